@@ -1,0 +1,199 @@
+// Package resp is the Redis wire protocol: requests in, RESP2 and RESP3 replies out.
+package resp
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+)
+
+// Limits bounds a request.
+type Limits struct {
+	BulkBytes int
+	// Unauthenticated applies the far smaller limits for a client that has not logged in.
+	Unauthenticated bool
+}
+
+const (
+	maxLineBytes    = 64 << 10
+	maxRequestBytes = 1<<30 + 1<<20 // a key and a value of 512 MB each
+	maxArguments    = math.MaxInt32
+
+	maxStrangerArguments    = 10
+	maxStrangerBulkBytes    = 4 << 10
+	maxStrangerRequestBytes = 8 << 10
+)
+
+// ProtocolError is input that is not a request. The stream cannot be resumed after one.
+type ProtocolError string
+
+func (e ProtocolError) Error() string { return "Protocol error: " + string(e) }
+
+// Parser splits a stream into requests. Whole requests are read in place. An
+// unfinished one is copied, and only its new bytes are looked at as they come,
+// so time and memory follow the bytes received, never a length that they declare.
+type Parser struct {
+	input []byte // not yet returned
+	spare []byte // our own buffer, if input is in it
+
+	// Progress through an unfinished request.
+	checked int
+	missing int // arguments after the checked bytes
+}
+
+// Feed adds bytes, which must stay unchanged until Suspend.
+func (p *Parser) Feed(data []byte) {
+	if len(p.input) == 0 {
+		p.input, p.spare = data, nil
+		return
+	}
+	if need := len(p.input) + len(data); need > cap(p.spare) {
+		// append would grow a large buffer by only a quarter at a time.
+		p.spare = append(make([]byte, 0, max(need, 2*len(p.input))), p.input...)
+	}
+	p.spare = append(p.spare, data...)
+	p.input = p.spare
+}
+
+// Suspend keeps whatever is left over, and ends the life of the arguments returned so far.
+func (p *Parser) Suspend() {
+	switch {
+	case len(p.input) == 0:
+		p.input, p.spare = nil, nil
+	case len(p.input) != len(p.spare):
+		if cap(p.spare) > 4*len(p.input)+maxLineBytes {
+			p.spare = nil
+		}
+		p.spare = append(p.spare[:0], p.input...)
+		p.input = p.spare
+	}
+}
+
+// Buffered is the number of bytes not yet returned.
+func (p *Parser) Buffered() int { return len(p.input) }
+
+// Next appends the next request's arguments to args. It appends none if it needs more input.
+func (p *Parser) Next(args [][]byte, limits Limits) ([][]byte, error) {
+	for before := len(args); len(p.input) > 0 && len(args) == before; {
+		var size int
+		var err error
+		if p.input[0] == '*' {
+			args, size, err = p.multibulk(args, limits)
+		} else {
+			args, size, err = p.inline(args)
+		}
+		if err == nil {
+			err = p.checkSize(size, limits)
+		}
+		if err != nil || size == 0 {
+			return args[:before], err
+		}
+		p.input, p.checked, p.missing = p.input[size:], 0, 0
+	}
+	return args, nil
+}
+
+func (p *Parser) checkSize(size int, limits Limits) error {
+	if size == 0 {
+		size = len(p.input)
+	}
+	switch {
+	case limits.Unauthenticated && size > maxStrangerRequestBytes:
+		return ProtocolError("unauthenticated request is too big")
+	case size > maxRequestBytes:
+		return ProtocolError("request is larger than 1 GB")
+	}
+	return nil
+}
+
+// multibulk returns the size of the request, or 0 if it is unfinished.
+func (p *Parser) multibulk(args [][]byte, limits Limits) ([][]byte, int, error) {
+	for p.missing > 0 {
+		_, next, err := bulk(p.input, p.checked, limits)
+		if next == 0 {
+			return args, 0, err
+		}
+		p.checked, p.missing = next, p.missing-1
+	}
+	count, at, valid := length(p.input, 0)
+	switch {
+	case at == 0 && len(p.input) > maxLineBytes:
+		return args, 0, ProtocolError("too big mbulk count string")
+	case at == 0:
+		return args, 0, nil
+	case !valid || count > maxArguments:
+		return args, 0, ProtocolError("invalid multibulk length")
+	case limits.Unauthenticated && count > maxStrangerArguments:
+		return args, 0, ProtocolError("unauthenticated multibulk length")
+	}
+	for ; count > 0; count-- {
+		arg, next, err := bulk(p.input, at, limits)
+		if next == 0 {
+			p.checked, p.missing = at, int(count)
+			return args, 0, err
+		}
+		args, at = append(args, arg), next
+	}
+	return args, at, nil
+}
+
+// bulk reads the argument at input[at:], and returns where the next starts, or 0.
+func bulk(input []byte, at int, limits Limits) (arg []byte, next int, err error) {
+	size, start, valid := length(input, at)
+	switch {
+	case start == 0 && len(input)-at > maxLineBytes:
+		return nil, 0, ProtocolError("too big bulk count string")
+	case start == 0:
+		return nil, 0, nil
+	case input[at] != '$':
+		return nil, 0, ProtocolError(fmt.Sprintf("expected '$', got '%s'", input[at:at+1]))
+	case !valid || size < 0 || size > int64(limits.BulkBytes):
+		return nil, 0, ProtocolError("invalid bulk length")
+	case limits.Unauthenticated && size > maxStrangerBulkBytes:
+		return nil, 0, ProtocolError("unauthenticated bulk length")
+	}
+	end := start + int(size)
+	if end+2 > len(input) {
+		return nil, 0, nil
+	}
+	return input[start:end:end], end + 2, nil
+}
+
+// length reads the line at input[at:], a type byte and a number. It returns
+// where the next line starts, or 0 if this one is unfinished.
+func length(input []byte, at int) (n int64, next int, valid bool) {
+	line := input[at:]
+	if len(line) > 4 && line[1]-'1' < 9 {
+		if line[2] == '\r' {
+			return int64(line[1] - '0'), at + 4, true
+		}
+		if line[2]-'0' < 10 && line[3] == '\r' {
+			return int64(line[1]-'0')*10 + int64(line[2]-'0'), at + 5, true
+		}
+	}
+	end := bytes.IndexByte(line, '\r')
+	if end < 0 || end+2 > len(line) {
+		return 0, 0, false
+	}
+	n, valid = ParseInt(line[min(1, end):end])
+	return n, at + end + 2, valid
+}
+
+func (p *Parser) inline(args [][]byte) ([][]byte, int, error) {
+	newline := bytes.IndexByte(p.input[p.checked:], '\n')
+	if newline < 0 {
+		if p.checked = len(p.input); p.checked > maxLineBytes {
+			return args, 0, ProtocolError("too big inline request")
+		}
+		return args, 0, nil
+	}
+	end := p.checked + newline
+	if end > maxLineBytes {
+		return args, 0, ProtocolError("too big inline request")
+	}
+	args, balanced := AppendWords(args, p.input[:end])
+	if !balanced {
+		return args, 0, ProtocolError("unbalanced quotes in request")
+	}
+	return args, end + 1, nil
+}

@@ -1,0 +1,179 @@
+package resp
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/tidwall/redcon"
+)
+
+// Protocol is a version of RESP.
+type Protocol uint8
+
+// The versions.
+const (
+	RESP2 Protocol = 2
+	RESP3 Protocol = 3
+)
+
+// Writer builds replies in memory. Callers say what a reply is, a map or a
+// double, and the Writer spells it in its protocol.
+type Writer struct {
+	Protocol Protocol
+	buffer   []byte
+}
+
+// Bytes is what has been written.
+func (w *Writer) Bytes() []byte { return w.buffer }
+
+// Len is the number of bytes written.
+func (w *Writer) Len() int { return len(w.buffer) }
+
+// Truncate drops all but the first n bytes.
+func (w *Writer) Truncate(n int) { w.buffer = w.buffer[:n] }
+
+// Raw writes replies that are already encoded.
+func (w *Writer) Raw(encoded []byte) { w.buffer = append(w.buffer, encoded...) }
+
+// OK writes the status OK.
+func (w *Writer) OK() { w.buffer = redcon.AppendOK(w.buffer) }
+
+// Status writes a simple string. Line breaks become spaces.
+func (w *Writer) Status(text string) { w.buffer = redcon.AppendString(w.buffer, text) }
+
+// Error writes an error, whose text starts with its code. Line breaks become spaces.
+func (w *Writer) Error(text string) { w.buffer = redcon.AppendError(w.buffer, text) }
+
+// Int writes an integer.
+func (w *Writer) Int(n int) { w.Int64(int64(n)) }
+
+// Int64 writes an integer.
+func (w *Writer) Int64(n int64) { w.buffer = redcon.AppendInt(w.buffer, n) }
+
+// Flag writes the integer 1 or 0.
+func (w *Writer) Flag(set bool) {
+	if set {
+		w.Int(1)
+	} else {
+		w.Int(0)
+	}
+}
+
+// Bulk writes a string.
+func (w *Writer) Bulk(b []byte) { w.buffer = redcon.AppendBulk(w.buffer, b) }
+
+// String writes a string.
+func (w *Writer) String(s string) { w.buffer = redcon.AppendBulkString(w.buffer, s) }
+
+// Strings writes an array of strings.
+func (w *Writer) Strings(items ...string) {
+	w.Array(len(items))
+	for _, item := range items {
+		w.String(item)
+	}
+}
+
+// Decimal writes a number as a string.
+func (w *Writer) Decimal(n int64) {
+	var digits [20]byte
+	w.Bulk(strconv.AppendInt(digits[:0], n, 10))
+}
+
+// Null writes a missing string.
+func (w *Writer) Null() { w.either("$-1\r\n", "_\r\n") }
+
+// NullArray writes a missing array.
+func (w *Writer) NullArray() { w.either("*-1\r\n", "_\r\n") }
+
+// Bool writes a boolean, which in RESP2 is 1 or 0.
+func (w *Writer) Bool(b bool) {
+	if b {
+		w.either(":1\r\n", "#t\r\n")
+	} else {
+		w.either(":0\r\n", "#f\r\n")
+	}
+}
+
+// Double writes a number, which in RESP2 is a string.
+func (w *Writer) Double(f float64) {
+	var digits [32]byte
+	w.Number(TypeDouble, AppendFloat(digits[:0], f))
+}
+
+// Number writes the digits of a TypeDouble or a TypeBigNumber, which in RESP2 are a string.
+func (w *Writer) Number(kind Type, digits []byte) {
+	if w.Protocol == RESP3 {
+		w.buffer = append(append(append(w.buffer, byte(kind)), digits...), "\r\n"...)
+	} else {
+		w.Bulk(digits)
+	}
+}
+
+// Verbatim writes text meant to be shown as it is. The format has three letters, such as txt.
+func (w *Writer) Verbatim(format, text string) {
+	if w.Protocol != RESP3 {
+		w.String(text)
+		return
+	}
+	start := len(w.buffer)
+	w.String(format + ":" + text)
+	w.buffer[start] = byte(TypeVerbatim)
+}
+
+// Array starts an array of n replies.
+func (w *Writer) Array(n int) { w.buffer = redcon.AppendArray(w.buffer, n) }
+
+// Set starts a set of n replies.
+func (w *Writer) Set(n int) { w.aggregate(TypeSet, n) }
+
+// Push starts an out-of-band message of n replies.
+func (w *Writer) Push(n int) { w.aggregate(TypePush, n) }
+
+// Map starts a map of n pairs, which in RESP2 is a flat array.
+func (w *Writer) Map(n int) {
+	if w.Protocol != RESP3 {
+		n *= 2
+	}
+	w.aggregate(TypeMap, n)
+}
+
+// Pairs starts an array of n pairs, each begun by Pair. In RESP2 it is flat.
+func (w *Writer) Pairs(n int) {
+	if w.Protocol != RESP3 {
+		n *= 2
+	}
+	w.Array(n)
+}
+
+// Pair starts one of the Pairs.
+func (w *Writer) Pair() { w.either("", "*2\r\n") }
+
+// Insert puts the start of an aggregate before elements that were written
+// first, from offset on, because their number was not known:
+//
+//	start := w.Len()
+//	...
+//	w.Insert(start, (*Writer).Array, n)
+func (w *Writer) Insert(offset int, begin func(*Writer, int), n int) {
+	end := len(w.buffer)
+	begin(w, n)
+	var header [64]byte
+	size := copy(header[:], w.buffer[end:])
+	w.buffer = slices.Insert(w.buffer[:end], offset, header[:size]...)
+}
+
+func (w *Writer) aggregate(kind Type, n int) {
+	start := len(w.buffer)
+	w.Array(n)
+	if w.Protocol == RESP3 {
+		w.buffer[start] = byte(kind)
+	}
+}
+
+func (w *Writer) either(resp2, resp3 string) {
+	if w.Protocol == RESP3 {
+		w.buffer = append(w.buffer, resp3...)
+	} else {
+		w.buffer = append(w.buffer, resp2...)
+	}
+}
