@@ -1,0 +1,21 @@
+//go:build !(linux || darwin) || race
+
+package alloc
+
+// The race detector cannot see mapped memory, so race builds, like systems
+// without mmap, take slabs from the Go heap.
+
+func acquire(size int) []byte { return make([]byte, size) }
+
+func release([]byte) {}
+
+// Trim does nothing here: the Go runtime returns freed slabs by itself.
+func Trim() {}
+
+// poison makes a use after free show.
+func poison(freed []byte) {
+	freed[0] = 0xdb
+	for done := 1; done < len(freed); done *= 2 {
+		copy(freed[done:], freed[:done])
+	}
+}

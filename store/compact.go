@@ -1,0 +1,79 @@
+package store
+
+import "gridis/store/alloc"
+
+// compaction is a space's progress through one heap: its own, or a large object's.
+type compaction struct {
+	heap   *alloc.Heap // nil when there is none under way
+	object uint32      // whose heap it is, if not the space's
+	cursor uint64
+}
+
+// Fragmented is the shards for which CompactSome may have work.
+func (s *Store) Fragmented() Shards { return Shards(s.sparse.Load()) }
+
+func (tx *Tx) noteFragmentation() {
+	for i := range (tx.written &^ tx.store.Fragmented()).All() {
+		if tx.store.shards[i].usage.Fragmented {
+			tx.store.sparse.Or(1 << i)
+		}
+	}
+}
+
+// CompactSome takes one short step towards giving back the sparse slabs of a
+// locked shard, and reports whether there are more to take. No savepoint may be open.
+func (tx *Tx) CompactSome(shardIndex int) (more bool) {
+	sh := &tx.store.shards[shardIndex]
+	for _, sp := range sh.spaces {
+		if sp != nil && (sp.compaction.heap != nil || sp.beginCompaction()) {
+			sh.epoch++
+			sp.compact()
+			return true
+		}
+	}
+	sh.usage.Fragmented = false
+	tx.store.sparse.And(^(1 << shardIndex))
+	return false
+}
+
+func (sp *space) beginCompaction() bool {
+	if sp.heap.Fragmented() && sp.heap.BeginCompaction() {
+		sp.compaction = compaction{heap: sp.heap}
+		return true
+	}
+	for id := range sp.objects.large {
+		if own := sp.objects.slots[id].own; own.Fragmented() && own.BeginCompaction() {
+			sp.compaction = compaction{heap: own, object: id}
+			return true
+		}
+	}
+	return false
+}
+
+func (sp *space) compact() {
+	c := &sp.compaction
+	switch {
+	case c.heap == sp.heap:
+		c.cursor = uint64(sp.keys.Compact(uint32(c.cursor), sp.compactSmallObject))
+	case int(c.object) < len(sp.objects.slots) && sp.objects.slots[c.object].own == c.heap:
+		c.cursor = sp.objects.slots[c.object].object.Compact(c.cursor)
+	default:
+		// The object was deleted, or moved away and is no longer ours to touch.
+		*c = compaction{}
+		return
+	}
+	if c.cursor == 0 {
+		c.heap.EndCompaction()
+		*c = compaction{}
+	}
+}
+
+func (sp *space) compactSmallObject(_, ref alloc.Ref) {
+	if r := sp.record(ref); r.isObject() {
+		if slot := sp.objects.slots[r.objectID()]; slot.own == nil {
+			for cursor := slot.object.Compact(0); cursor != 0; {
+				cursor = slot.object.Compact(cursor)
+			}
+		}
+	}
+}

@@ -1,0 +1,191 @@
+package store
+
+import (
+	"errors"
+
+	"gridis/store/alloc"
+	"gridis/store/table"
+)
+
+// ErrWrongType says that a key holds another kind of entry than the one asked for.
+var ErrWrongType = errors.New("the key holds another kind of value")
+
+// Entry is a key, present or not, within a transaction. It stays true however
+// the key changes, but the bytes that it returns point into the store: they
+// are good until the key next changes, and must be copied before they are
+// written back to it.
+type Entry struct {
+	tx         *Tx
+	shard      *shard
+	key        []byte
+	record     record // nil if the key does not exist
+	payload    []byte
+	epoch      uint64
+	db         int
+	hash       uint32
+	ref        alloc.Ref
+	shardIndex uint8
+}
+
+// Access says what a command's lookups mean, beyond their result.
+type Access uint8
+
+// The kinds of access, which combine.
+const (
+	Counted Access = 1 << iota // they count as hits and misses
+	Touches                    // they count as use of the key
+)
+
+// Prepare starts a command: places are those of its keys, if already known, in the order of use.
+func (tx *Tx) Prepare(access Access, places []Place) { tx.access, tx.places = access, places }
+
+// Find looks up a key in the selected database, expiring it first if it is due.
+// The key's shard must be locked, and its bytes must not be the store's own.
+func (tx *Tx) Find(key []byte) (e Entry) {
+	tx.find(&e, key)
+	return e
+}
+
+// Open is Find for a key that must be missing or of this kind.
+func (tx *Tx) Open(key []byte, kind Kind) (e Entry, err error) {
+	tx.find(&e, key)
+	if e.record != nil && e.record.kind() != kind {
+		err = ErrWrongType
+	}
+	return e, err
+}
+
+// Peek is Find in any database, and counts as nothing.
+func (tx *Tx) Peek(db int, key []byte) (e Entry) {
+	tx.peek(&e, db, key)
+	return e
+}
+
+func (tx *Tx) find(e *Entry, key []byte) {
+	tx.peek(e, tx.db, key)
+	switch {
+	case tx.access&Counted == 0:
+	case e.record != nil:
+		e.shard.counts.Hits++
+	default:
+		e.shard.counts.Misses++
+		if tx.details.has(Misses) {
+			tx.Emit(Change{Op: OpMiss, Key: key})
+		}
+	}
+	if e.record != nil && tx.access&Touches != 0 {
+		e.record.setLastUse(tx.useClock())
+	}
+}
+
+func (tx *Tx) peek(e *Entry, db int, key []byte) {
+	place := tx.place(key)
+	if tx.locked&place.Shard() == 0 {
+		panic("store: a key used outside its lock")
+	}
+	e.tx, e.key, e.db, e.hash, e.shardIndex = tx, key, db, place.hash, place.shard
+	e.shard = &tx.store.shards[place.shard]
+	e.load()
+	if e.record != nil && e.record[0]&(hasDeadline|hasElementDeadline) != 0 && e.record.due() < tx.now {
+		e.expire()
+	}
+	tx.Work(1 + len(e.payload)/bytesPerStep)
+}
+
+func (tx *Tx) place(key []byte) Place {
+	if len(tx.places) > 0 && len(key) > 0 {
+		if next := tx.places[0]; len(next.key) == len(key) && &next.key[0] == &key[0] {
+			tx.places = tx.places[1:]
+			return next
+		}
+	}
+	return tx.store.Place(key)
+}
+
+func (tx *Tx) useClock() uint32 { return uint32(tx.now/1000) & useMask }
+
+func (e *Entry) space() *space { return e.shard.space(e.db) }
+
+func (e *Entry) load() {
+	e.epoch, e.ref, e.record, e.payload = e.shard.epoch, 0, nil, nil
+	if sp := e.space(); sp != nil {
+		e.ref = sp.keys.Find(e.hash, func(ref alloc.Ref) bool {
+			r := sp.record(ref)
+			key, payload := r.contents()
+			if string(key) != string(e.key) {
+				return false
+			}
+			e.record, e.payload = r, payload
+			return true
+		})
+	}
+}
+
+func (e *Entry) current() record {
+	if e.epoch != e.shard.epoch {
+		e.load()
+	}
+	return e.record
+}
+
+func (tx *Tx) entryAt(shardIndex, db int, slot table.Slot) Entry {
+	sh := &tx.store.shards[shardIndex]
+	e := Entry{tx: tx, shard: sh, epoch: sh.epoch, db: db, hash: slot.Hash(), ref: slot.Ref(), shardIndex: uint8(shardIndex)}
+	e.record = sh.spaces[db].record(e.ref)
+	e.key, e.payload = e.record.contents()
+	return e
+}
+
+// Tx is the entry's transaction.
+func (e *Entry) Tx() *Tx { return e.tx }
+
+// Key is the entry's name.
+func (e *Entry) Key() []byte { return e.key }
+
+// DB is the entry's database.
+func (e *Entry) DB() int { return e.db }
+
+// Exists reports whether the key is present.
+func (e *Entry) Exists() bool { return e.current() != nil }
+
+// Kind is the entry's type, or None.
+func (e *Entry) Kind() Kind {
+	if e.current() == nil {
+		return None
+	}
+	return e.record.kind()
+}
+
+// Bytes is a string's value, or a packed collection. It is empty for a missing key.
+func (e *Entry) Bytes() []byte {
+	e.current()
+	return e.payload
+}
+
+// Deadline is when the key expires in Unix milliseconds, or 0.
+func (e *Entry) Deadline() int64 {
+	if e.current() == nil {
+		return 0
+	}
+	return e.record.deadline()
+}
+
+// ElementDeadline is a time before which none of the entry's elements expires, or 0.
+func (e *Entry) ElementDeadline() int64 {
+	if e.current() == nil {
+		return 0
+	}
+	return e.record.elementDeadline()
+}
+
+// IdleSeconds is how long ago an existing entry was last used.
+func (e *Entry) IdleSeconds() int64 {
+	idle := (e.tx.useClock() - e.current().lastUse()) & useMask
+	if idle == useMask { // another transaction's clock was a moment ahead
+		return 0
+	}
+	return int64(idle)
+}
+
+// Touch counts as a use of an existing entry.
+func (e *Entry) Touch() { e.current().setLastUse(e.tx.useClock()) }

@@ -1,0 +1,103 @@
+// Package store holds one tenant's keys, and is the only place where they change.
+//
+// Keys are spread over shards by their Redis Cluster slot. A Tx locks some
+// shards, reads and changes entries in them, and yields Change records, from
+// which everything else learns what happened. Strings are built in; each
+// collection type is a sub-package that keeps its elements in an Entry.
+package store
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"gridis/store/alloc"
+	"gridis/store/table"
+)
+
+// Options configures a Store.
+type Options struct {
+	// Seed keys the hash function. Scan cursors hold for as long as it does.
+	Seed uint64
+	// Log, if not nil, decides when a transaction is committed.
+	Log Log
+	// ExpireElements removes the elements that are due from an entry whose
+	// element deadline has passed, and sets the next one.
+	ExpireElements func(Entry)
+}
+
+// Packing says how large a collection may grow and still be packed in its key's record.
+type Packing struct {
+	HashFields, HashValueBytes         int
+	SetIntegers                        int
+	SetMembers, SetValueBytes          int
+	SortedSetMembers, SortedValueBytes int
+	ListSize                           int // elements if positive; -1 to -5 mean 4 KB to 64 KB
+	StreamChunkEntries                 int
+	StreamChunkBytes                   int
+	SparseHyperLogLogBytes             int
+}
+
+// Store is safe for concurrent use, through one Tx per goroutine.
+type Store struct {
+	shards   [ShardCount]shard
+	options  Options
+	packing  atomic.Pointer[Packing]
+	demand   demand
+	earliest atomic.Int64  // no key is due before this
+	sparse   atomic.Uint32 // the Shards that may be worth compacting
+}
+
+type shard struct {
+	lock    sync.Mutex
+	epoch   uint64   // counts changes of layout, so that an Entry knows to look again
+	spaces  []*space // by database; nil until written
+	pending *Commit  // the latest transaction that changed the shard
+	usage   alloc.Usage
+	counts  Counts
+	_       [32]byte // neighbours share no cache line
+}
+
+// New returns an empty store.
+func New(options Options) *Store {
+	s := &Store{options: options}
+	s.earliest.Store(table.Never)
+	s.packing.Store(&Packing{})
+	if options.Log != nil {
+		s.Demand(Values)
+	}
+	return s
+}
+
+// SetPacking applies to collections as they next change.
+func (s *Store) SetPacking(p Packing) { s.packing.Store(&p) }
+
+// Close frees the store's memory, leaving it empty.
+func (s *Store) Close() {
+	for i := range s.shards {
+		sh := &s.shards[i]
+		sh.lock.Lock()
+		for _, sp := range sh.spaces {
+			if sp != nil {
+				sp.release()
+			}
+		}
+		sh.spaces = nil
+		sh.epoch++
+		sh.lock.Unlock()
+	}
+}
+
+func (sh *shard) space(db int) *space {
+	if db < len(sh.spaces) {
+		return sh.spaces[db]
+	}
+	return nil
+}
+
+func (sh *shard) setSpace(db int, sp *space) {
+	for len(sh.spaces) <= db {
+		sh.spaces = append(sh.spaces, nil)
+	}
+	sh.spaces[db] = sp
+	sh.epoch++
+}

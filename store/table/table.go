@@ -1,0 +1,164 @@
+// Package table is a hash table of cells, without pointers and without pauses.
+//
+// A slot is 32 bits of hash and a Ref. A directory, indexed by the first bits
+// of the hash, leads to segments of at most about 64 KB that grow, split and
+// merge one at a time, never reading the cells. Since segments and the slots
+// within them are in hash order, a position in hash space is a cursor that
+// survives any resizing: a scan returns exactly once each element that is
+// there throughout.
+//
+// The table does not know what a cell holds. Callers hash and compare keys.
+package table
+
+import (
+	"slices"
+
+	"gridis/store/alloc"
+)
+
+// Table is a multiset of (hash, Ref). It is not safe for concurrent use.
+type Table struct {
+	heap      *alloc.Heap
+	directory []*segment // 1<<depth entries, or none while the table is empty
+	count     int
+	depth     uint8
+}
+
+// New returns an empty table whose segments will live in heap.
+func New(heap *alloc.Heap) Table { return Table{heap: heap} }
+
+// Heap is where the table's segments live, and by convention its elements.
+func (t *Table) Heap() *alloc.Heap { return t.heap }
+
+// Len is the number of elements.
+func (t *Table) Len() int { return t.count }
+
+// Find returns the element with this hash that match accepts, or the zero Ref.
+func (t *Table) Find(hash uint32, match func(alloc.Ref) bool) alloc.Ref {
+	if t.count == 0 {
+		return 0
+	}
+	s := t.segment(hash)
+	for _, word := range s.slots[s.seek(hash):] {
+		slot := Slot(word)
+		if slot.Hash() != hash || slot == empty {
+			break
+		}
+		if match(slot.Ref()) {
+			return slot.Ref()
+		}
+	}
+	return 0
+}
+
+// Insert adds an element.
+func (t *Table) Insert(hash uint32, ref alloc.Ref) {
+	if t.directory == nil {
+		t.directory = []*segment{build(t.heap, 0)}
+	}
+	for s := t.segment(hash); !s.insert(hash, ref); s = t.segment(hash) {
+		if s.count > splitCount {
+			t.split(s, hash)
+		} else {
+			t.rebuild(s, hash)
+		}
+	}
+	t.count++
+}
+
+// Replace points an element that must be present at another cell.
+func (t *Table) Replace(hash uint32, old, ref alloc.Ref) {
+	s := t.segment(hash)
+	s.slots[s.position(hash, old)] = slotOf(hash, ref)
+}
+
+// Remove takes out an element that must be present. Its cell is the caller's to free.
+func (t *Table) Remove(hash uint32, ref alloc.Ref) {
+	s := t.segment(hash)
+	s.remove(hash, ref)
+	if t.count--; t.count == 0 {
+		for s := range t.segments(0) {
+			t.heap.Free(s.cell)
+		}
+		*t = New(t.heap)
+	} else if !t.merge(s, hash) && s.homes > 32 && s.count < s.homes/3 {
+		t.rebuild(s, hash)
+	}
+}
+
+// PrefetchSlots starts loading the slots that a lookup of hash will read.
+func (t *Table) PrefetchSlots(hash uint32) {
+	if t.count > 0 {
+		s := t.segment(hash)
+		alloc.PrefetchWords(s.slots[s.home(hash):])
+	}
+}
+
+// PrefetchCell starts loading the cell that a lookup of hash will read. It
+// reads slots, so it follows PrefetchSlots at a distance.
+func (t *Table) PrefetchCell(hash uint32) {
+	if t.count > 0 {
+		s := t.segment(hash)
+		if slot := Slot(s.slots[s.seek(hash)]); slot.Hash() == hash && slot != empty {
+			t.heap.Prefetch(slot.Ref())
+		}
+	}
+}
+
+func (t *Table) index(hash uint32) int { return int(uint64(hash) << t.depth >> 32) }
+
+func (t *Table) segment(hash uint32) *segment { return t.directory[t.index(hash)] }
+
+// install makes s the segment for its share of hash space, which includes hash.
+func (t *Table) install(s *segment, hash uint32) {
+	width := 1 << (t.depth - s.depth)
+	first := t.index(hash) &^ (width - 1)
+	for i := range width {
+		t.directory[first+i] = s
+	}
+}
+
+func (t *Table) rebuild(s *segment, hash uint32) {
+	t.install(build(t.heap, s.depth, s.slots), hash)
+	t.heap.Free(s.cell)
+}
+
+func (t *Table) split(s *segment, hash uint32) {
+	if s.depth == t.depth {
+		doubled := make([]*segment, 2*len(t.directory))
+		for i := range doubled {
+			doubled[i] = t.directory[i/2]
+		}
+		t.directory = doubled
+		t.depth++
+	}
+	bit := uint32(1) << (31 - s.depth)
+	middle := s.seek(hash&^(bit-1) | bit)
+	t.install(build(t.heap, s.depth+1, s.slots[:middle]), hash&^bit)
+	t.install(build(t.heap, s.depth+1, s.slots[middle:]), hash|bit)
+	t.heap.Free(s.cell)
+}
+
+// merge joins s with its other half, if both are small enough.
+func (t *Table) merge(s *segment, hash uint32) bool {
+	if s.depth == 0 || s.count >= mergeCount {
+		return false
+	}
+	bit := uint32(1) << (32 - s.depth)
+	low, high := t.segment(hash&^bit), t.segment(hash|bit)
+	if low.depth != high.depth || low.count+high.count >= mergeCount {
+		return false
+	}
+	t.install(build(t.heap, s.depth-1, low.slots, high.slots), hash)
+	t.heap.Free(low.cell)
+	t.heap.Free(high.cell)
+	if !slices.ContainsFunc(t.directory, func(s *segment) bool { return s.depth == t.depth }) {
+		halved := make([]*segment, len(t.directory)/2)
+		for i := range halved {
+			halved[i] = t.directory[2*i]
+		}
+		t.directory = halved
+		t.depth--
+	}
+	return true
+}

@@ -1,0 +1,194 @@
+package store
+
+import (
+	"errors"
+	"slices"
+	"time"
+)
+
+// Host is the goroutine that a transaction runs on, which may have other duties.
+type Host interface {
+	// Now is the time in Unix milliseconds. It may lag by about one.
+	Now() int64
+	// HandOver is called before waiting for a lock.
+	HandOver()
+	// Pace is called every so often during long work.
+	Pace()
+}
+
+// ErrInterrupted is Lock's answer when it is told to stop waiting.
+var ErrInterrupted = errors.New("interrupted while waiting for a lock")
+
+// Tx is a series of transactions on one goroutine: Lock, read and change,
+// Commit, Unlock, and again. It keeps its buffers from one to the next. Time
+// stands still from Lock to Unlock, so nothing expires in mid-command.
+type Tx struct {
+	store    *Store
+	host     Host
+	observer Observer
+	locked   Shards
+	written  Shards
+	db       int
+	now      int64
+	access   Access
+	places   []Place
+	work     int
+
+	details     details
+	event       string
+	step        uint32
+	changeCount uint64
+	changes     []Change
+	block       []byte
+	heldBytes   int
+
+	savepoints int
+	undo       []func()
+	garbage    []func()
+	outgrown   []outgrown
+}
+
+// NewTx returns a Tx on database 0 that holds no locks.
+func (s *Store) NewTx(host Host) *Tx { return &Tx{store: s, host: host} }
+
+// Lock starts a transaction. The Tx must hold no locks, so none is ever taken
+// out of order. If it has to wait, it gives up once interrupt is closed.
+func (tx *Tx) Lock(shards Shards, interrupt <-chan struct{}) error {
+	if tx.locked != 0 {
+		panic("store: a lock added in mid-transaction")
+	}
+	for i := range shards.All() {
+		if sh := &tx.store.shards[i]; !sh.lock.TryLock() && !tx.waitFor(sh, interrupt) {
+			tx.Unlock()
+			return ErrInterrupted
+		}
+		tx.locked |= 1 << i
+	}
+	tx.now = tx.host.Now()
+	tx.details = details(tx.store.demand.word.Load())
+	return nil
+}
+
+func (tx *Tx) waitFor(sh *shard, interrupt <-chan struct{}) bool {
+	// Most holders are done in well under the time that a hand-over takes.
+	const patience = 50 * time.Microsecond
+	for start := time.Now(); time.Since(start) < patience; {
+		if sh.lock.TryLock() {
+			return true
+		}
+	}
+	tx.host.HandOver()
+	defer tx.host.Pace()
+	// A sync.Mutex is fair but cannot be given up on, so a proxy stands in line.
+	acquired := make(chan struct{})
+	go func() {
+		sh.lock.Lock()
+		select {
+		case acquired <- struct{}{}:
+		case <-interrupt:
+			sh.lock.Unlock()
+		}
+	}()
+	select {
+	case <-acquired:
+		return true
+	case <-interrupt:
+		return false
+	}
+}
+
+// Commit ends a transaction but keeps its locks. It returns the changes, which
+// are good until the next change, and the Commit that must succeed before
+// anything that the transaction read or wrote is shown to anyone.
+func (tx *Tx) Commit() ([]Change, *Commit) {
+	if tx.savepoints != 0 {
+		panic("store: commit with a savepoint open")
+	}
+	if len(tx.outgrown) > 0 {
+		for _, o := range tx.outgrown {
+			o.rehouse()
+		}
+		tx.outgrown = nil
+	}
+	changes := tx.changes
+	var commit *Commit
+	if tx.store.options.Log != nil {
+		commit = tx.log(changes)
+	}
+	if len(changes) > 0 || tx.heldBytes > 0 {
+		tx.changes, tx.block, tx.heldBytes = recycle(changes), tx.block[:0], 0
+	}
+	tx.noteFragmentation()
+	tx.written = 0
+	return changes, commit
+}
+
+func (tx *Tx) log(changes []Change) (commit *Commit) {
+	if slices.ContainsFunc(changes, func(c Change) bool { return c.Op != OpPublish && c.Op != OpMiss }) {
+		commit = tx.store.options.Log.Append(changes)
+		for i := range tx.written.All() {
+			tx.store.shards[i].pending = commit
+		}
+		return commit
+	}
+	for i := range tx.locked.All() {
+		sh := &tx.store.shards[i]
+		if settled, err := sh.pending.Outcome(); settled && err == nil {
+			sh.pending = nil
+		}
+		commit = commit.Later(sh.pending)
+	}
+	return commit
+}
+
+// recycle empties a buffer for reuse, unless one huge transaction made it.
+func recycle[T Change | func()](buffer []T) []T {
+	if cap(buffer) > 64 {
+		return nil
+	}
+	return buffer[:0]
+}
+
+// Unlock gives up the locks. Any changes must have been committed.
+func (tx *Tx) Unlock() {
+	tx.store.unlock(tx.locked)
+	tx.locked = 0
+}
+
+func (s *Store) unlock(shards Shards) {
+	for i := range shards.All() {
+		s.shards[i].lock.Unlock()
+	}
+}
+
+// Locked is the set of shards that the transaction holds.
+func (tx *Tx) Locked() Shards { return tx.locked }
+
+// Select chooses the database that lookups use.
+func (tx *Tx) Select(db int) { tx.db = db }
+
+// DB is the selected database.
+func (tx *Tx) DB() int { return tx.db }
+
+// Now is the transaction's time in Unix milliseconds.
+func (tx *Tx) Now() int64 { return tx.now }
+
+// Packing is the store's current thresholds.
+func (tx *Tx) Packing() *Packing { return tx.store.packing.Load() }
+
+// Seed is for objects that hash their elements.
+func (tx *Tx) Seed() uint64 { return tx.store.options.Seed }
+
+// Observe sets the transaction's Observer, or with nil removes it.
+func (tx *Tx) Observe(o Observer) { tx.observer = o }
+
+// bytesPerStep is how much copying counts as one step of Work.
+const bytesPerStep = 256
+
+// Work counts steps of about one element each, so that the host can pace long commands.
+func (tx *Tx) Work(steps int) {
+	if tx.work += steps; tx.work >= 1024 {
+		tx.work = 0
+		tx.host.Pace()
+	}
+}

@@ -1,0 +1,59 @@
+package store
+
+import "slices"
+
+// Savepoint is a point in a transaction that it can go back to. While one is
+// open, each change saves what it overwrites, and nothing is freed.
+type Savepoint struct{ undo, garbage, changes int }
+
+// Savepoint opens one, which Release or Rollback must close. They nest.
+func (tx *Tx) Savepoint() Savepoint {
+	tx.savepoints++
+	return Savepoint{len(tx.undo), len(tx.garbage), len(tx.changes)}
+}
+
+// Release closes the innermost savepoint and keeps the changes made since.
+func (tx *Tx) Release() {
+	if tx.savepoints--; tx.savepoints > 0 {
+		return
+	}
+	for _, free := range tx.garbage {
+		free()
+	}
+	clear(tx.undo)
+	clear(tx.garbage)
+	tx.undo, tx.garbage = recycle(tx.undo), recycle(tx.garbage)
+}
+
+// Rollback closes the innermost savepoint, and undoes and forgets the changes made since.
+func (tx *Tx) Rollback(to Savepoint) {
+	for _, undo := range slices.Backward(tx.undo[to.undo:]) {
+		undo()
+		tx.Work(1)
+	}
+	for i := range tx.locked.All() {
+		tx.store.shards[i].epoch++
+	}
+	clear(tx.undo[to.undo:])
+	clear(tx.garbage[to.garbage:])
+	tx.undo, tx.garbage, tx.changes = tx.undo[:to.undo], tx.garbage[:to.garbage], tx.changes[:to.changes]
+	tx.Release()
+}
+
+// Undoable reports whether a savepoint is open. If so, whoever changes an
+// Object or a definition must call OnUndo. Records look after themselves.
+func (tx *Tx) Undoable() bool { return tx.savepoints > 0 }
+
+// OnUndo adds a step that reverses the change about to be made, and holds
+// about savedBytes to do so. Steps run newest first, and must not use the Tx.
+func (tx *Tx) OnUndo(savedBytes int, undo func()) {
+	const stepBytes = 64
+	tx.undo = append(tx.undo, undo)
+	tx.heldBytes += stepBytes + savedBytes
+}
+
+// HeldBytes is about how much memory the transaction's changes and undo steps hold.
+func (tx *Tx) HeldBytes() int {
+	const changeBytes = 112
+	return tx.heldBytes + changeBytes*len(tx.changes)
+}

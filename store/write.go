@@ -1,0 +1,187 @@
+package store
+
+// Put makes the entry a string, whatever it was, with a deadline or with 0 for none.
+func (e *Entry) Put(value []byte, deadline int64) {
+	e.announce(&Change{Op: OpPut, Kind: String, Event: e.tx.event, Value: value})
+	e.putString(value, deadline)
+	if deadline != 0 {
+		e.announce(&Change{Op: OpDeadline, Event: "expire", N: deadline})
+	}
+}
+
+// Update makes the entry a string, whatever it was, and keeps its deadline.
+func (e *Entry) Update(value []byte) {
+	e.announce(&Change{Op: OpUpdate, Kind: String, Event: e.tx.event, Value: value})
+	e.putString(value, e.Deadline())
+}
+
+// Patch writes part of a string, which it creates, or pads with zeros, as needed.
+func (e *Entry) Patch(offset int, part []byte) {
+	e.Record(Change{Op: OpPatch, Kind: String, Value: part, N: int64(offset)})
+	e.Create(String)
+	start := min(offset, len(e.payload))
+	end := offset + len(part)
+	gap := e.Splice(start, min(end, len(e.payload))-start, end-start)
+	clear(gap[:offset-start])
+	copy(gap[offset-start:], part)
+}
+
+// SetDeadline sets when an existing key expires, or with 0 that it does not.
+func (e *Entry) SetDeadline(deadline int64) {
+	event := "expire"
+	if deadline == 0 {
+		event = "persist"
+	}
+	e.Record(Change{Op: OpDeadline, Event: event, N: deadline})
+	e.setDeadlines(deadline, e.ElementDeadline())
+}
+
+// Delete removes the key, and reports whether it was there.
+func (e *Entry) Delete() bool { return e.deleteAs(EventDelete) }
+
+// Clear removes the key with no event, because it is about to be written anew.
+func (e *Entry) Clear() { e.deleteAs("") }
+
+func (e *Entry) deleteAs(event string) bool {
+	if !e.Exists() {
+		return false
+	}
+	e.announce(&Change{Op: OpDelete, Event: event})
+	e.install(0, false)
+	return true
+}
+
+// MoveTo renames an existing entry, replacing whatever the other key holds.
+// The two must be different keys. The events are the label with "_from" and "_to".
+func (e *Entry) MoveTo(to *Entry) {
+	to.Clear()
+	e.Record(Change{Op: OpMoveOut, Event: e.tx.event + "_from"})
+	to.Record(Change{Op: OpMoveIn, Kind: e.Kind(), Event: e.tx.event + "_to", Field: e.key, N: int64(e.db)})
+	if e.Object() != nil && e.objectSlot().own != nil {
+		e.passObject(to)
+	} else {
+		to.copyFrom(e)
+	}
+	e.install(0, false)
+}
+
+// CopyTo copies an existing entry, replacing whatever the other key holds.
+// The two must be different keys. The event is the label with "_to".
+func (e *Entry) CopyTo(to *Entry) {
+	to.Clear()
+	to.Record(Change{Op: OpCopyIn, Kind: e.Kind(), Event: e.tx.event + "_to", Field: e.key, N: int64(e.db)})
+	to.copyFrom(e)
+	to.Touch()
+}
+
+func (e *Entry) copyFrom(source *Entry) {
+	h := source.current().header()
+	if h.object {
+		e.tx.Work(source.Object().Len())
+		e.putObject(h, source.objectSlot().cloneFor(e.writableSpace(), &e.shard.usage))
+		return
+	}
+	ref, payload := e.newRecord(h, len(source.payload))
+	copy(payload, source.payload)
+	e.install(ref, false)
+}
+
+// passObject hands over an object that has its own heap, without copying it.
+func (e *Entry) passObject(to *Entry) {
+	to.putObject(e.current().header(), objectSlot{})
+	from, fromID, fromUsage := &e.space().objects, e.current().objectID(), &e.shard.usage
+	into, intoID := &to.space().objects, to.current().objectID()
+	slot := from.swap(fromID, objectSlot{})
+	into.swap(intoID, slot)
+	slot.own.EndCompaction()
+	slot.own.ChargeTo(&to.shard.usage)
+	if e.tx.Undoable() {
+		e.tx.OnUndo(0, func() {
+			from.swap(fromID, into.swap(intoID, objectSlot{}))
+			slot.own.ChargeTo(fromUsage)
+		})
+	}
+}
+
+// Flush empties a database. Every shard must be locked.
+func (tx *Tx) Flush(db int) {
+	tx.changeDatabase(Change{Op: OpFlush, DB: db})
+	for i := range tx.store.shards {
+		sh := &tx.store.shards[i]
+		sp := sh.space(db)
+		if sp == nil {
+			continue
+		}
+		sh.counts.Changes += int64(sp.keys.Len())
+		sh.setSpace(db, nil)
+		if !tx.Undoable() {
+			sp.release()
+			continue
+		}
+		tx.garbage = append(tx.garbage, sp.release)
+		tx.OnUndo(0, func() { sh.setSpace(db, sp) })
+	}
+}
+
+// Swap exchanges two databases. Every shard must be locked.
+func (tx *Tx) Swap(a, b int) {
+	tx.changeDatabase(Change{Op: OpSwap, DB: a, N: int64(b)})
+	swap := func() {
+		for i := range tx.store.shards {
+			sh := &tx.store.shards[i]
+			first, second := sh.space(a), sh.space(b)
+			sh.setSpace(a, second)
+			sh.setSpace(b, first)
+		}
+	}
+	swap()
+	if tx.Undoable() {
+		tx.OnUndo(0, swap)
+	}
+}
+
+func (tx *Tx) changeDatabase(c Change) {
+	if tx.locked != AllShards {
+		panic("store: a database changed without every lock")
+	}
+	tx.changeCount++
+	tx.written = AllShards
+	c.Step = tx.step
+	tx.append(c)
+}
+
+// Apply repeats a change whose Op is below OpElement. Whoever replays changes
+// needs a Host whose time is 0, so that nothing expires by itself.
+func (tx *Tx) Apply(c *Change) {
+	switch c.Op {
+	case OpFlush:
+		tx.Flush(c.DB)
+	case OpSwap:
+		tx.Swap(c.DB, int(c.N))
+	case OpMoveOut, OpDefine, OpPublish, OpMiss:
+	default:
+		e := tx.Peek(c.DB, c.Key)
+		e.apply(c)
+	}
+}
+
+func (e *Entry) apply(c *Change) {
+	switch c.Op {
+	case OpPut:
+		e.Put(c.Value, 0)
+	case OpUpdate:
+		e.Update(c.Value)
+	case OpPatch:
+		e.Patch(int(c.N), c.Value)
+	case OpDelete:
+		e.deleteAs(c.Event)
+	case OpDeadline:
+		e.SetDeadline(c.N)
+	case OpMoveIn:
+		source := e.tx.Peek(int(c.N), c.Field)
+		source.MoveTo(e)
+	case OpCopyIn:
+		source := e.tx.Peek(int(c.N), c.Field)
+		source.CopyTo(e)
+	}
+}
