@@ -1,0 +1,56 @@
+package conf
+
+import (
+	"fmt"
+	"io"
+	"strings"
+)
+
+// ParseFlags reads a command line as redis-server does: each --name is followed
+// by one or more words, the first of which may itself start with dashes.
+func ParseFlags(args []string) (*Settings, error) {
+	s := Defaults()
+	for len(args) > 0 {
+		name, isFlag := strings.CutPrefix(args[0], "--")
+		if !isFlag {
+			return nil, fmt.Errorf("unexpected argument %q; settings start with --, as in --port 6379", args[0])
+		}
+		var words []string
+		name, attached, hasAttached := strings.Cut(name, "=")
+		if hasAttached {
+			words = append(words, attached)
+		}
+		for args = args[1:]; len(args) > 0 && !s.startsFlag(args[0], len(words) == 0); args = args[1:] {
+			words = append(words, args[0])
+		}
+		setting, known := s.Lookup(name)
+		if !known {
+			return nil, fmt.Errorf("unknown setting --%s; --help lists them", name)
+		}
+		if len(words) == 0 {
+			return nil, fmt.Errorf("--%s needs a value", name)
+		}
+		if err := setting.Set(strings.Join(words, " ")); err != nil {
+			return nil, fmt.Errorf("--%s: %w", name, err)
+		}
+	}
+	return s, nil
+}
+
+// startsFlag lets a first value start with dashes, unless it names a setting:
+// "--requirepass $UNSET --port 1" must not make "--port" the password.
+func (s *Settings) startsFlag(arg string, firstValue bool) bool {
+	name, dashed := strings.CutPrefix(arg, "--")
+	name, _, _ = strings.Cut(name, "=")
+	_, known := s.Lookup(name)
+	return dashed && (known || !firstValue)
+}
+
+// WriteHelp lists the settings as flags.
+func WriteHelp(w io.Writer) {
+	for _, setting := range Defaults().All() {
+		if setting.Help != "" {
+			fmt.Fprintf(w, "  --%s (default %q)\n      %s\n", setting.Name, setting.Default, setting.Help)
+		}
+	}
+}

@@ -1,0 +1,55 @@
+package conf
+
+import (
+	"flag"
+	"fmt"
+	"strings"
+)
+
+// Scope says who may change a setting, and when.
+type Scope uint8
+
+// The scopes.
+const (
+	Server    Scope = iota // operators, at any time
+	Startup                // only flags
+	PerTenant              // each tenant for itself; the flag gives its first value
+)
+
+// Setting describes one field of a Settings.
+type Setting struct {
+	Name    string
+	Alias   string // an older name
+	Default string
+	Help    string // empty for a Redis setting that is accepted and has no effect
+	Scope   Scope
+	Secret  bool
+	flag.Value
+}
+
+// Defaults returns the settings with nothing given.
+func Defaults() *Settings {
+	s := new(Settings)
+	for _, setting := range s.All() {
+		if err := setting.Set(setting.Default); err != nil {
+			panic(fmt.Sprintf("conf: the default of %s: %v", setting.Name, err))
+		}
+	}
+	return s
+}
+
+// Clone returns a copy that may be changed.
+func (s *Settings) Clone() *Settings {
+	clone := *s
+	return &clone
+}
+
+// Lookup finds a setting by either of its names, in any letter case.
+func (s *Settings) Lookup(name string) (Setting, bool) {
+	for _, setting := range s.All() {
+		if strings.EqualFold(name, setting.Name) || setting.Alias != "" && strings.EqualFold(name, setting.Alias) {
+			return setting, true
+		}
+	}
+	return Setting{}, false
+}

@@ -1,0 +1,103 @@
+// Package conf declares every setting once. Flags, help and CONFIG derive from that.
+package conf
+
+import "math"
+
+// Settings is a value for every setting. Once shared it is never changed: a
+// change makes a copy.
+type Settings struct {
+	Port          int
+	Bind          string
+	Dir           string
+	RequirePass   string
+	ProtectedMode bool
+	Databases     int
+	EventLoops    int
+	Save          string
+	AppendOnly    bool
+
+	MaxBulkBytes int
+	OutputLimits OutputLimits
+
+	KeyspaceEvents      string
+	SlowlogMicroseconds int
+	SlowlogLength       int
+	LatencyMilliseconds int
+	TrackingKeys        int
+
+	HashFields, HashValueBytes           int
+	SetIntegers                          int
+	SetMembers, SetValueBytes            int
+	SortedSetMembers, SortedValueBytes   int
+	ListSize                             int
+	StreamChunkEntries, StreamChunkBytes int
+	SparseHyperLogLogBytes               int
+
+	ignored map[string]string
+}
+
+const unbounded = math.MaxInt
+
+// All lists the settings, bound to s.
+func (s *Settings) All() []Setting {
+	return append([]Setting{
+		{Name: "port", Scope: Startup, Default: "6379", Value: integer{&s.Port, 0, 65535},
+			Help: "TCP port; 0 picks a free one"},
+		{Name: "bind", Scope: Startup, Default: "127.0.0.1", Value: text{&s.Bind},
+			Help: "addresses to listen on; * is all of them, and a leading - makes one optional"},
+		{Name: "dir", Scope: Startup, Default: "./gridis-data", Value: text{&s.Dir},
+			Help: "the data directory"},
+		{Name: "requirepass", Secret: true, Value: text{&s.RequirePass},
+			Help: "the operator's password"},
+		{Name: "protected-mode", Default: "yes", Value: yesNo{&s.ProtectedMode},
+			Help: "with no password, serve only clients on this machine"},
+		{Name: "databases", Scope: Startup, Default: "16", Value: integer{&s.Databases, 1, 1 << 16},
+			Help: "databases per tenant"},
+		{Name: "event-loops", Scope: Startup, Default: "-1", Value: integer{&s.EventLoops, -1, 1024},
+			Help: "epoll loops, on Linux; -1 is one per core, and 0 gives each connection a goroutine instead"},
+		{Name: "save", Value: memoryOnly{text{&s.Save}, ""},
+			Help: `when to take snapshots; "" is never`},
+		{Name: "appendonly", Default: "no", Value: memoryOnly{yesNo{&s.AppendOnly}, "no"},
+			Help: "whether to keep a log of writes"},
+
+		{Name: "proto-max-bulk-len", Default: "512mb", Value: size{&s.MaxBulkBytes, 1 << 20, 512 << 20},
+			Help: "the longest argument, and the longest string"},
+		{Name: "client-output-buffer-limit", Value: &s.OutputLimits,
+			Default: "normal 256mb 0 0 replica 256mb 64mb 60 pubsub 32mb 8mb 60",
+			Help:    "unread output at which a client is cut off: class, hard limit, soft limit, its seconds"},
+
+		{Name: "notify-keyspace-events", Scope: PerTenant, Value: eventClasses{&s.KeyspaceEvents},
+			Help: "which keyspace notifications to publish, as Redis's letters"},
+		{Name: "slowlog-log-slower-than", Scope: PerTenant, Default: "10000", Value: integer{&s.SlowlogMicroseconds, -1, unbounded},
+			Help: "microseconds from which a command goes in SLOWLOG; -1 is never"},
+		{Name: "slowlog-max-len", Scope: PerTenant, Default: "128", Value: integer{&s.SlowlogLength, 0, unbounded},
+			Help: "entries that SLOWLOG keeps"},
+		{Name: "latency-monitor-threshold", Scope: PerTenant, Default: "0", Value: integer{&s.LatencyMilliseconds, 0, unbounded},
+			Help: "milliseconds from which a command goes in LATENCY; 0 is never"},
+		{Name: "tracking-table-max-keys", Scope: PerTenant, Default: "1000000", Value: integer{&s.TrackingKeys, 0, unbounded},
+			Help: "keys that CLIENT TRACKING remembers before it invalidates some; 0 is no limit"},
+
+		{Name: "hash-max-listpack-entries", Alias: "hash-max-ziplist-entries", Scope: PerTenant, Default: "512",
+			Value: integer{&s.HashFields, 0, unbounded}, Help: "most fields in a packed hash"},
+		{Name: "hash-max-listpack-value", Alias: "hash-max-ziplist-value", Scope: PerTenant, Default: "64",
+			Value: size{&s.HashValueBytes, 0, unbounded}, Help: "longest field or value in a packed hash"},
+		{Name: "set-max-intset-entries", Scope: PerTenant, Default: "512",
+			Value: integer{&s.SetIntegers, 0, unbounded}, Help: "most members in a packed set of integers"},
+		{Name: "set-max-listpack-entries", Scope: PerTenant, Default: "128",
+			Value: integer{&s.SetMembers, 0, unbounded}, Help: "most members in any other packed set"},
+		{Name: "set-max-listpack-value", Scope: PerTenant, Default: "64",
+			Value: size{&s.SetValueBytes, 0, unbounded}, Help: "longest member in a packed set"},
+		{Name: "zset-max-listpack-entries", Alias: "zset-max-ziplist-entries", Scope: PerTenant, Default: "128",
+			Value: integer{&s.SortedSetMembers, 0, unbounded}, Help: "most members in a packed sorted set"},
+		{Name: "zset-max-listpack-value", Alias: "zset-max-ziplist-value", Scope: PerTenant, Default: "64",
+			Value: size{&s.SortedValueBytes, 0, unbounded}, Help: "longest member in a packed sorted set"},
+		{Name: "list-max-listpack-size", Alias: "list-max-ziplist-size", Scope: PerTenant, Default: "-2",
+			Value: integer{&s.ListSize, math.MinInt32, math.MaxInt32}, Help: "most elements in a packed list, or -1 to -5 for 4 KB to 64 KB"},
+		{Name: "stream-node-max-entries", Scope: PerTenant, Default: "100",
+			Value: integer{&s.StreamChunkEntries, 0, unbounded}, Help: "most entries in a chunk of a stream"},
+		{Name: "stream-node-max-bytes", Scope: PerTenant, Default: "4096",
+			Value: size{&s.StreamChunkBytes, 0, unbounded}, Help: "most bytes in a chunk of a stream"},
+		{Name: "hll-sparse-max-bytes", Scope: PerTenant, Default: "3000",
+			Value: size{&s.SparseHyperLogLogBytes, 0, unbounded}, Help: "largest sparse HyperLogLog"},
+	}, s.ignoredSettings()...)
+}

@@ -1,0 +1,114 @@
+package tenant
+
+import (
+	"math/bits"
+	"sync"
+	"time"
+)
+
+// LatencyBuckets is the size of a histogram. Bucket i counts calls that took at most 2^i microseconds.
+const LatencyBuckets = 32
+
+// CommandStats are the totals for one command.
+type CommandStats struct {
+	Calls, Rejected, Failed int64
+	Time                    time.Duration
+	Latency                 [LatencyBuckets]int64
+}
+
+// Totals are a tenant's running totals.
+type Totals struct {
+	Commands          map[string]*CommandStats // by full name
+	Errors            map[string]int64         // by code
+	Connections       int64
+	BytesIn, BytesOut int64
+}
+
+// Stats keeps Totals in stripes, so that clients on different cores do not share a cache line.
+type Stats struct {
+	stripes [statStripes]struct {
+		sync.Mutex
+		Totals
+		_ [80]byte
+	}
+}
+
+const (
+	statStripes   = 16
+	maxErrorCodes = 128 // scripts can invent them
+)
+
+// Update changes one stripe's totals. Any number names a stripe.
+func (s *Stats) Update(stripe int, update func(*Totals)) {
+	chosen := &s.stripes[stripe%statStripes]
+	chosen.Lock()
+	update(&chosen.Totals)
+	chosen.Unlock()
+}
+
+// Sum adds up the stripes.
+func (s *Stats) Sum() Totals {
+	sum := Totals{Errors: map[string]int64{}}
+	for i := range s.stripes {
+		s.Update(i, func(t *Totals) {
+			for name, stats := range t.Commands {
+				sum.Command(name).add(stats)
+			}
+			for code, n := range t.Errors {
+				sum.Errors[code] += n
+			}
+			sum.Connections += t.Connections
+			sum.BytesIn += t.BytesIn
+			sum.BytesOut += t.BytesOut
+		})
+	}
+	return sum
+}
+
+// Reset zeroes the totals.
+func (s *Stats) Reset() {
+	for i := range s.stripes {
+		s.Update(i, func(t *Totals) { *t = Totals{} })
+	}
+}
+
+// Command returns a command's totals, to be changed.
+func (t *Totals) Command(name string) *CommandStats {
+	stats := t.Commands[name]
+	if stats == nil {
+		if t.Commands == nil {
+			t.Commands = map[string]*CommandStats{}
+		}
+		stats = new(CommandStats)
+		t.Commands[name] = stats
+	}
+	return stats
+}
+
+// CountError counts an error reply by its code.
+func (t *Totals) CountError(code string) {
+	if t.Errors == nil {
+		t.Errors = map[string]int64{}
+	}
+	if t.Errors[code] == 0 && len(t.Errors) >= maxErrorCodes {
+		code = "ERR"
+	}
+	t.Errors[code]++
+}
+
+// CountCalls counts calls that took about the same time each.
+func (c *CommandStats) CountCalls(calls int64, each time.Duration) {
+	c.Calls += calls
+	c.Time += time.Duration(calls) * each
+	c.Latency[min(bits.Len64(uint64(max(each-1, 0)/time.Microsecond)), LatencyBuckets-1)] += calls
+}
+
+func (c *CommandStats) add(other *CommandStats) {
+	c.Calls += other.Calls
+	c.Rejected += other.Rejected
+	c.Failed += other.Failed
+	c.Time += other.Time
+	for i, n := range other.Latency {
+		c.Latency[i] += n
+	}
+}

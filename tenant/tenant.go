@@ -1,0 +1,67 @@
+// Package tenant is one tenant's world: its logins, and its own instance of every part.
+package tenant
+
+import (
+	"crypto/rand"
+	"encoding/binary"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"gridis/pubsub"
+	"gridis/store"
+	"gridis/store/hash"
+)
+
+// Options are the settings that a tenant may change while it runs.
+type Options struct {
+	Packing store.Packing
+	// SlowAfter is how long a command must take to be remembered as slow. Negative is never.
+	SlowAfter time.Duration
+}
+
+// Tenant shares nothing with any other.
+type Tenant struct {
+	Name     string
+	Store    *store.Store
+	Channels pubsub.Hub
+	Watches  Watches
+	Waiters  Waiters
+	Busy     Busy
+	Stats    Stats
+
+	options  atomic.Pointer[Options]
+	password atomic.Pointer[passwordHash] // nil if none is needed
+
+	expiring, compacting sync.Mutex // held by the goroutine that is at it
+}
+
+func newTenant(name string, log store.Log) *Tenant {
+	var seed [8]byte
+	rand.Read(seed[:])
+	t := &Tenant{Name: name}
+	t.Store = store.New(store.Options{
+		Seed:           binary.LittleEndian.Uint64(seed[:]),
+		Log:            log,
+		ExpireElements: hash.ExpireFields,
+	})
+	t.Watches.store, t.Waiters.store = t.Store, t.Store
+	t.Busy.End()
+	return t
+}
+
+// Configure applies options to the tenant's parts.
+func (t *Tenant) Configure(options Options) {
+	t.options.Store(&options)
+	t.Store.SetPacking(options.Packing)
+}
+
+// Options is what Configure was last given.
+func (t *Tenant) Options() *Options { return t.options.Load() }
+
+// IsDefault reports whether this is the tenant of the server's operators.
+func (t *Tenant) IsDefault() bool { return t.Name == DefaultName }
+
+func (t *Tenant) close() {
+	t.Store.Close()
+}

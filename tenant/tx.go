@@ -1,0 +1,87 @@
+package tenant
+
+import "gridis/store"
+
+// Tx is a store.Tx whose changes reach everything in the tenant that reads them.
+type Tx struct {
+	*store.Tx
+	tenant *Tenant
+}
+
+// NewTx returns a Tx on database 0 that holds no locks.
+func (t *Tenant) NewTx(host store.Host) *Tx { return &Tx{Tx: t.Store.NewTx(host), tenant: t} }
+
+// Lock starts a transaction, after any blocked clients that have first claim on
+// the shards' keys. It fails only if a script is holding up the tenant.
+func (tx *Tx) Lock(shards store.Shards) error {
+	for {
+		if err := tx.lock(shards); err != nil {
+			return err
+		}
+		if !tx.tenant.Waiters.anyReady(shards) {
+			return nil
+		}
+		tx.Tx.Unlock()
+		if err := tx.serveWaiters(); err != nil {
+			return err
+		}
+	}
+}
+
+func (tx *Tx) lock(shards store.Shards) error {
+	for {
+		spell := tx.tenant.Busy.next.Load()
+		if tx.Tx.Lock(shards, spell.begun) == nil {
+			return nil
+		}
+		if err := tx.tenant.Busy.Err(); err != nil {
+			return err
+		}
+	}
+}
+
+// Commit ends a transaction but keeps its locks, and hands its changes to their
+// readers. Nothing that it read or wrote may be shown until the result succeeds.
+func (tx *Tx) Commit() *store.Commit {
+	changes, commit := tx.Tx.Commit()
+	if len(changes) > 0 {
+		t := tx.tenant
+		t.Watches.read(changes)
+		t.Waiters.read(changes)
+		t.Channels.Read(changes, commit)
+	}
+	return commit
+}
+
+// Unlock gives up the locks, and serves the blocked clients that were waiting for what was written.
+func (tx *Tx) Unlock() {
+	locked := tx.Locked()
+	tx.Tx.Unlock()
+	if tx.tenant.Waiters.anyReady(locked) {
+		// If the tenant is busy, the next Lock serves them instead.
+		_ = tx.serveWaiters()
+	}
+}
+
+// Run is one whole transaction, for work that has no reply to hold back.
+func (tx *Tx) Run(shards store.Shards, work func()) error {
+	if err := tx.Lock(shards); err != nil {
+		return err
+	}
+	work()
+	tx.Commit()
+	tx.Unlock()
+	return nil
+}
+
+// serveWaiters locks everything, because a waiter may write to any shard.
+func (tx *Tx) serveWaiters() error {
+	if err := tx.lock(store.AllShards); err != nil {
+		return err
+	}
+	db := tx.DB()
+	tx.tenant.Waiters.serve(tx)
+	tx.Select(db)
+	tx.Tx.Unlock()
+	return nil
+}

@@ -1,0 +1,123 @@
+package tenant
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"gridis/store"
+)
+
+type dbKey struct {
+	db  int
+	key string
+}
+
+// Watches is every WATCH in a tenant.
+type Watches struct {
+	store    *store.Store
+	mu       sync.Mutex
+	watchers map[dbKey]map[*Watcher]bool // whether the key existed when it was watched
+	keys     atomic.Int64
+}
+
+// Watcher is one client's watched keys. The zero Watcher has none.
+type Watcher struct {
+	existed map[dbKey]bool
+	shards  store.Shards
+	touched atomic.Bool
+}
+
+// Len is the number of keys watched.
+func (w *Watcher) Len() int { return len(w.existed) }
+
+// Shards is what Spoiled needs locked.
+func (w *Watcher) Shards() store.Shards { return w.shards }
+
+// Touched reports whether a change to a watched key has been seen.
+func (w *Watcher) Touched() bool { return w.touched.Load() }
+
+// Spoiled reports whether a watched key has changed, counting one that has
+// expired unnoticed or arrived with SWAPDB.
+func (w *Watcher) Spoiled(tx *store.Tx) bool {
+	for k, existed := range w.existed {
+		if e := tx.Peek(k.db, []byte(k.key)); e.Exists() != existed {
+			return true
+		}
+	}
+	return w.Touched()
+}
+
+// Keys is the number of keys that anyone watches.
+func (ws *Watches) Keys() int { return int(ws.keys.Load()) }
+
+// Add watches an entry, under its lock.
+func (ws *Watches) Add(w *Watcher, e *store.Entry) {
+	k := dbKey{e.DB(), string(e.Key())}
+	if _, watching := w.existed[k]; watching {
+		return
+	}
+	if w.existed == nil {
+		w.existed = map[dbKey]bool{}
+		ws.store.Demand(store.Keys)
+	}
+	w.existed[k] = e.Exists()
+	w.shards |= store.ShardOf(e.Key())
+
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	if ws.watchers == nil {
+		ws.watchers = map[dbKey]map[*Watcher]bool{}
+	}
+	if ws.watchers[k] == nil {
+		ws.watchers[k] = map[*Watcher]bool{}
+		ws.keys.Add(1)
+	}
+	ws.watchers[k][w] = e.Exists()
+}
+
+// Clear forgets all that w watches.
+func (ws *Watches) Clear(w *Watcher) {
+	if w.existed == nil {
+		return
+	}
+	ws.mu.Lock()
+	for k := range w.existed {
+		if delete(ws.watchers[k], w); len(ws.watchers[k]) == 0 {
+			delete(ws.watchers, k)
+			ws.keys.Add(-1)
+		}
+	}
+	ws.mu.Unlock()
+	ws.store.Withdraw(store.Keys)
+	w.existed, w.shards = nil, 0
+	w.touched.Store(false)
+}
+
+func (ws *Watches) read(changes []store.Change) {
+	if ws.keys.Load() == 0 {
+		return
+	}
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	for i := range changes {
+		switch c := &changes[i]; {
+		case c.Op.OnEntry():
+			// WATCH itself may be what expired the key.
+			touch(ws.watchers[dbKey{c.DB, string(c.Key)}], c.Event != store.EventExpired)
+		case c.Op.OnDatabase():
+			for k, watchers := range ws.watchers {
+				if c.Replaces(k.db) {
+					touch(watchers, false)
+				}
+			}
+		}
+	}
+}
+
+func touch(watchers map[*Watcher]bool, evenIfMissing bool) {
+	for w, existed := range watchers {
+		if existed || evenIfMissing {
+			w.touched.Store(true)
+		}
+	}
+}
