@@ -1,0 +1,182 @@
+package command
+
+import (
+	"net"
+	"sync"
+	"time"
+
+	"gridis/pubsub"
+	"gridis/resp"
+	"gridis/store"
+	"gridis/tenant"
+)
+
+// Transport is a client's connection, seen from the client.
+type Transport interface {
+	// TryWrite writes as much as it can without waiting, which may be nothing.
+	TryWrite(p []byte) int
+	// Wake asks for a call of Client.Drain. Any goroutine may call it, and it does not wait.
+	Wake()
+	// Abort is Wake, and also gives up on any write that is waiting.
+	Abort()
+	// HandOver says that the Feed under way will wait or run long. From then on
+	// the transport must serve its other clients, and look out for a Hangup.
+	HandOver()
+}
+
+// Client is the state of one connection. It takes bytes and gives bytes, and
+// knows nothing of sockets. Feed and Close must not overlap; Drain, and the
+// methods that end the connection, are safe at any time.
+type Client struct {
+	ID            int64
+	Local, Remote net.Addr
+	Connected     time.Time
+	Session
+
+	engine    *Engine
+	transport Transport
+	parser    resp.Parser
+	outbox    outbox
+	gone      chan struct{}
+	hangup    sync.Once
+	closing   bool
+
+	tenant   *tenant.Tenant
+	loggedIn bool
+	tx       *tenant.Tx
+	call     Call
+	running  *Call // the innermost
+
+	// These last for one Feed.
+	work       *Workspace
+	handedOver bool
+	awaited    *store.Commit // by the reply being written
+}
+
+// Session is the part of a client that commands change. Only its own commands may use it.
+type Session struct {
+	Name          string
+	NoTouch       bool
+	Subscriptions pubsub.Subscriptions
+	Watcher       tenant.Watcher
+	Multi         *Multi // nil outside MULTI
+
+	protocol resp.Protocol
+}
+
+// Multi is the commands queued since MULTI.
+type Multi struct {
+	Queue []Request
+	Bytes int
+	// Refused is set once a command could not be queued.
+	Refused bool
+}
+
+// Protocol is the version in which the client is answered.
+func (cl *Client) Protocol() resp.Protocol { return cl.protocol }
+
+// SetProtocol takes effect with the running command's reply.
+func (cl *Client) SetProtocol(protocol resp.Protocol) {
+	cl.protocol = protocol
+	cl.outbox.setProtocol(protocol)
+	if cl.work != nil {
+		cl.work.reply.Protocol = protocol
+	}
+}
+
+// LoggedIn reports whether the client may run commands.
+func (cl *Client) LoggedIn() bool { return cl.loggedIn }
+
+// Login moves the client into the tenant that the credentials lead to.
+func (c *Call) Login(user string, password []byte) error {
+	t := c.Engine.Tenants.Login(user, password)
+	switch {
+	case t == nil:
+		return resp.Error("WRONGPASS invalid username-password pair or user is disabled.")
+	case t != c.Tenant && c.Nested():
+		return resp.Error("ERR a transaction cannot log in to another tenant")
+	}
+	c.Client.enter(t)
+	c.Client.loggedIn = true
+	return nil
+}
+
+// Reset makes the client as it was when it connected.
+func (cl *Client) Reset() {
+	t := cl.engine.Tenants.Default()
+	cl.leave()
+	cl.enter(t)
+	cl.tx.Select(0)
+	cl.Name, cl.NoTouch, cl.loggedIn = "", false, !t.NeedsPassword()
+	cl.SetProtocol(resp.RESP2)
+}
+
+func (cl *Client) enter(t *tenant.Tenant) {
+	if t == cl.tenant {
+		return
+	}
+	cl.leave()
+	cl.tenant, cl.tx = t, t.NewTx(host{cl})
+	cl.Subscriptions = t.Channels.Join(cl)
+}
+
+// leave ends all that the client has going on in its tenant.
+func (cl *Client) leave() {
+	if cl.tenant == nil {
+		return
+	}
+	cl.Subscriptions.Clear()
+	cl.EndMulti()
+	if cl.work != nil {
+		cl.settleMeter()
+	}
+}
+
+// EndMulti forgets the queued commands and the watched keys.
+func (cl *Client) EndMulti() {
+	cl.Multi = nil
+	cl.tenant.Watches.Clear(&cl.Watcher)
+}
+
+// Quit closes the connection after the running command's reply. No later command runs.
+func (cl *Client) Quit() { cl.closing = true }
+
+// Push implements pubsub.Subscriber.
+func (cl *Client) Push(message []byte, commit *store.Commit) {
+	if !cl.outbox.push(message, commit, cl.engine.Settings().OutputLimits.PubSub) {
+		cl.cutOff()
+	}
+}
+
+func (cl *Client) cutOff() {
+	cl.engine.cutOff.Add(1)
+	cl.Kill()
+}
+
+// Kill closes the connection, dropping its unsent output. Any goroutine may call it.
+func (cl *Client) Kill() {
+	cl.outbox.abort()
+	cl.Hangup()
+}
+
+// Hangup says that the peer has closed its end. Commands that it sent before
+// still run, but none blocks. Any goroutine may call it.
+func (cl *Client) Hangup() { cl.hangup.Do(func() { close(cl.gone) }) }
+
+// EndOfInput is Hangup, and closes the connection once the replies to the
+// commands under way have left. Feed does nothing afterwards.
+func (cl *Client) EndOfInput() {
+	cl.Hangup()
+	cl.outbox.finish()
+}
+
+// Drain passes queued output to write, until it takes less than it is given.
+// Only one goroutine may call it at a time.
+func (cl *Client) Drain(write func([]byte) int) Output { return cl.outbox.drain(write) }
+
+// Close releases all that the client holds. The transport is not used afterwards.
+func (cl *Client) Close() {
+	cl.Kill()
+	cl.leave()
+	cl.engine.forget(cl)
+}

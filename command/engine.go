@@ -1,0 +1,111 @@
+package command
+
+import (
+	"cmp"
+	"maps"
+	"net"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"gridis/conf"
+	"gridis/resp"
+	"gridis/store"
+	"gridis/tenant"
+)
+
+// RedisVersion is the version that clients are told, so that they use the features that it has.
+const RedisVersion = "7.4.0"
+
+// EngineOptions configures an Engine.
+type EngineOptions struct {
+	Table    *Table
+	Settings *conf.Settings
+	Version  string
+	// NewLog, if not nil, gives a tenant its log. Without one, a commit is immediate.
+	NewLog func(tenant string) store.Log
+}
+
+// Engine is all of a server but its sockets.
+type Engine struct {
+	Table   *Table
+	Tenants *tenant.Registry
+	Version string
+	Started time.Time
+
+	settings atomic.Pointer[conf.Settings]
+	tuning   sync.Mutex // orders changes of settings, and guards tuned
+	tuned    map[*tenant.Tenant]map[string]string
+
+	mu      sync.Mutex
+	clients map[int64]*Client
+	lastID  int64
+	cutOff  atomic.Int64
+
+	shutdown     chan struct{}
+	shutdownOnce sync.Once
+}
+
+// NewEngine starts an engine, which must be closed.
+func NewEngine(options EngineOptions) *Engine {
+	e := &Engine{
+		Table:    options.Table,
+		Version:  options.Version,
+		Started:  time.Now(),
+		tuned:    map[*tenant.Tenant]map[string]string{},
+		clients:  map[int64]*Client{},
+		shutdown: make(chan struct{}),
+	}
+	e.settings.Store(options.Settings)
+	e.Tenants = tenant.NewRegistry(tenant.RegistryOptions{
+		NewLog:           options.NewLog,
+		OperatorPassword: options.Settings.RequirePass,
+		Prepare:          func(t *tenant.Tenant) { t.Configure(tenantOptions(e.Settings())) },
+	})
+	return e
+}
+
+const errProtected resp.Error = "DENIED Gridis has no password, so it serves only clients on its own machine. " +
+	"Restart it with --requirepass, or from that machine run CONFIG SET requirepass."
+
+// Connect returns a client for a new connection, or the error to send before closing it.
+func (e *Engine) Connect(transport Transport, local, remote net.Addr) (*Client, error) {
+	t := e.Tenants.Default()
+	if tcp, isTCP := remote.(*net.TCPAddr); isTCP && !tcp.IP.IsLoopback() && e.Settings().ProtectedMode && !t.NeedsPassword() {
+		return nil, errProtected
+	}
+	cl := &Client{Local: local, Remote: remote, Connected: time.Now(), engine: e, transport: transport, gone: make(chan struct{})}
+	cl.outbox.transport = transport
+	cl.call = Call{Client: cl, Engine: e}
+	cl.Reset()
+	t.Stats.Update(0, func(totals *tenant.Totals) { totals.Connections++ })
+
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.lastID++
+	cl.ID, e.clients[e.lastID] = e.lastID, cl
+	return cl, nil
+}
+
+func (e *Engine) forget(cl *Client) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	delete(e.clients, cl.ID)
+}
+
+// Clients lists every tenant's clients, oldest first.
+func (e *Engine) Clients() []*Client {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.SortedFunc(maps.Values(e.clients), func(a, b *Client) int { return cmp.Compare(a.ID, b.ID) })
+}
+
+// RequestShutdown closes ShutdownRequested.
+func (e *Engine) RequestShutdown() { e.shutdownOnce.Do(func() { close(e.shutdown) }) }
+
+// ShutdownRequested tells the engine's owner to stop the server.
+func (e *Engine) ShutdownRequested() <-chan struct{} { return e.shutdown }
+
+// Close stops background work and frees all data. Every client must have been closed.
+func (e *Engine) Close() { e.Tenants.Close() }

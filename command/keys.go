@@ -1,0 +1,91 @@
+package command
+
+import (
+	"iter"
+	"slices"
+
+	"gridis/resp"
+)
+
+// Access is what a command does to a key, in the words of COMMAND GETKEYSANDFLAGS.
+// ACLs want read permission for "access", and write permission for a change.
+type Access string
+
+// The kinds of access.
+const (
+	Inspects   Access = "RO"               // shows only facts about it, such as its length
+	Reads      Access = "RO access"        // shows its contents, or copies them
+	Inserts    Access = "RW insert"        // only adds to it
+	Changes    Access = "RW update"        // may replace some contents, and shows none
+	Updates    Access = "RW access update" // may replace contents, and shows some
+	Removes    Access = "RW delete"        // removes contents, and shows none
+	Takes      Access = "RW access delete" // removes contents, and shows them
+	Overwrites Access = "OW update"        // replaces it unseen
+	Deletes    Access = "RM delete"        // deletes it unseen
+)
+
+// Keys says which of a command's Args are keys.
+type Keys struct {
+	Access      Access
+	First, Last int // a negative Last counts from the end
+	Step        int
+	// Counted means that Args[First] is a count, and that many keys follow it.
+	Counted bool
+	// Find, if set, returns the keys as Args[first:end]. It sees any arguments that pass the arity check.
+	Find func(args [][]byte) (first, end int)
+}
+
+// Key declares that the first argument is the only key.
+func Key(access Access) []Keys { return []Keys{KeyAt(0, access)} }
+
+// EveryKey declares that all the arguments are keys.
+func EveryKey(access Access) []Keys { return []Keys{KeyRange(0, -1, access)} }
+
+// KeyAt declares one key.
+func KeyAt(index int, access Access) Keys { return KeyRange(index, index, access) }
+
+// KeyRange declares a run of keys.
+func KeyRange(first, last int, access Access) Keys {
+	return Keys{Access: access, First: first, Last: last}
+}
+
+// CountedKeys declares the keys that follow a count at index.
+func CountedKeys(index int, access Access) Keys {
+	return Keys{Access: access, First: index, Counted: true}
+}
+
+// in gives no keys for a bad count, which the handler will then refuse.
+func (k *Keys) in(args [][]byte) (first, end, step int) {
+	step = max(k.Step, 1)
+	switch {
+	case k.Find != nil:
+		first, end = k.Find(args)
+	case k.Counted:
+		if count, ok := resp.ParseInt(args[k.First]); ok && count > 0 && count <= int64((len(args)-k.First-1)/step) {
+			first, end = k.First+1, k.First+1+int(count)*step
+		}
+	case k.Last < 0:
+		first, end = k.First, len(args)+k.Last+1
+	default:
+		first, end = k.First, min(k.Last+1, len(args))
+	}
+	return first, end, step
+}
+
+// KeysIn yields the keys among arguments that have passed the arity check.
+func (s *Spec) KeysIn(args [][]byte) iter.Seq2[[]byte, Access] {
+	return func(yield func([]byte, Access) bool) {
+		for k := range s.Keys {
+			for i, end, step := s.Keys[k].in(args); i < end; i += step {
+				if !yield(args[i], s.Keys[k].Access) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// HasMovableKeys reports whether finding the keys takes more than their positions.
+func (s *Spec) HasMovableKeys() bool {
+	return slices.ContainsFunc(s.Keys, func(k Keys) bool { return k.Counted || k.Find != nil })
+}

@@ -1,0 +1,101 @@
+package command
+
+import (
+	"time"
+
+	"gridis/tenant"
+)
+
+// meter is the clock of one Feed, and times its commands.
+//
+// Reading a clock costs a good part of a GET. So brief commands are timed as a
+// run, and share its time evenly. A command is timed by itself if it is not
+// known to be brief, once it has done much work, or if SLOWLOG asks for that much detail.
+type meter struct {
+	began     time.Time
+	unixMilli int64
+	settled   time.Duration // the time up to here is accounted for
+	paced     time.Duration
+	run       []tally
+	bytesIn   int
+}
+
+type tally struct {
+	spec  *Spec
+	calls int64
+}
+
+func (m *meter) start(bytesIn int) {
+	m.began = time.Now()
+	m.unixMilli, m.settled, m.paced, m.bytesIn = m.began.UnixMilli(), 0, 0, bytesIn
+}
+
+func (m *meter) read() time.Duration {
+	elapsed := time.Since(m.began)
+	m.unixMilli = m.began.Add(elapsed).UnixMilli()
+	return elapsed
+}
+
+func (cl *Client) startMeter(c *Call) {
+	c.timed = false
+	brief := c.Spec.Scope == ScopeKeys && (len(c.Spec.Keys) > 0 || c.Spec.Is(Fast))
+	if slow := cl.tenant.Options().SlowAfter; !brief || 0 <= slow && slow < time.Millisecond {
+		cl.timeRunningCalls()
+	}
+}
+
+func (cl *Client) timeRunningCalls() {
+	for c := cl.running; c != nil && !c.timed; c = c.caller {
+		cl.settleMeter()
+		c.timed, c.started = true, cl.work.meter.settled
+	}
+}
+
+func (cl *Client) stopMeter(c *Call) {
+	m := &cl.work.meter
+	if cl.running = c.caller; c.timed {
+		cl.settleMeter()
+		cl.finishTimed(c, m.settled-c.started)
+		return
+	}
+	for i := range m.run {
+		if m.run[i].spec == c.Spec {
+			m.run[i].calls++
+			return
+		}
+	}
+	m.run = append(m.run, tally{c.Spec, 1})
+}
+
+func (cl *Client) finishTimed(c *Call, took time.Duration) {
+	c.Tenant.Stats.Update(cl.work.stripe, func(totals *tenant.Totals) { totals.Command(c.Spec.id).CountCalls(1, took) })
+}
+
+// settleMeter shares the time since it was last called among the commands of the run.
+func (cl *Client) settleMeter() {
+	m := &cl.work.meter
+	now := m.read()
+	var calls int64
+	for _, t := range m.run {
+		calls += t.calls
+	}
+	if calls > 0 || m.bytesIn > 0 {
+		cl.tenant.Stats.Update(cl.work.stripe, func(totals *tenant.Totals) {
+			totals.BytesIn += int64(m.bytesIn)
+			for _, t := range m.run {
+				totals.Command(t.spec.id).CountCalls(t.calls, (now-m.settled)/time.Duration(calls))
+			}
+		})
+	}
+	m.run, m.settled, m.bytesIn = m.run[:0], now, 0
+}
+
+// skipMeter leaves a wait out of every command's time.
+func (cl *Client) skipMeter() {
+	m := &cl.work.meter
+	now := m.read()
+	for c := cl.running; c != nil; c = c.caller {
+		c.started += now - m.settled
+	}
+	m.settled, m.paced = now, now
+}

@@ -1,0 +1,249 @@
+package command
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strings"
+	"sync/atomic"
+
+	"gridis/resp"
+	"gridis/store"
+	"gridis/tenant"
+)
+
+const (
+	maxBatch      = 64 // requests, and keys, whose cache misses overlap
+	flushBytes    = 64 << 10
+	maxQueueBytes = 1 << 30 // of commands in one MULTI
+)
+
+// Workspace is the memory that Feed needs, kept apart so that idle clients hold none.
+type Workspace struct {
+	stripe  int
+	words   [][]byte
+	batch   []pending
+	places  []store.Place
+	reply   resp.Writer
+	parcels []parcel
+	sealed  int // bytes of reply that parcels cover
+	meter   meter
+}
+
+var workspaces atomic.Int32
+
+// NewWorkspace returns a workspace for one goroutine at a time.
+func NewWorkspace() *Workspace {
+	return &Workspace{stripe: int(workspaces.Add(1) & 0xffff), places: make([]store.Place, 0, maxBatch)}
+}
+
+// pending is a request that has been parsed and not yet run.
+type pending struct {
+	Request
+	err    error
+	shards store.Shards
+	places []store.Place // of its first keys
+}
+
+// Feed runs the requests that data completes. It may wait, after Transport.HandOver.
+//
+// A pipeline is taken in batches: parse and hash them all, prefetch what they
+// will read, then run each in turn. Replies leave together at the end.
+func (cl *Client) Feed(w *Workspace, data []byte) {
+	if cl.closing || !cl.outbox.begin() {
+		return
+	}
+	cl.work, cl.handedOver = w, false
+	w.reply.Protocol = cl.protocol
+	w.meter.start(len(data))
+	cl.parser.Feed(data)
+	for more := true; more && !cl.closing; {
+		var err error
+		more, err = cl.parseBatch()
+		cl.runBatch()
+		if err != nil && !cl.closing {
+			cl.fail(nil, err, &w.reply)
+			cl.sealReply()
+			cl.closing = true
+		}
+		if more {
+			host{cl}.Pace()
+		}
+	}
+	cl.parser.Suspend()
+	cl.settleMeter()
+	cl.flush(true)
+	if cl.closing {
+		cl.outbox.finish()
+	}
+	if cap(w.words) > 16*maxBatch {
+		w.words, w.batch = nil, nil
+	}
+	cl.work, cl.call.Words, cl.call.Args = nil, nil, nil
+}
+
+// parseBatch reports whether there may be more requests after these.
+func (cl *Client) parseBatch() (more bool, err error) {
+	w := cl.work
+	w.words, w.batch, w.places = w.words[:0], w.batch[:0], w.places[:0]
+	limits := resp.Limits{BulkBytes: cl.engine.Settings().MaxBulkBytes, Unauthenticated: !cl.loggedIn}
+	for cl.parser.Buffered() > 0 {
+		start := len(w.words)
+		if w.words, err = cl.parser.Next(w.words, limits); len(w.words) == start {
+			return false, err
+		}
+		w.batch = append(w.batch, pending{})
+		p := &w.batch[len(w.batch)-1]
+		if p.Request, p.err = cl.engine.Table.Resolve(w.words[start:]); p.err == nil {
+			cl.place(p)
+		}
+		// A login changes both the limits and where keys belong.
+		if len(w.batch) == maxBatch || len(w.places) == maxBatch || !cl.loggedIn || p.Spec != nil && p.Spec.Is(NoAuth) {
+			break
+		}
+	}
+	return cl.parser.Buffered() > 0, nil
+}
+
+func (cl *Client) place(p *pending) {
+	w, start := cl.work, len(cl.work.places)
+	for key := range p.Spec.KeysIn(p.Args()) {
+		place := cl.tenant.Store.Place(key)
+		if p.shards |= place.Shard(); len(w.places) < maxBatch {
+			w.places = append(w.places, place)
+		}
+	}
+	p.places = w.places[start:]
+	if p.Spec.Scope == ScopeTenant {
+		p.shards = store.AllShards
+	} else if p.Spec.Scope != ScopeKeys {
+		p.shards = 0
+	}
+}
+
+func (cl *Client) runBatch() {
+	w := cl.work
+	if len(w.places) > 1 && cl.loggedIn {
+		cl.tenant.Store.Prefetch(cl.tx.DB(), w.places)
+	}
+	for i := 0; i < len(w.batch) && !cl.closing; i++ {
+		cl.execute(&w.batch[i])
+		cl.sealReply()
+		if w.reply.Len() >= flushBytes || cl.outbox.disturbed.Load() {
+			cl.flush(false)
+			cl.awaitRoom()
+		}
+	}
+}
+
+func (cl *Client) execute(p *pending) {
+	reply := &cl.work.reply
+	err := cl.admit(p)
+	switch {
+	case err != nil:
+	case cl.Multi != nil && !p.Spec.Is(Immediate):
+		err = cl.enqueue(p.Request)
+	default:
+		tx := cl.tx
+		if err = tx.Lock(p.shards); err == nil {
+			_ = cl.call.invoke(p.Request, reply, p.places) // the error is in the reply
+			cl.awaited = cl.awaited.Later(tx.Commit())
+			tx.Unlock()
+			cl.running = nil
+		}
+	}
+	if err != nil {
+		cl.refuse(p.Spec, err)
+	}
+}
+
+// admit checks a request against the state of the connection.
+func (cl *Client) admit(p *pending) error {
+	if p.err != nil {
+		// A web page can make a browser send these, with commands in the body.
+		if Is(p.Words[0], "POST") || Is(p.Words[0], "Host:") {
+			cl.closing = true
+			return errSilent
+		}
+		return p.err
+	}
+	if err := cl.authorise(p.Request); err != nil {
+		return err
+	}
+	if cl.protocol == resp.RESP2 && !p.Spec.Is(Subscribed) && cl.Subscriptions.Any() {
+		return resp.Error(fmt.Sprintf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context", p.Spec.id))
+	}
+	if p.Spec.Is(AllowBusy) {
+		return nil
+	}
+	return cl.tenant.Busy.Err()
+}
+
+// authorise checks a request against who the client is. Nested commands pass it too.
+func (cl *Client) authorise(r Request) error {
+	switch {
+	case !cl.loggedIn && !r.Spec.Is(NoAuth):
+		return ErrNoAuth
+	case r.Spec.Is(Operator) && !cl.tenant.IsDefault():
+		return resp.Error(fmt.Sprintf("NOPERM only an operator can run the '%s' command", r.Spec.id))
+	}
+	return nil
+}
+
+func (cl *Client) enqueue(r Request) error {
+	const wordBytes = 32
+	multi := cl.Multi
+	if r.Spec.Is(NoMulti) {
+		return resp.Error("ERR Command not allowed inside a transaction")
+	}
+	words := make([][]byte, len(r.Words))
+	for i, word := range r.Words {
+		if multi.Bytes += wordBytes + len(word); multi.Bytes > maxQueueBytes {
+			return resp.Error("ERR the transaction's commands are larger than 1 GB")
+		}
+		words[i] = bytes.Clone(word)
+	}
+	if !multi.Refused {
+		multi.Queue = append(multi.Queue, Request{r.Spec, words})
+	}
+	cl.work.reply.Status("QUEUED")
+	return nil
+}
+
+// errSilent ends a command with no reply, on a connection that is closing.
+var errSilent = errors.New("no reply")
+
+// refuse answers a request that did not run, and spoils the MULTI that it was part of.
+func (cl *Client) refuse(s *Spec, err error) {
+	if s != nil && s.id == "exec" && cl.Multi != nil {
+		cl.EndMulti()
+		err = resp.Error("EXECABORT Transaction discarded because of: " + strings.TrimPrefix(string(ReplyFor(err)), "ERR "))
+	} else if cl.Multi != nil {
+		cl.Multi.Refused, cl.Multi.Queue = true, nil
+	}
+	cl.reject(s, err, &cl.work.reply)
+}
+
+func (cl *Client) reject(s *Spec, err error, reply *resp.Writer) {
+	cl.replyError(s, err, reply, func(stats *tenant.CommandStats) { stats.Rejected++ })
+}
+
+func (cl *Client) fail(s *Spec, err error, reply *resp.Writer) {
+	cl.replyError(s, err, reply, func(stats *tenant.CommandStats) { stats.Failed++ })
+}
+
+func (cl *Client) replyError(s *Spec, err error, reply *resp.Writer, count func(*tenant.CommandStats)) {
+	if errors.Is(err, errSilent) {
+		return
+	}
+	text := ReplyFor(err)
+	reply.Error(string(text))
+	cl.tenant.Stats.Update(cl.work.stripe, func(totals *tenant.Totals) {
+		if totals.CountError(text.Code()); s != nil {
+			count(totals.Command(s.id))
+		}
+	})
+}
+
+// commit ends the client's transaction, and makes the reply being written wait for it.
+func (cl *Client) commit() { cl.awaited = cl.awaited.Later(cl.tx.Commit()) }

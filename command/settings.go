@@ -1,0 +1,98 @@
+package command
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	"gridis/conf"
+	"gridis/resp"
+	"gridis/store"
+	"gridis/tenant"
+)
+
+// Settings is the server's settings. Those that are PerTenant have their starting values.
+func (e *Engine) Settings() *conf.Settings { return e.settings.Load() }
+
+// SettingsOf is a copy of the settings as a tenant has them.
+func (e *Engine) SettingsOf(t *tenant.Tenant) *conf.Settings {
+	e.tuning.Lock()
+	defer e.tuning.Unlock()
+	return withValues(e.Settings(), e.tuned[t])
+}
+
+// MaySee reports whether a setting is any of the tenant's business.
+func MaySee(t *tenant.Tenant, setting conf.Setting) bool {
+	return t.IsDefault() || setting.Scope == conf.PerTenant
+}
+
+// Configure changes settings, given as names and values in turn, for a tenant: all of them or none.
+func (e *Engine) Configure(t *tenant.Tenant, pairs [][]byte) error {
+	e.tuning.Lock()
+	defer e.tuning.Unlock()
+	server, scratch := e.Settings().Clone(), e.Settings().Clone()
+	tuned, seen := map[string]string{}, map[string]bool{}
+	maps.Copy(tuned, e.tuned[t])
+	for ; len(pairs) > 0; pairs = pairs[2:] {
+		name, value := string(pairs[0]), string(pairs[1])
+		setting, known := server.Lookup(name)
+		if !known {
+			return resp.Error(fmt.Sprintf("ERR Unknown option or number of arguments for CONFIG SET - '%s'", name))
+		}
+		var err error
+		switch {
+		case !MaySee(t, setting):
+			return resp.Error(fmt.Sprintf("NOPERM only an operator can set '%s'", setting.Name))
+		case setting.Scope == conf.Startup:
+			err = errors.New("can't set immutable config")
+		case seen[setting.Name]:
+			err = errors.New("duplicate parameter")
+		case setting.Scope == conf.PerTenant:
+			setting, _ = scratch.Lookup(name)
+			err, tuned[setting.Name] = setting.Set(value), value
+		default:
+			err = setting.Set(value)
+		}
+		if seen[setting.Name] = true; err != nil {
+			return errSetting(name, err)
+		}
+	}
+	if seen["requirepass"] {
+		if err := e.Tenants.SetOperatorPassword(server.RequirePass); err != nil {
+			return errSetting("requirepass", err)
+		}
+	}
+	e.settings.Store(server)
+	e.tuned[t] = tuned
+	t.Configure(tenantOptions(withValues(server, tuned)))
+	return nil
+}
+
+func errSetting(name string, cause error) error {
+	return resp.Error(fmt.Sprintf("ERR CONFIG SET failed (possibly related to argument '%s') - %v", name, cause))
+}
+
+// withValues needs values that have been checked.
+func withValues(base *conf.Settings, values map[string]string) *conf.Settings {
+	s := base.Clone()
+	for name, value := range values {
+		setting, _ := s.Lookup(name)
+		_ = setting.Set(value)
+	}
+	return s
+}
+
+func tenantOptions(s *conf.Settings) tenant.Options {
+	return tenant.Options{
+		Packing: store.Packing{
+			HashFields: s.HashFields, HashValueBytes: s.HashValueBytes,
+			SetIntegers: s.SetIntegers, SetMembers: s.SetMembers, SetValueBytes: s.SetValueBytes,
+			SortedSetMembers: s.SortedSetMembers, SortedValueBytes: s.SortedValueBytes,
+			ListSize:           s.ListSize,
+			StreamChunkEntries: s.StreamChunkEntries, StreamChunkBytes: s.StreamChunkBytes,
+			SparseHyperLogLogBytes: s.SparseHyperLogLogBytes,
+		},
+		SlowAfter: time.Duration(min(s.SlowlogMicroseconds, 1<<50)) * time.Microsecond,
+	}
+}

@@ -1,0 +1,141 @@
+// Package command is the command table, and the pipeline that every command goes
+// through: look up, authorise, lock, run, commit, reply.
+//
+// Handlers live in sub-packages, one for each Family. A handler sees a Call:
+// its arguments, a transaction whose locks are already held, and a reply. It
+// signals nobody, since all that follows from a write follows from its changes.
+package command
+
+import "strings"
+
+// Family is a group of commands, as in COMMAND DOCS.
+type Family struct {
+	Name     string // Redis's name for the group, where it has one
+	Category string // the commands' ACL category, or "" for none
+	Commands []Spec
+}
+
+// Spec declares a command. Everything else that is known about it derives from this.
+type Spec struct {
+	// Name is in capitals. A subcommand has two words, as in "CLIENT LIST".
+	Name string
+	// Syntax is what follows the name, and gives the arity. Words in capitals
+	// are literal, [ ] is optional, ( | ) groups and chooses, and ... repeats:
+	//
+	//	key [NX|XX] [EX seconds] (field value)...
+	Syntax  string
+	Summary string
+	Flags   Flags
+	Keys    []Keys
+	Scope   Scope
+	// Event labels the command's changes. The default is its name in lower case.
+	Event string
+	// Category replaces the family's ACL category.
+	Category string
+	// Run is the handler. If it returns an error, that replaces whatever it
+	// replied. Its changes stay, so it checks everything before it writes.
+	Run func(*Call) error
+
+	family      *Family
+	id          string
+	arguments   []Argument
+	arity       int
+	nameWords   int
+	subcommands map[string]*Spec
+}
+
+// Scope says what a command locks.
+type Scope uint8
+
+// The scopes.
+const (
+	ScopeKeys     Scope = iota // the shards of its Keys, and so nothing if it has none
+	ScopeTenant                // every shard
+	ScopeComputed              // what it passes to Call.Locked, once
+	ScopeShards                // one shard after another, through Call.Locked
+)
+
+// Flags are a command's properties.
+type Flags uint32
+
+// The flags. Those up to Operator have Redis's meanings, and show in COMMAND.
+const (
+	Write        Flags = 1 << iota // may change data
+	ReadOnly                       // reads data and changes none; its lookups count as hits and misses
+	DenyOOM                        // may use more memory
+	Admin                          // administers the tenant or the server
+	PubSub                         // belongs to pub/sub
+	NoScript                       // refused in scripts
+	Blocking                       // may wait
+	Loading                        // works while data is loading
+	SkipMonitor                    // not shown by MONITOR
+	SkipSlowlog                    // not kept by SLOWLOG
+	Fast                           // takes constant or logarithmic time for each element that it names
+	NoAuth                         // works before logging in
+	NoMulti                        // refused in MULTI
+	AllowBusy                      // works while a script holds up the tenant
+	Operator                       // only for the default tenant
+	Dangerous                      // in the ACL category of that name, as all Admin commands are
+	NoTouch                        // its lookups do not count as use of a key
+	Immediate                      // runs at once in MULTI, instead of being queued
+	Subscribed                     // works on a RESP2 connection that is subscribed
+	MayReplicate                   // is not a Write, yet has effects that CLIENT PAUSE WRITE holds back
+	Secret                         // its arguments are never logged or shown
+)
+
+var flagNames = []string{
+	"write", "readonly", "denyoom", "admin", "pubsub", "noscript", "blocking", "loading",
+	"skip_monitor", "skip_slowlog", "fast", "no_auth", "no_multi", "allow_busy",
+}
+
+// Is reports whether the command has any of flags.
+func (s *Spec) Is(flags Flags) bool { return s.Flags&flags != 0 }
+
+// ID is the name as Redis spells it in replies: "get", "client|list".
+func (s *Spec) ID() string { return s.id }
+
+// Family is the group that declared the command.
+func (s *Spec) Family() *Family { return s.family }
+
+// Arguments is Syntax, parsed.
+func (s *Spec) Arguments() []Argument { return s.arguments }
+
+// Arity is the number of words in a request, name included. If negative, it is the least number.
+func (s *Spec) Arity() int { return s.arity }
+
+// NameWords is 2 for a subcommand, and otherwise 1.
+func (s *Spec) NameWords() int { return s.nameWords }
+
+// Usage is the name with its syntax.
+func (s *Spec) Usage() string { return strings.TrimSpace(s.Name + " " + s.Syntax) }
+
+// FlagNames lists the flags as COMMAND does.
+func (s *Spec) FlagNames() (names []string) {
+	for bit, name := range flagNames {
+		if s.Is(1 << bit) {
+			names = append(names, name)
+		}
+	}
+	if s.HasMovableKeys() {
+		names = append(names, "movablekeys")
+	}
+	return names
+}
+
+// Categories lists the command's ACL categories, without the @.
+func (s *Spec) Categories() (categories []string) {
+	add := func(applies bool, category string) {
+		if applies {
+			categories = append(categories, category)
+		}
+	}
+	add(s.Is(ReadOnly) && s.Category != "scripting", "read")
+	add(s.Is(Write), "write")
+	add(s.Category != "", s.Category)
+	add(s.Is(Admin), "admin")
+	add(s.Is(Fast), "fast")
+	add(!s.Is(Fast), "slow")
+	add(s.Is(Blocking), "blocking")
+	add(s.Is(Admin|Dangerous), "dangerous")
+	return categories
+}

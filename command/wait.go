@@ -1,0 +1,135 @@
+package command
+
+import (
+	"runtime"
+	"time"
+
+	"gridis/resp"
+	"gridis/store"
+	"gridis/tenant"
+)
+
+// host is the one place where a client waits or runs long. It implements store.Host.
+type host struct{ *Client }
+
+func (h host) Now() int64 { return h.work.meter.unixMilli }
+
+func (h host) HandOver() {
+	h.timeRunningCalls()
+	if !h.handedOver {
+		h.handedOver = true
+		h.transport.HandOver()
+	}
+}
+
+// Pace hands over after a millisecond, and yields after each one more.
+func (h host) Pace() {
+	h.timeRunningCalls()
+	m := &h.work.meter
+	if now := m.read(); now-m.paced >= time.Millisecond {
+		m.paced = now
+		h.HandOver()
+		runtime.Gosched()
+	}
+}
+
+// Sleep waits, holding no lock, and reports false if the connection is closing.
+func (cl *Client) Sleep(d time.Duration) bool {
+	host{cl}.HandOver()
+	time.Sleep(d)
+	cl.skipMeter()
+	return cl.outbox.begin()
+}
+
+// Wait describes a blocking command.
+type Wait struct {
+	Keys [][]byte
+	// Kind is what one of the keys must come to hold.
+	Kind store.Kind
+	// AnyChange tries again on any change to the keys, even their deletion.
+	AnyChange bool
+	Timeout   time.Duration // 0 is for ever
+	// Try does the command and replies, or reports false and does neither. It
+	// may run on another goroutine, and must take Tx and Reply from the Call each time.
+	Try func() (done bool, err error)
+	// TimedOut writes the reply for having waited in vain.
+	TimedOut func()
+}
+
+// Await tries a command, and if need be blocks until it can be done. Waiters
+// are served in the order in which they came. A nested command times out at once.
+func (c *Call) Await(w Wait) error {
+	done, err := w.Try()
+	switch {
+	case done || err != nil:
+		return err
+	case c.Nested():
+		w.TimedOut()
+		return nil
+	}
+	return c.block(w)
+}
+
+func (c *Call) block(w Wait) error {
+	cl, reply := c.Client, c.Reply
+	served := make(chan error, 1)
+	var commit *store.Commit
+	waiter := &tenant.Waiter{Kind: w.Kind, AnyChange: w.AnyChange, Retry: func(tx *tenant.Tx) bool {
+		if c.Abandoned() {
+			return false
+		}
+		c.Tx = tx.Tx
+		tx.Prepare(store.Touches, nil)
+		tx.Label(c.Spec.Event)
+		done, err := w.Try()
+		if commit = tx.Commit(); !done && err == nil {
+			return false
+		}
+		served <- err
+		return true
+	}}
+
+	// Retry has a reply of its own, because ours is still in use when the locks go.
+	retried := &resp.Writer{Protocol: reply.Protocol}
+	c.Reply = retried
+	cl.commit()
+	cl.tenant.Waiters.Add(waiter, cl.tx.DB(), w.Keys)
+	cl.tx.Unlock()
+
+	err := cl.park(waiter, served, w.Timeout)
+	c.Tx, c.Reply, c.replyStart = cl.tx.Tx, reply, 0
+	cl.awaited = cl.awaited.Later(commit)
+	if reply.Raw(retried.Bytes()); err == errTimedOut {
+		w.TimedOut()
+		return nil
+	}
+	return err
+}
+
+const errTimedOut resp.Error = "ERR timed out"
+
+// park sends the earlier replies, and lets pushes through, while the client waits.
+func (cl *Client) park(waiter *tenant.Waiter, served <-chan error, timeout time.Duration) (err error) {
+	host{cl}.HandOver()
+	cl.flush(true)
+	var expired <-chan time.Time
+	if timeout > 0 {
+		timer := time.NewTimer(timeout)
+		defer timer.Stop()
+		expired = timer.C
+	}
+	select {
+	case err = <-served:
+	case <-expired:
+		err = errTimedOut
+	case <-cl.gone:
+		err, cl.closing = errSilent, true
+	}
+	// Cancel also waits for a Retry that is under way.
+	if !cl.tenant.Waiters.Cancel(waiter) && len(served) > 0 {
+		err = <-served
+	}
+	cl.outbox.begin()
+	cl.skipMeter()
+	return err
+}

@@ -1,0 +1,153 @@
+package server
+
+import (
+	"errors"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"gridis/command"
+)
+
+const loopReadBytes = 64 << 10
+
+// A loop serves sockets as epoll finds them ready, running their commands itself.
+//
+// It belongs to one goroutine at a time. When a command has to wait or runs
+// long, that goroutine keeps the command and starts another to go on with the
+// loop. So no client stalls the others, and a brief command costs no switch.
+type loop struct {
+	epoll, bell int // bell is an eventfd
+	stopped     chan struct{}
+
+	// Only the loop's present goroutine uses these.
+	sockets map[int32]*socket
+	events  []unix.EpollEvent // found and not yet served
+	buffer  [256]unix.EpollEvent
+	spare   []notice
+
+	mu       sync.Mutex
+	notices  []notice
+	asleep   bool
+	stopping bool
+}
+
+// A notice is how other goroutines ask the loop to look at a socket.
+type notice struct {
+	socket *socket
+	kind   noticeKind
+}
+
+type noticeKind uint8
+
+const (
+	opened noticeKind = iota
+	hasOutput
+	handedBack
+)
+
+// A worker is the memory of a goroutine that runs a loop. It stays with that goroutine after a hand-over.
+type worker struct {
+	input      [loopReadBytes]byte
+	workspace  *command.Workspace
+	handedOver bool
+}
+
+var workers = sync.Pool{New: func() any { return &worker{workspace: command.NewWorkspace()} }}
+
+func startLoop() (*loop, error) {
+	epoll, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
+	if err != nil {
+		return nil, err
+	}
+	bell, err := unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK)
+	if err != nil {
+		return nil, errors.Join(err, unix.Close(epoll))
+	}
+	// Edge-triggered, so that every ring wakes us and the count never needs reading.
+	if err := unix.EpollCtl(epoll, unix.EPOLL_CTL_ADD, bell, &unix.EpollEvent{Events: unix.EPOLLIN | unix.EPOLLET, Fd: int32(bell)}); err != nil {
+		return nil, errors.Join(err, unix.Close(epoll), unix.Close(bell))
+	}
+	l := &loop{epoll: epoll, bell: bell, stopped: make(chan struct{}), sockets: map[int32]*socket{}}
+	go l.run()
+	return l, nil
+}
+
+func (l *loop) run() {
+	w := workers.Get().(*worker)
+	defer workers.Put(w)
+	w.handedOver = false
+	for {
+		for len(l.events) > 0 {
+			event := l.events[0]
+			l.events = l.events[1:]
+			s := l.sockets[event.Fd]
+			if s == nil {
+				continue
+			}
+			if s.serve(w, event.Events); w.handedOver {
+				l.notify(s, handedBack)
+				return
+			}
+		}
+		if !l.serveNotices() {
+			close(l.stopped)
+			return
+		}
+		l.poll()
+	}
+}
+
+// serveNotices reports false when it is time to stop. Otherwise, from its
+// return until the end of the next poll, a new notice rings the bell.
+func (l *loop) serveNotices() bool {
+	for {
+		l.mu.Lock()
+		notices, stopping := l.notices, l.stopping
+		l.notices, l.asleep = l.spare, len(notices) == 0
+		l.mu.Unlock()
+		for _, n := range notices {
+			n.socket.notice(n.kind)
+		}
+		clear(notices)
+		if l.spare = notices[:0]; len(notices) == 0 {
+			return !stopping
+		}
+	}
+}
+
+func (l *loop) poll() {
+	n, err := unix.EpollWait(l.epoll, l.buffer[:], -1)
+	if err != nil && !errors.Is(err, unix.EINTR) {
+		panic("server: epoll_wait: " + err.Error())
+	}
+	l.events = l.buffer[:max(n, 0)]
+	l.mu.Lock()
+	l.asleep = false
+	l.mu.Unlock()
+}
+
+func (l *loop) notify(s *socket, kind noticeKind) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.notices = append(l.notices, notice{s, kind})
+	l.ring()
+}
+
+func (l *loop) ring() {
+	if l.asleep {
+		l.asleep = false
+		_, _ = unix.Write(l.bell, []byte{1, 0, 0, 0, 0, 0, 0, 0})
+	}
+}
+
+// stop needs every socket to have been closed.
+func (l *loop) stop() {
+	l.mu.Lock()
+	l.stopping = true
+	l.ring()
+	l.mu.Unlock()
+	<-l.stopped
+	l.asleep = false
+	_, _ = unix.Close(l.bell), unix.Close(l.epoll)
+}

@@ -1,0 +1,167 @@
+package server
+
+import (
+	"log/slog"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"gridis/command"
+)
+
+// socket is the link that an event loop serves. Only the loop's goroutine changes its fields.
+type socket struct {
+	loop   *loop
+	client *command.Client
+	done   func()
+	fd     int
+
+	feeder   *worker // of the Feed under way, or the last
+	interest uint32
+	away     bool // a Feed has handed over and not yet returned
+	inputs   uint32
+	stalled  bool
+	closed   bool
+}
+
+const allInputs = unix.EPOLLIN | unix.EPOLLRDHUP
+
+func (s *socket) start(client *command.Client, done func()) {
+	s.client, s.done = client, done
+	s.loop.notify(s, opened)
+}
+
+func (s *socket) refuse(reply []byte) {
+	s.TryWrite(reply)
+	_ = unix.Close(s.fd)
+}
+
+func (s *socket) TryWrite(p []byte) int {
+	// An error shows as a hang-up at the next poll.
+	n, _ := transfer(unix.SYS_SENDTO, s.fd, p, unix.MSG_NOSIGNAL)
+	return n
+}
+
+func (s *socket) Wake() { s.loop.notify(s, hasOutput) }
+
+func (s *socket) Abort() { s.Wake() }
+
+// HandOver is called by the loop's goroutine, and is the last thing that it does as such.
+func (s *socket) HandOver() {
+	s.away, s.feeder.handedOver = true, true
+	go s.loop.run()
+}
+
+func (s *socket) notice(kind noticeKind) {
+	switch {
+	case kind == opened:
+		s.open()
+	case kind == handedBack && s.closed:
+		s.release()
+	case kind == handedBack:
+		s.away, s.inputs = false, allInputs
+		s.watch()
+	case s.loop.sockets[int32(s.fd)] == s:
+		s.drain()
+	}
+}
+
+func (s *socket) open() {
+	s.loop.sockets[int32(s.fd)] = s
+	s.inputs, s.interest = allInputs, allInputs
+	if err := unix.EpollCtl(s.loop.epoll, unix.EPOLL_CTL_ADD, s.fd, s.event()); err != nil {
+		slog.Warn("cannot serve a connection", "error", err)
+		s.client.Kill()
+	}
+	s.drain()
+}
+
+func (s *socket) serve(w *worker, events uint32) {
+	const broken = unix.EPOLLERR | unix.EPOLLHUP
+	if events&unix.EPOLLOUT != 0 {
+		s.drain()
+	}
+	switch {
+	case s.closed || events&(allInputs|broken) == 0:
+	case s.inputs == allInputs && !s.away:
+		s.read(w)
+	case events&broken != 0:
+		s.close()
+	case events&unix.EPOLLRDHUP != 0:
+		s.client.Hangup()
+		s.inputs = 0
+		s.watch()
+	default:
+		// More commands can wait in the kernel until the client is back.
+		s.inputs = unix.EPOLLRDHUP
+		s.watch()
+	}
+}
+
+func (s *socket) read(w *worker) {
+	n, errno := transfer(unix.SYS_RECVFROM, s.fd, w.input[:], 0)
+	switch {
+	case n > 0:
+		s.feeder = w
+		s.client.Feed(w.workspace, w.input[:n])
+	case errno == 0:
+		s.client.EndOfInput()
+		s.inputs = 0
+		s.watch()
+	case errno != unix.EAGAIN && errno != unix.EINTR:
+		s.close()
+	}
+}
+
+func (s *socket) drain() {
+	output := s.client.Drain(s.TryWrite)
+	if s.stalled = output == command.Stalled; output == command.Finished {
+		s.close()
+	} else {
+		s.watch()
+	}
+}
+
+// watch tells epoll what the socket is waiting for, if that has changed.
+func (s *socket) watch() {
+	interest := s.inputs
+	if s.stalled {
+		interest |= unix.EPOLLOUT
+	}
+	if interest != s.interest {
+		s.interest = interest
+		if unix.EpollCtl(s.loop.epoll, unix.EPOLL_CTL_MOD, s.fd, s.event()) != nil {
+			s.close()
+		}
+	}
+}
+
+func (s *socket) event() *unix.EpollEvent {
+	return &unix.EpollEvent{Events: s.interest, Fd: int32(s.fd)}
+}
+
+func (s *socket) close() {
+	s.closed = true
+	s.client.Kill() // no more TryWrite, so the descriptor is ours to close
+	delete(s.loop.sockets, int32(s.fd))
+	_ = unix.EpollCtl(s.loop.epoll, unix.EPOLL_CTL_DEL, s.fd, nil)
+	_ = unix.Close(s.fd)
+	if !s.away {
+		s.release()
+	}
+}
+
+func (s *socket) release() {
+	s.client.Close()
+	s.done()
+}
+
+// transfer calls sendto or recvfrom without telling Go's scheduler, as the socket never blocks.
+func transfer(call uintptr, fd int, p []byte, flags uintptr) (int, syscall.Errno) {
+	n, _, errno := unix.RawSyscall6(call, uintptr(fd), uintptr(unsafe.Pointer(&p[0])), uintptr(len(p)), flags, 0, 0)
+	if errno != 0 {
+		return 0, errno
+	}
+	return int(n), 0
+}
