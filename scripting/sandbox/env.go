@@ -1,0 +1,46 @@
+package sandbox
+
+import (
+	"maps"
+	"slices"
+
+	lua "github.com/yuin/gopher-lua"
+)
+
+// An Env is a set of global variables, which scripts may read and not change. It serves one state at a time.
+//
+// A function sees the Env of the running [State.Call], not the one in which it was made. So a library can be loaded
+// with few globals and have its functions called with all of them.
+type Env struct {
+	table *lua.LTable
+}
+
+// NewEnv returns an Env with these globals, and _G.
+func NewEnv(globals map[string]lua.LValue) *Env {
+	e := &Env{table: NewTable(0, len(globals)+1)}
+	for _, name := range slices.Sorted(maps.Keys(globals)) {
+		e.Set(name, globals[name])
+	}
+	e.Set("_G", e.table)
+	return e
+}
+
+// Set defines a global between runs. lua.LNil removes it.
+func (e *Env) Set(name string, value lua.LValue) { e.table.RawSetString(name, value) }
+
+// A Func is a Lua function written in Go. It reads its arguments from s, and returns s.Return(results...).
+type Func func(s *State) int
+
+// NewFunction makes f a Lua value, which any number of states may share.
+func NewFunction(f Func) *lua.LFunction {
+	return &lua.LFunction{IsG: true, GFunction: func(thread *lua.LState) int { return f(stateOf(thread)) }}
+}
+
+// Library returns a read-only table of functions. The host may add constants with RawSetString before it is used.
+func Library(functions map[string]Func) *lua.LTable {
+	t := NewTable(0, len(functions))
+	for _, name := range slices.Sorted(maps.Keys(functions)) {
+		t.RawSetString(name, NewFunction(functions[name]))
+	}
+	return Freeze(t)
+}
