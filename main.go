@@ -4,6 +4,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"net"
 	"os"
 	"os/signal"
 	"runtime"
@@ -52,16 +53,21 @@ func serve(args []string) error {
 	// A loop that sleeps in epoll_wait holds on to its P for a while, so keep one for everything else.
 	runtime.GOMAXPROCS(max(cores, settings.EventLoops+1))
 
-	front, err := server.Listen(server.Options{Hosts: strings.Fields(settings.Bind), Port: settings.Port, Loops: settings.EventLoops})
+	listeners, err := server.Listen(strings.Fields(settings.Bind), settings.Port)
 	if err != nil {
 		return err
 	}
 	var addresses []string
-	for _, address := range front.Addresses() {
-		addresses, settings.Port = append(addresses, address.String()), address.Port
+	for _, listener := range listeners {
+		addresses = append(addresses, listener.Addr().String())
 	}
+	settings.Port = listeners[0].Addr().(*net.TCPAddr).Port
 	engine := command.NewEngine(command.EngineOptions{Table: catalog.Table(), Settings: settings, Version: version})
-	front.Serve(engine)
+	defer engine.Close()
+	front, err := server.Serve(engine, listeners, settings.EventLoops)
+	if err != nil {
+		return err
+	}
 	fmt.Printf("Gridis %s is ready on %s, keeping data in memory only\n", version, strings.Join(addresses, " and "))
 
 	select {
@@ -70,6 +76,5 @@ func serve(args []string) error {
 	}
 	stopSignals()
 	front.Close()
-	engine.Close()
 	return nil
 }

@@ -6,11 +6,8 @@ package server
 
 import (
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
-	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -18,78 +15,26 @@ import (
 	"gridis/resp"
 )
 
-// Options configures a Server.
-type Options struct {
-	// Hosts are addresses as Redis's bind has them: * and ::* are all, and a leading - makes one optional.
-	Hosts []string
-	// Port 0 picks a free port.
-	Port int
-	// Loops is the number of event loops. With 0, or off Linux, each connection gets goroutines.
-	Loops int
-}
-
 // Server accepts connections.
 type Server struct {
 	engine    *command.Engine
 	listeners []net.Listener
-	loops     *loops // nil if there are none
+	loops     *loops
 
 	accepting, serving sync.WaitGroup
 }
 
-// Listen binds the addresses. Connections wait until Serve.
-func Listen(options Options) (*Server, error) {
-	s := new(Server)
-	for _, host := range options.Hosts {
-		host, optional := strings.CutPrefix(host, "-")
-		listener, err := listen(host, options.Port)
-		if err != nil && optional {
-			continue
-		}
-		if err != nil {
-			s.closeListeners()
-			return nil, err
-		}
-		s.listeners = append(s.listeners, listener)
-		options.Port = listener.Addr().(*net.TCPAddr).Port
-	}
-	if len(s.listeners) == 0 {
-		return nil, fmt.Errorf("no address to listen on among %q", options.Hosts)
-	}
-	var err error
-	if s.loops, err = startLoops(options.Loops); err != nil {
-		s.closeListeners()
+// Serve starts to accept connections. With no event loops, or off Linux, each gets goroutines.
+func Serve(engine *command.Engine, listeners []net.Listener, eventLoops int) (*Server, error) {
+	loops, err := startLoops(eventLoops)
+	if err != nil {
 		return nil, err
 	}
-	return s, nil
-}
-
-func listen(host string, port int) (net.Listener, error) {
-	// Naming the family keeps the two wildcards from claiming each other's addresses.
-	network := "tcp4"
-	if strings.Contains(host, ":") {
-		network = "tcp6"
-	}
-	if host == "*" || host == "::*" {
-		host = ""
-	}
-	return net.Listen(network, net.JoinHostPort(host, strconv.Itoa(port)))
-}
-
-// Addresses are those that the server listens on.
-func (s *Server) Addresses() (addresses []*net.TCPAddr) {
-	for _, listener := range s.listeners {
-		addresses = append(addresses, listener.Addr().(*net.TCPAddr))
-	}
-	return addresses
-}
-
-// Serve starts to accept connections, and returns.
-func (s *Server) Serve(engine *command.Engine) {
-	s.engine = engine
-	for _, listener := range s.listeners {
+	s := &Server{engine: engine, listeners: listeners, loops: loops}
+	for _, listener := range listeners {
 		s.accepting.Go(func() { s.accept(listener) })
 	}
+	return s, nil
 }
 
 func (s *Server) accept(listener net.Listener) {
@@ -140,7 +85,7 @@ func (s *Server) adopt(conn net.Conn) error {
 // are owed, and returns once every connection is closed.
 func (s *Server) Close() {
 	const grace = time.Second
-	s.closeListeners()
+	closeAll(s.listeners)
 	s.accepting.Wait()
 	clients := s.engine.Clients()
 	for _, client := range clients {
@@ -154,10 +99,4 @@ func (s *Server) Close() {
 	s.serving.Wait()
 	impatience.Stop()
 	s.loops.stop()
-}
-
-func (s *Server) closeListeners() {
-	for _, listener := range s.listeners {
-		_ = listener.Close()
-	}
 }
