@@ -23,12 +23,16 @@ type Call struct {
 	replyStart int
 	timed      bool
 	started    time.Duration
+	scratch    [32]byte
 }
 
 const errOutOfReach resp.Error = "ERR this command needs keys beyond those that its caller has locked"
 
 // Nested reports whether the command runs inside another: EXEC or a script.
 func (c *Call) Nested() bool { return c.caller != nil }
+
+// Scratch is an empty buffer with room for a number, which saves a handler an allocation.
+func (c *Call) Scratch() []byte { return c.scratch[:0] }
 
 // Locked runs work as a transaction on shards, for a command of ScopeComputed
 // or ScopeShards. In a nested command it is part of the caller's transaction.

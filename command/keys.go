@@ -21,6 +21,7 @@ const (
 	Removes    Access = "RW delete"        // removes contents, and shows none
 	Takes      Access = "RW access delete" // removes contents, and shows them
 	Overwrites Access = "OW update"        // replaces it unseen
+	Creates    Access = "OW insert"        // writes it only if it is missing
 	Deletes    Access = "RM delete"        // deletes it unseen
 )
 
@@ -33,6 +34,8 @@ type Keys struct {
 	Counted bool
 	// Find, if set, returns the keys as Args[first:end]. It sees any arguments that pass the arity check.
 	Find func(args [][]byte) (first, end int)
+	// AccessFor, if set, narrows Access for particular arguments.
+	AccessFor func(args [][]byte) Access
 }
 
 // Key declares that the first argument is the only key.
@@ -72,12 +75,20 @@ func (k *Keys) in(args [][]byte) (first, end, step int) {
 	return first, end, step
 }
 
-// KeysIn yields the keys among arguments that have passed the arity check.
-func (s *Spec) KeysIn(args [][]byte) iter.Seq2[[]byte, Access] {
-	return func(yield func([]byte, Access) bool) {
+// AccessIn is what a request with these arguments does to the keys.
+func (k *Keys) AccessIn(args [][]byte) Access {
+	if k.AccessFor != nil {
+		return k.AccessFor(args)
+	}
+	return k.Access
+}
+
+// KeysIn yields the keys, each with its declaration, among arguments that have passed the arity check.
+func (s *Spec) KeysIn(args [][]byte) iter.Seq2[[]byte, *Keys] {
+	return func(yield func([]byte, *Keys) bool) {
 		for k := range s.Keys {
 			for i, end, step := s.Keys[k].in(args); i < end; i += step {
-				if !yield(args[i], s.Keys[k].Access) {
+				if !yield(args[i], &s.Keys[k]) {
 					return
 				}
 			}

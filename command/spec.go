@@ -81,6 +81,8 @@ const (
 	Subscribed                     // works on a RESP2 connection that is subscribed
 	MayReplicate                   // is not a Write, yet has effects that CLIENT PAUSE WRITE holds back
 	Secret                         // its arguments are never logged or shown
+	Random                         // its reply depends on chance or on the clock
+	Unordered                      // the order of its reply's items is unspecified
 )
 
 var flagNames = []string{

@@ -137,6 +137,12 @@ func (w *Writer) Map(n int) {
 	w.aggregate(TypeMap, n)
 }
 
+// Field writes the name of a map's next pair, and returns w for the value.
+func (w *Writer) Field(name string) *Writer {
+	w.String(name)
+	return w
+}
+
 // Pairs starts an array of n pairs, each begun by Pair. In RESP2 it is flat.
 func (w *Writer) Pairs(n int) {
 	if w.Protocol != RESP3 {

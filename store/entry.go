@@ -39,6 +39,9 @@ const (
 // Prepare starts a command: places are those of its keys, if already known, in the order of use.
 func (tx *Tx) Prepare(access Access, places []Place) { tx.access, tx.places = access, places }
 
+// CountLookups makes the command's lookups from now on Counted: it is a write that also reads.
+func (tx *Tx) CountLookups() { tx.access |= Counted }
+
 // Find looks up a key in the selected database, expiring it first if it is due.
 // The key's shard must be locked, and its bytes must not be the store's own.
 func (tx *Tx) Find(key []byte) (e Entry) {

@@ -1,0 +1,121 @@
+package catalog_test
+
+import (
+	"bytes"
+	"flag"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"gridis/command"
+	"gridis/command/catalog"
+	"gridis/command/commandtest"
+	"gridis/store"
+	"gridis/store/replay"
+)
+
+// memoryLog keeps changes until they are taken.
+type memoryLog struct {
+	mu      sync.Mutex
+	changes []store.Change
+}
+
+func (l *memoryLog) Append(changes []store.Change) *store.Commit {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, c := range changes {
+		c.Key, c.Field, c.Value = bytes.Clone(c.Key), bytes.Clone(c.Field), bytes.Clone(c.Value)
+		l.changes = append(l.changes, c)
+	}
+	return nil
+}
+
+func (l *memoryLog) take() (changes []store.Change) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	changes, l.changes = l.changes, nil
+	return changes
+}
+
+// undone is a command that runs another, and rolls it back.
+var undone = command.Family{Commands: []command.Spec{{Name: "UNDONE", Syntax: "word...", Scope: command.ScopeTenant,
+	Run: func(c *command.Call) error {
+		r, err := c.Engine.Table.Resolve(c.Args)
+		if err != nil {
+			return err
+		}
+		defer c.Tx.Rollback(c.Tx.Savepoint())
+		_ = c.Run(r, c.Reply)
+		return nil
+	},
+}}}
+
+func TestChangesCanBeReplayedAndUndone(t *testing.T) {
+	wrote := map[string]bool{}
+	eachWorkload(t, func(t *testing.T, w *workload) {
+		commandtest.WithFakeClock(t, func(t *testing.T) {
+			log := new(memoryLog)
+			primary := connect3(commandtest.StartWith(t, command.EngineOptions{
+				Table:  command.NewTable(append(catalog.Families(), undone)...),
+				NewLog: func(string) store.Log { return log },
+			}, w.flags...))
+			follower := commandtest.Start(t, w.flags...)
+			followerConn, tx := connect3(follower), follower.Engine.Tenants.Default().NewTx(replay.Host{})
+
+			for step := 1; step <= *steps; step++ {
+				r := w.next()
+				if r.is(command.Write) && step%4 == 0 {
+					checkUndo(t, w, primary, r)
+				}
+				r.send(primary)
+				changes := log.take()
+				if len(changes) > 0 && r.Spec != nil {
+					wrote[r.Spec.ID()] = true
+				}
+				_ = tx.Run(store.AllShards, func() {
+					for i := range changes {
+						replay.Apply(tx.Tx, &changes[i])
+					}
+				})
+				if step%100 == 0 {
+					if difference := commandtest.Difference(dumpAll(followerConn, true), dumpAll(primary, true)); difference != "" {
+						t.Fatalf("step %d: the replay differs %s%s", step, w.history(), difference)
+					}
+					time.Sleep(time.Millisecond)
+				}
+			}
+		})
+	})
+	if strings.Contains(flag.Lookup("test.run").Value.String(), "/") || t.Failed() {
+		return
+	}
+	for _, container := range table.Commands() {
+		for _, s := range append(container.Subcommands(), container) {
+			if s.Is(command.Write) && !wrote[s.ID()] && !slices.Contains(testedApart, s.Family().Name) {
+				t.Errorf("no workload has %s change anything", s.Name)
+			}
+		}
+	}
+}
+
+// testedApart are the families whose writes need definitions, and have tests of their own.
+var testedApart = []string{"scripting", "processor", "keyset", "timer"}
+
+func checkUndo(t *testing.T, w *workload, c *commandtest.Conn, r request) {
+	dump := func() (lines []string) {
+		if len(r.Spec.Keys) == 0 || strings.Contains(r.Spec.Syntax, "db") {
+			return dumpAll(c, true)
+		}
+		for _, key := range r.keys() {
+			lines = append(lines, c.DumpKey(key, true))
+		}
+		return lines
+	}
+	before := dump()
+	c.Do(append([]string{"UNDONE"}, r.words...)...)
+	if difference := commandtest.Difference(dump(), before); difference != "" {
+		t.Fatalf("undoing changed the data %s%s", w.history(), difference)
+	}
+}

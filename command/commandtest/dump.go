@@ -1,0 +1,88 @@
+package commandtest
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gridis/resp"
+)
+
+// Dump describes the keys of the selected database, a line each, through
+// ordinary commands on a RESP3 connection. Unless exact, it leaves out whatever
+// follows from the clock or from how the server stores things.
+func (c *Conn) Dump(exact bool) (lines []string) {
+	c.t.Helper()
+	for _, key := range c.Do("KEYS", "*").Items {
+		lines = append(lines, c.DumpKey(string(key.Text), exact))
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+// DumpKey is one line of Dump.
+func (c *Conn) DumpKey(key string, exact bool) string {
+	c.t.Helper()
+	deadline := func(v resp.Value) string {
+		if v.N > 0 && !exact {
+			return "expires"
+		}
+		return Render(v)
+	}
+	kind := string(c.Do("TYPE", key).Text)
+	parts := []string{strconv.Quote(key), kind, deadline(c.Do("PEXPIRETIME", key))}
+	add := func(v resp.Value) { parts = append(parts, Render(v)) }
+	switch kind {
+	case "string":
+		add(c.Do("GET", key))
+	case "list":
+		add(c.Do("LRANGE", key, "0", "-1"))
+	case "set":
+		add(Sorted(c.Do("SMEMBERS", key)))
+	case "zset":
+		add(c.Do("ZRANGE", key, "0", "-1", "WITHSCORES"))
+	case "hash":
+		pairs := Sorted(c.Do("HGETALL", key))
+		add(pairs)
+		ask := []string{"HPEXPIRETIME", key, "FIELDS", strconv.Itoa(len(pairs.Items) / 2)}
+		for pair := range slices.Chunk(pairs.Items, 2) {
+			ask = append(ask, string(pair[0].Text))
+		}
+		for _, v := range c.Do(ask...).Items {
+			parts = append(parts, deadline(v))
+		}
+	case "stream":
+		if exact {
+			add(c.Do("XINFO", "STREAM", key, "FULL", "COUNT", "0"))
+			break
+		}
+		add(c.Do("XRANGE", key, "-", "+"))
+		add(c.Do("XINFO", "GROUPS", key))
+	}
+	return strings.Join(parts, " ")
+}
+
+// Difference describes the first line in which two dumps differ, or is "".
+func Difference(got, want []string) string {
+	end := []string{"(no more keys)"}
+	got, want = slices.Concat(got, end), slices.Concat(want, end)
+	for i := range min(len(got), len(want)) {
+		if got[i] != want[i] {
+			return Contrast(got[i], want[i])
+		}
+	}
+	return ""
+}
+
+// Contrast shows two long texts around the place where they part.
+func Contrast(got, want string) string {
+	same := 0
+	for same < min(len(got), len(want)) && got[same] == want[same] {
+		same++
+	}
+	if skip := same - 200; skip > 40 {
+		got, want = got[:40]+"…"+got[skip:], want[:40]+"…"+want[skip:]
+	}
+	return fmt.Sprintf(" got: %.500s\nwant: %.500s", got, want)
+}

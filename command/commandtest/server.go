@@ -1,0 +1,129 @@
+// Package commandtest drives a server as a client does, for tests: a Gridis in
+// this process, a real Redis, or anything at an address.
+package commandtest
+
+import (
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"gridis/command"
+	"gridis/command/catalog"
+	"gridis/conf"
+	"gridis/server"
+)
+
+// Server is something to connect to. It stops when its test ends.
+type Server struct {
+	Engine *command.Engine // nil unless it is in this process
+	t      testing.TB
+	dial   func() (net.Conn, error)
+}
+
+// WithFakeClock runs a test in which time passes only when everything waits, and
+// then at once. Nothing in it may use a socket, or spin until a time limit.
+func WithFakeClock(t *testing.T, test func(*testing.T)) {
+	synctest.Test(t, func(t *testing.T) {
+		time.Sleep(time.Until(time.Date(2027, time.January, 1, 0, 0, 0, 0, time.UTC)))
+		test(t)
+	})
+}
+
+// Start starts a Gridis that keeps its data in memory, and uses no sockets.
+func Start(t testing.TB, flags ...string) *Server {
+	t.Helper()
+	return StartWith(t, command.EngineOptions{}, flags...)
+}
+
+// StartWith is Start with more options. It fills in the settings, and the table if there is none.
+func StartWith(t testing.TB, options command.EngineOptions, flags ...string) *Server {
+	t.Helper()
+	var err error
+	if options.Settings, err = conf.ParseFlags(flags); err != nil {
+		t.Fatal(err)
+	}
+	if options.Table == nil {
+		options.Table = catalog.Table()
+	}
+	engine, listener := command.NewEngine(options), &pipes{conns: make(chan net.Conn), closed: make(chan struct{})}
+	t.Cleanup(engine.Close)
+	front, err := server.Serve(engine, []net.Listener{listener}, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(front.Close)
+	return &Server{Engine: engine, t: t, dial: listener.dial}
+}
+
+// At is a server that someone else has started.
+func At(t testing.TB, network, address string) *Server {
+	return &Server{t: t, dial: func() (net.Conn, error) { return net.Dial(network, address) }}
+}
+
+// StartRedis starts the redis-server that is on PATH.
+func StartRedis(t testing.TB, flags ...string) *Server {
+	t.Helper()
+	dir, err := os.MkdirTemp("", "redis") // t.TempDir can be too long a name for a socket
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	socket := filepath.Join(dir, "socket")
+	redis := exec.Command("redis-server", append([]string{"--port", "0", "--unixsocket", socket, "--dir", dir, "--save", ""}, flags...)...)
+	if err := redis.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _, _ = redis.Process.Kill(), redis.Wait() })
+	s := At(t, "unix", socket)
+	for began := time.Now(); ; time.Sleep(2 * time.Millisecond) {
+		if conn, err := s.dial(); err == nil {
+			_ = conn.Close()
+			return s
+		} else if time.Since(began) > patience {
+			t.Fatalf("redis-server did not start: %v", err)
+		}
+	}
+}
+
+// pipes is a net.Listener whose connections seem to come from this machine.
+type pipes struct {
+	conns  chan net.Conn
+	closed chan struct{}
+	dialed atomic.Int32
+}
+
+type pipe struct {
+	net.Conn
+	port int
+}
+
+func loopback(port int) net.Addr { return &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port} }
+
+func (p pipe) LocalAddr() net.Addr  { return loopback(6379) }
+func (p pipe) RemoteAddr() net.Addr { return loopback(p.port) }
+func (l *pipes) Addr() net.Addr     { return loopback(6379) }
+
+func (l *pipes) Close() error {
+	close(l.closed)
+	return nil
+}
+
+func (l *pipes) Accept() (net.Conn, error) {
+	select {
+	case conn := <-l.conns:
+		return conn, nil
+	case <-l.closed:
+		return nil, net.ErrClosed
+	}
+}
+
+func (l *pipes) dial() (net.Conn, error) {
+	near, far := net.Pipe()
+	l.conns <- pipe{far, 50000 + int(l.dialed.Add(1))}
+	return near, nil
+}

@@ -1,0 +1,92 @@
+package connection
+
+import (
+	"fmt"
+	"slices"
+
+	"gridis/command"
+	"gridis/resp"
+	"gridis/tenant"
+)
+
+func auth(c *command.Call) error {
+	user, password := tenant.DefaultName, c.Args[len(c.Args)-1]
+	switch {
+	case len(c.Args) > 2:
+		return command.ErrSyntax
+	case len(c.Args) == 2:
+		user = string(c.Args[0])
+	case !c.Engine.Tenants.Default().NeedsPassword():
+		return resp.Error("ERR AUTH <password> called without any password configured for the default user. " +
+			"Are you sure your configuration is correct?")
+	}
+	if err := c.Login(user, password); err != nil {
+		return err
+	}
+	c.Reply.OK()
+	return nil
+}
+
+func hello(c *command.Call) error {
+	protocol, o := c.Client.Protocol(), command.ReadOptions(c.Args)
+	if o.More() {
+		version, ok := resp.ParseInt(o.Next())
+		if !ok {
+			return resp.Error("ERR Protocol version is not an integer or out of range")
+		}
+		if version != 2 && version != 3 {
+			return resp.Error("NOPROTO unsupported protocol version")
+		}
+		protocol = resp.Protocol(version)
+	}
+	var user, password []byte
+	name, logsIn := []byte(c.Client.Name), false
+	for o.More() {
+		switch {
+		case len(o.Rest()) > 2 && o.Accept("AUTH"):
+			user, password, logsIn = o.Next(), o.Next(), true
+		case len(o.Rest()) > 1 && o.Accept("SETNAME"):
+			name = o.Next()
+			o.Fail(checkName(name))
+		default:
+			o.Fail(resp.Error(fmt.Sprintf("ERR Syntax error in HELLO option '%s'", o.Next())))
+		}
+	}
+	if o.Err() == nil && logsIn {
+		o.Fail(c.Login(string(user), password))
+	}
+	if o.Err() != nil {
+		return o.Err()
+	}
+	if !c.Client.LoggedIn() {
+		return resp.Error("NOAUTH HELLO must be called with the client already authenticated, otherwise the HELLO <proto> AUTH <user> <pass> " +
+			"option can be used to authenticate the client and select the RESP protocol version at the same time")
+	}
+	c.Client.Name = string(name)
+	c.Client.SetProtocol(protocol)
+	describeServer(c.Reply, c.Client.ID)
+	return nil
+}
+
+func describeServer(w *resp.Writer, clientID int64) {
+	w.Map(7)
+	w.Field("server").String("redis")
+	w.Field("version").String(command.RedisVersion)
+	w.Field("proto").Int(int(w.Protocol))
+	w.Field("id").Int64(clientID)
+	w.Field("mode").String("standalone")
+	w.Field("role").String("master")
+	w.Field("modules").Array(0)
+}
+
+func checkName(name []byte) error {
+	if !isOneWord(name) {
+		return resp.Error("ERR Client names cannot contain spaces, newlines or special characters.")
+	}
+	return nil
+}
+
+// isOneWord reports whether text can stand in a line of CLIENT LIST.
+func isOneWord(text []byte) bool {
+	return !slices.ContainsFunc(text, func(b byte) bool { return b <= ' ' || b > '~' })
+}

@@ -1,0 +1,53 @@
+package pubsub
+
+import (
+	"gridis/command"
+	"gridis/pubsub"
+	"gridis/resp"
+)
+
+func subscribe(kind pubsub.Kind) func(*command.Call) error {
+	return func(c *command.Call) error {
+		if kind == pubsub.ShardChannel && c.Nested() {
+			return resp.Error("ERR SSUBSCRIBE isn't allowed for a DENY BLOCKING client")
+		}
+		for _, name := range c.Args {
+			c.Client.Subscriptions.Add(kind, string(name))
+			confirm(c, kind, func() { c.Reply.Bulk(name) })
+		}
+		return nil
+	}
+}
+
+func unsubscribe(kind pubsub.Kind) func(*command.Call) error {
+	return func(c *command.Call) error {
+		var names []string
+		for _, name := range c.Args {
+			names = append(names, string(name))
+		}
+		if names == nil {
+			names = c.Client.Subscriptions.Names(kind)
+		}
+		for _, name := range names {
+			c.Client.Subscriptions.Remove(kind, name)
+			// No message may follow the confirmation, or a RESP2 client would take it for a reply.
+			c.FlushPushes()
+			confirm(c, kind, func() { c.Reply.String(name) })
+		}
+		if len(names) == 0 {
+			confirm(c, kind, c.Reply.Null)
+		}
+		return nil
+	}
+}
+
+func confirm(c *command.Call, kind pubsub.Kind, writeName func()) {
+	c.Reply.Push(3)
+	c.Reply.String(c.Spec.ID())
+	writeName()
+	if s := &c.Client.Subscriptions; kind == pubsub.ShardChannel {
+		c.Reply.Int(s.Count(kind))
+	} else {
+		c.Reply.Int(s.Count(pubsub.Channel) + s.Count(pubsub.Pattern))
+	}
+}

@@ -1,0 +1,43 @@
+package server
+
+import (
+	"bytes"
+	"slices"
+
+	"gridis/command"
+	"gridis/glob"
+	"gridis/resp"
+)
+
+func getSettings(c *command.Call) error {
+	start, found := c.Reply.Len(), 0
+	for _, setting := range c.Engine.SettingsOf(c.Tenant).All() {
+		for _, name := range []string{setting.Name, setting.Alias} {
+			matches := func(pattern []byte) bool { return glob.Match(bytes.ToLower(pattern), name) }
+			if name != "" && command.MaySee(c.Tenant, setting) && slices.ContainsFunc(c.Args, matches) {
+				c.Reply.Field(name).String(setting.String())
+				found++
+			}
+		}
+	}
+	c.Reply.Insert(start, (*resp.Writer).Map, found)
+	return nil
+}
+
+func setSettings(c *command.Call) error {
+	if len(c.Args)%2 != 0 {
+		return command.ErrSyntax
+	}
+	if err := c.Engine.Configure(c.Tenant, c.Args); err != nil {
+		return err
+	}
+	c.Reply.OK()
+	return nil
+}
+
+func resetStats(c *command.Call) error {
+	c.Tenant.Stats.Reset()
+	c.Tx.ResetCounts()
+	c.Reply.OK()
+	return nil
+}
