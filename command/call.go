@@ -67,7 +67,7 @@ func (r Request) Shards() (shards store.Shards) {
 // Run runs a resolved request inside this command's transaction. Its reply, or
 // the error that it returns, is written to reply.
 func (c *Call) Run(r Request, reply *resp.Writer) error {
-	err := c.Client.authorise(r)
+	err := c.Client.Permits(r)
 	if locked := c.Tx.Locked(); err == nil && locked != store.AllShards && r.Spec.Scope <= ScopeTenant && !locked.Covers(r.Shards()) {
 		err = errOutOfReach
 	}
@@ -100,7 +100,19 @@ func (c *Call) invoke(r Request, reply *resp.Writer, places []store.Place) error
 	c.Tx, c.Tenant = cl.tx.Tx, cl.tenant
 	c.prepare(places)
 	cl.startMeter(c)
+	// A script is shown before the commands that it runs, and EXEC after them.
+	monitored := c.Tenant.Monitors.Any()
+	if monitored && r.Spec.runsScript() {
+		monitored = false
+		c.showMonitors()
+	}
 	err := r.Spec.Run(c)
+	if monitored {
+		c.showMonitors()
+	}
+	if cl.tracking != nil {
+		c.rememberKeys()
+	}
 	if err != nil {
 		reply.Truncate(c.replyStart)
 		cl.fail(r.Spec, err, reply)

@@ -46,6 +46,18 @@ type Client struct {
 	tx       *tenant.Tx
 	call     Call
 	running  *Call // the innermost
+	last     *Spec
+
+	commands, bytesIn int64
+	tracking          *Tracking
+	caching           uint8 // commands to go until a CLIENT CACHING lapses
+	monitoring        bool
+	parked            bool
+	published         struct {
+		sync.Mutex
+		Profile
+		unblock func(error) bool // while the client is blocked on keys
+	}
 
 	// These last for one Feed.
 	work       *Workspace
@@ -55,13 +67,20 @@ type Client struct {
 
 // Session is the part of a client that commands change. Only its own commands may use it.
 type Session struct {
-	Name          string
-	NoTouch       bool
+	Labels
+	Replies       Replies
 	Subscriptions pubsub.Subscriptions
 	Watcher       tenant.Watcher
 	Multi         *Multi // nil outside MULTI
 
 	protocol resp.Protocol
+}
+
+// Labels are what a client says about itself.
+type Labels struct {
+	Name                    string
+	Library, LibraryVersion string
+	NoTouch, NoEvict        bool
 }
 
 // Multi is the commands queued since MULTI.
@@ -82,6 +101,7 @@ func (cl *Client) SetProtocol(protocol resp.Protocol) {
 	if cl.work != nil {
 		cl.work.reply.Protocol = protocol
 	}
+	cl.Publish()
 }
 
 // LoggedIn reports whether the client may run commands.
@@ -107,7 +127,8 @@ func (cl *Client) Reset() {
 	cl.leave()
 	cl.enter(t)
 	cl.tx.Select(0)
-	cl.Name, cl.NoTouch, cl.loggedIn = "", false, !t.NeedsPassword()
+	cl.Labels = Labels{Library: cl.Library, LibraryVersion: cl.LibraryVersion}
+	cl.Replies, cl.loggedIn = AllReplies, !t.NeedsPassword()
 	cl.SetProtocol(resp.RESP2)
 }
 
@@ -118,6 +139,7 @@ func (cl *Client) enter(t *tenant.Tenant) {
 	cl.leave()
 	cl.tenant, cl.tx = t, t.NewTx(host{cl})
 	cl.Subscriptions = t.Channels.Join(cl)
+	cl.Publish()
 }
 
 // leave ends all that the client has going on in its tenant.
@@ -127,6 +149,8 @@ func (cl *Client) leave() {
 	}
 	cl.Subscriptions.Clear()
 	cl.EndMulti()
+	cl.Track(nil)
+	cl.Monitor(false)
 	if cl.work != nil {
 		cl.settleMeter()
 	}
@@ -149,7 +173,7 @@ func (cl *Client) Push(message []byte, commit *store.Commit) {
 }
 
 func (cl *Client) cutOff() {
-	cl.engine.cutOff.Add(1)
+	cl.Profile().Tenant.Stats.Update(0, func(totals *tenant.Totals) { totals.CutOff++ })
 	cl.Kill()
 }
 

@@ -41,7 +41,6 @@ type Engine struct {
 	mu      sync.Mutex
 	clients map[int64]*Client
 	lastID  int64
-	cutOff  atomic.Int64
 
 	shutdown     chan struct{}
 	shutdownOnce sync.Once

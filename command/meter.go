@@ -12,12 +12,12 @@ import (
 // run, and share its time evenly. A command is timed by itself if it is not
 // known to be brief, once it has done much work, or if SLOWLOG asks for that much detail.
 type meter struct {
-	began     time.Time
-	unixMilli int64
-	settled   time.Duration // the time up to here is accounted for
-	paced     time.Duration
-	run       []tally
-	bytesIn   int
+	began             time.Time
+	unixMilli         int64
+	settled           time.Duration // the time up to here is accounted for
+	paced             time.Duration
+	run               []tally
+	bytesIn, bytesOut int
 }
 
 type tally struct {
@@ -38,11 +38,13 @@ func (m *meter) read() time.Duration {
 
 func (cl *Client) startMeter(c *Call) {
 	c.timed = false
-	brief := c.Spec.Scope == ScopeKeys && (len(c.Spec.Keys) > 0 || c.Spec.Is(Fast))
-	if slow := cl.tenant.Options().SlowAfter; !brief || 0 <= slow && slow < time.Millisecond {
+	if slow := cl.tenant.Options().SlowAfter; !c.Spec.brief() || 0 <= slow && slow < time.Millisecond {
 		cl.timeRunningCalls()
 	}
 }
+
+// brief commands take little time, or else count their work.
+func (s *Spec) brief() bool { return len(s.Keys) > 0 || s.Is(Fast) }
 
 func (cl *Client) timeRunningCalls() {
 	for c := cl.running; c != nil && !c.timed; c = c.caller {
@@ -68,7 +70,11 @@ func (cl *Client) stopMeter(c *Call) {
 }
 
 func (cl *Client) finishTimed(c *Call, took time.Duration) {
-	c.Tenant.Stats.Update(cl.work.stripe, func(totals *tenant.Totals) { totals.Command(c.Spec.id).CountCalls(1, took) })
+	c.Tenant.Stats.Update(cl.work.stripe, func(totals *tenant.Totals) {
+		totals.Command(c.Spec.id).CountCalls(1, took)
+		totals.CountRecent(cl.work.meter.unixMilli/1000, 1)
+	})
+	c.noteDuration(took)
 }
 
 // settleMeter shares the time since it was last called among the commands of the run.
@@ -79,15 +85,17 @@ func (cl *Client) settleMeter() {
 	for _, t := range m.run {
 		calls += t.calls
 	}
-	if calls > 0 || m.bytesIn > 0 {
+	if calls > 0 || m.bytesIn+m.bytesOut > 0 {
 		cl.tenant.Stats.Update(cl.work.stripe, func(totals *tenant.Totals) {
 			totals.BytesIn += int64(m.bytesIn)
+			totals.BytesOut += int64(m.bytesOut)
+			totals.CountRecent(m.unixMilli/1000, calls)
 			for _, t := range m.run {
 				totals.Command(t.spec.id).CountCalls(t.calls, (now-m.settled)/time.Duration(calls))
 			}
 		})
 	}
-	m.run, m.settled, m.bytesIn = m.run[:0], now, 0
+	m.run, m.settled, m.bytesIn, m.bytesOut = m.run[:0], now, 0, 0
 }
 
 // skipMeter leaves a wait out of every command's time.

@@ -269,6 +269,12 @@ func (o *outbox) backlog() (total, unread int) {
 	return o.unsent(), o.queuedBytes
 }
 
+func (o *outbox) totals() (unsent int, sent int64) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.unsent(), o.sentBytes
+}
+
 func (o *outbox) unsent() int { return o.queuedBytes + len(o.held.bytes) + len(o.deferred.bytes) }
 
 func (o *outbox) exceeds(limit conf.OutputLimit) bool {

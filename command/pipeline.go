@@ -56,6 +56,7 @@ func (cl *Client) Feed(w *Workspace, data []byte) {
 	cl.work, cl.handedOver = w, false
 	w.reply.Protocol = cl.protocol
 	w.meter.start(len(data))
+	cl.bytesIn += int64(len(data))
 	cl.parser.Feed(data)
 	for more := true; more && !cl.closing; {
 		var err error
@@ -128,6 +129,12 @@ func (cl *Client) runBatch() {
 	}
 	for i := 0; i < len(w.batch) && !cl.closing; i++ {
 		cl.execute(&w.batch[i])
+		if cl.Replies != AllReplies {
+			cl.muteReply(cl.last)
+		}
+		if cl.caching > 0 && cl.Multi == nil {
+			cl.caching--
+		}
 		cl.sealReply()
 		if w.reply.Len() >= flushBytes || cl.outbox.disturbed.Load() {
 			cl.flush(false)
@@ -138,6 +145,8 @@ func (cl *Client) runBatch() {
 
 func (cl *Client) execute(p *pending) {
 	reply := &cl.work.reply
+	cl.last = p.Spec
+	cl.commands++
 	err := cl.admit(p)
 	switch {
 	case err != nil:
@@ -167,27 +176,21 @@ func (cl *Client) admit(p *pending) error {
 		}
 		return p.err
 	}
-	if err := cl.authorise(p.Request); err != nil {
+	if err := cl.Permits(p.Request); err != nil {
 		return err
 	}
 	if cl.protocol == resp.RESP2 && !p.Spec.Is(Subscribed) && cl.Subscriptions.Any() {
 		return resp.Error(fmt.Sprintf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context", p.Spec.id))
 	}
+	if cl.tenant.Pause.Active() {
+		if err := cl.sitOutPause(p.Spec); err != nil {
+			return err
+		}
+	}
 	if p.Spec.Is(AllowBusy) {
 		return nil
 	}
 	return cl.tenant.Busy.Err()
-}
-
-// authorise checks a request against who the client is. Nested commands pass it too.
-func (cl *Client) authorise(r Request) error {
-	switch {
-	case !cl.loggedIn && !r.Spec.Is(NoAuth):
-		return ErrNoAuth
-	case r.Spec.Is(Operator) && !cl.tenant.IsDefault():
-		return resp.Error(fmt.Sprintf("NOPERM only an operator can run the '%s' command", r.Spec.id))
-	}
-	return nil
 }
 
 func (cl *Client) enqueue(r Request) error {

@@ -6,12 +6,37 @@ import (
 	"gridis/resp"
 )
 
+// Replies says which replies a client is sent. Pushes always are.
+type Replies uint8
+
+// The choices of CLIENT REPLY.
+const (
+	AllReplies Replies = iota
+	NoReplies
+	SkipNextReply
+	skipThisReply
+)
+
+// muteReply drops the reply just written, if the client has asked for that.
+func (cl *Client) muteReply(s *Spec) {
+	if w := cl.work; s == nil || !s.Is(PubSub) || !s.Is(Subscribed) {
+		w.reply.Truncate(w.sealed)
+	}
+	switch cl.Replies {
+	case SkipNextReply:
+		cl.Replies = skipThisReply
+	case skipThisReply:
+		cl.Replies = AllReplies
+	}
+}
+
 // sealReply ends a reply, noting which commit it must wait for.
 func (cl *Client) sealReply() {
 	w := cl.work
 	if size := w.reply.Len() - w.sealed; size > 0 {
 		w.parcels = appendParcel(w.parcels, parcel{size: size, commit: cl.awaited, replies: 1})
 		w.sealed += size
+		w.meter.bytesOut += size
 	}
 	cl.awaited = nil
 }
@@ -20,6 +45,7 @@ func (cl *Client) sealReply() {
 // idle says that later pushes need not wait for another flush.
 func (cl *Client) flush(idle bool) {
 	w := cl.work
+	cl.Publish()
 	if !cl.outbox.send(w.reply.Bytes(), w.parcels, idle) {
 		cl.closing = true
 	}

@@ -93,6 +93,10 @@ func tenantOptions(s *conf.Settings) tenant.Options {
 			StreamChunkEntries: s.StreamChunkEntries, StreamChunkBytes: s.StreamChunkBytes,
 			SparseHyperLogLogBytes: s.SparseHyperLogLogBytes,
 		},
-		SlowAfter: time.Duration(min(s.SlowlogMicroseconds, 1<<50)) * time.Microsecond,
+		SlowAfter:      time.Duration(min(s.SlowlogMicroseconds, 1<<50)) * time.Microsecond,
+		SlowlogLength:  s.SlowlogLength,
+		SpikeAfter:     time.Duration(min(s.LatencyMilliseconds, 1<<40)) * time.Millisecond,
+		KeyspaceEvents: s.KeyspaceEvents,
+		TrackingKeys:   s.TrackingKeys,
 	}
 }

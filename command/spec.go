@@ -32,6 +32,8 @@ type Spec struct {
 	Event string
 	// Category replaces the family's ACL category.
 	Category string
+	// Public, in a Secret command, picks the arguments that may be shown after all.
+	Public func(args [][]byte, i int) bool
 	// Run is the handler. If it returns an error, that replaces whatever it
 	// replied. Its changes stay, so it checks everything before it writes.
 	Run func(*Call) error

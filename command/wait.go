@@ -1,7 +1,9 @@
 package command
 
 import (
+	"cmp"
 	"runtime"
+	"slices"
 	"time"
 
 	"gridis/resp"
@@ -108,28 +110,81 @@ func (c *Call) block(w Wait) error {
 
 const errTimedOut resp.Error = "ERR timed out"
 
-// park sends the earlier replies, and lets pushes through, while the client waits.
-func (cl *Client) park(waiter *tenant.Waiter, served <-chan error, timeout time.Duration) (err error) {
-	host{cl}.HandOver()
-	cl.flush(true)
+// park waits until a command has been served, or gives up.
+func (cl *Client) park(waiter *tenant.Waiter, outcome chan error, timeout time.Duration) (err error) {
+	waiters := &cl.tenant.Waiters
+	cl.setUnblock(func(reason error) bool {
+		won := waiters.Cancel(waiter)
+		if won {
+			outcome <- reason
+		}
+		return won
+	})
 	var expired <-chan time.Time
 	if timeout > 0 {
 		timer := time.NewTimer(timeout)
 		defer timer.Stop()
 		expired = timer.C
 	}
-	select {
-	case err = <-served:
-	case <-expired:
-		err = errTimedOut
-	case <-cl.gone:
-		err, cl.closing = errSilent, true
-	}
-	// Cancel also waits for a Retry that is under way.
-	if !cl.tenant.Waiters.Cancel(waiter) && len(served) > 0 {
-		err = <-served
-	}
+	cl.whileParked(func() {
+		select {
+		case err = <-outcome:
+			return
+		case <-expired:
+			cl.Unblock(nil)
+		case <-cl.gone:
+			cl.Unblock(errSilent)
+			cl.closing = true
+		}
+		err = <-outcome
+	})
+	cl.setUnblock(nil)
+	// Cancel also waits for a Retry that has yet to return.
+	waiters.Cancel(waiter)
+	return err
+}
+
+func (cl *Client) setUnblock(unblock func(error) bool) {
+	cl.published.Lock()
+	defer cl.published.Unlock()
+	cl.published.unblock = unblock
+}
+
+// Unblock ends the client's wait for keys with an error, or with nil as if it
+// had timed out, and reports whether it was waiting. Any goroutine may call it.
+func (cl *Client) Unblock(reason error) bool {
+	cl.published.Lock()
+	unblock := cl.published.unblock
+	cl.published.Unlock()
+	return unblock != nil && unblock(cmp.Or[error](reason, errTimedOut))
+}
+
+// whileParked sends the earlier replies, and lets pushes through, for as long as wait takes.
+func (cl *Client) whileParked(wait func()) {
+	host{cl}.HandOver()
+	cl.settleMeter()
+	cl.parked = true
+	cl.flush(true)
+	wait()
+	cl.parked = false
 	cl.outbox.begin()
 	cl.skipMeter()
-	return err
+}
+
+func (cl *Client) sitOutPause(s *Spec) error {
+	writes := func(r Request) bool { return r.Spec.Is(Write | MayReplicate) }
+	held := writes(Request{Spec: s}) || s.id == "exec" && cl.Multi != nil && slices.ContainsFunc(cl.Multi.Queue, writes)
+	for over := cl.tenant.Pause.Holds(held); over != nil; over = cl.tenant.Pause.Holds(held) {
+		cl.whileParked(func() {
+			select {
+			case <-over:
+			case <-cl.gone:
+				cl.closing = true
+			}
+		})
+		if cl.closing {
+			return errSilent
+		}
+	}
+	return nil
 }

@@ -109,7 +109,7 @@ func (v eventClasses) Set(s string) error {
 	const order = commonEventClasses + "nocKEm"
 	s = strings.ReplaceAll(s, "A", commonEventClasses)
 	if strings.Trim(s, order) != "" {
-		return errors.New("invalid event class character. Use 'Ag$lshzxeKEtmdnoc'")
+		return errors.New("Invalid event class character. Use 'Ag$lshzxeKEtmdnoc'.") //nolint:staticcheck // Redis's words
 	}
 	*v.target = strings.Map(func(letter rune) rune {
 		if strings.ContainsRune(s, letter) {

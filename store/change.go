@@ -36,8 +36,8 @@ func (op Op) OnDatabase() bool { return op == OpFlush || op == OpSwap }
 type Change struct {
 	Op   Op
 	Kind Kind
-	// Created marks the change that brought its entry into being.
-	Created bool
+	// Was is the entry's kind before the change.
+	Was Kind
 	// Step is the same for the changes that one Event of one command made.
 	Step uint32
 	// Event is the change's name in keyspace notifications, or "" if it has none.
@@ -58,6 +58,7 @@ func (c *Change) Replaces(db int) bool {
 const (
 	EventDelete  = "del"
 	EventExpired = "expired"
+	EventEvicted = "evicted"
 )
 
 // Detail is something that a reader of changes needs. With no demand for any,
@@ -133,9 +134,9 @@ func (e *Entry) announce(c *Change) {
 		tx.observer.Changing(*e)
 	}
 	if tx.details != 0 {
-		c.DB, c.Key, c.Step, c.Created = e.db, e.key, tx.step, e.record == nil
+		c.DB, c.Key, c.Step, c.Was = e.db, e.key, tx.step, e.Kind()
 		if c.Kind == None {
-			c.Kind = e.Kind()
+			c.Kind = c.Was
 		}
 		tx.record(*c)
 	}
@@ -143,7 +144,7 @@ func (e *Entry) announce(c *Change) {
 
 func (tx *Tx) record(c Change) {
 	if !tx.Recording() {
-		if n := len(tx.changes); n > 0 && c.repeats(&tx.changes[n-1]) {
+		if n := len(tx.changes); n > 0 && c.Repeats(&tx.changes[n-1]) {
 			return
 		}
 		c.Field, c.Value = nil, nil
@@ -151,9 +152,10 @@ func (tx *Tx) record(c Change) {
 	tx.append(c)
 }
 
-func (c *Change) repeats(last *Change) bool {
+// Repeats reports whether the change is just more of the same event as the one before it.
+func (c *Change) Repeats(last *Change) bool {
 	return c.Op.OnEntry() && last.Op.OnEntry() && c.Step == last.Step && c.Event == last.Event &&
-		c.DB == last.DB && !c.Created && string(c.Key) == string(last.Key)
+		c.DB == last.DB && c.Was != None && string(c.Key) == string(last.Key)
 }
 
 // append copies the change's bytes, which may belong to a record or a script.

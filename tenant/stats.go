@@ -21,7 +21,10 @@ type Totals struct {
 	Commands          map[string]*CommandStats // by full name
 	Errors            map[string]int64         // by code
 	Connections       int64
+	CutOff            int64 // clients that let too much output pile up
 	BytesIn, BytesOut int64
+
+	recent [2]struct{ unixSeconds, calls int64 } // by the second's parity
 }
 
 // Stats keeps Totals in stripes, so that clients on different cores do not share a cache line.
@@ -29,7 +32,7 @@ type Stats struct {
 	stripes [statStripes]struct {
 		sync.Mutex
 		Totals
-		_ [80]byte
+		_ [40]byte
 	}
 }
 
@@ -58,11 +61,24 @@ func (s *Stats) Sum() Totals {
 				sum.Errors[code] += n
 			}
 			sum.Connections += t.Connections
+			sum.CutOff += t.CutOff
 			sum.BytesIn += t.BytesIn
 			sum.BytesOut += t.BytesOut
 		})
 	}
 	return sum
+}
+
+// CallsIn counts the commands of the last whole second, or of this one so far.
+func (s *Stats) CallsIn(unixSeconds int64) (calls int64) {
+	for i := range s.stripes {
+		s.Update(i, func(t *Totals) {
+			if recent := t.recent[unixSeconds&1]; recent.unixSeconds == unixSeconds {
+				calls += recent.calls
+			}
+		})
+	}
+	return calls
 }
 
 // Reset zeroes the totals.
@@ -83,6 +99,15 @@ func (t *Totals) Command(name string) *CommandStats {
 		t.Commands[name] = stats
 	}
 	return stats
+}
+
+// CountRecent adds to what CallsIn reports.
+func (t *Totals) CountRecent(unixSeconds, calls int64) {
+	recent := &t.recent[unixSeconds&1]
+	if recent.unixSeconds != unixSeconds {
+		recent.unixSeconds, recent.calls = unixSeconds, 0
+	}
+	recent.calls += calls
 }
 
 // CountError counts an error reply by its code.

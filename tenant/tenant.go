@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"gridis/pubsub"
+	"gridis/pubsub/keyspace"
+	"gridis/pubsub/tracking"
 	"gridis/store"
 	"gridis/store/hash"
 )
@@ -17,7 +19,12 @@ import (
 type Options struct {
 	Packing store.Packing
 	// SlowAfter is how long a command must take to be remembered as slow. Negative is never.
-	SlowAfter time.Duration
+	SlowAfter     time.Duration
+	SlowlogLength int
+	// SpikeAfter is the same for Latency, where 0 is never.
+	SpikeAfter     time.Duration
+	KeyspaceEvents string
+	TrackingKeys   int
 }
 
 // Tenant shares nothing with any other.
@@ -28,8 +35,14 @@ type Tenant struct {
 	Watches  Watches
 	Waiters  Waiters
 	Busy     Busy
+	Tracking *tracking.Table
+	Pause    Pause
+	Monitors Monitors
+	Slowlog  Slowlog
+	Latency  Latency
 	Stats    Stats
 
+	notifier *keyspace.Notifier
 	options  atomic.Pointer[Options]
 	password atomic.Pointer[passwordHash] // nil if none is needed
 
@@ -46,6 +59,7 @@ func newTenant(name string, log store.Log) *Tenant {
 		ExpireElements: hash.ExpireFields,
 	})
 	t.Watches.store, t.Waiters.store = t.Store, t.Store
+	t.Tracking, t.notifier = tracking.NewTable(t.Store), keyspace.NewNotifier(t.Store, &t.Channels)
 	t.Busy.End()
 	return t
 }
@@ -54,6 +68,8 @@ func newTenant(name string, log store.Log) *Tenant {
 func (t *Tenant) Configure(options Options) {
 	t.options.Store(&options)
 	t.Store.SetPacking(options.Packing)
+	t.Tracking.SetMaxKeys(options.TrackingKeys)
+	t.notifier.Configure(options.KeyspaceEvents)
 }
 
 // Options is what Configure was last given.
@@ -63,5 +79,6 @@ func (t *Tenant) Options() *Options { return t.options.Load() }
 func (t *Tenant) IsDefault() bool { return t.Name == DefaultName }
 
 func (t *Tenant) close() {
+	t.Pause.End()
 	t.Store.Close()
 }

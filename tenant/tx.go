@@ -1,11 +1,16 @@
 package tenant
 
-import "gridis/store"
+import (
+	"gridis/pubsub/tracking"
+	"gridis/store"
+)
 
 // Tx is a store.Tx whose changes reach everything in the tenant that reads them.
 type Tx struct {
 	*store.Tx
-	tenant *Tenant
+	// Tracker is that of the client whose transactions these are, if it has one.
+	Tracker *tracking.Tracker
+	tenant  *Tenant
 }
 
 // NewTx returns a Tx on database 0 that holds no locks.
@@ -48,6 +53,8 @@ func (tx *Tx) Commit() *store.Commit {
 		t := tx.tenant
 		t.Watches.read(changes)
 		t.Waiters.read(changes)
+		t.Tracking.Read(changes, tx.Tracker, commit)
+		t.notifier.Read(changes, commit)
 		t.Channels.Read(changes, commit)
 	}
 	return commit

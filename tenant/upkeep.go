@@ -41,7 +41,7 @@ func (u *upkeep) run() {
 		select {
 		case now := <-expiry.C:
 			for _, t := range u.registry.All() {
-				if t.Store.Due(now.UnixMilli()) && t.expiring.TryLock() {
+				if t.Store.Due(now.UnixMilli()) && !t.Pause.Active() && t.expiring.TryLock() {
 					u.running.Go(func() { u.expire(t) })
 				}
 			}

@@ -1,0 +1,104 @@
+// Package keyspace publishes Redis's keyspace notifications, from change records.
+package keyspace
+
+import (
+	"fmt"
+	"strings"
+	"sync/atomic"
+
+	"gridis/pubsub"
+	"gridis/store"
+)
+
+// Notifier is one tenant's notifications.
+type Notifier struct {
+	store   *store.Store
+	hub     *pubsub.Hub
+	classes atomic.Pointer[classes] // nil while they are off
+}
+
+// classes is the letters of notify-keyspace-events, with A spelled out.
+type classes string
+
+func (c classes) has(letter byte) bool { return strings.IndexByte(string(c), letter) >= 0 }
+
+var classOfKind = [...]byte{store.String: '$', store.List: 'l', store.Set: 's', store.SortedSet: 'z', store.Hash: 'h', store.Stream: 't'}
+
+// NewNotifier returns one that is off.
+func NewNotifier(s *store.Store, hub *pubsub.Hub) *Notifier { return &Notifier{store: s, hub: hub} }
+
+// Configure chooses the notifications by their letters.
+func (n *Notifier) Configure(letters string) {
+	var wanted *classes
+	if strings.ContainsAny(letters, "KE") {
+		wanted = new(classes(letters))
+	}
+	wanted.needs(n.store.Demand)
+	n.classes.Swap(wanted).needs(n.store.Withdraw)
+}
+
+func (c *classes) needs(detail func(store.Detail)) {
+	if c == nil {
+		return
+	}
+	if detail(store.Keys); c.has('m') {
+		detail(store.Misses)
+	}
+}
+
+// Read publishes a transaction's notifications.
+func (n *Notifier) Read(changes []store.Change, commit *store.Commit) {
+	wanted := n.classes.Load()
+	if wanted == nil {
+		return
+	}
+	for i := range changes {
+		c, last := &changes[i], &changes[max(i-1, 0)]
+		publish := func(class byte, event string) {
+			if wanted.has(class) {
+				n.publish(*wanted, c, event, commit)
+			}
+		}
+		if c.Op == store.OpMiss {
+			publish('m', "keymiss")
+		}
+		if !c.Op.OnEntry() || c.Event == "" || i > 0 && c.Repeats(last) {
+			continue
+		}
+		replaced := store.None
+		if c.Op == store.OpPut {
+			replaced = c.Was
+		} else if last.Op == store.OpDelete && last.Event == "" {
+			replaced = last.Kind
+		}
+		if replaced != store.None {
+			if publish('o', "overwritten"); replaced != c.Kind {
+				publish('c', "type_changed")
+			}
+		} else if c.Was == store.None {
+			publish('n', "new")
+		}
+		publish(classOf(c), c.Event)
+	}
+}
+
+func classOf(c *store.Change) byte {
+	switch {
+	case c.Event == store.EventExpired:
+		return 'x'
+	case c.Event == store.EventEvicted:
+		return 'e'
+	case c.Event == "restore" || store.OpDelete <= c.Op && c.Op <= store.OpCopyIn:
+		return 'g'
+	}
+	return classOfKind[c.Kind]
+}
+
+func (n *Notifier) publish(wanted classes, c *store.Change, event string, commit *store.Commit) {
+	if wanted.has('K') {
+		n.hub.Publish(pubsub.Channel, fmt.Appendf(nil, "__keyspace@%d__:%s", c.DB, c.Key), []byte(event), commit)
+	}
+	if wanted.has('E') {
+		n.hub.Publish(pubsub.Channel, fmt.Appendf(nil, "__keyevent@%d__:%s", c.DB, event), c.Key, commit)
+	}
+}

@@ -1,0 +1,191 @@
+// Package tracking tells clients when keys that they may have cached change.
+package tracking
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"gridis/store"
+)
+
+// Listener is a client's end of tracking.
+type Listener interface {
+	// Invalidate passes on keys, or nil for all, once commit succeeds. It never waits.
+	Invalidate(keys []string, commit *store.Commit)
+}
+
+// Tracker is one spell of CLIENT TRACKING.
+type Tracker struct {
+	listener Listener // nil once stopped
+	noLoop   bool
+}
+
+// Table is one tenant's trackers. A key is remembered, and its changes are read,
+// under its shard's lock, so no change can slip in between a read and its entry here.
+type Table struct {
+	store    *store.Store
+	trackers atomic.Int64
+
+	mu       sync.Mutex
+	all      map[*Tracker]struct{}
+	keys     map[string][]*Tracker // stopped ones linger until the key is next used
+	prefixes map[string][]*Tracker
+	maxKeys  int
+}
+
+// NewTable returns an empty table.
+func NewTable(s *store.Store) *Table { return &Table{store: s} }
+
+// Start adds a tracker.
+func (t *Table) Start(listener Listener) *Tracker {
+	t.store.Demand(store.Keys)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.trackers.Add(1) == 1 {
+		t.all, t.keys, t.prefixes = map[*Tracker]struct{}{}, map[string][]*Tracker{}, map[string][]*Tracker{}
+	}
+	tracker := &Tracker{listener: listener}
+	t.all[tracker] = struct{}{}
+	return tracker
+}
+
+// Configure says whether a tracker is spared news of its own changes, and has
+// it hear of every key with one of these prefixes, whether it has read it or not.
+func (t *Table) Configure(tracker *Tracker, noLoop bool, prefixes []string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	tracker.noLoop = noLoop
+	for _, prefix := range prefixes {
+		t.prefixes[prefix] = including(t.prefixes[prefix], tracker)
+	}
+}
+
+// Stop removes a tracker, whose listener hears nothing afterwards.
+func (t *Table) Stop(tracker *Tracker, prefixes []string) {
+	t.store.Withdraw(store.Keys)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	tracker.listener = nil
+	delete(t.all, tracker)
+	for _, prefix := range prefixes {
+		if t.prefixes[prefix] = slices.DeleteFunc(t.prefixes[prefix], (*Tracker).stopped); len(t.prefixes[prefix]) == 0 {
+			delete(t.prefixes, prefix)
+		}
+	}
+	if t.trackers.Add(-1) == 0 {
+		t.all, t.keys, t.prefixes = nil, nil, nil
+	}
+}
+
+// Remember notes that a tracker has read a key, in whichever database.
+func (t *Table) Remember(tracker *Tracker, key []byte) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if trackers := t.keys[string(key)]; !slices.Contains(trackers, tracker) {
+		t.keys[string(key)] = including(trackers, tracker)
+		t.trim()
+	}
+}
+
+// SetMaxKeys bounds the table, or with 0 does not. A key that has to go is invalidated.
+func (t *Table) SetMaxKeys(n int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.maxKeys = n
+	t.trim()
+}
+
+func (t *Table) trim() {
+	for key := range t.keys {
+		if t.maxKeys == 0 || len(t.keys) <= t.maxKeys {
+			return
+		}
+		t.forget(key, nil, nil)
+	}
+}
+
+// Read invalidates what a transaction changed. origin is its client's tracker, if any.
+func (t *Table) Read(changes []store.Change, origin *Tracker, commit *store.Commit) {
+	if t.trackers.Load() == 0 {
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var changed []string
+	flushed := false
+	for i := range changes {
+		switch c := &changes[i]; {
+		case c.Op.OnDatabase():
+			flushed = true
+		case c.Op.OnEntry():
+			// Expiry is nobody's own doing, even if their read was what noticed it.
+			if c.Event == store.EventExpired {
+				origin = nil
+			}
+			if t.keys[string(c.Key)] != nil {
+				t.forget(string(c.Key), origin, commit)
+			}
+			if len(t.prefixes) > 0 {
+				changed = append(changed, string(c.Key))
+			}
+		}
+	}
+	if flushed {
+		clear(t.keys)
+		for tracker := range t.all {
+			tracker.listener.Invalidate(nil, commit)
+		}
+	} else if changed != nil {
+		t.broadcast(changed, origin, commit)
+	}
+}
+
+func (t *Table) forget(key string, origin *Tracker, commit *store.Commit) {
+	notify(t.keys[key], []string{key}, origin, commit)
+	delete(t.keys, key)
+}
+
+func (t *Table) broadcast(keys []string, origin *Tracker, commit *store.Commit) {
+	slices.Sort(keys)
+	keys = slices.Compact(keys)
+	for prefix, trackers := range t.prefixes {
+		start, _ := slices.BinarySearch(keys, prefix)
+		end := start
+		for end < len(keys) && strings.HasPrefix(keys[end], prefix) {
+			end++
+		}
+		if end > start {
+			notify(trackers, keys[start:end], origin, commit)
+		}
+	}
+}
+
+func notify(trackers []*Tracker, keys []string, origin *Tracker, commit *store.Commit) {
+	for _, tracker := range trackers {
+		if !tracker.stopped() && (tracker != origin || !tracker.noLoop) {
+			tracker.listener.Invalidate(keys, commit)
+		}
+	}
+}
+
+// Size describes a Table.
+type Size struct{ Trackers, Keys, Items, Prefixes int }
+
+// Size counts what the table holds.
+func (t *Table) Size() Size {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	size := Size{Trackers: len(t.all), Keys: len(t.keys), Prefixes: len(t.prefixes)}
+	for _, trackers := range t.keys {
+		size.Items += len(trackers)
+	}
+	return size
+}
+
+func (t *Tracker) stopped() bool { return t.listener == nil }
+
+func including(trackers []*Tracker, tracker *Tracker) []*Tracker {
+	return append(slices.DeleteFunc(trackers, func(t *Tracker) bool { return t == tracker || t.stopped() }), tracker)
+}

@@ -1,0 +1,64 @@
+package tenant
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// Pause is CLIENT PAUSE: it holds back a tenant's commands, or just its writes, and expiry.
+type Pause struct {
+	spell atomic.Pointer[pauseSpell]
+	mu    sync.Mutex // orders changes
+}
+
+type pauseSpell struct {
+	everything bool
+	until      time.Time
+	timer      *time.Timer
+	over       chan struct{}
+}
+
+// Begin never shortens or weakens a pause that is under way.
+func (p *Pause) Begin(length time.Duration, everything bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	next := &pauseSpell{everything: everything, over: make(chan struct{})}
+	if now := p.spell.Load(); now != nil {
+		length, next.everything = max(length, time.Until(now.until)), everything || now.everything
+	}
+	next.until = time.Now().Add(length)
+	next.timer = time.AfterFunc(length, func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if p.spell.Load() == next {
+			p.replace(nil)
+		}
+	})
+	p.replace(next)
+}
+
+// End lets everything go on.
+func (p *Pause) End() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.replace(nil)
+}
+
+func (p *Pause) replace(next *pauseSpell) {
+	if old := p.spell.Swap(next); old != nil {
+		old.timer.Stop()
+		close(old.over)
+	}
+}
+
+// Active reports whether writes are held back.
+func (p *Pause) Active() bool { return p.spell.Load() != nil }
+
+// Holds returns nil if a command may run, and otherwise a channel that closes when it is worth asking again.
+func (p *Pause) Holds(writes bool) <-chan struct{} {
+	if spell := p.spell.Load(); spell != nil && (writes || spell.everything) {
+		return spell.over
+	}
+	return nil
+}
