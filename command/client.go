@@ -48,12 +48,11 @@ type Client struct {
 	running  *Call // the innermost
 	last     *Spec
 
-	commands, bytesIn int64
-	tracking          *Tracking
-	caching           uint8 // commands to go until a CLIENT CACHING lapses
-	monitoring        bool
-	parked            bool
-	published         struct {
+	tracking   *Tracking
+	caching    uint8 // commands to go until a CLIENT CACHING lapses
+	monitoring bool
+	parked     bool
+	published  struct {
 		sync.Mutex
 		Profile
 		unblock func(error) bool // while the client is blocked on keys
@@ -151,6 +150,7 @@ func (cl *Client) leave() {
 	cl.EndMulti()
 	cl.Track(nil)
 	cl.Monitor(false)
+	cl.CountPushes(cl.tenant)
 	if cl.work != nil {
 		cl.settleMeter()
 	}

@@ -2,6 +2,8 @@ package command
 
 import (
 	"cmp"
+	"crypto/rand"
+	"encoding/hex"
 	"maps"
 	"net"
 	"slices"
@@ -33,6 +35,7 @@ type Engine struct {
 	Tenants *tenant.Registry
 	Version string
 	Started time.Time
+	RunID   string
 
 	settings atomic.Pointer[conf.Settings]
 	tuning   sync.Mutex // orders changes of settings, and guards tuned
@@ -48,10 +51,13 @@ type Engine struct {
 
 // NewEngine starts an engine, which must be closed.
 func NewEngine(options EngineOptions) *Engine {
+	var runID [20]byte
+	rand.Read(runID[:])
 	e := &Engine{
 		Table:    options.Table,
 		Version:  options.Version,
 		Started:  time.Now(),
+		RunID:    hex.EncodeToString(runID[:]),
 		tuned:    map[*tenant.Tenant]map[string]string{},
 		clients:  map[int64]*Client{},
 		shutdown: make(chan struct{}),

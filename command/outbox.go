@@ -64,7 +64,7 @@ type outbox struct {
 	queue       [][]byte
 	queuedBytes int
 	spare       []byte
-	sentBytes   int64
+	pushedBytes int // since takePushedBytes
 
 	protocol  resp.Protocol
 	running   bool // a command is
@@ -106,6 +106,7 @@ func (o *outbox) push(message []byte, commit *store.Commit, limit conf.OutputLim
 	if o.aborted || o.finishing {
 		return true
 	}
+	o.pushedBytes += len(message)
 	if message[0] == byte(resp.TypePush) && o.protocol == resp.RESP2 {
 		message[0] = byte(resp.TypeArray)
 		defer func() { message[0] = byte(resp.TypePush) }()
@@ -177,7 +178,6 @@ func (o *outbox) release() {
 
 // emit sends bytes that are free to leave. If they are ours to keep, it does not copy them.
 func (o *outbox) emit(bytes []byte, direct, ours bool) {
-	o.sentBytes += int64(len(bytes))
 	if direct && len(o.queue) == 0 && len(bytes) > 0 {
 		bytes = bytes[o.transport.TryWrite(bytes):]
 	}
@@ -269,10 +269,17 @@ func (o *outbox) backlog() (total, unread int) {
 	return o.unsent(), o.queuedBytes
 }
 
-func (o *outbox) totals() (unsent int, sent int64) {
+func (o *outbox) takePushedBytes() (n int) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.unsent(), o.sentBytes
+	n, o.pushedBytes = o.pushedBytes, 0
+	return n
+}
+
+func (o *outbox) isAborted() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.aborted
 }
 
 func (o *outbox) unsent() int { return o.queuedBytes + len(o.held.bytes) + len(o.deferred.bytes) }

@@ -56,7 +56,6 @@ func (cl *Client) Feed(w *Workspace, data []byte) {
 	cl.work, cl.handedOver = w, false
 	w.reply.Protocol = cl.protocol
 	w.meter.start(len(data))
-	cl.bytesIn += int64(len(data))
 	cl.parser.Feed(data)
 	for more := true; more && !cl.closing; {
 		var err error
@@ -146,7 +145,6 @@ func (cl *Client) runBatch() {
 func (cl *Client) execute(p *pending) {
 	reply := &cl.work.reply
 	cl.last = p.Spec
-	cl.commands++
 	err := cl.admit(p)
 	switch {
 	case err != nil:

@@ -25,10 +25,9 @@ type Profile struct {
 	WatchSpoiled        bool
 	Queued, QueuedBytes int // Queued is -1 outside MULTI
 
-	LastCommand       *Spec // nil if it was unknown
-	LastActive        time.Time
-	UnparsedBytes     int
-	Commands, BytesIn int64
+	LastCommand   *Spec // nil if it was unknown
+	LastActive    time.Time
+	UnparsedBytes int
 }
 
 // Subscribed reports whether the client listens to anything.
@@ -41,8 +40,19 @@ func (cl *Client) Profile() Profile {
 	return cl.published.Profile
 }
 
-// Output returns the bytes that the client has yet to be sent, and all that it has been. Any goroutine may call it.
-func (cl *Client) Output() (unsent int, sent int64) { return cl.outbox.totals() }
+// Unsent is the bytes of output that have yet to leave. Any goroutine may call it.
+func (cl *Client) Unsent() int {
+	unsent, _ := cl.outbox.backlog()
+	return unsent
+}
+
+// CountPushes adds what has been pushed to the client to its tenant's statistics,
+// which a publisher has no time for. Any goroutine may call it.
+func (cl *Client) CountPushes(t *tenant.Tenant) {
+	if n := cl.outbox.takePushedBytes(); n > 0 {
+		t.Stats.Update(0, func(totals *tenant.Totals) { totals.BytesOut += int64(n) })
+	}
+}
 
 // Publish brings the client's own Profile up to date.
 func (cl *Client) Publish() {
@@ -58,7 +68,7 @@ func (cl *Client) Publish() {
 	if cl.Multi != nil {
 		p.Queued, p.QueuedBytes = len(cl.Multi.Queue), cl.Multi.Bytes
 	}
-	p.LastCommand, p.UnparsedBytes, p.Commands, p.BytesIn = cl.last, cl.parser.Buffered(), cl.commands, cl.bytesIn
+	p.LastCommand, p.UnparsedBytes = cl.last, cl.parser.Buffered()
 	if p.LastActive = cl.Connected; cl.work != nil {
 		p.LastActive = cl.work.meter.began.Add(cl.work.meter.settled)
 	}
@@ -68,11 +78,20 @@ func (cl *Client) Publish() {
 func (c *Call) Peers() (peers []*Client) {
 	c.Client.Publish()
 	for _, cl := range c.Engine.Clients() {
-		if cl.Profile().Tenant == c.Tenant {
+		if cl.Profile().Tenant == c.Tenant && !cl.outbox.isAborted() {
 			peers = append(peers, cl)
 		}
 	}
 	return peers
+}
+
+// Disconnect closes a connection: the command's own after its reply, and any other at once.
+func (c *Call) Disconnect(cl *Client) {
+	if cl == c.Client {
+		cl.Quit()
+	} else {
+		cl.Kill()
+	}
 }
 
 // Peer finds a client of the same tenant, or returns nil.

@@ -3,6 +3,7 @@ package command
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -58,7 +59,7 @@ func (t *Table) container(name string, family *Family) *Spec {
 	s := t.commands[name]
 	if s.subcommands == nil {
 		s.subcommands, s.arity = map[string]*Spec{}, -s.arity
-		t.add(&Spec{Name: title + " HELP", Summary: "Lists these subcommands.", Flags: Loading, Run: s.help}, family)
+		t.add(&Spec{Name: title + " HELP", Summary: "Lists these subcommands.", Flags: Loading, Category: s.Category, Run: s.help}, family)
 	}
 	return s
 }
@@ -78,6 +79,19 @@ func (t *Table) Families() []*Family { return t.families }
 
 // Commands lists the commands and containers by name.
 func (t *Table) Commands() []*Spec { return sortedSpecs(t.commands) }
+
+// All yields every command and container by name, each container before its subcommands.
+func (t *Table) All() iter.Seq[*Spec] {
+	return func(yield func(*Spec) bool) {
+		for _, s := range t.Commands() {
+			for _, s := range append([]*Spec{s}, s.Subcommands()...) {
+				if !yield(s) {
+					return
+				}
+			}
+		}
+	}
+}
 
 // Subcommands lists a container's commands by name.
 func (s *Spec) Subcommands() []*Spec { return sortedSpecs(s.subcommands) }

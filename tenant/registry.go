@@ -112,6 +112,9 @@ func (r *Registry) Login(user string, password []byte) *Tenant {
 	return t
 }
 
+// HasUser reports whether the tenant has a user of this name.
+func (*Tenant) HasUser(name string) bool { return name == DefaultName }
+
 // NeedsPassword reports whether the tenant's default user has one.
 func (t *Tenant) NeedsPassword() bool { return t.password.Load() != nil }
 

@@ -128,6 +128,15 @@ func (c *CommandStats) CountCalls(calls int64, each time.Duration) {
 	c.Latency[min(bits.Len64(uint64(max(each-1, 0)/time.Microsecond)), LatencyBuckets-1)] += calls
 }
 
+// Quantile is a time within which this share of the calls finished, up to twice too long.
+func (c *CommandStats) Quantile(share float64) time.Duration {
+	bucket := 0
+	for calls := c.Latency[0]; float64(calls) < share*float64(c.Calls); calls += c.Latency[bucket] {
+		bucket++
+	}
+	return time.Microsecond << bucket
+}
+
 func (c *CommandStats) add(other *CommandStats) {
 	c.Calls += other.Calls
 	c.Rejected += other.Rejected

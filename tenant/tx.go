@@ -86,9 +86,11 @@ func (tx *Tx) serveWaiters() error {
 	if err := tx.lock(store.AllShards); err != nil {
 		return err
 	}
-	db := tx.DB()
+	db, tracker := tx.DB(), tx.Tracker
+	tx.Tracker = nil // what the waiters write is not our client's doing
 	tx.tenant.Waiters.serve(tx)
 	tx.Select(db)
+	tx.Tracker = tracker
 	tx.Tx.Unlock()
 	return nil
 }

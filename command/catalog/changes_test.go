@@ -91,11 +91,9 @@ func TestChangesCanBeReplayedAndUndone(t *testing.T) {
 	if strings.Contains(flag.Lookup("test.run").Value.String(), "/") || t.Failed() {
 		return
 	}
-	for _, container := range table.Commands() {
-		for _, s := range append(container.Subcommands(), container) {
-			if s.Is(command.Write) && !wrote[s.ID()] && !slices.Contains(testedApart, s.Family().Name) {
-				t.Errorf("no workload has %s change anything", s.Name)
-			}
+	for s := range table.All() {
+		if s.Is(command.Write) && !wrote[s.ID()] && !slices.Contains(testedApart, s.Family().Name) {
+			t.Errorf("no workload has %s change anything", s.Name)
 		}
 	}
 }

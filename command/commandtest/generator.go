@@ -38,11 +38,9 @@ func ParseVocabulary(t testing.TB, table *command.Table, base *Vocabulary, text 
 		switch head {
 		case "", "#":
 		case "@commands":
-			for _, container := range table.Commands() {
-				for _, s := range append(container.Subcommands(), container) {
-					if s.Family().Name == rest && s.Is(command.Write|command.ReadOnly) {
-						v.Forms = append(v.Forms, s)
-					}
+			for s := range table.All() {
+				if s.Family().Name == rest && s.Is(command.Write|command.ReadOnly) {
+					v.Forms = append(v.Forms, s)
 				}
 			}
 		case "@skip":

@@ -9,13 +9,16 @@ import (
 )
 
 const (
+	own      = command.NoScript | command.Loading
+	others   = own | command.Admin
 	anyTime  = command.NoScript | command.Loading | command.Fast | command.NoAuth | command.AllowBusy
 	farewell = anyTime | command.Immediate | command.Subscribed
 )
 
 // Family declares the commands.
 var Family = command.Family{Name: "connection", Category: "connection", Commands: []command.Spec{
-	{Name: "HELLO", Syntax: "[protover [AUTH username password] [SETNAME clientname]]", Run: hello, Flags: anyTime | command.Secret,
+	{Name: "HELLO", Syntax: "[protover [AUTH username password] [SETNAME clientname]]", Run: hello,
+		Flags: anyTime | command.Secret, Public: isHelloKeyword,
 		Summary: "Chooses the protocol, logs in, and describes the server."},
 	{Name: "AUTH", Syntax: "[username] password", Run: auth, Flags: anyTime | command.Secret,
 		Summary: "Logs in. The user name decides the tenant."},
@@ -29,6 +32,44 @@ var Family = command.Family{Name: "connection", Category: "connection", Commands
 		Summary: "Closes the connection. Nothing sent after it runs."},
 	{Name: "RESET", Run: reset, Flags: farewell,
 		Summary: "Makes the connection as it was when new, logged out."},
+
+	{Name: "CLIENT ID", Run: clientID, Flags: own,
+		Summary: "Tells the connection's number."},
+	{Name: "CLIENT GETNAME", Run: getName, Flags: own,
+		Summary: "Tells the connection's name."},
+	{Name: "CLIENT SETNAME", Syntax: "name", Run: setName, Flags: own,
+		Summary: "Names the connection."},
+	{Name: "CLIENT SETINFO", Syntax: "(LIB-NAME name|LIB-VER version)", Run: setLibrary, Flags: own,
+		Summary: "Says which library is using the connection."},
+	{Name: "CLIENT INFO", Run: describeSelf, Flags: own | command.Random,
+		Summary: "Describes the connection, as a line of CLIENT LIST."},
+	{Name: "CLIENT REPLY", Syntax: "(ON|OFF|SKIP)", Run: chooseReplies, Flags: own,
+		Summary: "Turns replies on or off, or skips the next."},
+	{Name: "CLIENT NO-TOUCH", Syntax: "(ON|OFF)", Run: noTouch, Flags: own,
+		Summary: "Stops the connection's reads from counting as use of a key."},
+	{Name: "CLIENT NO-EVICT", Syntax: "(ON|OFF)", Run: noEvict, Flags: others,
+		Summary: "Sets a flag that CLIENT LIST shows. No client is ever evicted."},
+
+	{Name: "CLIENT TRACKING", Syntax: "(ON|OFF) [REDIRECT client-id] [PREFIX prefix]... [BCAST] [OPTIN] [OPTOUT] [NOLOOP]", Run: track, Flags: own,
+		Summary: "Asks to be told when keys change, so that the client can cache them."},
+	{Name: "CLIENT CACHING", Syntax: "(YES|NO)", Run: caching, Flags: own,
+		Summary: "Makes the next command an exception to OPTIN or OPTOUT."},
+	{Name: "CLIENT GETREDIR", Run: redirection, Flags: own,
+		Summary: "Tells which client gets the invalidations: 0 for this one, -1 if tracking is off."},
+	{Name: "CLIENT TRACKINGINFO", Run: describeTracking, Flags: own,
+		Summary: "Describes the connection's tracking."},
+
+	{Name: "CLIENT LIST", Syntax: "[TYPE (NORMAL|PUBSUB)|ID client-id...]", Run: list, Flags: others | command.Random,
+		Summary: "Describes the tenant's connections, a line each."},
+	{Name: "CLIENT KILL", Run: kill, Flags: others,
+		Syntax:  "(address|(ID client-id|TYPE type|USER username|ADDR address|LADDR address|MAXAGE seconds|SKIPME (YES|NO))...)",
+		Summary: "Closes the tenant's connections that match every filter."},
+	{Name: "CLIENT UNBLOCK", Syntax: "client-id [TIMEOUT|ERROR]", Run: unblock, Flags: others,
+		Summary: "Ends another connection's blocking command."},
+	{Name: "CLIENT PAUSE", Syntax: "timeout [WRITE|ALL]", Run: pause, Flags: others,
+		Summary: "Holds back the tenant's commands, or only its writes, for some milliseconds."},
+	{Name: "CLIENT UNPAUSE", Run: unpause, Flags: others,
+		Summary: "Ends a pause early."},
 }}
 
 func selectDatabase(c *command.Call) error {

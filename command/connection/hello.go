@@ -68,6 +68,10 @@ func hello(c *command.Call) error {
 	return nil
 }
 
+func isHelloKeyword(args [][]byte, i int) bool {
+	return i == 0 && len(args[0]) == 1 || i == 1 && command.Is(args[1], "AUTH")
+}
+
 func describeServer(w *resp.Writer, clientID int64) {
 	w.Map(7)
 	w.Field("server").String("redis")

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"gridis/command"
+	"gridis/conf"
 	"gridis/glob"
 	"gridis/resp"
 )
@@ -33,6 +34,11 @@ func setSettings(c *command.Call) error {
 	}
 	c.Reply.OK()
 	return nil
+}
+
+func isPublicSetting(args [][]byte, i int) bool {
+	setting, known := new(conf.Settings).Lookup(string(args[i-i%2]))
+	return known && (i%2 == 0 || !setting.Secret)
 }
 
 func resetStats(c *command.Call) error {

@@ -1,0 +1,172 @@
+package connection
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"gridis/command"
+	"gridis/pubsub"
+	"gridis/resp"
+)
+
+// A filter picks clients.
+type filter func(*command.Client) bool
+
+func describeSelf(c *command.Call) error {
+	c.Client.Publish()
+	c.Reply.Verbatim("txt", describe(c.Client))
+	return nil
+}
+
+func list(c *command.Call) error {
+	clients, o := c.Peers(), command.ReadOptions(c.Args)
+	switch {
+	case len(c.Args) == 2 && o.Accept("TYPE"):
+		matches := readType(&o)
+		clients = slices.DeleteFunc(clients, func(cl *command.Client) bool { return !matches(cl) })
+	case len(c.Args) >= 2 && o.Accept("ID"):
+		for clients = nil; o.More(); {
+			if cl := c.Peer(o.IntIn(math.MinInt64, math.MaxInt64, resp.Error("ERR Invalid client ID"))); cl != nil {
+				clients = append(clients, cl)
+			}
+		}
+	case o.More():
+		return command.ErrSyntax
+	}
+	var lines strings.Builder
+	for _, cl := range clients {
+		lines.WriteString(describe(cl))
+		c.Tx.Work(16)
+	}
+	c.Reply.Verbatim("txt", lines.String())
+	return o.Err()
+}
+
+func kill(c *command.Call) error {
+	if len(c.Args) == 1 {
+		if killAll(c, []filter{hasAddress(string(c.Args[0]))}) == 0 {
+			return resp.Error("ERR No such client")
+		}
+		c.Reply.OK()
+		return nil
+	}
+	filters, err := readFilters(c)
+	if err == nil {
+		c.Reply.Int(killAll(c, filters))
+	}
+	return err
+}
+
+func killAll(c *command.Call, filters []filter) (killed int) {
+	for _, cl := range c.Peers() {
+		if !slices.ContainsFunc(filters, func(matches filter) bool { return !matches(cl) }) {
+			c.Disconnect(cl)
+			killed++
+		}
+	}
+	return killed
+}
+
+func readFilters(c *command.Call) (filters []filter, err error) {
+	skipSelf, o := true, command.ReadOptions(c.Args)
+	for o.More() {
+		switch {
+		case o.Accept("ID"):
+			id := o.IntIn(1, math.MaxInt64, resp.Error("ERR client-id should be greater than 0"))
+			filters = append(filters, func(cl *command.Client) bool { return cl.ID == id })
+		case o.Accept("TYPE"):
+			filters = append(filters, readType(&o))
+		case o.Accept("ADDR"):
+			filters = append(filters, hasAddress(string(o.Next())))
+		case o.Accept("LADDR"):
+			address := string(o.Next())
+			filters = append(filters, func(cl *command.Client) bool { return cl.Local.String() == address })
+		case o.Accept("USER"):
+			user := string(o.Next())
+			if !c.Tenant.HasUser(user) {
+				o.Fail(resp.Error(fmt.Sprintf("ERR No such user '%s'", user)))
+			}
+			filters = append(filters, func(cl *command.Client) bool { return cl.Profile().User == user })
+		case o.Accept("MAXAGE"):
+			seconds := o.IntIn(math.MinInt64, math.MaxInt64, resp.Error("ERR maxage is not an integer or out of range"))
+			if seconds <= 0 {
+				o.Fail(resp.Error("ERR maxage should be greater than 0"))
+			}
+			filters = append(filters, func(cl *command.Client) bool { return secondsSince(cl.Connected) >= seconds })
+		case o.Accept("SKIPME"):
+			if skipSelf = o.Accept("YES"); !skipSelf && !o.Accept("NO") {
+				o.Fail(command.ErrSyntax)
+			}
+		default:
+			o.Fail(command.ErrSyntax)
+		}
+	}
+	return append(filters, func(cl *command.Client) bool { return cl != c.Client || !skipSelf }), o.Err()
+}
+
+func hasAddress(address string) filter {
+	return func(cl *command.Client) bool { return cl.Remote.String() == address }
+}
+
+func readType(o *command.Options) filter {
+	word := o.Next()
+	kind := strings.ToLower(string(word))
+	if !slices.Contains([]string{"normal", "pubsub", "master", "replica", "slave"}, kind) {
+		o.Fail(resp.Error(fmt.Sprintf("ERR Unknown client type '%s'", word)))
+	}
+	return func(cl *command.Client) bool {
+		if p := cl.Profile(); p.Subscribed() {
+			return kind == "pubsub"
+		}
+		return kind == "normal"
+	}
+}
+
+// describe has Redis's fields in Redis's order, since libraries parse them.
+// Those for things that Gridis does not keep are 0 or -1.
+func describe(cl *command.Client) string {
+	p := cl.Profile()
+	unsent := cl.Unsent()
+	last, events := "NULL", "r"
+	if p.LastCommand != nil {
+		last = p.LastCommand.ID()
+	}
+	if unsent > 0 {
+		events = "rw"
+	}
+	return fmt.Sprintf("id=%d addr=%s laddr=%s fd=-1 name=%s age=%d idle=%d flags=%s db=%d sub=%d psub=%d ssub=%d multi=%d watch=%d "+
+		"qbuf=%d qbuf-free=0 argv-mem=0 multi-mem=%d rbs=0 rbp=0 obl=0 oll=0 omem=%d tot-mem=%d events=%s cmd=%s user=%s redir=%d resp=%d "+
+		"lib-name=%s lib-ver=%s\n",
+		cl.ID, cl.Remote, cl.Local, p.Name, secondsSince(cl.Connected), secondsSince(p.LastActive), flagLetters(&p), p.DB,
+		p.Subscriptions[pubsub.Channel], p.Subscriptions[pubsub.Pattern], p.Subscriptions[pubsub.ShardChannel], p.Queued, p.Watched,
+		p.UnparsedBytes, p.QueuedBytes, unsent, p.UnparsedBytes+p.QueuedBytes+unsent, events, last, p.User, redirectOf(p.Tracking), p.Protocol,
+		p.Library, p.LibraryVersion)
+}
+
+func flagLetters(p *command.Profile) string {
+	tracks := p.Tracking != nil
+	return cmp.Or(strings.Join(thatApply(
+		mark{p.Monitoring, "O"}, mark{p.Subscribed(), "P"}, mark{p.Queued >= 0, "x"}, mark{p.Blocked, "b"},
+		mark{tracks, "t"}, mark{tracks && p.Tracking.RedirectBroken(), "R"}, mark{tracks && p.Tracking.Broadcast, "B"},
+		mark{p.WatchSpoiled, "d"}, mark{p.NoEvict, "e"}, mark{p.NoTouch, "T"}), ""), "N")
+}
+
+type mark struct {
+	applies bool
+	name    string
+}
+
+func thatApply(marks ...mark) (names []string) {
+	for _, m := range marks {
+		if m.applies {
+			names = append(names, m.name)
+		}
+	}
+	return names
+}
+
+func secondsSince(t time.Time) int64 { return int64(time.Since(t) / time.Second) }

@@ -1,0 +1,152 @@
+package connection
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"gridis/command"
+	"gridis/resp"
+)
+
+// maxPrefixes bounds the work that one client adds to every write.
+const maxPrefixes = 1000
+
+func track(c *command.Call) error {
+	t, err := readTracking(c)
+	switch {
+	case err != nil:
+		return err
+	case command.Is(c.Args[0], "OFF"):
+		t = nil
+	case !command.Is(c.Args[0], "ON"):
+		return command.ErrSyntax
+	default:
+		if err := continueTracking(t, c.Client.Tracking()); err != nil {
+			return err
+		}
+	}
+	c.Client.Track(t)
+	c.Reply.OK()
+	return nil
+}
+
+func readTracking(c *command.Call) (*command.Tracking, error) {
+	t, o := new(command.Tracking), command.ReadOptions(c.Args[1:])
+	for o.More() {
+		switch {
+		case o.Accept("REDIRECT"):
+			if t.Redirect != 0 && o.More() {
+				o.Fail(resp.Error("ERR A client can only redirect to a single other client"))
+			}
+			if t.Redirect = o.Int(); c.Peer(t.Redirect) == nil {
+				o.Fail(resp.Error("ERR The client ID you want redirect to does not exist"))
+			}
+		case o.Accept("PREFIX"):
+			t.Prefixes = append(t.Prefixes, string(o.Next()))
+		case o.Accept("BCAST"):
+			t.Broadcast = true
+		case o.Accept("OPTIN"):
+			t.OptIn = true
+		case o.Accept("OPTOUT"):
+			t.OptOut = true
+		case o.Accept("NOLOOP"):
+			t.NoLoop = true
+		default:
+			o.Fail(command.ErrSyntax)
+		}
+	}
+	return t, o.Err()
+}
+
+// continueTracking checks t against the client's present tracking, if any, and adds that one's prefixes.
+func continueTracking(t, old *command.Tracking) error {
+	const restart = " before disabling tracking for this client, and then re-enabling it with a different mode."
+	if old == nil {
+		old = &command.Tracking{Broadcast: t.Broadcast}
+	}
+	switch {
+	case len(t.Prefixes) > 0 && !t.Broadcast:
+		return resp.Error("ERR PREFIX option requires BCAST mode to be enabled")
+	case t.Broadcast != old.Broadcast:
+		return resp.Error("ERR You can't switch BCAST mode on/off" + restart)
+	case t.Broadcast && (t.OptIn || t.OptOut):
+		return resp.Error("ERR OPTIN and OPTOUT are not compatible with BCAST")
+	case t.OptIn && t.OptOut:
+		return resp.Error("ERR You can't use both OPTIN and OPTOUT")
+	case t.OptIn && old.OptOut || t.OptOut && old.OptIn:
+		return resp.Error("ERR You can't switch OPTIN/OPTOUT mode" + restart)
+	case len(t.Prefixes)+len(old.Prefixes) > maxPrefixes:
+		return fmt.Errorf("a client can track at most %d prefixes", maxPrefixes)
+	}
+	for i, prefix := range t.Prefixes {
+		if err := checkOverlap(prefix, old.Prefixes, "an existing"); err != nil {
+			return err
+		}
+		if err := checkOverlap(prefix, t.Prefixes[i+1:], "another provided"); err != nil {
+			return err
+		}
+	}
+	if t.Broadcast && len(t.Prefixes) == 0 {
+		t.Prefixes = []string{""}
+	}
+	t.Prefixes = slices.Compact(slices.Sorted(slices.Values(append(t.Prefixes, old.Prefixes...))))
+	return nil
+}
+
+func checkOverlap(prefix string, others []string, which string) error {
+	for _, other := range others {
+		if strings.HasPrefix(prefix, other) || strings.HasPrefix(other, prefix) {
+			return resp.Error(fmt.Sprintf("ERR Prefix '%s' overlaps with %s prefix '%s'. Prefixes for a single client must not overlap.", prefix, which, other))
+		}
+	}
+	return nil
+}
+
+func caching(c *command.Call) error {
+	t, yes := c.Client.Tracking(), command.Is(c.Args[0], "YES")
+	switch {
+	case t == nil:
+		return resp.Error("ERR CLIENT CACHING can be called only when the client is in tracking mode with OPTIN or OPTOUT mode enabled")
+	case !yes && !command.Is(c.Args[0], "NO"):
+		return command.ErrSyntax
+	case yes && !t.OptIn:
+		return resp.Error("ERR CLIENT CACHING YES is only valid when tracking is enabled in OPTIN mode.")
+	case !yes && !t.OptOut:
+		return resp.Error("ERR CLIENT CACHING NO is only valid when tracking is enabled in OPTOUT mode.")
+	}
+	c.Client.MakeCachingException()
+	c.Reply.OK()
+	return nil
+}
+
+func redirection(c *command.Call) error {
+	c.Reply.Int64(redirectOf(c.Client.Tracking()))
+	return nil
+}
+
+func redirectOf(t *command.Tracking) int64 {
+	if t == nil {
+		return -1
+	}
+	return t.Redirect
+}
+
+func describeTracking(c *command.Call) error {
+	flags, prefixes := []string{"off"}, []string(nil)
+	if t, exception := c.Client.Tracking(), c.Client.HasCachingException(); t != nil {
+		prefixes, flags = t.Prefixes, thatApply(
+			mark{true, "on"}, mark{t.Broadcast, "bcast"},
+			mark{t.OptIn, "optin"}, mark{t.OptIn && exception, "caching-yes"},
+			mark{t.OptOut, "optout"}, mark{t.OptOut && exception, "caching-no"},
+			mark{t.NoLoop, "noloop"}, mark{t.RedirectBroken(), "broken_redirect"})
+	}
+	c.Reply.Map(3)
+	c.Reply.Field("flags").Set(len(flags))
+	for _, flag := range flags {
+		c.Reply.String(flag)
+	}
+	c.Reply.Field("redirect").Int64(redirectOf(c.Client.Tracking()))
+	c.Reply.Field("prefixes").Strings(prefixes...)
+	return nil
+}

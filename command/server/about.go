@@ -1,0 +1,27 @@
+package server
+
+import (
+	"strings"
+	"time"
+
+	"gridis/command"
+)
+
+func clock(c *command.Call) error {
+	micros := time.Now().UnixMicro()
+	c.Reply.Array(2)
+	c.Reply.Decimal(micros / 1e6)
+	c.Reply.Decimal(micros % 1e6)
+	return nil
+}
+
+func signature(c *command.Call) error {
+	rule, row := strings.Repeat("+---", 8)+"+\n", strings.Repeat("|   ", 8)+"|\n"
+	c.Reply.Verbatim("txt", strings.Repeat(rule+row, 4)+rule+"Gridis "+c.Engine.Version+", as Redis ver. "+command.RedisVersion+"\n")
+	return nil
+}
+
+func listModules(c *command.Call) error {
+	c.Reply.Array(0)
+	return nil
+}

@@ -1,0 +1,183 @@
+package server
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"gridis/command"
+	"gridis/pubsub"
+	"gridis/tenant"
+)
+
+// report is the text of INFO, as it is written.
+type report struct {
+	*command.Call
+	totals tenant.Totals
+	text   strings.Builder
+}
+
+func (r *report) line(name, value string) { r.text.WriteString(name + ":" + value + "\r\n") }
+
+func (r *report) number(name string, n int64) { r.line(name, strconv.FormatInt(n, 10)) }
+
+func (r *report) count(name string, n int) { r.number(name, int64(n)) }
+
+var sections = []struct {
+	title     string
+	byDefault bool
+	write     func(*report)
+}{
+	{"Server", true, (*report).server},
+	{"Clients", true, (*report).clients},
+	{"Memory", true, (*report).memory},
+	{"Persistence", true, (*report).persistence},
+	{"Stats", true, (*report).stats},
+	{"Replication", true, (*report).replication},
+	{"CPU", true, (*report).cpu},
+	{"Modules", true, func(*report) {}},
+	{"Commandstats", false, (*report).commands},
+	{"Errorstats", true, (*report).errors},
+	{"Latencystats", false, (*report).latencies},
+	{"Cluster", true, func(r *report) { r.count("cluster_enabled", 0) }},
+	{"Keyspace", true, (*report).keyspace},
+}
+
+func info(c *command.Call) error {
+	asked := func(name string) bool {
+		return slices.ContainsFunc(c.Args, func(arg []byte) bool { return command.Is(arg, name) })
+	}
+	r := report{Call: c, totals: c.Tenant.Stats.Sum()}
+	for _, section := range sections {
+		if asked(section.title) || asked("all") || asked("everything") || section.byDefault && (len(c.Args) == 0 || asked("default")) {
+			if r.text.Len() > 0 {
+				r.text.WriteString("\r\n")
+			}
+			r.text.WriteString("# " + section.title + "\r\n")
+			section.write(&r)
+		}
+	}
+	c.Reply.Verbatim("txt", r.text.String())
+	return nil
+}
+
+func (r *report) server() {
+	uptime := time.Since(r.Engine.Started)
+	r.line("redis_version", command.RedisVersion)
+	r.line("gridis_version", r.Engine.Version)
+	r.line("redis_mode", "standalone")
+	r.line("tenant", r.Tenant.Name)
+	r.line("os", runtime.GOOS+" "+runtime.GOARCH)
+	r.count("arch_bits", strconv.IntSize)
+	r.line("run_id", r.Engine.RunID)
+	r.count("tcp_port", r.Engine.Settings().Port)
+	r.number("server_time_usec", time.Now().UnixMicro())
+	r.number("uptime_in_seconds", int64(uptime/time.Second))
+	r.number("uptime_in_days", int64(uptime/(24*time.Hour)))
+	if r.Tenant.IsDefault() {
+		r.count("process_id", os.Getpid())
+		r.line("go_version", runtime.Version())
+		r.count("goroutines", runtime.NumGoroutine())
+	}
+}
+
+func (r *report) clients() {
+	peers := r.Peers()
+	var blocked, subscribed, watching, largestInput, largestOutput int
+	for _, cl := range peers {
+		p := cl.Profile()
+		if p.Blocked {
+			blocked++
+		}
+		if p.Subscribed() {
+			subscribed++
+		}
+		watching += min(p.Watched, 1)
+		largestInput, largestOutput = max(largestInput, p.UnparsedBytes), max(largestOutput, cl.Unsent())
+	}
+	r.count("connected_clients", len(peers))
+	r.count("client_recent_max_input_buffer", largestInput)
+	r.count("client_recent_max_output_buffer", largestOutput)
+	r.count("blocked_clients", blocked)
+	r.count("tracking_clients", r.Tenant.Tracking.Size().Trackers)
+	r.count("pubsub_clients", subscribed)
+	r.count("watching_clients", watching)
+	r.count("total_watched_keys", r.Tenant.Watches.Keys())
+	r.count("total_blocking_keys", r.Tenant.Waiters.Keys())
+}
+
+func (r *report) stats() {
+	for _, cl := range r.Peers() {
+		cl.CountPushes(r.Tenant)
+	}
+	totals, counts, tracked := r.Tenant.Stats.Sum(), r.Tx.Counts(), r.Tenant.Tracking.Size()
+	var calls, errors int64
+	for _, stats := range totals.Commands {
+		calls += stats.Calls
+	}
+	for _, n := range totals.Errors {
+		errors += n
+	}
+	r.number("total_connections_received", totals.Connections)
+	r.number("total_commands_processed", calls)
+	r.number("instantaneous_ops_per_sec", r.Tenant.Stats.CallsIn(r.Tx.Now()/1000-1))
+	r.number("total_net_input_bytes", totals.BytesIn)
+	r.number("total_net_output_bytes", totals.BytesOut)
+	r.number("expired_subkeys", counts.ExpiredElements)
+	r.number("expired_keys", counts.Expired)
+	r.number("keyspace_hits", counts.Hits)
+	r.number("keyspace_misses", counts.Misses)
+	r.count("pubsub_channels", len(r.Tenant.Channels.Names(pubsub.Channel)))
+	r.count("pubsub_patterns", len(r.Tenant.Channels.Names(pubsub.Pattern)))
+	r.count("pubsubshard_channels", len(r.Tenant.Channels.Names(pubsub.ShardChannel)))
+	r.count("tracking_total_keys", tracked.Keys)
+	r.count("tracking_total_items", tracked.Items)
+	r.count("tracking_total_prefixes", tracked.Prefixes)
+	r.number("total_error_replies", errors)
+	r.number("client_output_buffer_limit_disconnections", totals.CutOff)
+}
+
+func (r *report) commands() {
+	for _, name := range slices.Sorted(maps.Keys(r.totals.Commands)) {
+		stats := r.totals.Commands[name]
+		r.line("cmdstat_"+name, fmt.Sprintf("calls=%d,usec=%d,usec_per_call=%.2f,rejected_calls=%d,failed_calls=%d",
+			stats.Calls, stats.Time.Microseconds(), float64(stats.Time)/1e3/float64(max(stats.Calls, 1)), stats.Rejected, stats.Failed))
+	}
+}
+
+func (r *report) errors() {
+	for _, code := range slices.Sorted(maps.Keys(r.totals.Errors)) {
+		r.line("errorstat_"+strings.Map(safeInName, code), fmt.Sprintf("count=%d", r.totals.Errors[code]))
+	}
+}
+
+// safeInName keeps an error code, which a script may have made up, from breaking its line.
+func safeInName(r rune) rune {
+	if r <= ' ' || r == ':' || r == '#' {
+		return '_'
+	}
+	return r
+}
+
+func (r *report) latencies() {
+	for _, name := range slices.Sorted(maps.Keys(r.totals.Commands)) {
+		if stats := r.totals.Commands[name]; stats.Calls > 0 {
+			r.line("latency_percentiles_usec_"+name, fmt.Sprintf("p50=%d.000,p99=%d.000,p99.9=%d.000",
+				stats.Quantile(0.5).Microseconds(), stats.Quantile(0.99).Microseconds(), stats.Quantile(0.999).Microseconds()))
+		}
+	}
+}
+
+func (r *report) keyspace() {
+	for db := range r.Engine.Settings().Databases {
+		if size := r.Tx.Size(db); size.Keys > 0 {
+			r.line("db"+strconv.Itoa(db), fmt.Sprintf("keys=%d,expires=%d,avg_ttl=%d,subexpiry=%d",
+				size.Keys, size.Expiring, size.MeanTTLMillis, size.ExpiringFields))
+		}
+	}
+}

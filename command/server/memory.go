@@ -1,0 +1,91 @@
+package server
+
+import (
+	"fmt"
+	"math"
+	"runtime/debug"
+	"strconv"
+
+	"gridis/command"
+	"gridis/store/alloc"
+)
+
+func (r *report) memory() {
+	usage := r.Tx.Usage()
+	r.size("used_memory", usage.Used)
+	r.number("used_memory_dataset", usage.Used)
+	r.number("allocator_allocated", usage.Used)
+	r.number("allocator_active", usage.Held)
+	if resident, known := residentBytes(); known && r.Tenant.IsDefault() {
+		r.size("used_memory_rss", resident)
+	}
+	r.size("maxmemory", 0)
+	r.line("maxmemory_policy", "noeviction")
+	r.line("mem_fragmentation_ratio", fmt.Sprintf("%.2f", fragmentation(usage)))
+	r.line("mem_allocator", "gridis")
+}
+
+func (r *report) size(name string, bytes int64) {
+	r.number(name, bytes)
+	r.line(name+"_human", humanSize(bytes))
+}
+
+func humanSize(bytes int64) string {
+	if bytes < 1024 {
+		return strconv.FormatInt(bytes, 10) + "B"
+	}
+	scaled, units := float64(bytes)/1024, "KMGTPE"
+	for ; scaled >= 1024; units = units[1:] {
+		scaled /= 1024
+	}
+	return fmt.Sprintf("%.2f%c", scaled, units[0])
+}
+
+func fragmentation(usage alloc.Usage) float64 { return float64(usage.Held+1) / float64(usage.Used+1) }
+
+func memoryUsage(c *command.Call) error {
+	o := command.ReadOptions(c.Args[1:])
+	for o.More() {
+		if !o.Accept("SAMPLES") || o.IntIn(math.MinInt64, math.MaxInt64, nil) < 0 {
+			o.Fail(command.ErrSyntax)
+		}
+	}
+	if e := c.Tx.Find(c.Args[0]); e.Exists() {
+		c.Reply.Int64(e.MemoryUsage())
+	} else {
+		c.Reply.Null()
+	}
+	return o.Err()
+}
+
+func memoryStats(c *command.Call) error {
+	usage, keys := c.Tx.Usage(), 0
+	for db := range c.Engine.Settings().Databases {
+		keys += c.Tx.Size(db).Keys
+	}
+	c.Reply.Map(7)
+	c.Reply.Field("total.allocated").Int64(usage.Used)
+	c.Reply.Field("keys.count").Int(keys)
+	c.Reply.Field("keys.bytes-per-key").Int64(usage.Used / int64(max(keys, 1)))
+	c.Reply.Field("dataset.bytes").Int64(usage.Used)
+	c.Reply.Field("allocator.active").Int64(usage.Held)
+	c.Reply.Field("fragmentation").Double(fragmentation(usage))
+	c.Reply.Field("fragmentation.bytes").Int64(usage.Held - usage.Used)
+	return nil
+}
+
+func explainMemory(c *command.Call) error {
+	usage := c.Tx.Usage()
+	c.Reply.Verbatim("txt", fmt.Sprintf("The keys use %s, in slabs that total %s. Sparse slabs are compacted in the background.\n",
+		humanSize(usage.Used), humanSize(usage.Held)))
+	return nil
+}
+
+func purgeMemory(c *command.Call) error {
+	go func() {
+		alloc.Trim()
+		debug.FreeOSMemory()
+	}()
+	c.Reply.OK()
+	return nil
+}

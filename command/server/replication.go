@@ -1,0 +1,54 @@
+package server
+
+import (
+	"gridis/command"
+	"gridis/resp"
+)
+
+// Gridis takes no part in Redis's replication or its cluster, and answers as a lone Redis would.
+
+const errNoCluster resp.Error = "ERR This instance has cluster support disabled"
+
+func refuse(reason resp.Error) func(*command.Call) error {
+	return func(*command.Call) error { return reason }
+}
+
+func (r *report) replication() {
+	r.line("role", "master")
+	r.count("connected_slaves", 0)
+	r.line("master_replid", r.Engine.RunID)
+	r.count("master_repl_offset", 0)
+}
+
+func role(c *command.Call) error {
+	c.Reply.Array(3)
+	c.Reply.String("master")
+	c.Reply.Int(0)
+	c.Reply.Array(0)
+	return nil
+}
+
+func replicate(c *command.Call) error {
+	if !command.Is(c.Args[0], "NO") || !command.Is(c.Args[1], "ONE") {
+		return resp.Error("ERR Gridis cannot be a replica of a Redis server")
+	}
+	c.Reply.OK()
+	return nil
+}
+
+func awaitReplicas(c *command.Call) error {
+	wanted, err := command.Int(c.Args[0])
+	if err != nil {
+		return err
+	}
+	timeout, err := c.Timeout(c.Args[1], command.Milliseconds)
+	if err != nil {
+		return err
+	}
+	replyNone := func() { c.Reply.Int(0) }
+	if wanted <= 0 {
+		replyNone()
+		return nil
+	}
+	return c.Await(command.Wait{Timeout: timeout, Try: func() (bool, error) { return false, nil }, TimedOut: replyNone})
+}
