@@ -2,7 +2,9 @@
 package dict
 
 import (
+	"bytes"
 	"iter"
+	"math"
 
 	"github.com/zeebo/xxh3"
 
@@ -66,19 +68,26 @@ func (d *Dict) Remove(field []byte) bool {
 	return ref != 0
 }
 
-// Reverter returns a function that puts field back as it is now.
-func (d *Dict) Reverter(field []byte) func() {
-	if old, ok := d.Get(field); ok {
-		saved := old.Clone()
-		return func() { d.Put(saved) }
+// SaveForUndo lets tx put field back as it is now. It comes before each Put or Remove.
+func (d *Dict) SaveForUndo(tx *store.Tx, field []byte) {
+	if !tx.Undoable() {
+		return
 	}
-	absent := string(field)
-	return func() { d.Remove([]byte(absent)) }
+	if old, found := d.Get(field); found {
+		saved := old.Clone()
+		tx.OnUndo(saved.Size(), func() { d.Put(saved) })
+	} else {
+		absent := bytes.Clone(field)
+		tx.OnUndo(len(absent), func() { d.Remove(absent) })
+	}
 }
 
 // Scan visits about count pairs from cursor on, and returns the next cursor, or 0 at the end.
-func (d *Dict) Scan(cursor uint32, count int, visit func(pack.Pair)) uint32 {
-	return d.pairs.Scan(cursor, count, func(slot table.Slot) { visit(d.pair(slot.Ref())) })
+func (d *Dict) Scan(cursor uint64, count int, visit func(pack.Pair)) uint64 {
+	if cursor > math.MaxUint32 {
+		return 0
+	}
+	return uint64(d.pairs.Scan(uint32(cursor), count, func(slot table.Slot) { visit(d.pair(slot.Ref())) }))
 }
 
 // All yields every pair.

@@ -38,8 +38,12 @@ func (h *Hash) Len() (n int) {
 	return n
 }
 
+// Packed reports whether the hash is in its small form.
+func (h *Hash) Packed() bool { return h.dict() == nil }
+
 // Get looks up a field.
 func (h *Hash) Get(field []byte) (pack.Pair, bool) {
+	h.Tx().Work(1)
 	if d := h.dict(); d != nil {
 		return d.Get(field)
 	}
@@ -72,10 +76,12 @@ func (h *Hash) All() iter.Seq[pack.Pair] {
 }
 
 // Scan visits about count pairs, or all of a packed hash, and returns the next cursor or 0.
-func (h *Hash) Scan(cursor uint32, count int, visit func(pack.Pair)) uint32 {
+func (h *Hash) Scan(cursor uint64, count int, visit func(pack.Pair)) uint64 {
 	if d := h.dict(); d != nil {
-		h.Tx().Work(min(count, d.Len()))
-		return d.Scan(cursor, count, visit)
+		return d.Scan(cursor, count, func(p pack.Pair) {
+			h.Tx().Work(1)
+			visit(p)
+		})
 	}
 	for p := range h.All() {
 		visit(p)
@@ -106,9 +112,8 @@ func (h *Hash) Put(p pack.Pair) bool {
 // SetDeadline sets when a field that exists expires, or with 0 that it does not.
 func (h *Hash) SetDeadline(field []byte, deadline int64) {
 	h.Record(store.Change{Op: OpDeadline, Field: field, N: deadline})
-	p, _ := h.Get(field)
-	p.Deadline = deadline
-	h.put(p.Clone())
+	old, _ := h.Get(field)
+	h.put(pack.Pair{Field: h.Tx().Keep(field), Value: h.Tx().Keep(old.Value), Deadline: deadline})
 }
 
 // Remove reports whether the field was there. The key goes with its last field.
@@ -142,19 +147,20 @@ func (h *Hash) put(p pack.Pair) (added bool) {
 		}
 		h.unpack()
 	}
-	return h.dictToChange(p.Field, len(p.Value)).Put(p)
+	d := h.dict()
+	d.SaveForUndo(h.Tx(), p.Field)
+	return d.Put(p)
 }
 
 func (h *Hash) removeAs(event string, field []byte) bool {
-	old, found := h.Get(field)
-	if !found {
+	if _, found := h.Get(field); !found {
 		return false
 	}
 	h.Record(store.Change{Op: OpRemove, Event: event, Field: field})
-	h.Tx().Work(1)
 	emptied := false
 	if d := h.dict(); d != nil {
-		h.dictToChange(field, len(old.Value)).Remove(field)
+		d.SaveForUndo(h.Tx(), field)
+		d.Remove(field)
 		emptied = d.Len() == 0
 	} else {
 		at, size, _ := pack.FindPair(h.Bytes(), field)
@@ -169,14 +175,6 @@ func (h *Hash) removeAs(event string, field []byte) bool {
 
 func (h *Hash) dict() *dict.Dict {
 	d, _ := h.Object().(*dict.Dict)
-	return d
-}
-
-func (h *Hash) dictToChange(field []byte, valueBytes int) *dict.Dict {
-	d := h.dict()
-	if tx := h.Tx(); tx.Undoable() {
-		tx.OnUndo(len(field)+valueBytes, d.Reverter(field))
-	}
 	return d
 }
 

@@ -3,6 +3,7 @@ package pack
 
 import (
 	"encoding/binary"
+	"iter"
 	"math/bits"
 )
 
@@ -36,4 +37,35 @@ func Uvarint(src []byte) (n, size int) {
 			return n, size
 		}
 	}
+}
+
+// Append adds item to packed, as Put would write it.
+func Append(packed, item []byte) []byte {
+	return append(binary.AppendUvarint(packed, uint64(len(item))), item...)
+}
+
+// Items yields all the items that Put or Append wrote.
+func Items(packed []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for rest := packed; len(rest) > 0; {
+			var item []byte
+			if item, rest = Next(rest); !yield(item) {
+				return
+			}
+		}
+	}
+}
+
+// Find looks through packed items for one. If it is there, it occupies
+// src[at:at+size]. If not, size is 0 and before counts all the items.
+func Find(src, item []byte) (at, size, before int) {
+	for ; at < len(src); before++ {
+		length, skip := Uvarint(src[at:])
+		end := at + skip + length
+		if string(src[at+skip:end]) == string(item) {
+			return at, end - at, before
+		}
+		at = end
+	}
+	return at, 0, before
 }
