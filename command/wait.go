@@ -58,21 +58,22 @@ type Wait struct {
 	TimedOut func()
 }
 
-// Await tries a command, and if need be blocks until it can be done. Waiters
-// are served in the order in which they came. A nested command times out at once.
+// Await tries a command, and if need be blocks until it can be done.
 func (c *Call) Await(w Wait) error {
-	done, err := w.Try()
-	switch {
-	case done || err != nil:
+	if done, err := w.Try(); done || err != nil {
 		return err
-	case c.Nested():
+	}
+	return c.Block(w)
+}
+
+// Block is Await for a command that has made its first try, which spares it the
+// cost of a Wait when that succeeds. Waiters are served in the order in which
+// they came. A nested command times out at once.
+func (c *Call) Block(w Wait) error {
+	if c.Nested() {
 		w.TimedOut()
 		return nil
 	}
-	return c.block(w)
-}
-
-func (c *Call) block(w Wait) error {
 	cl, reply := c.Client, c.Reply
 	served := make(chan error, 1)
 	var commit *store.Commit
