@@ -107,6 +107,9 @@ func (c *Call) invoke(r Request, reply *resp.Writer, places []store.Place) error
 		c.showMonitors()
 	}
 	err := r.Spec.Run(c)
+	if c.Tenant.Keysets.HasPolicies() {
+		c.applyPolicies(err == nil)
+	}
 	if monitored {
 		c.showMonitors()
 	}

@@ -85,6 +85,9 @@ func (c *Call) Block(w Wait) error {
 		tx.Prepare(store.Touches, nil)
 		tx.Label(c.Spec.Event)
 		done, err := w.Try()
+		if c.Tenant.Keysets.HasPolicies() {
+			c.applyPolicies(done && err == nil)
+		}
 		if commit = tx.Commit(); !done && err == nil {
 			return false
 		}

@@ -19,6 +19,9 @@ type Settings struct {
 	MaxBulkBytes int
 	OutputLimits OutputLimits
 
+	ExampleBytes, ExampleDepth int
+	QueryResults               int
+
 	KeyspaceEvents      string
 	SlowlogMicroseconds int
 	SlowlogLength       int
@@ -65,6 +68,13 @@ func (s *Settings) All() []Setting {
 		{Name: "client-output-buffer-limit", Value: &s.OutputLimits,
 			Default: "normal 256mb 0 0 replica 256mb 64mb 60 pubsub 32mb 8mb 60",
 			Help:    "unread output at which a client is cut off: class, hard limit, soft limit, its seconds"},
+
+		{Name: "query-max-example-size", Default: "1mb", Value: size{&s.ExampleBytes, 1, 512 << 20},
+			Help: "the longest example"},
+		{Name: "query-max-example-depth", Default: "32", Value: integer{&s.ExampleDepth, 1, 1000},
+			Help: "levels of objects and arrays in an example"},
+		{Name: "query-max-results", Default: "1000000", Value: integer{&s.QueryResults, 1, math.MaxInt32},
+			Help: "most entries in a query's reply, and most groups or distinct values in an aggregate"},
 
 		{Name: "notify-keyspace-events", Scope: PerTenant, Value: eventClasses{&s.KeyspaceEvents},
 			Help: "which keyspace notifications to publish, as Redis's letters"},

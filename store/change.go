@@ -20,6 +20,7 @@ const (
 	OpDefine             // the definition of sort Field and name Key is Value, or is gone if that is empty
 	OpPublish            // Value was sent to channel Key; N is the publisher's own
 	OpMiss               // a read found no entry
+	OpRenew              // as OpDeadline, but by a policy: only the log takes notice, so it is not OnEntry
 
 	// OpElement and above change part of a collection. Each type numbers its own.
 	OpElement Op = 16
@@ -130,8 +131,8 @@ func (e *Entry) announce(c *Change) {
 	if r := e.current(); r != nil && r.isObject() {
 		e.watchGrowth()
 	}
-	if tx.observer != nil {
-		tx.observer.Changing(*e)
+	if tx.store.newObserver.Load() != nil {
+		tx.Observer().Changing(*e, c.Op, c.Event)
 	}
 	if tx.details != 0 {
 		c.DB, c.Key, c.Step, c.Was = e.db, e.key, tx.step, e.Kind()
@@ -182,10 +183,4 @@ func (tx *Tx) Keep(b []byte) []byte {
 	start := len(tx.block)
 	tx.block = append(tx.block, b...)
 	return tx.block[start:len(tx.block):len(tx.block)]
-}
-
-// Observer sees entries as they were, which change records cannot show.
-type Observer interface {
-	// Changing is called before each change to an entry, which may not exist yet. It must only read.
-	Changing(e Entry)
 }

@@ -30,6 +30,9 @@ func (tx *Tx) CompactSome(shardIndex int) (more bool) {
 			sp.compact()
 			return true
 		}
+		if sp != nil && sp.annex != nil && sp.annex.CompactSome() {
+			return true
+		}
 	}
 	sh.usage.Fragmented = false
 	tx.store.sparse.And(^(1 << shardIndex))

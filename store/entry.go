@@ -81,12 +81,13 @@ func (tx *Tx) find(e *Entry, key []byte) {
 	}
 }
 
-func (tx *Tx) peek(e *Entry, db int, key []byte) {
-	place := tx.place(key)
+func (tx *Tx) peek(e *Entry, db int, key []byte) { tx.peekAt(e, db, tx.place(key)) }
+
+func (tx *Tx) peekAt(e *Entry, db int, place Place) {
 	if tx.locked&place.Shard() == 0 {
 		panic("store: a key used outside its lock")
 	}
-	e.tx, e.key, e.db, e.hash, e.shardIndex = tx, key, db, place.hash, place.shard
+	e.tx, e.key, e.db, e.hash, e.shardIndex = tx, place.key, db, place.hash, place.shard
 	e.shard = &tx.store.shards[place.shard]
 	e.load()
 	if e.record != nil && e.record[0]&(hasDeadline|hasElementDeadline) != 0 && e.record.due() < tx.now {

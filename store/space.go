@@ -12,6 +12,7 @@ type space struct {
 	keys      table.Table
 	deadlines table.Deadlines
 	objects   objects
+	annex     Annex
 
 	expiring       int   // keys with a deadline
 	deadlineSum    int64 // of those deadlines, in seconds
@@ -76,6 +77,9 @@ func (sp *space) free(ref alloc.Ref, ownsObject bool) {
 func (sp *space) release() {
 	for id := range sp.objects.large {
 		sp.objects.slots[id].own.Release()
+	}
+	if sp.annex != nil {
+		sp.annex.Release()
 	}
 	sp.heap.Release()
 }

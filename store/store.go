@@ -45,6 +45,8 @@ type Store struct {
 	demand   demand
 	earliest atomic.Int64  // no key is due before this
 	sparse   atomic.Uint32 // the Shards that may be worth compacting
+
+	newObserver atomic.Pointer[func(*Tx) Observer]
 }
 
 type shard struct {

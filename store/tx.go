@@ -104,6 +104,9 @@ func (tx *Tx) Commit() ([]Change, *Commit) {
 	if tx.savepoints != 0 {
 		panic("store: commit with a savepoint open")
 	}
+	if tx.observer != nil {
+		tx.observer.Committing()
+	}
 	if len(tx.outgrown) > 0 {
 		for _, o := range tx.outgrown {
 			o.rehouse()
@@ -178,9 +181,6 @@ func (tx *Tx) Packing() *Packing { return tx.store.packing.Load() }
 
 // Seed is for objects that hash their elements.
 func (tx *Tx) Seed() uint64 { return tx.store.options.Seed }
-
-// Observe sets the transaction's Observer, or with nil removes it.
-func (tx *Tx) Observe(o Observer) { tx.observer = o }
 
 // bytesPerStep is how much copying counts as one step of Work.
 const bytesPerStep = 256

@@ -105,7 +105,7 @@ func (e *Entry) passObject(to *Entry) {
 
 // Flush empties a database. Every shard must be locked.
 func (tx *Tx) Flush(db int) {
-	tx.changeDatabase(Change{Op: OpFlush, DB: db})
+	tx.changeDatabase(Change{Op: OpFlush, DB: db}, db)
 	for i := range tx.store.shards {
 		sh := &tx.store.shards[i]
 		sp := sh.space(db)
@@ -125,7 +125,7 @@ func (tx *Tx) Flush(db int) {
 
 // Swap exchanges two databases. Every shard must be locked.
 func (tx *Tx) Swap(a, b int) {
-	tx.changeDatabase(Change{Op: OpSwap, DB: a, N: int64(b)})
+	tx.changeDatabase(Change{Op: OpSwap, DB: a, N: int64(b)}, b)
 	swap := func() {
 		for i := range tx.store.shards {
 			sh := &tx.store.shards[i]
@@ -140,9 +140,12 @@ func (tx *Tx) Swap(a, b int) {
 	}
 }
 
-func (tx *Tx) changeDatabase(c Change) {
+func (tx *Tx) changeDatabase(c Change, other int) {
 	if tx.locked != AllShards {
 		panic("store: a database changed without every lock")
+	}
+	if o := tx.Observer(); o != nil {
+		o.Replacing(c.DB, other)
 	}
 	tx.changeCount++
 	tx.written = AllShards
@@ -177,6 +180,8 @@ func (e *Entry) apply(c *Change) {
 		e.deleteAs(c.Event)
 	case OpDeadline:
 		e.SetDeadline(c.N)
+	case OpRenew:
+		e.Renew(c.N)
 	case OpMoveIn:
 		source := e.tx.Peek(int(c.N), c.Field)
 		source.MoveTo(e)

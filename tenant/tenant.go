@@ -11,6 +11,7 @@ import (
 	"gridis/pubsub"
 	"gridis/pubsub/keyspace"
 	"gridis/pubsub/tracking"
+	"gridis/query"
 	"gridis/store"
 	"gridis/store/hash"
 )
@@ -33,6 +34,8 @@ type Tenant struct {
 	Store    *store.Store
 	Channels pubsub.Hub
 	Watches  Watches
+	Keysets  query.Registry
+	Arrivals Arrivals
 	Waiters  Waiters
 	Busy     Busy
 	Tracking *tracking.Table
@@ -46,7 +49,7 @@ type Tenant struct {
 	options  atomic.Pointer[Options]
 	password atomic.Pointer[passwordHash] // nil if none is needed
 
-	expiring, compacting sync.Mutex // held by the goroutine that is at it
+	expiring, compacting, indexing sync.Mutex // held by the goroutine that is at it
 }
 
 func newTenant(name string, log store.Log) *Tenant {

@@ -53,6 +53,7 @@ func (tx *Tx) Commit() *store.Commit {
 		t := tx.tenant
 		t.Watches.read(changes)
 		t.Waiters.read(changes)
+		t.Arrivals.read(changes, &t.Waiters)
 		t.Tracking.Read(changes, tx.Tracker, commit)
 		t.notifier.Read(changes, commit)
 		t.Channels.Read(changes, commit)

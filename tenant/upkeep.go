@@ -44,6 +44,9 @@ func (u *upkeep) run() {
 				if t.Store.Due(now.UnixMilli()) && !t.Pause.Active() && t.expiring.TryLock() {
 					u.running.Go(func() { u.expire(t) })
 				}
+				if t.Keysets.Unbuilt() != 0 && t.indexing.TryLock() {
+					u.running.Go(func() { u.index(t) })
+				}
 			}
 		case <-compaction.C:
 			alloc.Trim()
@@ -69,6 +72,11 @@ func (u *upkeep) expire(t *Tenant) {
 func (u *upkeep) compact(t *Tenant) {
 	defer t.compacting.Unlock()
 	u.inSteps(t, t.Store.Fragmented(), (*store.Tx).CompactSome)
+}
+
+func (u *upkeep) index(t *Tenant) {
+	defer t.indexing.Unlock()
+	u.inSteps(t, t.Keysets.Unbuilt(), t.Keysets.BuildSome)
 }
 
 // inSteps takes turns round the shards, one short transaction at a time, and reports whether it finished.

@@ -1,0 +1,102 @@
+package store
+
+import (
+	"iter"
+
+	"github.com/zeebo/xxh3"
+
+	"gridis/store/alloc"
+	"gridis/store/table"
+)
+
+// Annex is data derived from one shard's part of one database, such as indexes.
+// It stays with the keys through a flush or a swap, and the undoing of either.
+type Annex interface {
+	// CompactSome takes one short step towards giving back sparse slabs, and reports whether it found any to take.
+	CompactSome() bool
+	// Release frees the annex, because its keys are gone.
+	Release()
+}
+
+// Part is one shard's part of one database. It is good for as long as the shard is locked.
+type Part struct {
+	DB, Shard int
+	tx        *Tx
+	space     *space
+}
+
+// Part returns a locked shard's part of a database, unless that was never written.
+func (tx *Tx) Part(db, shardIndex int) (Part, bool) {
+	sp := tx.store.shards[shardIndex].space(db)
+	return Part{db, shardIndex, tx, sp}, sp != nil
+}
+
+// Parts yields the locked shards' parts of every database.
+func (tx *Tx) Parts() iter.Seq[Part] {
+	return func(yield func(Part) bool) {
+		for i := range tx.locked.All() {
+			for db := range tx.store.shards[i].spaces {
+				if p, written := tx.Part(db, i); written && !yield(p) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Part returns the part that the entry belongs in, unless that was never written.
+func (e *Entry) Part() (Part, bool) { return e.tx.Part(e.db, int(e.shardIndex)) }
+
+// Len is the number of keys.
+func (p Part) Len() int { return p.space.keys.Len() }
+
+// Annex is what SetAnnex was given, or nil.
+func (p Part) Annex() Annex { return p.space.annex }
+
+// SetAnnex gives the part its annex.
+func (p Part) SetAnnex(a Annex) { p.space.annex = a }
+
+// Account is where an annex's memory is charged.
+func (p Part) Account() *alloc.Usage { return &p.tx.store.shards[p.Shard].usage }
+
+// ElementsDue reports whether looking an entry up might change it without deleting it.
+func (p Part) ElementsDue() bool {
+	return p.space.expiringFields > 0 && p.space.deadlines.Earliest() < p.tx.now
+}
+
+// Stored is like Tx.Scan within the part, but expires nothing: it also visits what is due.
+func (p Part) Stored(position uint32, count int, visit func(*Entry)) uint32 {
+	var e Entry
+	return p.space.keys.Scan(position, count, func(slot table.Slot) {
+		e = p.tx.entryAt(p.Shard, p.DB, slot)
+		visit(&e)
+	})
+}
+
+// Prefetch starts loading what Peek will read for keys, so that their cache misses overlap.
+func (p Part) Prefetch(keys [][]byte) {
+	var hashes [64]uint32
+	keys = keys[:min(len(keys), len(hashes))]
+	for i, key := range keys {
+		hashes[i] = p.hash(key)
+		p.space.keys.PrefetchSlots(hashes[i])
+	}
+	for i := range keys {
+		p.space.keys.PrefetchCell(hashes[i])
+	}
+}
+
+// Peek is Tx.Peek for a key that is known to belong in the part, which saves finding its slot.
+func (p Part) Peek(e *Entry, key []byte) {
+	p.tx.peekAt(e, p.DB, Place{key: key, hash: p.hash(key), shard: uint8(p.Shard)})
+}
+
+func (p Part) hash(key []byte) uint32 { return uint32(xxh3.HashSeed(key, p.tx.Seed())) }
+
+// CursorAt is the cursor for a position in a shard's hash space.
+func CursorAt(shardIndex int, position uint32) Cursor {
+	return Cursor(shardIndex)<<32 | Cursor(position)
+}
+
+// Position is where in its shard the cursor is. It is 0 once a scan has left the shard before.
+func (c Cursor) Position() uint32 { return uint32(c) }

@@ -1,0 +1,44 @@
+package store
+
+// Observer sees one Tx's entries as they were, which change records cannot show.
+// To forget what a rollback undoes, it uses Tx.OnUndo.
+type Observer interface {
+	// Changing is called before each change to an entry, which may not exist yet. It must not write.
+	Changing(e Entry, op Op, event string)
+	// Replacing is called before a database is flushed, or with another swapped. It may write.
+	Replacing(db, other int)
+	// Committing is called as each transaction ends. It may write.
+	Committing()
+}
+
+// Observe gives each of the store's transactions an Observer from now on. It
+// needs every lock, and only the first call counts.
+func (tx *Tx) Observe(newObserver func(*Tx) Observer) {
+	tx.store.newObserver.CompareAndSwap(nil, &newObserver)
+}
+
+// Observer returns the transaction's own, or nil if the store is not observed.
+func (tx *Tx) Observer() Observer {
+	if tx.observer == nil {
+		if newObserver := tx.store.newObserver.Load(); newObserver != nil {
+			tx.observer = (*newObserver)(tx)
+		}
+	}
+	return tx.observer
+}
+
+// Replaying reports whether the transaction only repeats records, and so must add no changes of its own.
+func (tx *Tx) Replaying() bool { return tx.now == 0 }
+
+// Renew sets an existing entry's deadline on behalf of a policy. It is logged, but is no change to anyone who watches.
+func (e *Entry) Renew(deadline int64) {
+	e.announce(&Change{Op: OpRenew, N: deadline})
+	e.setDeadlines(deadline, e.ElementDeadline())
+}
+
+// Kept returns the same entry under a copy of its key, so that it is good until the transaction commits.
+func (e *Entry) Kept() Entry {
+	kept := *e
+	kept.key = e.tx.Keep(e.key)
+	return kept
+}
