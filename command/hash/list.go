@@ -1,10 +1,7 @@
 package hash
 
 import (
-	"math"
-
 	"gridis/command"
-	"gridis/resp"
 	"gridis/store/pack"
 )
 
@@ -93,17 +90,9 @@ func random(c *command.Call) error {
 }
 
 func randomMany(c *command.Call) error {
-	count, err := command.DrawCount(c.Args[1])
+	count, withValues, err := command.PairDrawCount(c.Args[1:], "WITHVALUES")
 	if err != nil {
 		return err
-	}
-	o := command.ReadOptions(c.Args[2:])
-	withValues := o.Accept("WITHVALUES")
-	if o.More() {
-		return command.ErrSyntax
-	}
-	if withValues && max(count, -count) > math.MaxInt64/2 {
-		return resp.Error("ERR value is out of range")
 	}
 	h, err := open(c)
 	if err != nil {

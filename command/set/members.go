@@ -4,7 +4,6 @@ import (
 	"bytes"
 
 	"gridis/command"
-	"gridis/resp"
 	"gridis/store/set"
 )
 
@@ -109,15 +108,8 @@ func scan(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	o := command.ReadOptions(c.Args[2:])
-	for s.Exists() && o.More() { // Redis ignores the options for a missing key
-		if o.Accept("NOVALUES") {
-			return resp.Error("ERR NOVALUES option can only be used in HSCAN")
-		}
-		page.ReadOption(&o)
-	}
-	if o.Err() != nil {
-		return o.Err()
+	if err := page.ReadMemberOptions(c.Args[2:]); err != nil && s.Exists() { // Redis ignores them for a missing key
+		return err
 	}
 	start, found := c.Reply.Len(), 0
 	next := s.Scan(page.Cursor, page.Count, func(member []byte) {

@@ -8,6 +8,7 @@ package zset
 import (
 	"iter"
 	"math"
+	"math/rand/v2"
 
 	"gridis/store"
 	"gridis/store/table"
@@ -29,6 +30,9 @@ func (z *SortedSet) Len() int {
 	}
 	return z.packed().len()
 }
+
+// Packed reports whether the sorted set is in its small form.
+func (z *SortedSet) Packed() bool { return z.large() == nil }
 
 // Ranks spans every element.
 func (z *SortedSet) Ranks() Span { return Span{0, z.Len()} }
@@ -107,17 +111,27 @@ func (z *SortedSet) Range(ranks Span, order Order) iter.Seq[Element] {
 }
 
 // Scan visits about count elements, or all of a packed set, and returns the next cursor or 0.
-func (z *SortedSet) Scan(cursor uint32, count int, visit func(Element)) uint32 {
-	if l := z.large(); l != nil {
-		return l.members.Scan(cursor, count, func(slot table.Slot) {
+func (z *SortedSet) Scan(cursor uint64, count int, visit func(Element)) uint64 {
+	switch l := z.large(); {
+	case l == nil:
+		for e := range z.All() {
+			visit(e)
+		}
+	case cursor <= math.MaxUint32:
+		return uint64(l.members.Scan(uint32(cursor), count, func(slot table.Slot) {
 			z.Tx().Work(1)
 			visit(l.element(slot.Ref()))
-		})
-	}
-	for e := range z.All() {
-		visit(e)
+		}))
 	}
 	return 0
+}
+
+// Random returns any element of a sorted set that exists, each equally likely.
+func (z *SortedSet) Random() Element {
+	if l := z.large(); l != nil {
+		return l.element(l.members.Random().Ref())
+	}
+	return z.At(rand.IntN(z.Len()))
 }
 
 func (z *SortedSet) walk(ranks Span, order Order, yield func(Element) bool) {
