@@ -1,0 +1,96 @@
+package command_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"strings"
+	"testing"
+
+	"go.uber.org/goleak"
+
+	"gridis/command"
+	"gridis/command/commandtest"
+	"gridis/resp"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+// sink is a transport that takes everything at once.
+type sink struct{ written int }
+
+func (s *sink) TryWrite(p []byte) int {
+	s.written += len(p)
+	return len(p)
+}
+func (*sink) Wake()     {}
+func (*sink) Abort()    {}
+func (*sink) HandOver() {}
+
+var thisMachine = &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}
+
+// connect returns a function that feeds a new client, with no socket in between.
+func connect(t testing.TB, engine *command.Engine, out *sink) (feed func([]byte)) {
+	client, err := engine.Connect(out, thisMachine, thisMachine)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(client.Close)
+	workspace := command.NewWorkspace()
+	return func(data []byte) { client.Feed(workspace, data) }
+}
+
+func encode(lines ...string) []byte {
+	var w resp.Writer
+	for _, line := range lines {
+		w.Strings(strings.Fields(line)...)
+	}
+	return w.Bytes()
+}
+
+func TestPlainCommandsAllocateNothing(t *testing.T) {
+	out := new(sink)
+	feed := connect(t, commandtest.Start(t).Engine, out)
+	requests := encode("SET k value", "GET k", "GET missing", "SET k other EX 100", "INCR n", "MGET k n")
+	if allocations := testing.AllocsPerRun(100, func() { feed(requests) }); allocations != 0 || out.written == 0 {
+		t.Errorf("%v allocations, for %d bytes of replies", allocations, out.written)
+	}
+}
+
+func TestOnlyThisMachineIsServedWithoutAPassword(t *testing.T) {
+	elsewhere := &net.TCPAddr{IP: net.IPv4(192, 0, 2, 1)}
+	for flags, served := range map[string]bool{"": false, "--requirepass secret": true, "--protected-mode no": true} {
+		client, err := commandtest.Start(t, strings.Fields(flags)...).Engine.Connect(new(sink), thisMachine, elsewhere)
+		if err == nil {
+			client.Close()
+		}
+		if (err == nil) != served {
+			t.Errorf("with flags %q, connecting gave %v", flags, err)
+		}
+	}
+}
+
+// BenchmarkPipeline is the whole command path without sockets. With -cpu 1,2 it shows whether cores share anything.
+func BenchmarkPipeline(b *testing.B) {
+	const keys, depth, batches = 1 << 20, 16, 1 << 15
+	engine, value := commandtest.Start(b).Engine, strings.Repeat("v", 32)
+	fill := connect(b, engine, new(sink))
+	for i := range keys {
+		fill(encode(fmt.Sprintf("SET key:%012d %s", i, value)))
+	}
+	for name, format := range map[string]string{"GET": "GET key:%012d", "SET": "SET key:%012d " + value} {
+		requests := make([][]byte, batches)
+		for i := range batches * depth {
+			requests[i/depth] = append(requests[i/depth], encode(fmt.Sprintf(format, rand.IntN(keys)))...)
+		}
+		b.Run(name, func(b *testing.B) {
+			b.RunParallel(func(pb *testing.PB) {
+				feed := connect(b, engine, new(sink))
+				for i := rand.IntN(batches); pb.Next(); i++ {
+					feed(requests[i%batches])
+				}
+			})
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*depth), "ns/command")
+		})
+	}
+}
