@@ -1,0 +1,131 @@
+package bitmap
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"gridis/command"
+	"gridis/resp"
+	"gridis/store"
+)
+
+// operator says which bits are set in the result of BITOP.
+type operator int
+
+const (
+	and   operator = iota // those in every source
+	or                    // in any
+	xor                   // in an odd number
+	one                   // in exactly one
+	not                   // not in the only source
+	diff                  // in the first, and in none of the rest
+	diff1                 // not in the first, but in some of the rest
+	andOr                 // in the first, and in some of the rest
+)
+
+var operatorNames = []string{and: "AND", or: "OR", xor: "XOR", one: "ONE", not: "NOT", diff: "DIFF", diff1: "DIFF1", andOr: "ANDOR"}
+
+func combine(c *command.Call) error {
+	op := operator(slices.IndexFunc(operatorNames, func(name string) bool { return command.Is(c.Args[0], name) }))
+	keys := c.Args[2:]
+	switch {
+	case op < 0:
+		return command.ErrSyntax
+	case op == not && len(keys) > 1:
+		return resp.Error("ERR BITOP NOT must be called with a single source key.")
+	case op >= diff && len(keys) == 1:
+		return resp.Error("ERR BITOP " + operatorNames[op] + " must be called with at least two source keys.")
+	}
+	c.Tx.CountLookups()
+	sources, length := make([][]byte, len(keys)), 0
+	for i, key := range keys {
+		e, err := c.Tx.Open(key, store.String)
+		if err != nil {
+			return err
+		}
+		sources[i], length = e.Bytes(), max(length, len(e.Bytes()))
+	}
+	result := op.apply(c.Tx, sources, length)
+	if destination := c.Tx.Peek(c.Tx.DB(), c.Args[1]); length == 0 {
+		destination.Delete()
+	} else {
+		destination.Put(result, 0)
+	}
+	c.Reply.Int(length)
+	return nil
+}
+
+// block is part of a string, small enough to stay in the processor's cache while every source is folded into it.
+type block [blockBytes]byte
+
+func (op operator) apply(tx *store.Tx, sources [][]byte, length int) []byte {
+	result := make([]byte, (length+blockBytes-1)/blockBytes*blockBytes)
+	var padded, repeated block
+	first, rest := sources[0], sources[1:]
+	for at := 0; at < length; at += blockBytes {
+		// A source that has ended changes nothing more, except that it ends an AND.
+		before := len(rest)
+		if rest = slices.DeleteFunc(rest, func(s []byte) bool { return len(s) <= at }); op == and && len(rest) < before {
+			break
+		}
+		tx.Work(stepsPerBlock * (1 + len(rest)))
+		into := (*block)(result[at:])
+		if op < diff {
+			*into = *padded.load(first, at)
+		}
+		clear(repeated[:])
+		for _, source := range rest {
+			op.fold(into, &repeated, padded.load(source, at))
+		}
+		op.finish(into, &repeated, padded.load(first, at))
+	}
+	return result[:length]
+}
+
+// load returns the block of s at an offset: s itself, or if that is too short a copy in b.
+func (b *block) load(s []byte, at int) *block {
+	if s = s[min(at, len(s)):]; len(s) >= blockBytes {
+		return (*block)(s)
+	}
+	clear(b[copy(b[:], s):])
+	return b
+}
+
+// fold takes in a source other than the first.
+func (op operator) fold(into, repeated, source *block) {
+	switch op {
+	case and:
+		into.update(func(i int) uint64 { return into.word(i) & source.word(i) })
+	case xor:
+		into.update(func(i int) uint64 { return into.word(i) ^ source.word(i) })
+	case one:
+		repeated.update(func(i int) uint64 { return repeated.word(i) | into.word(i)&source.word(i) })
+		fallthrough
+	default:
+		into.update(func(i int) uint64 { return into.word(i) | source.word(i) })
+	}
+}
+
+func (op operator) finish(into, repeated, first *block) {
+	switch op {
+	case one:
+		into.update(func(i int) uint64 { return into.word(i) &^ repeated.word(i) })
+	case not:
+		into.update(func(i int) uint64 { return ^into.word(i) })
+	case diff:
+		into.update(func(i int) uint64 { return first.word(i) &^ into.word(i) })
+	case diff1:
+		into.update(func(i int) uint64 { return into.word(i) &^ first.word(i) })
+	case andOr:
+		into.update(func(i int) uint64 { return into.word(i) & first.word(i) })
+	}
+}
+
+func (b *block) word(i int) uint64 { return binary.LittleEndian.Uint64(b[i:]) }
+
+// update is small enough to be inlined along with its argument.
+func (b *block) update(word func(i int) uint64) {
+	for i := 0; i <= blockBytes-8; i += 8 {
+		binary.LittleEndian.PutUint64(b[i:], word(i))
+	}
+}
