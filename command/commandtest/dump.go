@@ -2,6 +2,7 @@ package commandtest
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -53,14 +54,31 @@ func (c *Conn) DumpKey(key string, exact bool) string {
 			parts = append(parts, deadline(v))
 		}
 	case "stream":
-		if exact {
-			add(c.Do("XINFO", "STREAM", key, "FULL", "COUNT", "0"))
-			break
-		}
-		add(c.Do("XRANGE", key, "-", "+"))
-		add(c.Do("XINFO", "GROUPS", key))
+		add(streamContents(c.Do("XINFO", "STREAM", key, "FULL", "COUNT", "0"), exact))
 	}
 	return strings.Join(parts, " ")
+}
+
+// streamExtras are the parts of XINFO STREAM that tell of layout, or of features that only Redis has.
+var streamExtras = regexp.MustCompile(`^(radix-tree|idmp|pids|iids|nacked)-`)
+
+// streamContents is XINFO STREAM FULL without streamExtras and, unless exact, with all its times the same.
+func streamContents(v resp.Value, exact bool) resp.Value {
+	const earliestTime = 1e11
+	if !exact && v.Type == resp.TypeInteger && v.N > earliestTime {
+		return resp.Value{Token: resp.Token{Type: resp.TypeBulk, Text: []byte("some time")}}
+	}
+	items := v.Items
+	v.Items = nil
+	for group := range slices.Chunk(items, groupSize(v)) {
+		if v.Type == resp.TypeMap && streamExtras.Match(group[0].Text) {
+			continue
+		}
+		for _, item := range group {
+			v.Items = append(v.Items, streamContents(item, exact))
+		}
+	}
+	return v
 }
 
 // Difference describes the first line in which two dumps differ, or is "".

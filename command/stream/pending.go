@@ -1,0 +1,109 @@
+package stream
+
+import (
+	"slices"
+
+	"gridis/command"
+	"gridis/resp"
+	"gridis/store/stream"
+)
+
+func acknowledge(c *command.Call) error {
+	s, err := open(c)
+	if err != nil {
+		return err
+	}
+	group := c.Args[1]
+	ids, err := appendIDs(make([]stream.ID, 0, fewIDs), c.Args[2:])
+	if err != nil {
+		if _, found := s.Group(group); found {
+			return err
+		}
+	}
+	c.Tx.Label(noEvent)
+	count := 0
+	for _, id := range ids {
+		if s.RemovePending(group, id) {
+			count++
+		}
+	}
+	c.Reply.Int(count)
+	return nil
+}
+
+func pending(c *command.Call) error {
+	switch n := len(c.Args); {
+	case n == 2:
+		return sumUpPending(c)
+	case n < 5 || n > 8:
+		return command.ErrSyntax
+	}
+	return listPending(c)
+}
+
+func sumUpPending(c *command.Call) error {
+	s, g, err := openGroup(c)
+	if err != nil {
+		return err
+	}
+	w := c.Reply
+	w.Array(4)
+	if w.Int(g.Pending); g.Pending == 0 {
+		w.Null()
+		w.Null()
+		w.NullArray()
+		return nil
+	}
+	low, high := s.PendingSpan(g.Name)
+	replyID(w, low)
+	replyID(w, high)
+	busy := slices.DeleteFunc(s.Consumers(g.Name), func(member stream.Consumer) bool { return member.Pending == 0 })
+	w.Array(len(busy))
+	for _, member := range busy {
+		w.Array(2)
+		w.Bulk(member.Name)
+		w.Decimal(int64(member.Pending))
+	}
+	return nil
+}
+
+func listPending(c *command.Call) error {
+	var minIdle int64
+	o := command.ReadOptions(c.Args[2:])
+	if o.Accept("IDLE") {
+		minIdle = o.Int()
+	}
+	start, end, count := o.Next(), o.Next(), o.Int()
+	low, high, err := parseInterval(start, end)
+	if o.Fail(err); o.Err() != nil {
+		return o.Err()
+	}
+	s, g, err := openGroup(c)
+	if err != nil {
+		return err
+	}
+	candidates := s.AllPending(g.Name, low)
+	if o.More() {
+		candidates = s.PendingFor(g.Name, o.Next(), low)
+	}
+	w, now := c.Reply, c.Tx.Now()
+	at, listed := w.Len(), 0
+	for p := range candidates {
+		if int64(listed) >= count || high.Less(p.ID) {
+			break
+		}
+		if idle := since(p.DeliveredAt, now); idle >= minIdle {
+			w.Array(4)
+			replyID(w, p.ID)
+			w.Bulk(p.Consumer)
+			w.Int64(idle)
+			w.Int64(p.Deliveries)
+			listed++
+		}
+	}
+	w.Insert(at, (*resp.Writer).Array, listed)
+	return nil
+}
+
+// since is never negative, though the clock may have been set back.
+func since(then, now int64) int64 { return max(now-then, 0) }
