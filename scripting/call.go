@@ -1,0 +1,64 @@
+package scripting
+
+import (
+	"gridis/resp"
+	"gridis/scripting/sandbox"
+	"gridis/store"
+)
+
+// Call is one request to run some code, in a transaction whose locks are held.
+type Call struct {
+	Host       Host
+	Tx         *store.Tx
+	Reply      *resp.Writer
+	Limits     Limits
+	Keys, Args [][]byte
+	// ReadOnly is set by EVAL_RO and its like.
+	ReadOnly bool
+	// Timer is nil unless one made the request.
+	Timer *Timer
+}
+
+// Timer is the run of a timer, as a processor sees it.
+type Timer struct {
+	Name     string
+	Run, Due int64
+}
+
+// Host is the command that runs some code. Its clock moves on during long work.
+type Host interface {
+	store.Host
+	// Run runs a command if the rules allow it, and reports whether it was one that writes. An error is in the reply.
+	Run(words [][]byte, rules *Rules, reply *resp.Writer) (wrote bool)
+	// Permits reports whether there is such a command, and whether the user may run it.
+	Permits(words [][]byte) (known, permitted bool)
+	// Words is the request that is being served.
+	Words() [][]byte
+	// Killed reports whether the server has closed the connection, as it does when it stops.
+	Killed() bool
+}
+
+// Rules narrow which commands a run may use.
+type Rules struct {
+	ReadOnly bool
+	// Confined allows only commands that name all their keys, each of which must have HashTag.
+	Confined bool
+	HashTag  []byte
+}
+
+// Limits bound a run.
+type Limits struct {
+	// MemoryBytes bounds each of the run's values, its changes, and its reply.
+	sandbox.Limits
+	ScriptMillis, ProcessorMillis int64
+	// BusyMillis is when a script starts to turn other commands away. 0 is never.
+	BusyMillis int64
+	ReplyDepth int
+}
+
+// Relayed is a run's error that came from one of its commands, and was counted then.
+type Relayed struct{ Reply resp.Error }
+
+func (e Relayed) Error() string { return string(e.Reply) }
+
+func (e Relayed) Unwrap() error { return e.Reply }

@@ -1,0 +1,71 @@
+package scripting
+
+import (
+	"fmt"
+	"math"
+
+	"gridis/resp"
+	"gridis/scripting/sandbox"
+	"gridis/store/codec"
+)
+
+// code is a source, compiled.
+type code struct {
+	Source  string
+	Flags   Flags
+	program *sandbox.Program
+}
+
+// storedLimits are for code that was accepted once, perhaps under other settings.
+var storedLimits = sandbox.Limits{SourceBytes: math.MaxInt, Nesting: sandbox.DefaultLimits.Nesting}
+
+// compile compiles a source that may start with a shebang. A syntax error is put after the heading.
+func compile(chunk, source string, limits sandbox.Limits, heading string) (c code, err error) {
+	flags, body, err := scriptFlags(source)
+	if err != nil {
+		return c, err
+	}
+	c = code{Source: source, Flags: flags}
+	return c, c.compileBody(chunk, body, limits, heading)
+}
+
+func (c *code) compileBody(chunk, body string, limits sandbox.Limits, heading string) (err error) {
+	if len(c.Source) > limits.SourceBytes {
+		return fmt.Errorf("the source is longer than %d bytes (script-max-source-size)", limits.SourceBytes)
+	}
+	if c.program, err = sandbox.Compile(chunk, body, limits); err != nil {
+		return refusal("%s: %v", heading, err)
+	}
+	return nil
+}
+
+// prepareToCompile hands over before a source that will take about a millisecond or more.
+func prepareToCompile(host Host, source []byte) {
+	if len(source) > 8<<10 {
+		host.HandOver()
+	}
+}
+
+func (c *code) encode() []byte { return codec.Record(nil).Text(c.Source) }
+
+func decodeSource(value []byte) (string, error) {
+	r := codec.Read(value)
+	source := r.Text()
+	return source, r.Err()
+}
+
+// bytes is an estimate, since a program does not know its size.
+func (c *code) bytes() int64 {
+	const fixedBytes, programBytesPerByte = 512, 3
+	return fixedBytes + (1+programBytesPerByte)*int64(len(c.Source))
+}
+
+const errReadOnlyCall resp.Error = "ERR Can not execute a script with write flag using *_ro command."
+
+// rules are what a run may do, by its flags and by how it was called.
+func (f Flags) rules(call *Call) (Rules, error) {
+	if call.ReadOnly && f&(Declared|NoWrites) == Declared {
+		return Rules{}, errReadOnlyCall
+	}
+	return Rules{ReadOnly: call.ReadOnly || f&NoWrites != 0}, nil
+}

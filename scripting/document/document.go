@@ -1,0 +1,112 @@
+// Package document reads and edits a JSON object by dotted path, and leaves the rest of its text as it is.
+//
+// Each part of a path is a member's name or an array's index, and has no other syntax.
+package document
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"gridis/resp"
+)
+
+const maxParts = 32
+
+// Object is the text of a JSON object.
+type Object string
+
+// Parse reports whether text is one.
+func Parse(text []byte) (Object, bool) {
+	// Unlike gjson's check, this one has a limit on depth.
+	if !json.Valid(text) || bytes.TrimSpace(text)[0] != '{' {
+		return "", false
+	}
+	return Object(text), true
+}
+
+// Quote returns text as a JSON string, keeping every byte of it.
+func Quote(text string) string {
+	quoted := append(make([]byte, 0, len(text)+2), '"')
+	for _, b := range []byte(text) {
+		switch {
+		case b == '"' || b == '\\':
+			quoted = append(quoted, '\\', b)
+		case b < ' ':
+			quoted = fmt.Appendf(quoted, `\u%04x`, b)
+		default:
+			quoted = append(quoted, b)
+		}
+	}
+	return string(append(quoted, '"'))
+}
+
+// Get returns a string's contents, or the text of any other value. A null is not found.
+func (o Object) Get(path string) (text string, found bool, err error) {
+	place, err := o.locate(path)
+	if place.value.Type == gjson.String {
+		return place.value.Str, true, nil
+	}
+	return place.value.Raw, place.value.Type != gjson.Null, err
+}
+
+// Set writes a value, given as JSON, and makes the objects that lead to it.
+func (o Object) Set(path, value string) (Object, error) {
+	place, err := o.locate(path)
+	if err == nil {
+		err = place.obstacle
+	}
+	if err != nil {
+		return o, err
+	}
+	changed, err := sjson.SetRaw(string(o), place.path, value)
+	return Object(changed), err
+}
+
+// Remove takes out a member, or an element of an array.
+func (o Object) Remove(path string) (_ Object, found bool, err error) {
+	place, err := o.locate(path)
+	if !place.value.Exists() {
+		return o, false, err
+	}
+	changed, err := sjson.Delete(string(o), place.path)
+	return Object(changed), true, err
+}
+
+type place struct {
+	value    gjson.Result
+	path     string // in sjson's syntax
+	obstacle error  // why nothing can be written there
+}
+
+func (o Object) locate(path string) (place, error) {
+	parts := strings.SplitN(path, ".", maxParts+1)
+	if len(parts) > maxParts {
+		return place{}, fmt.Errorf("a path has at most %d parts", maxParts)
+	}
+	value := gjson.Parse(string(o))
+	for i, part := range parts {
+		escaped := gjson.Escape(part)
+		switch {
+		case part == "":
+			return place{}, errors.New("a part of the path is empty")
+		case value.IsArray():
+			// sjson would fill a gap of any size with nulls.
+			if index, isIndex := resp.ParseInt([]byte(part)); !isIndex || index < 0 || index > value.Get("#").Int() {
+				return place{obstacle: fmt.Errorf("'%.64s' is not an index in the array, or just past its end", part)}, nil
+			}
+			parts[i] = part
+		case value.IsObject() || value.Type == gjson.Null:
+			parts[i] = ":" + escaped // a name, even if it is all digits
+		default:
+			return place{obstacle: fmt.Errorf("the path leads through %.64s, which is not an object", value.Raw)}, nil
+		}
+		value = value.Get(escaped)
+	}
+	return place{value: value, path: strings.Join(parts, ".")}, nil
+}

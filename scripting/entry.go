@@ -1,0 +1,162 @@
+package scripting
+
+import (
+	"math"
+	"strconv"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"gridis/resp"
+	"gridis/scripting/document"
+	"gridis/scripting/sandbox"
+	"gridis/store"
+)
+
+// The methods of entry run ordinary commands, so permissions, policies and tracking all apply to them.
+
+func (m *machine) entryLibrary() *lua.LTable {
+	method := func(name string, f func(*sandbox.State) lua.LValue) sandbox.Func {
+		return func(s *sandbox.State) int {
+			if s.Arg(1) != lua.LValue(m.entry) {
+				s.Errorf("call entry:%s() with a colon", name)
+			}
+			s.Push(f(s))
+			return 1
+		}
+	}
+	methods := map[string]sandbox.Func{}
+	for name, f := range map[string]func(*sandbox.State) lua.LValue{
+		"exists": m.exists, "delete": m.delete, "ttl": m.ttl, "expire": m.expire,
+		"get": m.get, "set": m.set, "remove": m.remove, "value": m.value, "setvalue": m.setValue,
+	} {
+		methods[name] = method(name, f)
+	}
+	return sandbox.Library(methods)
+}
+
+// onEntry runs a command on the entry's key, and throws its error. The reply must be a simple one.
+func (m *machine) onEntry(s *sandbox.State, command string, args ...string) resp.Token {
+	m.startCommand()
+	m.addWord(s, command)
+	m.words = append(m.words, m.Keys[0])
+	for _, arg := range args {
+		m.addWord(s, arg)
+	}
+	t, _, _ := resp.NextToken(m.send(s))
+	if t.Type == resp.TypeError {
+		s.Throw(m.simpleValue(s, t))
+	}
+	return t
+}
+
+func (m *machine) holdsString() bool {
+	e := m.Tx.Peek(m.Tx.DB(), m.Keys[0])
+	return e.Kind() == store.String
+}
+
+func (m *machine) exists(s *sandbox.State) lua.LValue { return lua.LBool(m.onEntry(s, "EXISTS").N > 0) }
+
+func (m *machine) delete(s *sandbox.State) lua.LValue { return lua.LBool(m.onEntry(s, "DEL").N > 0) }
+
+func (m *machine) ttl(s *sandbox.State) lua.LValue {
+	if millis := m.onEntry(s, "PTTL").N; millis >= 0 {
+		return lua.LNumber(millis)
+	}
+	return lua.LNil
+}
+
+func (m *machine) expire(s *sandbox.State) lua.LValue {
+	millis := appendNumber(nil, lua.LNumber(math.Ceil(s.Number(2))))
+	return lua.LBool(m.onEntry(s, "PEXPIRE", string(millis)).N > 0)
+}
+
+func (m *machine) value(s *sandbox.State) lua.LValue { return textOrNil(s, m.onEntry(s, "GET")) }
+
+func (m *machine) setValue(s *sandbox.State) lua.LValue {
+	if !m.holdsString() {
+		m.onEntry(s, "STRLEN") // fails on a collection, which SET would destroy
+	}
+	m.onEntry(s, "SET", valueText(s, 2), "KEEPTTL")
+	return lua.LNil
+}
+
+func (m *machine) get(s *sandbox.State) lua.LValue {
+	attribute := s.String(2)
+	if !m.holdsString() {
+		return textOrNil(s, m.onEntry(s, "HGET", attribute))
+	}
+	text, found, err := m.document(s).Get(attribute)
+	if check(s, err); !found {
+		return lua.LNil
+	}
+	return s.NewString([]byte(text))
+}
+
+func (m *machine) set(s *sandbox.State) lua.LValue {
+	attribute, text := s.String(2), valueText(s, 3)
+	if !m.holdsString() {
+		m.onEntry(s, "HSET", attribute, text)
+		return lua.LNil
+	}
+	if s.Arg(3).Type() == lua.LTString {
+		text = document.Quote(text)
+	}
+	changed, err := m.document(s).Set(attribute, text)
+	check(s, err)
+	m.onEntry(s, "SET", string(changed), "KEEPTTL")
+	return lua.LNil
+}
+
+func (m *machine) remove(s *sandbox.State) lua.LValue {
+	attribute := s.String(2)
+	if !m.holdsString() {
+		return lua.LBool(m.onEntry(s, "HDEL", attribute).N > 0)
+	}
+	changed, found, err := m.document(s).Remove(attribute)
+	if check(s, err); found {
+		m.onEntry(s, "SET", string(changed), "KEEPTTL")
+	}
+	return lua.LBool(found)
+}
+
+func (m *machine) document(s *sandbox.State) document.Object {
+	text := m.onEntry(s, "GET").Text
+	s.Charge(len(text))
+	s.Step(len(text) / 4)
+	object, isObject := document.Parse(text)
+	if !isObject {
+		s.Errorf("the entry is a string but not a JSON object: use entry:value() and entry:setvalue()")
+	}
+	return object
+}
+
+// valueText is argument i as it is stored.
+func valueText(s *sandbox.State, i int) string {
+	switch v := s.Arg(i).(type) {
+	case lua.LString:
+		return string(v)
+	case lua.LBool:
+		return strconv.FormatBool(bool(v))
+	case lua.LNumber:
+		if math.IsNaN(float64(v)) || math.IsInf(float64(v), 0) {
+			s.ArgError(i, "the number is not finite")
+		}
+		var digits [32]byte
+		return string(appendNumber(digits[:0], v))
+	}
+	s.TypeError(i, "string, number or boolean")
+	return ""
+}
+
+func textOrNil(s *sandbox.State, t resp.Token) lua.LValue {
+	if t.IsNull() {
+		return lua.LNil
+	}
+	return s.NewString(t.Text)
+}
+
+func check(s *sandbox.State, err error) {
+	if err != nil {
+		s.Errorf("%v", err)
+	}
+}

@@ -1,0 +1,70 @@
+package scripting
+
+import (
+	"strconv"
+	"strings"
+
+	"gridis/scripting/sandbox"
+	"gridis/store/codec"
+)
+
+// Processor is a name, and which versions it has.
+type Processor struct {
+	Name     string
+	Current  int64   // 0 while all are staged
+	Versions []int64 // ascending
+
+	currentID string
+	latest    int64 // the last number given out
+}
+
+// Version is one source of a processor.
+type Version struct {
+	code
+	ID     string // name@number
+	Number int64
+}
+
+func versionID(name string, version int64) string { return name + "@" + strconv.FormatInt(version, 10) }
+
+func compileProcessor(name, source string, limits sandbox.Limits) (code, error) {
+	return compile(name, source, limits, "Error compiling processor")
+}
+
+func (p *Processor) use(version int64) { p.Current, p.currentID = version, versionID(p.Name, version) }
+
+func (p *Processor) bytes() int64 {
+	const fixedBytes = 128
+	return int64(fixedBytes + 2*len(p.Name) + 8*len(p.Versions))
+}
+
+func (p *Processor) encode() []byte {
+	r := codec.Record(nil).Int(p.Current).Int(p.latest)
+	for _, version := range p.Versions {
+		r = r.Int(version)
+	}
+	return r
+}
+
+func decodeProcessor(name string, value []byte) (*Processor, error) {
+	r, p := codec.Read(value), &Processor{Name: name}
+	p.use(r.Int())
+	for p.latest = r.Int(); len(r.Rest()) > 0; {
+		p.Versions = append(p.Versions, r.Int())
+	}
+	return p, r.Err()
+}
+
+func decodeVersion(id string, value []byte) (*Version, error) {
+	name, digits, _ := strings.Cut(id, "@")
+	number, err := strconv.ParseInt(digits, 10, 64)
+	if err != nil {
+		return nil, codec.ErrCorrupt
+	}
+	source, err := decodeSource(value)
+	if err != nil {
+		return nil, err
+	}
+	c, err := compileProcessor(name, source, storedLimits)
+	return &Version{code: c, ID: id, Number: number}, err
+}

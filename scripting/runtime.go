@@ -1,0 +1,86 @@
+// Package scripting keeps one tenant's scripts, functions and processors, and runs them in the sandbox.
+//
+// Code changes only in a transaction that holds every shard, so whoever holds
+// any shard may look it up with no further lock. Every run has a savepoint, and
+// reaches the data only by running commands through its Host.
+package scripting
+
+import (
+	"log/slog"
+	"sync"
+	"sync/atomic"
+
+	"gridis/scripting/sandbox"
+	"gridis/store"
+)
+
+// Gate is how a long script turns away the commands that would wait for it.
+type Gate interface {
+	Begin(reason error)
+	End()
+}
+
+// Options configures a Runtime.
+type Options struct {
+	// Budget is shared by all tenants.
+	Budget *sandbox.Budget
+	Busy   Gate
+	// Log takes what scripts pass to redis.log.
+	Log *slog.Logger
+	// RedisVersion is three numbers with dots between.
+	RedisVersion string
+}
+
+// Runtime is all the Lua of one tenant.
+type Runtime struct {
+	Scripts    Scripts
+	Libraries  Libraries
+	Processors Processors
+
+	options Options
+	busy    atomic.Pointer[BusyRun]
+}
+
+// New returns a Runtime that holds no code.
+func New(options Options) *Runtime {
+	r := &Runtime{options: options}
+	r.Scripts.attach(r)
+	r.Libraries.attach(r)
+	r.Processors.attach(r)
+	return r
+}
+
+// Definitions is all that must be stored, by sort.
+func (r *Runtime) Definitions() map[string]store.Definitions {
+	return map[string]store.Definitions{
+		r.Scripts.loaded.sort:      &r.Scripts.loaded,
+		r.Libraries.libraries.sort: &r.Libraries.libraries,
+		r.Processors.heads.sort:    &r.Processors.heads,
+		r.Processors.versions.sort: &r.Processors.versions,
+	}
+}
+
+// Bytes is the memory that the code holds. Some shard must be locked.
+func (r *Runtime) Bytes() int64 {
+	return r.Scripts.Bytes() + r.Libraries.Bytes() + r.Processors.Bytes()
+}
+
+// pool holds the idle machines of one kind. The garbage collector takes those that stay idle.
+type pool struct {
+	runtime *Runtime
+	kind    kind
+	idle    sync.Pool
+}
+
+func (p *pool) get() *machine {
+	if m, found := p.idle.Get().(*machine); found {
+		return m
+	}
+	return p.runtime.newMachine(p.kind)
+}
+
+func (p *pool) put(m *machine) {
+	if !m.state.Spoiled() {
+		p.idle.Put(m)
+	}
+}

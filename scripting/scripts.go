@@ -1,0 +1,144 @@
+package scripting
+
+import (
+	"container/list"
+	"crypto/sha1"
+	"encoding/hex"
+
+	"gridis/scripting/sandbox"
+	"gridis/store"
+)
+
+// maxCached is how many scripts are kept that came only by EVAL, as in Redis.
+const maxCached = 500
+
+// Script is what EVAL runs.
+type Script struct {
+	code
+	Digest string
+	place  *list.Element // in the cache, unless it was loaded
+}
+
+// Scripts holds the loaded scripts, which are definitions, and caches the
+// latest that EVAL has seen. All its methods but Bytes need every shard.
+type Scripts struct {
+	loaded   shelf[*Script]
+	machines pool
+
+	byDigest, bySource map[string]*Script
+	latestFirst        list.List
+	cachedBytes        int64
+	evicted            int64
+}
+
+func (s *Scripts) attach(r *Runtime) {
+	s.machines.runtime, s.machines.kind = r, scriptKind
+	s.byDigest, s.bySource = map[string]*Script{}, map[string]*Script{}
+	s.loaded.sort = "script"
+	s.loaded.decode = func(_ string, value []byte) (*Script, error) {
+		source, err := decodeSource(value)
+		if err != nil {
+			return nil, err
+		}
+		return compileScript(digestOf([]byte(source)), source, storedLimits)
+	}
+}
+
+func digestOf(text []byte) string {
+	sum := sha1.Sum(text)
+	return hex.EncodeToString(sum[:])
+}
+
+func compileScript(digest, source string, limits sandbox.Limits) (*Script, error) {
+	c, err := compile("user_script", source, limits, "Error compiling script (new function)")
+	return &Script{code: c, Digest: digest}, err
+}
+
+// Find returns the script with this digest, which is in lower case, or nil.
+func (s *Scripts) Find(digest []byte) *Script {
+	if script := s.loaded.items[string(digest)]; script != nil {
+		return script
+	}
+	return s.byDigest[string(digest)]
+}
+
+// Cache returns the script with this source, compiling it if it is new.
+func (s *Scripts) Cache(call *Call, source []byte) (*Script, error) {
+	if script := s.bySource[string(source)]; script != nil {
+		return script, nil
+	}
+	digest := digestOf(source)
+	if script := s.loaded.items[digest]; script != nil {
+		return script, nil
+	}
+	prepareToCompile(call.Host, source)
+	script, err := compileScript(digest, string(source), call.Limits.Limits)
+	if err != nil {
+		return nil, err
+	}
+	s.byDigest[digest], s.bySource[script.Source] = script, script
+	script.place = s.latestFirst.PushFront(script)
+	s.cachedBytes += script.bytes()
+	return script, nil
+}
+
+func (s *Scripts) uncache(script *Script) {
+	delete(s.byDigest, script.Digest)
+	delete(s.bySource, script.Source)
+	s.latestFirst.Remove(script.place)
+	s.cachedBytes -= script.bytes()
+	script.place = nil
+}
+
+// Load keeps a script until Flush.
+func (s *Scripts) Load(call *Call, source []byte) (*Script, error) {
+	script, err := s.Cache(call, source)
+	if err == nil && script.place != nil {
+		s.uncache(script)
+		s.loaded.put(call.Tx, script.Digest, script)
+	}
+	return script, err
+}
+
+// Flush forgets every script.
+func (s *Scripts) Flush(tx *store.Tx) {
+	s.loaded.clear(tx)
+	for _, script := range s.byDigest {
+		s.uncache(script)
+	}
+}
+
+// Run runs a script, and replies unless it returns an error.
+func (s *Scripts) Run(call *Call, script *Script) error {
+	if script.place != nil {
+		s.latestFirst.MoveToFront(script.place)
+		if s.latestFirst.Len() > maxCached {
+			s.uncache(s.latestFirst.Back().Value.(*Script))
+			s.evicted++
+		}
+	}
+	rules, err := script.Flags.rules(call)
+	if err != nil {
+		return err
+	}
+	m := s.machines.get()
+	m.begin(call, script.Digest, rules)
+	m.keys.fill(call.Keys)
+	m.args.fill(call.Args)
+	err = m.execute(m.state.Load(script.program))
+	m.end()
+	s.machines.put(m)
+	return err
+}
+
+// Len is the number of scripts, loaded or cached.
+func (s *Scripts) Len() int { return len(s.loaded.items) + len(s.byDigest) }
+
+// Evicted counts the scripts that the cache has dropped for want of room.
+func (s *Scripts) Evicted() int64 { return s.evicted }
+
+// ResetEvicted starts that count again.
+func (s *Scripts) ResetEvicted() { s.evicted = 0 }
+
+// Bytes is the memory that the scripts hold.
+func (s *Scripts) Bytes() int64 { return s.loaded.bytes + s.cachedBytes }
