@@ -62,7 +62,10 @@ func serve(args []string) error {
 		addresses = append(addresses, listener.Addr().String())
 	}
 	settings.Port = listeners[0].Addr().(*net.TCPAddr).Port
-	engine := command.NewEngine(command.EngineOptions{Table: catalog.Table(), Settings: settings, Version: version})
+	engine, err := command.NewEngine(command.EngineOptions{Table: catalog.Table(), Settings: settings, Version: version})
+	if err != nil {
+		return err
+	}
 	defer engine.Close()
 	front, err := server.Serve(engine, listeners, settings.EventLoops)
 	if err != nil {

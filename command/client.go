@@ -3,12 +3,14 @@ package command
 import (
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"gridis/pubsub"
 	"gridis/resp"
 	"gridis/store"
 	"gridis/tenant"
+	"gridis/tenant/acl"
 )
 
 // Transport is a client's connection, seen from the client.
@@ -42,6 +44,7 @@ type Client struct {
 	closing   bool
 
 	tenant   *tenant.Tenant
+	user     atomic.Pointer[acl.User]
 	loggedIn bool
 	tx       *tenant.Tx
 	call     Call
@@ -103,41 +106,24 @@ func (cl *Client) SetProtocol(protocol resp.Protocol) {
 	cl.Publish()
 }
 
-// LoggedIn reports whether the client may run commands.
-func (cl *Client) LoggedIn() bool { return cl.loggedIn }
-
-// Login moves the client into the tenant that the credentials lead to.
-func (c *Call) Login(user string, password []byte) error {
-	t := c.Engine.Tenants.Login(user, password)
-	switch {
-	case t == nil:
-		return resp.Error("WRONGPASS invalid username-password pair or user is disabled.")
-	case t != c.Tenant && c.Nested():
-		return resp.Error("ERR a transaction cannot log in to another tenant")
-	}
-	c.Client.enter(t)
-	c.Client.loggedIn = true
-	return nil
-}
-
 // Reset makes the client as it was when it connected.
 func (cl *Client) Reset() {
 	t := cl.engine.Tenants.Default()
 	cl.leave()
-	cl.enter(t)
+	cl.enter(t, t.DefaultUser())
 	cl.tx.Select(0)
 	cl.Labels = Labels{Library: cl.Library, LibraryVersion: cl.LibraryVersion}
-	cl.Replies, cl.loggedIn = AllReplies, !t.NeedsPassword()
+	cl.Replies, cl.loggedIn = AllReplies, cl.rights().IsOpen()
 	cl.SetProtocol(resp.RESP2)
 }
 
-func (cl *Client) enter(t *tenant.Tenant) {
-	if t == cl.tenant {
-		return
+func (cl *Client) enter(t *tenant.Tenant, user *acl.User) {
+	if t != cl.tenant {
+		cl.leave()
+		cl.tenant, cl.tx = t, t.NewTx(host{cl})
+		cl.Subscriptions = t.Channels.Join(cl)
 	}
-	cl.leave()
-	cl.tenant, cl.tx = t, t.NewTx(host{cl})
-	cl.Subscriptions = t.Channels.Join(cl)
+	cl.user.Store(user)
 	cl.Publish()
 }
 
@@ -154,6 +140,7 @@ func (cl *Client) leave() {
 	if cl.work != nil {
 		cl.settleMeter()
 	}
+	cl.tenant.Leave(cl)
 }
 
 // EndMulti forgets the queued commands and the watched keys.

@@ -38,8 +38,7 @@ type Engine struct {
 	RunID   string
 
 	settings atomic.Pointer[conf.Settings]
-	tuning   sync.Mutex // orders changes of settings, and guards tuned
-	tuned    map[*tenant.Tenant]map[string]string
+	tuning   sync.Mutex // orders changes of settings, and guards each Tenant.Tuned
 
 	mu      sync.Mutex
 	clients map[int64]*Client
@@ -50,7 +49,7 @@ type Engine struct {
 }
 
 // NewEngine starts an engine, which must be closed.
-func NewEngine(options EngineOptions) *Engine {
+func NewEngine(options EngineOptions) (*Engine, error) {
 	var runID [20]byte
 	rand.Read(runID[:])
 	e := &Engine{
@@ -58,17 +57,20 @@ func NewEngine(options EngineOptions) *Engine {
 		Version:  options.Version,
 		Started:  time.Now(),
 		RunID:    hex.EncodeToString(runID[:]),
-		tuned:    map[*tenant.Tenant]map[string]string{},
 		clients:  map[int64]*Client{},
 		shutdown: make(chan struct{}),
 	}
 	e.settings.Store(options.Settings)
 	e.Tenants = tenant.NewRegistry(tenant.RegistryOptions{
-		NewLog:           options.NewLog,
-		OperatorPassword: options.Settings.RequirePass,
-		Prepare:          func(t *tenant.Tenant) { t.Configure(tenantOptions(e.Settings())) },
+		NewLog:   options.NewLog,
+		Commands: options.Table.catalog(),
+		Prepare:  func(t *tenant.Tenant) { t.Configure(tenantOptions(e.Settings())) },
 	})
-	return e
+	if err := e.configureUsers(); err != nil {
+		e.Close()
+		return nil, err
+	}
+	return e, nil
 }
 
 const errProtected resp.Error = "DENIED Gridis has no password, so it serves only clients on its own machine. " +

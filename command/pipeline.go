@@ -2,6 +2,7 @@ package command
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -174,6 +175,11 @@ func (cl *Client) admit(p *pending) error {
 		}
 		return p.err
 	}
+	if cl.tenant.Throttle.Active() && cl.loggedIn {
+		if err := cl.awaitTurn(); err != nil {
+			return err
+		}
+	}
 	if err := cl.Permits(p.Request); err != nil {
 		return err
 	}
@@ -181,7 +187,8 @@ func (cl *Client) admit(p *pending) error {
 		return resp.Error(fmt.Sprintf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context", p.Spec.id))
 	}
 	if cl.tenant.Pause.Active() {
-		if err := cl.sitOutPause(p.Spec); err != nil {
+		// The user's rights may change during the pause.
+		if err := cmp.Or(cl.sitOutPause(p.Spec), cl.Permits(p.Request)); err != nil {
 			return err
 		}
 	}

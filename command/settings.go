@@ -19,7 +19,7 @@ func (e *Engine) Settings() *conf.Settings { return e.settings.Load() }
 func (e *Engine) SettingsOf(t *tenant.Tenant) *conf.Settings {
 	e.tuning.Lock()
 	defer e.tuning.Unlock()
-	return withValues(e.Settings(), e.tuned[t])
+	return withValues(e.Settings(), t.Tuned)
 }
 
 // MaySee reports whether a setting is any of the tenant's business.
@@ -27,13 +27,14 @@ func MaySee(t *tenant.Tenant, setting conf.Setting) bool {
 	return t.IsDefault() || setting.Scope == conf.PerTenant
 }
 
-// Configure changes settings, given as names and values in turn, for a tenant: all of them or none.
-func (e *Engine) Configure(t *tenant.Tenant, pairs [][]byte) error {
+// Configure changes settings, given as names and values in turn, for a tenant: all of them
+// or none. tx holds all of the tenant's locks.
+func (e *Engine) Configure(tx *store.Tx, t *tenant.Tenant, pairs [][]byte) error {
 	e.tuning.Lock()
 	defer e.tuning.Unlock()
 	server, scratch := e.Settings().Clone(), e.Settings().Clone()
 	tuned, seen := map[string]string{}, map[string]bool{}
-	maps.Copy(tuned, e.tuned[t])
+	maps.Copy(tuned, t.Tuned)
 	for ; len(pairs) > 0; pairs = pairs[2:] {
 		name, value := string(pairs[0]), string(pairs[1])
 		setting, known := server.Lookup(name)
@@ -59,12 +60,12 @@ func (e *Engine) Configure(t *tenant.Tenant, pairs [][]byte) error {
 		}
 	}
 	if seen["requirepass"] {
-		if err := e.Tenants.SetOperatorPassword(server.RequirePass); err != nil {
+		if err := e.Tenants.SetPassword(tx, t, server.RequirePass); err != nil {
 			return errSetting("requirepass", err)
 		}
 	}
 	e.settings.Store(server)
-	e.tuned[t] = tuned
+	t.Tuned = tuned
 	t.Configure(tenantOptions(withValues(server, tuned)))
 	return nil
 }
@@ -98,5 +99,7 @@ func tenantOptions(s *conf.Settings) tenant.Options {
 		SpikeAfter:     time.Duration(min(s.LatencyMilliseconds, 1<<40)) * time.Millisecond,
 		KeyspaceEvents: s.KeyspaceEvents,
 		TrackingKeys:   s.TrackingKeys,
+		DenialsKept:    s.ACLLogLength,
+		AllChannels:    s.ACLChannels == "allchannels",
 	}
 }

@@ -23,11 +23,12 @@ type Spec struct {
 	// are literal, [ ] is optional, ( | ) groups and chooses, and ... repeats:
 	//
 	//	key [NX|XX] [EX seconds] (field value)...
-	Syntax  string
-	Summary string
-	Flags   Flags
-	Keys    []Keys
-	Scope   Scope
+	Syntax   string
+	Summary  string
+	Flags    Flags
+	Keys     []Keys
+	Channels Channels
+	Scope    Scope
 	// Event labels the command's changes. The default is its name in lower case.
 	Event string
 	// Category replaces the family's ACL category.

@@ -81,6 +81,10 @@ func (c *Call) Block(w Wait) error {
 		if c.Abandoned() {
 			return false
 		}
+		if err := c.stillPermits(); err != nil {
+			served <- err
+			return true
+		}
 		c.Tx = tx.Tx
 		tx.Prepare(store.Touches, nil)
 		tx.Label(c.Spec.Event)

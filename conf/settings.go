@@ -16,6 +16,11 @@ type Settings struct {
 	Save          string
 	AppendOnly    bool
 
+	Users        []string // lines of an ACL file
+	ACLFile      string
+	ACLChannels  string
+	ACLLogLength int
+
 	MaxBulkBytes int
 	OutputLimits OutputLimits
 
@@ -62,6 +67,15 @@ func (s *Settings) All() []Setting {
 			Help: `when to take snapshots; "" is never`},
 		{Name: "appendonly", Default: "no", Value: memoryOnly{yesNo{&s.AppendOnly}, "no"},
 			Help: "whether to keep a log of writes"},
+
+		{Name: "user", Scope: Startup, Secret: true, Value: userLines{&s.Users},
+			Help: "a user of the default tenant: its name, then its ACL rules; give it once for each user"},
+		{Name: "aclfile", Scope: Startup, Value: text{&s.ACLFile},
+			Help: "a file of the default tenant's users; a relative path starts from dir"},
+		{Name: "acl-pubsub-default", Scope: PerTenant, Default: "resetchannels", Value: oneOf{&s.ACLChannels, "allchannels resetchannels"},
+			Help: "the channels that a new user starts with: allchannels, or resetchannels for none"},
+		{Name: "acllog-max-len", Scope: PerTenant, Default: "128", Value: integer{&s.ACLLogLength, 0, 10_000},
+			Help: "entries that ACL LOG keeps"},
 
 		{Name: "proto-max-bulk-len", Default: "512mb", Value: size{&s.MaxBulkBytes, 1 << 20, 512 << 20},
 			Help: "the longest argument, and the longest string"},

@@ -1,8 +1,8 @@
 package tenant
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
+	"crypto/rand"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"gridis/store"
+	"gridis/tenant/acl"
 )
 
 // DefaultName is the tenant of every login that names no other, and the name of each tenant's first user.
@@ -18,22 +19,20 @@ const DefaultName = "default"
 
 var validName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 
-// ErrOpenOperator says that a change would leave tenants' data open to anyone.
-var ErrOpenOperator = errors.New("tenants need an operator with a password: set requirepass")
-
-type passwordHash [sha256.Size]byte
-
 // RegistryOptions configures a Registry.
 type RegistryOptions struct {
 	// NewLog, if not nil, gives a tenant its log.
 	NewLog func(tenant string) store.Log
-	// OperatorPassword is the default tenant's, or "" for none.
-	OperatorPassword string
+	// Commands is what users' rules may name.
+	Commands *acl.Catalog
 	// Prepare sets up each new tenant before anyone can log in to it.
 	Prepare func(*Tenant)
 }
 
 // Registry is every tenant of a server. It expires their keys and compacts their memory.
+//
+// It implements store.Definitions for the default tenant. Whatever changes it
+// holds all of that tenant's locks, so a check stays true until the change is made.
 type Registry struct {
 	options  RegistryOptions
 	operator *Tenant
@@ -41,13 +40,13 @@ type Registry struct {
 
 	mu      sync.RWMutex
 	tenants map[string]*Tenant
+	listed  []*Tenant // nil until All is next asked
 }
 
-// NewRegistry returns a registry that holds the default tenant.
+// NewRegistry returns a registry that holds the default tenant, whose default user needs no password.
 func NewRegistry(options RegistryOptions) *Registry {
 	r := &Registry{options: options, tenants: map[string]*Tenant{}}
-	r.operator = r.add(DefaultName)
-	_ = r.SetOperatorPassword(options.OperatorPassword) // cannot fail with one tenant
+	r.operator = r.add(DefaultName, &record{Seed: newSeed()})
 	r.upkeep = startUpkeep(r)
 	return r
 }
@@ -55,70 +54,77 @@ func NewRegistry(options RegistryOptions) *Registry {
 // Default is the operators' tenant.
 func (r *Registry) Default() *Tenant { return r.operator }
 
-// All lists the tenants, in no order.
-func (r *Registry) All() []*Tenant {
+// Find returns a tenant, or nil.
+func (r *Registry) Find(name string) *Tenant {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	return slices.AppendSeq(make([]*Tenant, 0, len(r.tenants)), maps.Values(r.tenants))
+	return r.tenants[name]
+}
+
+// All lists the tenants, in no order. The slice must not be changed.
+func (r *Registry) All() []*Tenant {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.listed == nil {
+		r.listed = slices.AppendSeq(make([]*Tenant, 0, len(r.tenants)), maps.Values(r.tenants))
+	}
+	return r.listed
 }
 
 // Create adds a tenant, as a change in the operator's transaction.
-func (r *Registry) Create(tx *store.Tx, name string, password []byte) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
+func (r *Registry) Create(tx *store.Tx, name string, password []byte, plan Plan) error {
 	switch {
 	case !validName.MatchString(name):
 		return errors.New("a tenant's name is 1 to 64 letters, digits, '_' or '-'")
-	case r.tenants[name] != nil:
+	case r.Find(name) != nil:
 		return fmt.Errorf("tenant '%s' already exists", name)
 	case len(password) == 0:
-		return errors.New("a tenant's password cannot be empty")
-	case !r.operator.NeedsPassword():
-		return ErrOpenOperator
+		return ErrEmptyPassword
 	}
-	hash := passwordHash(sha256.Sum256(password))
-	tx.Define("tenant", name, hash[:])
-	r.add(name).password.Store(&hash)
+	for _, u := range r.operator.Users.All() {
+		if err := checkBeside(name, u.Name, u.Rights()); err != nil {
+			return err
+		}
+	}
+	own := *r.operator.record.Load()
+	own.LastNumber++
+	tx.Define(Sort, DefaultName, own.encode())
+	r.adopt(r.operator, &own)
+
+	rec := &record{Plan: plan, Number: own.LastNumber, Seed: newSeed(), FirstHash: acl.Hash(password)}
+	tx.Define(Sort, name, rec.encode())
+	r.add(name, rec)
 	return nil
 }
 
-// SetOperatorPassword sets the default tenant's password, or with "" removes it.
-func (r *Registry) SetOperatorPassword(password string) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	switch {
-	case password != "":
-		r.operator.password.Store(new(passwordHash(sha256.Sum256([]byte(password)))))
-	case len(r.tenants) > 1:
-		return ErrOpenOperator
-	default:
-		r.operator.password.Store(nil)
+// CheckPlan reports why a tenant cannot have a plan.
+func (r *Registry) CheckPlan(t *Tenant, plan Plan) error {
+	if t.IsDefault() && plan.MaxClients != 0 {
+		return errors.New("the default tenant has no MAXCLIENTS: set maxclients")
 	}
 	return nil
 }
 
-// Login returns the tenant that a user name and password lead to, or nil.
-func (r *Registry) Login(user string, password []byte) *Tenant {
-	given := sha256.Sum256(password)
-	r.mu.RLock()
-	t := r.tenants[user]
-	r.mu.RUnlock()
-	if t == nil {
-		return nil
-	}
-	if hash := t.password.Load(); hash != nil && subtle.ConstantTimeCompare(hash[:], given[:]) == 0 {
-		return nil
-	}
-	return t
+// SetPlan gives a tenant a plan that has passed CheckPlan, as a change in the operator's transaction.
+func (r *Registry) SetPlan(tx *store.Tx, t *Tenant, plan Plan) {
+	rec := *t.record.Load()
+	rec.Plan = plan
+	tx.Define(Sort, t.Name, rec.encode())
+	r.adopt(t, &rec)
 }
 
-// HasUser reports whether the tenant has a user of this name.
-func (*Tenant) HasUser(name string) bool { return name == DefaultName }
+// Drop removes a tenant and closes its connections, as a change in the operator's
+// transaction. Its memory is freed once the commands that were under way have ended.
+func (r *Registry) Drop(tx *store.Tx, t *Tenant) error {
+	if t.IsDefault() {
+		return errors.New("the default tenant cannot be dropped")
+	}
+	tx.Undefine(Sort, t.Name)
+	r.remove(t)
+	return nil
+}
 
-// NeedsPassword reports whether the tenant's default user has one.
-func (t *Tenant) NeedsPassword() bool { return t.password.Load() != nil }
-
-// Close stops all background work and frees the tenants' data.
+// Close stops all background work and frees the tenants' data. Every client must have left.
 func (r *Registry) Close() {
 	r.upkeep.stop()
 	for _, t := range r.All() {
@@ -126,13 +132,41 @@ func (r *Registry) Close() {
 	}
 }
 
-func (r *Registry) add(name string) *Tenant {
+func (r *Registry) add(name string, rec *record) *Tenant {
 	var log store.Log
 	if r.options.NewLog != nil {
 		log = r.options.NewLog(name)
 	}
-	t := newTenant(name, log)
+	t := newTenant(name, rec, log, r.options.Commands)
 	r.options.Prepare(t)
-	r.tenants[name] = t
+	t.Users.Set(nil, DefaultName, t.fullRights(rec.FirstHash))
+	r.adopt(t, rec)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.tenants[name], r.listed = t, nil
 	return t
+}
+
+// adopt makes a tenant follow its new record.
+func (r *Registry) adopt(t *Tenant, rec *record) {
+	t.record.Store(rec)
+	t.Throttle.setRate(rec.MaxOps)
+}
+
+func (r *Registry) remove(t *Tenant) {
+	r.mu.Lock()
+	delete(r.tenants, t.Name)
+	r.listed = nil
+	r.mu.Unlock()
+	gone := t.members.expel()
+	r.upkeep.running.Go(func() {
+		<-gone
+		t.close()
+	})
+}
+
+func newSeed() uint64 {
+	var seed [8]byte
+	rand.Read(seed[:])
+	return binary.LittleEndian.Uint64(seed[:])
 }

@@ -2,8 +2,6 @@
 package tenant
 
 import (
-	"crypto/rand"
-	"encoding/binary"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,6 +12,7 @@ import (
 	"gridis/query"
 	"gridis/store"
 	"gridis/store/hash"
+	"gridis/tenant/acl"
 )
 
 // Options are the settings that a tenant may change while it runs.
@@ -26,11 +25,16 @@ type Options struct {
 	SpikeAfter     time.Duration
 	KeyspaceEvents string
 	TrackingKeys   int
+	DenialsKept    int
+	// AllChannels says that a new user may use every channel, instead of none.
+	AllChannels bool
 }
 
 // Tenant shares nothing with any other.
 type Tenant struct {
 	Name     string
+	Users    *acl.Users
+	Throttle Throttle
 	Store    *store.Store
 	Channels pubsub.Hub
 	Watches  Watches
@@ -45,19 +49,22 @@ type Tenant struct {
 	Latency  Latency
 	Stats    Stats
 
+	// Tuned is the settings that the tenant has changed for itself. Whoever calls Configure guards it.
+	Tuned map[string]string
+
 	notifier *keyspace.Notifier
 	options  atomic.Pointer[Options]
-	password atomic.Pointer[passwordHash] // nil if none is needed
+	record   atomic.Pointer[record]
+	members  members
 
 	expiring, compacting, indexing sync.Mutex // held by the goroutine that is at it
 }
 
-func newTenant(name string, log store.Log) *Tenant {
-	var seed [8]byte
-	rand.Read(seed[:])
-	t := &Tenant{Name: name}
+func newTenant(name string, rec *record, log store.Log, commands *acl.Catalog) *Tenant {
+	t := &Tenant{Name: name, Users: acl.NewUsers(acl.Dialect{Catalog: commands})}
+	t.Throttle.began = time.Now()
 	t.Store = store.New(store.Options{
-		Seed:           binary.LittleEndian.Uint64(seed[:]),
+		Seed:           rec.Seed,
 		Log:            log,
 		ExpireElements: hash.ExpireFields,
 	})
@@ -73,6 +80,7 @@ func (t *Tenant) Configure(options Options) {
 	t.Store.SetPacking(options.Packing)
 	t.Tracking.SetMaxKeys(options.TrackingKeys)
 	t.notifier.Configure(options.KeyspaceEvents)
+	t.Users.StartWithAllChannels(options.AllChannels)
 }
 
 // Options is what Configure was last given.

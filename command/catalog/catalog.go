@@ -3,6 +3,7 @@ package catalog
 
 import (
 	"gridis/command"
+	"gridis/command/acl"
 	"gridis/command/bitmap"
 	"gridis/command/connection"
 	"gridis/command/event"
@@ -32,7 +33,7 @@ func Families() []command.Family {
 		keyset.Family, processor.Family, timer.Family, event.Family, tenant.Family,
 		key.Family, sort.Family, strings.Family, bitmap.Family, hyperloglog.Family,
 		hash.Family, list.Family, set.Family, zset.Family, geo.Family, stream.Family,
-		multi.Family, pubsub.Family, script.Family, connection.Family, server.Family,
+		multi.Family, pubsub.Family, script.Family, connection.Family, acl.Family, server.Family,
 	}
 }
 

@@ -50,7 +50,11 @@ func StartWith(t testing.TB, options command.EngineOptions, flags ...string) *Se
 	if options.Table == nil {
 		options.Table = catalog.Table()
 	}
-	engine, listener := command.NewEngine(options), &pipes{conns: make(chan net.Conn), closed: make(chan struct{})}
+	engine, err := command.NewEngine(options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	listener := &pipes{conns: make(chan net.Conn), closed: make(chan struct{})}
 	t.Cleanup(engine.Close)
 	front, err := server.Serve(engine, []net.Listener{listener}, 0)
 	if err != nil {

@@ -1,7 +1,6 @@
 package connection
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -9,7 +8,6 @@ import (
 	"time"
 
 	"gridis/command"
-	"gridis/pubsub"
 	"gridis/resp"
 )
 
@@ -18,7 +16,7 @@ type filter func(*command.Client) bool
 
 func describeSelf(c *command.Call) error {
 	c.Client.Publish()
-	c.Reply.Verbatim("txt", describe(c.Client))
+	c.Reply.Verbatim("txt", c.Client.Describe()+"\n")
 	return nil
 }
 
@@ -39,7 +37,7 @@ func list(c *command.Call) error {
 	}
 	var lines strings.Builder
 	for _, cl := range clients {
-		lines.WriteString(describe(cl))
+		lines.WriteString(cl.Describe() + "\n")
 		c.Tx.Work(16)
 	}
 	c.Reply.Verbatim("txt", lines.String())
@@ -96,7 +94,7 @@ func readFilters(c *command.Call) (filters []filter, err error) {
 			if seconds <= 0 {
 				o.Fail(resp.Error("ERR maxage should be greater than 0"))
 			}
-			filters = append(filters, func(cl *command.Client) bool { return secondsSince(cl.Connected) >= seconds })
+			filters = append(filters, func(cl *command.Client) bool { return int64(time.Since(cl.Connected)/time.Second) >= seconds })
 		case o.Accept("SKIPME"):
 			if skipSelf = o.Accept("YES"); !skipSelf && !o.Accept("NO") {
 				o.Fail(command.ErrSyntax)
@@ -126,35 +124,6 @@ func readType(o *command.Options) filter {
 	}
 }
 
-// describe has Redis's fields in Redis's order, since libraries parse them.
-// Those for things that Gridis does not keep are 0 or -1.
-func describe(cl *command.Client) string {
-	p := cl.Profile()
-	unsent := cl.Unsent()
-	last, events := "NULL", "r"
-	if p.LastCommand != nil {
-		last = p.LastCommand.ID()
-	}
-	if unsent > 0 {
-		events = "rw"
-	}
-	return fmt.Sprintf("id=%d addr=%s laddr=%s fd=-1 name=%s age=%d idle=%d flags=%s db=%d sub=%d psub=%d ssub=%d multi=%d watch=%d "+
-		"qbuf=%d qbuf-free=0 argv-mem=0 multi-mem=%d rbs=0 rbp=0 obl=0 oll=0 omem=%d tot-mem=%d events=%s cmd=%s user=%s redir=%d resp=%d "+
-		"lib-name=%s lib-ver=%s\n",
-		cl.ID, cl.Remote, cl.Local, p.Name, secondsSince(cl.Connected), secondsSince(p.LastActive), flagLetters(&p), p.DB,
-		p.Subscriptions[pubsub.Channel], p.Subscriptions[pubsub.Pattern], p.Subscriptions[pubsub.ShardChannel], p.Queued, p.Watched,
-		p.UnparsedBytes, p.QueuedBytes, unsent, p.UnparsedBytes+p.QueuedBytes+unsent, events, last, p.User, redirectOf(p.Tracking), p.Protocol,
-		p.Library, p.LibraryVersion)
-}
-
-func flagLetters(p *command.Profile) string {
-	tracks := p.Tracking != nil
-	return cmp.Or(strings.Join(thatApply(
-		mark{p.Monitoring, "O"}, mark{p.Subscribed(), "P"}, mark{p.Queued >= 0, "x"}, mark{p.Blocked, "b"},
-		mark{tracks, "t"}, mark{tracks && p.Tracking.RedirectBroken(), "R"}, mark{tracks && p.Tracking.Broadcast, "B"},
-		mark{p.WatchSpoiled, "d"}, mark{p.NoEvict, "e"}, mark{p.NoTouch, "T"}), ""), "N")
-}
-
 type mark struct {
 	applies bool
 	name    string
@@ -168,5 +137,3 @@ func thatApply(marks ...mark) (names []string) {
 	}
 	return names
 }
-
-func secondsSince(t time.Time) int64 { return int64(time.Since(t) / time.Second) }

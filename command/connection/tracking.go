@@ -121,15 +121,8 @@ func caching(c *command.Call) error {
 }
 
 func redirection(c *command.Call) error {
-	c.Reply.Int64(redirectOf(c.Client.Tracking()))
+	c.Reply.Int64(c.Client.Tracking().Target())
 	return nil
-}
-
-func redirectOf(t *command.Tracking) int64 {
-	if t == nil {
-		return -1
-	}
-	return t.Redirect
 }
 
 func describeTracking(c *command.Call) error {
@@ -146,7 +139,7 @@ func describeTracking(c *command.Call) error {
 	for _, flag := range flags {
 		c.Reply.String(flag)
 	}
-	c.Reply.Field("redirect").Int64(redirectOf(c.Client.Tracking()))
+	c.Reply.Field("redirect").Int64(c.Client.Tracking().Target())
 	c.Reply.Field("prefixes").Strings(prefixes...)
 	return nil
 }

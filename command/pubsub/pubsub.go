@@ -18,16 +18,16 @@ const (
 
 // Family declares the commands.
 var Family = command.Family{Name: "pubsub", Category: "pubsub", Commands: []command.Spec{
-	{Name: "PUBLISH", Syntax: "channel message", Run: publish(pubsub.Channel), Flags: broadcasts,
+	{Name: "PUBLISH", Syntax: "channel message", Run: publish(pubsub.Channel), Flags: broadcasts, Channels: command.FirstChannel,
 		Summary: "Sends a message to a channel's listeners, and counts them."},
-	{Name: "SPUBLISH", Syntax: "shardchannel message", Run: publish(pubsub.ShardChannel), Flags: broadcasts,
+	{Name: "SPUBLISH", Syntax: "shardchannel message", Run: publish(pubsub.ShardChannel), Flags: broadcasts, Channels: command.FirstChannel,
 		Summary: "Sends a message to a shard channel's listeners, and counts them."},
 
-	{Name: "SUBSCRIBE", Syntax: "channel...", Run: subscribe(pubsub.Channel), Flags: listens,
+	{Name: "SUBSCRIBE", Syntax: "channel...", Run: subscribe(pubsub.Channel), Flags: listens, Channels: command.EveryChannel,
 		Summary: "Listens to channels."},
-	{Name: "PSUBSCRIBE", Syntax: "pattern...", Run: subscribe(pubsub.Pattern), Flags: listens,
+	{Name: "PSUBSCRIBE", Syntax: "pattern...", Run: subscribe(pubsub.Pattern), Flags: listens, Channels: command.EveryPattern,
 		Summary: "Listens to every channel that matches a pattern."},
-	{Name: "SSUBSCRIBE", Syntax: "shardchannel...", Run: subscribe(pubsub.ShardChannel), Flags: listens,
+	{Name: "SSUBSCRIBE", Syntax: "shardchannel...", Run: subscribe(pubsub.ShardChannel), Flags: listens, Channels: command.EveryChannel,
 		Summary: "Listens to shard channels."},
 	{Name: "UNSUBSCRIBE", Syntax: "[channel...]", Run: unsubscribe(pubsub.Channel), Flags: listens,
 		Summary: "Stops listening to these channels, or to all."},

@@ -29,7 +29,7 @@ func setSettings(c *command.Call) error {
 	if len(c.Args)%2 != 0 {
 		return command.ErrSyntax
 	}
-	if err := c.Engine.Configure(c.Tenant, c.Args); err != nil {
+	if err := c.Engine.Configure(c.Tx, c.Tenant, c.Args); err != nil {
 		return err
 	}
 	c.Reply.OK()
@@ -43,6 +43,7 @@ func isPublicSetting(args [][]byte, i int) bool {
 
 func resetStats(c *command.Call) error {
 	c.Tenant.Stats.Reset()
+	c.Tenant.Users.Log.ResetTotals()
 	c.Tx.ResetCounts()
 	c.Reply.OK()
 	return nil

@@ -13,6 +13,7 @@ import (
 	"gridis/command"
 	"gridis/pubsub"
 	"gridis/tenant"
+	"gridis/tenant/acl"
 )
 
 // report is the text of INFO, as it is written.
@@ -140,6 +141,11 @@ func (r *report) stats() {
 	r.count("tracking_total_prefixes", tracked.Prefixes)
 	r.number("total_error_replies", errors)
 	r.number("client_output_buffer_limit_disconnections", totals.CutOff)
+	denials := &r.Tenant.Users.Log
+	r.number("acl_access_denied_auth", denials.Total(acl.DeniedLogin))
+	r.number("acl_access_denied_cmd", denials.Total(acl.DeniedCommand))
+	r.number("acl_access_denied_key", denials.Total(acl.DeniedKey))
+	r.number("acl_access_denied_channel", denials.Total(acl.DeniedChannel))
 }
 
 func (r *report) commands() {

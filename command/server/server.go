@@ -28,6 +28,7 @@ var Family = command.Family{Name: "server", Commands: []command.Spec{
 	{Name: "CONFIG GET", Syntax: "pattern...", Run: getSettings, Flags: admin,
 		Summary: "Reads the settings whose names match."},
 	{Name: "CONFIG SET", Syntax: "(name value)...", Run: setSettings, Flags: admin | command.Secret, Public: isPublicSetting,
+		Scope:   command.ScopeTenant,
 		Summary: "Changes settings: all of them, or none."},
 	{Name: "CONFIG RESETSTAT", Run: resetStats, Flags: admin, Scope: command.ScopeTenant,
 		Summary: "Zeroes the totals in INFO."},

@@ -1,22 +1,123 @@
 // Package tenant is the commands that manage tenants.
 package tenant
 
-import "gridis/command"
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"gridis/command"
+	"gridis/resp"
+	"gridis/store"
+	"gridis/tenant"
+)
+
+const (
+	asks    = command.Admin | command.NoScript
+	manages = asks | command.Operator
+	options = "MAXMEMORY size|POLICY policy|MAXCLIENTS count|MAXOPS per-second|PLACEMENT (WHOLE|SPREAD)|NEARCACHE size"
+)
 
 // Family declares the commands.
-var Family = command.Family{Name: "tenant", Commands: []command.Spec{
-	{Name: "TENANT.CREATE", Syntax: "name PASSWORD password", Run: create,
-		Flags: command.Admin | command.Operator | command.NoScript | command.Secret, Scope: command.ScopeTenant,
+var Family = command.Family{Name: "tenant", Category: "tenant", Commands: []command.Spec{
+	{Name: "TENANT.CREATE", Syntax: "name PASSWORD password [" + options + "]...", Run: create,
+		Flags: manages | command.Secret, Public: isName, Scope: command.ScopeTenant,
 		Summary: "Makes a tenant, whose name and password are then a login."},
+	{Name: "TENANT.SET", Syntax: "name (PASSWORD password|" + options + ")...", Run: set,
+		Flags: manages | command.Secret, Public: isName, Scope: command.ScopeTenant,
+		Summary: "Changes a tenant's password or limits: all that are given, or none."},
+	{Name: "TENANT.DROP", Syntax: "name", Run: drop, Flags: manages, Scope: command.ScopeTenant,
+		Summary: "Deletes a tenant with all that it holds, and closes its connections."},
+	{Name: "TENANT.INFO", Syntax: "[name]", Run: info, Flags: asks | command.Random,
+		Summary: "Describes the connection's tenant, or to an operator any."},
+	{Name: "TENANT.LIST", Run: list, Flags: manages | command.Random,
+		Summary: "Describes every tenant."},
 }}
 
+func isName(_ [][]byte, i int) bool { return i == 0 }
+
 func create(c *command.Call) error {
-	if !command.Is(c.Args[1], "PASSWORD") {
-		return command.ErrSyntax
+	var plan tenant.Plan
+	password, err := readOptions(c.Args[1:], &plan)
+	if err != nil {
+		return err
 	}
-	if err := c.Engine.Tenants.Create(c.Tx, string(c.Args[0]), c.Args[2]); err != nil {
+	if password == nil {
+		return resp.Error("ERR a tenant needs a PASSWORD")
+	}
+	if err := c.Engine.Tenants.Create(c.Tx, string(c.Args[0]), password, plan); err != nil {
 		return err
 	}
 	c.Reply.OK()
 	return nil
+}
+
+func set(c *command.Call) error {
+	tenants := c.Engine.Tenants
+	t, err := find(c)
+	if err != nil {
+		return err
+	}
+	plan := t.Plan()
+	password, err := readOptions(c.Args[1:], &plan)
+	if err = cmp.Or(err, tenants.CheckPlan(t, plan)); err != nil {
+		return err
+	}
+	setPassword := func(tx *store.Tx) error { return tenants.SetPassword(tx, t, string(password)) }
+	switch {
+	case password == nil:
+	case t == c.Tenant:
+		err = setPassword(c.Tx)
+	default:
+		err = c.Visit(t, setPassword)
+	}
+	if err != nil {
+		return err
+	}
+	tenants.SetPlan(c.Tx, t, plan)
+	c.Reply.OK()
+	return nil
+}
+
+func drop(c *command.Call) error {
+	t, err := find(c)
+	if err != nil {
+		return err
+	}
+	c.Reply.OK()
+	return c.Engine.Tenants.Drop(c.Tx, t)
+}
+
+func info(c *command.Call) (err error) {
+	t := c.Tenant
+	switch {
+	case len(c.Args) > 1:
+		return c.ErrArity()
+	case len(c.Args) == 0 || string(c.Args[0]) == t.Name:
+	case !t.IsDefault():
+		return resp.Error("NOPERM only an operator can ask about another tenant")
+	default:
+		if t, err = find(c); err != nil {
+			return err
+		}
+	}
+	describe(c, t)
+	return nil
+}
+
+func list(c *command.Call) error {
+	tenants := slices.SortedFunc(slices.Values(c.Engine.Tenants.All()), func(a, b *tenant.Tenant) int { return cmp.Compare(a.Name, b.Name) })
+	c.Reply.Array(len(tenants))
+	for _, t := range tenants {
+		describe(c, t)
+		c.Tx.Work(16)
+	}
+	return nil
+}
+
+func find(c *command.Call) (*tenant.Tenant, error) {
+	if t := c.Engine.Tenants.Find(string(c.Args[0])); t != nil {
+		return t, nil
+	}
+	return nil, fmt.Errorf("no such tenant '%.64s'", c.Args[0])
 }

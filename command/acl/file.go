@@ -1,0 +1,69 @@
+package acl
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"gridis/command"
+	"gridis/resp"
+)
+
+const errNoFile resp.Error = "ERR This server is not configured to use an ACL file. Start it with --aclfile."
+
+func load(c *command.Call) error {
+	if c.Engine.ACLFile() == "" {
+		return errNoFile
+	}
+	if err := c.Engine.LoadACLFile(c.Tx); err != nil {
+		return fmt.Errorf("%w; no user was changed", err)
+	}
+	c.DismissUnentitled()
+	c.Reply.OK()
+	return nil
+}
+
+func save(c *command.Call) error {
+	path := c.Engine.ACLFile()
+	if path == "" {
+		return errNoFile
+	}
+	if !isWithin(c.Engine.Settings().Dir, path) {
+		return resp.Error("ERR the aclfile is outside the data directory, where Gridis never writes")
+	}
+	c.Client.Sleep(0) // the disk must not hold up an event loop
+	if err := replaceFile(path, c.Tenant.Users.File()); err != nil {
+		return fmt.Errorf("cannot save the aclfile: %w", err)
+	}
+	c.Reply.OK()
+	return nil
+}
+
+func isWithin(dir, path string) bool {
+	dir, dirErr := filepath.Abs(dir)
+	path, pathErr := filepath.Abs(path)
+	relative, err := filepath.Rel(dir, path)
+	return errors.Join(dirErr, pathErr, err) == nil && filepath.IsLocal(relative)
+}
+
+// replaceFile leaves the old text or the new, whenever the machine stops. Only its owner can read the new.
+func replaceFile(path, text string) error {
+	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*.tmp")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	_, err = file.WriteString(text)
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	if err := os.Rename(file.Name(), path); err != nil {
+		return err
+	}
+	dir, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}

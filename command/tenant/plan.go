@@ -1,0 +1,79 @@
+package tenant
+
+import (
+	"fmt"
+	"math"
+
+	"gridis/command"
+	"gridis/conf"
+	"gridis/resp"
+	"gridis/store"
+	"gridis/tenant"
+)
+
+// readOptions changes plan, and returns the password if there is one. No error
+// repeats a word, since a misplaced one may be the password.
+func readOptions(args [][]byte, plan *tenant.Plan) (password []byte, err error) {
+	o := command.ReadOptions(args)
+	for o.More() {
+		switch {
+		case o.Accept("PASSWORD"):
+			if password = o.Next(); len(password) == 0 {
+				o.Fail(tenant.ErrEmptyPassword)
+			}
+		case o.Accept("MAXMEMORY"):
+			plan.MaxMemory = readSize(&o, "MAXMEMORY")
+		case o.Accept("POLICY"):
+			policy, err := store.ParsePolicy(string(o.Next()))
+			plan.Policy = policy.String()
+			o.Fail(err)
+		case o.Accept("MAXCLIENTS"):
+			plan.MaxClients = readCount(&o, "MAXCLIENTS")
+		case o.Accept("MAXOPS"):
+			plan.MaxOps = readCount(&o, "MAXOPS")
+		case o.Accept("PLACEMENT"):
+			if plan.Spread = o.Accept("SPREAD"); !plan.Spread && !o.Accept("WHOLE") {
+				o.Fail(resp.Error("ERR PLACEMENT is WHOLE or SPREAD"))
+			}
+		case o.Accept("NEARCACHE"):
+			plan.NearCache = readSize(&o, "NEARCACHE")
+		default:
+			o.Fail(resp.Error("ERR syntax error: the options are PASSWORD, MAXMEMORY, POLICY, MAXCLIENTS, MAXOPS, PLACEMENT and NEARCACHE"))
+		}
+	}
+	return password, o.Err()
+}
+
+func readSize(o *command.Options, option string) int64 {
+	const largest = 1 << 48 // so that a sum over tenants cannot overflow
+	size, err := conf.ParseSize(string(o.Next()))
+	if err != nil || int64(size) > largest {
+		o.Fail(fmt.Errorf("%s is a size such as 64mb, or 0 for none", option))
+	}
+	return int64(size)
+}
+
+func readCount(o *command.Options, option string) int64 {
+	return o.IntIn(0, math.MaxInt64, fmt.Errorf("%s is a whole number, or 0 for no limit", option))
+}
+
+func describe(c *command.Call, t *tenant.Tenant) {
+	plan, placement, w := t.Plan(), "whole", c.Reply
+	if plan.Spread {
+		placement = "spread"
+	}
+	clients := t.Members()
+	if t.IsDefault() {
+		clients = len(c.Peers()) // those that need no password never log in
+	}
+	w.Map(9)
+	w.Field("name").String(t.Name)
+	w.Field("maxmemory").Int64(plan.MaxMemory)
+	w.Field("policy").String(plan.Policy)
+	w.Field("maxclients").Int64(plan.MaxClients)
+	w.Field("maxops").Int64(plan.MaxOps)
+	w.Field("placement").String(placement)
+	w.Field("nearcache").Int64(plan.NearCache)
+	w.Field("connected_clients").Int(clients)
+	w.Field("throttled_commands").Int64(t.Throttle.Waits())
+}

@@ -1,0 +1,40 @@
+package conf
+
+import (
+	"errors"
+	"slices"
+	"strings"
+)
+
+// userLines gathers a line of an ACL file from each use of the setting.
+type userLines struct{ target *[]string }
+
+// String shows nothing, since the lines may hold passwords. ACL LIST shows the users.
+func (userLines) String() string { return "" }
+
+func (v userLines) Set(s string) error {
+	if strings.Contains(s, "\n") {
+		return errors.New("a user's rules are one line")
+	}
+	if s != "" {
+		*v.target = append(slices.Clip(*v.target), "user "+s)
+	}
+	return nil
+}
+
+// oneOf is one of a few words, in any letter case.
+type oneOf struct {
+	target *string
+	words  string
+}
+
+func (v oneOf) String() string { return *v.target }
+
+func (v oneOf) Set(s string) error {
+	words := strings.Fields(v.words)
+	if s = strings.ToLower(s); !slices.Contains(words, s) {
+		return errors.New("argument(s) must be one of the following: " + strings.Join(words, ", "))
+	}
+	*v.target = s
+	return nil
+}

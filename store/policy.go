@@ -1,0 +1,40 @@
+package store
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Policy says which keys are evicted. It is one of Redis's.
+type Policy uint8
+
+// The policies. The volatile ones take only keys that have a deadline.
+const (
+	NoEviction Policy = iota
+	AllKeysLRU
+	AllKeysLFU
+	AllKeysLRM
+	AllKeysRandom
+	VolatileLRU
+	VolatileLFU
+	VolatileLRM
+	VolatileRandom
+	VolatileTTL
+)
+
+var policyNames = []string{
+	"noeviction", "allkeys-lru", "allkeys-lfu", "allkeys-lrm", "allkeys-random",
+	"volatile-lru", "volatile-lfu", "volatile-lrm", "volatile-random", "volatile-ttl",
+}
+
+// ParsePolicy reads a policy's name, in any letter case.
+func ParsePolicy(name string) (Policy, error) {
+	at := slices.Index(policyNames, strings.ToLower(name))
+	if at < 0 {
+		return 0, fmt.Errorf("the eviction policy must be one of %s", strings.Join(policyNames, ", "))
+	}
+	return Policy(at), nil
+}
+
+func (p Policy) String() string { return policyNames[p] }

@@ -1,0 +1,137 @@
+package acl
+
+import (
+	"cmp"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"gridis/store"
+)
+
+// Sort is the sort of the definitions that store users.
+const Sort = "user"
+
+// User is a name whose rights may change. A deleted user keeps none.
+type User struct {
+	Name    string
+	rights  atomic.Pointer[Rights]
+	deleted atomic.Bool
+
+	stored []byte // nil if the user comes from the settings alone
+	bytes  int64
+}
+
+// Rights is the user's rights at this moment.
+func (u *User) Rights() *Rights { return u.rights.Load() }
+
+// Deleted reports whether the user is gone. A later one of the same name is another User.
+func (u *User) Deleted() bool { return u.deleted.Load() }
+
+// String is the user's line in ACL LIST, and in an ACL file.
+func (u *User) String() string { return "user " + u.Name + " " + strings.Join(u.Rights().Rules(), " ") }
+
+// Users is one tenant's users. It implements store.Definitions. Changes need every lock.
+type Users struct {
+	Log Log
+
+	dialect Dialect
+	bytes   atomic.Int64
+	mu      sync.RWMutex
+	byName  map[string]*User
+}
+
+// NewUsers returns none.
+func NewUsers(dialect Dialect) *Users { return &Users{dialect: dialect, byName: map[string]*User{}} }
+
+// Dialect is how rules are read.
+func (us *Users) Dialect() Dialect {
+	us.mu.RLock()
+	defer us.mu.RUnlock()
+	return us.dialect
+}
+
+// StartWithAllChannels sets Dialect.AllChannels.
+func (us *Users) StartWithAllChannels(all bool) {
+	us.mu.Lock()
+	defer us.mu.Unlock()
+	us.dialect.AllChannels = all
+}
+
+// Find returns a user, or nil.
+func (us *Users) Find(name string) *User {
+	us.mu.RLock()
+	defer us.mu.RUnlock()
+	return us.byName[name]
+}
+
+// All lists the users by name.
+func (us *Users) All() []*User {
+	us.mu.RLock()
+	defer us.mu.RUnlock()
+	return slices.SortedFunc(maps.Values(us.byName), func(a, b *User) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+// Bytes is about how much memory the users hold.
+func (us *Users) Bytes() int64 { return us.bytes.Load() }
+
+// Set makes or changes a user, or with nil rights deletes it. With a nil tx the
+// change comes from the settings, and is not stored: it lasts until they go.
+func (us *Users) Set(tx *store.Tx, name string, rights *Rights) {
+	var stored []byte
+	if tx != nil {
+		if rights != nil {
+			stored = []byte(strings.Join(rights.Rules(), "\n"))
+		}
+		tx.Define(Sort, name, stored)
+	}
+	us.put(name, rights, stored)
+}
+
+func (us *Users) put(name string, rights *Rights, stored []byte) {
+	const userBytes, selectorBytes = 256, 640
+	us.mu.Lock()
+	defer us.mu.Unlock()
+	u := cmp.Or(us.byName[name], &User{Name: name})
+	us.bytes.Add(-u.bytes)
+	if rights == nil {
+		delete(us.byName, name)
+		u.rights.Store(Dialect{Catalog: us.dialect.Catalog}.NewRights())
+		u.deleted.Store(true)
+		return
+	}
+	if u.rights.Store(rights); stored != nil {
+		u.stored = stored
+	}
+	u.bytes = int64(userBytes + len(name) + selectorBytes*len(rights.selectors) + 3*len(u.stored))
+	us.bytes.Add(u.bytes)
+	us.byName[name] = u
+}
+
+// Restore implements store.Definitions.
+func (us *Users) Restore(_ *store.Tx, name string, value []byte) (err error) {
+	var rights *Rights
+	if d := us.Dialect(); len(value) > 0 {
+		if rights, err = d.Apply(d.NewRights(), strings.Split(string(value), "\n")...); err != nil {
+			return err
+		}
+	}
+	us.put(name, rights, slices.Clone(value))
+	return nil
+}
+
+// Stored implements store.Definitions.
+func (us *Users) Stored() iter.Seq2[string, []byte] {
+	us.mu.RLock()
+	defer us.mu.RUnlock()
+	stored := map[string][]byte{}
+	for name, u := range us.byName {
+		if u.stored != nil {
+			stored[name] = u.stored
+		}
+	}
+	return maps.All(stored)
+}
