@@ -1,6 +1,12 @@
 package pubsub
 
-import "bytes"
+import (
+	"bytes"
+
+	"gridis/pubsub/event"
+	"gridis/store"
+	"gridis/store/codec"
+)
 
 // The channels of the grid's events. A keyset's or a timer's name follows a prefix.
 const (
@@ -13,4 +19,28 @@ const (
 func IsEventChannel(channel []byte) bool {
 	return bytes.HasPrefix(channel, []byte(MapPrefix)) || bytes.HasPrefix(channel, []byte(TimerPrefix)) ||
 		string(channel) == MemberChannel
+}
+
+// IsQueryChannel reports whether a channel is a continuous query's, which no pattern matches.
+func IsQueryChannel(channel []byte) bool {
+	name, isMap := bytes.CutPrefix(channel, []byte(MapPrefix))
+	return isMap && bytes.IndexByte(name, ':') >= 0
+}
+
+// Event is the change that publishes an event if its transaction commits. It
+// reaches only subscribers that are an event.Viewer in its audience.
+func Event(channel, message []byte, audience event.Audience) store.Change {
+	c := Message(Channel, channel, message)
+	c.Field = audience.Append(nil)
+	return c
+}
+
+func readAudience(encoded []byte) event.Audience {
+	r := codec.Read(encoded)
+	return event.ReadAudience(&r)
+}
+
+func admits(audience event.Audience, s Subscriber) bool {
+	viewer, isViewer := s.(event.Viewer)
+	return isViewer && audience.Admits(viewer)
 }

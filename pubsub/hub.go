@@ -94,14 +94,22 @@ func (h *Hub) Receivers(kind Kind, channel []byte) int {
 
 // Publish sends a message on a Channel or ShardChannel, to leave once commit succeeds.
 func (h *Hub) Publish(kind Kind, channel, message []byte, commit *store.Commit) {
+	h.publish(kind, channel, message, nil, commit)
+}
+
+// publish takes an encoded audience, which if empty is everyone.
+func (h *Hub) publish(kind Kind, channel, message, audience []byte, commit *store.Commit) {
 	h.mu.RLock()
 	defer h.mu.RUnlock()
 	w := resp.Writer{Protocol: resp.RESP3}
 	send := func(subscribers map[Subscriber]struct{}) {
 		w.Bulk(channel)
 		w.Bulk(message)
+		admitted := readAudience(audience)
 		for s := range subscribers {
-			s.Push(w.Bytes(), commit)
+			if len(audience) == 0 || admits(admitted, s) {
+				s.Push(w.Bytes(), commit)
+			}
 		}
 		w.Truncate(0)
 	}
@@ -118,11 +126,11 @@ func (h *Hub) Publish(kind Kind, channel, message []byte, commit *store.Commit) 
 	}
 }
 
-// Read publishes a transaction's messages.
+// Read publishes a transaction's messages and events.
 func (h *Hub) Read(changes []store.Change, commit *store.Commit) {
 	for i := range changes {
 		if c := &changes[i]; c.Op == store.OpPublish {
-			h.Publish(Kind(c.N), c.Key, c.Value, commit)
+			h.publish(Kind(c.N), c.Key, c.Value, c.Field, commit)
 		}
 	}
 }
@@ -134,7 +142,7 @@ func Message(kind Kind, channel, message []byte) store.Change {
 
 func (h *Hub) matching(kind Kind, channel []byte) iter.Seq2[string, map[Subscriber]struct{}] {
 	return func(yield func(string, map[Subscriber]struct{}) bool) {
-		if kind != Channel {
+		if kind != Channel || len(h.subscribers[Pattern]) == 0 || IsQueryChannel(channel) {
 			return
 		}
 		for pattern, subscribers := range h.subscribers[Pattern] {

@@ -1,0 +1,96 @@
+package journal
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"gridis/pubsub/event"
+	"gridis/store"
+)
+
+// Set is one tenant's journals, by name. A name has neither '#' nor '<'.
+type Set struct {
+	// IDs also serves the events that no journal keeps.
+	IDs event.IDs
+
+	mu       sync.Mutex
+	journals map[string]*journal
+	provided map[string]bool // those whose size is a setting, and so is not stored
+	watches  map[string]map[*watch]struct{}
+	latest   *store.Commit
+	bytes    atomic.Int64
+}
+
+// NewSet returns an empty Set.
+func NewSet() *Set {
+	return &Set{journals: map[string]*journal{}, provided: map[string]bool{}, watches: map[string]map[*watch]struct{}{}}
+}
+
+// Bytes is the memory that the journals hold.
+func (s *Set) Bytes() int64 { return s.bytes.Load() }
+
+// Provide makes or resizes a journal that every tenant has.
+func (s *Set) Provide(name string, limit int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.provided[name] = true
+	s.resize(name, limit, 0)
+}
+
+// Resize makes or resizes a journal, or with a limit of 0 drops it, if tx commits. It needs every shard locked.
+func (s *Set) Resize(tx *store.Tx, name string, limit int) {
+	if limit == 0 {
+		tx.Undefine(Sort, name)
+	} else {
+		tx.Define(Sort, name, header(limit, int64(s.IDs.Next(tx.Now(), 0))))
+	}
+}
+
+// Append adds an entry, whose body is not empty, if tx commits. It needs the ID's shard locked.
+func (*Set) Append(tx *store.Tx, name string, e Entry) {
+	tx.Define(Sort, recordName(name, entryMark, e.ID), e.Body)
+}
+
+// Read carries out a committed transaction's calls of Resize and Append, under its locks.
+// Readers of the journals see all of them or none.
+func (s *Set) Read(changes []store.Change, commit *store.Commit) {
+	locked := false
+	for i := range changes {
+		if c := &changes[i]; c.Op == store.OpDefine && string(c.Field) == Sort {
+			if !locked {
+				s.mu.Lock()
+				defer s.mu.Unlock()
+				s.latest, locked = s.latest.Later(commit), true
+			}
+			_ = s.apply(string(c.Key), c.Value) // our own records are sound
+		}
+	}
+}
+
+// resize keeps the origin of a journal that exists.
+func (s *Set) resize(name string, limit int, origin int64) {
+	if s.journals[name] == nil {
+		s.journals[name] = &journal{origin: origin}
+		s.bytes.Add(s.journals[name].memory())
+	}
+	s.change(name, func(j *journal) {
+		j.limit = limit
+		j.trim()
+	})
+}
+
+func (s *Set) drop(name string) {
+	s.bytes.Add(-s.journals[name].memory())
+	delete(s.journals, name)
+	s.wake(name)
+}
+
+// change passes over a journal that is missing: a snapshot may already lack one that the log drops later.
+func (s *Set) change(name string, edit func(*journal)) {
+	if j := s.journals[name]; j != nil {
+		before := j.memory()
+		edit(j)
+		s.bytes.Add(j.memory() - before)
+		s.wake(name)
+	}
+}

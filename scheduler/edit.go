@@ -1,0 +1,72 @@
+package scheduler
+
+import "gridis/store"
+
+// Set adds or replaces a timer. Like the other edits it needs Locks(name) held, and it also needs the spec's Home.
+//
+// A replacement keeps the pause and the history. A recurring timer that is the
+// same, but for who sets it, also keeps its due time.
+func (s *Scheduler) Set(tx *store.Tx, name string, spec *Spec) error {
+	now := s.now()
+	due, err := spec.FirstDue(now)
+	if err != nil {
+		return err
+	}
+	old, t := s.find(name), newTimer(name, spec.Home(name).First(), spec.encode())
+	t.due, t.turn = due, max(due, now)
+	same := false
+	if old != nil {
+		t.paused, t.runs, t.history = old.paused, old.runs, old.history
+		before := old.decode()
+		before.Owner = spec.Owner
+		if same = spec.recurs() && string(before.encode()) == t.spec; same {
+			t.due, t.turn, t.owed = old.due, old.turn, old.owed
+		}
+		if same && old.spec == t.spec {
+			return nil
+		}
+		if old.home != t.home {
+			tx.Undefine(Sort, old.recordName(specMark))
+		}
+	}
+	tx.Define(Sort, t.recordName(specMark), []byte(t.spec))
+	s.save(tx, old, t)
+	if !same && !t.paused {
+		s.announceNext(tx, t, spec, "scheduled")
+	}
+	return nil
+}
+
+// Delete cancels a timer. A run that is under way goes on.
+func (s *Scheduler) Delete(tx *store.Tx, name string) {
+	if t := s.find(name); t != nil {
+		s.announceNext(tx, t, t.decode(), "cancelled")
+		s.remove(tx, t)
+	}
+}
+
+// SetPaused pauses or resumes a timer. Due times that fall in a pause are not
+// missed but passed over, except that a one-shot timer runs when it is resumed.
+func (s *Scheduler) SetPaused(tx *store.Tx, name string, paused bool) {
+	old := s.find(name)
+	if old == nil || old.paused == paused {
+		return
+	}
+	t, spec, now := old.clone(), old.decode(), s.now()
+	t.due = old.resumedDue(spec, now)
+	t.paused, t.turn, t.owed = paused, max(t.due, now), 0
+	s.save(tx, old, t)
+	if !paused {
+		s.announceNext(tx, t, spec, "scheduled")
+	}
+}
+
+func (s *Scheduler) save(tx *store.Tx, old, t *timer) {
+	tx.Define(Sort, t.recordName(progressMark), t.progress())
+	s.replace(tx, old, t)
+}
+
+func (s *Scheduler) remove(tx *store.Tx, t *timer) {
+	tx.Undefine(Sort, t.recordName(specMark))
+	s.replace(tx, t, nil)
+}

@@ -1,0 +1,123 @@
+package scheduler
+
+import (
+	"errors"
+	"fmt"
+
+	"gridis/pubsub/event"
+	"gridis/scheduler/schedule"
+	"gridis/store"
+)
+
+// Runner runs timers' commands as a client would. One goroutine uses it at a time.
+type Runner interface {
+	// Prepare makes action the one that Run runs. If the command is atomic, Run must
+	// be called within Locked on these shards. If not, it makes transactions of its own.
+	Prepare(action *Action) (shards store.Shards, atomic bool, err error)
+	// Locked runs work, which must Commit what it changes. Like Prepare, it fails
+	// only while the tenant is busy or paused, and has then done nothing.
+	Locked(shards store.Shards, work func(*store.Tx)) error
+	// Commit ends the transaction, and keeps its locks.
+	Commit()
+	// Sync waits for the latest commit to succeed.
+	Sync() error
+	// Run returns the command's reply as JSON, or with nil, that it was longer than maxBytes.
+	Run(run *Run, maxBytes int) ([]byte, error)
+	Close()
+}
+
+var errInterrupted = errors.New("ERR the server stopped during this run")
+
+// takeTurn does what t is queued for, unless it has been changed meanwhile.
+func (s *Scheduler) takeTurn(t *timer, now, since int64) error {
+	if s.runner == nil {
+		s.runner = s.Host.NewRunner(s.ctx)
+	}
+	j, err := s.newJob(s.runner, t)
+	if err != nil {
+		return err
+	}
+	step := t.plan(j.spec, now, since, s.options.Load())
+	if !j.atomic {
+		s.slots <- struct{}{}
+	}
+	err = j.runner.Locked(j.shards, func(tx *store.Tx) {
+		switch {
+		case !s.claim(t, true):
+		case t.history.unfinished():
+			j.run = s.info(t).History()[0]
+			j.finish(tx, nil, errInterrupted)
+		default:
+			j.advance(tx, t, step, now)
+		}
+	})
+	if j.underWay() {
+		s.runner = nil // the job takes it along
+		s.workers.Go(func() {
+			defer j.runner.Close()
+			j.complete()
+			<-s.slots
+		})
+	} else if !j.atomic {
+		<-s.slots
+	}
+	return err
+}
+
+func (j *job) advance(tx *store.Tx, old *timer, step step, now int64) {
+	t := old.clone()
+	t.due, t.turn, t.owed = step.next, max(step.next, now), step.owed
+	if step.missed > 0 {
+		first := Run{Timer: t.name, Number: t.runs + 1, Due: old.due}
+		j.announce(tx, "missed", j.spec, &first, event.JSON(nil).Member("count").Int(step.missed))
+	}
+	switch {
+	case step.run != schedule.Never:
+		j.begin(tx, old, t, step.run)
+		return
+	case t.due == schedule.Never:
+		j.remove(tx, old)
+	default:
+		j.save(tx, old, t)
+	}
+	j.runner.Commit()
+	j.release(t.name)
+}
+
+// RunNow makes one extra run if allow returns nil, and waits for it. The caller must hold no shard.
+func (s *Scheduler) RunNow(name string, due int64, allow func(*Info) error) (Run, error) {
+	runner := s.Host.NewRunner(s.ctx)
+	defer runner.Close()
+	for {
+		seen := s.find(name)
+		if seen == nil {
+			return Run{}, ErrNoTimer(name)
+		}
+		if err := allow(s.info(seen)); err != nil {
+			return Run{}, err
+		}
+		j, err := s.newJob(runner, seen)
+		if err != nil {
+			return Run{}, err
+		}
+		overlaps := false
+		err = runner.Locked(j.shards, func(tx *store.Tx) {
+			if t := s.find(name); t == nil || t.spec != seen.spec {
+				return
+			} else if overlaps = t.history.unfinished() || !s.claim(t, false); !overlaps {
+				j.begin(tx, t, t.clone(), due)
+			}
+		})
+		if j.underWay() {
+			j.complete()
+		}
+		switch {
+		case err != nil:
+			return Run{}, err
+		case overlaps:
+			return Run{}, fmt.Errorf("timer '%.128s' is running, and its runs never overlap", name)
+		case j.run.Number > 0:
+			return j.run, runner.Sync()
+		}
+	}
+}

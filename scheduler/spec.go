@@ -1,0 +1,111 @@
+package scheduler
+
+import (
+	"errors"
+
+	"gridis/pubsub/event"
+	"gridis/scheduler/schedule"
+	"gridis/store"
+	"gridis/store/codec"
+)
+
+// Kind is how a timer's due times are given. The values are stored.
+type Kind uint8
+
+// The kinds.
+const (
+	Cron Kind = iota
+	Every
+	At
+	After
+)
+
+// Policy says what becomes of due times that were missed. The values are stored.
+type Policy uint8
+
+// The policies.
+const (
+	RunOnce Policy = iota // one run stands for them all
+	Skip
+	RunAll
+)
+
+// Spec is all that TIMER.SET says about a timer.
+type Spec struct {
+	Kind       Kind
+	Millis     int64  // unless Kind is Cron
+	Cron, Zone string // if it is
+	Missed     Policy
+	Payload    []byte // nil if there is none
+	Action
+}
+
+// Action is a command, and who runs it where.
+type Action struct {
+	Words [][]byte // empty if the timer only makes events
+	DB    int
+	// Processor is the one that Words invoke, as name or name@version, or "".
+	Processor string
+	// Owner is the user with whose rights the command runs.
+	Owner string
+	// Audience is who may see the timer's events. Its Keys are the command's.
+	Audience event.Audience
+}
+
+// Home is the shard that a timer with this action belongs to.
+func (a *Action) Home(name string) store.Shards {
+	if keys := a.Audience.Keys; len(keys) > 0 {
+		return store.ShardOf(keys[0])
+	}
+	return store.ShardOf([]byte(name))
+}
+
+func (s *Spec) recurs() bool { return s.Kind == Cron || s.Kind == Every }
+
+func (s *Spec) schedule() (schedule.Schedule, error) {
+	switch s.Kind {
+	case Cron:
+		return schedule.ParseCron(s.Cron, s.Zone)
+	case Every:
+		return schedule.Every(s.Millis), nil
+	}
+	return schedule.Once{}, nil
+}
+
+// FirstDue is when a timer that is set now is due, or why the schedule is refused.
+func (s *Spec) FirstDue(now int64) (int64, error) {
+	series, err := s.schedule()
+	if err != nil {
+		return 0, err
+	}
+	due := now + s.Millis
+	switch s.Kind {
+	case Cron:
+		due = series.Next(now, now)
+	case At:
+		due = s.Millis
+	}
+	if due > schedule.Latest {
+		return 0, errors.New("the schedule never fires")
+	}
+	return due, nil
+}
+
+func (s *Spec) encode() []byte {
+	r := make(codec.Record, 0, 128).Int(int64(s.Kind)).Int(s.Millis).Text(s.Cron).Text(s.Zone).Int(int64(s.Missed))
+	r = r.Bool(s.Payload != nil).Bytes(s.Payload).List(s.Words).Int(int64(s.DB)).Text(s.Processor)
+	return s.Audience.Append(r.Text(s.Owner))
+}
+
+func decodeSpec(encoded string) (s Spec, err error) {
+	r := codec.Read([]byte(encoded))
+	s.Kind, s.Millis, s.Cron, s.Zone, s.Missed = Kind(r.Int()), r.Int(), r.Text(), r.Text(), Policy(r.Int())
+	if given, payload := r.Bool(), r.Bytes(); given {
+		s.Payload = payload
+	}
+	s.Words, s.DB, s.Processor, s.Owner, s.Audience = r.List(), int(r.Int()), r.Text(), r.Text(), event.ReadAudience(&r)
+	if s.Kind > After || s.Missed > RunAll || s.Kind == Every && s.Millis <= 0 {
+		return s, codec.ErrCorrupt
+	}
+	return s, r.Err()
+}
