@@ -52,6 +52,16 @@ func (ws *Waiters) Keys() int {
 	return len(ws.queues)
 }
 
+// KeysAwaitingAnyChange is the number of those keys whose deletion would retry a command.
+func (ws *Waiters) KeysAwaitingAnyChange() (count int) {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	for _, queue := range ws.queues {
+		count += min(queue.anyChange, 1)
+	}
+	return count
+}
+
 // Add puts w at the back of the queues of keys, under their locks.
 func (ws *Waiters) Add(w *Waiter, db int, keys [][]byte) {
 	ws.store.Demand(store.Keys)

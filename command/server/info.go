@@ -110,6 +110,7 @@ func (r *report) clients() {
 	r.count("watching_clients", watching)
 	r.count("total_watched_keys", r.Tenant.Watches.Keys())
 	r.count("total_blocking_keys", r.Tenant.Waiters.Keys())
+	r.count("total_blocking_keys_on_nokey", r.Tenant.Waiters.KeysAwaitingAnyChange())
 }
 
 func (r *report) stats() {
