@@ -47,35 +47,42 @@ func (r *reading) serveConsumer(w *resp.Writer, s *source) bool {
 // deliver gives the consumer messages that are new to its group.
 func (r *reading) deliver(w *resp.Writer, s *source, g stream.Group, from stream.ID) {
 	attend(&s.Stream, r.group, r.consumer, !r.noAck)
-	progress := s.Progress()
 	s.beginReply(w)
-	replyList(w, s.Range(from, stream.MaxID), r.count, func(w *resp.Writer, m stream.Message) {
-		replyMessage(w, m)
+	progress, list := s.Progress(), beginList(w, r.count)
+	for m := range s.Range(from, stream.MaxID) {
 		progress.Advance(&g, m.ID)
 		if !r.noAck {
 			s.PutPending(r.group, stream.Pending{ID: m.ID, Consumer: r.consumer, DeliveredAt: s.Tx().Now(), Deliveries: 1})
 		}
-	})
+		if replyMessage(w, m); list.filled() {
+			break
+		}
+	}
+	list.end()
 	s.PutGroup(g)
 }
 
 // redeliver gives the consumer what is pending for it, with a null for a message that is gone.
 func (r *reading) redeliver(w *resp.Writer, s *source) {
 	attend(&s.Stream, r.group, r.consumer, false)
-	from, _ := s.after.Next()
 	s.beginReply(w)
-	replyList(w, s.PendingFor(r.group, r.consumer, from), r.count, func(w *resp.Writer, p stream.Pending) {
-		m, found := s.Get(p.ID)
-		if !found {
+	from, _ := s.after.Next()
+	list := beginList(w, r.count)
+	for p := range s.PendingFor(r.group, r.consumer, from) {
+		if m, found := s.Get(p.ID); found {
+			p.DeliveredAt, p.Deliveries = s.Tx().Now(), p.Deliveries+1
+			s.PutPending(r.group, p)
+			replyMessage(w, m)
+		} else {
 			w.Array(2)
 			replyID(w, p.ID)
 			w.NullArray()
-			return
 		}
-		replyMessage(w, m)
-		p.DeliveredAt, p.Deliveries = s.Tx().Now(), p.Deliveries+1
-		s.PutPending(r.group, p)
-	})
+		if list.filled() {
+			break
+		}
+	}
+	list.end()
 }
 
 // attend notes that a consumer has been seen, and perhaps given messages, and adds it if it is new.

@@ -1,6 +1,8 @@
 package stream
 
 import (
+	"iter"
+
 	"gridis/command"
 	"gridis/resp"
 	"gridis/store/stream"
@@ -64,20 +66,14 @@ func replyOutline(w *resp.Writer, s *stream.Stream) {
 // replyContents cuts each list of messages at count, unless that is 0.
 func replyContents(w *resp.Writer, s *stream.Stream, count int64) {
 	replyState(w, s, 2)
-	replyList(w.Field("entries"), s.Range(stream.ID{}, stream.MaxID), count, replyMessage)
+	replyRange(w.Field("entries"), s, stream.ID{}, stream.MaxID, count)
 	w.Field("groups").Array(s.GroupCount())
 	for _, g := range s.Groups() {
 		w.Map(7)
 		w.Field("name").Bulk(g.Name)
 		replyPosition(w, s, &g)
 		w.Field("pel-count").Int(g.Pending)
-		replyList(w.Field("pending"), s.AllPending(g.Name, stream.ID{}), count, func(w *resp.Writer, p stream.Pending) {
-			w.Array(4)
-			replyID(w, p.ID)
-			w.Bulk(p.Consumer)
-			w.Int64(p.DeliveredAt)
-			w.Int64(p.Deliveries)
-		})
+		replyPending(w.Field("pending"), s.AllPending(g.Name, stream.ID{}), count, true)
 		w.Field("consumers").Array(g.Consumers)
 		for _, member := range s.Consumers(g.Name) {
 			w.Map(5)
@@ -85,14 +81,28 @@ func replyContents(w *resp.Writer, s *stream.Stream, count int64) {
 			w.Field("seen-time").Int64(member.SeenAt)
 			w.Field("active-time").Int64(member.ActiveAt)
 			w.Field("pel-count").Int(member.Pending)
-			replyList(w.Field("pending"), s.PendingFor(g.Name, member.Name, stream.ID{}), count, func(w *resp.Writer, p stream.Pending) {
-				w.Array(3)
-				replyID(w, p.ID)
-				w.Int64(p.DeliveredAt)
-				w.Int64(p.Deliveries)
-			})
+			replyPending(w.Field("pending"), s.PendingFor(g.Name, member.Name, stream.ID{}), count, false)
 		}
 	}
+}
+
+func replyPending(w *resp.Writer, all iter.Seq[stream.Pending], limit int64, withConsumer bool) {
+	list := beginList(w, limit)
+	for p := range all {
+		if withConsumer {
+			w.Array(4)
+			replyID(w, p.ID)
+			w.Bulk(p.Consumer)
+		} else {
+			w.Array(3)
+			replyID(w, p.ID)
+		}
+		w.Int64(p.DeliveredAt)
+		if w.Int64(p.Deliveries); list.filled() {
+			break
+		}
+	}
+	list.end()
 }
 
 // replyPosition writes three pairs of a group's map.

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"gridis/command"
-	"gridis/resp"
 	"gridis/store/stream"
 )
 
@@ -86,10 +85,9 @@ func listPending(c *command.Call) error {
 	if o.More() {
 		candidates = s.PendingFor(g.Name, o.Next(), low)
 	}
-	w, now := c.Reply, c.Tx.Now()
-	at, listed := w.Len(), 0
+	w, now, list := c.Reply, c.Tx.Now(), beginList(c.Reply, count)
 	for p := range candidates {
-		if int64(listed) >= count || high.Less(p.ID) {
+		if count <= 0 || high.Less(p.ID) {
 			break
 		}
 		if idle := since(p.DeliveredAt, now); idle >= minIdle {
@@ -97,11 +95,12 @@ func listPending(c *command.Call) error {
 			replyID(w, p.ID)
 			w.Bulk(p.Consumer)
 			w.Int64(idle)
-			w.Int64(p.Deliveries)
-			listed++
+			if w.Int64(p.Deliveries); list.filled() {
+				break
+			}
 		}
 	}
-	w.Insert(at, (*resp.Writer).Array, listed)
+	list.end()
 	return nil
 }
 

@@ -39,9 +39,15 @@ func readRange(c *command.Call, start, end []byte, backward bool) error {
 	case counted && count <= 0 && s.Exists():
 		c.Reply.NullArray()
 	case backward:
-		replyList(c.Reply, s.Backward(low, high), count, replyMessage)
+		list := beginList(c.Reply, count)
+		for m := range s.Backward(low, high) {
+			if replyMessage(c.Reply, m); list.filled() {
+				break
+			}
+		}
+		list.end()
 	default:
-		replyList(c.Reply, s.Range(low, high), count, replyMessage)
+		replyRange(c.Reply, &s, low, high, count)
 	}
 	return nil
 }

@@ -1,8 +1,6 @@
 package stream
 
 import (
-	"iter"
-
 	"gridis/resp"
 	"gridis/store/stream"
 )
@@ -19,14 +17,33 @@ func replyMessage(w *resp.Writer, m stream.Message) {
 	}
 }
 
-// replyList writes an array of the first limit items, or with 0 of them all.
-func replyList[T any](w *resp.Writer, items iter.Seq[T], limit int64, reply func(*resp.Writer, T)) {
-	start, n := w.Len(), 0
-	for item := range items {
-		reply(w, item)
-		if n++; int64(n) == limit {
+// replyRange writes the first limit messages from low to high, or with 0 them all.
+func replyRange(w *resp.Writer, s *stream.Stream, low, high stream.ID, limit int64) {
+	list := beginList(w, limit)
+	for m := range s.Range(low, high) {
+		if replyMessage(w, m); list.filled() {
 			break
 		}
 	}
-	w.Insert(start, (*resp.Writer).Array, n)
+	list.end()
 }
+
+// openList is an array whose length is known only once its items are written.
+type openList struct {
+	w            *resp.Writer
+	start        int
+	items, limit int64
+}
+
+// beginList takes a limit of 0 for none.
+func beginList(w *resp.Writer, limit int64) openList {
+	return openList{w: w, start: w.Len(), limit: limit}
+}
+
+// filled counts the item just written, and reports whether there may be no more.
+func (l *openList) filled() bool {
+	l.items++
+	return l.items == l.limit
+}
+
+func (l *openList) end() { l.w.Insert(l.start, (*resp.Writer).Array, int(l.items)) }

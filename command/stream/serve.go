@@ -63,7 +63,7 @@ func (r *reading) serve(w *resp.Writer, s *source) bool {
 	from, some := s.unreadAfter(s.after)
 	if some {
 		s.beginReply(w)
-		replyList(w, s.Range(from, stream.MaxID), r.count, replyMessage)
+		replyRange(w, &s.Stream, from, stream.MaxID, r.count)
 	}
 	return some
 }

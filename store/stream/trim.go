@@ -34,8 +34,11 @@ func (t *Trimming) enter(c chunk, length, removed int) (some, all bool) {
 	if t.Limit != 0 && removed+live > t.Limit {
 		return false, false
 	}
-	all = t.takes(c.limit(), length-live+1)
-	return all || !t.WholeChunks || t.References != KeepReferences, all
+	if t.WholeChunks && t.References == KeepReferences {
+		all = t.takes(c.limit(), length-live+1)
+		return all, all
+	}
+	return true, t.takes(c.lastFrame().id, length-live+1)
 }
 
 // Trim counts the messages that it removes.
@@ -80,6 +83,7 @@ func (s *Stream) measure(t *Trimming) (through ID, count int) {
 	return through, count
 }
 
+// trimAcked passes over the messages that are needed. As in Redis, it ends with the first chunk that may not all go.
 func (s *Stream) trimAcked(t *Trimming) int {
 	length, delivered := s.Len(), s.deliveredToAll()
 	var acked []ID
