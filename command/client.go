@@ -8,6 +8,7 @@ import (
 
 	"gridis/pubsub"
 	"gridis/resp"
+	"gridis/scripting"
 	"gridis/store"
 	"gridis/tenant"
 	"gridis/tenant/acl"
@@ -34,6 +35,8 @@ type Client struct {
 	Local, Remote net.Addr
 	Connected     time.Time
 	Session
+	// Timer is set while the client runs a timer's command.
+	Timer *scripting.Timer
 
 	engine    *Engine
 	transport Transport

@@ -13,6 +13,7 @@ import (
 
 	"gridis/conf"
 	"gridis/resp"
+	"gridis/scripting/sandbox"
 	"gridis/store"
 	"gridis/tenant"
 )
@@ -44,6 +45,8 @@ type Engine struct {
 	clients map[int64]*Client
 	lastID  int64
 
+	luaBudget *sandbox.Budget
+
 	shutdown     chan struct{}
 	shutdownOnce sync.Once
 }
@@ -61,10 +64,14 @@ func NewEngine(options EngineOptions) (*Engine, error) {
 		shutdown: make(chan struct{}),
 	}
 	e.settings.Store(options.Settings)
+	e.luaBudget = sandbox.NewBudget(int64(options.Settings.ScriptBudgetBytes))
 	e.Tenants = tenant.NewRegistry(tenant.RegistryOptions{
 		NewLog:   options.NewLog,
 		Commands: options.Table.catalog(),
-		Prepare:  func(t *tenant.Tenant) { t.Configure(tenantOptions(e.Settings())) },
+		Prepare: func(t *tenant.Tenant) {
+			t.Lua = e.newLua(t)
+			t.Configure(tenantOptions(e.Settings()))
+		},
 	})
 	if err := e.configureUsers(); err != nil {
 		e.Close()

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"gridis/resp"
+	"gridis/scripting"
 	"gridis/store"
 	"gridis/tenant"
 )
@@ -246,8 +247,12 @@ func (cl *Client) replyError(s *Spec, err error, reply *resp.Writer, count func(
 	}
 	text := ReplyFor(err)
 	reply.Error(string(text))
+	_, counted := errors.AsType[scripting.Relayed](err)
 	cl.tenant.Stats.Update(cl.work.stripe, func(totals *tenant.Totals) {
-		if totals.CountError(text.Code()); s != nil {
+		if !counted {
+			totals.CountError(text.Code())
+		}
+		if s != nil {
 			count(totals.Command(s.id))
 		}
 	})

@@ -65,6 +65,7 @@ func (e *Engine) Configure(tx *store.Tx, t *tenant.Tenant, pairs [][]byte) error
 		}
 	}
 	e.settings.Store(server)
+	e.luaBudget.Resize(int64(server.ScriptBudgetBytes))
 	t.Tuned = tuned
 	t.Configure(tenantOptions(withValues(server, tuned)))
 	return nil
@@ -86,6 +87,7 @@ func withValues(base *conf.Settings, values map[string]string) *conf.Settings {
 
 func tenantOptions(s *conf.Settings) tenant.Options {
 	return tenant.Options{
+		BusyMilliseconds: s.BusyMilliseconds,
 		Packing: store.Packing{
 			HashFields: s.HashFields, HashValueBytes: s.HashValueBytes,
 			SetIntegers: s.SetIntegers, SetMembers: s.SetMembers, SetValueBytes: s.SetValueBytes,

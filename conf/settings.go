@@ -41,6 +41,13 @@ type Settings struct {
 	StreamChunkEntries, StreamChunkBytes int
 	SparseHyperLogLogBytes               int
 
+	BusyMilliseconds                          int
+	ScriptMilliseconds, ProcessorMilliseconds int
+	ScriptMemoryBytes, ScriptBudgetBytes      int
+	ScriptSourceBytes                         int
+	ScriptNesting, ScriptReplyDepth           int
+	ProcessorResults                          int
+
 	ignored map[string]string
 }
 
@@ -100,6 +107,25 @@ func (s *Settings) All() []Setting {
 			Help: "milliseconds from which a command goes in LATENCY; 0 is never"},
 		{Name: "tracking-table-max-keys", Scope: PerTenant, Default: "1000000", Value: integer{&s.TrackingKeys, 0, unbounded},
 			Help: "keys that CLIENT TRACKING remembers before it invalidates some; 0 is no limit"},
+
+		{Name: "busy-reply-threshold", Alias: "lua-time-limit", Scope: PerTenant, Default: "5000", Value: integer{&s.BusyMilliseconds, 0, unbounded},
+			Help: "milliseconds of a script after which other commands get BUSY instead of waiting; 0 is never"},
+		{Name: "script-max-time", Default: "60000", Value: integer{&s.ScriptMilliseconds, 1, unbounded},
+			Help: "milliseconds after which a script, function or INVOKE.ATOMIC is stopped and rolled back"},
+		{Name: "processor-max-time", Default: "1000", Value: integer{&s.ProcessorMilliseconds, 1, unbounded},
+			Help: "the same for a processor's run on one entry"},
+		{Name: "script-max-memory", Default: "256mb", Value: size{&s.ScriptMemoryBytes, 1 << 20, unbounded},
+			Help: "most memory for each of a run's values, its changes and its reply"},
+		{Name: "script-memory-budget", Default: "1gb", Value: size{&s.ScriptBudgetBytes, 1 << 20, unbounded},
+			Help: "most memory for the values of all runs together"},
+		{Name: "script-max-source-size", Default: "1mb", Value: size{&s.ScriptSourceBytes, 1, 512 << 20},
+			Help: "the longest script, library or processor"},
+		{Name: "script-max-nesting", Default: "200", Value: integer{&s.ScriptNesting, 10, 200},
+			Help: "levels of blocks and expressions in Lua source"},
+		{Name: "script-max-reply-depth", Default: "1000", Value: integer{&s.ScriptReplyDepth, 1, 10000},
+			Help: "levels of tables in a run's result"},
+		{Name: "processor-max-results", Default: "100000", Value: integer{&s.ProcessorResults, 0, unbounded},
+			Help: "most results, and most errors, that INVOKE.KEYS or INVOKE.ALL lists"},
 
 		{Name: "hash-max-listpack-entries", Alias: "hash-max-ziplist-entries", Scope: PerTenant, Default: "512",
 			Value: integer{&s.HashFields, 0, unbounded}, Help: "most fields in a packed hash"},

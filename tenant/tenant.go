@@ -10,6 +10,7 @@ import (
 	"gridis/pubsub/keyspace"
 	"gridis/pubsub/tracking"
 	"gridis/query"
+	"gridis/scripting"
 	"gridis/store"
 	"gridis/store/hash"
 	"gridis/tenant/acl"
@@ -18,6 +19,8 @@ import (
 // Options are the settings that a tenant may change while it runs.
 type Options struct {
 	Packing store.Packing
+	// BusyMilliseconds is how long a script runs before other commands are refused. 0 is for ever.
+	BusyMilliseconds int
 	// SlowAfter is how long a command must take to be remembered as slow. Negative is never.
 	SlowAfter     time.Duration
 	SlowlogLength int
@@ -44,6 +47,7 @@ type Tenant struct {
 	Busy     Busy
 	Tracking *tracking.Table
 	Pause    Pause
+	Lua      *scripting.Runtime
 	Monitors Monitors
 	Slowlog  Slowlog
 	Latency  Latency

@@ -3,5 +3,38 @@ package processor
 
 import "gridis/command"
 
-// Family declares the commands.
-var Family = command.Family{Name: "processor", Category: "scripting"}
+const (
+	defines = command.NoScript | command.Write
+	invokes = command.NoScript | command.Write | command.DenyOOM
+)
+
+var countedKeys = []command.Keys{command.CountedKeys(1, command.Updates)}
+
+// Family declares the commands. A processor is given as name, or as name@version.
+var Family = command.Family{Name: "processor", Category: "scripting", Commands: []command.Spec{
+	{Name: "PROCESSOR.DEPLOY", Syntax: "name source [STAGE]", Run: deploy,
+		Flags: defines | command.DenyOOM, Scope: command.ScopeComputed,
+		Summary: "Stores a version of a processor, makes it current unless staged, and gives its number."},
+	{Name: "PROCESSOR.USE", Syntax: "name version", Run: use,
+		Flags: defines, Scope: command.ScopeTenant,
+		Summary: "Makes a version current."},
+	{Name: "PROCESSOR.GET", Syntax: "name [version]", Run: get,
+		Flags: command.NoScript, Scope: command.ScopeTenant,
+		Summary: "Describes a processor, with the source of one version."},
+	{Name: "PROCESSOR.LIST", Run: list,
+		Flags: command.NoScript, Scope: command.ScopeTenant,
+		Summary: "Lists the processors and their versions."},
+	{Name: "PROCESSOR.DELETE", Syntax: "name [version]", Run: remove,
+		Flags: defines, Scope: command.ScopeTenant,
+		Summary: "Removes a processor, or one version that is not current."},
+
+	{Name: "INVOKE", Syntax: "processor key [arg...]", Run: invoke,
+		Flags: invokes, Keys: []command.Keys{command.KeyAt(1, command.Updates)},
+		Summary: "Runs a processor on an entry. A failure undoes all that it did."},
+	{Name: "INVOKE.ATOMIC", Syntax: "processor numkeys key... [arg...]", Run: invokeAtomic,
+		Flags: invokes, Keys: countedKeys,
+		Summary: "Runs a processor on several entries as one. A failure undoes them all."},
+	{Name: "INVOKE.KEYS", Syntax: "processor numkeys key... [arg...]", Run: invokeKeys,
+		Flags: invokes, Keys: countedKeys, Scope: command.ScopeShards,
+		Summary: "Runs a processor on each of several entries, and goes on after a failure."},
+}}

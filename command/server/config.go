@@ -45,6 +45,7 @@ func resetStats(c *command.Call) error {
 	c.Tenant.Stats.Reset()
 	c.Tenant.Users.Log.ResetTotals()
 	c.Tx.ResetCounts()
+	c.Tenant.Lua.Scripts.ResetEvicted()
 	c.Reply.OK()
 	return nil
 }

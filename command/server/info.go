@@ -128,6 +128,7 @@ func (r *report) stats() {
 	r.number("total_connections_received", totals.Connections)
 	r.number("total_commands_processed", calls)
 	r.number("instantaneous_ops_per_sec", r.Tenant.Stats.CallsIn(r.Tx.Now()/1000-1))
+	r.number("evicted_scripts", r.Tenant.Lua.Scripts.Evicted())
 	r.number("total_net_input_bytes", totals.BytesIn)
 	r.number("total_net_output_bytes", totals.BytesOut)
 	r.number("expired_subkeys", counts.ExpiredElements)

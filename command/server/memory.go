@@ -12,13 +12,14 @@ import (
 
 func (r *report) memory() {
 	usage := r.Tx.Usage()
-	r.size("used_memory", usage.Used)
+	r.size("used_memory", usage.Used+r.Tenant.Lua.Bytes())
 	r.number("used_memory_dataset", usage.Used)
 	r.number("allocator_allocated", usage.Used)
 	r.number("allocator_active", usage.Held)
 	if resident, known := residentBytes(); known && r.Tenant.IsDefault() {
 		r.size("used_memory_rss", resident)
 	}
+	r.code()
 	r.size("maxmemory", 0)
 	r.line("maxmemory_policy", "noeviction")
 	r.line("mem_fragmentation_ratio", fmt.Sprintf("%.2f", fragmentation(usage)))

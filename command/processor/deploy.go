@@ -1,0 +1,112 @@
+package processor
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"gridis/command"
+	"gridis/resp"
+	"gridis/scripting"
+	"gridis/store"
+)
+
+var errVersion = errors.New("a version is a number from 1 up")
+
+func deploy(c *command.Call) error {
+	staged := len(c.Args) == 3 && command.Is(c.Args[2], "STAGE")
+	if len(c.Args) > 2 && !staged {
+		return command.ErrSyntax
+	}
+	call := c.Script(nil, nil)
+	draft, err := scripting.NewDraft(call.Host, string(c.Args[0]), c.Args[1], call.Limits.Limits)
+	if err != nil {
+		return err
+	}
+	return c.Locked(store.AllShards, func() error {
+		c.Reply.Int64(c.Tenant.Lua.Processors.Deploy(c.Tx, draft, staged))
+		return nil
+	})
+}
+
+func use(c *command.Call) error {
+	name, version, err := nameAndVersion(c)
+	if err != nil {
+		return err
+	}
+	c.Reply.OK()
+	return c.Tenant.Lua.Processors.Use(c.Tx, name, version)
+}
+
+func remove(c *command.Call) error {
+	name, version, err := nameAndVersion(c)
+	if err != nil {
+		return err
+	}
+	if c.Reply.OK(); version == 0 {
+		return c.Tenant.Lua.Processors.Delete(c.Tx, name)
+	}
+	return c.Tenant.Lua.Processors.DeleteVersion(c.Tx, name, version)
+}
+
+func get(c *command.Call) error {
+	name, version, err := nameAndVersion(c)
+	if err != nil {
+		return err
+	}
+	p, err := c.Tenant.Lua.Processors.Get(name)
+	if err != nil {
+		return err
+	}
+	if version == 0 {
+		version = p.Current
+	}
+	if version == 0 && len(p.Versions) > 0 {
+		version = p.Versions[len(p.Versions)-1]
+	}
+	v, err := c.Tenant.Lua.Processors.Find(fmt.Appendf(nil, "%s@%d", name, version))
+	if err != nil {
+		return err
+	}
+	describe(c.Reply, p, 2)
+	c.Reply.Field("version").Int64(v.Number)
+	c.Reply.Field("source").String(v.Source)
+	return nil
+}
+
+func list(c *command.Call) error {
+	processors := c.Tenant.Lua.Processors.All()
+	c.Reply.Array(len(processors))
+	for _, p := range processors {
+		describe(c.Reply, p, 0)
+		c.Tx.Work(len(p.Versions))
+	}
+	return nil
+}
+
+// describe starts a map, to which the caller adds moreFields.
+func describe(w *resp.Writer, p *scripting.Processor, moreFields int) {
+	w.Map(3 + moreFields)
+	w.Field("name").String(p.Name)
+	if w.Field("current"); p.Current == 0 {
+		w.Null()
+	} else {
+		w.Int64(p.Current)
+	}
+	w.Field("versions").Array(len(p.Versions))
+	for _, version := range p.Versions {
+		w.Int64(version)
+	}
+}
+
+// nameAndVersion gives version 0 if there is none.
+func nameAndVersion(c *command.Call) (name string, version int64, err error) {
+	switch len(c.Args) {
+	case 1:
+	case 2:
+		version, err = command.IntIn(c.Args[1], 1, math.MaxInt64, errVersion)
+	default:
+		err = command.ErrSyntax
+	}
+	return string(c.Args[0]), version, err
+}
