@@ -1,10 +1,7 @@
 package command
 
 import (
-	"bytes"
-	"errors"
 	"math"
-	"strconv"
 
 	"gridis/resp"
 )
@@ -38,23 +35,4 @@ func PairDrawCount(args [][]byte, word string) (count int64, pairs bool, err err
 		err = resp.Error("ERR value is out of range")
 	}
 	return count, pairs, err
-}
-
-// LooseFloat parses a number where Redis is lenient: it may start with spaces, it
-// ends at a zero byte, and it is 0 if empty. One that no float64 can hold comes
-// back as infinity or zero, with strconv.ErrRange.
-func LooseFloat(arg []byte) (float64, error) {
-	text, _, _ := bytes.Cut(arg, []byte{0})
-	if len(text) == 0 {
-		return 0, nil
-	}
-	text = bytes.TrimLeft(text, " \t\n\v\f\r")
-	if f, ok := resp.ParseFloat(text); ok {
-		return f, nil
-	}
-	f, err := strconv.ParseFloat(string(text), 64)
-	if bytes.IndexByte(text, '_') < 0 && (errors.Is(err, strconv.ErrRange) || err == nil && f == 0) {
-		return f, strconv.ErrRange
-	}
-	return 0, ErrNotFloat
 }

@@ -2,6 +2,7 @@ package hash
 
 import (
 	"math"
+	"strings"
 
 	"gridis/command"
 	"gridis/resp"
@@ -56,7 +57,9 @@ func (o *fieldOptions) readFields(width int64, badCount error) {
 	}
 }
 
-func (o *fieldOptions) refuseNext() { o.Fail(resp.Error("ERR unknown argument: " + string(o.Next()))) }
+func (o *fieldOptions) refuseNext() {
+	o.Fail(resp.Error("ERR unknown argument: " + strings.TrimRight(string(o.Next()), "\r\n")))
+}
 
 func (o *fieldOptions) finish() error {
 	if o.fields == nil {

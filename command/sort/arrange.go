@@ -103,14 +103,16 @@ func (r *request) weigh(c *command.Call, elements [][]byte) ([]weight, error) {
 		if err != nil {
 			return nil, err
 		}
-		w := weight{text: value, index: i}
-		if !r.alpha {
-			w.text = element
-			if w.number, err = command.LooseFloat(value); err != nil {
+		w := weight{text: element, index: i}
+		switch {
+		case r.alpha && found:
+			w.number, w.text = 1, value
+		case r.alpha:
+			w.text = nil
+		case found:
+			if w.number, err = command.Float(value); err != nil {
 				return nil, resp.Error("ERR One or more scores can't be converted into double")
 			}
-		} else if found {
-			w.number = 1
 		}
 		weights[i] = w
 		c.Tx.Work(1)

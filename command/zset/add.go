@@ -13,38 +13,39 @@ type addOptions struct {
 	countUpdates bool
 }
 
-func add(rule zset.Rule) func(*command.Call) error {
-	return func(c *command.Call) error {
-		r := addOptions{Rule: rule}
-		pairs, err := r.read(c.Args[1:])
-		if err != nil {
-			return err
-		}
-		scores := make([]float64, 0, 32)
-		for pair := range slices.Chunk(pairs, 2) {
-			score, err := command.Float(pair[0])
-			if err != nil {
-				return err
-			}
-			scores = append(scores, score)
-		}
-		z, err := open(c)
-		if err != nil {
-			return err
-		}
-		if r.Increment {
-			return increment(c, &z, zset.Element{Member: pairs[1], Score: scores[0]}, r.Rule)
-		}
-		count := 0
-		for i, score := range scores {
-			_, outcome := z.Offer(zset.Element{Member: pairs[2*i+1], Score: score}, r.Rule)
-			if outcome == zset.Added || outcome == zset.Updated && r.countUpdates {
-				count++
-			}
-		}
-		c.Reply.Int(count)
-		return nil
+func add(c *command.Call) error { return offer(c, addOptions{}) }
+
+func addTo(c *command.Call) error { return offer(c, addOptions{Rule: zset.Rule{Increment: true}}) }
+
+func offer(c *command.Call, r addOptions) error {
+	pairs, err := r.read(c.Args[1:])
+	if err != nil {
+		return err
 	}
+	scores := make([]float64, 0, 32)
+	for pair := range slices.Chunk(pairs, 2) {
+		score, err := command.Float(pair[0])
+		if err != nil {
+			return err
+		}
+		scores = append(scores, score)
+	}
+	z, err := open(c)
+	if err != nil {
+		return err
+	}
+	if r.Increment {
+		return increment(c, &z, zset.Element{Member: pairs[1], Score: scores[0]}, r.Rule)
+	}
+	count := 0
+	for i, score := range scores {
+		_, outcome := z.Offer(zset.Element{Member: pairs[2*i+1], Score: score}, r.Rule)
+		if outcome == zset.Added || outcome == zset.Updated && r.countUpdates {
+			count++
+		}
+	}
+	c.Reply.Int(count)
+	return nil
 }
 
 func increment(c *command.Call, z *zset.SortedSet, step zset.Element, rule zset.Rule) error {

@@ -3,6 +3,8 @@ package zset
 import (
 	"bytes"
 	"cmp"
+	"errors"
+	"strconv"
 
 	"gridis/command"
 	"gridis/resp"
@@ -45,10 +47,7 @@ func (b *bound) parse(by measure, arg []byte) (err error) {
 	case by == byRank:
 		b.rank, err = command.Int(arg)
 	case by == byScore:
-		if b.score, err = command.LooseFloat(rest); err == command.ErrNotFloat {
-			return resp.Error("ERR min or max is not a float")
-		}
-		return nil
+		b.score, err = parseScoreBound(rest)
 	case exclusive || bytes.HasPrefix(arg, []byte("[")):
 		b.name = arg[1:]
 	case string(arg) == "-" || string(arg) == "+":
@@ -57,6 +56,24 @@ func (b *bound) parse(by measure, arg []byte) (err error) {
 		err = resp.Error("ERR min or max not valid string range item")
 	}
 	return err
+}
+
+// parseScoreBound is as lenient as Redis: the number may start with spaces, it ends
+// at a zero byte, it is 0 if empty, and it may be too large or too small to hold.
+func parseScoreBound(arg []byte) (float64, error) {
+	text, _, _ := bytes.Cut(arg, []byte{0})
+	if len(text) == 0 {
+		return 0, nil
+	}
+	text = bytes.TrimLeft(text, " \t\n\v\f\r")
+	if score, ok := resp.ParseFloat(text); ok {
+		return score, nil
+	}
+	score, err := strconv.ParseFloat(string(text), 64)
+	if outOfRange := errors.Is(err, strconv.ErrRange) || err == nil && score == 0; !outOfRange || bytes.IndexByte(text, '_') >= 0 {
+		return 0, resp.Error("ERR min or max is not a float")
+	}
+	return score, nil
 }
 
 // ranksIn finds the interval in a sorted set. Only bounds that are ranks depend on the order.

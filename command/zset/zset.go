@@ -25,10 +25,10 @@ var (
 
 // Family declares the commands.
 var Family = command.Family{Name: "sorted-set", Category: "sortedset", Commands: []command.Spec{
-	{Name: "ZADD", Syntax: "key [NX|XX] [GT|LT] [CH] [INCR] (score member)...", Run: add(zset.Rule{}),
+	{Name: "ZADD", Syntax: "key [NX|XX] [GT|LT] [CH] [INCR] (score member)...", Run: add,
 		Flags: write | fast, Keys: command.Key(command.Changes),
 		Summary: "Gives members scores, and counts the new ones."},
-	{Name: "ZINCRBY", Syntax: "key increment member", Run: add(zset.Rule{Increment: true}),
+	{Name: "ZINCRBY", Syntax: "key increment member", Run: addTo,
 		Flags: write | fast, Keys: command.Key(command.Updates),
 		Summary: "Adds to a member's score, which starts at zero."},
 	{Name: "ZREM", Syntax: "key member...", Run: remove,

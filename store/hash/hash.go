@@ -57,20 +57,22 @@ func (h *Hash) Get(field []byte) (pack.Pair, bool) {
 
 // All yields every pair. The hash must not change meanwhile.
 func (h *Hash) All() iter.Seq[pack.Pair] {
-	return func(yield func(pack.Pair) bool) {
-		if d := h.dict(); d != nil {
-			for p := range d.All() {
-				if h.Tx().Work(1); !yield(p) {
-					return
-				}
-			}
-			return
-		}
-		for rest := h.Bytes(); len(rest) > 0; {
-			p, size := pack.NextPair(rest)
-			if rest = rest[size:]; !yield(p) {
+	return func(yield func(pack.Pair) bool) { h.each(yield) }
+}
+
+func (h *Hash) each(yield func(pack.Pair) bool) {
+	if d := h.dict(); d != nil {
+		for p := range d.All() {
+			if h.Tx().Work(1); !yield(p) {
 				return
 			}
+		}
+		return
+	}
+	for rest := h.Bytes(); len(rest) > 0; {
+		p, size := pack.NextPair(rest)
+		if rest = rest[size:]; !yield(p) {
+			return
 		}
 	}
 }

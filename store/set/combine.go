@@ -3,6 +3,7 @@ package set
 import (
 	"cmp"
 	"iter"
+	"maps"
 	"slices"
 )
 
@@ -69,16 +70,16 @@ func Union(sets []Set) iter.Seq[[]byte] {
 
 // integerUnion is in ascending order, as the sets are.
 func integerUnion(sets []Set) iter.Seq[[]byte] {
-	var all []int64
+	distinct := map[int64]bool{}
 	for i := range sets {
 		if numbers, ok := sets[i].integers(); ok {
+			sets[i].Tx().Work(numbers.len())
 			for k := range numbers.len() {
-				all = append(all, numbers.at(k))
+				distinct[numbers.at(k)] = true
 			}
 		}
 	}
-	slices.Sort(all)
-	all = slices.Compact(all)
+	all := slices.Sorted(maps.Keys(distinct))
 	return func(yield func([]byte) bool) {
 		for _, n := range all {
 			if !yield(sets[0].spell(n)) {

@@ -65,7 +65,9 @@ func (s *Set) Has(member []byte) bool {
 }
 
 // All yields every member. The set must not change meanwhile.
-func (s *Set) All() iter.Seq[[]byte] { return s.each }
+func (s *Set) All() iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) { s.each(yield) }
+}
 
 func (s *Set) each(yield func([]byte) bool) {
 	if d := s.dict(); d != nil {
@@ -75,6 +77,7 @@ func (s *Set) each(yield func([]byte) bool) {
 			}
 		}
 	} else if numbers, ok := s.integers(); ok {
+		s.Tx().Work(numbers.len())
 		for i := range numbers.len() {
 			if !yield(s.spell(numbers.at(i))) {
 				return

@@ -1,0 +1,34 @@
+package catalog_test
+
+import (
+	"slices"
+	"strings"
+
+	"gridis/command/commandtest"
+)
+
+// unspecified reports whether Redis's answer would depend on how it happens to have stored the data.
+func unspecified(c *commandtest.Conn, r request) bool {
+	has := func(word string) bool { return slices.Contains(r.words, word) }
+	keys := r.keys()
+	switch {
+	case len(keys) == 0:
+		return false
+	case strings.HasPrefix(r.Spec.Name, "Z") && (strings.Contains(r.Spec.Name, "LEX") || has("BYLEX")):
+		return hasUnequalScores(c, keys[len(keys)-1])
+	case strings.HasPrefix(r.Spec.Name, "SORT") && len(keys) == 1 && has("BY"):
+		by := r.words[min(slices.Index(r.words, "BY")+1, len(r.words)-1)]
+		return !strings.Contains(by, "*") && string(c.Do("TYPE", keys[0]).Text) == "set"
+	}
+	return false
+}
+
+func hasUnequalScores(c *commandtest.Conn, key string) bool {
+	var scores []string
+	for _, rank := range []string{"0", "-1"} {
+		for _, member := range c.Do("ZRANGE", key, rank, rank).Items {
+			scores = append(scores, string(c.Do("ZSCORE", key, string(member.Text)).Text))
+		}
+	}
+	return len(slices.Compact(scores)) > 1
+}
