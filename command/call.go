@@ -48,6 +48,9 @@ func (c *Call) Locked(shards store.Shards, work func() error) error {
 		return err
 	}
 	err := work()
+	if c.Client.tracking != nil {
+		c.rememberKeys() // before another client can change them
+	}
 	c.Client.commit()
 	tx.Unlock()
 	return err

@@ -3,6 +3,7 @@ package command
 import (
 	"math"
 	"strconv"
+	"strings"
 
 	"gridis/glob"
 	"gridis/resp"
@@ -17,7 +18,7 @@ type Scan struct {
 
 // NewScan parses a cursor.
 func NewScan(cursor []byte) (Scan, error) {
-	n, err := strconv.ParseUint(string(cursor), 10, 64)
+	n, err := strconv.ParseUint(strings.TrimPrefix(strings.TrimLeft(string(cursor), " \t\n\v\f\r"), "+"), 10, 64)
 	if err != nil {
 		return Scan{}, resp.Error("ERR invalid cursor")
 	}

@@ -11,7 +11,7 @@ import "strings"
 // Family is a group of commands, as in COMMAND DOCS.
 type Family struct {
 	Name     string // Redis's name for the group, where it has one
-	Category string // the commands' ACL category, or "" for none
+	Category string // the commands' ACL categories, if any, with spaces between
 	Commands []Spec
 }
 
@@ -136,7 +136,7 @@ func (s *Spec) Categories() (categories []string) {
 	}
 	add(s.Is(ReadOnly) && s.Category != "scripting", "read")
 	add(s.Is(Write), "write")
-	add(s.Category != "", s.Category)
+	categories = append(categories, strings.Fields(s.Category)...)
 	add(s.Is(Admin), "admin")
 	add(s.Is(Fast), "fast")
 	add(!s.Is(Fast), "slow")

@@ -19,6 +19,9 @@ func TestRandomCommandsAgainstRedis(t *testing.T) {
 		both := func(words ...string) { _, _ = ours.Do(words...), theirs.Do(words...) }
 		for step := 1; step <= *steps; step++ {
 			r := w.next()
+			for unspecified(theirs, r) {
+				r = w.next()
+			}
 			got, want := r.send(ours), r.send(theirs)
 			if a, b := promised(r, got), promised(r, want); a != b {
 				t.Fatalf("step %d: replies differ %s%s", step, w.history(), commandtest.Contrast(a, b))
@@ -46,6 +49,8 @@ func promised(r request, v resp.Value) string {
 		return string(v.Type) + " of " + strconv.Itoa(len(v.Items))
 	case r.is(command.Unordered):
 		v = commandtest.Sorted(v)
+	case r.Spec != nil && (r.Spec.Family().Name == "sorted-set" || r.Spec.Family().Name == "geo"):
+		v = commandtest.Respelled(v)
 	}
 	return commandtest.Render(v)
 }

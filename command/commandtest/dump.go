@@ -42,7 +42,7 @@ func (c *Conn) DumpKey(key string, exact bool) string {
 	case "set":
 		add(Sorted(c.Do("SMEMBERS", key)))
 	case "zset":
-		add(c.Do("ZRANGE", key, "0", "-1", "WITHSCORES"))
+		add(Respelled(c.Do("ZRANGE", key, "0", "-1", "WITHSCORES")))
 	case "hash":
 		pairs := Sorted(c.Do("HGETALL", key))
 		add(pairs)
