@@ -1,13 +1,156 @@
 // Package query is keysets: families of keys that are found by example.
+//
+// A Registry holds a tenant's keysets, and observes its transactions in order to
+// keep indexes, apply expiry policies and tell a Listener of changed entries.
+// A Search plans and runs one query, a shard at a time and in short steps.
 package query
 
-import "gridis/store"
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"slices"
+	"sync/atomic"
 
-// Registry is a tenant's keysets. The zero Registry has none.
-type Registry struct{}
+	"gridis/query/pattern"
+	"gridis/store"
+)
 
-// Unbuilt is the shards for which BuildSome has work.
-func (r *Registry) Unbuilt() store.Shards { return 0 }
+// Sort is the sort of a keyset's definition in change records.
+const Sort = "keyset"
 
-// BuildSome indexes some of a locked shard's entries, and reports whether there are more.
-func (r *Registry) BuildSome(*store.Tx, int) (more bool) { return false }
+// Registry is a tenant's keysets, and a store.Definitions. The zero Registry has none.
+// Any goroutine may read it, and a change needs every lock and no open savepoint.
+type Registry struct {
+	UIDs pattern.UIDs
+
+	catalog  atomic.Pointer[catalog] // nil if there are no keysets
+	unbuilt  atomic.Uint32           // the Shards that some index has yet to cover
+	listener Listener
+}
+
+// catalog never changes.
+type catalog struct {
+	all, indexed, expiring []*Keyset // by name
+	renewsOnRead           bool
+}
+
+func newCatalog(all []*Keyset) *catalog {
+	if len(all) == 0 {
+		return nil
+	}
+	c := &catalog{all: all}
+	for _, k := range all {
+		if len(k.indexes) > 0 {
+			c.indexed = append(c.indexed, k)
+		}
+		if k.Expiry.Milliseconds != 0 {
+			c.expiring = append(c.expiring, k)
+			c.renewsOnRead = c.renewsOnRead || k.Expiry.RenewedBy&Reading != 0
+		}
+	}
+	return c
+}
+
+// All lists the keysets by name. The list must not be changed.
+func (r *Registry) All() []*Keyset {
+	if c := r.catalog.Load(); c != nil {
+		return c.all
+	}
+	return nil
+}
+
+// Named finds a keyset by its name.
+func (r *Registry) Named(name string) (*Keyset, error) {
+	all := r.All()
+	if at, found := position(all, name); found {
+		return all[at], nil
+	}
+	return nil, fmt.Errorf("no such keyset '%.64s'", name)
+}
+
+// Resolve takes a keyset's name, or a pattern.
+func (r *Registry) Resolve(word []byte) (*Keyset, error) {
+	if !pattern.Is(word) {
+		return r.Named(string(word))
+	}
+	p, err := pattern.Parse(string(word))
+	if err != nil {
+		return nil, err
+	}
+	return &Keyset{Definition: Definition{Pattern: p}}, nil
+}
+
+func position(all []*Keyset, name string) (at int, found bool) {
+	return slices.BinarySearchFunc(all, name, func(k *Keyset, name string) int { return cmp.Compare(k.Name, name) })
+}
+
+// Define creates or replaces a keyset. Indexes that it did not have start to build.
+func (r *Registry) Define(tx *store.Tx, d Definition) error {
+	if err := d.Check(); err != nil {
+		return err
+	}
+	if _, exists := position(r.All(), d.Name); !exists && len(r.All()) >= MaxKeysets {
+		return fmt.Errorf("a tenant can have %d keysets", MaxKeysets)
+	}
+	tx.Define(Sort, d.Name, d.encode())
+	r.replace(tx, d.Name, &Keyset{Definition: d})
+	return nil
+}
+
+// Drop forgets a keyset, and leaves its keys.
+func (r *Registry) Drop(tx *store.Tx, name string) {
+	tx.Undefine(Sort, name)
+	r.replace(tx, name, nil)
+}
+
+// Restore implements store.Definitions.
+func (r *Registry) Restore(tx *store.Tx, name string, record []byte) error {
+	if len(record) == 0 {
+		r.replace(tx, name, nil)
+		return nil
+	}
+	d, err := decodeDefinition(name, record)
+	if err != nil {
+		return fmt.Errorf("keyset %q: %w", name, err)
+	}
+	r.replace(tx, name, &Keyset{Definition: d})
+	return nil
+}
+
+// Stored implements store.Definitions.
+func (r *Registry) Stored() iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
+		for _, k := range r.All() {
+			if !yield(k.Name, k.encode()) {
+				return
+			}
+		}
+	}
+}
+
+// replace gives a name to k, or with nil to nothing.
+func (r *Registry) replace(tx *store.Tx, name string, k *Keyset) {
+	tx.Observe(func(tx *store.Tx) store.Observer { return &observer{registry: r, tx: tx} })
+	observerOf(tx).settle()
+
+	all := slices.Clone(r.All())
+	at, found := position(all, name)
+	var old []*index
+	if found {
+		old = all[at].indexes
+		all = slices.Delete(all, at, at+1)
+	}
+	if k != nil {
+		old = r.giveIndexes(tx, k, old)
+		all = slices.Insert(all, at, k)
+	}
+	for _, x := range old {
+		x.drop(tx)
+	}
+	r.catalog.Store(newCatalog(all))
+	r.buildIfSmall(tx)
+	if r.listener != nil {
+		r.listener.Defined(tx, name, k)
+	}
+}

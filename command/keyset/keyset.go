@@ -3,5 +3,69 @@ package keyset
 
 import "gridis/command"
 
+const (
+	define = command.Write | command.NoScript
+	read   = command.ReadOnly
+	write  = command.Write
+
+	expirySyntax = "(CREATED|MODIFIED|ACCESSED|TOUCHED) milliseconds"
+	sortSyntax   = " [SORTBY attribute [ASC|DESC]]"
+)
+
 // Family declares the commands.
-var Family = command.Family{Name: "keyset", Category: "keyset"}
+var Family = command.Family{Name: "keyset", Category: "keyset", Commands: []command.Spec{
+	{Name: "KEYSET.CREATE", Run: create,
+		Syntax: "name pattern [NX] [INDEX attribute]... [REFERENCE attribute keyset]... [EXPIRY " + expirySyntax + "] [JOURNAL size]",
+		Flags:  define | command.DenyOOM, Scope: command.ScopeTenant,
+		Summary: "Names a family of keys, and gives it indexes, an expiry policy and events."},
+	{Name: "KEYSET.ALTER", Run: alter,
+		Syntax: "name [INDEX attribute]... [DROPINDEX attribute]... [REFERENCE attribute keyset]... [EXPIRY (" + expirySyntax + "|NONE)] [JOURNAL size]",
+		Flags:  define, Scope: command.ScopeTenant,
+		Summary: "Changes a keyset's indexes, references, expiry policy or journal."},
+	{Name: "KEYSET.DROP", Syntax: "name", Run: drop,
+		Flags: define, Scope: command.ScopeTenant,
+		Summary: "Forgets a keyset, and keeps its keys."},
+	{Name: "KEYSET.LIST", Run: list,
+		Flags:   read,
+		Summary: "Lists the definitions of the keysets."},
+	{Name: "KEYSET.INFO", Syntax: "name", Run: info,
+		Flags: read, Scope: command.ScopeTenant,
+		Summary: "Describes a keyset, with the size and progress of each index."},
+
+	{Name: "KEYSET.QBE", Run: find,
+		Syntax: "keyset example [WITHVALUES|RETURN numattributes attribute...]" + sortSyntax + " [LIMIT count|CURSOR cursor [COUNT count]]",
+		Flags:  read | command.Unordered, Scope: command.ScopeShards,
+		Summary: "Finds the entries that match an example."},
+	{Name: "KEYSET.COUNT", Syntax: "keyset example", Run: count,
+		Flags: read, Scope: command.ScopeShards,
+		Summary: "Counts the entries that match an example."},
+	{Name: "KEYSET.AGGREGATE", Run: summarize,
+		Syntax: "keyset example [GROUPBY attribute] (COUNT|SUM attribute|MIN attribute|MAX attribute|AVG attribute|DISTINCT attribute)...",
+		Flags:  read, Scope: command.ScopeShards,
+		Summary: "Sums up the entries that match an example, by group."},
+	{Name: "KEYSET.EXPLAIN", Syntax: "keyset example" + sortSyntax + " [LIMIT count]", Run: explain,
+		Flags: read, Scope: command.ScopeShards,
+		Summary: "Tells how a query would run, and which index would help it."},
+
+	{Name: "KEYSET.ADD", Syntax: "keyset [PX milliseconds] [JSON|KEYONLY] object...", Run: add,
+		Flags: write | command.DenyOOM | command.Random, Scope: command.ScopeComputed,
+		Summary: "Stores objects under keys made from their attributes, unless any of the keys exists."},
+	{Name: "KEYSET.KEY", Syntax: "keyset object", Run: buildKey,
+		Flags:   read | command.Fast,
+		Summary: "Makes a key from an object's attributes."},
+	{Name: "KEYSET.PARSE", Syntax: "keyset key", Run: parseKey,
+		Flags:   read | command.Fast,
+		Summary: "Splits a key into its attributes."},
+	{Name: "KEYSET.MGET", Syntax: "keyset key...", Run: getMany,
+		Flags: read, Keys: []command.Keys{command.KeyRange(1, -1, command.Reads)},
+		Summary: "Reads the attributes of several entries, with a null for each that is missing."},
+	{Name: "KEYSET.MTAKE", Syntax: "keyset key...", Run: takeMany,
+		Flags: write, Keys: []command.Keys{command.KeyRange(1, -1, command.Takes)},
+		Summary: "Reads the attributes of several entries, and deletes them."},
+	{Name: "KEYSET.TAKE", Syntax: "keyset example" + sortSyntax + " [LIMIT count] [BLOCK milliseconds]", Run: take,
+		Flags: write | command.Blocking | command.Random, Scope: command.ScopeShards,
+		Summary: "Reads and deletes entries that match an example, waiting for one if asked to."},
+	{Name: "KEYSET.DEL", Syntax: "keyset example", Run: deleteMatches,
+		Flags: write, Scope: command.ScopeShards,
+		Summary: "Deletes the entries that match an example, and counts them."},
+}}

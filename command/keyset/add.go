@@ -1,0 +1,155 @@
+package keyset
+
+import (
+	"fmt"
+
+	"github.com/tidwall/gjson"
+
+	"gridis/command"
+	"gridis/query/attribute"
+	"gridis/query/pattern"
+	"gridis/resp"
+	"gridis/store"
+	"gridis/store/hash"
+	"gridis/store/pack"
+)
+
+// newEntry is a hash if it has fields, and otherwise a string.
+type newEntry struct {
+	key    []byte
+	fields []pack.Pair
+	value  []byte
+}
+
+func add(c *command.Call) error {
+	k, err := c.Tenant.Keysets.Resolve(c.Args[0])
+	if err != nil {
+		return err
+	}
+	lease, o := int64(0), readOptions(c, 1)
+	for more := true; more; {
+		if o.once("PX") {
+			lease = o.milliseconds()
+		} else {
+			more = o.once("JSON", "KEYONLY") || o.once("KEYONLY", "JSON")
+		}
+	}
+	if !o.More() {
+		o.Fail(c.ErrArity())
+	} else if pattern.IsName(string(o.Rest()[0])) {
+		o.unknown()
+	}
+	if o.Err() != nil {
+		return o.Err()
+	}
+	var shards store.Shards
+	entries := make([]newEntry, len(o.Rest()))
+	for i, text := range o.Rest() {
+		c.Tx.Work(1 + len(text)/16)
+		if entries[i], err = readEntry(c, k.Pattern, text, o); err != nil {
+			return fmt.Errorf("object %d: %w", i+1, err)
+		}
+		shards |= store.ShardOf(entries[i].key)
+	}
+	return c.Locked(shards, func() error {
+		if err := checkVacant(c, entries); err != nil {
+			return err
+		}
+		c.Reply.Array(len(entries))
+		for _, e := range entries {
+			e.store(c.Tx, lease)
+			c.Reply.Bulk(e.key)
+		}
+		return nil
+	})
+}
+
+func readEntry(c *command.Call, p *pattern.Pattern, text []byte, o *options) (e newEntry, err error) {
+	object, texts, err := readObject(p, text)
+	if err != nil {
+		return e, err
+	}
+	var generated []pack.Pair
+	for i, a := range p.Attributes {
+		if texts[i] == nil && a.Type == pattern.UID {
+			texts[i] = c.Tenant.Keysets.UIDs.Next(c.Tx.Now())
+			generated = append(generated, pack.Pair{Field: []byte(a.Name), Value: texts[i]})
+		}
+	}
+	switch e.key, err = p.Build(texts); {
+	case err != nil, o.seen["KEYONLY"]:
+	case o.seen["JSON"]:
+		e.value = text
+	default:
+		// A hash cannot be empty.
+		if e.fields, err = readFields(object); len(e.fields) == 0 {
+			e.fields = generated
+		}
+	}
+	return e, err
+}
+
+// readObject also returns the texts of the pattern's attributes, with nil for those that are absent.
+func readObject(p *pattern.Pattern, text []byte) (object gjson.Result, texts [][]byte, err error) {
+	if object, err = attribute.ParseObject(text, attribute.MaxDepth); err != nil {
+		return object, nil, fmt.Errorf("the object %w", err)
+	}
+	texts = make([][]byte, len(p.Attributes))
+	object.ForEach(func(name, member gjson.Result) bool {
+		switch i := p.Find([]byte(name.Str)); {
+		case i < 0 || member.Type == gjson.Null:
+		case member.Type == gjson.JSON:
+			err = fmt.Errorf("the attribute '%s' is part of the key, so it cannot be an object or an array", name.Str)
+		default:
+			texts[i] = attribute.AppendText([]byte{}, member)
+		}
+		return err == nil
+	})
+	return object, texts, err
+}
+
+func readFields(object gjson.Result) (fields []pack.Pair, err error) {
+	object.ForEach(func(name, member gjson.Result) bool {
+		if member.Type == gjson.JSON {
+			err = fmt.Errorf("a hash cannot hold the nested value of '%.64s'; use the JSON option", name.Str)
+		} else if member.Type != gjson.Null {
+			fields = append(fields, pack.Pair{Field: []byte(name.Str), Value: attribute.AppendText(nil, member)})
+		}
+		return err == nil
+	})
+	return fields, err
+}
+
+func checkVacant(c *command.Call, entries []newEntry) error {
+	seen := make(map[string]bool, len(entries))
+	for _, e := range entries {
+		if !c.MayAccess(e.key, command.Creates) {
+			return resp.Error(fmt.Sprintf("NOPERM No permissions to access the key '%.128s'", e.key))
+		}
+		if seen[string(e.key)] {
+			return resp.Error(fmt.Sprintf("EXISTS two objects have the key '%.128s'; nothing was added", e.key))
+		}
+		if found := c.Tx.Peek(c.Tx.DB(), e.key); found.Exists() {
+			return resp.Error(fmt.Sprintf("EXISTS the key '%.128s' exists; nothing was added", e.key))
+		}
+		seen[string(e.key)] = true
+	}
+	return nil
+}
+
+// store writes the entry with the events of the Redis commands that would.
+func (e *newEntry) store(tx *store.Tx, lease int64) {
+	h := hash.Hash{Entry: tx.Find(e.key)}
+	if len(e.fields) == 0 {
+		tx.Label("set")
+		h.Entry.Put(e.value, 0)
+	} else {
+		tx.Label("hset")
+		for _, field := range e.fields {
+			h.Put(field)
+		}
+	}
+	if lease != 0 {
+		h.Entry.SetDeadline(tx.Now() + lease)
+	}
+}

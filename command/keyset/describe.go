@@ -1,0 +1,61 @@
+package keyset
+
+import (
+	"gridis/command"
+	"gridis/query"
+	"gridis/resp"
+)
+
+func list(c *command.Call) error {
+	all := c.Tenant.Keysets.All()
+	c.Reply.Array(len(all))
+	for _, k := range all {
+		writeDefinition(c.Reply, k, 0)
+	}
+	return nil
+}
+
+func info(c *command.Call) error {
+	k, err := c.Tenant.Keysets.Named(string(c.Args[0]))
+	if err != nil {
+		return err
+	}
+	w, statuses := c.Reply, k.Status(c.Tx)
+	writeDefinition(w, k, 1)
+	w.Field("index-status").Array(len(statuses))
+	for _, status := range statuses {
+		state, percent := "ready", 100
+		if !status.Ready {
+			state, percent = "building", min(int(100*status.Progress), 99)
+		}
+		w.Map(5)
+		w.Field("attribute").String(status.Attribute)
+		w.Field("state").String(state)
+		w.Field("progress").Int(percent)
+		w.Field("items").Int(status.Items)
+		w.Field("memory").Int64(status.Bytes)
+	}
+	return nil
+}
+
+// writeDefinition starts a map that has room for more fields.
+func writeDefinition(w *resp.Writer, k *query.Keyset, more int) {
+	w.Map(6 + more)
+	w.Field("name").String(k.Name)
+	w.Field("pattern").String(k.Pattern.String())
+	w.Field("indexes").Strings(k.Indexes...)
+	w.Field("references").Array(len(k.References))
+	for _, r := range k.References {
+		w.Map(2)
+		w.Field("attribute").String(r.Attribute)
+		w.Field("keyset").String(r.Keyset)
+	}
+	if w.Field("expiry"); k.Expiry.Milliseconds == 0 {
+		w.Null()
+	} else {
+		w.Map(2)
+		w.Field("policy").String(policyNames[k.Expiry.RenewedBy])
+		w.Field("ms").Int64(k.Expiry.Milliseconds)
+	}
+	w.Field("journal").Int(k.JournalBytes)
+}

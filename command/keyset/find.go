@@ -1,0 +1,114 @@
+package keyset
+
+import (
+	"cmp"
+	"errors"
+	"math/bits"
+
+	"gridis/command"
+	"gridis/query"
+	"gridis/store"
+)
+
+const (
+	defaultPage = 100
+	maxReturned = 1024
+)
+
+func find(c *command.Call) error {
+	s, err := NewSearch(c, c.Args[0], c.Args[1], command.Reads)
+	if err != nil {
+		return err
+	}
+	var cursor []byte
+	pageSize, o := 0, readOptions(c, 2)
+	for o.More() {
+		switch {
+		case o.once("WITHVALUES", "RETURN"):
+			s.WithValues = true
+		case o.once("RETURN", "WITHVALUES"):
+			s.Return = readNames(o)
+		case o.once("CURSOR", "LIMIT"):
+			cursor = o.value()
+		case o.once("COUNT"):
+			pageSize = o.count()
+		default:
+			readOrder(o, s)
+		}
+	}
+	switch {
+	case o.Err() != nil:
+		return o.Err()
+	case cursor != nil:
+		s.Limit = min(cmp.Or(pageSize, defaultPage), s.MaxResults)
+		return page(c, s, cursor)
+	case pageSize != 0:
+		return errors.New("COUNT is the size of a page, so it needs CURSOR; without one, use LIMIT")
+	}
+	rows, err := s.Find(store.AllShards)
+	if err == nil {
+		writeRows(c, rows, s.WithValues || s.Return != nil)
+	}
+	return err
+}
+
+// readNames leaves out repeats, which a map cannot hold.
+func readNames(o *options) (names [][]byte) {
+	seen := map[string]bool{}
+	for range o.between(1, maxReturned) {
+		if name := o.value(); !seen[string(name)] {
+			seen[string(name)], names = true, append(names, name)
+		}
+	}
+	return names
+}
+
+func page(c *command.Call, s *query.Search, text []byte) error {
+	cursor, err := s.ParseCursor(text)
+	if err != nil {
+		return err
+	}
+	rows, next, err := s.Page(cursor, store.AllShards)
+	if err != nil {
+		return err
+	}
+	c.Reply.Array(2)
+	c.Reply.Bulk(s.FormatCursor(next))
+	writeRows(c, rows, s.WithValues || s.Return != nil)
+	return nil
+}
+
+func count(c *command.Call) error {
+	s, err := NewSearch(c, c.Args[0], c.Args[1], command.Reads)
+	if err != nil {
+		return err
+	}
+	n, err := s.Count(store.AllShards)
+	c.Reply.Int(n)
+	return err
+}
+
+func explain(c *command.Call) error {
+	s, err := NewSearch(c, c.Args[0], c.Args[1], command.Reads)
+	if err != nil {
+		return err
+	}
+	o := readOptions(c, 2)
+	for o.More() {
+		readOrder(o, s)
+	}
+	if o.Err() != nil {
+		return o.Err()
+	}
+	p, err := s.Plan(store.AllShards)
+	if err != nil {
+		return err
+	}
+	w := c.Reply
+	w.Map(4)
+	w.Field("plan").String(p.Method.String())
+	writeOrNull(w.Field("index"), p.Index())
+	w.Field("shards").Int(bits.OnesCount32(uint32(p.Shards)))
+	writeOrNull(w.Field("suggested-index"), s.Advice(p))
+	return nil
+}

@@ -1,0 +1,80 @@
+package keyset
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"gridis/command"
+)
+
+// options reads arguments, with errors that name the option at fault.
+type options struct {
+	command.Options
+	spec    *command.Spec
+	current string
+	seen    map[string]bool
+}
+
+func readOptions(c *command.Call, skip int) *options {
+	return &options{Options: command.ReadOptions(c.Args[skip:]), spec: c.Spec}
+}
+
+// repeated takes an option that may come many times.
+func (o *options) repeated(word string) bool {
+	if !o.Accept(word) {
+		return false
+	}
+	o.current = word
+	return true
+}
+
+// once takes an option that goes with neither itself nor its rivals.
+func (o *options) once(word string, rivals ...string) bool {
+	if !o.repeated(word) {
+		return false
+	}
+	if o.seen[word] {
+		o.Fail(fmt.Errorf("%s is given twice", word))
+	}
+	for _, rival := range rivals {
+		if o.seen[rival] {
+			o.Fail(fmt.Errorf("%s cannot go with %s", word, rival))
+		}
+	}
+	o.see(word)
+	return true
+}
+
+func (o *options) see(word string) {
+	if o.seen == nil {
+		o.seen = map[string]bool{}
+	}
+	o.seen[word] = true
+}
+
+// value takes the next of the current option's values. It is never nil.
+func (o *options) value() []byte {
+	if !o.More() {
+		o.Fail(errors.New(o.current + " lacks a value"))
+	}
+	return append([]byte{}, o.Next()...)
+}
+
+func (o *options) between(low, high int64) int64 {
+	text := o.value()
+	n, err := command.IntIn(text, low, high, command.ErrNotInteger)
+	if err != nil {
+		o.Fail(fmt.Errorf("%s takes an integer from %d to %d, not '%.64s'", o.current, low, high, text))
+	}
+	return n
+}
+
+func (o *options) count() int { return int(o.between(1, math.MaxInt32)) }
+
+// milliseconds is small enough to add to any time.
+func (o *options) milliseconds() int64 { return o.between(1, 1<<53) }
+
+func (o *options) unknown() {
+	o.Fail(fmt.Errorf("unknown option '%.64s'; the syntax is %s", o.Next(), o.spec.Usage()))
+}

@@ -1,0 +1,82 @@
+package keyset
+
+import (
+	"time"
+
+	"gridis/command"
+	"gridis/query"
+	"gridis/store"
+	"gridis/tenant"
+)
+
+// takers is the queue in which all of a database's blocked takers stand, so that the first is served first.
+var takers = []byte("\x00keyset.take")
+
+func take(c *command.Call) error {
+	s, err := NewSearch(c, c.Args[0], c.Args[1], command.Takes)
+	if err != nil {
+		return err
+	}
+	s.Limit = 1
+	var timeout time.Duration
+	o := readOptions(c, 2)
+	for o.More() {
+		if o.once("BLOCK") {
+			timeout, err = c.Timeout(o.value(), command.Milliseconds)
+			o.Fail(err)
+		} else {
+			readOrder(o, s)
+		}
+	}
+	if o.Err() != nil {
+		return o.Err()
+	}
+	if o.seen["BLOCK"] && !c.Nested() {
+		return takeOrWait(c, s, timeout)
+	}
+	rows, err := s.Take(store.AllShards)
+	writeRows(c, rows, true)
+	return err
+}
+
+// takeOrWait searches just once. Whatever could match after that is among the keys written since it began.
+func takeOrWait(c *command.Call, s *query.Search, timeout time.Duration) error {
+	t := c.Tenant
+	written := &tenant.Follower{Queue: takers, DB: c.Tx.DB(), Includes: s.Keyset.Pattern.Includes}
+	t.Arrivals.Follow(t.Store, written)
+	defer t.Arrivals.Unfollow(t.Store, written)
+
+	if rows, err := s.Take(store.AllShards); err != nil || len(rows) > 0 {
+		writeRows(c, rows, true)
+		return err
+	}
+	try := func() (done bool, err error) {
+		var rows []query.Row
+		s.Tx = c.Tx
+		if keys, swapped := t.Arrivals.Collect(written); swapped {
+			rows, err = s.Take(store.AllShards)
+		} else {
+			rows = s.TakeAmong(keys)
+		}
+		if len(rows) > 0 {
+			writeRows(c, rows, true)
+		}
+		return len(rows) > 0, err
+	}
+	return c.Locked(store.AllShards, func() error {
+		return c.Await(command.Wait{
+			Keys: [][]byte{takers}, AnyChange: true, Timeout: timeout,
+			Try: try, TimedOut: func() { c.Reply.Array(0) },
+		})
+	})
+}
+
+func deleteMatches(c *command.Call) error {
+	s, err := NewSearch(c, c.Args[0], c.Args[1], command.Takes)
+	if err != nil {
+		return err
+	}
+	deleted, err := s.Delete(store.AllShards)
+	c.Reply.Int(deleted)
+	return err
+}

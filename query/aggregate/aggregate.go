@@ -1,0 +1,155 @@
+// Package aggregate sums up entries by group. Tables of separate entries merge
+// into just what one table of them all would be.
+package aggregate
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"gridis/query/attribute"
+	"gridis/query/value"
+)
+
+// Function is what a column computes.
+type Function uint8
+
+// The functions. Sum and Average pass over what is not a number; Min and Max use the order of SORTBY.
+const (
+	Count Function = iota
+	Sum
+	Min
+	Max
+	Average
+	Distinct
+)
+
+// FunctionNames is indexed by Function.
+var FunctionNames = []string{"count", "sum", "min", "max", "avg", "distinct"}
+
+// Column is a function of an attribute, which Count ignores.
+type Column struct {
+	Function  Function
+	Attribute []byte
+}
+
+// String is the column's name in replies.
+func (c Column) String() string {
+	if c.Function == Count {
+		return FunctionNames[Count]
+	}
+	return fmt.Sprintf("%s(%s)", FunctionNames[c.Function], c.Attribute)
+}
+
+// Request says what to compute.
+type Request struct {
+	GroupBy []byte // nil for a single group
+	Columns []Column
+	// Limit is the most groups, and the most distinct values in all of them together.
+	Limit int
+}
+
+// Table is the groups so far.
+type Table struct {
+	Request
+	groups   map[string]*Group
+	others   *Group // the entries without the attribute, or all if there is no GroupBy
+	distinct int
+	members  []*Group
+}
+
+// Group is the entries that share a text. One with several texts is in the group of each.
+type Group struct {
+	Text    []byte // nil if they lack the attribute
+	Entries int
+	Cells   []Cell
+	joined  bool // by the entry being added
+}
+
+// NewTable returns a table of no entries.
+func NewTable(r Request) *Table {
+	t := &Table{Request: r, groups: map[string]*Group{}}
+	t.others = &Group{Cells: make([]Cell, len(r.Columns))}
+	return t
+}
+
+// Add counts the entry that v shows.
+func (t *Table) Add(v *attribute.View) {
+	t.members = t.members[:0]
+	if t.GroupBy != nil {
+		v.Any(attribute.Scope{}, t.GroupBy, func(text []byte) bool {
+			if g := t.group(text); !g.joined {
+				g.joined, t.members = true, append(t.members, g)
+			}
+			return false
+		})
+	}
+	if len(t.members) == 0 {
+		t.members = append(t.members, t.others)
+	}
+	for _, g := range t.members {
+		g.Entries, g.joined = g.Entries+1, false
+	}
+	for i, column := range t.Columns {
+		if column.Function == Count {
+			continue
+		}
+		v.Any(attribute.Scope{}, column.Attribute, func(text []byte) bool {
+			v.Work += len(t.members)
+			for _, g := range t.members {
+				t.put(&g.Cells[i], column.Function, text)
+			}
+			return t.distinct > t.Limit
+		})
+	}
+}
+
+// Merge adds a table of other entries, made for the same Request.
+func (t *Table) Merge(other *Table) {
+	t.mergeGroup(t.others, other.others)
+	for _, g := range other.groups {
+		t.mergeGroup(t.group(g.Text), g)
+	}
+}
+
+// Err reports a table that has passed its limit, and so is not to be used.
+func (t *Table) Err() error {
+	switch {
+	case len(t.groups)+min(t.others.Entries, 1) > t.Limit:
+		return fmt.Errorf("the aggregate has more than %d groups (query-max-results); narrow the example", t.Limit)
+	case t.distinct > t.Limit:
+		return fmt.Errorf("the aggregate has more than %d distinct values (query-max-results); narrow the example", t.Limit)
+	}
+	return nil
+}
+
+// Groups lists the groups in the order of SORTBY.
+func (t *Table) Groups() []*Group {
+	groups := slices.SortedFunc(maps.Values(t.groups), func(a, b *Group) int { return value.Compare(a.Text, b.Text) })
+	if t.GroupBy == nil || t.others.Entries > 0 {
+		groups = append(groups, t.others)
+	}
+	return groups
+}
+
+func (t *Table) group(text []byte) *Group {
+	g := t.groups[string(text)]
+	if g == nil {
+		g = &Group{Text: append([]byte{}, text...), Cells: make([]Cell, len(t.Columns))}
+		t.groups[string(text)] = g
+	}
+	return g
+}
+
+func (t *Table) mergeGroup(g, other *Group) {
+	g.Entries += other.Entries
+	for i, from := range other.Cells {
+		cell, function := &g.Cells[i], t.Columns[i].Function
+		if cell.sum.merge(&from.sum); from.Extreme != nil {
+			t.put(cell, function, from.Extreme)
+		}
+		for text := range from.texts {
+			t.put(cell, function, []byte(text))
+		}
+	}
+}

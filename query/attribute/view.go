@@ -1,0 +1,168 @@
+// Package attribute reads an entry's attributes: those of its key, and then the
+// fields of its hash or the paths of its JSON string.
+package attribute
+
+import (
+	"bytes"
+	"iter"
+
+	"github.com/tidwall/gjson"
+
+	"gridis/query/pattern"
+	"gridis/store"
+	"gridis/store/hash"
+)
+
+// The attributes that stand for a whole key, and for a whole string.
+var (
+	Key   = []byte("$key")
+	Value = []byte("$value")
+)
+
+// View shows one entry after another. The entry must not change while it is
+// shown, and each text is good only until the next is read.
+type View struct {
+	// Work grows by one for about each attribute read. Whoever paces the reading resets it.
+	Work int
+
+	pattern *pattern.Pattern
+	entry   hash.Hash // of any kind
+	bounds  pattern.Bounds
+	parsed  bool
+	object  string
+	text    []byte
+}
+
+// bytesPerStep is how much reading counts as one step of Work.
+const bytesPerStep = 64
+
+// Show turns to an entry, and reports whether it exists and is of the pattern.
+func (v *View) Show(p *pattern.Pattern, e *store.Entry) bool {
+	v.Work += 1 + len(e.Key())/bytesPerStep
+	if !p.Match(e.Key(), &v.bounds) || !e.Exists() {
+		return false
+	}
+	v.pattern, v.entry.Entry, v.parsed = p, *e, false
+	return true
+}
+
+// Release lets go of what a large entry made the view hold.
+func (v *View) Release() {
+	if v.object = ""; cap(v.text) > 1<<10 {
+		v.text = nil
+	}
+}
+
+// Key is the entry's key.
+func (v *View) Key() []byte { return v.entry.Key() }
+
+// Scope is the JSON value at some path, in which longer paths are sought. The zero Scope is the whole entry.
+type Scope struct {
+	json      string
+	pathBytes int
+}
+
+// Any reports whether test holds for some value of an attribute. Only JSON has more than one.
+func (v *View) Any(scope Scope, name []byte, test func(text []byte) bool) bool {
+	if text, found := v.flat(name); found {
+		return test(text)
+	}
+	return v.anyElement(scope, name, func(node gjson.Result) bool {
+		v.text = AppendText(v.text[:0], node)
+		return test(v.text)
+	})
+}
+
+// AnyScope reports whether test holds within some JSON value of an attribute, or, if it has none, within scope itself.
+func (v *View) AnyScope(scope Scope, name []byte, test func(Scope) bool) bool {
+	found := false
+	return v.anyElement(scope, name, func(node gjson.Result) bool {
+		found = true
+		return test(Scope{node.Raw, len(name)})
+	}) || !found && test(scope)
+}
+
+// Get returns an attribute as replies show it: an array, or several values, as a JSON array.
+func (v *View) Get(name []byte) (text []byte, found bool) {
+	if text, found = v.flat(name); found {
+		return text, true
+	}
+	var nodes []gjson.Result
+	anyAt(gjson.Parse(v.document()), name, func(node gjson.Result) bool {
+		nodes = append(nodes, node)
+		return false
+	})
+	switch len(nodes) {
+	case 0:
+		return nil, false
+	case 1:
+		return AppendText(nil, nodes[0]), true
+	}
+	for _, node := range nodes {
+		text = append(append(text, ','), node.Raw...)
+	}
+	text[0] = '['
+	return append(text, ']'), true
+}
+
+// All yields the key's attributes, and then a hash's fields or a string's $value.
+func (v *View) All() iter.Seq2[[]byte, []byte] {
+	return func(yield func(name, text []byte) bool) {
+		for i, a := range v.pattern.Attributes {
+			if !yield([]byte(a.Name), v.bounds.Text(v.Key(), i)) {
+				return
+			}
+		}
+		switch v.entry.Kind() {
+		case store.String:
+			v.Work += len(v.entry.Bytes()) / bytesPerStep
+			yield(Value, v.entry.Bytes())
+		case store.Hash:
+			for p := range v.entry.All() {
+				if v.Work += 1 + len(p.Value)/bytesPerStep; v.pattern.Find(p.Field) < 0 && !yield(p.Field, p.Value) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// flat finds any attribute but a JSON path.
+func (v *View) flat(name []byte) (text []byte, found bool) {
+	switch i := v.pattern.Find(name); {
+	case i >= 0:
+		text, found = v.bounds.Text(v.Key(), i), true
+	case bytes.Equal(name, Key):
+		text, found = v.Key(), true
+	case bytes.Equal(name, Value):
+		text, found = v.entry.Bytes(), v.entry.Kind() == store.String
+	case v.entry.Kind() == store.Hash:
+		p, ok := v.entry.Get(name)
+		text, found = p.Value, ok
+	}
+	v.Work += 1 + len(text)/bytesPerStep
+	return text, found
+}
+
+func (v *View) document() string {
+	if v.entry.Kind() != store.String {
+		return ""
+	}
+	if !v.parsed {
+		v.object, v.parsed = storedObject(v.entry.Bytes()), true
+	}
+	return v.object
+}
+
+func (v *View) anyElement(scope Scope, name []byte, test func(gjson.Result) bool) bool {
+	if scope.json == "" {
+		if scope = (Scope{v.document(), -1}); scope.json == "" {
+			return false
+		}
+	}
+	v.Work += 4 + 4*len(scope.json)/bytesPerStep
+	if len(name) == scope.pathBytes {
+		return test(gjson.Parse(scope.json))
+	}
+	return anyAt(gjson.Parse(scope.json), name[scope.pathBytes+1:], func(node gjson.Result) bool { return anyElement(node, test) })
+}

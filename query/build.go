@@ -1,0 +1,127 @@
+package query
+
+import (
+	"slices"
+
+	"gridis/store"
+)
+
+// giveIndexes gives k its indexes, taking what it can from old, and returns those left over.
+func (r *Registry) giveIndexes(tx *store.Tx, k *Keyset, old []*index) (unused []*index) {
+	unused = slices.Clone(old)
+	for _, attribute := range k.Indexes {
+		at := slices.IndexFunc(unused, func(x *index) bool {
+			return string(x.attribute) == attribute && x.pattern.String() == k.Pattern.String()
+		})
+		if at >= 0 {
+			k.indexes = append(k.indexes, unused[at])
+			unused = slices.Delete(unused, at, at+1)
+			continue
+		}
+		x := &index{pattern: k.Pattern, attribute: []byte(attribute)}
+		for part := range tx.Parts() {
+			x.shelfIn(part).building = true
+			x.unbuilt.Or(1 << part.Shard)
+		}
+		r.unbuilt.Or(x.unbuilt.Load())
+		k.indexes = append(k.indexes, x)
+	}
+	return unused
+}
+
+// buildIfSmall does the first millisecond or two of building at once, which for a little data is all of it.
+func (r *Registry) buildIfSmall(tx *store.Tx) {
+	work := 0
+	for shard := range r.Unbuilt().All() {
+		for more := true; more; {
+			if work > 4*stepWork {
+				return
+			}
+			var done int
+			done, more = r.build(tx, shard)
+			work += done
+		}
+	}
+}
+
+// Unbuilt is the shards for which BuildSome has work.
+func (r *Registry) Unbuilt() store.Shards { return store.Shards(r.unbuilt.Load()) }
+
+// BuildSome indexes some of a locked shard's entries, and reports whether there are more.
+func (r *Registry) BuildSome(tx *store.Tx, shard int) (more bool) {
+	_, more = r.build(tx, shard)
+	return more
+}
+
+func (r *Registry) build(tx *store.Tx, shard int) (work int, more bool) {
+	for part := range tx.Parts() {
+		if part.Shard != shard {
+			continue
+		}
+		for x, sh := range shelvesOf(part) {
+			if sh.building {
+				return observerOf(tx).build(part, x, sh), true
+			}
+		}
+	}
+	for _, k := range r.All() {
+		for _, x := range k.indexes {
+			x.unbuilt.And(^(1 << shard))
+		}
+	}
+	r.unbuilt.And(^(1 << shard))
+	return 0, false
+}
+
+func (o *observer) build(part store.Part, x *index, sh *shelf) (work int) {
+	const batch, insertWork = 32, 8
+	for o.view.Work = 0; sh.building && o.view.Work < stepWork; {
+		sh.position = part.Stored(sh.position, batch, func(e *store.Entry) {
+			if o.view.Show(x.pattern, e) {
+				o.buffer = o.buffer[:0]
+				for _, rank := range o.ranks.Of(&o.view, x.attribute) {
+					o.buffer = append(o.buffer, rank...)
+					o.view.Work += insertWork
+				}
+				o.item = sh.move(o.item, e.Key(), nil, o.buffer)
+			}
+		})
+		sh.building = sh.position != 0
+	}
+	work = o.view.Work
+	o.pace()
+	return work
+}
+
+// IndexStatus describes an index over the shards that a transaction holds, in every database.
+type IndexStatus struct {
+	Attribute string
+	Ready     bool
+	// Progress is how much of the build is done, from 0 to 1.
+	Progress float64
+	Items    int
+	Bytes    int64
+}
+
+// Status describes each of the keyset's indexes.
+func (k *Keyset) Status(tx *store.Tx) (statuses []IndexStatus) {
+	for _, x := range k.indexes {
+		observerOf(tx).updateIndexes()
+		status := IndexStatus{Attribute: string(x.attribute), Ready: x.ready()}
+		var keys, keysLeft float64
+		for part := range tx.Parts() {
+			keys += float64(part.Len())
+			if sh := shelvesOf(part)[x]; sh != nil {
+				status.Items += sh.Len()
+				if status.Bytes += sh.Bytes(); sh.building {
+					keysLeft += float64(part.Len()) * (1 - float64(sh.position)/(1<<32))
+				}
+			}
+		}
+		status.Progress = 1 - keysLeft/max(keys, 1)
+		statuses = append(statuses, status)
+	}
+	return statuses
+}
+
+func (x *index) ready() bool { return x.unbuilt.Load() == 0 && !x.dropped.Load() }

@@ -1,0 +1,93 @@
+package example
+
+import (
+	"bytes"
+	"slices"
+
+	"gridis/query/attribute"
+	"gridis/query/value"
+)
+
+// Demand is a set of alternatives for one attribute, of which every matching
+// entry meets at least one. It is how a plan skips entries; Matches still decides.
+type Demand []*leaf
+
+// Demand reports whether the example narrows an attribute, and how.
+func (e *Example) Demand(name []byte) (Demand, bool) { return e.root.demand(name) }
+
+// Spans covers some rank of the attribute of every matching entry.
+func (d Demand) Spans() value.Spans {
+	var all []value.Span
+	for _, l := range d {
+		spans := value.Spans{value.Present}
+		if l.absent {
+			spans[0] = value.Missing
+		}
+		for i := range l.tests {
+			spans = spans.Intersect(l.tests[i].spans())
+		}
+		all = append(all, spans...)
+	}
+	return value.Union(all...)
+}
+
+// Choices lists the texts that the attribute can have, if it can. isInt says that it holds only plain integers.
+func (d Demand) Choices(isInt bool) (texts [][]byte, known bool) {
+	for _, l := range d {
+		var some [][]byte
+		known = false
+		for i := 0; i < len(l.tests) && !known; i++ {
+			some, known = l.tests[i].choices(isInt)
+		}
+		if !known {
+			return nil, false
+		}
+		texts = append(texts, some...)
+	}
+	return texts, true
+}
+
+// Exact reports whether the demand is for particular values, which usually makes it a narrow one.
+func (d Demand) Exact() bool {
+	return !slices.ContainsFunc(d, func(l *leaf) bool {
+		return !slices.ContainsFunc(l.tests, func(t test) bool { return t.operator == equal || t.operator == in })
+	})
+}
+
+// Two demands on one attribute cannot be intersected, since different elements of an array may meet them.
+func (all both) demand(name []byte) (best Demand, narrows bool) {
+	for _, c := range all {
+		if d, ok := c.demand(name); ok && d.Exact() {
+			return d, true
+		} else if ok && !narrows {
+			best, narrows = d, true
+		}
+	}
+	return best, narrows
+}
+
+func (choices either) demand(name []byte) (union Demand, narrows bool) {
+	for _, c := range choices {
+		d, ok := c.demand(name)
+		if !ok {
+			return nil, false
+		}
+		union = append(union, d...)
+	}
+	return union, true
+}
+
+func (not) demand([]byte) (Demand, bool) { return nil, false }
+
+// One element may lack what another has, and a position within an element is no position in the array.
+func (w within) demand(name []byte) (Demand, bool) {
+	d, narrows := w.condition.demand(name)
+	return d, narrows && !attribute.PicksElement(name) && !slices.ContainsFunc(d, func(l *leaf) bool { return l.absent })
+}
+
+func (l *leaf) demand(name []byte) (Demand, bool) {
+	if !bytes.Equal(l.name, name) || len(l.tests) > 0 && !slices.ContainsFunc(l.tests, func(t test) bool { return t.narrows() }) {
+		return nil, false
+	}
+	return Demand{l}, true
+}

@@ -1,0 +1,90 @@
+package query
+
+import (
+	"gridis/query/attribute"
+	"gridis/store"
+	"gridis/store/hash"
+)
+
+// observer is one Tx's store.Observer. It notes how an entry was before its first
+// change, and compares that with how it is only when it must, so the cost does
+// not depend on how many records a command makes or on what they say.
+type observer struct {
+	registry *Registry
+	tx       *store.Tx
+	view     attribute.View
+
+	unindexed ledger[[]byte] // see appendRanks
+	ranks     attribute.Ranks
+	buffer    []byte
+	item      []byte
+
+	used ledger[usage]
+
+	changing    ledger[opening]
+	transitions []Transition
+}
+
+// observerOf needs a registry that has had a keyset.
+func observerOf(tx *store.Tx) *observer { return tx.Observer().(*observer) }
+
+// Changing implements store.Observer.
+func (o *observer) Changing(e store.Entry, op store.Op, event string) {
+	c := o.registry.catalog.Load()
+	if c == nil || op == store.OpRenew || op == hash.OpDeadline && e.Kind() == store.Hash {
+		return
+	}
+	live := !o.tx.Replaying()
+	if live && len(c.expiring) > 0 {
+		o.noteWrite(c, &e, op, event)
+	}
+	if op == store.OpDeadline {
+		return
+	}
+	if len(c.indexed) > 0 {
+		o.noteRanks(c, &e)
+	}
+	if live && o.registry.listener != nil {
+		o.openTransitions(c, &e, event)
+	}
+}
+
+// Replacing implements store.Observer.
+func (o *observer) Replacing(db, other int) {
+	o.settle()
+	if !o.tx.Replaying() && o.registry.listener != nil {
+		o.noteCleared(db)
+		if other != db {
+			o.noteCleared(other)
+		}
+	}
+}
+
+// Committing implements store.Observer.
+func (o *observer) Committing() {
+	o.settle()
+	if len(o.transitions) > 0 {
+		transitions := o.transitions
+		o.transitions = nil
+		o.registry.listener.Changed(o.tx, transitions)
+	}
+}
+
+// settle deals with every entry noted so far.
+func (o *observer) settle() {
+	if len(o.used.lines)+len(o.unindexed.lines)+len(o.changing.lines) == 0 {
+		return
+	}
+	o.applyPolicies()
+	o.updateIndexes()
+	o.closeTransitions()
+	if o.view.Release(); cap(o.buffer) > 1<<12 {
+		o.buffer, o.item = nil, nil
+	}
+}
+
+// pace passes on the work that the view has done.
+func (o *observer) pace() {
+	o.tx.Work(o.view.Work)
+	o.view.Work = 0
+}

@@ -1,0 +1,74 @@
+package query
+
+import (
+	"fmt"
+
+	"gridis/query/attribute"
+	"gridis/query/example"
+	"gridis/store"
+)
+
+// ResolveHas evaluates the example's $has clauses, which must come before any other use of it.
+// The entries that refer are those that readable admits.
+func (s *Search) ResolveHas(r *Registry, readable func(key []byte) bool) error {
+	for _, has := range s.Example.Has {
+		children, err := r.Named(has.Keyset)
+		if err != nil {
+			return err
+		}
+		name, refers := children.ReferenceTo(s.Keyset.Name)
+		if !refers {
+			return fmt.Errorf("$has needs the keyset '%s' to have a REFERENCE to '%s'", children.Name, s.Keyset)
+		}
+		inner := &Search{Tx: s.Tx, Caller: s.Caller, Visible: readable, MaxResults: s.MaxResults, Keyset: children, Example: has.Example}
+		if err := inner.ResolveHas(r, readable); err != nil {
+			return err
+		}
+		texts, err := inner.Texts([]byte(name), store.AllShards)
+		if err != nil {
+			return err
+		}
+		s.Keyset.admit(has, texts)
+	}
+	return nil
+}
+
+// Texts is the set of values that the matches have for an attribute. Sets merge by union.
+func (s *Search) Texts(name []byte, shards store.Shards) (map[string]struct{}, error) {
+	return planned(s, shards, func(p *Plan) (map[string]struct{}, error) {
+		texts := map[string]struct{}{}
+		return texts, s.each(p, func() {
+			s.view.Any(attribute.Scope{}, name, func(text []byte) bool {
+				texts[string(text)] = struct{}{}
+				return false
+			})
+		}, func() error {
+			if len(texts) > s.MaxResults {
+				return fmt.Errorf("$has finds more than %d references (query-max-results); narrow its example", s.MaxResults)
+			}
+			return nil
+		})
+	})
+}
+
+// admit resolves a clause to the entries that references name: where it can as keys, which are then looked up directly.
+func (k *Keyset) admit(has *example.Has, references map[string]struct{}) {
+	switch p := k.Pattern; {
+	case len(p.Attributes) != 1:
+		has.Admit(attribute.Key, references)
+	case p.HasStar():
+		has.Admit(attribute.Key, references)
+		has.Admit([]byte(p.Attributes[0].Name), references)
+	default:
+		keys := make(map[string]struct{}, len(references))
+		for text := range references {
+			if p.Includes([]byte(text)) {
+				keys[text] = struct{}{}
+			}
+			if key, err := p.Build([][]byte{[]byte(text)}); err == nil {
+				keys[string(key)] = struct{}{}
+			}
+		}
+		has.Admit(attribute.Key, keys)
+	}
+}

@@ -1,0 +1,110 @@
+package query
+
+import (
+	"errors"
+
+	"gridis/query/aggregate"
+	"gridis/query/attribute"
+	"gridis/query/example"
+	"gridis/store"
+)
+
+// Errors of a search.
+var (
+	ErrAbandoned = errors.New("the query was stopped because its client has gone")
+	ErrIndexGone = errors.New("the index that this cursor uses has gone; start again from cursor 0")
+)
+
+// Caller is the command that a search runs for.
+type Caller interface {
+	// Locked runs work as a transaction of the search's Tx.
+	Locked(shards store.Shards, work func() error) error
+	Abandoned() bool
+}
+
+// Search is one query, for one goroutine at a time.
+//
+// Whatever runs it takes the shards to run over, and gives a result that can be
+// merged with those of other shards. It holds one lock at a time, briefly, so it
+// is no snapshot: but it meets exactly once each entry that does not change.
+type Search struct {
+	Tx     *store.Tx
+	Caller Caller
+	// Visible says which keys exist as far as the caller is concerned.
+	Visible    func(key []byte) bool
+	MaxResults int
+
+	Keyset  *Keyset
+	Example *example.Example
+	// SortBy is nil for any order. Descending is the exact reverse of ascending.
+	SortBy     []byte
+	Descending bool
+	// Limit is the most rows wanted, or 0 for all.
+	Limit int
+	// Rows carry all their attributes, or those that Return names, or none.
+	WithValues bool
+	Return     [][]byte
+
+	firstShard int // of Find
+	view       attribute.View
+	ranks      attribute.Ranks
+}
+
+// Matches tests an entry, whose shard is locked.
+func (s *Search) Matches(e *store.Entry) bool {
+	return s.view.Show(s.Keyset.Pattern, e) && s.Example.Matches(&s.view) && s.Visible(e.Key())
+}
+
+// locked takes no lock that is held already.
+func (s *Search) locked(shards store.Shards, work func() error) error {
+	if s.Tx.Locked().Covers(shards) {
+		return work()
+	}
+	return s.Caller.Locked(shards, work)
+}
+
+// planned runs a search from the start again if its index is dropped under it.
+func planned[Result any](s *Search, shards store.Shards, run func(*Plan) (Result, error)) (result Result, err error) {
+	for err = ErrIndexGone; errors.Is(err, ErrIndexGone); {
+		var p *Plan
+		if p, err = s.Plan(shards); err == nil {
+			result, err = run(p)
+		}
+	}
+	return result, err
+}
+
+// each visits the matches, and between steps asks check whether to go on.
+func (s *Search) each(p *Plan, visit func(), check func() error) error {
+	return s.newWalk(p, visit).finish(check)
+}
+
+func (w *walk) finish(check func() error) error {
+	for shard := range w.plan.Shards.All() {
+		for w.start(shard); !w.done; {
+			if err := w.step(); err != nil {
+				return err
+			}
+			if err := check(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Count counts the matches. Counts merge by adding.
+func (s *Search) Count(shards store.Shards) (int, error) {
+	return planned(s, shards, func(p *Plan) (n int, err error) {
+		err = s.each(p, func() { n++ }, func() error { return nil })
+		return n, err
+	})
+}
+
+// Aggregate sums up the matches.
+func (s *Search) Aggregate(r aggregate.Request, shards store.Shards) (*aggregate.Table, error) {
+	return planned(s, shards, func(p *Plan) (*aggregate.Table, error) {
+		table := aggregate.NewTable(r)
+		return table, s.each(p, func() { table.Add(&s.view) }, table.Err)
+	})
+}

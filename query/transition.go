@@ -1,0 +1,154 @@
+package query
+
+import (
+	"gridis/query/attribute"
+	"gridis/query/example"
+	"gridis/store"
+)
+
+// Listener is told what becomes of the entries of keysets. Its methods run under
+// a transaction's locks, on many goroutines at once, and must not change entries.
+type Listener interface {
+	// Interest is asked before an entry of k changes. It returns the examples to
+	// match the entry against, in a list that must never change afterwards.
+	Interest(k *Keyset) (examples []*example.Example, interested bool)
+	// Changed is given a transaction's transitions in order, as it commits. It may
+	// keep them, and may Emit. What was rolled back or replayed is left out.
+	Changed(tx *store.Tx, transitions []Transition)
+	// Defined says, under every lock and in a replay too, that a name now stands for k, or with nil for nothing.
+	Defined(tx *store.Tx, name string, k *Keyset)
+}
+
+// Listen sets the registry's one Listener, before there are any transactions.
+func (r *Registry) Listen(l Listener) { r.listener = l }
+
+// Cause is the kind of a Transition.
+type Cause uint8
+
+// The causes.
+const (
+	Inserted Cause = iota
+	Updated
+	Deleted
+	Expired
+	Evicted
+	Cleared // the database was flushed or swapped, so there is no Key, Before or After
+)
+
+// String is the cause as map events name it.
+func (c Cause) String() string {
+	return [...]string{"inserted", "updated", "deleted", "expired", "evicted", "cleared"}[c]
+}
+
+// Transition is all that one transaction did to one entry of one keyset. A change
+// of TTL alone is none, and a key that expires and is written anew makes two.
+type Transition struct {
+	Keyset        *Keyset
+	Cause         Cause
+	DB            int
+	Key           []byte
+	Examples      []*example.Example // as Interest gave them
+	Before, After State
+}
+
+// MaxStateBytes is the most that a State holds of an entry's attributes.
+const MaxStateBytes = 64 << 10
+
+// State is a copy of an entry at one moment.
+type State struct {
+	Exists bool
+	// Attributes is those that WITHVALUES shows, or nil if Truncated.
+	Attributes attribute.Map
+	Truncated  bool
+	matches    []bool
+}
+
+// Matches reports whether the whole entry matched the transition's Examples[i].
+func (s *State) Matches(i int) bool { return s.Exists && s.matches[i] }
+
+// opening is an entry's transitions before their After is known.
+type opening struct {
+	transitions []Transition
+	event       string // of the first change
+}
+
+func (op *opening) ended() bool {
+	return op.event == store.EventExpired || op.event == store.EventEvicted
+}
+
+func (o *observer) openTransitions(c *catalog, e *store.Entry, event string) {
+	if op := o.changing.find(e); op != nil && !op.ended() {
+		return
+	}
+	var transitions []Transition
+	for _, k := range c.all {
+		if !k.Pattern.Includes(e.Key()) {
+			continue
+		}
+		if examples, interested := o.registry.listener.Interest(k); interested {
+			t := Transition{Keyset: k, DB: e.DB(), Key: append([]byte{}, e.Key()...), Examples: examples}
+			t.Before = o.stateOf(e, &t)
+			transitions = append(transitions, t)
+		}
+	}
+	if transitions != nil {
+		o.changing.add(e, opening{transitions, event})
+	}
+}
+
+func (o *observer) closeTransitions() {
+	for e, op := range o.changing.drain(o.tx) {
+		for _, t := range op.transitions {
+			if !op.ended() {
+				t.After = o.stateOf(e, &t)
+			}
+			switch {
+			case t.Before.Exists && t.After.Exists:
+				t.Cause = Updated
+			case t.After.Exists:
+				t.Cause = Inserted
+			case !t.Before.Exists:
+				continue
+			case op.event == store.EventExpired || op.event == eventFieldExpired:
+				t.Cause = Expired
+			case op.event == store.EventEvicted:
+				t.Cause = Evicted
+			default:
+				t.Cause = Deleted
+			}
+			o.addTransition(t)
+		}
+	}
+}
+
+// noteCleared passes over the empty databases that a FLUSHALL takes in.
+func (o *observer) noteCleared(db int) {
+	if db != o.tx.DB() && o.tx.Size(db).Keys == 0 {
+		return
+	}
+	for _, k := range o.registry.All() {
+		if examples, interested := o.registry.listener.Interest(k); interested {
+			o.addTransition(Transition{Keyset: k, Cause: Cleared, DB: db, Examples: examples})
+		}
+	}
+}
+
+func (o *observer) addTransition(t Transition) {
+	if n := len(o.transitions); o.tx.Undoable() {
+		o.tx.OnUndo(len(t.Before.Attributes)+len(t.After.Attributes), func() { o.transitions = o.transitions[:n] })
+	}
+	o.transitions = append(o.transitions, t)
+}
+
+func (o *observer) stateOf(e *store.Entry, t *Transition) State {
+	if !o.view.Show(t.Keyset.Pattern, e) {
+		return State{}
+	}
+	attributes, whole := o.view.Copy(MaxStateBytes)
+	s := State{Exists: true, Attributes: attributes, Truncated: !whole, matches: make([]bool, len(t.Examples))}
+	for i, wanted := range t.Examples {
+		s.matches[i] = wanted.Matches(&o.view)
+	}
+	o.pace()
+	return s
+}

@@ -1,0 +1,80 @@
+package value
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+)
+
+// A rank is a value written so that bytes.Compare gives the order of SORTBY:
+// numbers by value, then other text by bytes, then missing. No rank is a prefix
+// of another, so a key may follow one to break ties. Ranks appear in cursors.
+const (
+	numberTag = 1 + iota
+	textTag
+	missingTag
+
+	numberRankBytes = 11
+
+	// A text ends with a 0, so its own 0s and 1s are escaped.
+	textEnd, escape = 0, 1
+)
+
+// AppendRank adds the rank of a stored text.
+func AppendRank(dst, text []byte) []byte {
+	if n, ok := ParseNumber(text); ok {
+		return n.AppendRank(dst)
+	}
+	return append(appendTextStart(dst, text), textEnd)
+}
+
+// AppendRank adds the rank of every text that reads as n.
+func (n Number) AppendRank(dst []byte) []byte {
+	bits := math.Float64bits(n.nearest) ^ 1<<63
+	if n.nearest < 0 {
+		bits ^= 1<<63 - 1
+	}
+	return binary.BigEndian.AppendUint16(binary.BigEndian.AppendUint64(append(dst, numberTag), bits), uint16(n.rest)^1<<15)
+}
+
+// AppendMissing adds the rank of an attribute that an entry lacks.
+func AppendMissing(dst []byte) []byte { return append(dst, missingTag) }
+
+func appendTextStart(dst, text []byte) []byte {
+	dst = append(dst, textTag)
+	for _, b := range text {
+		if b <= escape {
+			dst = append(dst, escape, b+1)
+		} else {
+			dst = append(dst, b)
+		}
+	}
+	return dst
+}
+
+// CutRank splits a rank from whatever follows it.
+func CutRank(item []byte) (rank, rest []byte) {
+	size := 1
+	switch item[0] {
+	case numberTag:
+		size = numberRankBytes
+	case textTag:
+		size += bytes.IndexByte(item, textEnd)
+	}
+	return item[:size], item[size:]
+}
+
+// Compare orders two texts by rank, and those of one rank, such as 1 and 1.0, by bytes.
+func Compare(a, b []byte) int {
+	x, aIsNumber := ParseNumber(a)
+	y, bIsNumber := ParseNumber(b)
+	switch {
+	case aIsNumber && !bIsNumber:
+		return -1
+	case bIsNumber && !aIsNumber:
+		return 1
+	case x != y:
+		return x.Compare(y)
+	}
+	return bytes.Compare(a, b)
+}
