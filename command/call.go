@@ -22,6 +22,7 @@ type Call struct {
 	callee     *Call // kept for reuse
 	replyStart int
 	timed      bool
+	waited     bool // it has blocked, and was shown to monitors then
 	started    time.Duration
 	scratch    [32]byte
 }
@@ -113,7 +114,7 @@ func (c *Call) invoke(r Request, reply *resp.Writer, places []store.Place) error
 	if c.Tenant.Keysets.HasPolicies() {
 		c.applyPolicies(err == nil)
 	}
-	if monitored {
+	if monitored && !c.waited {
 		c.showMonitors()
 	}
 	if cl.tracking != nil {

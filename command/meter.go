@@ -37,7 +37,7 @@ func (m *meter) read() time.Duration {
 }
 
 func (cl *Client) startMeter(c *Call) {
-	c.timed = false
+	c.timed, c.waited = false, false
 	if slow := cl.tenant.Options().SlowAfter; !c.Spec.brief() || 0 <= slow && slow < time.Millisecond {
 		cl.timeRunningCalls()
 	}
@@ -55,9 +55,12 @@ func (cl *Client) timeRunningCalls() {
 
 func (cl *Client) stopMeter(c *Call) {
 	m := &cl.work.meter
-	if cl.running = c.caller; c.timed {
+	if cl.running = c.caller; c.waited {
+		return
+	}
+	if c.timed {
 		cl.settleMeter()
-		cl.finishTimed(c, m.settled-c.started)
+		c.countTimed(cl.work.stripe, m.unixMilli, m.settled-c.started)
 		return
 	}
 	for i := range m.run {
@@ -69,10 +72,18 @@ func (cl *Client) stopMeter(c *Call) {
 	m.run = append(m.run, tally{c.Spec, 1})
 }
 
-func (cl *Client) finishTimed(c *Call, took time.Duration) {
-	c.Tenant.Stats.Update(cl.work.stripe, func(totals *tenant.Totals) {
+// suspendMeter returns the time so far of a command that is about to block, which must then count itself.
+func (cl *Client) suspendMeter(c *Call) time.Duration {
+	cl.timeRunningCalls()
+	cl.settleMeter()
+	c.waited = true
+	return cl.work.meter.settled - c.started
+}
+
+func (c *Call) countTimed(stripe int, unixMilli int64, took time.Duration) {
+	c.Tenant.Stats.Update(stripe, func(totals *tenant.Totals) {
 		totals.Command(c.Spec.id).CountCalls(1, took)
-		totals.CountRecent(cl.work.meter.unixMilli/1000, 1)
+		totals.CountRecent(unixMilli/1000, 1)
 	})
 	c.noteDuration(took)
 }
