@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
@@ -88,6 +89,9 @@ func (o Object) locate(path string) (place, error) {
 	parts := strings.SplitN(path, ".", maxParts+1)
 	if len(parts) > maxParts {
 		return place{}, fmt.Errorf("a path has at most %d parts", maxParts)
+	}
+	if !utf8.ValidString(path) {
+		return place{}, errors.New("the path is not UTF-8")
 	}
 	value := gjson.Parse(string(o))
 	for i, part := range parts {
