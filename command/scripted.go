@@ -3,7 +3,6 @@ package command
 import (
 	"fmt"
 	"log/slog"
-	"strings"
 
 	"gridis/resp"
 	"gridis/scripting"
@@ -58,7 +57,11 @@ func (h scriptHost) Killed() bool {
 
 func (h scriptHost) Permits(words [][]byte) (known, permitted bool) {
 	r, err := h.call.Engine.Table.Resolve(words)
-	return r.Spec != nil, err == nil && h.call.Client.Permits(r) == nil
+	if err != nil {
+		return r.Spec != nil, false
+	}
+	_, denied := Deny(h.call.Client.user.Load(), r)
+	return true, !denied && (h.call.Tenant.IsDefault() || !r.Spec.Is(Operator))
 }
 
 func (h scriptHost) Run(words [][]byte, rules *scripting.Rules, reply *resp.Writer) (wrote bool) {
@@ -80,14 +83,7 @@ func (h scriptHost) Run(words [][]byte, rules *scripting.Rules, reply *resp.Writ
 		c.Client.reject(r.Spec, err, reply)
 		return false
 	}
-	start := reply.Len()
-	if err := c.Run(r, reply); err != nil {
-		if reason, denied := strings.CutPrefix(err.Error(), "NOPERM "); denied {
-			reply.Truncate(start)
-			reply.Error("ERR ACL failure in script: " + reason)
-			return false
-		}
-	}
+	_ = c.Run(r, reply) // an error is in the reply
 	return r.Spec.Is(Write)
 }
 

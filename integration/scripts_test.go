@@ -1,0 +1,117 @@
+package integration
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"os/exec"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/go-redsync/redsync/v4"
+	"github.com/go-redsync/redsync/v4/redis/goredis/v9"
+	"github.com/redis/go-redis/v9"
+	"github.com/redis/rueidis"
+	"github.com/redis/rueidis/rueidislock"
+)
+
+var withBullMQ = flag.Bool("bullmq", false, "also run BullMQ, which needs node on PATH and `npm ci` in bullmq/")
+
+func TestBullMQ(t *testing.T) {
+	if !*withBullMQ {
+		t.Skip("needs -bullmq")
+	}
+	node := exec.CommandContext(t.Context(), "node", "check.js", start(t).address)
+	node.Dir = "bullmq"
+	if output, err := node.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+}
+
+// countUnderLock has several goroutines add to a counter in two steps, which only a lock makes safe.
+func countUnderLock(t *testing.T, c *redis.Client, lock func() (unlock func(), err error)) {
+	const workers, rounds = 4, 10
+	expect(t, c.Set(t.Context(), "counter", 0, 0), "OK")
+	var working sync.WaitGroup
+	for range workers {
+		working.Go(func() {
+			for range rounds {
+				unlock, err := lock()
+				if err != nil {
+					t.Error(err)
+					return
+				}
+				n, _ := c.Get(t.Context(), "counter").Int()
+				c.Set(t.Context(), "counter", n+1, 0)
+				unlock()
+			}
+		})
+	}
+	working.Wait()
+	if n, err := c.Get(t.Context(), "counter").Int(); n != workers*rounds {
+		t.Fatalf("the counter is %d, %v", n, err)
+	}
+}
+
+func TestRedsync(t *testing.T) {
+	c := start(t).client(t, redis.Options{})
+	locks := redsync.New(goredis.NewPool(c))
+	patient := []redsync.Option{redsync.WithExpiry(time.Minute), redsync.WithTries(1 << 20), redsync.WithRetryDelay(time.Millisecond)}
+
+	holder, rival := locks.NewMutex("lock", patient...), locks.NewMutex("lock", patient...)
+	if err := holder.Lock(); err != nil {
+		t.Fatal(err)
+	}
+	if rival.TryLock() == nil {
+		t.Fatal("the lock was taken twice")
+	}
+	if released, _ := rival.Unlock(); released {
+		t.Fatal("the lock was released by another")
+	}
+	if extended, err := holder.Extend(); !extended {
+		t.Fatalf("extending: %v", err)
+	}
+	if released, err := holder.Unlock(); !released {
+		t.Fatalf("releasing: %v", err)
+	}
+
+	countUnderLock(t, c, func() (func(), error) {
+		m := locks.NewMutex("lock", patient...)
+		return func() { _, _ = m.Unlock() }, m.Lock()
+	})
+}
+
+func TestRueidisLock(t *testing.T) {
+	p := start(t)
+	c := p.client(t, redis.Options{})
+	locks, err := rueidislock.NewLocker(rueidislock.LockerOption{
+		ClientOption: rueidis.ClientOption{InitAddress: []string{p.address}},
+		KeyMajority:  1, KeyValidity: time.Hour, TryNextAfter: time.Minute, NoLoopTracking: true,
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer locks.Close()
+	// The keys outlast this, so only an invalidation can tell a holder or a waiter of a change.
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+
+	held, release, err := locks.WithContext(ctx, "lock")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, _, err := locks.TryWithContext(ctx, "lock"); !errors.Is(err, rueidislock.ErrNotLocked) {
+		t.Fatalf("a second attempt gave %v", err)
+	}
+	expect(t, c.Del(ctx, "rueidislock:0:lock"), 1)
+	if <-held.Done(); ctx.Err() != nil {
+		t.Fatal("the holder did not hear that it lost the lock")
+	}
+	release()
+
+	countUnderLock(t, c, func() (func(), error) {
+		_, release, err := locks.WithContext(ctx, "lock")
+		return release, err
+	})
+}
