@@ -1,9 +1,12 @@
 package processor
 
 import (
+	"errors"
+	"fmt"
 	"math"
 
 	"gridis/command"
+	"gridis/command/keyset"
 	"gridis/resp"
 	"gridis/store"
 )
@@ -51,6 +54,36 @@ func invokeKeys(c *command.Call) error {
 	}
 	b.reply()
 	return nil
+}
+
+var errAbandoned = errors.New("the client has gone")
+
+func invokeAll(c *command.Call) error {
+	b, err := newBatch(c, c.Args[3:])
+	if err != nil {
+		return err
+	}
+	search, err := keyset.NewSearch(c, c.Args[1], c.Args[2], command.Updates)
+	if err != nil {
+		return err
+	}
+	err = search.EachKey(store.AllShards, func(key []byte) error {
+		if c.Abandoned() {
+			return errAbandoned
+		}
+		return c.Locked(store.ShardOf(key), func() error {
+			if e := c.Tx.Peek(c.Tx.DB(), key); search.Matches(&e) {
+				b.invoke(key)
+			}
+			return nil
+		})
+	})
+	if err != nil && b.processed > 0 {
+		// Not the cause's own code: a client may take BUSY to mean that nothing ran.
+		return fmt.Errorf("stopped with %d entries processed: %s", b.processed, err.Error())
+	}
+	b.reply()
+	return err
 }
 
 func keysAndArgs(c *command.Call) (keys, args [][]byte, err error) {

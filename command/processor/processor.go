@@ -37,4 +37,7 @@ var Family = command.Family{Name: "processor", Category: "scripting", Commands: 
 	{Name: "INVOKE.KEYS", Syntax: "processor numkeys key... [arg...]", Run: invokeKeys,
 		Flags: invokes, Keys: countedKeys, Scope: command.ScopeShards,
 		Summary: "Runs a processor on each of several entries, and goes on after a failure."},
+	{Name: "INVOKE.ALL", Syntax: "processor keyset example [arg...]", Run: invokeAll,
+		Flags: invokes, Scope: command.ScopeShards,
+		Summary: "Runs a processor on each entry that matches an example, and goes on after a failure."},
 }}
