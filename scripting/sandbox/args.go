@@ -29,18 +29,21 @@ func ToNumber(v lua.LValue) (n float64, ok bool) {
 }
 
 // NArgs returns how many arguments the running [Func] has.
-func (s *State) NArgs() int { return s.thread.GetTop() }
+func (s *State) NArgs() int { return s.thread.vm.GetTop() }
 
 // Arg returns argument i, counted from 1, or lua.LNil if there are fewer.
-func (s *State) Arg(i int) lua.LValue { return s.thread.Get(i) }
+func (s *State) Arg(i int) lua.LValue { return s.thread.vm.Get(i) }
+
+// Args returns a copy of the arguments from i on.
+func (s *State) Args(i int) []lua.LValue { return s.thread.values(i) }
 
 // Push adds one result. The [Func] then returns how many it pushed.
-func (s *State) Push(v lua.LValue) { s.thread.Push(v) }
+func (s *State) Push(v lua.LValue) { s.thread.vm.Push(v) }
 
 // Return pushes the results of a [Func], and counts them.
 func (s *State) Return(results ...lua.LValue) int {
 	for _, v := range results {
-		s.thread.Push(v)
+		s.thread.vm.Push(v)
 	}
 	return len(results)
 }
@@ -118,4 +121,12 @@ func (s *State) TypeError(i int, want string) {
 }
 
 // ArgError raises "bad argument #i to 'f' (problem)".
-func (s *State) ArgError(i int, problem string) { s.thread.ArgError(i, problem) }
+func (s *State) ArgError(i int, problem string) {
+	name, method := s.calledAs()
+	if method {
+		if i--; i == 0 {
+			s.Errorf("calling '%s' on bad self (%s)", name, problem)
+		}
+	}
+	s.Errorf("bad argument #%d to '%s' (%s)", i, name, problem)
+}

@@ -22,8 +22,19 @@ func NewEnv(globals map[string]lua.LValue) *Env {
 		e.Set(name, globals[name])
 	}
 	e.Set("_G", e.table)
+	e.table.Metatable = globalsMetatable
+	Freeze(e.table)
 	return e
 }
+
+var globalsMetatable = Library(map[string]Func{"__index": func(s *State) int {
+	name, ok := ToString(s.Arg(2))
+	if !ok {
+		s.Errorf("Second argument to luaProtectedTableError must be a string or number")
+	}
+	s.Errorf("Script attempted to access nonexistent global variable '%s'", name)
+	return 0
+}})
 
 // Set defines a global between runs. lua.LNil removes it.
 func (e *Env) Set(name string, value lua.LValue) { e.table.RawSetString(name, value) }
@@ -33,7 +44,22 @@ type Func func(s *State) int
 
 // NewFunction makes f a Lua value, which any number of states may share.
 func NewFunction(f Func) *lua.LFunction {
-	return &lua.LFunction{IsG: true, GFunction: func(thread *lua.LState) int { return f(stateOf(thread)) }}
+	return &lua.LFunction{IsG: true, GFunction: func(vm *lua.LState) int {
+		t := vm.Context().(*thread)
+		outer := t.pendingBytes
+		results := f(t.state)
+		t.pendingBytes = outer
+		return results
+	}}
+}
+
+// NewClosure is NewFunction for a function that is made during a run, and keeps a value alive.
+func (s *State) NewClosure(f Func, kept lua.LValue) *lua.LFunction {
+	s.Charge(closureBytes + upvalueBytes)
+	closure := NewFunction(f)
+	closure.Upvalues = []*lua.Upvalue{new(lua.Upvalue)}
+	closure.Upvalues[0].SetValue(kept)
+	return closure
 }
 
 // Library returns a read-only table of functions. The host may add constants with RawSetString before it is used.

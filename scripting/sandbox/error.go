@@ -24,13 +24,29 @@ func (e *Error) Error() string {
 func (e *Error) Unwrap() error { return e.Cause }
 
 // Throw raises value as a Lua error, unchanged. It does not return.
-func (s *State) Throw(value lua.LValue) { s.thread.Error(value, 0) }
+func (s *State) Throw(value lua.LValue) { panic(&Error{Value: value}) }
 
 // Errorf raises a message that starts with the position of the calling Lua code. It does not return.
-func (s *State) Errorf(format string, args ...any) { s.thread.RaiseError(format, args...) }
+func (s *State) Errorf(format string, args ...any) {
+	s.throwText(s.Where(1) + fmt.Sprintf(format, args...))
+}
+
+// throwText charges for a message, which may quote a long string.
+func (s *State) throwText(message string) {
+	s.Charge(len(message))
+	s.Throw(lua.LString(message))
+}
+
+// refuse raises an error of the language itself. It has a position only if an operator ran into it, not a library.
+func (s *State) refuse(message string) {
+	if running, _ := s.thread.frame(0); running.isHelper() {
+		message = s.Where(1) + message
+	}
+	s.throwText(message)
+}
 
 // Stop ends the run with an error that pcall cannot catch. It does not return.
 func (s *State) Stop(cause error) {
 	s.stopped = cause
-	s.Throw(lua.LString(cause.Error()))
+	panic(&Error{Value: lua.LString(cause.Error()), Cause: cause})
 }

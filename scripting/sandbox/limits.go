@@ -15,6 +15,14 @@ type Limits struct {
 // DefaultLimits are well above what real scripts need. The nesting is Lua's own.
 var DefaultLimits = Limits{MemoryBytes: 256 << 20, SourceBytes: 4 << 20, Nesting: 200}
 
+// CheckSource returns a [*LimitError] if a source of that many bytes is too long.
+func (l Limits) CheckSource(bytes int) error {
+	if bytes > l.SourceBytes {
+		return &LimitError{"source size limit", int64(l.SourceBytes)}
+	}
+	return nil
+}
+
 // A LimitError says which limit a script passed.
 type LimitError struct {
 	Limit string

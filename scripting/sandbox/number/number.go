@@ -2,15 +2,17 @@
 package number
 
 import (
-	"errors"
 	"math"
 	"strconv"
 	"strings"
 )
 
+// MaxLength is room enough for what Format returns.
+const MaxLength = 24
+
 // Format writes n as Lua's tostring does, which is C's %.14g.
 func Format(n float64) string {
-	var room [24]byte
+	var room [MaxLength]byte
 	return string(Append(room[:0], n))
 }
 
@@ -46,22 +48,66 @@ func Parse(text string) (n float64, ok bool) {
 	}
 	text, _, _ = strings.Cut(text, "\x00")
 	text = strings.Trim(text, Space)
-	unsigned, sign := text, 1.0
+	n, length := ParsePrefix(text)
+	return n, length > 0 && length == len(text)
+}
+
+// ParsePrefix reads the longest number that text starts with, as strtod does. Its length is 0 if there is none.
+func ParsePrefix(text string) (n float64, length int) {
+	start, sign := 0, 1.0
 	if strings.HasPrefix(text, "-") {
-		unsigned, sign = text[1:], -1
+		start, sign = 1, -1
 	} else if strings.HasPrefix(text, "+") {
-		unsigned = text[1:]
+		start = 1
 	}
-	switch {
-	case strings.EqualFold(unsigned, "nan"):
-		return math.Copysign(math.NaN(), sign), true
-	case strings.Contains(text, "_"):
-		return 0, false
-	case (strings.HasPrefix(unsigned, "0x") || strings.HasPrefix(unsigned, "0X")) && !strings.ContainsAny(text, "pP"):
-		text += "p0" // Go insists on the exponent
+	switch rest := text[start:]; {
+	case startsWith(rest, "nan"):
+		return math.Copysign(math.NaN(), sign), start + len("nan")
+	case startsWith(rest, "infinity"):
+		return math.Inf(int(sign)), start + len("infinity")
+	case startsWith(rest, "inf"):
+		return math.Inf(int(sign)), start + len("inf")
+	case startsWith(rest, "0x"):
+		if size := measure(rest[2:], "0123456789abcdefABCDEF", "p"); size > 0 {
+			numeral := rest[:2+size]
+			if !strings.ContainsAny(numeral, "pP") {
+				numeral += "p0" // Go insists on the exponent
+			}
+			n, _ = strconv.ParseFloat(numeral, 64)
+			return sign * n, start + 2 + size
+		}
 	}
-	n, err := strconv.ParseFloat(text, 64)
-	return n, err == nil || errors.Is(err, strconv.ErrRange)
+	size := measure(text[start:], decimal, "e")
+	if size == 0 {
+		return 0, 0
+	}
+	n, _ = strconv.ParseFloat(text[:start+size], 64) // out of range it gives infinity, as C does
+	return n, start + size
+}
+
+const decimal = "0123456789"
+
+func startsWith(text, word string) bool {
+	return len(text) >= len(word) && strings.EqualFold(text[:len(word)], word)
+}
+
+// measure returns the length of the digits, fraction and exponent that text starts with.
+func measure(text, digits, exponentMark string) int {
+	rest := strings.TrimLeft(text, digits)
+	rest, point := strings.CutPrefix(rest, ".")
+	if rest = strings.TrimLeft(rest, digits); len(rest) == len(text) || point && len(rest) == len(text)-1 {
+		return 0
+	}
+	if startsWith(rest, exponentMark) {
+		exponent := rest[1:]
+		if strings.HasPrefix(exponent, "-") || strings.HasPrefix(exponent, "+") {
+			exponent = exponent[1:]
+		}
+		if after := strings.TrimLeft(exponent, decimal); len(after) < len(exponent) {
+			rest = after
+		}
+	}
+	return len(text) - len(rest)
 }
 
 // parseDigits is the quick way for the usual case, a whole number that is exact as a float.
@@ -78,20 +124,4 @@ func parseDigits(text string) (float64, bool) {
 		whole = whole*10 + int(digit)
 	}
 	return float64(whole), true
-}
-
-// Truncate drops the fraction of n. What does not fit, NaN included, becomes the least integer.
-func Truncate(n float64) int64 {
-	if n >= -1<<63 && n < 1<<63 {
-		return int64(n)
-	}
-	return math.MinInt64
-}
-
-// Unsigned is Truncate for C's unsigned long: a negative n wraps round.
-func Unsigned(n float64) uint64 {
-	if n >= 1<<63 {
-		return uint64(Truncate(n-1<<63)) ^ 1<<63
-	}
-	return uint64(Truncate(n))
 }
