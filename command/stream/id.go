@@ -24,7 +24,8 @@ func parsePartialID(arg []byte, defaultSequence uint64) (stream.ID, error) {
 		return stream.ID{}, errID
 	}
 	time, sequence, whole := bytes.Cut(arg, []byte("-"))
-	id, ok := stream.ID{Sequence: defaultSequence}, false
+	id := stream.ID{Sequence: defaultSequence}
+	var ok bool
 	if id.Time, ok = parseNumber(time); ok && whole {
 		id.Sequence, ok = parseNumber(sequence)
 	}
