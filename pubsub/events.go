@@ -2,6 +2,9 @@ package pubsub
 
 import (
 	"bytes"
+	"maps"
+	"slices"
+	"strings"
 
 	"gridis/pubsub/event"
 	"gridis/store"
@@ -25,6 +28,32 @@ func IsEventChannel(channel []byte) bool {
 func IsQueryChannel(channel []byte) bool {
 	name, isMap := bytes.CutPrefix(channel, []byte(MapPrefix))
 	return isMap && bytes.IndexByte(name, ':') >= 0
+}
+
+// MapVersion changes whenever a name that can receive map events gains its first
+// subscriber or loses its last, so that writers can cache who is listening.
+func (h *Hub) MapVersion() uint64 { return h.mapVersion.Load() }
+
+// QueryChannels lists the continuous queries that have subscribers.
+func (h *Hub) QueryChannels() []string {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	return slices.Collect(maps.Keys(h.queries))
+}
+
+func (h *Hub) noteName(kind Kind, name string, subscribed bool) {
+	if kind == Pattern || kind == Channel && strings.HasPrefix(name, MapPrefix) {
+		h.mapVersion.Add(1)
+	}
+	switch {
+	case kind != Channel || !IsQueryChannel([]byte(name)):
+	case !subscribed:
+		delete(h.queries, name)
+	case h.queries == nil:
+		h.queries = map[string]struct{}{name: {}}
+	default:
+		h.queries[name] = struct{}{}
+	}
 }
 
 // Event is the change that publishes an event if its transaction commits. It

@@ -35,7 +35,8 @@ const (
 type Hub struct {
 	mu          sync.RWMutex
 	subscribers [Kinds]map[string]map[Subscriber]struct{}
-	version     atomic.Uint64
+	queries     map[string]struct{} // the channels of continuous queries
+	mapVersion  atomic.Uint64
 }
 
 // Subscribe adds a subscription.
@@ -47,7 +48,7 @@ func (h *Hub) Subscribe(kind Kind, name string, s Subscriber) {
 	}
 	if h.subscribers[kind][name] == nil {
 		h.subscribers[kind][name] = map[Subscriber]struct{}{}
-		h.version.Add(1)
+		h.noteName(kind, name, true)
 	}
 	h.subscribers[kind][name][s] = struct{}{}
 }
@@ -59,13 +60,9 @@ func (h *Hub) Unsubscribe(kind Kind, name string, s Subscriber) {
 	delete(h.subscribers[kind][name], s)
 	if len(h.subscribers[kind][name]) == 0 {
 		delete(h.subscribers[kind], name)
-		h.version.Add(1)
+		h.noteName(kind, name, false)
 	}
 }
-
-// Version changes whenever a name gains its first subscriber or loses its last,
-// so that a publisher can cache whether anyone is listening.
-func (h *Hub) Version() uint64 { return h.version.Load() }
 
 // Names lists the channels or patterns that have subscribers.
 func (h *Hub) Names(kind Kind) []string {

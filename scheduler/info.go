@@ -95,12 +95,12 @@ func (v View) Scan(cursor uint64, count int, match func(name string) bool, visit
 
 // Invoking names a timer that invokes this version of a processor by number, or
 // with version 0 that invokes the processor at all. It needs every shard locked.
-func (s *Scheduler) Invoking(processor string, version int) (name string, found bool) {
+func (s *Scheduler) Invoking(processor string, version int64) (name string, found bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for target := range s.processors {
 		invoked, digits, _ := strings.Cut(target, "@")
-		if pinned, _ := strconv.Atoi(digits); invoked == processor && (version == 0 || version == pinned) {
+		if pinned, _ := strconv.ParseInt(digits, 10, 64); invoked == processor && (version == 0 || version == pinned) {
 			s.timers.Scan(func(t *timer) bool {
 				name = t.name
 				return !strings.Contains(t.spec, target) || t.decode().Processor != target

@@ -46,6 +46,7 @@ type Host struct {
 type Scheduler struct {
 	// Host must be set before the first timer is.
 	Host     Host
+	store    *store.Store
 	journals *journal.Set
 	options  atomic.Pointer[Options]
 	bytes    atomic.Int64
@@ -67,10 +68,10 @@ type Scheduler struct {
 }
 
 // New returns a Scheduler that leads every shard, and needs Configure. Its events go in the journal named Journal.
-func New(journals *journal.Set) *Scheduler {
+func New(data *store.Store, journals *journal.Set) *Scheduler {
 	const maxLongRuns = 16
 	s := &Scheduler{
-		journals: journals, slots: make(chan struct{}, maxLongRuns), timers: newTree(byName),
+		store: data, journals: journals, slots: make(chan struct{}, maxLongRuns), timers: newTree(byName),
 		led: store.AllShards, running: map[string]store.Shards{}, processors: map[string]int{},
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())

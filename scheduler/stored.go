@@ -82,10 +82,11 @@ func (s *Scheduler) restoreProgress(tx *store.Tx, old *timer, value []byte) erro
 	return nil
 }
 
-// Stored implements store.Definitions. It shows the timers as they are when it is called.
+// Stored implements store.Definitions.
 func (s *Scheduler) Stored() iter.Seq2[string, []byte] {
-	view := s.View()
 	return func(yield func(string, []byte) bool) {
+		var view View
+		s.store.Settled(func() { view = s.View() })
 		view.timers.Scan(func(t *timer) bool {
 			return yield(t.recordName(specMark), []byte(t.spec)) && yield(t.recordName(progressMark), t.progress())
 		})

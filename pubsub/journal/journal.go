@@ -14,6 +14,8 @@ type journal struct {
 	bytes, limit int
 	// origin tells it from earlier journals of the same name.
 	origin int64
+	// provided means that its limit is a setting, and so is not stored.
+	provided bool
 }
 
 // append passes over an entry that the journal has had already.

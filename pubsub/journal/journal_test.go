@@ -19,7 +19,8 @@ type fixture struct {
 }
 
 func newFixture(t *testing.T) *fixture {
-	return &fixture{journal.NewSet(), t, store.New(store.Options{Seed: rand.Uint64()}).NewTx(replay.Host{})}
+	data := store.New(store.Options{Seed: rand.Uint64()})
+	return &fixture{journal.NewSet(data), t, data.NewTx(replay.Host{})}
 }
 
 func (f *fixture) resize(limit int) {

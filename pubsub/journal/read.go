@@ -25,7 +25,7 @@ func (s *Set) Page(tx *store.Tx, name string, from Cursor, count int) (Page, boo
 	if j == nil {
 		return Page{}, false
 	}
-	if s.provided[name] {
+	if j.provided {
 		// It lasts as long as the tenant's data does, and so does the seed, which must stay secret.
 		j.origin = int64(xxh3.HashSeed(nil, tx.Seed()) >> 44)
 	}

@@ -13,17 +13,17 @@ type Set struct {
 	// IDs also serves the events that no journal keeps.
 	IDs event.IDs
 
+	store    *store.Store
 	mu       sync.Mutex
 	journals map[string]*journal
-	provided map[string]bool // those whose size is a setting, and so is not stored
 	watches  map[string]map[*watch]struct{}
 	latest   *store.Commit
 	bytes    atomic.Int64
 }
 
 // NewSet returns an empty Set.
-func NewSet() *Set {
-	return &Set{journals: map[string]*journal{}, provided: map[string]bool{}, watches: map[string]map[*watch]struct{}{}}
+func NewSet(data *store.Store) *Set {
+	return &Set{store: data, journals: map[string]*journal{}, watches: map[string]map[*watch]struct{}{}}
 }
 
 // Bytes is the memory that the journals hold.
@@ -33,16 +33,16 @@ func (s *Set) Bytes() int64 { return s.bytes.Load() }
 func (s *Set) Provide(name string, limit int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.provided[name] = true
 	s.resize(name, limit, 0)
+	s.journals[name].provided = true
 }
 
 // Resize makes or resizes a journal, or with a limit of 0 drops it, if tx commits. It needs every shard locked.
 func (s *Set) Resize(tx *store.Tx, name string, limit int) {
-	if limit == 0 {
-		tx.Undefine(Sort, name)
-	} else {
+	if limit > 0 {
 		tx.Define(Sort, name, header(limit, int64(s.IDs.Next(tx.Now(), 0))))
+	} else {
+		tx.Undefine(Sort, name)
 	}
 }
 

@@ -77,27 +77,30 @@ func (s *Set) applyHeader(name string, value []byte) error {
 	return nil
 }
 
-// Stored implements store.Definitions. It shows the journals as they are when it is called.
+// Stored implements store.Definitions.
 func (s *Set) Stored() iter.Seq2[string, []byte] {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	copies, headers := map[string]journal{}, map[string][]byte{}
-	for name, j := range s.journals {
-		copied := *j
-		for i := range copied.lanes {
-			copied.lanes[i].rest = slices.Clone(j.lanes[i].rest)
-		}
-		if copies[name] = copied; !s.provided[name] {
-			headers[name] = header(j.limit, j.origin)
-		}
-	}
 	return func(yield func(string, []byte) bool) {
+		var copies map[string]*journal
+		s.store.Settled(func() { copies = s.copies() })
 		for name, j := range copies {
-			if headers[name] != nil && !yield(name, headers[name]) || !j.drain(name, yield) {
+			if !j.provided && !yield(name, header(j.limit, j.origin)) || !j.drain(name, yield) {
 				return
 			}
 		}
 	}
+}
+
+func (s *Set) copies() map[string]*journal {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	copies := make(map[string]*journal, len(s.journals))
+	for name, j := range s.journals {
+		copies[name] = new(*j)
+		for i := range j.lanes {
+			copies[name].lanes[i].rest = slices.Clone(j.lanes[i].rest)
+		}
+	}
+	return copies
 }
 
 // drain yields entries in order of ID, so that a journal with a lower limit keeps the latest.
