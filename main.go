@@ -4,7 +4,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"net"
 	"os"
 	"os/signal"
 	"runtime"
@@ -53,7 +52,7 @@ func serve(args []string) error {
 	// A loop that sleeps in epoll_wait holds on to its P for a while, so keep one for everything else.
 	runtime.GOMAXPROCS(max(cores, settings.EventLoops+1))
 
-	listeners, err := server.Listen(strings.Fields(settings.Bind), settings.Port)
+	listeners, port, err := server.Listen(endpoints(settings))
 	if err != nil {
 		return err
 	}
@@ -61,7 +60,7 @@ func serve(args []string) error {
 	for _, listener := range listeners {
 		addresses = append(addresses, listener.Addr().String())
 	}
-	settings.Port = listeners[0].Addr().(*net.TCPAddr).Port
+	settings.Port = port
 	engine, err := command.NewEngine(command.EngineOptions{Table: catalog.Table(), Settings: settings, Version: version})
 	if err != nil {
 		return err
@@ -80,4 +79,14 @@ func serve(args []string) error {
 	stopSignals()
 	front.Close()
 	return nil
+}
+
+func endpoints(s *conf.Settings) server.Endpoints {
+	return server.Endpoints{
+		Hosts: strings.Fields(s.Bind), Port: s.Port, UnixSocket: s.UnixSocket, UnixSocketMode: s.UnixSocketMode,
+		TLS: server.TLS{
+			Port: s.TLSPort, CertFile: s.TLSCertFile, KeyFile: s.TLSKeyFile, CAFile: s.TLSCAFile, CADir: s.TLSCADir,
+			AuthClients: s.TLSAuthClients, Protocols: s.TLSProtocols,
+		},
+	}
 }

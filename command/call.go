@@ -45,6 +45,11 @@ func (c *Call) Locked(shards store.Shards, work func() error) error {
 		}
 		return work()
 	}
+	if c.Spec.Is(DenyOOM) && c.Tenant.MaxMemory() != 0 {
+		if err := tx.MakeRoom(); err != nil {
+			return err
+		}
+	}
 	if err := tx.Lock(shards); err != nil {
 		return err
 	}

@@ -58,6 +58,8 @@ type Client struct {
 	caching    uint8 // commands to go until a CLIENT CACHING lapses
 	monitoring bool
 	parked     bool
+	full       bool // see Call.full
+	idle       idleness
 	published  struct {
 		sync.Mutex
 		Profile

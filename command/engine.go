@@ -71,12 +71,15 @@ func NewEngine(options EngineOptions) (*Engine, error) {
 		Prepare: func(t *tenant.Tenant) {
 			t.Lua = e.newLua(t)
 			t.Configure(tenantOptions(e.Settings()))
+			t.Store.SetPolicy(policyOf(e.Settings()))
 		},
 	})
-	if err := e.configureUsers(); err != nil {
+	maxMemory := int64(options.Settings.MaxMemory)
+	if err := cmp.Or(e.configureUsers(), e.Tenants.CheckMaxMemory(maxMemory)); err != nil {
 		e.Close()
 		return nil, err
 	}
+	e.Tenants.SetMaxMemory(maxMemory)
 	return e, nil
 }
 
@@ -93,10 +96,14 @@ func (e *Engine) Connect(transport Transport, local, remote net.Addr) (*Client, 
 	cl.outbox.transport = transport
 	cl.call = Call{Client: cl, Engine: e}
 	cl.Reset()
-	t.Stats.Update(0, func(totals *tenant.Totals) { totals.Connections++ })
 
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	if len(e.clients) >= e.Settings().MaxClients {
+		t.Stats.Update(0, func(totals *tenant.Totals) { totals.Rejected++ })
+		return nil, resp.Error("ERR max number of clients reached")
+	}
+	t.Stats.Update(0, func(totals *tenant.Totals) { totals.Connections++ })
 	e.lastID++
 	cl.ID, e.clients[e.lastID] = e.lastID, cl
 	return cl, nil

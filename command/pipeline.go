@@ -196,7 +196,10 @@ func (cl *Client) admit(p *pending) error {
 	if p.Spec.Is(AllowBusy) {
 		return nil
 	}
-	return cl.tenant.Busy.Err()
+	if err := cl.tenant.Busy.Err(); err != nil || cl.tenant.MaxMemory() == 0 {
+		return err
+	}
+	return cl.makeRoom(p.Spec)
 }
 
 func (cl *Client) enqueue(r Request) error {

@@ -16,7 +16,7 @@ func (c *Call) Script(keys, args [][]byte) scripting.Call {
 	s := c.Engine.Settings()
 	return scripting.Call{
 		Host: scriptHost{c}, Tx: c.Tx, Reply: c.Reply,
-		Keys: keys, Args: args, ReadOnly: c.Spec.Is(ReadOnly), Timer: c.Client.Timer,
+		Keys: keys, Args: args, ReadOnly: c.Spec.Is(ReadOnly), Full: c.full(), Timer: c.Client.Timer,
 		Limits: scripting.Limits{
 			Limits:       sandbox.Limits{MemoryBytes: int64(s.ScriptMemoryBytes), SourceBytes: s.ScriptSourceBytes, Nesting: s.ScriptNesting},
 			ScriptMillis: int64(s.ScriptMilliseconds), ProcessorMillis: int64(s.ProcessorMilliseconds),
@@ -76,6 +76,8 @@ func (h scriptHost) Run(words [][]byte, rules *scripting.Rules, reply *resp.Writ
 		err = resp.Error("ERR This Redis command is not allowed from script")
 	case rules.ReadOnly && r.Spec.Is(Write|MayReplicate):
 		err = resp.Error("ERR Write commands are not allowed from read-only scripts.")
+	case r.Spec.Is(DenyOOM) && c.full() && (rules.NoGrowth || c.Tenant.FarOverMemory()):
+		err = tenant.ErrOutOfMemory
 	case rules.Confined:
 		err = r.confinedTo(rules.HashTag)
 	}
@@ -83,7 +85,9 @@ func (h scriptHost) Run(words [][]byte, rules *scripting.Rules, reply *resp.Writ
 		c.Client.reject(r.Spec, err, reply)
 		return false
 	}
-	_ = c.Run(r, reply) // an error is in the reply
+	if err := c.Run(r, reply); err == nil && r.Spec.Is(Write) { // an error is in the reply
+		rules.NoGrowth = false
+	}
 	return r.Spec.Is(Write)
 }
 

@@ -19,12 +19,17 @@ func (e *Engine) Settings() *conf.Settings { return e.settings.Load() }
 func (e *Engine) SettingsOf(t *tenant.Tenant) *conf.Settings {
 	e.tuning.Lock()
 	defer e.tuning.Unlock()
-	return withValues(e.Settings(), t.Tuned)
+	s := withValues(e.Settings(), t.Tuned)
+	s.Policy = t.Store.Policy().String() // an operator may have set it since
+	if plan := t.Plan(); !t.IsDefault() {
+		s.MaxMemory, s.MaxClients = int(plan.MaxMemory), int(plan.MaxClients)
+	}
+	return s
 }
 
 // MaySee reports whether a setting is any of the tenant's business.
 func MaySee(t *tenant.Tenant, setting conf.Setting) bool {
-	return t.IsDefault() || setting.Scope == conf.PerTenant
+	return t.IsDefault() || setting.Scope == conf.PerTenant || setting.Scope == conf.Quota
 }
 
 // Configure changes settings, given as names and values in turn, for a tenant: all of them
@@ -43,7 +48,7 @@ func (e *Engine) Configure(tx *store.Tx, t *tenant.Tenant, pairs [][]byte) error
 		}
 		var err error
 		switch {
-		case !MaySee(t, setting):
+		case !t.IsDefault() && setting.Scope != conf.PerTenant:
 			return resp.Error(fmt.Sprintf("NOPERM only an operator can set '%s'", setting.Name))
 		case setting.Scope == conf.Startup:
 			err = errors.New("can't set immutable config")
@@ -59,16 +64,32 @@ func (e *Engine) Configure(tx *store.Tx, t *tenant.Tenant, pairs [][]byte) error
 			return errSetting(name, err)
 		}
 	}
+	if seen["maxmemory"] {
+		if err := e.Tenants.CheckMaxMemory(int64(server.MaxMemory)); err != nil {
+			return errSetting("maxmemory", err)
+		}
+	}
 	if seen["requirepass"] {
 		if err := e.Tenants.SetPassword(tx, t, server.RequirePass); err != nil {
 			return errSetting("requirepass", err)
 		}
+	}
+	if seen["maxmemory"] {
+		e.Tenants.SetMaxMemory(int64(server.MaxMemory))
+	}
+	if seen["maxmemory-policy"] {
+		t.Store.SetPolicy(policyOf(scratch))
 	}
 	e.settings.Store(server)
 	e.luaBudget.Resize(int64(server.ScriptBudgetBytes))
 	t.Tuned = tuned
 	t.Configure(tenantOptions(withValues(server, tuned)))
 	return nil
+}
+
+func policyOf(s *conf.Settings) store.Policy {
+	policy, _ := store.ParsePolicy(s.Policy) // the setting has checked it
+	return policy
 }
 
 func errSetting(name string, cause error) error {

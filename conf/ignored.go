@@ -9,16 +9,20 @@ import (
 // ignoredDefaults are the Redis settings that tune a mechanism that Gridis
 // lacks. They can be set and read back, and change nothing.
 var ignoredDefaults = map[string]string{
-	"activedefrag":             "no",
-	"activerehashing":          "yes",
-	"dynamic-hz":               "yes",
-	"hz":                       "10",
-	"lazyfree-lazy-eviction":   "no",
-	"lazyfree-lazy-expire":     "no",
-	"lazyfree-lazy-server-del": "no",
-	"lazyfree-lazy-user-del":   "no",
-	"lazyfree-lazy-user-flush": "no",
-	"list-compress-depth":      "0",
+	"activedefrag":                "no",
+	"activerehashing":             "yes",
+	"dynamic-hz":                  "yes",
+	"hz":                          "10",
+	"lazyfree-lazy-eviction":      "no",
+	"lazyfree-lazy-expire":        "no",
+	"lazyfree-lazy-server-del":    "no",
+	"lazyfree-lazy-user-del":      "no",
+	"lazyfree-lazy-user-flush":    "no",
+	"lfu-decay-time":              "1",
+	"lfu-log-factor":              "10",
+	"list-compress-depth":         "0",
+	"maxmemory-eviction-tenacity": "10",
+	"maxmemory-samples":           "5",
 }
 
 func (s *Settings) ignoredSettings() (settings []Setting) {

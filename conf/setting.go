@@ -13,6 +13,7 @@ type Scope uint8
 const (
 	Server    Scope = iota // operators, at any time
 	Startup                // only flags
+	Quota                  // as Server, but any other tenant reads its own in place of the server's
 	PerTenant              // each tenant for itself; the flag gives its first value
 )
 

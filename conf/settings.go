@@ -1,7 +1,10 @@
 // Package conf declares every setting once. Flags, help and CONFIG derive from that.
 package conf
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Settings is a value for every setting. Once shared it is never changed: a
 // change makes a copy.
@@ -15,6 +18,11 @@ type Settings struct {
 	EventLoops    int
 	Save          string
 	AppendOnly    bool
+
+	Network
+
+	MaxMemory int
+	Policy    string
 
 	Users        []string // lines of an ACL file
 	ACLFile      string
@@ -51,13 +59,16 @@ type Settings struct {
 	ignored map[string]string
 }
 
-const unbounded = math.MaxInt
+const (
+	unbounded = math.MaxInt
+	policies  = "volatile-lru volatile-lfu volatile-lrm volatile-random volatile-ttl allkeys-lru allkeys-lfu allkeys-lrm allkeys-random noeviction"
+)
 
 // All lists the settings, bound to s.
 func (s *Settings) All() []Setting {
-	return append([]Setting{
+	return slices.Concat([]Setting{
 		{Name: "port", Scope: Startup, Default: "6379", Value: integer{&s.Port, 0, 65535},
-			Help: "TCP port; 0 picks a free one"},
+			Help: "TCP port; 0 is none if there is a tls-port or unixsocket, and otherwise picks a free one"},
 		{Name: "bind", Scope: Startup, Default: "127.0.0.1", Value: text{&s.Bind},
 			Help: "addresses to listen on; * is all of them, and a leading - makes one optional"},
 		{Name: "dir", Scope: Startup, Default: "./gridis-data", Value: text{&s.Dir},
@@ -74,6 +85,11 @@ func (s *Settings) All() []Setting {
 			Help: `when to take snapshots; "" is never`},
 		{Name: "appendonly", Default: "no", Value: memoryOnly{yesNo{&s.AppendOnly}, "no"},
 			Help: "whether to keep a log of writes"},
+
+		{Name: "maxmemory", Scope: Quota, Default: "0", Value: size{&s.MaxMemory, 0, unbounded},
+			Help: "most bytes that all tenants together may hold; 0 is no limit"},
+		{Name: "maxmemory-policy", Scope: PerTenant, Default: "noeviction", Value: oneOf{&s.Policy, policies},
+			Help: "which keys to evict at the limit: " + policies},
 
 		{Name: "user", Scope: Startup, Secret: true, Value: userLines{&s.Users},
 			Help: "a user of the default tenant: its name, then its ACL rules; give it once for each user"},
@@ -149,5 +165,5 @@ func (s *Settings) All() []Setting {
 			Value: size{&s.StreamChunkBytes, 0, unbounded}, Help: "most bytes in a chunk of a stream"},
 		{Name: "hll-sparse-max-bytes", Scope: PerTenant, Default: "3000",
 			Value: size{&s.SparseHyperLogLogBytes, 0, unbounded}, Help: "largest sparse HyperLogLog"},
-	}, s.ignoredSettings()...)
+	}, s.Network.settings(), s.ignoredSettings())
 }

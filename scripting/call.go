@@ -15,6 +15,8 @@ type Call struct {
 	Keys, Args [][]byte
 	// ReadOnly is set by EVAL_RO and its like.
 	ReadOnly bool
+	// Full says that the tenant is out of memory.
+	Full bool
 	// Timer is nil unless one made the request.
 	Timer *Timer
 }
@@ -41,6 +43,8 @@ type Host interface {
 // Rules narrow which commands a run may use.
 type Rules struct {
 	ReadOnly bool
+	// NoGrowth refuses commands that may use more memory. The host clears it after a write, so that a run is not left half done.
+	NoGrowth bool
 	// Confined allows only commands that name all their keys, each of which must have HashTag.
 	Confined bool
 	HashTag  []byte

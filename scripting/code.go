@@ -60,12 +60,18 @@ func (c *code) bytes() int64 {
 	return fixedBytes + (1+programBytesPerByte)*int64(len(c.Source))
 }
 
-const errReadOnlyCall resp.Error = "ERR Can not execute a script with write flag using *_ro command."
+const (
+	errReadOnlyCall resp.Error = "ERR Can not execute a script with write flag using *_ro command."
+	errFull         resp.Error = "OOM command not allowed when used memory > 'maxmemory'."
+)
 
 // rules are what a run may do, by its flags and by how it was called.
 func (f Flags) rules(call *Call) (Rules, error) {
 	if call.ReadOnly && f&(Declared|NoWrites) == Declared {
 		return Rules{}, errReadOnlyCall
 	}
-	return Rules{ReadOnly: call.ReadOnly || f&NoWrites != 0}, nil
+	if call.Full && f&(Declared|NoWrites|AllowOOM) == Declared {
+		return Rules{}, errFull
+	}
+	return Rules{ReadOnly: call.ReadOnly || f&NoWrites != 0, NoGrowth: call.Full && f&AllowOOM == 0}, nil
 }

@@ -1,15 +1,65 @@
 package server
 
 import (
+	"crypto/tls"
 	"fmt"
+	"io/fs"
 	"net"
 	"strconv"
 	"strings"
 )
 
-// Listen binds one port, or with 0 a free one, on hosts as Redis's bind has
-// them: * and ::* are all addresses, and a leading - makes one optional.
-func Listen(hosts []string, port int) (listeners []net.Listener, err error) {
+// Endpoints is where to listen.
+type Endpoints struct {
+	// Hosts are as Redis's bind has them: * and ::* are all addresses, and a leading - makes one optional.
+	Hosts []string
+	// Port is for plain TCP. 0 is none if there is another way in, and otherwise any that is free.
+	Port           int
+	TLS            TLS
+	UnixSocket     string
+	UnixSocketMode fs.FileMode
+}
+
+// Listen opens every endpoint, plain TCP first, or none. It also returns the plain port, or 0.
+func Listen(e Endpoints) (listeners []net.Listener, port int, err error) {
+	if e.Port != 0 || e.TLS.Port == 0 && e.UnixSocket == "" {
+		if listeners, err = listenOnHosts(e.Hosts, e.Port); err != nil {
+			return nil, 0, err
+		}
+		port = listeners[0].Addr().(*net.TCPAddr).Port
+	}
+	if e.TLS.Port != 0 {
+		secure, err := listenTLS(e.Hosts, e.TLS)
+		if err != nil {
+			closeAll(listeners)
+			return nil, 0, err
+		}
+		listeners = append(listeners, secure...)
+	}
+	if e.UnixSocket != "" {
+		socket, err := listenUnix(e.UnixSocket, e.UnixSocketMode)
+		if err != nil {
+			closeAll(listeners)
+			return nil, 0, err
+		}
+		listeners = append(listeners, socket)
+	}
+	return listeners, port, nil
+}
+
+func listenTLS(hosts []string, options TLS) ([]net.Listener, error) {
+	config, err := options.config()
+	if err != nil {
+		return nil, err
+	}
+	listeners, err := listenOnHosts(hosts, options.Port)
+	for i, plain := range listeners {
+		listeners[i] = tls.NewListener(plain, config)
+	}
+	return listeners, err
+}
+
+func listenOnHosts(hosts []string, port int) (listeners []net.Listener, err error) {
 	for _, host := range hosts {
 		host, optional := strings.CutPrefix(host, "-")
 		listener, err := listen(host, port)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"sync/atomic"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -30,12 +31,12 @@ func startLoops(count int) (*loops, error) {
 
 // link takes a plain socket away from Go's poller, and gives it to a loop.
 func (ls *loops) link(conn net.Conn) (link, error) {
-	tcp, plain := conn.(*net.TCPConn)
+	descriptor, plain := conn.(syscall.Conn)
 	if !plain || len(ls.all) == 0 {
 		return newStream(conn), nil
 	}
 	defer conn.Close()
-	raw, err := tcp.SyscallConn()
+	raw, err := descriptor.SyscallConn()
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,7 @@
 // Package server connects sockets to clients of a command.Engine.
 //
-// On Linux, a few epoll loops serve all plain sockets. Everywhere else, each
-// connection has goroutines of its own.
+// On Linux, a few epoll loops serve all plain sockets. Everywhere else, and
+// under TLS, each connection has goroutines of its own.
 package server
 
 import (
@@ -20,6 +20,7 @@ type Server struct {
 	engine    *command.Engine
 	listeners []net.Listener
 	loops     *loops
+	quit      chan struct{}
 
 	accepting, serving sync.WaitGroup
 }
@@ -30,7 +31,8 @@ func Serve(engine *command.Engine, listeners []net.Listener, eventLoops int) (*S
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{engine: engine, listeners: listeners, loops: loops}
+	s := &Server{engine: engine, listeners: listeners, loops: loops, quit: make(chan struct{})}
+	s.accepting.Go(s.closeIdle)
 	for _, listener := range listeners {
 		s.accepting.Go(func() { s.accept(listener) })
 	}
@@ -64,7 +66,7 @@ type link interface {
 }
 
 func (s *Server) adopt(conn net.Conn) error {
-	local, remote := conn.LocalAddr(), conn.RemoteAddr()
+	local, remote := addresses(conn)
 	l, err := s.loops.link(conn)
 	if err != nil {
 		return err
@@ -86,6 +88,7 @@ func (s *Server) adopt(conn net.Conn) error {
 func (s *Server) Close() {
 	const grace = time.Second
 	closeAll(s.listeners)
+	close(s.quit)
 	s.accepting.Wait()
 	clients := s.engine.Clients()
 	for _, client := range clients {

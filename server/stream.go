@@ -1,6 +1,7 @@
 package server
 
 import (
+	"crypto/tls"
 	"errors"
 	"net"
 	"os"
@@ -35,6 +36,9 @@ func (s *stream) start(client *command.Client, done func()) {
 	go func() {
 		var writer sync.WaitGroup
 		writer.Go(s.writeAll)
+		if secure, isTLS := s.conn.(*tls.Conn); isTLS {
+			handshake(secure)
+		}
 		s.readAll()
 		writer.Wait()
 		client.Close()
@@ -92,6 +96,9 @@ func (s *stream) Wake() {
 }
 
 func (s *stream) Abort() {
+	if secure, isTLS := s.conn.(*tls.Conn); isTLS {
+		_ = secure.NetConn().Close() // its own Close would wait to say goodbye
+	}
 	_ = s.conn.SetWriteDeadline(time.Unix(1, 0))
 	s.Wake()
 }

@@ -57,6 +57,7 @@ func (sp *space) compact() {
 	c := &sp.compaction
 	switch {
 	case c.heap == sp.heap:
+		sp.ghosts.relocate(sp.heap)
 		c.cursor = uint64(sp.keys.Compact(uint32(c.cursor), sp.compactSmallObject))
 	case int(c.object) < len(sp.objects.slots) && sp.objects.slots[c.object].own == c.heap:
 		c.cursor = sp.objects.slots[c.object].object.Compact(c.cursor)

@@ -77,7 +77,7 @@ func (tx *Tx) find(e *Entry, key []byte) {
 		}
 	}
 	if e.record != nil && tx.access&Touches != 0 {
-		e.record.setLastUse(tx.useClock())
+		e.Touch()
 	}
 }
 
@@ -105,8 +105,6 @@ func (tx *Tx) place(key []byte) Place {
 	}
 	return tx.store.Place(key)
 }
-
-func (tx *Tx) useClock() uint32 { return uint32(tx.now/1000) & useMask }
 
 func (e *Entry) space() *space { return e.shard.space(e.db) }
 
@@ -181,15 +179,3 @@ func (e *Entry) ElementDeadline() int64 {
 	}
 	return e.record.elementDeadline()
 }
-
-// IdleSeconds is how long ago an existing entry was last used.
-func (e *Entry) IdleSeconds() int64 {
-	idle := (e.tx.useClock() - e.current().lastUse()) & useMask
-	if idle == useMask { // another transaction's clock was a moment ahead
-		return 0
-	}
-	return int64(idle)
-}
-
-// Touch counts as a use of an existing entry.
-func (e *Entry) Touch() { e.current().setLastUse(e.tx.useClock()) }

@@ -12,7 +12,7 @@ import (
 // Create makes a missing entry an empty packed one of this kind.
 func (e *Entry) Create(kind Kind) {
 	if !e.Exists() {
-		ref, _ := e.newRecord(header{kind: kind, lastUse: e.tx.useClock()}, 0)
+		ref, _ := e.newRecord(header{kind: kind, lastUse: e.newUse()}, 0)
 		e.install(ref, false)
 	}
 }
@@ -48,8 +48,13 @@ func (e *Entry) SetElementDeadline(deadline int64) {
 }
 
 func (e *Entry) putString(value []byte, deadline int64) {
-	h := header{kind: String, lastUse: e.tx.useClock(), deadline: deadline}
+	h := header{kind: String, deadline: deadline}
 	r := e.current()
+	if r == nil {
+		h.lastUse = e.newUse()
+	} else {
+		h.lastUse = r.lastUse()
+	}
 	if r == nil || r.isObject() || e.tx.Undoable() || !alloc.Fits(h.recordSize(e.key, len(value)), r) {
 		ref, payload := e.newRecord(h, len(value))
 		copy(payload, value)

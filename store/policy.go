@@ -38,3 +38,22 @@ func ParsePolicy(name string) (Policy, error) {
 }
 
 func (p Policy) String() string { return policyNames[p] }
+
+// CountsFrequency reports whether the policy keeps Entry.Frequency, in place of Entry.IdleSeconds.
+func (p Policy) CountsFrequency() bool { return p == AllKeysLFU || p == VolatileLFU }
+
+func (p Policy) keepsHeat() bool { return p == AllKeysLRU || p == VolatileLRU || p.ignoresReads() }
+
+func (p Policy) ignoresReads() bool { return p == AllKeysLRM || p == VolatileLRM }
+
+func (p Policy) volatile() bool { return p >= VolatileLRU }
+
+// Policy is the store's at this moment.
+func (s *Store) Policy() Policy { return Policy(s.policy.Load()) }
+
+// SetPolicy changes it. What the old one knew of each key is corrected as keys are used.
+func (s *Store) SetPolicy(p Policy) {
+	if Policy(s.policy.Swap(uint32(p))) != p {
+		s.victims.replace(nil)
+	}
+}

@@ -29,7 +29,7 @@ func (k Kind) String() string {
 // A record is a key and all that belongs to it, in one cell:
 //
 //	1 byte    kind and flags
-//	3 bytes   when it was last used, in seconds
+//	3 bytes   how it has been used: see use
 //	8 bytes   deadline, if hasDeadline
 //	8 bytes   earliest deadline of an element, if hasElementDeadline
 //	varint    length of the key
@@ -56,7 +56,7 @@ const (
 type header struct {
 	kind            Kind
 	object          bool
-	lastUse         uint32
+	lastUse         use
 	deadline        int64
 	elementDeadline int64
 }
@@ -86,7 +86,7 @@ func lengthsAt(flags byte) int {
 // write fills in all but the payload, which it returns.
 func (r record) write(h header, key []byte, payloadLength int) []byte {
 	flags := h.flags(payloadLength)
-	binary.LittleEndian.PutUint32(r, uint32(flags)|h.lastUse<<8)
+	binary.LittleEndian.PutUint32(r, uint32(flags)|uint32(h.lastUse)<<8)
 	r.setDeadlines(h.deadline, h.elementDeadline)
 	at := lengthsAt(flags)
 	at += binary.PutUvarint(r[at:], uint64(len(key)))
@@ -119,12 +119,12 @@ func (r record) objectID() uint32 {
 	return binary.LittleEndian.Uint32(payload)
 }
 
-func (r record) lastUse() uint32 { return binary.LittleEndian.Uint32(r) >> 8 }
+func (r record) lastUse() use { return use(binary.LittleEndian.Uint32(r) >> 8) }
 
 // setLastUse does not dirty the cache line for nothing.
-func (r record) setLastUse(use uint32) {
-	if r.lastUse() != use {
-		binary.LittleEndian.PutUint32(r, uint32(r[0])|use<<8)
+func (r record) setLastUse(u use) {
+	if r.lastUse() != u {
+		binary.LittleEndian.PutUint32(r, uint32(r[0])|uint32(u)<<8)
 	}
 }
 

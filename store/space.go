@@ -19,6 +19,8 @@ type space struct {
 	expiringFields int   // keys with an element deadline
 
 	compaction compaction
+	hand       uint32 // of the eviction sweep
+	ghosts     ghosts
 }
 
 func newSpace(usage *alloc.Usage) *space {

@@ -6,7 +6,7 @@ import "gridis/store/alloc"
 type Counts struct {
 	Hits, Misses             int64
 	Expired, ExpiredElements int64
-	Changes                  int64
+	Evicted, Changes         int64
 }
 
 // Size describes a database.
@@ -42,6 +42,7 @@ func (tx *Tx) Counts() (sum Counts) {
 		sum.Misses += c.Misses
 		sum.Expired += c.Expired
 		sum.ExpiredElements += c.ExpiredElements
+		sum.Evicted += c.Evicted
 		sum.Changes += c.Changes
 	}
 	return sum

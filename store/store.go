@@ -47,6 +47,11 @@ type Store struct {
 	sparse   atomic.Uint32 // the Shards that may be worth compacting
 
 	newObserver atomic.Pointer[func(*Tx) Observer]
+	policy      atomic.Uint32
+
+	_       [64]byte // all read what is above, and writers change what is below
+	account Account
+	victims victims
 }
 
 type shard struct {
@@ -55,6 +60,7 @@ type shard struct {
 	spaces  []*space // by database; nil until written
 	pending *Commit  // the latest transaction that changed the shard
 	usage   alloc.Usage
+	booked  booking
 	counts  Counts
 	_       [32]byte // neighbours share no cache line
 }

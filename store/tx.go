@@ -122,6 +122,7 @@ func (tx *Tx) Commit() ([]Change, *Commit) {
 		tx.changes, tx.block, tx.heldBytes = recycle(changes), tx.block[:0], 0
 	}
 	tx.noteFragmentation()
+	tx.book()
 	tx.written = 0
 	return changes, commit
 }

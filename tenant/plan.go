@@ -40,6 +40,12 @@ func (t *Tenant) Plan() Plan { return t.record.Load().Plan }
 // Number names the tenant for good: no other has had it, or will. The default tenant's is 0.
 func (t *Tenant) Number() uint64 { return t.record.Load().Number }
 
+func (t *Tenant) followPolicy() {
+	if policy, err := store.ParsePolicy(t.Plan().Policy); err == nil {
+		t.Store.SetPolicy(policy)
+	}
+}
+
 func (r *record) encode() []byte {
 	encoded, _ := json.Marshal(r) // numbers and ASCII cannot fail
 	return encoded

@@ -1,6 +1,7 @@
 package tenant
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/binary"
 	"errors"
@@ -37,6 +38,7 @@ type Registry struct {
 	options  RegistryOptions
 	operator *Tenant
 	upkeep   *upkeep
+	pool     pool
 
 	mu      sync.RWMutex
 	tenants map[string]*Tenant
@@ -86,6 +88,9 @@ func (r *Registry) Create(tx *store.Tx, name string, password []byte, plan Plan)
 			return err
 		}
 	}
+	if err := checkFit(r.pool.reserved+plan.MaxMemory, r.pool.maxMemory); err != nil {
+		return err
+	}
 	own := *r.operator.record.Load()
 	own.LastNumber++
 	tx.Define(Sort, DefaultName, own.encode())
@@ -102,15 +107,18 @@ func (r *Registry) CheckPlan(t *Tenant, plan Plan) error {
 	if t.IsDefault() && plan.MaxClients != 0 {
 		return errors.New("the default tenant has no MAXCLIENTS: set maxclients")
 	}
-	return nil
+	return checkFit(r.pool.reserved-t.Plan().MaxMemory+plan.MaxMemory, r.pool.maxMemory)
 }
 
-// SetPlan gives a tenant a plan that has passed CheckPlan, as a change in the operator's transaction.
+// SetPlan gives a tenant a plan that has passed CheckPlan, as a change in the
+// operator's transaction. A Policy of "" leaves the tenant's as it is.
 func (r *Registry) SetPlan(tx *store.Tx, t *Tenant, plan Plan) {
 	rec := *t.record.Load()
-	rec.Plan = plan
+	rec.Plan, rec.Policy = plan, cmp.Or(plan.Policy, rec.Policy)
 	tx.Define(Sort, t.Name, rec.encode())
-	r.adopt(t, &rec)
+	if r.adopt(t, &rec); plan.Policy != "" {
+		t.followPolicy() // even if it is the same, since the tenant may have set another
+	}
 }
 
 // Drop removes a tenant and closes its connections, as a change in the operator's
@@ -138,6 +146,7 @@ func (r *Registry) add(name string, rec *record) *Tenant {
 		log = r.options.NewLog(name)
 	}
 	t := newTenant(name, rec, log, r.options.Commands)
+	t.memory.pool = &r.pool
 	r.options.Prepare(t)
 	t.Users.Set(nil, DefaultName, t.fullRights(rec.FirstHash))
 	r.adopt(t, rec)
@@ -149,7 +158,10 @@ func (r *Registry) add(name string, rec *record) *Tenant {
 
 // adopt makes a tenant follow its new record.
 func (r *Registry) adopt(t *Tenant, rec *record) {
-	t.record.Store(rec)
+	if old := t.record.Swap(rec); old == nil || old.Policy != rec.Policy {
+		t.followPolicy()
+	}
+	r.reserve(t, rec.MaxMemory)
 	t.Throttle.setRate(rec.MaxOps)
 }
 
@@ -158,6 +170,9 @@ func (r *Registry) remove(t *Tenant) {
 	delete(r.tenants, t.Name)
 	r.listed = nil
 	r.mu.Unlock()
+	t.Store.Account().AddTo(nil)
+	r.pool.reserved -= t.Plan().MaxMemory
+	r.resizePool()
 	gone := t.members.expel()
 	r.upkeep.running.Go(func() {
 		<-gone

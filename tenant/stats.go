@@ -21,6 +21,7 @@ type Totals struct {
 	Commands          map[string]*CommandStats // by full name
 	Errors            map[string]int64         // by code
 	Connections       int64
+	Rejected          int64 // connections past maxclients
 	CutOff            int64 // clients that let too much output pile up
 	BytesIn, BytesOut int64
 
@@ -61,6 +62,7 @@ func (s *Stats) Sum() Totals {
 				sum.Errors[code] += n
 			}
 			sum.Connections += t.Connections
+			sum.Rejected += t.Rejected
 			sum.CutOff += t.CutOff
 			sum.BytesIn += t.BytesIn
 			sum.BytesOut += t.BytesOut

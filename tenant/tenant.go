@@ -59,9 +59,10 @@ type Tenant struct {
 	notifier *keyspace.Notifier
 	options  atomic.Pointer[Options]
 	record   atomic.Pointer[record]
+	memory   memory
 	members  members
 
-	expiring, compacting, indexing sync.Mutex // held by the goroutine that is at it
+	expiring, evicting, compacting, indexing sync.Mutex // held by the goroutine that is at it
 }
 
 func newTenant(name string, rec *record, log store.Log, commands *acl.Catalog) *Tenant {

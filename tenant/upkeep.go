@@ -44,6 +44,9 @@ func (u *upkeep) run() {
 				if t.Store.Due(now.UnixMilli()) && !t.Pause.Active() && t.expiring.TryLock() {
 					u.running.Go(func() { u.expire(t) })
 				}
+				if t.owesMemory() && t.evicting.TryLock() {
+					u.running.Go(func() { u.evict(t) })
+				}
 				if t.Keysets.Unbuilt() != 0 && t.indexing.TryLock() {
 					u.running.Go(func() { u.index(t) })
 				}
@@ -51,6 +54,7 @@ func (u *upkeep) run() {
 		case <-compaction.C:
 			alloc.Trim()
 			for _, t := range u.registry.All() {
+				t.UsedMemory() // tells the pool of what has grown beside the keys
 				if t.Store.Fragmented() != 0 && t.compacting.TryLock() {
 					u.running.Go(func() { u.compact(t) })
 				}
@@ -66,6 +70,27 @@ func (u *upkeep) expire(t *Tenant) {
 	t.Store.BeginExpiry()
 	if !u.inSteps(t, store.AllShards, (*store.Tx).ExpireSome) {
 		t.Store.PostponeExpiry()
+	}
+}
+
+func (u *upkeep) evict(t *Tenant) {
+	defer t.evicting.Unlock()
+	tx := t.NewTx(Background{})
+	for n := 1; t.owesMemory() && tx.evict() == nil; n++ {
+		if n%1024 == 0 && !u.yield() {
+			return
+		}
+	}
+}
+
+// yield lets others run, and reports false if it is time to stop.
+func (u *upkeep) yield() bool {
+	select {
+	case <-u.quit:
+		return false
+	default:
+		runtime.Gosched()
+		return true
 	}
 }
 
@@ -93,11 +118,8 @@ func (u *upkeep) inSteps(t *Tenant, shards store.Shards, step func(*store.Tx, in
 				return false
 			}
 		}
-		select {
-		case <-u.quit:
+		if !u.yield() {
 			return false
-		default:
-			runtime.Gosched()
 		}
 	}
 	return true

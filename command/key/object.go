@@ -34,14 +34,22 @@ func encoding(c *command.Call, e *store.Entry) error {
 	return nil
 }
 
+const switchingNote resp.Error = "Please note that when switching between policies at runtime LRU and LFU data will take some time to adjust."
+
 func idleTime(c *command.Call, e *store.Entry) error {
+	if c.Tenant.Store.Policy().CountsFrequency() {
+		return "ERR An LFU maxmemory policy is selected, idle time not tracked. " + switchingNote
+	}
 	c.Reply.Int64(e.IdleSeconds())
 	return nil
 }
 
-func frequency(*command.Call, *store.Entry) error {
-	return resp.Error("ERR An LFU maxmemory policy is not selected, access frequency not tracked. " +
-		"Please note that when switching between policies at runtime LRU and LFU data will take some time to adjust.")
+func frequency(c *command.Call, e *store.Entry) error {
+	if !c.Tenant.Store.Policy().CountsFrequency() {
+		return "ERR An LFU maxmemory policy is not selected, access frequency not tracked. " + switchingNote
+	}
+	c.Reply.Int(e.Frequency())
+	return nil
 }
 
 func references(c *command.Call, _ *store.Entry) error {

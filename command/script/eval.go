@@ -7,6 +7,7 @@ import (
 	"gridis/command"
 	"gridis/resp"
 	"gridis/scripting"
+	"gridis/tenant"
 )
 
 const (
@@ -54,6 +55,9 @@ func scriptCall(c *command.Call) (scripting.Call, error) {
 }
 
 func loadScript(c *command.Call) error {
+	if c.Tenant.FarOverMemory() {
+		return tenant.ErrOutOfMemory
+	}
 	call := c.Script(nil, nil)
 	script, err := c.Tenant.Lua.Scripts.Load(&call, c.Args[0])
 	if err != nil {

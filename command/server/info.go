@@ -102,6 +102,7 @@ func (r *report) clients() {
 		largestInput, largestOutput = max(largestInput, p.UnparsedBytes), max(largestOutput, cl.Unsent())
 	}
 	r.count("connected_clients", len(peers))
+	r.count("maxclients", r.Engine.SettingsOf(r.Tenant).MaxClients)
 	r.count("client_recent_max_input_buffer", largestInput)
 	r.count("client_recent_max_output_buffer", largestOutput)
 	r.count("blocked_clients", blocked)
@@ -126,6 +127,7 @@ func (r *report) stats() {
 		errors += n
 	}
 	r.number("total_connections_received", totals.Connections)
+	r.number("rejected_connections", totals.Rejected)
 	r.number("total_commands_processed", calls)
 	r.number("instantaneous_ops_per_sec", r.Tenant.Stats.CallsIn(r.Tx.Now()/1000-1))
 	r.number("evicted_scripts", r.Tenant.Lua.Scripts.Evicted())
@@ -133,6 +135,7 @@ func (r *report) stats() {
 	r.number("total_net_output_bytes", totals.BytesOut)
 	r.number("expired_subkeys", counts.ExpiredElements)
 	r.number("expired_keys", counts.Expired)
+	r.number("evicted_keys", counts.Evicted)
 	r.number("keyspace_hits", counts.Hits)
 	r.number("keyspace_misses", counts.Misses)
 	r.count("pubsub_channels", len(r.Tenant.Channels.Names(pubsub.Channel)))

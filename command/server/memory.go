@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"runtime/debug"
@@ -12,16 +13,20 @@ import (
 
 func (r *report) memory() {
 	usage := r.Tx.Usage()
-	r.size("used_memory", usage.Used+r.Tenant.Lua.Bytes())
+	r.size("used_memory", usage.Used+r.Tenant.BytesBeside())
+	r.number("used_memory_overhead", r.Tenant.BytesBeside())
 	r.number("used_memory_dataset", usage.Used)
 	r.number("allocator_allocated", usage.Used)
 	r.number("allocator_active", usage.Held)
 	if resident, known := residentBytes(); known && r.Tenant.IsDefault() {
 		r.size("used_memory_rss", resident)
 	}
+	if r.Tenant.IsDefault() {
+		r.size("used_memory_all_tenants", r.Engine.Tenants.UsedMemory())
+	}
 	r.code()
-	r.size("maxmemory", 0)
-	r.line("maxmemory_policy", "noeviction")
+	r.size("maxmemory", cmp.Or(r.Tenant.Plan().MaxMemory, int64(r.Engine.SettingsOf(r.Tenant).MaxMemory)))
+	r.line("maxmemory_policy", r.Tenant.Store.Policy().String())
 	r.line("mem_fragmentation_ratio", fmt.Sprintf("%.2f", fragmentation(usage)))
 	r.line("mem_allocator", "gridis")
 }
@@ -64,8 +69,9 @@ func memoryStats(c *command.Call) error {
 	for db := range c.Engine.Settings().Databases {
 		keys += c.Tx.Size(db).Keys
 	}
-	c.Reply.Map(7)
-	c.Reply.Field("total.allocated").Int64(usage.Used)
+	c.Reply.Map(8)
+	c.Reply.Field("total.allocated").Int64(usage.Used + c.Tenant.BytesBeside())
+	c.Reply.Field("overhead.total").Int64(c.Tenant.BytesBeside())
 	c.Reply.Field("keys.count").Int(keys)
 	c.Reply.Field("keys.bytes-per-key").Int64(usage.Used / int64(max(keys, 1)))
 	c.Reply.Field("dataset.bytes").Int64(usage.Used)

@@ -66,14 +66,15 @@ func describe(c *command.Call, t *tenant.Tenant) {
 	if t.IsDefault() {
 		clients = len(c.Peers()) // those that need no password never log in
 	}
-	w.Map(9)
+	w.Map(10)
 	w.Field("name").String(t.Name)
 	w.Field("maxmemory").Int64(plan.MaxMemory)
-	w.Field("policy").String(plan.Policy)
+	w.Field("policy").String(t.Store.Policy().String())
 	w.Field("maxclients").Int64(plan.MaxClients)
 	w.Field("maxops").Int64(plan.MaxOps)
 	w.Field("placement").String(placement)
 	w.Field("nearcache").Int64(plan.NearCache)
+	w.Field("used_memory").Int64(t.UsedMemory())
 	w.Field("connected_clients").Int(clients)
 	w.Field("throttled_commands").Int64(t.Throttle.Waits())
 }

@@ -59,6 +59,7 @@ func set(c *command.Call) error {
 		return err
 	}
 	plan := t.Plan()
+	plan.Policy = ""
 	password, err := readOptions(c.Args[1:], &plan)
 	if err = cmp.Or(err, tenants.CheckPlan(t, plan)); err != nil {
 		return err

@@ -1,0 +1,62 @@
+package conf
+
+import (
+	"errors"
+	"io/fs"
+	"strconv"
+)
+
+// Network is the settings for connections, beyond the plain port.
+type Network struct {
+	MaxClients  int
+	IdleSeconds int
+
+	UnixSocket     string
+	UnixSocketMode fs.FileMode
+
+	TLSPort                 int
+	TLSCertFile, TLSKeyFile string
+	TLSCAFile, TLSCADir     string
+	TLSAuthClients          string
+	TLSProtocols            string
+}
+
+func (n *Network) settings() []Setting {
+	return []Setting{
+		{Name: "maxclients", Scope: Quota, Default: "10000", Value: integer{&n.MaxClients, 1, unbounded},
+			Help: "most connections, over all tenants"},
+		{Name: "timeout", Default: "0", Value: integer{&n.IdleSeconds, 0, 1<<31 - 1},
+			Help: "seconds after which an idle connection is closed; 0 is never"},
+		{Name: "unixsocket", Scope: Startup, Value: text{&n.UnixSocket},
+			Help: "the path of a Unix socket to listen on"},
+		{Name: "unixsocketperm", Scope: Startup, Default: "0", Value: octal{&n.UnixSocketMode},
+			Help: "its permissions, in octal; 0 leaves them to the umask"},
+		{Name: "tls-port", Scope: Startup, Default: "0", Value: integer{&n.TLSPort, 0, 65535},
+			Help: "the port for TLS; 0 is none"},
+		{Name: "tls-cert-file", Scope: Startup, Value: text{&n.TLSCertFile},
+			Help: "the server's certificate chain, in PEM"},
+		{Name: "tls-key-file", Scope: Startup, Value: text{&n.TLSKeyFile},
+			Help: "its private key, in PEM and not encrypted"},
+		{Name: "tls-ca-cert-file", Scope: Startup, Value: text{&n.TLSCAFile},
+			Help: "the authorities that sign clients' certificates, in PEM"},
+		{Name: "tls-ca-cert-dir", Scope: Startup, Value: text{&n.TLSCADir},
+			Help: "a directory of more such files"},
+		{Name: "tls-auth-clients", Scope: Startup, Default: "yes", Value: oneOf{&n.TLSAuthClients, "no yes optional"},
+			Help: "whether a client needs a certificate: yes, no, or optional to check one that is given"},
+		{Name: "tls-protocols", Scope: Startup, Value: text{&n.TLSProtocols},
+			Help: `the versions allowed, of TLSv1.2 and TLSv1.3; "" is both`},
+	}
+}
+
+type octal struct{ target *fs.FileMode }
+
+func (v octal) String() string { return strconv.FormatUint(uint64(*v.target), 8) }
+
+func (v octal) Set(s string) error {
+	mode, err := strconv.ParseUint(s, 8, 9)
+	if err != nil {
+		return errors.New("argument must be an octal number between 0 and 777 inclusive")
+	}
+	*v.target = fs.FileMode(mode)
+	return nil
+}

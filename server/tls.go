@@ -1,0 +1,91 @@
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// TLS is the files and choices for a TLS port, as Redis's settings have them.
+type TLS struct {
+	Port              int
+	CertFile, KeyFile string
+	CAFile, CADir     string
+	AuthClients       string // yes, no or optional
+	Protocols         string
+}
+
+var (
+	tlsVersions = map[string]uint16{"tlsv1.2": tls.VersionTLS12, "tlsv1.3": tls.VersionTLS13}
+	clientAuths = map[string]tls.ClientAuthType{"yes": tls.RequireAndVerifyClientCert, "optional": tls.VerifyClientCertIfGiven, "no": tls.NoClientCert}
+)
+
+func (t TLS) config() (*tls.Config, error) {
+	if t.CertFile == "" || t.KeyFile == "" {
+		return nil, errors.New("tls-port needs tls-cert-file and tls-key-file")
+	}
+	certificate, err := tls.LoadX509KeyPair(t.CertFile, t.KeyFile)
+	if err != nil {
+		return nil, fmt.Errorf("tls-cert-file and tls-key-file: %w", err)
+	}
+	config := &tls.Config{Certificates: []tls.Certificate{certificate}, ClientAuth: clientAuths[t.AuthClients], MinVersion: tls.VersionTLS12}
+	var versions []uint16
+	for name := range strings.FieldsSeq(t.Protocols) {
+		version, known := tlsVersions[strings.ToLower(name)]
+		if !known {
+			return nil, fmt.Errorf("tls-protocols may name TLSv1.2 and TLSv1.3, but not %q", name)
+		}
+		versions = append(versions, version)
+	}
+	if versions != nil {
+		config.MinVersion, config.MaxVersion = slices.Min(versions), slices.Max(versions)
+	}
+	if config.ClientAuth != tls.NoClientCert {
+		config.ClientCAs, err = t.authorities()
+	}
+	return config, err
+}
+
+// authorities is never nil without an error, which would trust every authority that the system does.
+func (t TLS) authorities() (*x509.CertPool, error) {
+	pool, found := x509.NewCertPool(), false
+	if t.CAFile != "" {
+		pem, err := os.ReadFile(t.CAFile)
+		if err != nil {
+			return nil, fmt.Errorf("tls-ca-cert-file: %w", err)
+		}
+		found = pool.AppendCertsFromPEM(pem)
+	}
+	if t.CADir != "" {
+		entries, err := os.ReadDir(t.CADir)
+		if err != nil {
+			return nil, fmt.Errorf("tls-ca-cert-dir: %w", err)
+		}
+		for _, entry := range entries {
+			pem, _ := os.ReadFile(filepath.Join(t.CADir, entry.Name())) // not all are certificates, or even files
+			found = pool.AppendCertsFromPEM(pem) || found
+		}
+	}
+	if !found {
+		return nil, errors.New("to check clients' certificates, give an authority in tls-ca-cert-file or tls-ca-cert-dir; or set tls-auth-clients no")
+	}
+	return pool, nil
+}
+
+// handshake closes the connection if it fails, or if the peer drags it out.
+func handshake(conn *tls.Conn) {
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	if err := conn.HandshakeContext(ctx); err != nil {
+		slog.Debug("a TLS handshake failed", "peer", conn.RemoteAddr(), "error", err)
+		_ = conn.NetConn().Close()
+	}
+}

@@ -1,0 +1,81 @@
+package store
+
+import (
+	"sync"
+	"sync/atomic"
+)
+
+// Account is a store's memory, to be read under no lock.
+//
+// If every write changed one counter, all cores would fight over its cache
+// line. So a shard books a little more than it uses, and comes back only when
+// that has run out or is twice too much. Used is thus never too low, and at
+// most 1/128 too high.
+type Account struct {
+	used, held atomic.Int64
+
+	mu     sync.Mutex
+	beside int64
+	pool   *atomic.Int64
+}
+
+// booking is what a shard has told the Account.
+type booking struct{ used, held int64 }
+
+// Account returns the store's.
+func (s *Store) Account() *Account { return &s.account }
+
+// Used is the bytes in live cells as of each shard's last commit, and those given to SetBeside.
+func (a *Account) Used() int64 { return a.used.Load() }
+
+// Held is Used with the room in slabs that no cell uses.
+func (a *Account) Held() int64 { return a.held.Load() }
+
+// SetBeside says how many bytes the store's owner holds outside it.
+func (a *Account) SetBeside(bytes int64) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.add(bytes-a.beside, bytes-a.beside)
+	a.beside = bytes
+}
+
+// AddTo keeps Used added to pool, and no longer to the last one given. nil is none.
+func (a *Account) AddTo(pool *atomic.Int64) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	used := a.Used()
+	if a.pool != nil && a.pool != pool {
+		a.pool.Add(-used)
+	}
+	if pool != nil && a.pool != pool {
+		pool.Add(used)
+	}
+	a.pool = pool
+}
+
+func (a *Account) add(used, held int64) {
+	a.used.Add(used)
+	a.held.Add(held)
+	if a.pool != nil {
+		a.pool.Add(used)
+	}
+}
+
+// book brings the account up to date with the locked shards.
+func (tx *Tx) book() {
+	const maxMargin = 4 << 10
+	for i := range tx.locked.All() {
+		sh := &tx.store.shards[i]
+		used, held := sh.usage.Used, sh.usage.Held
+		if margin := min(used>>8, maxMargin); uint64(sh.booked.used-used) > uint64(2*margin) || held != sh.booked.held {
+			tx.store.account.rebook(&sh.booked, booking{used + margin, held})
+		}
+	}
+}
+
+func (a *Account) rebook(b *booking, now booking) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.add(now.used-b.used, now.held-b.held)
+	*b = now
+}

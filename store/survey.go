@@ -1,0 +1,109 @@
+package store
+
+import (
+	"math/rand/v2"
+
+	"gridis/store/alloc"
+	"gridis/store/table"
+)
+
+const (
+	maxVictims     = 64
+	keysPerVictim  = 8
+	keysPerSurvey  = maxVictims * keysPerVictim
+	maxSweepsPerGo = 4 * keysPerSurvey // regions, which bounds a step even if few of their keys may be evicted
+)
+
+// Survey is one round of looking for keys to evict.
+//
+// Each space has a hand that goes round its table. A survey moves every hand
+// on by the same share of a lap, and picks the eighth of the keys passed that
+// the policy values least. Unlike random sampling, that misses no key, reads
+// slots in order, and can overlap its cache misses. And as the keys of all
+// shards are compared, it does not matter how they are spread.
+//
+// The zero Survey is ready: give it to Tx.Survey for each shard, then to Store.Nominate.
+type Survey struct {
+	worst      [maxVictims]Victim // the least valued first
+	seen       int
+	population int
+}
+
+// Survey adds a locked shard's share to a survey.
+func (tx *Tx) Survey(s *Survey, shardIndex int) {
+	policy, seconds := tx.store.Policy(), tx.seconds()
+	for db, sp := range tx.store.shards[shardIndex].spaces {
+		keys := sp.evictable(policy)
+		if keys == 0 {
+			continue
+		}
+		s.population += keys
+		total := max(int(tx.store.victims.population.Load()), s.population)
+		share := min((keys*keysPerSurvey+rand.IntN(total))/total, keys)
+		sp.sweep(policy, share, func(slot table.Slot, r record) {
+			u := r.lastUse().aged(policy)
+			r.setLastUse(u)
+			s.consider(Victim{worth: policy.worth(r, seconds), slot: slot, use: u, db: uint16(db), shard: uint8(shardIndex)})
+		})
+		tx.Work(share)
+	}
+}
+
+func (sp *space) evictable(p Policy) int {
+	switch {
+	case sp == nil || p == NoEviction:
+		return 0
+	case p.volatile():
+		return sp.expiring
+	}
+	return sp.keys.Len()
+}
+
+// sweep moves the hand past about count keys that the policy may evict.
+func (sp *space) sweep(p Policy, count int, visit func(table.Slot, record)) {
+	pass := func(slot table.Slot) {
+		if r := sp.record(slot.Ref()); !p.volatile() || r.deadline() != 0 {
+			visit(slot, r)
+			count--
+		}
+	}
+	due := func(ref alloc.Ref) int64 { return sp.record(ref).due() }
+	for step := 0; count > 0 && step < maxSweepsPerGo; step++ {
+		if p.volatile() {
+			sp.hand = sp.deadlines.Sweep(&sp.keys, sp.hand, due, pass)
+		} else {
+			sp.hand = sp.keys.Scan(sp.hand, count, pass)
+		}
+	}
+}
+
+// worth orders records: the lowest is evicted first.
+func (p Policy) worth(r record, seconds use) int64 {
+	switch u := r.lastUse(); {
+	case p.CountsFrequency():
+		return int64(u.frequency(seconds))
+	case p.keepsHeat():
+		return int64((u.heat() + 1) << 27 / (u.since(seconds, secondsBits) + 2))
+	case p == VolatileTTL:
+		return r.deadline()
+	}
+	return rand.Int64()
+}
+
+func (s *Survey) consider(v Victim) {
+	at := min(s.seen, maxVictims-1)
+	if s.seen++; s.seen > maxVictims && v.worth >= s.worst[at].worth {
+		return
+	}
+	for ; at > 0 && v.worth < s.worst[at-1].worth; at-- {
+		s.worst[at] = s.worst[at-1]
+	}
+	s.worst[at] = v
+}
+
+// Nominate makes a finished survey's choice the next victims. It reports false if the policy may evict nothing.
+func (s *Store) Nominate(survey *Survey) bool {
+	s.victims.population.Store(int64(survey.population))
+	s.victims.replace(survey.worst[:min((survey.seen+keysPerVictim-1)/keysPerVictim, maxVictims)])
+	return survey.population > 0
+}

@@ -1,0 +1,118 @@
+package tenant
+
+import (
+	"math/bits"
+	"math/rand/v2"
+
+	"gridis/resp"
+	"gridis/store"
+)
+
+// ErrOutOfMemory refuses a command that may use more.
+const ErrOutOfMemory resp.Error = "OOM command not allowed when used memory > 'maxmemory'."
+
+// MakeRoom comes before a command that may use more memory, with no lock held. It
+// evicts the tenant's own keys, each in a transaction of its own, until it is within its limit.
+func (tx *Tx) MakeRoom() error {
+	t, evicted := tx.tenant, 0
+	for ; t.OutOfMemory(); evicted++ {
+		// If others have filled the pool by themselves, our keys would be lost for nothing.
+		if t.usedByOthers() >= t.MaxMemory() {
+			return ErrOutOfMemory
+		}
+		if err := tx.evict(); err != nil {
+			return err
+		}
+	}
+	// Holes come at the pace of writes, so writers must help to close them or the limit is not true.
+	for steps := 4 + evicted/4; steps > 0 && t.wastesMemory(); steps-- {
+		if err := tx.compact(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Trim comes before other commands. It evicts a few keys if the tenant is over
+// its limit by itself: what another tenant writes to a pool must not cost this one its keys.
+func (tx *Tx) Trim() {
+	const few = 256
+	t := tx.tenant
+	for n := 0; n < few && t.Store.Account().Used() > t.MaxMemory() && t.mayEvict(); n++ {
+		if t.memory.exhausted.Load() || tx.evict() != nil {
+			return
+		}
+	}
+}
+
+func (t *Tenant) mayEvict() bool {
+	return t.MaxMemory() != 0 && t.Store.Policy() != store.NoEviction && !t.Pause.Active()
+}
+
+// owesMemory reports whether the tenant must evict even if no command comes.
+func (t *Tenant) owesMemory() bool {
+	if !t.mayEvict() {
+		return false
+	}
+	used, goal := t.UsedMemory(), t.memory.goal.Load()
+	if goal != 0 && (used <= goal || !t.OutOfMemory()) {
+		t.memory.goal.CompareAndSwap(goal, 0)
+		goal = 0
+	}
+	return goal != 0 || used > t.MaxMemory()
+}
+
+// evict deals with one victim, or looks for more.
+func (tx *Tx) evict() error {
+	s := tx.tenant.Store
+	if s.Policy() == store.NoEviction {
+		return ErrOutOfMemory
+	}
+	victim, found := s.NextVictim()
+	if !found {
+		return tx.survey()
+	}
+	tracker := tx.Tracker
+	tx.Tracker = nil // an eviction is nobody's own doing
+	err := tx.Run(victim.Shard(), func() { tx.Evict(victim) })
+	tx.Tracker = tracker
+	return err
+}
+
+func (tx *Tx) survey() error {
+	var survey store.Survey
+	first := rand.IntN(store.ShardCount) // of keys that are worth the same, the first seen goes first
+	for i := range store.ShardCount {
+		shard := (first + i) % store.ShardCount
+		if err := tx.Run(1<<shard, func() { tx.Survey(&survey, shard) }); err != nil {
+			return err
+		}
+	}
+	found := tx.tenant.Store.Nominate(&survey)
+	if tx.tenant.memory.exhausted.Store(!found); !found {
+		return ErrOutOfMemory
+	}
+	return nil
+}
+
+// wastesMemory reports whether holes in slabs take the tenant well past its limit.
+func (t *Tenant) wastesMemory() bool {
+	if t.Store.Fragmented() == 0 {
+		return false
+	}
+	used, held := t.Store.Account().Used(), t.Store.Account().Held()
+	return held > used+used/8 && held+t.usedByOthers() > t.MaxMemory()
+}
+
+// compact takes one step. It keeps to one shard until that is done, since slabs come free only near the end.
+func (tx *Tx) compact() error {
+	tidying := &tx.tenant.memory.tidying
+	last := int(tidying.Load())
+	shard := (last + bits.TrailingZeros32(bits.RotateLeft32(uint32(tx.tenant.Store.Fragmented()), -last))) % store.ShardCount
+	return tx.Run(1<<shard, func() {
+		if !tx.CompactSome(shard) {
+			shard++
+		}
+		tidying.Store(uint32(shard))
+	})
+}

@@ -1,0 +1,128 @@
+package tenant
+
+import (
+	"fmt"
+	"sync/atomic"
+)
+
+// baseBytes is about what a tenant costs before it holds anything.
+const baseBytes = 16 << 10
+
+// BytesBeside is the memory that the tenant holds outside its shards. Whatever
+// keeps some adds it here. Indexes are in the shards.
+func (t *Tenant) BytesBeside() int64 {
+	return baseBytes + t.Users.Bytes() + t.Lua.Bytes()
+}
+
+// memory is a tenant's limit: its own reservation, or else a pool that it shares.
+type memory struct {
+	pool     *pool
+	reserved atomic.Int64
+	beside   atomic.Int64 // what the store's account was last told
+
+	// goal, unless 0, is what upkeep must evict down to because the pool has shrunk.
+	goal      atomic.Int64
+	exhausted atomic.Bool   // the last survey found nothing to evict
+	tidying   atomic.Uint32 // the shard that writers are compacting
+}
+
+// pool is what reservations leave of maxmemory.
+type pool struct {
+	size atomic.Int64 // 0 if there is no limit
+	_    [56]byte     // every command reads size, and many write used
+	used atomic.Int64
+
+	maxMemory, reserved int64 // guarded by the default tenant's locks
+}
+
+// MaxMemory is the most that the tenant may hold, or 0 for no limit. Others may share it.
+func (t *Tenant) MaxMemory() int64 {
+	if reserved := t.memory.reserved.Load(); reserved != 0 {
+		return reserved
+	}
+	return t.memory.pool.size.Load()
+}
+
+// UsedMemory is what counts against MaxMemory. It takes no lock, and may be up to 1% too high.
+func (t *Tenant) UsedMemory() int64 {
+	account := t.Store.Account()
+	if beside := t.BytesBeside(); beside != t.memory.beside.Load() {
+		t.memory.beside.Store(beside)
+		account.SetBeside(beside)
+	}
+	return account.Used()
+}
+
+// OutOfMemory reports whether the tenant, with any that share its limit, is over it.
+func (t *Tenant) OutOfMemory() bool {
+	limit := t.MaxMemory()
+	return limit != 0 && t.UsedMemory()+t.usedByOthers() > limit
+}
+
+// FarOverMemory is the bound on what Redis allows without any when memory is full, such as allow-oom scripts.
+func (t *Tenant) FarOverMemory() bool {
+	limit := t.MaxMemory()
+	return limit != 0 && t.UsedMemory()+t.usedByOthers()-limit > max(limit/4, 16<<20)
+}
+
+func (t *Tenant) usedByOthers() int64 {
+	if t.memory.reserved.Load() != 0 {
+		return 0
+	}
+	return max(t.memory.pool.used.Load()-t.Store.Account().Used(), 0)
+}
+
+// UsedMemory is the sum over all tenants.
+func (r *Registry) UsedMemory() (bytes int64) {
+	for _, t := range r.All() {
+		bytes += t.UsedMemory()
+	}
+	return bytes
+}
+
+// CheckMaxMemory reports why the server's limit cannot be this.
+func (r *Registry) CheckMaxMemory(bytes int64) error { return checkFit(r.pool.reserved, bytes) }
+
+// SetMaxMemory sets the server's limit, or with 0 removes it. It must have passed CheckMaxMemory.
+func (r *Registry) SetMaxMemory(bytes int64) {
+	r.pool.maxMemory = bytes
+	r.resizePool()
+}
+
+func checkFit(reserved, maxMemory int64) error {
+	if maxMemory != 0 && reserved > maxMemory {
+		return fmt.Errorf("the tenants' MAXMEMORY would add up to %d bytes, and maxmemory to only %d", reserved, maxMemory)
+	}
+	return nil
+}
+
+// reserve gives a tenant memory of its own, or with 0 a place in the pool.
+func (r *Registry) reserve(t *Tenant, bytes int64) {
+	if t.UsedMemory(); bytes == 0 {
+		t.Store.Account().AddTo(&r.pool.used)
+	} else {
+		t.Store.Account().AddTo(nil)
+	}
+	if before := t.memory.reserved.Swap(bytes); before != bytes {
+		t.memory.goal.Store(0)
+		r.pool.reserved += bytes - before
+		r.resizePool()
+	}
+}
+
+// resizePool has all who share the pool give up the same part of what they hold, if it is now too small.
+func (r *Registry) resizePool() {
+	var size int64
+	if r.pool.maxMemory != 0 {
+		size = max(r.pool.maxMemory-r.pool.reserved, 1)
+	}
+	used := r.pool.used.Load()
+	if r.pool.size.Store(size); size == 0 || used <= size {
+		return
+	}
+	for _, t := range r.All() {
+		if t.memory.reserved.Load() == 0 {
+			t.memory.goal.Store(1 + int64(float64(t.UsedMemory())*float64(size)/float64(used)))
+		}
+	}
+}
