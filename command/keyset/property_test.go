@@ -1,0 +1,183 @@
+package keyset_test
+
+import (
+	"bytes"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"sync"
+	"testing"
+	"time"
+
+	"gridis/command"
+	"gridis/command/commandtest"
+	"gridis/store"
+	"gridis/store/replay"
+)
+
+var seeds = flag.Int("seeds", 4, "how many runs the property tests make")
+
+const modelPattern = "e:<group>:<id:int>"
+
+// follower is a store.Log whose records reach another server when asked.
+type follower struct {
+	server  *commandtest.Server
+	mu      sync.Mutex
+	changes []store.Change
+}
+
+func (f *follower) Append(changes []store.Change) *store.Commit {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, c := range changes {
+		c.Key, c.Field, c.Value = bytes.Clone(c.Key), bytes.Clone(c.Field), bytes.Clone(c.Value)
+		f.changes = append(f.changes, c)
+	}
+	return nil
+}
+
+func (f *follower) catchUp(t *testing.T) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	tenant := f.server.Engine.Tenants.Default()
+	tx := tenant.NewTx(replay.Host{})
+	_ = tx.Run(store.AllShards, func() {
+		for _, c := range f.changes {
+			if c.Op != store.OpDefine {
+				replay.Apply(tx.Tx, &c)
+			} else if err := tenant.Keysets.Restore(tx.Tx, string(c.Key), c.Value); err != nil {
+				t.Error(err)
+			}
+		}
+	})
+	f.changes = nil
+}
+
+func startWithFollower(t *testing.T, flags ...string) (*commandtest.Server, *follower) {
+	f := &follower{server: commandtest.Start(t, flags...)}
+	return commandtest.StartWith(t, command.EngineOptions{Table: tableWith(), NewLog: func(string) store.Log { return f }}, flags...), f
+}
+
+func TestIndexesScansAndTheModelAgree(t *testing.T) {
+	for seed := range uint64(*seeds) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			commandtest.WithFakeClock(t, func(t *testing.T) { checkAgreement(t, generator{rand.New(rand.NewPCG(seed, 1))}) })
+		})
+	}
+}
+
+func checkAgreement(t *testing.T, g generator) {
+	s, f := startWithFollower(t)
+	primary, replica := connect(t, s), connect(t, f.server)
+	primary.do("KEYSET.CREATE", "indexed", modelPattern, "INDEX", "a", "INDEX", "o.x")
+	primary.do("KEYSET.CREATE", "overlapping", "e:a:*", "INDEX", "b")
+	methods := map[string]int{}
+	for range 60 {
+		for range 20 {
+			primary.Do(pick(g, g.write(), g.write(), append([]string{"BATCH"}, g.batch(0)...))...)
+		}
+		primary.Do("KEYSET.ALTER", "indexed", pick(g, "INDEX", "INDEX", "DROPINDEX"), pick(g, someNames...))
+		f.catchUp(t)
+		time.Sleep(time.Duration(g.IntN(5)) * time.Millisecond)
+
+		// The model's reads expire what is due, so they come last.
+		var trials []trial
+		for range 8 {
+			tr := trial{example: encode(g.example(0)), sortBy: pick(g, someNames...), direction: pick(g, "ASC", "DESC"), limit: 1 + g.IntN(9)}
+			tr.run(primary, "indexed")
+			tr.run(replica, "indexed")
+			tr.run(primary, modelPattern)
+			methods[string(field(primary.do("KEYSET.EXPLAIN", "indexed", tr.example, "SORTBY", tr.sortBy, "LIMIT", "1"), "plan").Text)]++
+			trials = append(trials, tr)
+		}
+		entries := load(primary)
+		for _, tr := range trials {
+			tr.check(t, entries)
+		}
+	}
+	if len(methods) != 4 {
+		t.Errorf("some plan was never tried: %v", methods)
+	}
+	for _, db := range []string{"0", "1"} {
+		primary.do("SELECT", db)
+		primary.do("KEYSET.DEL", "*", "ALL")
+	}
+	f.catchUp(t)
+	for _, c := range []client{primary, replica} {
+		for _, status := range field(c.do("KEYSET.INFO", "indexed"), "index-status").Items {
+			if field(status, "items").N != 0 {
+				t.Errorf("with no entries, an index is left with %s", commandtest.Render(status))
+			}
+		}
+	}
+}
+
+// trial asks one question in every way.
+type trial struct {
+	example, sortBy, direction string
+	limit                      int
+	answers                    []answer
+}
+
+type answer struct {
+	keyset                                     string
+	all, paged, some, ordered, top, orderPaged []string
+	count                                      int64
+	aggregate                                  string
+}
+
+func (tr *trial) run(c client, keyset string) {
+	plain, limit := []string{"KEYSET.QBE", keyset, tr.example}, strconv.Itoa(tr.limit)
+	ordered := slices.Concat(plain, []string{"SORTBY", tr.sortBy, tr.direction})
+	tr.answers = append(tr.answers, answer{
+		keyset: keyset,
+		top:    c.texts(slices.Concat(ordered, []string{"LIMIT", limit})...),
+		all:    c.texts(plain...), paged: c.pages(plain, limit, func() {}), some: c.texts(slices.Concat(plain, []string{"LIMIT", limit})...),
+		ordered: c.texts(ordered...), orderPaged: c.pages(ordered, limit, func() {}),
+		count:     c.do("KEYSET.COUNT", keyset, tr.example).N,
+		aggregate: commandtest.Render(c.do("KEYSET.AGGREGATE", keyset, tr.example, "GROUPBY", "b", "COUNT", "AVG", "a", "MIN", "a", "DISTINCT", "o.x")),
+	})
+}
+
+func (tr *trial) check(t *testing.T, entries []entry) {
+	want := find(entries, tr.example, tr.sortBy)
+	if tr.direction == "DESC" {
+		slices.Reverse(want)
+	}
+	top := want[:min(len(want), tr.limit)]
+	for i, a := range tr.answers {
+		what := fmt.Sprintf("answer %d, %s %.300s SORTBY %s %s LIMIT %d: ", i, a.keyset, tr.example, tr.sortBy, tr.direction, tr.limit)
+		expectKeys(t, what+"all", sorted(a.all), sorted(want))
+		expectKeys(t, what+"paged", sorted(a.paged), sorted(want))
+		expectKeys(t, what+"sorted", a.ordered, want)
+		expectKeys(t, what+"sorted and limited", a.top, top)
+		expectKeys(t, what+"sorted and paged", a.orderPaged, want)
+		if len(a.some) != len(top) || slices.ContainsFunc(a.some, func(key string) bool { return !slices.Contains(want, key) }) {
+			t.Fatalf("%slimited: got %q of %q", what, a.some, want)
+		}
+		if a.count != int64(len(want)) || a.aggregate != tr.answers[0].aggregate {
+			t.Fatalf("%scounted %d of %d, and summed up as\n%s\nand as\n%s", what, a.count, len(want), a.aggregate, tr.answers[0].aggregate)
+		}
+	}
+}
+
+func TestAFollowerTakesDeadlinesFromTheRecords(t *testing.T) {
+	commandtest.WithFakeClock(t, func(t *testing.T) {
+		s, f := startWithFollower(t)
+		c := connect(t, s)
+		c.do("KEYSET.CREATE", "s", "s:*", "EXPIRY", "TOUCHED", "1000", "REFERENCE", "up\xff", "s", "JOURNAL", "1kb")
+		c.do("MSET", "s:1", "a", "s:2", "b")
+		time.Sleep(300 * time.Millisecond)
+		c.do("GET", "s:1")
+		c.do("BATCH", "(", "SET", "s:2", "c", ")")
+		time.Sleep(100 * time.Millisecond)
+		f.catchUp(t)
+		for _, each := range []client{c, connect(t, f.server)} {
+			each.Expect("PTTL s:1", "900")
+			each.Expect("PTTL s:2", "600")
+			each.Expect("KEYSET.LIST", commandtest.Render(c.do("KEYSET.LIST")))
+		}
+	})
+}
