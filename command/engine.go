@@ -70,6 +70,7 @@ func NewEngine(options EngineOptions) (*Engine, error) {
 		Commands: options.Table.catalog(),
 		Prepare: func(t *tenant.Tenant) {
 			t.Lua = e.newLua(t)
+			t.Timers.Host = e.timerHost(t)
 			t.Configure(tenantOptions(e.Settings()))
 			t.Store.SetPolicy(policyOf(e.Settings()))
 		},

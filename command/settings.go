@@ -8,6 +8,7 @@ import (
 
 	"gridis/conf"
 	"gridis/resp"
+	"gridis/scheduler"
 	"gridis/store"
 	"gridis/tenant"
 )
@@ -124,5 +125,11 @@ func tenantOptions(s *conf.Settings) tenant.Options {
 		TrackingKeys:   s.TrackingKeys,
 		DenialsKept:    s.ACLLogLength,
 		AllChannels:    s.ACLChannels == "allchannels",
+
+		Timers: scheduler.Options{
+			HistoryLength: s.TimerHistory, MaxCatchUp: s.TimerCatchUp, GraceMillis: s.TimerGraceMillis, MaxResultBytes: s.EventValueBytes,
+		},
+		TimerJournalBytes: s.TimerJournalBytes,
+		EventValueBytes:   s.EventValueBytes,
 	}
 }

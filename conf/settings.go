@@ -41,6 +41,9 @@ type Settings struct {
 	LatencyMilliseconds int
 	TrackingKeys        int
 
+	TimerHistory, TimerCatchUp, TimerGraceMillis int
+	TimerJournalBytes, EventValueBytes           int
+
 	HashFields, HashValueBytes           int
 	SetIntegers                          int
 	SetMembers, SetValueBytes            int
@@ -142,6 +145,17 @@ func (s *Settings) All() []Setting {
 			Help: "levels of tables in a run's result"},
 		{Name: "processor-max-results", Default: "100000", Value: integer{&s.ProcessorResults, 0, unbounded},
 			Help: "most results, and most errors, that INVOKE.KEYS or INVOKE.ALL lists"},
+
+		{Name: "timer-history-length", Scope: PerTenant, Default: "10", Value: integer{&s.TimerHistory, 1, 100},
+			Help: "runs of each timer that TIMER.HISTORY keeps"},
+		{Name: "timer-max-catch-up", Scope: PerTenant, Default: "10000", Value: integer{&s.TimerCatchUp, 1, math.MaxUint16},
+			Help: "most missed runs that MISSED ALL makes up"},
+		{Name: "timer-grace-time", Scope: PerTenant, Default: "1000", Value: integer{&s.TimerGraceMillis, 1, math.MaxInt32},
+			Help: "milliseconds late from which MISSED SKIP drops a run"},
+		{Name: "timer-journal-size", Scope: PerTenant, Default: "1mb", Value: size{&s.TimerJournalBytes, 1 << 10, 1 << 30},
+			Help: "timers' events kept for EVENTS.READ"},
+		{Name: "event-max-value-size", Scope: PerTenant, Default: "64kb", Value: size{&s.EventValueBytes, 1, 16 << 20},
+			Help: "the largest old, new or result that an event shows"},
 
 		{Name: "hash-max-listpack-entries", Alias: "hash-max-ziplist-entries", Scope: PerTenant, Default: "512",
 			Value: integer{&s.HashFields, 0, unbounded}, Help: "most fields in a packed hash"},

@@ -12,6 +12,8 @@ type Listener interface {
 	// Interest is asked before an entry of k changes. It returns the examples to
 	// match the entry against, in a list that must never change afterwards.
 	Interest(k *Keyset) (examples []*example.Example, interested bool)
+	// MaxStateBytes is the most that a State may hold of an entry's attributes.
+	MaxStateBytes() int
 	// Changed is given a transaction's transitions in order, as it commits. It may
 	// keep them, and may Emit. What was rolled back or replayed is left out.
 	Changed(tx *store.Tx, transitions []Transition)
@@ -51,12 +53,10 @@ type Transition struct {
 	Before, After State
 }
 
-// MaxStateBytes is the most that a State holds of an entry's attributes.
-const MaxStateBytes = 64 << 10
-
 // State is a copy of an entry at one moment.
 type State struct {
 	Exists bool
+	Kind   store.Kind
 	// Attributes is those that WITHVALUES shows, or nil if Truncated.
 	Attributes attribute.Map
 	Truncated  bool
@@ -144,8 +144,8 @@ func (o *observer) stateOf(e *store.Entry, t *Transition) State {
 	if !o.view.Show(t.Keyset.Pattern, e) {
 		return State{}
 	}
-	attributes, whole := o.view.Copy(MaxStateBytes)
-	s := State{Exists: true, Attributes: attributes, Truncated: !whole, matches: make([]bool, len(t.Examples))}
+	attributes, whole := o.view.Copy(o.registry.listener.MaxStateBytes())
+	s := State{Exists: true, Kind: e.Kind(), Attributes: attributes, Truncated: !whole, matches: make([]bool, len(t.Examples))}
 	for i, wanted := range t.Examples {
 		s.matches[i] = wanted.Matches(&o.view)
 	}

@@ -11,7 +11,7 @@ const baseBytes = 16 << 10
 // BytesBeside is the memory that the tenant holds outside its shards. Whatever
 // keeps some adds it here. Indexes are in the shards.
 func (t *Tenant) BytesBeside() int64 {
-	return baseBytes + t.Users.Bytes() + t.Lua.Bytes()
+	return baseBytes + t.Users.Bytes() + t.Lua.Bytes() + t.Timers.Bytes() + t.Journals.Bytes()
 }
 
 // memory is a tenant's limit: its own reservation, or else a pool that it shares.

@@ -7,9 +7,12 @@ import (
 	"time"
 
 	"gridis/pubsub"
+	"gridis/pubsub/journal"
 	"gridis/pubsub/keyspace"
 	"gridis/pubsub/tracking"
 	"gridis/query"
+	"gridis/query/mapevent"
+	"gridis/scheduler"
 	"gridis/scripting"
 	"gridis/store"
 	"gridis/store/hash"
@@ -31,6 +34,11 @@ type Options struct {
 	DenialsKept    int
 	// AllChannels says that a new user may use every channel, instead of none.
 	AllChannels bool
+
+	Timers scheduler.Options
+	// TimerJournalBytes is also the size of the journal of members.
+	TimerJournalBytes int
+	EventValueBytes   int
 }
 
 // Tenant shares nothing with any other.
@@ -40,6 +48,8 @@ type Tenant struct {
 	Throttle Throttle
 	Store    *store.Store
 	Channels pubsub.Hub
+	Journals *journal.Set
+	Timers   *scheduler.Scheduler
 	Watches  Watches
 	Keysets  query.Registry
 	Arrivals Arrivals
@@ -56,11 +66,12 @@ type Tenant struct {
 	// Tuned is the settings that the tenant has changed for itself. Whoever calls Configure guards it.
 	Tuned map[string]string
 
-	notifier *keyspace.Notifier
-	options  atomic.Pointer[Options]
-	record   atomic.Pointer[record]
-	memory   memory
-	members  members
+	mapEvents *mapevent.Feed
+	notifier  *keyspace.Notifier
+	options   atomic.Pointer[Options]
+	record    atomic.Pointer[record]
+	memory    memory
+	members   members
 
 	expiring, evicting, compacting, indexing sync.Mutex // held by the goroutine that is at it
 }
@@ -75,6 +86,9 @@ func newTenant(name string, rec *record, log store.Log, commands *acl.Catalog) *
 	})
 	t.Watches.store, t.Waiters.store = t.Store, t.Store
 	t.Tracking, t.notifier = tracking.NewTable(t.Store), keyspace.NewNotifier(t.Store, &t.Channels)
+	t.Journals = journal.NewSet(t.Store)
+	t.Timers = scheduler.New(t.Store, t.Journals)
+	t.mapEvents = mapevent.NewFeed(&t.Keysets, &t.Channels, t.Journals)
 	t.Busy.End()
 	return t
 }
@@ -85,6 +99,10 @@ func (t *Tenant) Configure(options Options) {
 	t.Store.SetPacking(options.Packing)
 	t.Tracking.SetMaxKeys(options.TrackingKeys)
 	t.notifier.Configure(options.KeyspaceEvents)
+	t.mapEvents.SetMaxValueBytes(options.EventValueBytes)
+	t.Timers.Configure(options.Timers)
+	t.Journals.Provide(scheduler.Journal, options.TimerJournalBytes)
+	t.Journals.Provide(pubsub.MemberChannel, options.TimerJournalBytes)
 	t.Users.StartWithAllChannels(options.AllChannels)
 }
 
@@ -95,6 +113,7 @@ func (t *Tenant) Options() *Options { return t.options.Load() }
 func (t *Tenant) IsDefault() bool { return t.Name == DefaultName }
 
 func (t *Tenant) close() {
+	t.Timers.Close()
 	t.Pause.End()
 	t.Store.Close()
 }

@@ -56,6 +56,7 @@ func (tx *Tx) Commit() *store.Commit {
 		t.Arrivals.read(changes, &t.Waiters)
 		t.Tracking.Read(changes, tx.Tracker, commit)
 		t.notifier.Read(changes, commit)
+		t.Journals.Read(changes, commit)
 		t.Channels.Read(changes, commit)
 	}
 	return commit

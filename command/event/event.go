@@ -1,7 +1,112 @@
 // Package event is the command that reads journals of events.
 package event
 
-import "gridis/command"
+import (
+	"errors"
+	"math"
+	"time"
+
+	"gridis/command"
+	"gridis/pubsub/event"
+	"gridis/pubsub/journal"
+	"gridis/resp"
+)
 
 // Family declares the commands.
-var Family = command.Family{Name: "event", Category: "pubsub"}
+var Family = command.Family{Name: "event", Category: "pubsub", Commands: []command.Spec{
+	{Name: "EVENTS.READ", Syntax: "channel cursor [COUNT count] [BLOCK ms]", Run: read,
+		Flags: command.ReadOnly | command.Blocking, Channels: command.FirstChannel,
+		Summary: "Gives the events that a channel's journal has after a cursor, and the next cursor."},
+}}
+
+const defaultCount = 100
+
+// reader is one EVENTS.READ on its way through a journal.
+type reader struct {
+	c *command.Call
+	source
+	cursor       journal.Cursor
+	events       resp.Writer
+	count, limit int // of the events
+}
+
+func read(c *command.Call) (err error) {
+	r, blocks, timeout := reader{c: c, limit: defaultCount}, false, time.Duration(0)
+	o := command.ReadOptions(c.Args[2:])
+	for o.More() {
+		switch {
+		case o.Accept("COUNT"):
+			r.limit = int(o.IntIn(1, math.MaxInt, errors.New("COUNT takes a positive number")))
+		case o.Accept("BLOCK"):
+			millis := o.IntIn(0, math.MaxInt64, errors.New("BLOCK takes a number of milliseconds, or 0 for no limit"))
+			blocks, timeout = true, time.Duration(min(millis, 1<<42))*time.Millisecond
+		default:
+			o.Fail(command.ErrSyntax)
+		}
+	}
+	if o.Err() != nil {
+		return o.Err()
+	}
+	if r.cursor, err = journal.ParseCursor(string(c.Args[1])); err != nil {
+		return err
+	}
+	found, err := r.try()
+	if err == nil && !found && blocks {
+		err = c.AwaitSignal(command.Signal{Timeout: timeout, Watch: r.watch, Try: r.try})
+	}
+	if err != nil {
+		return err
+	}
+	c.Reply.Array(2)
+	c.Reply.String(r.cursor.String())
+	c.Reply.Array(r.count)
+	c.Reply.Raw(r.events.Bytes())
+	return nil
+}
+
+func (r *reader) watch(wake func()) (stop func()) {
+	return r.c.Tenant.Journals.Watch(r.journal, r.cursor, wake)
+}
+
+// try opens the channel anew, since its keyset may have been replaced during a wait.
+func (r *reader) try() (found bool, err error) {
+	if r.source, err = openSource(r.c, r.c.Args[0]); err == nil {
+		err = r.catchUp()
+	}
+	return r.count > 0, err
+}
+
+// catchUp gathers events until it has enough, or the journal has no more. A gap is always the first.
+func (r *reader) catchUp() error {
+	const pageEntries = 256
+	var json event.JSON
+	for more := true; more; {
+		page, exists := r.c.Tenant.Journals.Page(r.c.Tx, r.journal, r.cursor, pageEntries)
+		switch {
+		case !exists:
+			return r.errNoJournal()
+		case page.Gap && r.count > 0:
+			return nil
+		case page.Gap:
+			r.add([]byte(event.Gap))
+		}
+		r.c.Shows(page.Commit)
+		r.cursor, more = page.Start, len(page.Entries) == pageEntries
+		for _, e := range page.Entries {
+			if r.count == r.limit {
+				return nil
+			}
+			if json = r.render(json[:0], e); len(json) > 0 {
+				r.add(json)
+			}
+			r.cursor.Pass(e.ID)
+			r.c.Tx.Work(4 + len(e.Body)/64)
+		}
+	}
+	return nil
+}
+
+func (r *reader) add(json []byte) {
+	r.events.Bulk(json)
+	r.count++
+}

@@ -43,6 +43,9 @@ func remove(c *command.Call) error {
 	if err != nil {
 		return err
 	}
+	if timer, used := c.Tenant.Timers.Invoking(name, version); used {
+		return fmt.Errorf("timer '%.128s' uses this processor: delete or change the timer first", timer)
+	}
 	if c.Reply.OK(); version == 0 {
 		return c.Tenant.Lua.Processors.Delete(c.Tx, name)
 	}

@@ -12,6 +12,13 @@ func subscribe(kind pubsub.Kind) func(*command.Call) error {
 			return resp.Error("ERR SSUBSCRIBE isn't allowed for a DENY BLOCKING client")
 		}
 		for _, name := range c.Args {
+			if kind == pubsub.Channel && pubsub.IsQueryChannel(name) {
+				if _, _, err := c.MapChannel(name); err != nil {
+					return err
+				}
+			}
+		}
+		for _, name := range c.Args {
 			c.Client.Subscriptions.Add(kind, string(name))
 			confirm(c, kind, func() { c.Reply.Bulk(name) })
 		}

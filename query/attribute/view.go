@@ -26,7 +26,8 @@ type View struct {
 	Work int
 
 	pattern *pattern.Pattern
-	entry   hash.Hash // of any kind
+	entry   hash.Hash  // of any kind
+	copied  *entryCopy // shown instead, if not nil
 	bounds  pattern.Bounds
 	parsed  bool
 	object  string
@@ -42,7 +43,7 @@ func (v *View) Show(p *pattern.Pattern, e *store.Entry) bool {
 	if !p.Match(e.Key(), &v.bounds) || !e.Exists() {
 		return false
 	}
-	v.pattern, v.entry.Entry, v.parsed = p, *e, false
+	v.pattern, v.entry.Entry, v.copied, v.parsed = p, *e, nil, false
 	return true
 }
 
@@ -54,7 +55,12 @@ func (v *View) Release() {
 }
 
 // Key is the entry's key.
-func (v *View) Key() []byte { return v.entry.Key() }
+func (v *View) Key() []byte {
+	if v.copied != nil {
+		return v.copied.key
+	}
+	return v.entry.Key()
+}
 
 // Scope is the JSON value at some path, in which longer paths are sought. The zero Scope is the whole entry.
 type Scope struct {
@@ -134,6 +140,9 @@ func (v *View) flat(name []byte) (text []byte, found bool) {
 		text, found = v.bounds.Text(v.Key(), i), true
 	case bytes.Equal(name, Key):
 		text, found = v.Key(), true
+	case v.copied != nil:
+		text, found = v.copied.get(name)
+		v.Work += len(v.copied.attributes) / bytesPerStep
 	case bytes.Equal(name, Value):
 		text, found = v.entry.Bytes(), v.entry.Kind() == store.String
 	case v.entry.Kind() == store.Hash:
@@ -145,11 +154,11 @@ func (v *View) flat(name []byte) (text []byte, found bool) {
 }
 
 func (v *View) document() string {
-	if v.entry.Kind() != store.String {
-		return ""
-	}
 	if !v.parsed {
-		v.object, v.parsed = storedObject(v.entry.Bytes()), true
+		v.object, v.parsed = "", true
+		if text, isString := v.flat(Value); isString {
+			v.object = storedObject(text)
+		}
 	}
 	return v.object
 }

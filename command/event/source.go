@@ -1,0 +1,57 @@
+package event
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	"gridis/command"
+	"gridis/pubsub"
+	"gridis/pubsub/event"
+	"gridis/pubsub/journal"
+	"gridis/query/mapevent"
+	"gridis/scheduler"
+)
+
+// A source is a channel as its journal shows it to one client.
+type source struct {
+	journal string
+	// render appends the entry's event, or nothing if it is not the channel's or not the client's to see.
+	render func(dst event.JSON, e journal.Entry) event.JSON
+}
+
+func openSource(c *command.Call, channel []byte) (source, error) {
+	switch timer, isTimer := bytes.CutPrefix(channel, []byte(pubsub.TimerPrefix)); {
+	case isTimer:
+		return timerSource(c.Client, timer), nil
+	case bytes.HasPrefix(channel, []byte(pubsub.MapPrefix)):
+		return mapSource(c, channel)
+	case string(channel) == pubsub.MemberChannel:
+		return source{pubsub.MemberChannel, func(dst event.JSON, e journal.Entry) event.JSON { return append(dst, e.Body...) }}, nil
+	}
+	return source{}, fmt.Errorf("'%.128s' has no journal: only %skeyset, %sname and %s can have one",
+		channel, pubsub.MapPrefix, pubsub.TimerPrefix, pubsub.MemberChannel)
+}
+
+func mapSource(c *command.Call, name []byte) (source, error) {
+	channel, keyset, err := c.MapChannel(name)
+	if err != nil {
+		return source{}, err
+	}
+	return source{mapevent.Journal(keyset.Name), channel.Reader(keyset, c.Client, c.Tx.Work).Append}, nil
+}
+
+func timerSource(viewer event.Viewer, wanted []byte) source {
+	return source{scheduler.Journal, func(dst event.JSON, e journal.Entry) event.JSON {
+		name, audience, json := scheduler.OpenEvent(e.Body)
+		if (string(wanted) == "*" || bytes.Equal(wanted, name)) && audience.Admits(viewer) {
+			return append(dst, json...)
+		}
+		return dst
+	}}
+}
+
+func (s source) errNoJournal() error {
+	keyset := strings.TrimPrefix(s.journal, pubsub.MapPrefix)
+	return fmt.Errorf("keyset '%s' has no journal: give it one with KEYSET.ALTER %[1]s JOURNAL size", keyset)
+}

@@ -1,0 +1,91 @@
+package command
+
+import (
+	"slices"
+	"time"
+
+	"gridis/query"
+	"gridis/query/example"
+	"gridis/query/mapevent"
+	"gridis/store"
+	"gridis/tenant/acl"
+)
+
+// MayRead implements event.Viewer.
+func (cl *Client) MayRead(key []byte) bool { return cl.MayAccess(key, Reads) }
+
+// MayReadAll implements event.Viewer.
+func (cl *Client) MayReadAll() bool {
+	return slices.ContainsFunc(cl.rights().Selectors(), func(s *acl.Selector) bool { return s.AllowsEveryKey(acl.Read) })
+}
+
+// MapChannel reads the name of a keyset's channel, or of a continuous query's, and finds the keyset.
+func (c *Call) MapChannel(name []byte) (*mapevent.Channel, *query.Keyset, error) {
+	settings := c.Engine.Settings()
+	c.Tx.Work(len(name) / 4)
+	channel, err := mapevent.ParseChannel(name, example.Rules{MaxBytes: settings.ExampleBytes, MaxDepth: settings.ExampleDepth})
+	if err != nil {
+		return nil, nil, err
+	}
+	keyset, err := c.Tenant.Keysets.Named(channel.Keyset)
+	return channel, keyset, err
+}
+
+// Shows holds the reply back until commit succeeds, for what a command reads under no shard's lock.
+func (c *Call) Shows(commit *store.Commit) { c.Client.awaited = c.Client.awaited.Later(commit) }
+
+// HandOver says that the command is about to wait or run long, by other means than its Tx.
+func (c *Call) HandOver() { host{c.Client}.HandOver() }
+
+// Signal describes a command that waits for something other than keys.
+type Signal struct {
+	Timeout time.Duration // 0 is for ever
+	// Watch has wake called, from any goroutine, once another try is worth it. stop forgets it.
+	Watch func(wake func()) (stop func())
+	// Try runs on the command's own goroutine, and must not reply.
+	Try func() (done bool, err error)
+}
+
+// AwaitSignal blocks a command that holds no locks and has replied nothing, until
+// a try succeeds or the time is up. A nested command times out at once.
+func (c *Call) AwaitSignal(s Signal) error {
+	if c.Nested() {
+		return nil
+	}
+	if c.Tenant.Monitors.Any() {
+		c.showMonitors()
+	}
+	took, deadline := c.Client.suspendMeter(c), time.Now().Add(s.Timeout)
+	c.replyStart = 0 // the earlier replies are about to leave
+	for {
+		b := &blocked{call: c, wait: Wait{Timeout: s.Timeout}, took: took, outcome: make(chan error, 1)}
+		if err := b.parkUntilWoken(s.Watch); err == errTimedOut {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		done, err := false, c.stillPermits()
+		if err == nil {
+			done, err = s.Try()
+		}
+		if s.Timeout > 0 {
+			s.Timeout = time.Until(deadline)
+			done = done || s.Timeout <= 0
+		}
+		if done || err != nil {
+			b.end(err)
+			return err
+		}
+	}
+}
+
+func (b *blocked) parkUntilWoken(watch func(wake func()) (stop func())) error {
+	b.enqueue()
+	stop := watch(func() {
+		if b.call.Tenant.Waiters.Cancel(&b.waiter) {
+			b.outcome <- nil
+		}
+	})
+	defer stop()
+	return b.park()
+}

@@ -1,0 +1,199 @@
+package timer_test
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"gridis/command"
+	"gridis/command/catalog"
+	"gridis/command/commandtest"
+	"gridis/pubsub/journal"
+	"gridis/scheduler"
+	"gridis/store"
+	"gridis/store/replay"
+)
+
+// recorded is a server whose transactions are kept.
+type recorded struct {
+	*commandtest.Conn
+	server *commandtest.Server
+	timers *scheduler.Scheduler
+
+	mu  sync.Mutex
+	log [][]store.Change
+}
+
+func (r *recorded) Append(changes []store.Change) *store.Commit {
+	changes = slices.Clone(changes)
+	for i := range changes {
+		c := &changes[i]
+		c.Key, c.Field, c.Value = bytes.Clone(c.Key), bytes.Clone(c.Field), bytes.Clone(c.Value)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.log = append(r.log, changes)
+	return nil
+}
+
+func (r *recorded) transactions() [][]store.Change {
+	synctest.Wait()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.log)
+}
+
+// extras are commands that the tests need and the catalog lacks.
+var extras = command.Family{Commands: []command.Spec{
+	{Name: "SLOW", Syntax: "key", Flags: command.Write, Scope: command.ScopeShards, Run: func(c *command.Call) error {
+		err := c.Locked(store.AllShards, func() error {
+			r, _ := c.Engine.Table.Resolve([][]byte{[]byte("INCR"), c.Args[0]})
+			return c.Run(r, c.Reply)
+		})
+		time.Sleep(2500 * time.Millisecond)
+		return err
+	}},
+	{Name: "UNDONE", Syntax: "word...", Scope: command.ScopeTenant, Run: func(c *command.Call) error {
+		r, _ := c.Engine.Table.Resolve(c.Args)
+		defer c.Tx.Rollback(c.Tx.Savepoint())
+		return c.Run(r, c.Reply)
+	}},
+}}
+
+// restored starts a server from a log. It runs no restored timer until it is told to lead.
+func restored(t *testing.T, log [][]store.Change, flags ...string) *recorded {
+	r := new(recorded)
+	r.server = commandtest.StartWith(t, command.EngineOptions{
+		Table:  command.NewTable(append(catalog.Families(), extras)...),
+		NewLog: func(string) store.Log { return r },
+	}, flags...)
+	tenant := r.server.Engine.Tenants.Default()
+	r.Conn, r.timers = r.server.Connect(), tenant.Timers
+	owners := map[string]store.Definitions{scheduler.Sort: tenant.Timers, journal.Sort: tenant.Journals}
+	tx := tenant.NewTx(replay.Host{})
+	_ = tx.Run(store.AllShards, func() {
+		for _, c := range slices.Concat(log...) {
+			if c.Op != store.OpDefine {
+				replay.Apply(tx.Tx, &c)
+			} else if owner := owners[string(c.Field)]; owner != nil {
+				if err := owner.Restore(tx.Tx, string(c.Key), c.Value); err != nil {
+					t.Fatal(err)
+				}
+			}
+		}
+	})
+	return r
+}
+
+func TestMissedRunsAfterDowntime(t *testing.T) {
+	for _, tc := range []struct{ options, runs, missed string }{
+		{"EVERY 1000", `"3"`, `"count":9`},
+		{"EVERY 1000 MISSED SKIP", `"2"`, `"count":10`},
+		{"EVERY 1000 MISSED ALL", `"8"`, `"count":4`},
+		{`CRON "* * * * * *" MISSED ALL`, `"8"`, `"count":4`},
+		{"AFTER 12000 MISSED SKIP", "nil", `"count":1`},
+	} {
+		t.Run(tc.options, func(t *testing.T) {
+			commandtest.WithFakeClock(t, func(t *testing.T) {
+				before := restored(t, nil)
+				before.Expect("TIMER.SET t "+tc.options+" DO INCR n", "…000")
+				time.Sleep(2500 * time.Millisecond)
+				log := before.transactions()
+				time.Sleep(10 * time.Second)
+
+				after := restored(t, log, "--timer-max-catch-up", "6")
+				after.timers.Lead(store.AllShards)
+				time.Sleep(time.Millisecond)
+				after.Expect("GET n", tc.runs)
+				after.Expect("EVENTS.READ __timer__:t 0", `…"type":"missed"…`+tc.missed+"}…")
+			})
+		})
+	}
+}
+
+func TestACrashAfterAnyTransactionNeitherRepeatsNorLosesARun(t *testing.T) {
+	commandtest.WithFakeClock(t, func(t *testing.T) {
+		before := restored(t, nil)
+		before.Expect("TIMER.SET t EVERY 100 MISSED ALL DO INCR n", "…100")
+		first := len(before.transactions())
+		time.Sleep(550 * time.Millisecond)
+		log := before.transactions()
+		for kept := first; kept <= len(log); kept++ {
+			after := restored(t, log[:kept])
+			after.timers.Lead(store.AllShards)
+			time.Sleep(time.Millisecond)
+			after.Expect("GET n", `"5"`)
+			if events := after.Do("EVENTS.READ", "__timer__:t", "0").Items[1].Items; len(events) != 1+2*5 {
+				t.Errorf("%d events after a crash at transaction %d", len(events), kept)
+			}
+		}
+	})
+}
+
+func TestALongRunThatACrashCutsShortFails(t *testing.T) {
+	commandtest.WithFakeClock(t, func(t *testing.T) {
+		before := restored(t, nil)
+		before.Expect("TIMER.SET t AFTER 10 DO SLOW n", "…010")
+		time.Sleep(time.Second)
+		after := restored(t, before.transactions())
+		after.timers.Lead(store.AllShards)
+		time.Sleep(5 * time.Second)
+		after.Expect("GET n", `"1"`)
+		after.Expect("TIMER.HISTORY t", `[["run", 1, …"failed", "error", "ERR the server stopped during this run"]]`)
+	})
+}
+
+func TestOnlyTheLeaderOfItsFirstKeysShardRunsATimer(t *testing.T) {
+	commandtest.WithFakeClock(t, func(t *testing.T) {
+		leader := restored(t, nil)
+		leader.Expect("TIMER.SET one EVERY 100 DO INCR b", "…100")
+		leader.Expect("TIMER.SET one EVERY 100 DO INCR a", "…100")
+		leader.Expect("TIMER.SET two EVERY 100 DO INCR b", "…100")
+		set := len(leader.transactions())
+		time.Sleep(150 * time.Millisecond)
+		log := leader.transactions()
+		for _, changes := range log[set:] {
+			for _, c := range changes {
+				if c.Op != store.OpPublish && store.ShardOf(c.Key) != store.ShardOf(changes[0].Key) {
+					t.Errorf("a run wrote %q and %q, in different shards", changes[0].Key, c.Key)
+				}
+			}
+		}
+
+		follower := restored(t, log)
+		time.Sleep(200 * time.Millisecond)
+		follower.Expect("MGET a b", `["1", "1"]`)
+		follower.timers.Lead(store.ShardOf([]byte("a")))
+		time.Sleep(100 * time.Millisecond)
+		follower.Expect("MGET a b", `["3", "1"]`)
+	})
+}
+
+func TestStoredRecordsRebuildTheTimers(t *testing.T) {
+	commandtest.WithFakeClock(t, func(t *testing.T) {
+		before := restored(t, nil)
+		for i, options := range []string{"EVERY 100 DO INCR n", `CRON @hourly TZ Asia/Tokyo PAYLOAD ""`, "AFTER 1 DO LSET none 0 x", "AFTER 1"} {
+			before.Expect(fmt.Sprintf("TIMER.SET {%d}t %s", i, options), "1…")
+		}
+		time.Sleep(250 * time.Millisecond)
+		before.Expect("TIMER.PAUSE {0}t", "+OK")
+		var snapshot []store.Change
+		for name, value := range before.timers.Stored() {
+			snapshot = append(snapshot, store.Change{Op: store.OpDefine, Field: []byte(scheduler.Sort), Key: []byte(name), Value: value})
+		}
+		// A snapshot may be ahead of the place from which the log is replayed.
+		for _, log := range [][][]store.Change{{snapshot}, append([][]store.Change{snapshot}, before.transactions()...)} {
+			after := restored(t, log)
+			for _, line := range []string{"TIMER.LIST", "TIMER.HISTORY {0}t", "TIMER.HISTORY {2}t"} {
+				after.Expect(line, commandtest.Render(before.Do(commandtest.Split(t, line)...)))
+			}
+			if got, want := after.timers.Bytes(), before.timers.Bytes(); got != want || got == 0 {
+				t.Errorf("%d bytes, want %d", got, want)
+			}
+		}
+	})
+}

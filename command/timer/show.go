@@ -1,0 +1,166 @@
+package timer
+
+import (
+	"fmt"
+	"math"
+
+	"gridis/command"
+	"gridis/resp"
+	"gridis/scheduler"
+	"gridis/store"
+)
+
+func get(c *command.Call) error {
+	return withTimer(c, 0, func(t *scheduler.Info) error {
+		if t == nil {
+			c.Reply.Null()
+			return nil
+		}
+		describe(c.Reply, t)
+		return maySee(c, t)
+	})
+}
+
+func list(c *command.Call) error {
+	o, scan, paged := command.ReadOptions(c.Args), command.Scan{Count: 100}, false
+	for o.More() {
+		if o.Accept("CURSOR") {
+			from, err := command.NewScan(o.Next())
+			scan.Cursor, paged = from.Cursor, true
+			o.Fail(err)
+		} else {
+			scan.ReadOption(&o)
+		}
+	}
+	if o.Err() != nil {
+		return o.Err()
+	}
+	if !paged {
+		scan.Count = math.MaxInt
+	}
+	var view scheduler.View
+	if err := c.Locked(store.AllShards, func() error { view = c.Tenant.Timers.View(); return nil }); err != nil {
+		return err
+	}
+	start, n := c.Reply.Len(), 0
+	matches := func(name string) bool {
+		c.Tx.Work(8)
+		return scan.Matches([]byte(name))
+	}
+	cursor := view.Scan(scan.Cursor, scan.Count, matches, func(t *scheduler.Info) {
+		if maySee(c, t) == nil {
+			describe(c.Reply, t)
+			n++
+		}
+	})
+	if paged {
+		command.InsertCursor(c.Reply, start, cursor, n)
+	} else {
+		c.Reply.Insert(start, (*resp.Writer).Array, n)
+	}
+	return nil
+}
+
+func next(c *command.Call) error {
+	t, count, err := timerAndCount(c, 1)
+	if err != nil {
+		return err
+	}
+	dues := t.Upcoming(count)
+	c.Reply.Array(len(dues))
+	for _, due := range dues {
+		c.Reply.Int64(due)
+	}
+	return nil
+}
+
+func history(c *command.Call) error {
+	t, count, err := timerAndCount(c, maxCount)
+	if err != nil {
+		return err
+	}
+	runs := t.History()
+	runs = runs[:min(count, len(runs))]
+	c.Reply.Array(len(runs))
+	for i := range runs {
+		describeRun(c.Reply, &runs[i])
+	}
+	return nil
+}
+
+const maxCount = 1000
+
+var errCount = fmt.Errorf("the count must be from 1 to %d", maxCount)
+
+// timerAndCount reads the arguments "name [count]".
+func timerAndCount(c *command.Call, count int) (t *scheduler.Info, _ int, err error) {
+	o := command.ReadOptions(c.Args[1:])
+	if o.More() {
+		count = int(o.IntIn(1, maxCount, errCount))
+	}
+	if o.More() {
+		o.Fail(command.ErrSyntax)
+	}
+	if o.Err() != nil {
+		return nil, 0, o.Err()
+	}
+	err = withTimer(c, 0, func(found *scheduler.Info) error {
+		if t = found; t == nil {
+			return scheduler.ErrNoTimer(string(c.Args[0]))
+		}
+		return maySee(c, t)
+	})
+	return t, count, err
+}
+
+func describe(w *resp.Writer, t *scheduler.Info) {
+	const fields = 11
+	if t.Kind == scheduler.Cron {
+		w.Map(fields + 1)
+		w.Field("name").String(t.Name)
+		w.Field("cron").String(t.Cron)
+		w.Field("tz").String(t.Zone)
+	} else {
+		w.Map(fields)
+		w.Field("name").String(t.Name)
+		w.Field(kindWords[t.Kind]).Int64(t.Millis)
+	}
+	w.Field("missed").String(policyWords[t.Missed])
+	bulkOrNull(w.Field("payload"), t.Payload, t.Payload != nil)
+	w.Field("do").Array(len(t.Words))
+	for _, word := range t.Words {
+		w.Bulk(word)
+	}
+	w.Field("db").Int(t.DB)
+	w.Field("user").String(t.Owner)
+	w.Field("paused").Flag(t.Paused)
+	w.Field("running").Flag(t.Running)
+	w.Field("runs").Int64(t.Runs)
+	replyDue(w.Field("next"), t.Due)
+}
+
+func describeRun(w *resp.Writer, run *scheduler.Run) {
+	w.Map(6)
+	w.Field("run").Int64(run.Number)
+	w.Field("due").Int64(run.Due)
+	w.Field("started").Int64(run.Start)
+	if w.Field("ended"); run.Status == scheduler.Started {
+		w.Null()
+	} else {
+		w.Int64(run.End)
+	}
+	w.Field("status").String(run.Status.String())
+	if run.Status == scheduler.Failed {
+		w.Field("error").Bulk(run.Outcome)
+	} else {
+		bulkOrNull(w.Field("result"), run.Outcome, len(run.Outcome) > 0)
+	}
+}
+
+func bulkOrNull(w *resp.Writer, text []byte, present bool) {
+	if present {
+		w.Bulk(text)
+	} else {
+		w.Null()
+	}
+}

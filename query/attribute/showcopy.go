@@ -1,0 +1,35 @@
+package attribute
+
+import (
+	"bytes"
+
+	"gridis/query/pattern"
+	"gridis/store"
+)
+
+// entryCopy is an entry as it was when Copy was called.
+type entryCopy struct {
+	key        []byte
+	kind       store.Kind
+	attributes Map
+}
+
+// ShowCopy is Show for an entry of which only a whole Copy is left. All cannot be used on it.
+func (v *View) ShowCopy(p *pattern.Pattern, key []byte, kind store.Kind, attributes Map) bool {
+	v.Work += 1 + len(key)/bytesPerStep
+	v.pattern, v.copied, v.parsed = p, &entryCopy{key, kind, attributes}, false
+	return p.Match(key, &v.bounds)
+}
+
+func (c *entryCopy) get(name []byte) (text []byte, found bool) {
+	// A hash's field by that name is not the whole value.
+	if bytes.Equal(name, Value) != (c.kind == store.String) {
+		return nil, false
+	}
+	for held, text := range c.attributes.All() {
+		if bytes.Equal(held, name) {
+			return text, true
+		}
+	}
+	return nil, false
+}

@@ -1,0 +1,98 @@
+// Package mapevent turns what becomes of keysets' entries into events: for
+// subscribers, for continuous queries and for journals.
+package mapevent
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"gridis/pubsub"
+	"gridis/pubsub/event"
+	"gridis/pubsub/journal"
+	"gridis/query"
+	"gridis/query/example"
+	"gridis/store"
+)
+
+// Feed is a tenant's query.Listener. It only adds change records to the
+// transaction, so its events are stored, sent and dropped along with the writes.
+type Feed struct {
+	keysets  *query.Registry
+	hub      *pubsub.Hub
+	journals *journal.Set
+
+	maxValueBytes atomic.Int64
+	listeners     atomic.Pointer[listeners]
+	surveying     sync.Mutex
+}
+
+// NewFeed listens to a registry.
+func NewFeed(keysets *query.Registry, hub *pubsub.Hub, journals *journal.Set) *Feed {
+	f := &Feed{keysets: keysets, hub: hub, journals: journals}
+	f.listeners.Store(new(listeners))
+	keysets.Listen(f)
+	return f
+}
+
+// SetMaxValueBytes limits the attributes that an event shows as old, and as new.
+func (f *Feed) SetMaxValueBytes(n int) { f.maxValueBytes.Store(int64(n)) }
+
+// MaxStateBytes implements query.Listener.
+func (f *Feed) MaxStateBytes() int { return int(f.maxValueBytes.Load()) }
+
+// Journal is the name of a keyset's journal, which is also that of its channel.
+func Journal(keyset string) string { return pubsub.MapPrefix + keyset }
+
+// Defined implements query.Listener. A replay has the journal's own records to follow.
+func (f *Feed) Defined(tx *store.Tx, name string, k *query.Keyset) {
+	f.survey(true)
+	switch {
+	case tx.Replaying():
+	case k == nil:
+		f.journals.Resize(tx, Journal(name), 0)
+	default:
+		f.journals.Resize(tx, Journal(name), k.JournalBytes)
+	}
+}
+
+// Interest implements query.Listener.
+func (f *Feed) Interest(k *query.Keyset) (examples []*example.Example, interested bool) {
+	h := f.current().byKeyset[k.Name]
+	return h.examples, h.channel != nil || len(h.examples) > 0 || k.JournalBytes > 0
+}
+
+// Changed implements query.Listener.
+func (f *Feed) Changed(tx *store.Tx, transitions []query.Transition) {
+	l := f.current()
+	var buffer []byte
+	for i := range transitions {
+		t := &transitions[i]
+		c := change{time: tx.Now(), cause: t.Cause, db: t.DB, key: t.Key, before: t.Before, after: t.After}
+		c.id = f.journals.IDs.Next(c.time, store.ShardOf(t.Key).First())
+		publish := func(channel []byte, suffix, kind string) {
+			buffer = c.appendJSON(buffer[:0], suffix, kind)
+			tx.Emit(pubsub.Event(channel, buffer, c.audience()))
+			tx.Work(8 + len(buffer)/64)
+		}
+		if t.Keyset.JournalBytes > 0 {
+			buffer = c.appendRecord(buffer[:0])
+			f.journals.Append(tx, Journal(t.Keyset.Name), journal.Entry{ID: c.id, Body: buffer})
+			tx.Work(8 + len(buffer)/256)
+		}
+		if channel := l.byKeyset[t.Keyset.Name].channel; channel != nil {
+			publish(channel, "", c.cause.String())
+		}
+		for n, e := range t.Examples {
+			if ch, kind := l.byExample[e], c.kindInQuery(t.Before.Matches(n), t.After.Matches(n)); ch != nil && kind != "" {
+				publish(ch.name, ch.suffix, kind)
+			}
+		}
+	}
+}
+
+func (c *change) audience() event.Audience {
+	if c.cause == query.Cleared {
+		return event.Audience{}
+	}
+	return event.Audience{Keys: [][]byte{c.key}}
+}

@@ -1,0 +1,62 @@
+package mapevent
+
+import (
+	"math"
+	"slices"
+
+	"gridis/glob"
+	"gridis/pubsub"
+	"gridis/query/example"
+)
+
+// listeners is what the hub's subscriptions ask of each keyset. It never changes.
+type listeners struct {
+	version   uint64 // the hub's
+	byKeyset  map[string]hearing
+	byExample map[*example.Example]*Channel
+	byName    map[string]*Channel // the continuous queries
+}
+
+type hearing struct {
+	channel  []byte // the keyset's own, or nil if nobody hears it
+	examples []*example.Example
+}
+
+func (f *Feed) current() *listeners {
+	if l := f.listeners.Load(); l.version == f.hub.MapVersion() {
+		return l
+	}
+	return f.survey(false)
+}
+
+func (f *Feed) survey(keysetsChanged bool) *listeners {
+	f.surveying.Lock()
+	defer f.surveying.Unlock()
+	old, version := f.listeners.Load(), f.hub.MapVersion()
+	if old.version == version && !keysetsChanged {
+		return old
+	}
+	l := &listeners{version, map[string]hearing{}, map[*example.Example]*Channel{}, map[string]*Channel{}}
+	patterns := f.hub.Names(pubsub.Pattern)
+	for _, k := range f.keysets.All() {
+		channel := []byte(Journal(k.Name))
+		if f.hub.Subscribers(pubsub.Channel, channel) > 0 || slices.ContainsFunc(patterns, func(p string) bool { return glob.Match(p, channel) }) {
+			l.byKeyset[k.Name] = hearing{channel: channel}
+		}
+	}
+	for _, name := range f.hub.QueryChannels() {
+		// Transactions that are under way know a query by its Example, so that must stay the same.
+		ch := old.byName[name]
+		if ch == nil {
+			// The limits were applied when it was subscribed to.
+			ch, _ = ParseChannel([]byte(name), example.Rules{MaxBytes: math.MaxInt32, MaxDepth: math.MaxInt32})
+		}
+		if ch != nil {
+			h := l.byKeyset[ch.Keyset]
+			h.examples = append(h.examples, ch.example)
+			l.byKeyset[ch.Keyset], l.byExample[ch.example], l.byName[name] = h, ch, ch
+		}
+	}
+	f.listeners.Store(l)
+	return l
+}
