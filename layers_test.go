@@ -23,6 +23,9 @@ var mayImport = map[string]string{
 	"resp":      "",
 	"glob":      "",
 	"bench":     "resp",
+	"cluster":   "command tenant persist pubsub store resp",
+	"admin":     "command tenant resp",
+	"examples":  "",
 }
 
 func TestPackagesKeepToTheirLayers(t *testing.T) {

@@ -2,8 +2,9 @@
 package main
 
 import (
-	"context"
+	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/signal"
 	"runtime"
@@ -14,6 +15,7 @@ import (
 	"gridis/command"
 	"gridis/command/catalog"
 	"gridis/conf"
+	"gridis/persist/disk"
 	"gridis/server"
 )
 
@@ -37,14 +39,11 @@ func main() {
 	}
 }
 
-func serve(args []string) error {
+func serve(args []string) (err error) {
 	settings, err := conf.ParseFlags(args)
 	if err != nil {
 		return err
 	}
-	signalled, stopSignals := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stopSignals()
-
 	cores := runtime.GOMAXPROCS(0)
 	if settings.EventLoops < 0 {
 		settings.EventLoops = cores
@@ -61,23 +60,37 @@ func serve(args []string) error {
 		addresses = append(addresses, listener.Addr().String())
 	}
 	settings.Port = port
-	engine, err := command.NewEngine(command.EngineOptions{Table: catalog.Table(), Settings: settings, Version: version})
+	options := command.EngineOptions{Table: catalog.Table(), Settings: settings, Version: version}
+	if !settings.MemoryOnly() {
+		dir, err := disk.Take(settings.Dir)
+		if err != nil {
+			return err
+		}
+		defer dir.Close()
+		options.Dir = dir
+	}
+	engine, err := command.NewEngine(options)
 	if err != nil {
 		return err
 	}
-	defer engine.Close()
+	defer func() { err = errors.Join(err, engine.Close()) }()
 	front, err := server.Serve(engine, listeners, settings.EventLoops)
 	if err != nil {
 		return err
 	}
-	fmt.Printf("Gridis %s is ready on %s, keeping data in memory only\n", version, strings.Join(addresses, " and "))
-
-	select {
-	case <-signalled.Done():
-	case <-engine.ShutdownRequested():
+	if err := engine.Load(); err != nil {
+		front.Close()
+		return err
 	}
-	stopSignals()
-	front.Close()
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	fmt.Printf("Gridis %s is ready on %s, %s\n", version, strings.Join(addresses, " and "), promise(settings))
+
+	save := awaitStop(engine, signals)
+	signal.Stop(signals)
+	if front.Close(); save {
+		return engine.SaveForShutdown()
+	}
 	return nil
 }
 
@@ -89,4 +102,34 @@ func endpoints(s *conf.Settings) server.Endpoints {
 			AuthClients: s.TLSAuthClients, Protocols: s.TLSProtocols,
 		},
 	}
+}
+
+// awaitStop reports whether to save what the last clients have written.
+func awaitStop(engine *command.Engine, signals <-chan os.Signal) (save bool) {
+	for {
+		select {
+		case save = <-engine.ShutdownRequested():
+			return save
+		case <-engine.Broken():
+			return false
+		case <-signals:
+			err := engine.SaveForShutdown()
+			if err == nil {
+				return true
+			}
+			slog.Error("not stopping, because the data could not be saved; SHUTDOWN NOSAVE stops anyway", "error", err)
+		}
+	}
+}
+
+// promise says where the data is kept, and what can be lost.
+func promise(s *conf.Settings) string {
+	switch {
+	case s.MemoryOnly():
+		return "keeping data in memory only"
+	case !s.AppendOnly:
+		return fmt.Sprintf("keeping snapshots in %s: a crash loses the writes since the last", s.Dir)
+	}
+	return fmt.Sprintf("keeping data in %s: a crash loses no acknowledged write, and a power cut %s", s.Dir,
+		map[string]string{"always": "none either", "everysec": "about a second of them", "no": "those that the system has not synced"}[s.AppendSync])
 }

@@ -77,6 +77,9 @@ func (r Request) Shards() (shards store.Shards) {
 // the error that it returns, is written to reply.
 func (c *Call) Run(r Request, reply *resp.Writer) error {
 	err := c.Client.Permits(r)
+	if err == nil {
+		err = c.Client.endure(r.Spec, c.Engine.trouble())
+	}
 	if locked := c.Tx.Locked(); err == nil && locked != store.AllShards && r.Spec.Scope <= ScopeTenant && !locked.Covers(r.Shards()) {
 		err = errOutOfReach
 	}
@@ -140,6 +143,9 @@ func (c *Call) prepare(places []store.Place) {
 	}
 	if !c.Spec.Is(NoTouch) && !c.Client.NoTouch {
 		access |= store.Touches
+	}
+	if c.Spec.Is(Write | Defines) {
+		access |= store.Writes
 	}
 	c.Tx.Prepare(access, places)
 	c.Tx.Label(c.Spec.Event)

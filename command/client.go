@@ -60,6 +60,7 @@ type Client struct {
 	parked     bool
 	full       bool // see Call.full
 	idle       idleness
+	aheadBytes int // of input since the client last waited for its commits
 	published  struct {
 		sync.Mutex
 		Profile
@@ -97,6 +98,9 @@ type Multi struct {
 	// Refused is set once a command could not be queued.
 	Refused bool
 }
+
+// Engine is the one that the client is connected to.
+func (cl *Client) Engine() *Engine { return cl.engine }
 
 // Protocol is the version in which the client is answered.
 func (cl *Client) Protocol() resp.Protocol { return cl.protocol }

@@ -19,7 +19,9 @@ type slowLog struct {
 	sequence uint64
 }
 
-func (l *slowLog) Append([]store.Change) *store.Commit {
+func (*slowLog) Recording() bool { return true }
+
+func (l *slowLog) Append(*store.Tx, []store.Change) *store.Commit {
 	l.sequence++
 	commit := store.NewCommit(l.sequence)
 	l.open <- commit
@@ -31,7 +33,7 @@ func (l *slowLog) settleNext(err error) { (<-l.open).Settle(err) }
 func withSlowLog(t *testing.T, test func(*testing.T, *commandtest.Server, *slowLog)) {
 	commandtest.WithFakeClock(t, func(t *testing.T) {
 		log := &slowLog{open: make(chan *store.Commit, 16)}
-		test(t, commandtest.StartWith(t, command.EngineOptions{NewLog: func(string) store.Log { return log }}), log)
+		test(t, commandtest.StartWith(t, command.EngineOptions{Log: log}), log)
 	})
 }
 

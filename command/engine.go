@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"encoding/hex"
+	"errors"
 	"maps"
 	"net"
 	"slices"
@@ -12,6 +13,8 @@ import (
 	"time"
 
 	"gridis/conf"
+	"gridis/persist"
+	"gridis/persist/disk"
 	"gridis/resp"
 	"gridis/scripting/sandbox"
 	"gridis/store"
@@ -26,14 +29,17 @@ type EngineOptions struct {
 	Table    *Table
 	Settings *conf.Settings
 	Version  string
-	// NewLog, if not nil, gives a tenant its log. Without one, a commit is immediate.
-	NewLog func(tenant string) store.Log
+	// Dir, if not nil, is where a single node keeps its data.
+	Dir disk.Dir
+	// Log is for an engine with no Dir. With neither, a commit is immediate.
+	Log store.Log
 }
 
 // Engine is all of a server but its sockets.
 type Engine struct {
 	Table   *Table
 	Tenants *tenant.Registry
+	Keeper  *persist.Keeper // nil without a Dir
 	Version string
 	Started time.Time
 	RunID   string
@@ -47,11 +53,10 @@ type Engine struct {
 
 	luaBudget *sandbox.Budget
 
-	shutdown     chan struct{}
-	shutdownOnce sync.Once
+	shutdown chan bool
 }
 
-// NewEngine starts an engine, which must be closed.
+// NewEngine starts an engine, which must be loaded and closed.
 func NewEngine(options EngineOptions) (*Engine, error) {
 	var runID [20]byte
 	rand.Read(runID[:])
@@ -61,12 +66,17 @@ func NewEngine(options EngineOptions) (*Engine, error) {
 		Started:  time.Now(),
 		RunID:    hex.EncodeToString(runID[:]),
 		clients:  map[int64]*Client{},
-		shutdown: make(chan struct{}),
+		shutdown: make(chan bool, 1),
 	}
 	e.settings.Store(options.Settings)
 	e.luaBudget = sandbox.NewBudget(int64(options.Settings.ScriptBudgetBytes))
+	if options.Dir != nil {
+		e.Keeper = persist.New(options.Dir, keeperOptions(options.Settings))
+		options.Log = e.Keeper
+	}
 	e.Tenants = tenant.NewRegistry(tenant.RegistryOptions{
-		NewLog:   options.NewLog,
+		Log:      options.Log,
+		Role:     e.role,
 		Commands: options.Table.catalog(),
 		Prepare: func(t *tenant.Tenant) {
 			t.Lua = e.newLua(t)
@@ -75,10 +85,13 @@ func NewEngine(options EngineOptions) (*Engine, error) {
 			t.Store.SetPolicy(policyOf(e.Settings()))
 		},
 	})
+	open := e.configureUsers
+	if e.Keeper != nil {
+		open = func() error { return e.Keeper.Open(storedTenants{e.Tenants.Stores(), e}) }
+	}
 	maxMemory := int64(options.Settings.MaxMemory)
-	if err := cmp.Or(e.configureUsers(), e.Tenants.CheckMaxMemory(maxMemory)); err != nil {
-		e.Close()
-		return nil, err
+	if err := cmp.Or(open(), e.Tenants.CheckMaxMemory(maxMemory)); err != nil {
+		return nil, errors.Join(err, e.Close())
 	}
 	e.Tenants.SetMaxMemory(maxMemory)
 	return e, nil
@@ -123,11 +136,23 @@ func (e *Engine) Clients() []*Client {
 	return slices.SortedFunc(maps.Values(e.clients), func(a, b *Client) int { return cmp.Compare(a.ID, b.ID) })
 }
 
-// RequestShutdown closes ShutdownRequested.
-func (e *Engine) RequestShutdown() { e.shutdownOnce.Do(func() { close(e.shutdown) }) }
+// RequestShutdown sends to ShutdownRequested. Only the first request counts.
+func (e *Engine) RequestShutdown(save bool) {
+	select {
+	case e.shutdown <- save:
+	default:
+	}
+}
 
-// ShutdownRequested tells the engine's owner to stop the server.
-func (e *Engine) ShutdownRequested() <-chan struct{} { return e.shutdown }
+// ShutdownRequested tells the engine's owner to stop the server, and whether to SaveForShutdown once the clients are gone.
+func (e *Engine) ShutdownRequested() <-chan bool { return e.shutdown }
 
-// Close stops background work and frees all data. Every client must have been closed.
-func (e *Engine) Close() { e.Tenants.Close() }
+// Close stops background work, syncs the log and frees all data. Every client must have been closed.
+func (e *Engine) Close() (err error) {
+	e.Tenants.Stop()
+	if e.Keeper != nil {
+		err = e.Keeper.Close()
+	}
+	e.Tenants.Close()
+	return err
+}

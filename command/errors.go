@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 
+	"gridis/persist"
 	"gridis/resp"
 	"gridis/store"
+	"gridis/tenant"
 )
 
 // Errors that many commands share.
@@ -28,8 +30,13 @@ func ReplyFor(err error) resp.Error {
 	if reply, ok := errors.AsType[resp.Error](err); ok {
 		return reply
 	}
-	if errors.Is(err, store.ErrWrongType) {
+	switch {
+	case errors.Is(err, store.ErrWrongType):
 		return ErrWrongType
+	case errors.Is(err, tenant.ErrStandby):
+		return ErrLoading
+	case errors.Is(err, persist.ErrDisk):
+		return resp.Error("MISCONF " + err.Error())
 	}
 	return resp.Error("ERR " + err.Error())
 }

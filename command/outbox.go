@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -267,6 +268,17 @@ func (o *outbox) backlog() (total, unread int) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return o.unsent(), o.queuedBytes
+}
+
+// lastCommit is what the last of the held output waits for.
+func (o *outbox) lastCommit() *store.Commit {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	var last *store.Commit
+	for _, p := range o.held.parcels {
+		last = cmp.Or(p.commit, last)
+	}
+	return last
 }
 
 func (o *outbox) takePushedBytes() (n int) {

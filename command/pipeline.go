@@ -75,6 +75,7 @@ func (cl *Client) Feed(w *Workspace, data []byte) {
 	cl.parser.Suspend()
 	cl.settleMeter()
 	cl.flush(true)
+	cl.awaitCommits(len(data))
 	if cl.closing {
 		cl.outbox.finish()
 	}
@@ -154,6 +155,7 @@ func (cl *Client) execute(p *pending) {
 		err = cl.enqueue(p.Request)
 	default:
 		tx := cl.tx
+		tx.OnStandby = p.Spec.Is(Loading)
 		if err = tx.Lock(p.shards); err == nil {
 			_ = cl.call.invoke(p.Request, reply, p.places) // the error is in the reply
 			cl.awaited = cl.awaited.Later(tx.Commit())
@@ -190,6 +192,11 @@ func (cl *Client) admit(p *pending) error {
 	if cl.tenant.Pause.Active() {
 		// The user's rights may change during the pause.
 		if err := cmp.Or(cl.sitOutPause(p.Spec), cl.Permits(p.Request)); err != nil {
+			return err
+		}
+	}
+	if trouble := cl.engine.trouble(); trouble != nil {
+		if err := cl.endure(p.Spec, trouble); err != nil {
 			return err
 		}
 	}

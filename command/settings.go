@@ -70,6 +70,9 @@ func (e *Engine) Configure(tx *store.Tx, t *tenant.Tenant, pairs [][]byte) error
 			return errSetting("maxmemory", err)
 		}
 	}
+	if e.Keeper == nil && (seen["save"] || seen["appendonly"]) && !server.MemoryOnly() {
+		return ErrMemoryOnly
+	}
 	if seen["requirepass"] {
 		if err := e.Tenants.SetPassword(tx, t, server.RequirePass); err != nil {
 			return errSetting("requirepass", err)
@@ -81,7 +84,9 @@ func (e *Engine) Configure(tx *store.Tx, t *tenant.Tenant, pairs [][]byte) error
 	if seen["maxmemory-policy"] {
 		t.Store.SetPolicy(policyOf(scratch))
 	}
-	e.settings.Store(server)
+	if e.settings.Store(server); e.Keeper != nil {
+		e.Keeper.Configure(keeperOptions(server))
+	}
 	e.luaBudget.Resize(int64(server.ScriptBudgetBytes))
 	t.Tuned = tuned
 	t.Configure(tenantOptions(withValues(server, tuned)))

@@ -85,6 +85,7 @@ const (
 	MayReplicate                   // is not a Write, yet has effects that CLIENT PAUSE WRITE holds back
 	Secret                         // its arguments are never logged or shown
 	Random                         // its reply depends on chance or on the clock
+	Defines                        // may change a shared definition: a tenant, user, keyset or code
 	Unordered                      // the order of its reply's items is unspecified
 )
 

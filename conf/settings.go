@@ -16,8 +16,11 @@ type Settings struct {
 	ProtectedMode bool
 	Databases     int
 	EventLoops    int
-	Save          string
-	AppendOnly    bool
+
+	Save                         SaveRules
+	AppendOnly                   bool
+	AppendSync                   string
+	CompactBytes, CompactPercent int
 
 	Network
 
@@ -84,10 +87,6 @@ func (s *Settings) All() []Setting {
 			Help: "databases per tenant"},
 		{Name: "event-loops", Scope: Startup, Default: "-1", Value: integer{&s.EventLoops, -1, 1024},
 			Help: "epoll loops, on Linux; -1 is one per core, and 0 gives each connection a goroutine instead"},
-		{Name: "save", Value: memoryOnly{text{&s.Save}, ""},
-			Help: `when to take snapshots; "" is never`},
-		{Name: "appendonly", Default: "no", Value: memoryOnly{yesNo{&s.AppendOnly}, "no"},
-			Help: "whether to keep a log of writes"},
 
 		{Name: "maxmemory", Scope: Quota, Default: "0", Value: size{&s.MaxMemory, 0, unbounded},
 			Help: "most bytes that all tenants together may hold; 0 is no limit"},
@@ -102,6 +101,17 @@ func (s *Settings) All() []Setting {
 			Help: "the channels that a new user starts with: allchannels, or resetchannels for none"},
 		{Name: "acllog-max-len", Scope: PerTenant, Default: "128", Value: integer{&s.ACLLogLength, 0, 10_000},
 			Help: "entries that ACL LOG keeps"},
+
+		{Name: "appendonly", Default: "yes", Value: yesNo{&s.AppendOnly},
+			Help: "whether to keep a log of writes"},
+		{Name: "appendfsync", Default: "everysec", Value: oneOf{&s.AppendSync, "everysec always no"},
+			Help: "when the log is made to survive a power cut: always, everysec or no"},
+		{Name: "auto-aof-rewrite-min-size", Default: "64mb", Value: size{&s.CompactBytes, 0, unbounded},
+			Help: "the shortest log that a snapshot is taken to replace"},
+		{Name: "auto-aof-rewrite-percentage", Default: "100", Value: integer{&s.CompactPercent, 0, math.MaxInt32},
+			Help: "the same, as a percentage of the last snapshot; 0 is never"},
+		{Name: "save", Default: "3600 1 300 100 60 10000", Value: &s.Save,
+			Help: `with no log, take a snapshot after these seconds and changes; "" is never`},
 
 		{Name: "proto-max-bulk-len", Default: "512mb", Value: size{&s.MaxBulkBytes, 1 << 20, 512 << 20},
 			Help: "the longest argument, and the longest string"},

@@ -2,7 +2,6 @@ package conf
 
 import (
 	"errors"
-	"flag"
 	"fmt"
 	"math"
 	"strconv"
@@ -81,19 +80,6 @@ func ParseSize(s string) (int, error) {
 		return 0, errors.New("argument must be a memory value")
 	}
 	return n * scale, nil
-}
-
-// memoryOnly refuses a request for storage, rather than accept it and lose the data.
-type memoryOnly struct {
-	flag.Value
-	off string
-}
-
-func (v memoryOnly) Set(s string) error {
-	if !strings.EqualFold(s, v.off) {
-		return fmt.Errorf("this version keeps data in memory only, so the value must be %q", v.off)
-	}
-	return v.Value.Set(s)
 }
 
 // eventClasses keeps the letters of notify-keyspace-events in Redis's order.

@@ -92,3 +92,13 @@ func (s *Scheduler) Stored() iter.Seq2[string, []byte] {
 		})
 	}
 }
+
+// Wipe is store.Sort.Wipe.
+func (s *Scheduler) Wipe(tx *store.Tx) {
+	s.View().timers.Scan(func(t *timer) bool {
+		if tx.Locked().Covers(t.shard()) {
+			s.swap(t, nil)
+		}
+		return true
+	})
+}

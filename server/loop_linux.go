@@ -17,7 +17,8 @@ const loopReadBytes = 64 << 10
 // long, that goroutine keeps the command and starts another to go on with the
 // loop. So no client stalls the others, and a brief command costs no switch.
 type loop struct {
-	epoll, bell int // bell is an eventfd
+	epoll, bell int    // bell is an eventfd
+	idle        func() // is called before each wait
 	stopped     chan struct{}
 
 	// Only the loop's present goroutine uses these.
@@ -55,7 +56,7 @@ type worker struct {
 
 var workers = sync.Pool{New: func() any { return &worker{workspace: command.NewWorkspace()} }}
 
-func startLoop() (*loop, error) {
+func startLoop(idle func()) (*loop, error) {
 	epoll, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
 	if err != nil {
 		return nil, err
@@ -68,7 +69,7 @@ func startLoop() (*loop, error) {
 	if err := unix.EpollCtl(epoll, unix.EPOLL_CTL_ADD, bell, &unix.EpollEvent{Events: unix.EPOLLIN | unix.EPOLLET, Fd: int32(bell)}); err != nil {
 		return nil, errors.Join(err, unix.Close(epoll), unix.Close(bell))
 	}
-	l := &loop{epoll: epoll, bell: bell, stopped: make(chan struct{}), sockets: map[int32]*socket{}}
+	l := &loop{epoll: epoll, bell: bell, idle: idle, stopped: make(chan struct{}), sockets: map[int32]*socket{}}
 	go l.run()
 	return l, nil
 }
@@ -90,6 +91,7 @@ func (l *loop) run() {
 				return
 			}
 		}
+		l.idle()
 		if !l.serveNotices() {
 			close(l.stopped)
 			return

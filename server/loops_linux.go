@@ -16,10 +16,10 @@ type loops struct {
 	turn atomic.Uint32
 }
 
-func startLoops(count int) (*loops, error) {
+func startLoops(count int, idle func()) (*loops, error) {
 	ls := new(loops)
 	for range count {
-		l, err := startLoop()
+		l, err := startLoop(idle)
 		if err != nil {
 			ls.stop()
 			return nil, fmt.Errorf("start an event loop: %w", err)

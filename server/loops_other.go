@@ -6,7 +6,7 @@ import "net"
 
 type loops struct{}
 
-func startLoops(int) (*loops, error) { return new(loops), nil }
+func startLoops(int, func()) (*loops, error) { return new(loops), nil }
 
 func (*loops) link(conn net.Conn) (link, error) { return newStream(conn), nil }
 

@@ -27,7 +27,7 @@ type Server struct {
 
 // Serve starts to accept connections. With no event loops, or off Linux, each gets goroutines.
 func Serve(engine *command.Engine, listeners []net.Listener, eventLoops int) (*Server, error) {
-	loops, err := startLoops(eventLoops)
+	loops, err := startLoops(eventLoops, engine.Flush)
 	if err != nil {
 		return nil, err
 	}

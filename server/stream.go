@@ -62,6 +62,7 @@ func (s *stream) readAll() {
 			w := workspaces.Get().(*command.Workspace)
 			s.client.Feed(w, data)
 			workspaces.Put(w)
+			s.client.Engine().Flush()
 		}
 		if err != nil {
 			s.client.EndOfInput()

@@ -1,6 +1,9 @@
 package store
 
-import "sync/atomic"
+import (
+	"math/bits"
+	"sync/atomic"
+)
 
 // Op is the kind of a Change.
 type Op uint8
@@ -28,6 +31,9 @@ const (
 
 // OnEntry reports whether the op changes the entry that the Change names.
 func (op Op) OnEntry() bool { return op <= OpCopyIn || op >= OpElement }
+
+// Stored reports whether a replay needs the op.
+func (op Op) Stored() bool { return op != OpPublish && op != OpMiss && op != OpMoveOut }
 
 // OnDatabase reports whether the op replaces all that a database holds.
 func (op Op) OnDatabase() bool { return op == OpFlush || op == OpSwap }
@@ -97,8 +103,8 @@ func (tx *Tx) Label(event string) {
 
 // Emit adds a change that concerns no entry: a definition or a message.
 func (tx *Tx) Emit(c Change) {
-	if c.Op == OpDefine {
-		tx.written = tx.locked
+	if c.Op == OpDefine && tx.locked != 0 {
+		tx.store.shards[bits.TrailingZeros32(uint32(tx.locked))].counts.Changes++
 	}
 	c.DB, c.Step = tx.db, tx.step
 	tx.append(c)

@@ -7,9 +7,11 @@ import (
 
 // Log makes transactions durable, in the order in which they are appended.
 type Log interface {
+	// Recording reports whether transactions that start now must give Append their changes in full.
+	Recording() bool
 	// Append is called under the transaction's locks, and must not wait or keep
 	// changes. Transactions that are committed together may share a Commit.
-	Append(changes []Change) *Commit
+	Append(tx *Tx, changes []Change) *Commit
 }
 
 // Commit is the outcome, perhaps still unknown, of a place in a Log. If one
@@ -52,6 +54,16 @@ func (c *Commit) Follow(follow func()) bool {
 	}
 	c.followers = append(c.followers, follow)
 	return true
+}
+
+// Wait returns the outcome, once it is known.
+func (c *Commit) Wait() error {
+	settled := make(chan struct{})
+	if c.Follow(func() { close(settled) }) {
+		<-settled
+	}
+	_, err := c.Outcome()
+	return err
 }
 
 // Outcome reports whether the outcome is known yet, and what it is.

@@ -1,6 +1,9 @@
 package store
 
-import "iter"
+import (
+	"fmt"
+	"iter"
+)
 
 // Definitions is one sort of thing that a tenant keeps beside its keys, such as
 // its keysets or its timers, each under a name.
@@ -9,11 +12,49 @@ import "iter"
 // that it takes to be stored. Changes to one name must hold some lock in
 // common, so that they reach the log in order.
 type Definitions interface {
-	// Restore repeats a Define, or with a nil value an Undefine, under every lock.
+	// Restore repeats a Define, or with an empty value an Undefine. Shared sorts get every lock.
 	Restore(tx *Tx, name string, value []byte) error
 	// Stored yields what Restore needs in order to rebuild the present state. It
 	// runs under no lock, so it may or may not show changes that are made meanwhile.
 	Stored() iter.Seq2[string, []byte]
+}
+
+// Sort is some Definitions under the name that their changes carry.
+type Sort struct {
+	Name string
+	// Shared ones hold for the whole tenant. Each of the others belongs to the
+	// shard of its name, as a key does, and is restored under that lock at least.
+	Shared bool
+	// Wipe, for those others, forgets the ones in the locked shards.
+	Wipe func(*Tx)
+	Definitions
+}
+
+// StoredIn is Stored, for a copy of some shards.
+func (s Sort) StoredIn(shards Shards) iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
+		for name, value := range s.Stored() {
+			if (s.Shared || shards.Covers(ShardOf([]byte(name)))) && !yield(name, value) {
+				return
+			}
+		}
+	}
+}
+
+// Keep adds a sort of definition, which may need those added before it. Nothing may be using the store yet.
+func (s *Store) Keep(sort Sort) { s.sorts = append(s.sorts, sort) }
+
+// Sorts lists what Keep was given.
+func (s *Store) Sorts() []Sort { return s.sorts }
+
+// Sort finds one by name.
+func (s *Store) Sort(name string) (Sort, error) {
+	for _, sort := range s.sorts {
+		if sort.Name == name {
+			return sort, nil
+		}
+	}
+	return Sort{}, fmt.Errorf("there are definitions of an unknown sort, %q", name)
 }
 
 // Define records that the definition of this sort and name is now value, which must not be empty.

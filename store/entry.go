@@ -34,10 +34,13 @@ type Access uint8
 const (
 	Counted Access = 1 << iota // they count as hits and misses
 	Touches                    // they count as use of the key
+	Writes                     // its changes are ones that somebody asked for, unlike an expiry
 )
 
 // Prepare starts a command: places are those of its keys, if already known, in the order of use.
-func (tx *Tx) Prepare(access Access, places []Place) { tx.access, tx.places = access, places }
+func (tx *Tx) Prepare(access Access, places []Place) {
+	tx.access, tx.places, tx.deliberate = access, places, tx.deliberate || access&Writes != 0
+}
 
 // CountLookups makes the command's lookups from now on Counted: it is a write that also reads.
 func (tx *Tx) CountLookups() { tx.access |= Counted }

@@ -16,6 +16,8 @@ import (
 
 // Options configures a Store.
 type Options struct {
+	// Number names the tenant in the log.
+	Number uint64
 	// Seed keys the hash function. Scan cursors hold for as long as it does.
 	Seed uint64
 	// Log, if not nil, decides when a transaction is committed.
@@ -41,6 +43,8 @@ type Packing struct {
 type Store struct {
 	shards   [ShardCount]shard
 	options  Options
+	sorts    []Sort
+	led      atomic.Uint32 // Shards
 	packing  atomic.Pointer[Packing]
 	demand   demand
 	earliest atomic.Int64  // no key is due before this
@@ -70,11 +74,23 @@ func New(options Options) *Store {
 	s := &Store{options: options}
 	s.earliest.Store(table.Never)
 	s.packing.Store(&Packing{})
-	if options.Log != nil {
-		s.Demand(Values)
-	}
+	s.Lead(AllShards)
 	return s
 }
+
+// Number is Options.Number.
+func (s *Store) Number() uint64 { return s.options.Number }
+
+// Lead says which shards hold the truth, and so may be served. The others are being
+// loaded, or copy another server's, so nothing in them expires or is evicted.
+func (s *Store) Lead(shards Shards) {
+	if before := Shards(s.led.Swap(uint32(shards))); !before.Covers(shards) {
+		s.PostponeExpiry()
+	}
+}
+
+// Led is what Lead was last given.
+func (s *Store) Led() Shards { return Shards(s.led.Load()) }
 
 // SetPacking applies to collections as they next change.
 func (s *Store) SetPacking(p Packing) { s.packing.Store(&p) }
@@ -84,15 +100,31 @@ func (s *Store) Close() {
 	for i := range s.shards {
 		sh := &s.shards[i]
 		sh.lock.Lock()
-		for _, sp := range sh.spaces {
-			if sp != nil {
-				sp.release()
-			}
-		}
-		sh.spaces = nil
-		sh.epoch++
+		sh.wipe()
 		sh.lock.Unlock()
 	}
+}
+
+// Wipe empties the locked shards of keys and of their own definitions, and records nothing.
+func (tx *Tx) Wipe() {
+	for _, sort := range tx.store.sorts {
+		if !sort.Shared {
+			sort.Wipe(tx)
+		}
+	}
+	for i := range tx.locked.All() {
+		tx.store.shards[i].wipe()
+	}
+}
+
+func (sh *shard) wipe() {
+	for _, sp := range sh.spaces {
+		if sp != nil {
+			sp.release()
+		}
+	}
+	sh.spaces, sh.pending = nil, nil
+	sh.epoch++
 }
 
 func (sh *shard) space(db int) *space {

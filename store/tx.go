@@ -23,16 +23,17 @@ var ErrInterrupted = errors.New("interrupted while waiting for a lock")
 // Commit, Unlock, and again. It keeps its buffers from one to the next. Time
 // stands still from Lock to Unlock, so nothing expires in mid-command.
 type Tx struct {
-	store    *Store
-	host     Host
-	observer Observer
-	locked   Shards
-	written  Shards
-	db       int
-	now      int64
-	access   Access
-	places   []Place
-	work     int
+	store      *Store
+	host       Host
+	observer   Observer
+	locked     Shards
+	written    Shards
+	db         int
+	now        int64
+	access     Access
+	places     []Place
+	work       int
+	deliberate bool
 
 	details     details
 	event       string
@@ -66,7 +67,20 @@ func (tx *Tx) Lock(shards Shards, interrupt <-chan struct{}) error {
 	}
 	tx.now = tx.host.Now()
 	tx.details = details(tx.store.demand.word.Load())
+	if log := tx.store.options.Log; log != nil && log.Recording() {
+		tx.details |= 1 << (Values * demandBits)
+	}
 	return nil
+}
+
+// Replay runs work as a transaction that repeats changes, which nothing hears of again but the Observer.
+func (tx *Tx) Replay(shards Shards, work func() error) error {
+	_ = tx.Lock(shards, nil) // it cannot be interrupted
+	defer tx.Unlock()
+	tx.details = 0
+	err := work()
+	tx.finish()
+	return err
 }
 
 func (tx *Tx) waitFor(sh *shard, interrupt <-chan struct{}) bool {
@@ -101,6 +115,16 @@ func (tx *Tx) waitFor(sh *shard, interrupt <-chan struct{}) bool {
 // are good until the next change, and the Commit that must succeed before
 // anything that the transaction read or wrote is shown to anyone.
 func (tx *Tx) Commit() ([]Change, *Commit) {
+	changes := tx.finish()
+	var commit *Commit
+	if tx.store.options.Log != nil {
+		commit = tx.log(changes)
+	}
+	tx.deliberate = false
+	return changes, commit
+}
+
+func (tx *Tx) finish() []Change {
 	if tx.savepoints != 0 {
 		panic("store: commit with a savepoint open")
 	}
@@ -114,23 +138,21 @@ func (tx *Tx) Commit() ([]Change, *Commit) {
 		tx.outgrown = nil
 	}
 	changes := tx.changes
-	var commit *Commit
-	if tx.store.options.Log != nil {
-		commit = tx.log(changes)
-	}
 	if len(changes) > 0 || tx.heldBytes > 0 {
 		tx.changes, tx.block, tx.heldBytes = recycle(changes), tx.block[:0], 0
 	}
 	tx.noteFragmentation()
 	tx.book()
 	tx.written = 0
-	return changes, commit
+	return changes
 }
 
 func (tx *Tx) log(changes []Change) (commit *Commit) {
-	if slices.ContainsFunc(changes, func(c Change) bool { return c.Op != OpPublish && c.Op != OpMiss }) {
-		commit = tx.store.options.Log.Append(changes)
-		for i := range tx.written.All() {
+	if slices.ContainsFunc(changes, func(c Change) bool { return c.Op.Stored() }) {
+		commit = tx.store.options.Log.Append(tx, changes)
+	}
+	if commit != nil {
+		for i := range tx.locked.All() {
 			tx.store.shards[i].pending = commit
 		}
 		return commit
@@ -164,6 +186,12 @@ func (s *Store) unlock(shards Shards) {
 		s.shards[i].lock.Unlock()
 	}
 }
+
+// Store is the store that the transaction belongs to.
+func (tx *Tx) Store() *Store { return tx.store }
+
+// Deliberate reports whether any command of the transaction was prepared with Writes.
+func (tx *Tx) Deliberate() bool { return tx.deliberate }
 
 // Locked is the set of shards that the transaction holds.
 func (tx *Tx) Locked() Shards { return tx.locked }

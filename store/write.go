@@ -103,10 +103,10 @@ func (e *Entry) passObject(to *Entry) {
 	}
 }
 
-// Flush empties a database. Every shard must be locked.
+// Flush empties a database, as far as it is in the locked shards.
 func (tx *Tx) Flush(db int) {
 	tx.changeDatabase(Change{Op: OpFlush, DB: db}, db)
-	for i := range tx.store.shards {
+	for i := range tx.locked.All() {
 		sh := &tx.store.shards[i]
 		sp := sh.space(db)
 		if sp == nil {
@@ -123,11 +123,12 @@ func (tx *Tx) Flush(db int) {
 	}
 }
 
-// Swap exchanges two databases. Every shard must be locked.
+// Swap exchanges two databases, as far as they are in the locked shards.
 func (tx *Tx) Swap(a, b int) {
 	tx.changeDatabase(Change{Op: OpSwap, DB: a, N: int64(b)}, b)
+	locked := tx.locked
 	swap := func() {
-		for i := range tx.store.shards {
+		for i := range locked.All() {
 			sh := &tx.store.shards[i]
 			first, second := sh.space(a), sh.space(b)
 			sh.setSpace(a, second)
@@ -141,14 +142,11 @@ func (tx *Tx) Swap(a, b int) {
 }
 
 func (tx *Tx) changeDatabase(c Change, other int) {
-	if tx.locked != AllShards {
-		panic("store: a database changed without every lock")
-	}
 	if o := tx.Observer(); o != nil {
 		o.Replacing(c.DB, other)
 	}
 	tx.changeCount++
-	tx.written = AllShards
+	tx.written = tx.locked
 	c.Step = tx.step
 	tx.append(c)
 }

@@ -22,8 +22,10 @@ var validName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 
 // RegistryOptions configures a Registry.
 type RegistryOptions struct {
-	// NewLog, if not nil, gives a tenant its log.
-	NewLog func(tenant string) store.Log
+	// Log, if not nil, is every tenant's.
+	Log store.Log
+	// Role says which of a tenant's shards may be read, and which of those written.
+	Role func(*Tenant) (readable, writable store.Shards)
 	// Commands is what users' rules may name.
 	Commands *acl.Catalog
 	// Prepare sets up each new tenant before anyone can log in to it.
@@ -39,15 +41,17 @@ type Registry struct {
 	operator *Tenant
 	upkeep   *upkeep
 	pool     pool
+	roles    sync.Mutex // makes the last answer of Role the one that holds
 
-	mu      sync.RWMutex
-	tenants map[string]*Tenant
-	listed  []*Tenant // nil until All is next asked
+	mu       sync.RWMutex
+	tenants  map[string]*Tenant
+	numbered map[uint64]*Tenant
+	listed   []*Tenant // nil until All is next asked
 }
 
 // NewRegistry returns a registry that holds the default tenant, whose default user needs no password.
 func NewRegistry(options RegistryOptions) *Registry {
-	r := &Registry{options: options, tenants: map[string]*Tenant{}}
+	r := &Registry{options: options, tenants: map[string]*Tenant{}, numbered: map[uint64]*Tenant{}}
 	r.operator = r.add(DefaultName, &record{Seed: newSeed()})
 	r.upkeep = startUpkeep(r)
 	return r
@@ -132,27 +136,32 @@ func (r *Registry) Drop(tx *store.Tx, t *Tenant) error {
 	return nil
 }
 
-// Close stops all background work and frees the tenants' data. Every client must have left.
-func (r *Registry) Close() {
+// Stop ends all background work. Every client must have left.
+func (r *Registry) Stop() {
+	for _, t := range r.All() {
+		t.Timers.Close()
+	}
 	r.upkeep.stop()
+}
+
+// Close frees the tenants' data. It follows Stop.
+func (r *Registry) Close() {
 	for _, t := range r.All() {
 		t.close()
 	}
 }
 
 func (r *Registry) add(name string, rec *record) *Tenant {
-	var log store.Log
-	if r.options.NewLog != nil {
-		log = r.options.NewLog(name)
-	}
-	t := newTenant(name, rec, log, r.options.Commands)
+	t := newTenant(name, rec, r.options.Log, r.options.Commands)
 	t.memory.pool = &r.pool
 	r.options.Prepare(t)
 	t.Users.Set(nil, DefaultName, t.fullRights(rec.FirstHash))
 	r.adopt(t, rec)
+	r.keepDefinitions(t)
+	defer r.reconsider(t)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.tenants[name], r.listed = t, nil
+	r.tenants[name], r.numbered[rec.Number], r.listed = t, t, nil
 	return t
 }
 
@@ -168,6 +177,7 @@ func (r *Registry) adopt(t *Tenant, rec *record) {
 func (r *Registry) remove(t *Tenant) {
 	r.mu.Lock()
 	delete(r.tenants, t.Name)
+	delete(r.numbered, t.Number())
 	r.listed = nil
 	r.mu.Unlock()
 	t.Store.Account().AddTo(nil)

@@ -16,7 +16,9 @@ import (
 // definitionLog keeps the definitions of one tenant.
 type definitionLog struct{ changes []store.Change }
 
-func (l *definitionLog) Append(changes []store.Change) *store.Commit {
+func (*definitionLog) Recording() bool { return true }
+
+func (l *definitionLog) Append(_ *store.Tx, changes []store.Change) *store.Commit {
 	for _, c := range changes {
 		l.changes = append(l.changes, store.Change{Field: slices.Clone(c.Field), Key: slices.Clone(c.Key), Value: slices.Clone(c.Value)})
 	}
@@ -25,7 +27,7 @@ func (l *definitionLog) Append(changes []store.Change) *store.Commit {
 
 func TestTenantsComeBackFromTheirRecords(t *testing.T) {
 	log := new(definitionLog)
-	w := newLoggedWorld(t, func(string) store.Log { return log })
+	w := newLoggedWorld(t, log)
 	w.tenant("kept", 1<<20, store.AllKeysLFU)
 	dropped := w.tenant("dropped", 0, store.NoEviction)
 	w.operate(func(tx *store.Tx) error {

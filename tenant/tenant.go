@@ -80,6 +80,7 @@ func newTenant(name string, rec *record, log store.Log, commands *acl.Catalog) *
 	t := &Tenant{Name: name, Users: acl.NewUsers(acl.Dialect{Catalog: commands})}
 	t.Throttle.began = time.Now()
 	t.Store = store.New(store.Options{
+		Number:         rec.Number,
 		Seed:           rec.Seed,
 		Log:            log,
 		ExpireElements: hash.ExpireFields,

@@ -1,6 +1,8 @@
 package tenant
 
 import (
+	"errors"
+
 	"gridis/pubsub/tracking"
 	"gridis/store"
 )
@@ -10,18 +12,27 @@ type Tx struct {
 	*store.Tx
 	// Tracker is that of the client whose transactions these are, if it has one.
 	Tracker *tracking.Tracker
-	tenant  *Tenant
+	// OnStandby lets Lock take shards that the store does not lead, for work that shows and changes no keys.
+	OnStandby bool
+	tenant    *Tenant
 }
+
+// ErrStandby says that a shard's keys are not this server's to show or change: see store.Store.Lead.
+var ErrStandby = errors.New("the keys are on standby")
 
 // NewTx returns a Tx on database 0 that holds no locks.
 func (t *Tenant) NewTx(host store.Host) *Tx { return &Tx{Tx: t.Store.NewTx(host), tenant: t} }
 
 // Lock starts a transaction, after any blocked clients that have first claim on
-// the shards' keys. It fails only if a script is holding up the tenant.
+// the shards' keys. It fails if a script is holding up the tenant, or with ErrStandby.
 func (tx *Tx) Lock(shards store.Shards) error {
 	for {
 		if err := tx.lock(shards); err != nil {
 			return err
+		}
+		if !tx.OnStandby && !tx.tenant.Store.Led().Covers(shards) {
+			tx.Tx.Unlock()
+			return ErrStandby
 		}
 		if !tx.tenant.Waiters.anyReady(shards) {
 			return nil

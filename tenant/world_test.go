@@ -16,9 +16,11 @@ type world struct {
 
 func newWorld(t testing.TB) world { return newLoggedWorld(t, nil) }
 
-func newLoggedWorld(t testing.TB, newLog func(string) store.Log) world {
-	w := world{NewRegistry(RegistryOptions{NewLog: newLog, Commands: acl.NewCatalog(nil), Prepare: prepare}), t}
+func newLoggedWorld(t testing.TB, log store.Log) world {
+	leadAll := func(*Tenant) (_, _ store.Shards) { return store.AllShards, store.AllShards }
+	w := world{NewRegistry(RegistryOptions{Log: log, Role: leadAll, Commands: acl.NewCatalog(nil), Prepare: prepare}), t}
 	t.Cleanup(w.Close)
+	t.Cleanup(w.Stop)
 	return w
 }
 

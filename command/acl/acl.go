@@ -18,9 +18,9 @@ const (
 
 // Family declares the commands.
 var Family = command.Family{Name: "acl", Commands: []command.Spec{
-	{Name: "ACL SETUSER", Syntax: "username [rule...]", Run: setUser, Flags: admin | command.Secret, Scope: command.ScopeTenant,
+	{Name: "ACL SETUSER", Syntax: "username [rule...]", Run: setUser, Flags: admin | command.Defines | command.Secret, Scope: command.ScopeTenant,
 		Summary: "Makes a user, or changes one: by all of the rules, or none."},
-	{Name: "ACL DELUSER", Syntax: "username...", Run: deleteUsers, Flags: admin | command.Secret, Scope: command.ScopeTenant,
+	{Name: "ACL DELUSER", Syntax: "username...", Run: deleteUsers, Flags: admin | command.Defines | command.Secret, Scope: command.ScopeTenant,
 		Summary: "Deletes users, and closes their connections."},
 	{Name: "ACL GETUSER", Syntax: "username", Run: getUser, Flags: admin | command.Secret,
 		Summary: "Describes a user."},
@@ -38,7 +38,7 @@ var Family = command.Family{Name: "acl", Commands: []command.Spec{
 		Summary: "Makes up a password."},
 	{Name: "ACL LOG", Syntax: "[count|RESET]", Run: log, Flags: admin | command.Random,
 		Summary: "Lists the latest denials and failed logins, or forgets them."},
-	{Name: "ACL LOAD", Run: load, Flags: admin | command.Operator, Scope: command.ScopeTenant,
+	{Name: "ACL LOAD", Run: load, Flags: admin | command.Defines | command.Operator, Scope: command.ScopeTenant,
 		Summary: "Replaces the default tenant's users by those in the aclfile."},
 	{Name: "ACL SAVE", Run: save, Flags: admin | command.Operator,
 		Summary: "Writes the default tenant's users to the aclfile."},

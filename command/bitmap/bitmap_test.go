@@ -12,7 +12,9 @@ import (
 // byteLog counts the bytes of the values that are logged.
 type byteLog struct{ bytes int }
 
-func (l *byteLog) Append(changes []store.Change) *store.Commit {
+func (*byteLog) Recording() bool { return true }
+
+func (l *byteLog) Append(_ *store.Tx, changes []store.Change) *store.Commit {
 	for _, c := range changes {
 		l.bytes += len(c.Value)
 	}
@@ -21,7 +23,7 @@ func (l *byteLog) Append(changes []store.Change) *store.Commit {
 
 func TestAWriteToALongStringCopiesAndLogsOnlyItsBytes(t *testing.T) {
 	log := new(byteLog)
-	c := commandtest.StartWith(t, command.EngineOptions{NewLog: func(string) store.Log { return log }}).Connect()
+	c := commandtest.StartWith(t, command.EngineOptions{Log: log}).Connect()
 	c.Expect("SETBIT wide 134217727 1", "0")
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)

@@ -22,7 +22,9 @@ type memoryLog struct {
 	changes []store.Change
 }
 
-func (l *memoryLog) Append(changes []store.Change) *store.Commit {
+func (*memoryLog) Recording() bool { return true }
+
+func (l *memoryLog) Append(_ *store.Tx, changes []store.Change) *store.Commit {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, c := range changes {
@@ -58,8 +60,8 @@ func TestChangesCanBeReplayedAndUndone(t *testing.T) {
 		commandtest.WithFakeClock(t, func(t *testing.T) {
 			log := new(memoryLog)
 			primary := connect3(commandtest.StartWith(t, command.EngineOptions{
-				Table:  command.NewTable(append(catalog.Families(), undone)...),
-				NewLog: func(string) store.Log { return log },
+				Table: command.NewTable(append(catalog.Families(), undone)...),
+				Log:   log,
 			}, w.flags...))
 			follower := commandtest.Start(t, w.flags...)
 			followerConn, tx := connect3(follower), follower.Engine.Tenants.Default().NewTx(replay.Host{})

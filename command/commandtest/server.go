@@ -43,6 +43,9 @@ func Start(t testing.TB, flags ...string) *Server {
 // StartWith is Start with more options. It fills in the settings, and the table if there is none.
 func StartWith(t testing.TB, options command.EngineOptions, flags ...string) *Server {
 	t.Helper()
+	if options.Dir == nil {
+		flags = append([]string{"--save", "", "--appendonly", "no"}, flags...)
+	}
 	var err error
 	if options.Settings, err = conf.ParseFlags(flags); err != nil {
 		t.Fatal(err)
@@ -55,7 +58,10 @@ func StartWith(t testing.TB, options command.EngineOptions, flags ...string) *Se
 		t.Fatal(err)
 	}
 	listener := &pipes{conns: make(chan net.Conn), closed: make(chan struct{})}
-	t.Cleanup(engine.Close)
+	t.Cleanup(func() { _ = engine.Close() }) // a test of the disk may have broken it
+	if err := engine.Load(); err != nil {
+		t.Fatal(err)
+	}
 	front, err := server.Serve(engine, []net.Listener{listener}, 0)
 	if err != nil {
 		t.Fatal(err)

@@ -4,7 +4,7 @@ package keyset
 import "gridis/command"
 
 const (
-	define = command.Write | command.NoScript
+	define = command.Write | command.Defines | command.NoScript
 	read   = command.ReadOnly
 	write  = command.Write
 

@@ -4,7 +4,7 @@ package processor
 import "gridis/command"
 
 const (
-	defines = command.NoScript | command.Write
+	defines = command.NoScript | command.Defines | command.Write
 	invokes = command.NoScript | command.Write | command.DenyOOM
 )
 

@@ -6,7 +6,7 @@ import "gridis/command"
 const (
 	runs    = command.NoScript | command.MayReplicate
 	reads   = command.NoScript | command.ReadOnly
-	defines = command.NoScript | command.Write
+	defines = command.NoScript | command.Defines | command.Write
 	urgent  = command.NoScript | command.AllowBusy
 
 	keysAndArgs = " numkeys [key...] [arg...]"
@@ -33,13 +33,13 @@ var Family = command.Family{Name: "scripting", Category: "scripting", Commands: 
 		Summary: "EVALSHA for a script that may not write."},
 
 	{Name: "SCRIPT LOAD", Syntax: "script", Run: loadScript,
-		Flags: command.NoScript, Scope: command.ScopeTenant,
+		Flags: command.NoScript | command.Defines, Scope: command.ScopeTenant,
 		Summary: "Keeps a script until SCRIPT FLUSH, and gives its SHA-1."},
 	{Name: "SCRIPT EXISTS", Syntax: "sha1...", Run: scriptsExist,
 		Flags: command.NoScript, Scope: command.ScopeTenant,
 		Summary: "Tells which of these scripts the server has."},
 	{Name: "SCRIPT FLUSH", Syntax: "[ASYNC|SYNC]", Run: flushScripts,
-		Flags: command.NoScript, Scope: command.ScopeTenant,
+		Flags: command.NoScript | command.Defines, Scope: command.ScopeTenant,
 		Summary: "Forgets every script."},
 	{Name: "SCRIPT KILL", Run: kill(false),
 		Flags: urgent, Scope: command.ScopeComputed,

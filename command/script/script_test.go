@@ -80,7 +80,9 @@ func TestABusyScriptHoldsUpOnlyItsTenant(t *testing.T) {
 // definitionLog keeps the changes of definitions.
 type definitionLog struct{ changes []store.Change }
 
-func (l *definitionLog) Append(changes []store.Change) *store.Commit {
+func (*definitionLog) Recording() bool { return true }
+
+func (l *definitionLog) Append(_ *store.Tx, changes []store.Change) *store.Commit {
 	for _, c := range changes {
 		if c.Op == store.OpDefine {
 			l.changes = append(l.changes, store.Change{Field: bytes.Clone(c.Field), Key: bytes.Clone(c.Key), Value: bytes.Clone(c.Value)})
@@ -91,7 +93,7 @@ func (l *definitionLog) Append(changes []store.Change) *store.Commit {
 
 func TestCodeIsRebuiltFromTheLogAndFromASnapshot(t *testing.T) {
 	log := new(definitionLog)
-	primary := commandtest.StartWith(t, command.EngineOptions{NewLog: func(string) store.Log { return log }})
+	primary := commandtest.StartWith(t, command.EngineOptions{Log: log})
 	c := primary.Connect()
 	for line := range strings.Lines(`SCRIPT LOAD "return 'flushed'"
 		SCRIPT FLUSH

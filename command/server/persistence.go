@@ -1,41 +1,174 @@
 package server
 
 import (
+	"fmt"
+	"log/slog"
+
 	"gridis/command"
+	"gridis/persist"
 	"gridis/resp"
 )
 
 func (r *report) persistence() {
-	r.count("loading", 0)
-	r.number("rdb_changes_since_last_save", r.Tx.Counts().Changes)
-	r.count("rdb_bgsave_in_progress", 0)
-	r.count("aof_enabled", 0)
-	r.count("aof_rewrite_in_progress", 0)
+	status, trouble, unsaved := persist.Status{SavedAt: r.Engine.Started}, new(persist.Trouble), r.Tx.Counts().Changes
+	if keeper := r.Engine.Keeper; keeper != nil {
+		status, unsaved = keeper.Status(), keeper.Unsaved(r.Tx)
+		if t := keeper.Trouble(); t != nil {
+			trouble = t
+		}
+	}
+	logs, loading := r.Engine.Settings().AppendOnly, trouble.Loading || trouble.Repaired != nil
+	r.flag("loading", loading)
+	r.flag("async_loading", false)
+	r.number("rdb_changes_since_last_save", unsaved)
+	r.flag("rdb_bgsave_in_progress", status.Saving || status.SaveWanted)
+	r.number("rdb_last_save_time", status.SavedAt.Unix())
+	r.outcome("rdb_last_bgsave_status", status.SaveErr)
+	r.flag("aof_enabled", logs)
+	r.flag("aof_rewrite_in_progress", logs && (status.Saving || status.SaveWanted))
+	r.flag("aof_rewrite_scheduled", logs && status.Saving && status.SaveWanted)
+	r.outcome("aof_last_bgrewrite_status", status.SaveErr)
+	r.outcome("aof_last_write_status", trouble.Refusal)
+	if !r.Tenant.IsDefault() {
+		return // the rest would tell of other tenants' data
+	}
+	r.number("rdb_saves", status.Saves)
+	r.number("rdb_last_bgsave_time_sec", int64(status.SaveTook.Seconds()))
+	total := status.SnapshotBytes + status.LogBytes
+	if r.number("aof_base_size", status.SnapshotBytes); logs {
+		r.number("aof_current_size", total)
+	}
+	if loading && total > 0 {
+		r.number("loading_total_bytes", total)
+		r.number("loading_loaded_bytes", status.LoadedBytes)
+		r.line("loading_loaded_perc", fmt.Sprintf("%.2f", 100*float64(status.LoadedBytes)/float64(total)))
+	}
+}
+
+func (r *report) flag(name string, set bool) {
+	r.line(name, map[bool]string{false: "0", true: "1"}[set])
+}
+
+func (r *report) outcome(name string, err error) {
+	r.line(name, map[bool]string{false: "ok", true: "err"}[err != nil])
+}
+
+func save(c *command.Call) error {
+	if c.Engine.Keeper == nil {
+		return command.ErrMemoryOnly
+	}
+	if err := c.AwaitCommit(c.Engine.Keeper.Save()); err != nil {
+		return err
+	}
+	c.Reply.OK()
+	return nil
+}
+
+func saveInBackground(c *command.Call) error {
+	schedule := len(c.Args) == 1 && command.Is(c.Args[0], "SCHEDULE")
+	keeper := c.Engine.Keeper
+	switch {
+	case len(c.Args) > 0 && !schedule:
+		return command.ErrSyntax
+	case keeper == nil:
+		return command.ErrMemoryOnly
+	case !keeper.Status().Saving:
+		c.Reply.Status("Background saving started")
+	case schedule:
+		c.Reply.Status("Background saving scheduled")
+	default:
+		return resp.Error("ERR Background save already in progress")
+	}
+	keeper.Save()
+	return nil
+}
+
+func compactLog(c *command.Call) error {
+	if c.Engine.Keeper == nil {
+		return command.ErrMemoryOnly
+	}
+	c.Engine.Keeper.Save()
+	c.Reply.Status("Background append only file rewriting started")
+	return nil
+}
+
+func lastSave(c *command.Call) error {
+	at := c.Engine.Started
+	if c.Engine.Keeper != nil {
+		at = c.Engine.Keeper.Status().SavedAt
+	}
+	c.Reply.Int64(at.Unix())
+	return nil
+}
+
+func awaitSync(c *command.Call) error {
+	local, err := command.Int(c.Args[0])
+	if err != nil {
+		return err
+	}
+	if local < 0 || local > 1 {
+		return resp.Error("ERR value is out of range, value must between 0 and 1")
+	}
+	replicas, err := command.Int(c.Args[1])
+	if err != nil || replicas < 0 {
+		return command.ErrNotPositive
+	}
+	timeout, err := c.Timeout(c.Args[2], command.Milliseconds)
+	if err != nil {
+		return err
+	}
+	logs, synced := c.Engine.Settings().AppendOnly, int64(0)
+	if local == 1 && !logs {
+		return resp.Error("ERR WAITAOF cannot be used when numlocal is set but appendonly is disabled.")
+	}
+	if logs && !c.Nested() {
+		if c.Aside(func() { err = c.Engine.Keeper.Sync() }); err != nil {
+			return err
+		}
+		synced = 1
+	}
+	reply := func() {
+		c.Reply.Array(2)
+		c.Reply.Int64(synced)
+		c.Reply.Int(0)
+	}
+	return awaitNoReplicas(c, replicas, timeout, reply)
 }
 
 func shutdown(c *command.Call) error {
-	var save, noSave, abort bool
+	var mustSave, noSave, force, abort bool
 	for o := command.ReadOptions(c.Args); o.More(); {
 		switch {
 		case o.Accept("SAVE"):
-			save = true
+			mustSave = true
 		case o.Accept("NOSAVE"):
 			noSave = true
+		case o.Accept("FORCE"):
+			force = true
 		case o.Accept("ABORT"):
 			abort = true
-		case !o.Accept("NOW") && !o.Accept("FORCE"):
+		case !o.Accept("NOW"):
 			return command.ErrSyntax
 		}
 	}
+	var err error
 	switch {
-	case save && noSave || abort && len(c.Args) > 1:
+	case mustSave && noSave || abort && len(c.Args) > 1:
 		return command.ErrSyntax
 	case abort:
 		return resp.Error("ERR No shutdown in progress.")
-	case save:
-		return resp.Error("ERR this version keeps data in memory only, so it cannot save")
+	case mustSave && c.Engine.Keeper == nil:
+		return command.ErrMemoryOnly
+	case mustSave:
+		err = c.AwaitCommit(c.Engine.Keeper.Save())
+	case !noSave:
+		c.Aside(func() { err = c.Engine.SaveForShutdown() })
 	}
-	c.Engine.RequestShutdown()
+	if err != nil && !force {
+		slog.Error("not stopping, because the data could not be saved", "error", err)
+		return resp.Error("ERR Errors trying to SHUTDOWN. Check logs.")
+	}
+	c.Engine.RequestShutdown(!noSave && err == nil)
 	c.Client.Quit()
 	return nil
 }

@@ -1,6 +1,8 @@
 package server
 
 import (
+	"time"
+
 	"gridis/command"
 	"gridis/resp"
 )
@@ -45,10 +47,14 @@ func awaitReplicas(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	replyNone := func() { c.Reply.Int(0) }
+	return awaitNoReplicas(c, wanted, timeout, func() { c.Reply.Int(0) })
+}
+
+// awaitNoReplicas replies at once if none are wanted, and otherwise when the time is up.
+func awaitNoReplicas(c *command.Call, wanted int64, timeout time.Duration, reply func()) error {
 	if wanted <= 0 {
-		replyNone()
+		reply()
 		return nil
 	}
-	return c.Await(command.Wait{Timeout: timeout, Try: func() (bool, error) { return false, nil }, TimedOut: replyNone})
+	return c.Await(command.Wait{Timeout: timeout, Try: func() (bool, error) { return false, nil }, TimedOut: reply})
 }

@@ -7,6 +7,7 @@ const (
 	asks    = command.Loading
 	reports = command.Admin | command.Loading
 	admin   = command.Admin | command.NoScript | command.Loading
+	saves   = command.Admin | command.NoScript | command.Operator
 	rewrite = command.Write | command.Dangerous
 )
 
@@ -42,6 +43,16 @@ var Family = command.Family{Name: "server", Commands: []command.Spec{
 		Summary: "Draws a grid, and names the server's version."},
 	{Name: "MONITOR", Run: monitor, Flags: admin,
 		Summary: "Shows every command of the tenant from now on."},
+	{Name: "SAVE", Run: save, Flags: saves | command.NoMulti,
+		Summary: "Takes a snapshot, and waits for it. Other clients go on."},
+	{Name: "BGSAVE", Syntax: "[SCHEDULE]", Run: saveInBackground, Flags: saves,
+		Summary: "Starts a snapshot."},
+	{Name: "BGREWRITEAOF", Run: compactLog, Flags: saves,
+		Summary: "Starts a snapshot, which replaces the log so far."},
+	{Name: "LASTSAVE", Run: lastSave, Flags: asks | command.Fast | command.Dangerous | command.Random, Category: "admin",
+		Summary: "Tells when the last snapshot was finished, in Unix seconds."},
+	{Name: "WAITAOF", Syntax: "numlocal numreplicas timeout", Run: awaitSync, Flags: command.Blocking, Category: "connection",
+		Summary: "Waits until the writes so far would survive a power cut."},
 	{Name: "SHUTDOWN", Syntax: "[NOSAVE|SAVE] [NOW] [FORCE] [ABORT]", Run: shutdown,
 		Flags:   admin | command.Operator | command.NoMulti | command.AllowBusy,
 		Summary: "Stops the server cleanly."},

@@ -21,12 +21,12 @@ const (
 // Family declares the commands.
 var Family = command.Family{Name: "tenant", Category: "tenant", Commands: []command.Spec{
 	{Name: "TENANT.CREATE", Syntax: "name PASSWORD password [" + options + "]...", Run: create,
-		Flags: manages | command.Secret, Public: isName, Scope: command.ScopeTenant,
+		Flags: manages | command.Defines | command.Secret, Public: isName, Scope: command.ScopeTenant,
 		Summary: "Makes a tenant, whose name and password are then a login."},
 	{Name: "TENANT.SET", Syntax: "name (PASSWORD password|" + options + ")...", Run: set,
-		Flags: manages | command.Secret, Public: isName, Scope: command.ScopeTenant,
+		Flags: manages | command.Defines | command.Secret, Public: isName, Scope: command.ScopeTenant,
 		Summary: "Changes a tenant's password or limits: all that are given, or none."},
-	{Name: "TENANT.DROP", Syntax: "name", Run: drop, Flags: manages, Scope: command.ScopeTenant,
+	{Name: "TENANT.DROP", Syntax: "name", Run: drop, Flags: manages | command.Defines, Scope: command.ScopeTenant,
 		Summary: "Deletes a tenant with all that it holds, and closes its connections."},
 	{Name: "TENANT.INFO", Syntax: "[name]", Run: info, Flags: asks | command.Random,
 		Summary: "Describes the connection's tenant, or to an operator any."},

@@ -6,7 +6,10 @@
 // a place in each. Readers see the lanes merged by ID.
 package journal
 
-import "gridis/store"
+import (
+	"gridis/pubsub/event"
+	"gridis/store"
+)
 
 // A journal is the latest entries that fit in limit bytes.
 type journal struct {
@@ -26,6 +29,15 @@ func (j *journal) append(e Entry) {
 		j.bytes += e.size()
 		j.trim()
 	}
+}
+
+// restart empties a lane, as if its entries up to floor had been dropped.
+func (j *journal) restart(shard int, floor event.ID) {
+	l := &j.lanes[shard]
+	for !l.empty() {
+		j.bytes -= l.dropFirst()
+	}
+	l.floor, l.last = floor, floor
 }
 
 func (j *journal) trim() {

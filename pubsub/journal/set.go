@@ -39,11 +39,17 @@ func (s *Set) Provide(name string, limit int) {
 
 // Resize makes or resizes a journal, or with a limit of 0 drops it, if tx commits. It needs every shard locked.
 func (s *Set) Resize(tx *store.Tx, name string, limit int) {
-	if limit > 0 {
-		tx.Define(Sort, name, header(limit, int64(s.IDs.Next(tx.Now(), 0))))
-	} else {
-		tx.Undefine(Sort, name)
+	if limit == 0 {
+		tx.Undefine(HeaderSort, name)
+		return
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	origin := int64(s.IDs.Next(tx.Now(), 0))
+	if j := s.journals[name]; j != nil {
+		origin = j.origin
+	}
+	tx.Define(HeaderSort, name, header(limit, origin))
 }
 
 // Append adds an entry, whose body is not empty, if tx commits. It needs the ID's shard locked.
@@ -56,13 +62,17 @@ func (*Set) Append(tx *store.Tx, name string, e Entry) {
 func (s *Set) Read(changes []store.Change, commit *store.Commit) {
 	locked := false
 	for i := range changes {
-		if c := &changes[i]; c.Op == store.OpDefine && string(c.Field) == Sort {
+		if c := &changes[i]; c.Op == store.OpDefine && (string(c.Field) == Sort || string(c.Field) == HeaderSort) {
 			if !locked {
 				s.mu.Lock()
 				defer s.mu.Unlock()
 				s.latest, locked = s.latest.Later(commit), true
 			}
-			_ = s.apply(string(c.Key), c.Value) // our own records are sound
+			apply := s.apply
+			if string(c.Field) == HeaderSort {
+				apply = s.applyHeader
+			}
+			_ = apply(string(c.Key), c.Value) // our own records are sound
 		}
 	}
 }

@@ -13,7 +13,6 @@ import (
 
 // Sort is that of the Set's definitions:
 //
-//	name           the limit and the origin
 //	{tag}name#id   an entry of the tag's shard; never undefined, since the limit drops it again
 //	{tag}name<id   the floor of that shard's lane, in a snapshot
 const Sort = "journal"
@@ -28,8 +27,6 @@ func recordName(name, mark string, id event.ID) string {
 	return store.Tag(id.Shard()) + name + mark + string(strconv.AppendInt(digits[:0], int64(id), 36))
 }
 
-func header(limit int, origin int64) []byte { return codec.Record(nil).Int(int64(limit)).Int(origin) }
-
 // Restore implements store.Definitions. It passes over entries that it has had already.
 func (s *Set) Restore(_ *store.Tx, name string, value []byte) error {
 	s.mu.Lock()
@@ -40,7 +37,7 @@ func (s *Set) Restore(_ *store.Tx, name string, value []byte) error {
 func (s *Set) apply(record string, value []byte) error {
 	mark := strings.LastIndexAny(record, entryMark+floorMark)
 	if mark < 0 {
-		return s.applyHeader(record, value)
+		return codec.ErrCorrupt
 	}
 	_, name, tagged := strings.Cut(record[:mark], "}")
 	n, err := strconv.ParseUint(record[mark+1:], 36, 63)
@@ -50,31 +47,30 @@ func (s *Set) apply(record string, value []byte) error {
 	id := event.ID(n)
 	s.IDs.Passed(id)
 	s.change(name, func(j *journal) {
+		if !j.provided && int64(id) < j.origin {
+			return // it is from an earlier journal of this name
+		}
 		if l := &j.lanes[id.Shard()]; record[mark] == entryMark[0] {
 			j.append(Entry{id, value})
 		} else if id > l.last {
-			for !l.empty() {
-				j.bytes -= l.dropFirst()
-			}
-			l.floor, l.last = id, id
+			j.restart(id.Shard(), id)
 		}
 	})
 	return nil
 }
 
-func (s *Set) applyHeader(name string, value []byte) error {
-	if len(value) == 0 {
-		s.drop(name)
-		return nil
+// Wipe is store.Sort.Wipe.
+func (s *Set) Wipe(tx *store.Tx) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.latest = nil
+	for name := range s.journals {
+		s.change(name, func(j *journal) {
+			for i := range tx.Locked().All() {
+				j.restart(i, 0)
+			}
+		})
 	}
-	r := codec.Read(value)
-	limit, origin := int(r.Int()), r.Int()
-	if r.Err() != nil || limit <= 0 {
-		return codec.ErrCorrupt
-	}
-	s.IDs.Passed(event.ID(origin))
-	s.resize(name, limit, origin)
-	return nil
 }
 
 // Stored implements store.Definitions.
@@ -83,7 +79,7 @@ func (s *Set) Stored() iter.Seq2[string, []byte] {
 		var copies map[string]*journal
 		s.store.Settled(func() { copies = s.copies() })
 		for name, j := range copies {
-			if !j.provided && !yield(name, header(j.limit, j.origin)) || !j.drain(name, yield) {
+			if !j.drain(name, yield) {
 				return
 			}
 		}

@@ -79,11 +79,17 @@ func (s *Stream) recordAppend(id ID, words [][]byte) {
 }
 
 func (s *Stream) recordConsumer(group []byte, c Consumer) {
-	value := binary.AppendVarint(make([]byte, 0, 128), c.ActiveAt)
-	s.record(OpPutConsumer, group, append(value, c.Name...), c.SeenAt)
+	s.record(OpPutConsumer, group, c.encode(make([]byte, 0, 128)), c.SeenAt)
+}
+
+func (c Consumer) encode(dst []byte) []byte {
+	return append(binary.AppendVarint(dst, c.ActiveAt), c.Name...)
 }
 
 func (s *Stream) recordPending(group []byte, p Pending) {
-	value := binary.AppendVarint(p.ID.encode(make([]byte, 0, 128)), p.Deliveries)
-	s.record(OpPutPending, group, append(value, p.Consumer...), p.DeliveredAt)
+	s.record(OpPutPending, group, p.encode(make([]byte, 0, 128)), p.DeliveredAt)
+}
+
+func (p Pending) encode(dst []byte) []byte {
+	return append(binary.AppendVarint(p.ID.encode(dst), p.Deliveries), p.Consumer...)
 }

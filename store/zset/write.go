@@ -72,20 +72,23 @@ func (z *SortedSet) RemoveRanks(ranks Span) {
 	if ranks.Len() == 0 {
 		return
 	}
-	z.Record(store.Change{Op: OpRemoveRanks, N: int64(ranks.Start)<<32 | int64(ranks.End)})
-	switch {
-	case ranks.Len() == z.Len():
-		z.Delete()
-	case z.large() == nil:
-		p := z.packed()
-		at := p.offset(ranks.Start)
-		z.Splice(at, p[at:].offset(ranks.Len()), 0)
-	default:
+	if z.large() != nil && ranks.Len() < z.Len() {
+		// Members are recorded, since ranks would mean nothing to a Copier.
 		for range ranks.Len() {
 			member := z.At(ranks.Start).Member
+			z.Record(store.Change{Op: OpRemove, Field: member})
 			z.largeToChange(member).remove(member)
 		}
+		return
 	}
+	z.Record(store.Change{Op: OpRemoveRanks, N: int64(ranks.Start)<<32 | int64(ranks.End)})
+	if ranks.Len() == z.Len() {
+		z.Delete()
+		return
+	}
+	p := z.packed()
+	at := p.offset(ranks.Start)
+	z.Splice(at, p[at:].offset(ranks.Len()), 0)
 }
 
 // Replace makes a key hold just these elements, whatever it held, or deletes it

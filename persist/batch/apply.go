@@ -1,0 +1,106 @@
+package batch
+
+import (
+	"gridis/store"
+	"gridis/store/replay"
+)
+
+// Stores is the store of every tenant.
+type Stores interface {
+	// All begins with the default tenant's, whose definitions make the others.
+	All() []*store.Store
+	// Numbered returns nil for a tenant that has been dropped.
+	Numbered(number uint64) *store.Store
+}
+
+// Part says which of a tenant's shards something is about.
+type Part func(*store.Store) store.Shards
+
+// Whole is the Part of a single node.
+func Whole(*store.Store) store.Shards { return store.AllShards }
+
+// Applier repeats batches, all but their shared definitions, which are for a Catalog.
+type Applier struct {
+	Stores Stores
+	Part   Part
+	// Applied, if not nil, hears of changes while their locks are still held.
+	Applied func(s *store.Store, locked store.Shards, changes []store.Change)
+
+	tx      *store.Tx // of the store below
+	store   *store.Store
+	changes []store.Change
+	places  []store.Place
+}
+
+// Apply repeats a batch. Those who read meanwhile may see part of a transaction.
+func (a *Applier) Apply(batch []byte) error {
+	const changesPerLock = 64
+	r, current := Read(batch), uint64(0)
+	for number, more := r.NextTransaction(); more; number, more = r.NextTransaction() {
+		for c := (store.Change{}); r.NextChange(&c); a.changes = append(a.changes, c) {
+			if number != current || len(a.changes) == changesPerLock {
+				if err := a.flush(current); err != nil {
+					return err
+				}
+				current = number
+			}
+		}
+	}
+	if err := a.flush(current); err != nil {
+		return err
+	}
+	return r.Err()
+}
+
+func (a *Applier) flush(tenant uint64) error {
+	changes := a.changes
+	a.changes = a.changes[:0]
+	defer clear(changes) // they point into the batch
+	s := a.Stores.Numbered(tenant)
+	if s == nil || len(changes) == 0 {
+		return nil
+	}
+	if s != a.store {
+		a.store, a.tx = s, s.NewTx(replay.Host{})
+	}
+	a.places = a.places[:0]
+	for i := range changes {
+		a.places = append(a.places, s.Place(changes[i].Key))
+	}
+	defer clear(a.places)
+	s.Prefetch(changes[0].DB, a.places)
+	return a.tx.Replay(a.Part(s), func() error {
+		for i := range changes {
+			a.tx.Prepare(0, a.places[i:i+1])
+			if err := a.apply(&changes[i]); err != nil {
+				return err
+			}
+		}
+		if a.Applied != nil {
+			a.Applied(s, a.tx.Locked(), changes)
+		}
+		return nil
+	})
+}
+
+func (a *Applier) apply(c *store.Change) error {
+	if c.Op != store.OpDefine {
+		replay.Apply(a.tx, c)
+		return nil
+	}
+	sort, err := a.store.Sort(string(c.Field))
+	if err != nil || sort.Shared {
+		return err
+	}
+	return sort.Restore(a.tx, string(c.Key), c.Value)
+}
+
+// Wipe removes all that Apply could have put in a part.
+func Wipe(stores Stores, part Part) {
+	for _, s := range stores.All() {
+		if shards := part(s); shards != 0 {
+			tx := s.NewTx(replay.Host{})
+			_ = tx.Replay(shards, func() error { tx.Wipe(); return nil })
+		}
+	}
+}

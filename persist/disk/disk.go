@@ -1,0 +1,102 @@
+// Package disk is the data directory, behind an interface so that tests can make it fail.
+package disk
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+)
+
+// Dir is one directory of files. A new, renamed or removed name survives a power cut only after Sync.
+type Dir interface {
+	// Create makes an empty file that only its owner can read, in place of any other.
+	Create(name string) (File, error)
+	Open(name string) (File, error)
+	Rename(from, to string) error
+	Remove(name string) error
+	// List gives the names in order.
+	List() ([]string, error)
+	Sync() error
+	// Path names a file in messages.
+	Path(name string) string
+}
+
+// File is open for reading and writing.
+type File interface {
+	io.ReaderAt
+	io.WriterAt
+	io.Seeker
+	io.Closer
+	Truncate(size int64) error
+	Sync() error
+}
+
+// Real is a directory of the operating system, held by this process alone.
+type Real struct {
+	path string
+	lock *os.File
+}
+
+// ErrInUse says that another process has the directory.
+var ErrInUse = errors.New("another Gridis is using this data directory")
+
+// Take makes a directory if it is missing, and keeps other processes out until Close.
+func Take(path string) (*Real, error) {
+	if err := os.MkdirAll(path, 0o700); err != nil {
+		return nil, err
+	}
+	d := &Real{path: path}
+	var err error
+	if d.lock, err = os.OpenFile(d.Path("lock"), os.O_RDWR|os.O_CREATE, 0o600); err != nil {
+		return nil, err
+	}
+	if err := lock(d.lock); err != nil {
+		return nil, errors.Join(&fs.PathError{Op: "lock", Path: path, Err: err}, d.Close())
+	}
+	return d, nil
+}
+
+// Close lets other processes in.
+func (d *Real) Close() error { return d.lock.Close() }
+
+// Path implements Dir.
+func (d *Real) Path(name string) string { return filepath.Join(d.path, name) }
+
+// Create implements Dir.
+func (d *Real) Create(name string) (File, error) {
+	return os.OpenFile(d.Path(name), os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
+}
+
+// Open implements Dir.
+func (d *Real) Open(name string) (File, error) { return os.OpenFile(d.Path(name), os.O_RDWR, 0) }
+
+// Rename implements Dir.
+func (d *Real) Rename(from, to string) error { return os.Rename(d.Path(from), d.Path(to)) }
+
+// Remove implements Dir.
+func (d *Real) Remove(name string) error { return os.Remove(d.Path(name)) }
+
+// List implements Dir.
+func (d *Real) List() ([]string, error) {
+	entries, err := os.ReadDir(d.path)
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i] = entry.Name()
+	}
+	return names, err
+}
+
+// Sync implements Dir.
+func (d *Real) Sync() error {
+	if runtime.GOOS == "windows" {
+		return nil // it has no such call
+	}
+	f, err := os.Open(d.path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Sync(), f.Close())
+}

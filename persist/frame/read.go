@@ -1,0 +1,138 @@
+package frame
+
+import (
+	"bufio"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"slices"
+
+	"gridis/persist/disk"
+)
+
+// Error is a fault at a place in a file.
+type Error struct {
+	Path   string
+	Offset int64
+	Err    error
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("%s, at offset %d: %v", e.Path, e.Offset, e.Err) }
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// The faults of a record.
+var (
+	// ErrTorn is a bad record with no good one after it, as a crash in mid-write leaves.
+	ErrTorn    = errors.New("the last record is incomplete")
+	ErrDamaged = errors.New("a record is damaged")
+)
+
+// ReadFile visits a file's records, whose data is good only until the next, and
+// returns the offset after the last that it visited. An error is an *Error.
+func ReadFile(dir disk.Dir, name string, visit func(Record) error) (end int64, err error) {
+	file, err := dir.Open(name)
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	size, err := file.Seek(0, io.SeekEnd)
+	if err == nil {
+		end, err = Read(file, size, visit)
+	}
+	if err != nil {
+		return end, &Error{dir.Path(name), end, err}
+	}
+	return end, nil
+}
+
+// Read is ReadFile for the first size bytes of anything.
+func Read(source io.ReaderAt, size int64, visit func(Record) error) (end int64, err error) {
+	r := reader{input: bufio.NewReaderSize(io.NewSectionReader(source, 0, size), 256<<10), left: size}
+	if err := r.checkHead(); err != nil {
+		return 0, err
+	}
+	for end = size - r.left; r.left > 0; end = size - r.left {
+		record, err := r.next()
+		if errors.Is(err, ErrDamaged) {
+			err = r.diagnose()
+		}
+		if err == nil {
+			err = visit(record)
+		}
+		if err != nil {
+			return end, err
+		}
+	}
+	return end, nil
+}
+
+type reader struct {
+	input *bufio.Reader
+	left  int64
+	body  []byte
+}
+
+func (r *reader) take(n int) ([]byte, error) {
+	r.body = slices.Grow(r.body[:0], n)[:n]
+	r.left -= int64(n)
+	_, err := io.ReadFull(r.input, r.body)
+	return r.body, err
+}
+
+func (r *reader) checkHead() error {
+	head, err := r.take(int(min(int64(HeadBytes), r.left)))
+	if err != nil {
+		return err
+	}
+	if len(head) < HeadBytes || string(head[:len(magic)]) != magic {
+		return errors.New("this is not a Gridis file")
+	}
+	if version := binary.LittleEndian.Uint16(head[len(magic):]); version != Version {
+		return fmt.Errorf("its format is version %d, and this Gridis reads version %d: use a newer Gridis", version, Version)
+	}
+	return nil
+}
+
+// next moves on by one byte if the record's length cannot be trusted.
+func (r *reader) next() (Record, error) {
+	if r.left < prefixBytes {
+		return Record{}, ErrTorn
+	}
+	prefix, err := r.input.Peek(prefixBytes)
+	if err != nil {
+		return Record{}, err
+	}
+	length, checksum, ok := decodePrefix(prefix)
+	if !ok {
+		r.left--
+		_, _ = r.input.Discard(1) // it has been peeked
+		return Record{}, ErrDamaged
+	}
+	if length > uint64(r.left-prefixBytes) {
+		return Record{}, ErrTorn
+	}
+	body, err := r.take(prefixBytes + int(length))
+	if err != nil {
+		return Record{}, err
+	}
+	record, ok := decodeBody(body[prefixBytes:])
+	if !ok || crc32.Checksum(body[prefixBytes:], castagnoli) != checksum {
+		return Record{}, ErrDamaged
+	}
+	return record, nil
+}
+
+// diagnose looks for a good record after a bad one.
+func (r *reader) diagnose() error {
+	for {
+		switch _, err := r.next(); {
+		case err == nil:
+			return ErrDamaged
+		case !errors.Is(err, ErrDamaged):
+			return err
+		}
+	}
+}

@@ -1,0 +1,171 @@
+// Package persist keeps a single node's data on disk: a snapshot, and a log of
+// the transactions since. docs/storage.md says what that promises.
+//
+// Locks are taken in this order: shards, Keeper.writing, Keeper.mu, a snapshot.Walk's.
+package persist
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"gridis/persist/batch"
+	"gridis/persist/disk"
+	"gridis/persist/snapshot"
+	"gridis/persist/wal"
+)
+
+// SyncPolicy says when the log is made to survive a power cut.
+type SyncPolicy uint8
+
+// The policies.
+const (
+	EverySecond SyncPolicy = iota
+	Always
+	Never
+)
+
+// SaveRule asks for a snapshot once both have passed since the last.
+type SaveRule struct {
+	Age     time.Duration
+	Changes int64
+}
+
+// Options may change while a Keeper runs.
+type Options struct {
+	Log  bool
+	Sync SyncPolicy
+	// SaveRules hold only without a log, which is instead compacted once it is
+	// both CompactBytes long and CompactPercent of the snapshot. A percent of 0 is never.
+	SaveRules      []SaveRule
+	CompactBytes   int64
+	CompactPercent int64
+	Databases      int
+}
+
+// Tenants is what a Keeper keeps.
+type Tenants interface {
+	batch.Stores
+	// Reconsider has every tenant act on the Keeper's Trouble, which has changed.
+	Reconsider()
+	// Reinstalled follows any change of shared definitions that was made from outside.
+	Reinstalled() error
+}
+
+// Trouble is why a Keeper's tenants cannot be used as usual.
+type Trouble struct {
+	// Loading says that the data is still to be read for the first time.
+	Loading bool
+	// Repaired, if not nil, says that the data shows writes that were refused. It is closed once it does not.
+	Repaired chan struct{}
+	// Refusal, if not nil, is why nothing can be written.
+	Refusal error
+}
+
+// A mode says what becomes of a transaction.
+type mode uint8
+
+const (
+	unlogged mode = iota // it is committed at once
+	logged
+	held    // it will be logged, once the snapshot that the log starts from is safe
+	refused // the disk has failed
+)
+
+// Keeper is the store.Log of every tenant.
+type Keeper struct {
+	dir       disk.Dir
+	tenants   Tenants
+	options   atomic.Pointer[Options]
+	trouble   atomic.Pointer[Trouble]
+	recording atomic.Bool
+	waiting   atomic.Bool // there is a batch to write
+
+	mu      sync.Mutex
+	mode    mode
+	open    openBatch
+	index   uint64 // of the last record begun
+	commits uint64
+	walk    *snapshot.Walk
+	tainted bool // memory holds a write that was refused
+	overdue *time.Timer
+	saves   saves
+	status  Status
+
+	writing sync.Mutex
+	log     *wal.Log
+	written uint64 // the index of the last record that was acknowledged
+	spare   []byte
+
+	unsynced              atomic.Bool
+	wakeWriter, wakeSaver chan struct{}
+	ctx                   context.Context
+	stop                  context.CancelCauseFunc
+	workers               sync.WaitGroup
+}
+
+// New returns a Keeper that is Loading. It must be opened, loaded and closed.
+func New(dir disk.Dir, options Options) *Keeper {
+	k := &Keeper{dir: dir, wakeWriter: make(chan struct{}, 1), wakeSaver: make(chan struct{}, 1)}
+	k.options.Store(&options)
+	k.trouble.Store(&Trouble{Loading: true})
+	k.ctx, k.stop = context.WithCancelCause(context.Background())
+	k.overdue = time.AfterFunc(time.Hour, func() { wake(k.wakeWriter) })
+	return k
+}
+
+// Configure changes the options. A log that is switched on starts from the next snapshot.
+func (k *Keeper) Configure(options Options) {
+	k.options.Store(&options)
+	wake(k.wakeSaver)
+}
+
+// Trouble is nil while all is well.
+func (k *Keeper) Trouble() *Trouble { return k.trouble.Load() }
+
+// Broken is closed if the Keeper can no longer make memory agree with the disk. Close then says why.
+func (k *Keeper) Broken() <-chan struct{} { return k.ctx.Done() }
+
+// Status is what INFO shows.
+type Status struct {
+	Saving, SaveWanted      bool
+	Saves                   int64
+	SavedAt                 time.Time
+	SaveTook                time.Duration
+	SaveErr                 error // of the last attempt
+	SnapshotBytes, LogBytes int64
+	LoadedBytes             int64
+}
+
+// Status takes a reading.
+func (k *Keeper) Status() Status {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	status := k.status
+	status.SaveWanted = k.saves.next != nil
+	return status
+}
+
+// Close abandons any snapshot under way, and syncs the log. No transaction may follow.
+func (k *Keeper) Close() error {
+	k.stop(errClosed)
+	k.workers.Wait()
+	k.overdue.Stop()
+	k.abandonSave()
+	if k.log == nil {
+		return nil
+	}
+	defer k.log.Close()
+	if cause := context.Cause(k.ctx); cause != errClosed {
+		return cause
+	}
+	return k.Sync()
+}
+
+func wake(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,186 @@
+package persist
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"gridis/persist/batch"
+	"gridis/persist/disk"
+	"gridis/persist/frame"
+	"gridis/persist/snapshot"
+	"gridis/persist/wal"
+)
+
+// contents is what reading a directory found.
+type contents struct {
+	snapshotBytes int64
+	tail          wal.Tail
+	index         uint64
+}
+
+// IsNew reports whether a directory holds no data of ours.
+func IsNew(dir disk.Dir) (bool, error) {
+	names, err := dir.List()
+	return !slices.ContainsFunc(names, func(name string) bool {
+		return (name == snapshot.Prefix || strings.HasPrefix(name, wal.Prefix)) && !disk.IsDraft(name)
+	}), err
+}
+
+// read visits the snapshot's batches, and then the log's up to index last.
+func read(dir disk.Dir, last uint64, visit func(batch []byte) error) (c contents, err error) {
+	mark, size, err := snapshot.Read(dir, snapshot.Prefix, visit)
+	if err != nil {
+		return c, err
+	}
+	c.snapshotBytes, c.index = size, mark.Index
+	c.tail, err = wal.Read(dir, mark.Segment, func(_ uint64, r frame.Record) error {
+		switch {
+		case r.Kind != frame.Changes || r.Group != 0:
+			return errors.New("this is a cluster's record")
+		case r.Index <= mark.Index || r.Index > last:
+			return nil
+		case r.Index != c.index+1:
+			return fmt.Errorf("record %d follows record %d", r.Index, c.index)
+		}
+		c.index++
+		return visit(r.Data)
+	})
+	return c, err
+}
+
+// Open checks every file, and installs the tenants and their shared definitions.
+// If it finds a fault it changes nothing on disk.
+func (k *Keeper) Open(tenants Tenants) error {
+	k.tenants = tenants
+	isNew, err := IsNew(k.dir)
+	if err != nil {
+		return err
+	}
+	var c contents
+	if !isNew {
+		if c, err = k.install(math.MaxUint64); err != nil {
+			return err
+		}
+	}
+	if err := tenants.Reinstalled(); err != nil {
+		return err
+	}
+	if k.log, err = wal.Open(k.dir, c.tail); err != nil {
+		return err
+	}
+	k.index, k.written = c.index, c.index
+	k.status = Status{SavedAt: time.Now(), SnapshotBytes: c.snapshotBytes, LogBytes: c.tail.Bytes}
+	return disk.RemoveDrafts(k.dir, snapshot.Prefix, wal.Prefix)
+}
+
+func (k *Keeper) install(last uint64) (contents, error) {
+	catalog, databases := batch.NewCatalog(k.tenants), k.options.Load().Databases
+	c, err := read(k.dir, last, func(b []byte) error {
+		highest, err := catalog.Note(b)
+		if highest >= databases {
+			return fmt.Errorf("database %d is in use: start with --databases %d or more", highest, highest+1)
+		}
+		return err
+	})
+	if err != nil {
+		return c, err
+	}
+	return c, catalog.Install()
+}
+
+// Load reads the keys, and then lets the tenants be used. In a new directory it
+// calls fill instead, which may write to them as a replay does.
+func (k *Keeper) Load(fill func() error) error {
+	var err error
+	if k.status.SnapshotBytes == 0 {
+		if err = fill(); err == nil {
+			err = k.save()
+		}
+	} else if err = k.replay(k.index); err == nil {
+		k.resume()
+	}
+	if err != nil {
+		return err
+	}
+	k.workers.Go(k.runWriter)
+	k.workers.Go(k.runSyncer)
+	k.workers.Go(k.runSaver)
+	k.mu.Lock()
+	k.alterTrouble(func(t *Trouble) { t.Loading = false })
+	k.mu.Unlock()
+	k.tenants.Reconsider()
+	return nil
+}
+
+// resume goes on with the log where the disk and memory agree.
+func (k *Keeper) resume() {
+	counts, _ := k.countChanges(k.ctx)
+	k.writing.Lock()
+	defer k.writing.Unlock()
+	k.mu.Lock()
+	k.saves.counts = counts
+	k.mu.Unlock()
+	if !k.options.Load().Log {
+		return
+	}
+	k.recording.Store(true)
+	if err := k.log.Rotate(); err != nil {
+		k.fail(err, nil)
+		return
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.mode = logged
+}
+
+func (k *Keeper) replay(last uint64) error {
+	applier := batch.Applier{Stores: k.tenants, Part: batch.Whole}
+	reported := time.Now()
+	c, err := read(k.dir, last, func(b []byte) error {
+		k.mu.Lock()
+		k.status.LoadedBytes += int64(len(b))
+		status := k.status
+		k.mu.Unlock()
+		if time.Since(reported) > time.Second {
+			reported = time.Now()
+			slog.Info("loading", "percent", min(100*status.LoadedBytes/(status.SnapshotBytes+status.LogBytes), 99))
+		}
+		return errors.Join(k.ctx.Err(), applier.Apply(b))
+	})
+	if err == nil && c.index < last {
+		err = fmt.Errorf("the log ends at record %d, but %d was acknowledged", c.index, last)
+	}
+	return err
+}
+
+// repair takes refused writes out of memory, by reading all that was acknowledged again.
+func (k *Keeper) repair() error {
+	slog.Warn("reloading, to drop the writes that were refused")
+	k.tenants.Reconsider()
+	for again := true; again; {
+		// This waits for the transactions under way.
+		batch.Wipe(k.tenants, batch.Whole)
+		k.mu.Lock()
+		k.tainted, k.status.LoadedBytes = false, 0
+		k.mu.Unlock()
+		if _, err := k.install(k.written); err != nil {
+			return err
+		}
+		if err := errors.Join(k.tenants.Reinstalled(), k.replay(k.written)); err != nil {
+			return err
+		}
+		k.mu.Lock()
+		if again = k.tainted; !again {
+			defer close(k.Trouble().Repaired)
+			k.alterTrouble(func(t *Trouble) { t.Repaired = nil })
+		}
+		k.mu.Unlock()
+	}
+	k.tenants.Reconsider()
+	return nil
+}

@@ -1,0 +1,241 @@
+// Package snapshot copies tenants, without fork and without stopping them, as
+// batches of changes. The copy is of the moment at which it ends: see replay.Copy.
+package snapshot
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"gridis/persist/batch"
+	"gridis/store"
+	"gridis/store/replay"
+)
+
+const (
+	batchBytes = 256 << 10
+	// The walk waits while this much is unwritten. Writers never do.
+	backlogBytes = 4 << 20
+)
+
+// Walk is a snapshot under way.
+type Walk struct {
+	shared  bool
+	sources []source
+	copies  map[*store.Store]*source // a tenant that is not here is new, and so is followed in full
+
+	mu        sync.Mutex
+	out       batch.Writer
+	following bool // all the definitions have been read
+	defined   batch.Writer
+	ready     chan struct{}
+	taken     chan struct{}
+}
+
+type source struct {
+	store  *store.Store
+	shards store.Shards
+	copy   *replay.Copy
+	undone store.Shards // under Walk.mu
+}
+
+// NewWalk prepares to copy a part of each of stores, with or without their
+// shared definitions. Follow must see that part's transactions from before Run.
+func NewWalk(stores []*store.Store, part batch.Part, shared bool) *Walk {
+	w := &Walk{shared: shared, copies: map[*store.Store]*source{}, ready: make(chan struct{}, 1), taken: make(chan struct{}, 1)}
+	for _, s := range stores {
+		if shards := part(s); shards != 0 {
+			w.sources = append(w.sources, source{s, shards, replay.NewCopy(s), shards})
+		}
+	}
+	for i := range w.sources {
+		w.copies[w.sources[i].store] = &w.sources[i]
+	}
+	return w
+}
+
+// Follow takes a transaction's changes, in the order of the log and under its locks.
+func (w *Walk) Follow(s *store.Store, locked store.Shards, changes []store.Change) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	src, out := w.copies[s], &w.out
+	if !w.following {
+		// These must come after what Stored gives, which may be older.
+		out = &w.defined
+	}
+	out.Begin(s.Number())
+	for i := range changes {
+		switch c := &changes[i]; {
+		case !c.Op.Stored():
+		case src == nil || c.Op == store.OpDefine:
+			out.Add(c)
+		default:
+			src.undone |= src.copy.Follow(locked, c, out.Add)
+		}
+	}
+	out.End()
+	w.announce()
+}
+
+// Run walks, and gives write each batch. It ends by calling cut, which must stop
+// calls of Follow for good if whole says so, with none between the two.
+func (w *Walk) Run(ctx context.Context, write func([]byte) error, cut func(whole func() bool) bool) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	// Walking has a goroutine of its own, so that writing goes on while it waits for a lock.
+	walked := make(chan error, 1)
+	go func() { walked <- w.walk(ctx, cut) }()
+	var spare []byte
+	for over := false; !over; {
+		select {
+		case <-w.ready:
+		case err := <-walked:
+			if over = true; err != nil {
+				return err
+			}
+		}
+		spare = w.take(spare)
+		if err := write(spare); err != nil {
+			if cancel(); !over {
+				<-walked
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *Walk) walk(ctx context.Context, cut func(whole func() bool) bool) error {
+	for i := range w.sources {
+		if err := w.copyDefinitions(ctx, &w.sources[i]); err != nil {
+			return err
+		}
+	}
+	w.mu.Lock()
+	w.out.Bytes, w.defined.Bytes, w.following = append(w.out.Bytes, w.defined.Bytes...), nil, true
+	w.mu.Unlock()
+	for {
+		for i := range w.sources {
+			if err := w.copyKeys(ctx, &w.sources[i]); err != nil {
+				return err
+			}
+		}
+		if cut(w.whole) {
+			return nil
+		}
+	}
+}
+
+func (w *Walk) copyDefinitions(ctx context.Context, src *source) error {
+	var step batch.Writer
+	step.Begin(src.store.Number())
+	for _, sort := range src.store.Sorts() {
+		if sort.Shared && !w.shared {
+			continue
+		}
+		for name, value := range sort.StoredIn(src.shards) {
+			step.Add(&store.Change{Op: store.OpDefine, Field: []byte(sort.Name), Key: []byte(name), Value: value})
+			if len(step.Bytes) >= batchBytes {
+				w.add(src, &step, 0)
+				if err := w.awaitRoom(ctx); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	w.add(src, &step, 0)
+	return nil
+}
+
+func (w *Walk) copyKeys(ctx context.Context, src *source) error {
+	tx := src.store.NewTx(replay.Host{})
+	var step batch.Writer
+	step.Begin(src.store.Number())
+	rested := time.Now()
+	for i := range w.undone(src).All() {
+		for done := false; !done; {
+			if tx.Lock(1<<i, ctx.Done()) != nil {
+				return ctx.Err()
+			}
+			var finished store.Shards
+			if done = src.copy.Step(tx, i, step.Add); done {
+				finished = 1 << i
+			}
+			w.add(src, &step, finished)
+			tx.Unlock()
+			if err := w.awaitRoom(ctx); err != nil {
+				return err
+			}
+			// With no core to spare, the system would let the walk run for whole time slices.
+			if time.Since(rested) > time.Millisecond {
+				time.Sleep(100 * time.Microsecond)
+				rested = time.Now()
+			}
+		}
+	}
+	return nil
+}
+
+// add moves a step's changes to the output, and begins the next step.
+func (w *Walk) add(src *source, step *batch.Writer, finished store.Shards) {
+	step.End()
+	w.mu.Lock()
+	w.out.Bytes = append(w.out.Bytes, step.Bytes...)
+	src.undone &^= finished
+	w.announce()
+	w.mu.Unlock()
+	step.Bytes = step.Bytes[:0]
+	step.Begin(src.store.Number())
+}
+
+func (w *Walk) undone(src *source) store.Shards {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return src.undone
+}
+
+func (w *Walk) whole() bool {
+	for i := range w.sources {
+		if w.undone(&w.sources[i]) != 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func (w *Walk) announce() {
+	if len(w.out.Bytes) >= batchBytes {
+		signal(w.ready)
+	}
+}
+
+func (w *Walk) take(spare []byte) (taken []byte) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	taken, w.out.Bytes = w.out.Bytes, spare[:0]
+	signal(w.taken)
+	return taken
+}
+
+func (w *Walk) awaitRoom(ctx context.Context) error {
+	for ctx.Err() == nil {
+		w.mu.Lock()
+		backlog := len(w.out.Bytes)
+		w.mu.Unlock()
+		if backlog < backlogBytes {
+			return nil
+		}
+		select {
+		case <-w.taken:
+		case <-ctx.Done():
+		}
+	}
+	return ctx.Err()
+}
+
+func signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}

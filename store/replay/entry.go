@@ -1,0 +1,108 @@
+package replay
+
+import (
+	"gridis/store"
+	"gridis/store/hash"
+	"gridis/store/list"
+	"gridis/store/set"
+	"gridis/store/stream"
+	"gridis/store/zset"
+)
+
+const (
+	elementsPerStep = 512
+	// A string is copied as if it had elements of this many bytes.
+	stringElementBytes = 128
+)
+
+// entryCopy is the progress of one entry. Its deadline is copied last, since a partial copy may be no entry at all.
+type entryCopy struct {
+	copier store.Copier // nil until the first step
+	// behind makes steps longer for an entry that changes faster than it is copied.
+	behind, restarts int
+}
+
+// copySmall copies an entry unless it needs steps of its own.
+func copySmall(e *store.Entry, emit func(*store.Change)) bool {
+	switch {
+	case e.Object() != nil || len(e.Bytes()) > 16<<10:
+		return false
+	case e.Kind() == store.String:
+		emit(&store.Change{Op: store.OpPut, Kind: store.String, DB: e.DB(), Key: e.Key(), Value: e.Bytes()})
+		copyDeadline(e, emit)
+	default:
+		var whole entryCopy
+		for done := false; !done; {
+			_, done = whole.step(*e, emit)
+		}
+	}
+	return true
+}
+
+func copyDeadline(e *store.Entry, emit func(*store.Change)) {
+	if deadline := e.Deadline(); deadline != 0 {
+		emit(&store.Change{Op: store.OpDeadline, DB: e.DB(), Key: e.Key(), N: deadline})
+	}
+}
+
+func (ec *entryCopy) step(e store.Entry, emit func(*store.Change)) (copied int, done bool) {
+	if ec.copier == nil {
+		ec.copier = newCopier(e.Kind())
+	}
+	var named store.Change
+	done = ec.copier.Step(e, elementsPerStep<<min(ec.restarts, 20)+2*ec.behind, func(c store.Change) {
+		named = c
+		named.Kind, named.DB, named.Key = e.Kind(), e.DB(), e.Key()
+		copied += 1 + len(c.Value)/stringElementBytes
+		emit(&named)
+	})
+	if ec.behind = 0; done {
+		copyDeadline(&e, emit)
+	}
+	return copied, done
+}
+
+func (ec *entryCopy) follow(c *store.Change, emit func(*store.Change)) {
+	if ec.copier == nil || c.Op == store.OpDeadline || c.Op == store.OpRenew {
+		return
+	}
+	ec.behind += 1 + len(c.Value)/stringElementBytes
+	if c.Op == store.OpUpdate || !ec.copier.Follow(*c, func(c store.Change) { emit(&c) }) {
+		emit(&store.Change{Op: store.OpDelete, DB: c.DB, Key: c.Key})
+		*ec = entryCopy{restarts: ec.restarts + 1}
+	}
+}
+
+func newCopier(kind store.Kind) store.Copier {
+	switch kind {
+	case store.List:
+		return new(list.Copier)
+	case store.Set:
+		return new(set.Copier)
+	case store.SortedSet:
+		return new(zset.Copier)
+	case store.Hash:
+		return new(hash.Copier)
+	case store.Stream:
+		return new(stream.Copier)
+	}
+	return new(stringCopier)
+}
+
+type stringCopier struct{ copied int }
+
+func (cp *stringCopier) Step(e store.Entry, count int, emit func(store.Change)) bool {
+	value := e.Bytes()
+	if cp.copied == 0 {
+		emit(store.Change{Op: store.OpPatch, N: int64(len(value))}) // makes room just once
+	}
+	part := value[cp.copied:min(cp.copied+count*stringElementBytes, len(value))]
+	emit(store.Change{Op: store.OpPatch, N: int64(cp.copied), Value: part})
+	cp.copied += len(part)
+	return cp.copied == len(value)
+}
+
+func (*stringCopier) Follow(c store.Change, emit func(store.Change)) bool {
+	emit(c)
+	return true
+}

@@ -1,0 +1,57 @@
+package store
+
+import (
+	"gridis/store/table"
+)
+
+// WalkEnd is the end of a shard's hash space.
+const WalkEnd = 1 << 32
+
+// Walk visits about count entries of a locked shard: those, in every database,
+// whose hashes lie from start to before the end that it returns. Unlike Scan it
+// expires nothing, so visit sees exactly what the changes so far have made.
+func (tx *Tx) Walk(shardIndex int, start uint64, count int, visit func(*Entry)) (end uint64) {
+	spaces, largest := tx.store.shards[shardIndex].spaces, -1
+	for db, sp := range spaces {
+		if sp != nil && (largest < 0 || sp.keys.Len() > spaces[largest].keys.Len()) {
+			largest = db
+		}
+	}
+	if largest < 0 {
+		return WalkEnd
+	}
+	var e Entry
+	end = uint64(spaces[largest].keys.Scan(uint32(start), count, func(slot table.Slot) {
+		e = tx.entryAt(shardIndex, largest, slot)
+		visit(&e)
+	}))
+	if end == 0 {
+		end = WalkEnd
+	}
+	for db, sp := range spaces {
+		if sp == nil || db == largest {
+			continue
+		}
+		for slot := range sp.keys.From(uint32(start)) {
+			if uint64(slot.Hash()) >= end {
+				break
+			}
+			e = tx.entryAt(shardIndex, db, slot)
+			visit(&e)
+		}
+	}
+	return end
+}
+
+// Position is where a Walk meets the place's key.
+func (p *Place) Position() (shardIndex int, hash uint64) { return int(p.shard), uint64(p.hash) }
+
+// Copier makes the changes that build a copy of one entry's contents, a step at
+// a time, while the entry goes on changing. Its changes need no DB, Key or Kind.
+type Copier interface {
+	// Step copies about count more elements, and reports whether the copy is now whole.
+	Step(e Entry, count int, emit func(Change)) (done bool)
+	// Follow passes on as much of a change to the entry's contents as concerns the
+	// part copied so far. It reports false if it cannot tell, and must start again.
+	Follow(c Change, emit func(Change)) bool
+}

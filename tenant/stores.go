@@ -1,0 +1,75 @@
+package tenant
+
+import (
+	"maps"
+	"slices"
+
+	"gridis/pubsub/journal"
+	"gridis/query"
+	"gridis/scheduler"
+	"gridis/store"
+	"gridis/tenant/acl"
+)
+
+// Stores is the tenants as those who keep or copy their data see them.
+type Stores struct{ registry *Registry }
+
+// Stores is the store of every tenant.
+func (r *Registry) Stores() Stores { return Stores{r} }
+
+// All begins with the default tenant's.
+func (s Stores) All() []*store.Store {
+	stores := []*store.Store{s.registry.operator.Store}
+	for _, t := range s.registry.All() {
+		if !t.IsDefault() {
+			stores = append(stores, t.Store)
+		}
+	}
+	return stores
+}
+
+// Numbered returns nil if there is no such tenant.
+func (s Stores) Numbered(number uint64) *store.Store {
+	if t := s.registry.Numbered(number); t != nil {
+		return t.Store
+	}
+	return nil
+}
+
+// Numbered is Find by Tenant.Number.
+func (r *Registry) Numbered(number uint64) *Tenant {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.numbered[number]
+}
+
+// keepDefinitions tells a new tenant's store about all that lies beside its keys.
+func (r *Registry) keepDefinitions(t *Tenant) {
+	if t.IsDefault() {
+		t.Store.Keep(store.Sort{Name: Sort, Shared: true, Definitions: r})
+	}
+	t.Store.Keep(store.Sort{Name: acl.Sort, Shared: true, Definitions: t.Users})
+	t.Store.Keep(store.Sort{Name: query.Sort, Shared: true, Definitions: &t.Keysets})
+	code := t.Lua.Definitions()
+	for _, name := range slices.Sorted(maps.Keys(code)) {
+		t.Store.Keep(store.Sort{Name: name, Shared: true, Definitions: code[name]})
+	}
+	t.Store.Keep(store.Sort{Name: scheduler.Sort, Definitions: t.Timers, Wipe: t.Timers.Wipe})
+	t.Store.Keep(store.Sort{Name: journal.HeaderSort, Shared: true, Definitions: t.Journals.Headers()})
+	t.Store.Keep(store.Sort{Name: journal.Sort, Definitions: t.Journals, Wipe: t.Journals.Wipe})
+}
+
+// Reconsider asks RegistryOptions.Role about every tenant again.
+func (r *Registry) Reconsider() {
+	for _, t := range r.All() {
+		r.reconsider(t)
+	}
+}
+
+func (r *Registry) reconsider(t *Tenant) {
+	r.roles.Lock()
+	defer r.roles.Unlock()
+	readable, writable := r.options.Role(t)
+	t.Store.Lead(readable)
+	t.Timers.Lead(writable)
+}
