@@ -78,7 +78,7 @@ func serve(args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := engine.Load(); err != nil {
+	if err := engine.Load(func() error { return nil }); err != nil {
 		front.Close()
 		return err
 	}

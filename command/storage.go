@@ -57,11 +57,12 @@ func (e *Engine) trouble() *persist.Trouble {
 }
 
 // Load reads the stored keys. Until it returns, commands that need them are answered LOADING.
-func (e *Engine) Load() error {
+// If nothing is stored yet it calls fill instead, which may write to the tenants as a replay does.
+func (e *Engine) Load(fill func() error) error {
 	if e.Keeper == nil {
-		return nil
+		return fill()
 	}
-	return e.Keeper.Load(func() error { return nil })
+	return e.Keeper.Load(fill)
 }
 
 // Broken is closed if the engine can serve no more. Close then says why.

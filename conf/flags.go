@@ -27,6 +27,9 @@ func ParseFlags(args []string) (*Settings, error) {
 		if !known {
 			return nil, fmt.Errorf("unknown setting --%s; --help lists them", name)
 		}
+		if len(words) == 0 && setting.Switch {
+			words = []string{"yes"}
+		}
 		if len(words) == 0 {
 			return nil, fmt.Errorf("--%s needs a value", name)
 		}

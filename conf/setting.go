@@ -25,6 +25,7 @@ type Setting struct {
 	Help    string // empty for a Redis setting that is accepted and has no effect
 	Scope   Scope
 	Secret  bool
+	Switch  bool // as a flag with no value, it means yes
 	flag.Value
 }
 

@@ -12,6 +12,7 @@ type Settings struct {
 	Port          int
 	Bind          string
 	Dir           string
+	Import        string
 	RequirePass   string
 	ProtectedMode bool
 	Databases     int
@@ -23,6 +24,8 @@ type Settings struct {
 	CompactBytes, CompactPercent int
 
 	Network
+	Admin
+	Cluster
 
 	MaxMemory int
 	Policy    string
@@ -79,6 +82,8 @@ func (s *Settings) All() []Setting {
 			Help: "addresses to listen on; * is all of them, and a leading - makes one optional"},
 		{Name: "dir", Scope: Startup, Default: "./gridis-data", Value: text{&s.Dir},
 			Help: "the data directory"},
+		{Name: "import", Scope: Startup, Value: text{&s.Import},
+			Help: "an RDB file of Redis or Valkey, to load into a server that has no data yet"},
 		{Name: "requirepass", Secret: true, Value: text{&s.RequirePass},
 			Help: "the operator's password"},
 		{Name: "protected-mode", Default: "yes", Value: yesNo{&s.ProtectedMode},
@@ -189,5 +194,5 @@ func (s *Settings) All() []Setting {
 			Value: size{&s.StreamChunkBytes, 0, unbounded}, Help: "most bytes in a chunk of a stream"},
 		{Name: "hll-sparse-max-bytes", Scope: PerTenant, Default: "3000",
 			Value: size{&s.SparseHyperLogLogBytes, 0, unbounded}, Help: "largest sparse HyperLogLog"},
-	}, s.Network.settings(), s.ignoredSettings())
+	}, s.Network.settings(), s.Admin.settings(), s.Cluster.settings(), s.ignoredSettings())
 }

@@ -59,7 +59,7 @@ func StartWith(t testing.TB, options command.EngineOptions, flags ...string) *Se
 	}
 	listener := &pipes{conns: make(chan net.Conn), closed: make(chan struct{})}
 	t.Cleanup(func() { _ = engine.Close() }) // a test of the disk may have broken it
-	if err := engine.Load(); err != nil {
+	if err := engine.Load(func() error { return nil }); err != nil {
 		t.Fatal(err)
 	}
 	front, err := server.Serve(engine, []net.Listener{listener}, 0)

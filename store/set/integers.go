@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"sort"
 
-	"gridis/resp"
+	"gridis/decimal"
 )
 
 // integers is ascending numbers, each in width bytes of little-endian two's complement.
@@ -32,7 +32,7 @@ func (ns integers) search(n int64) (i int, found bool) {
 
 // find returns where in packed a member is, with size 0 if it is missing.
 func (ns integers) find(member []byte) (at, size int) {
-	if n, ok := resp.ParseInt(member); ok {
+	if n, ok := decimal.Parse(member); ok {
 		if i, found := ns.search(n); found {
 			return i * ns.width, ns.width
 		}

@@ -1,7 +1,7 @@
 package set
 
 import (
-	"gridis/resp"
+	"gridis/decimal"
 	"gridis/store"
 	"gridis/store/dict"
 	"gridis/store/pack"
@@ -67,7 +67,7 @@ func Apply(e store.Entry, c *store.Change) {
 
 // addInteger reports false if the set cannot be packed as integers with this new member.
 func (s *Set) addInteger(member []byte) bool {
-	n, isInteger := resp.ParseInt(member)
+	n, isInteger := decimal.Parse(member)
 	numbers, ofIntegers := s.integers()
 	if len(s.Bytes()) == 0 {
 		numbers, ofIntegers = integers{width: 1}, true

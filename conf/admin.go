@@ -1,0 +1,16 @@
+package conf
+
+// Admin is the settings of the HTTP port.
+type Admin struct {
+	AdminPort int
+	AdminBind string
+}
+
+func (a *Admin) settings() []Setting {
+	return []Setting{
+		{Name: "admin-port", Scope: Startup, Default: "0", Value: integer{&a.AdminPort, 0, 65535},
+			Help: "the HTTP port for health, metrics and the console; 0 is none"},
+		{Name: "admin-bind", Scope: Startup, Default: "127.0.0.1", Value: text{&a.AdminBind},
+			Help: "the addresses that it listens on, as for bind"},
+	}
+}
