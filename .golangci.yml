@@ -13,6 +13,7 @@ linters:
     - nilnesserr
     - revive
     - unconvert
+    - unparam
     - usestdlibvars
     - wastedassign
   settings:
