@@ -3,6 +3,7 @@ package bitmap
 import (
 	"encoding/binary"
 	"slices"
+	"sync"
 
 	"gridis/command"
 	"gridis/resp"
@@ -25,6 +26,8 @@ const (
 
 var operatorNames = []string{and: "AND", or: "OR", xor: "XOR", one: "ONE", not: "NOT", diff: "DIFF", diff1: "DIFF1", andOr: "ANDOR"}
 
+var results = sync.Pool{New: func() any { return new([]byte) }}
+
 func combine(c *command.Call) error {
 	op := operator(slices.IndexFunc(operatorNames, func(name string) bool { return command.Is(c.Args[0], name) }))
 	keys := c.Args[2:]
@@ -37,19 +40,22 @@ func combine(c *command.Call) error {
 		return resp.Error("ERR BITOP " + operatorNames[op] + " must be called with at least two source keys.")
 	}
 	c.Tx.CountLookups()
-	sources, length := make([][]byte, len(keys)), 0
-	for i, key := range keys {
+	sources, length := make([][]byte, 0, 8), 0
+	for _, key := range keys {
 		e, err := c.Tx.Open(key, store.String)
 		if err != nil {
 			return err
 		}
-		sources[i], length = e.Bytes(), max(length, len(e.Bytes()))
+		sources, length = append(sources, e.Bytes()), max(length, len(e.Bytes()))
 	}
-	result := op.apply(c.Tx, sources, length)
+	// The destination may be one of the sources, so the result is built apart.
+	result := results.Get().(*[]byte)
+	defer results.Put(result)
+	*result = op.apply(c.Tx, slices.Grow((*result)[:0], length+blockBytes)[:length], sources)
 	if destination := c.Tx.Peek(c.Tx.DB(), c.Args[1]); length == 0 {
 		destination.Delete()
 	} else {
-		destination.Put(result, 0)
+		destination.Put(*result, 0)
 	}
 	c.Reply.Int(length)
 	return nil
@@ -58,28 +64,33 @@ func combine(c *command.Call) error {
 // block is part of a string, small enough to stay in the processor's cache while every source is folded into it.
 type block [blockBytes]byte
 
-func (op operator) apply(tx *store.Tx, sources [][]byte, length int) []byte {
-	result := make([]byte, (length+blockBytes-1)/blockBytes*blockBytes)
+// apply fills result, whose capacity must reach to the end of its last block.
+func (op operator) apply(tx *store.Tx, result []byte, sources [][]byte) []byte {
 	var padded, repeated block
 	first, rest := sources[0], sources[1:]
-	for at := 0; at < length; at += blockBytes {
+	for at := 0; at < len(result); at += blockBytes {
 		// A source that has ended changes nothing more, except that it ends an AND.
 		before := len(rest)
 		if rest = slices.DeleteFunc(rest, func(s []byte) bool { return len(s) <= at }); op == and && len(rest) < before {
+			clear(result[at:])
 			break
 		}
 		tx.Work(stepsPerBlock * (1 + len(rest)))
-		into := (*block)(result[at:])
+		into := (*block)(result[at : at+blockBytes])
 		if op < diff {
 			*into = *padded.load(first, at)
+		} else {
+			clear(into[:])
 		}
-		clear(repeated[:])
+		if op == one {
+			clear(repeated[:])
+		}
 		for _, source := range rest {
 			op.fold(into, &repeated, padded.load(source, at))
 		}
 		op.finish(into, &repeated, padded.load(first, at))
 	}
-	return result[:length]
+	return result
 }
 
 // load returns the block of s at an offset: s itself, or if that is too short a copy in b.

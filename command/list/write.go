@@ -20,9 +20,7 @@ func push(end list.End, when condition) func(*command.Call) error {
 			return err
 		}
 		if when == always || l.Exists() {
-			for _, element := range c.Args[1:] {
-				l.Push(end, element)
-			}
+			l.Push(end, c.Args[1:]...)
 		}
 		c.Reply.Int(l.Len())
 		return nil

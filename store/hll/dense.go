@@ -1,5 +1,7 @@
 package hll
 
+import "encoding/binary"
+
 // dense is registers of six bits each, lowest bits first, so four of them fill a group of three bytes.
 type dense []byte
 
@@ -30,13 +32,17 @@ func (d dense) set(register int, rank uint8) {
 	d[at], d[at+1], d[at+2] = byte(g), byte(g>>8), byte(g>>16)
 }
 
+// mergeInto takes eight registers at a time, each in one byte of a word.
 func (d dense) mergeInto(all *registers) {
-	for i := range registerCount / groupRegisters {
-		g, r := d.group(i*groupBytes), all[i*groupRegisters:][:groupRegisters]
-		r[0] = uint8(max(uint32(r[0]), g&rankMask))
-		r[1] = uint8(max(uint32(r[1]), g>>rankBits&rankMask))
-		r[2] = uint8(max(uint32(r[2]), g>>(2*rankBits)&rankMask))
-		r[3] = uint8(max(uint32(r[3]), g>>(3*rankBits)))
+	const tops = 0x8080808080808080
+	for r := all[:]; len(r) >= 8 && len(d) >= 6; r, d = r[8:], d[6:] {
+		ours := uint64(binary.LittleEndian.Uint32(d))&0xffffff | uint64(binary.LittleEndian.Uint32(d[2:])>>8)<<32
+		ours = ours&0x00000fff00000fff | ours<<4&0x0fff00000fff0000
+		ours = ours&0x003f003f003f003f | ours<<2&0x3f003f003f003f00
+		theirs := binary.LittleEndian.Uint64(r)
+		// A byte keeps its top bit through the subtraction if ours is at least theirs.
+		higher := (((ours | tops) - theirs) & tops >> 7) * 0xff
+		binary.LittleEndian.PutUint64(r, ours&higher|theirs&^higher)
 	}
 }
 

@@ -40,9 +40,17 @@ func murmur(b []byte) uint64 {
 // histogram counts the registers of each rank.
 type histogram [1 << rankBits]int
 
+// histogram keeps four tallies, because neighbours are often equal, and increments of one counter cannot overlap.
 func (all *registers) histogram() (h histogram) {
-	for _, rank := range all {
-		h[rank&rankMask]++
+	var tallies [4]histogram
+	for r := all[:]; len(r) >= 4; r = r[4:] {
+		tallies[0][r[0]&rankMask]++
+		tallies[1][r[1]&rankMask]++
+		tallies[2][r[2]&rankMask]++
+		tallies[3][r[3]&rankMask]++
+	}
+	for rank := range h {
+		h[rank] = tallies[0][rank] + tallies[1][rank] + tallies[2][rank] + tallies[3][rank]
 	}
 	return h
 }

@@ -65,10 +65,8 @@ func (l *large) spliceChunk(d directory, i, offset, removed, inserted, growth in
 // drop removes count elements from one end.
 func (l *large) drop(end End, count int) {
 	for count > 0 {
-		d, i := l.directory(), 0
-		if end == Tail {
-			i = d.len() - 1
-		}
+		d := l.directory()
+		i, _ := end.Span(1, d.len())
 		held := l.run(d, i).count
 		taken := min(count, held)
 		within, _ := end.Span(taken, held)
@@ -99,10 +97,15 @@ func (l *large) cut(d directory, i, within, count int) {
 }
 
 // tidy shrinks the chunk at index if it is half empty, and merges it with its neighbours if they fit.
+// One at an end keeps its room, unless that is more than pushes could ever fill.
 func (l *large) tidy(index int, most limit) {
 	d := l.directory()
 	i, within := l.locate(d, index)
-	if b := buffer(l.heap.Bytes(d.ref(i))); bufferHeaderBytes+len(b.contents()) < len(b)/2 {
+	b := buffer(l.heap.Bytes(d.ref(i)))
+	if (i == 0 || i == d.len()-1) && len(b) <= bufferHeaderBytes+most.bytes {
+		return
+	}
+	if bufferHeaderBytes+len(b.contents()) < len(b)/2 {
 		e := l.edit(index-within+l.run(d, i).count, most)
 		e.finish()
 	}

@@ -55,6 +55,14 @@ func (tr *trial) element() []byte {
 func (tr *trial) change(grow bool) {
 	end, length := End(tr.IntN(2)), len(tr.model)
 	switch luck := tr.IntN(100); {
+	case grow && luck < 5:
+		elements := make([][]byte, tr.IntN(12))
+		for i := range elements {
+			index, _ := end.Span(0, length+i)
+			elements[i] = tr.element()
+			tr.model = slices.Insert(tr.model, index, elements[i])
+		}
+		tr.l.Push(end, elements...)
 	case length == 0 || luck < 10 || grow && luck < 75:
 		index, _ := end.Span(0, length)
 		if tr.IntN(4) == 0 {
@@ -183,7 +191,7 @@ func TestAgreesWithASlice(t *testing.T) {
 func TestChangesFormAtTheLimitAndAtHalfOfIt(t *testing.T) {
 	l := newList(t, 8)
 	for l.large() == nil {
-		l.Push(Tail, nil)
+		l.Push(Tail, []byte("a"))
 	}
 	grown := l.Len()
 	for l.large() != nil {

@@ -17,12 +17,6 @@ const (
 	OpRemove                            // those that equal Value are gone, from index N to before the varint in Field
 )
 
-// Push adds an element at one end.
-func (l *List) Push(end End, element []byte) {
-	index, _ := end.Span(0, l.Len())
-	l.Insert(index, element)
-}
-
 // Insert adds an element, at an index from 0 to Len.
 func (l *List) Insert(index int, element []byte) {
 	l.Record(store.Change{Op: OpInsert, Kind: store.List, Value: element, N: int64(index)})
