@@ -16,7 +16,7 @@ import (
 )
 
 // DefaultName is the tenant of every login that names no other, and the name of each tenant's first user.
-const DefaultName = "default"
+const DefaultName = acl.DefaultName
 
 var validName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 

@@ -21,6 +21,8 @@ type recorder struct {
 
 func (r *recorder) Interest(*query.Keyset) ([]*example.Example, bool) { return r.examples, true }
 
+func (*recorder) MaxStateBytes() int { return 1000 }
+
 func (r *recorder) Defined(*store.Tx, string, *query.Keyset) {}
 
 func (r *recorder) Changed(_ *store.Tx, transitions []query.Transition) {
@@ -62,7 +64,7 @@ func TestAListenerHearsOfEachEntryOncePerTransaction(t *testing.T) {
 			{"RENAME k:1 k:2", "deleted 0/k:1 (n 4)*>, inserted 0/k:2 >(n 4)*"},
 			{"PEXPIRE k:2 1", ""},
 			{"SET k:2 x", "expired 0/k:2 (n 4)*>, inserted 0/k:2 >($value x)"},
-			{"HSET k:3 n 2 big " + strings.Repeat("x", query.MaxStateBytes), "inserted 0/k:3 >(cut)*"},
+			{"HSET k:3 n 2 big " + strings.Repeat("x", r.MaxStateBytes()), "inserted 0/k:3 >(cut)*"},
 			{"BATCH DEL k:2 ; FLUSHALL ; SET k:2 y ;", "deleted 0/k:2 ($value x)>, cleared 0/ >, inserted 0/k:2 >($value y)"},
 		} {
 			c.do(strings.Fields(step[0])...)

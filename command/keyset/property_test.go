@@ -28,7 +28,9 @@ type follower struct {
 	changes []store.Change
 }
 
-func (f *follower) Append(changes []store.Change) *store.Commit {
+func (*follower) Recording() bool { return true }
+
+func (f *follower) Append(_ *store.Tx, changes []store.Change) *store.Commit {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, c := range changes {
@@ -47,8 +49,8 @@ func (f *follower) catchUp(t *testing.T) {
 		for _, c := range f.changes {
 			if c.Op != store.OpDefine {
 				replay.Apply(tx.Tx, &c)
-			} else if err := tenant.Keysets.Restore(tx.Tx, string(c.Key), c.Value); err != nil {
-				t.Error(err)
+			} else if sort, _ := tenant.Store.Sort(string(c.Field)); sort.Restore(tx.Tx, string(c.Key), c.Value) != nil {
+				t.Errorf("cannot restore %s", c.Key)
 			}
 		}
 	})
@@ -57,7 +59,7 @@ func (f *follower) catchUp(t *testing.T) {
 
 func startWithFollower(t *testing.T, flags ...string) (*commandtest.Server, *follower) {
 	f := &follower{server: commandtest.Start(t, flags...)}
-	return commandtest.StartWith(t, command.EngineOptions{Table: tableWith(), NewLog: func(string) store.Log { return f }}, flags...), f
+	return commandtest.StartWith(t, command.EngineOptions{Table: tableWith(), Log: f}, flags...), f
 }
 
 func TestIndexesScansAndTheModelAgree(t *testing.T) {

@@ -28,7 +28,9 @@ type recorded struct {
 	log [][]store.Change
 }
 
-func (r *recorded) Append(changes []store.Change) *store.Commit {
+func (*recorded) Recording() bool { return true }
+
+func (r *recorded) Append(_ *store.Tx, changes []store.Change) *store.Commit {
 	changes = slices.Clone(changes)
 	for i := range changes {
 		c := &changes[i]
@@ -68,8 +70,8 @@ var extras = command.Family{Commands: []command.Spec{
 func restored(t *testing.T, log [][]store.Change, flags ...string) *recorded {
 	r := new(recorded)
 	r.server = commandtest.StartWith(t, command.EngineOptions{
-		Table:  command.NewTable(append(catalog.Families(), extras)...),
-		NewLog: func(string) store.Log { return r },
+		Table: command.NewTable(append(catalog.Families(), extras)...),
+		Log:   r,
 	}, flags...)
 	tenant := r.server.Engine.Tenants.Default()
 	r.Conn, r.timers = r.server.Connect(), tenant.Timers

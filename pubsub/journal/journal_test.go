@@ -52,6 +52,11 @@ func (f *fixture) page(from journal.Cursor, count int) (p journal.Page, next jou
 
 func (f *fixture) restored() *fixture {
 	again := newFixture(f.t)
+	for name, value := range f.Headers().Stored() {
+		if err := again.Headers().Restore(again.tx, name, value); err != nil {
+			f.t.Fatal(err)
+		}
+	}
 	for name, value := range f.Stored() {
 		if err := again.Restore(again.tx, name, value); err != nil {
 			f.t.Fatal(err)

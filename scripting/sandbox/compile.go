@@ -1,6 +1,9 @@
 package sandbox
 
 import (
+	"errors"
+	"strings"
+
 	lua "github.com/yuin/gopher-lua"
 
 	"gridis/scripting/sandbox/bytecode"
@@ -38,9 +41,14 @@ func compile(chunk, source string, nesting int, onToken func()) (*Program, error
 // Load returns the program as a function of this state. It may be kept, and called many times.
 func (s *State) Load(p *Program) *lua.LFunction { return &lua.LFunction{Proto: p.main, Env: s.globals} }
 
-// LoadString compiles a chunk during a run, at the run's expense. A source past the size limit stops the run.
+// LoadString compiles a chunk during a run, at the run's expense. A source past the size
+// limit stops the run, unless its start is nested so deeply that Lua itself would refuse it.
 func (s *State) LoadString(chunk, source string) (*lua.LFunction, error) {
 	if err := s.limits.CheckSource(len(source)); err != nil {
+		_, fault := syntax.Parse(chunk, source[:s.limits.SourceBytes], s.limits.Nesting, func() { s.Charge(tokenBytes) })
+		if deep, ok := errors.AsType[*syntax.Error](fault); ok && strings.HasPrefix(deep.Message, syntax.TooDeep) {
+			return nil, deep
+		}
 		s.Stop(err)
 	}
 	s.Charge(prototypeBytes + 2*len(source))

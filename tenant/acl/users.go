@@ -42,7 +42,12 @@ type Users struct {
 	bytes   atomic.Int64
 	mu      sync.RWMutex
 	byName  map[string]*User
+
+	configured *Rights // the default user's, until it is defined
 }
+
+// DefaultName is that of the user that a tenant always has.
+const DefaultName = "default"
 
 // NewUsers returns none.
 func NewUsers(dialect Dialect) *Users { return &Users{dialect: dialect, byName: map[string]*User{}} }
@@ -87,6 +92,8 @@ func (us *Users) Set(tx *store.Tx, name string, rights *Rights) {
 			stored = []byte(strings.Join(rights.Rules(), "\n"))
 		}
 		tx.Define(Sort, name, stored)
+	} else if name == DefaultName {
+		us.configured = rights
 	}
 	us.put(name, rights, stored)
 }
@@ -118,6 +125,12 @@ func (us *Users) Restore(_ *store.Tx, name string, value []byte) (err error) {
 		if rights, err = d.Apply(d.NewRights(), strings.Split(string(value), "\n")...); err != nil {
 			return err
 		}
+	}
+	if u := us.Find(name); rights == nil && name == DefaultName {
+		// It cannot be deleted, so this undoes its first definition.
+		us.mu.Lock()
+		rights, value, u.stored = us.configured, nil, nil
+		us.mu.Unlock()
 	}
 	us.put(name, rights, slices.Clone(value))
 	return nil

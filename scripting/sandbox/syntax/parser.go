@@ -76,9 +76,12 @@ func (p *parser) name() string {
 	return text
 }
 
+// TooDeep begins the message of an Error for a chunk that passes the limit on nesting.
+const TooDeep = "chunk has too many syntax levels"
+
 func (p *parser) descend() {
 	if p.nesting--; p.nesting < 0 {
-		p.fail("chunk has too many syntax levels")
+		p.fail(TooDeep)
 	}
 }
 
