@@ -184,3 +184,20 @@ func (k *Keeper) repair() error {
 	k.tenants.Reconsider()
 	return nil
 }
+
+// Visit gives visit every batch that a single node has stored, in order. It changes nothing.
+func Visit(dir disk.Dir, visit func(batch []byte) error) error {
+	_, err := read(dir, math.MaxUint64, visit)
+	return err
+}
+
+// Remove deletes all that a single node has stored.
+func Remove(dir disk.Dir) error {
+	names, err := dir.List()
+	for _, name := range names {
+		if name == snapshot.Prefix || strings.HasPrefix(name, wal.Prefix) {
+			err = errors.Join(err, dir.Remove(name))
+		}
+	}
+	return err
+}

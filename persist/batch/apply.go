@@ -19,10 +19,12 @@ type Part func(*store.Store) store.Shards
 // Whole is the Part of a single node.
 func Whole(*store.Store) store.Shards { return store.AllShards }
 
-// Applier repeats batches, all but their shared definitions, which are for a Catalog.
+// Applier repeats batches.
 type Applier struct {
 	Stores Stores
 	Part   Part
+	// Shared has it repeat shared definitions too, which in a load are for a Catalog.
+	Shared bool
 	// Applied, if not nil, hears of changes while their locks are still held.
 	Applied func(s *store.Store, locked store.Shards, changes []store.Change)
 
@@ -89,7 +91,7 @@ func (a *Applier) apply(c *store.Change) error {
 		return nil
 	}
 	sort, err := a.store.Sort(string(c.Field))
-	if err != nil || sort.Shared {
+	if err != nil || sort.Shared && !a.Shared {
 		return err
 	}
 	return sort.Restore(a.tx, string(c.Key), c.Value)
