@@ -27,7 +27,7 @@ func main() {
 	switch {
 	case slices.Contains(args, "--help") || slices.Equal(args, []string{"-h"}):
 		fmt.Print("Gridis is a cache server and data grid that speaks the Redis protocol.\n\n",
-			"Usage: gridis [--setting value]...\n       gridis --help | --version\n\nSettings:\n")
+			"Usage: gridis [redis.conf] [--setting value]...\n       gridis --help | --version\n\nSettings:\n")
 		conf.WriteHelp(os.Stdout)
 	case slices.Contains(args, "--version") || slices.Equal(args, []string{"-v"}):
 		fmt.Println("gridis", version)
@@ -44,6 +44,11 @@ func serve(args []string) (err error) {
 	if err != nil {
 		return err
 	}
+	log, err := startLogger(settings)
+	if err != nil {
+		return err
+	}
+	defer func() { log.noteFailure(err) }()
 	cores := runtime.GOMAXPROCS(0)
 	if settings.EventLoops < 0 {
 		settings.EventLoops = cores
@@ -67,6 +72,9 @@ func serve(args []string) (err error) {
 			return err
 		}
 		defer dir.Close()
+		if err := checkImport(settings, dir); err != nil {
+			return err
+		}
 		options.Dir = dir
 	}
 	engine, err := command.NewEngine(options)
@@ -74,17 +82,18 @@ func serve(args []string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, engine.Close()) }()
+	log.engine.Store(engine)
 	front, err := server.Serve(engine, listeners, settings.EventLoops)
 	if err != nil {
 		return err
 	}
-	if err := engine.Load(func() error { return nil }); err != nil {
+	if err := engine.Load(importer(engine)); err != nil {
 		front.Close()
 		return err
 	}
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	fmt.Printf("Gridis %s is ready on %s, %s\n", version, strings.Join(addresses, " and "), promise(settings))
+	log.announce(fmt.Sprintf("Gridis %s is ready on %s, %s", version, strings.Join(addresses, " and "), promise(settings)))
 
 	save := awaitStop(engine, signals)
 	signal.Stop(signals)

@@ -21,7 +21,7 @@ func keeperOptions(s *conf.Settings) persist.Options {
 		Log:          s.AppendOnly,
 		Sync:         map[string]persist.SyncPolicy{"always": persist.Always, "no": persist.Never}[s.AppendSync],
 		CompactBytes: int64(s.CompactBytes), CompactPercent: int64(s.CompactPercent),
-		Databases: s.Databases,
+		Databases: s.Databases, StopOnSaveError: s.StopOnSaveError,
 	}
 	for _, rule := range s.Save {
 		options.SaveRules = append(options.SaveRules, persist.SaveRule{Age: time.Duration(rule.Seconds) * time.Second, Changes: rule.Changes})

@@ -10,7 +10,7 @@ func (a *Admin) settings() []Setting {
 	return []Setting{
 		{Name: "admin-port", Scope: Startup, Default: "0", Value: integer{&a.AdminPort, 0, 65535},
 			Help: "the HTTP port for health, metrics and the console; 0 is none"},
-		{Name: "admin-bind", Scope: Startup, Default: "127.0.0.1", Value: text{&a.AdminBind},
+		{Name: "admin-bind", Scope: Startup, Default: "127.0.0.1", List: true, Value: text{&a.AdminBind},
 			Help: "the addresses that it listens on, as for bind"},
 	}
 }

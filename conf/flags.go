@@ -3,13 +3,24 @@ package conf
 import (
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 )
 
-// ParseFlags reads a command line as redis-server does: each --name is followed
-// by one or more words, the first of which may itself start with dashes.
+// ParseFlags reads a command line as redis-server does: perhaps a file, and then flags that
+// override it. Each --name is followed by one or more words, the first of which may itself start with dashes.
 func ParseFlags(args []string) (*Settings, error) {
 	s := Defaults()
+	if len(args) > 0 && !strings.HasPrefix(args[0], "-") {
+		var err error
+		if s.File, err = filepath.Abs(args[0]); err != nil {
+			return nil, err
+		}
+		if err := s.readFile(args[0]); err != nil {
+			return nil, err
+		}
+		args = args[1:]
+	}
 	for len(args) > 0 {
 		name, isFlag := strings.CutPrefix(args[0], "--")
 		if !isFlag {
@@ -23,8 +34,9 @@ func ParseFlags(args []string) (*Settings, error) {
 		for args = args[1:]; len(args) > 0 && !s.startsFlag(args[0], len(words) == 0); args = args[1:] {
 			words = append(words, args[0])
 		}
+		name = strings.ToLower(name)
 		setting, known := s.Lookup(name)
-		if !known {
+		if !known && !isForeign(name) {
 			return nil, fmt.Errorf("unknown setting --%s; --help lists them", name)
 		}
 		if len(words) == 0 && setting.Switch {
@@ -33,10 +45,11 @@ func ParseFlags(args []string) (*Settings, error) {
 		if len(words) == 0 {
 			return nil, fmt.Errorf("--%s needs a value", name)
 		}
-		if err := setting.Set(strings.Join(words, " ")); err != nil {
+		if err := s.give(name, words); err != nil {
 			return nil, fmt.Errorf("--%s: %w", name, err)
 		}
 	}
+	s.launched = s.Clone()
 	return s, nil
 }
 
@@ -46,7 +59,7 @@ func (s *Settings) startsFlag(arg string, firstValue bool) bool {
 	name, dashed := strings.CutPrefix(arg, "--")
 	name, _, _ = strings.Cut(name, "=")
 	_, known := s.Lookup(name)
-	return dashed && (known || !firstValue)
+	return dashed && (known || isForeign(strings.ToLower(name)) || !firstValue)
 }
 
 // WriteHelp lists the settings as flags.

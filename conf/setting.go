@@ -12,7 +12,7 @@ type Scope uint8
 // The scopes.
 const (
 	Server    Scope = iota // operators, at any time
-	Startup                // only flags
+	Startup                // only the file and flags
 	Quota                  // as Server, but any other tenant reads its own in place of the server's
 	PerTenant              // each tenant for itself; the flag gives its first value
 )
@@ -26,6 +26,10 @@ type Setting struct {
 	Scope   Scope
 	Secret  bool
 	Switch  bool // as a flag with no value, it means yes
+	List    bool // it takes several words
+	Path    bool // in a file, a relative one starts from dir
+	// Unwritten keeps it out of CONFIG REWRITE: it is for one start, or a secret that the file may not be meant to hold.
+	Unwritten bool
 	flag.Value
 }
 

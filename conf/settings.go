@@ -1,4 +1,4 @@
-// Package conf declares every setting once. Flags, help and CONFIG derive from that.
+// Package conf declares every setting once. Flags, redis.conf files, help and CONFIG derive from that.
 package conf
 
 import (
@@ -22,7 +22,11 @@ type Settings struct {
 	AppendOnly                   bool
 	AppendSync                   string
 	CompactBytes, CompactPercent int
+	StopOnSaveError              bool
 
+	DumpName, AOFName, AOFDirName string
+
+	Logging
 	Network
 	Admin
 	Cluster
@@ -65,7 +69,13 @@ type Settings struct {
 	ScriptNesting, ScriptReplyDepth           int
 	ProcessorResults                          int
 
-	ignored map[string]string
+	// File is the absolute path of the redis.conf that was read, if any.
+	File string
+	// Unused names the settings given that have no effect.
+	Unused []string
+
+	ignored  map[string]string
+	launched *Settings // as the file and the flags gave them
 }
 
 const (
@@ -78,12 +88,18 @@ func (s *Settings) All() []Setting {
 	return slices.Concat([]Setting{
 		{Name: "port", Scope: Startup, Default: "6379", Value: integer{&s.Port, 0, 65535},
 			Help: "TCP port; 0 is none if there is a tls-port or unixsocket, and otherwise picks a free one"},
-		{Name: "bind", Scope: Startup, Default: "127.0.0.1", Value: text{&s.Bind},
+		{Name: "bind", Scope: Startup, Default: "127.0.0.1", List: true, Value: text{&s.Bind},
 			Help: "addresses to listen on; * is all of them, and a leading - makes one optional"},
 		{Name: "dir", Scope: Startup, Default: "./gridis-data", Value: text{&s.Dir},
 			Help: "the data directory"},
-		{Name: "import", Scope: Startup, Value: text{&s.Import},
+		{Name: "import", Scope: Startup, Path: true, Unwritten: true, Value: text{&s.Import},
 			Help: "an RDB file of Redis or Valkey, to load into a server that has no data yet"},
+		{Name: "dbfilename", Scope: Startup, Default: "dump.rdb", Value: text{&s.DumpName},
+			Help: "an RDB file that is imported if it lies in a new data directory"},
+		{Name: "appendfilename", Scope: Startup, Default: "appendonly.aof", Value: text{&s.AOFName},
+			Help: "Redis's log, which in a new data directory stops the start"},
+		{Name: "appenddirname", Scope: Startup, Default: "appendonlydir", Value: text{&s.AOFDirName},
+			Help: "the same, for Redis 7 and later"},
 		{Name: "requirepass", Secret: true, Value: text{&s.RequirePass},
 			Help: "the operator's password"},
 		{Name: "protected-mode", Default: "yes", Value: yesNo{&s.ProtectedMode},
@@ -98,7 +114,7 @@ func (s *Settings) All() []Setting {
 		{Name: "maxmemory-policy", Scope: PerTenant, Default: "noeviction", Value: oneOf{&s.Policy, policies},
 			Help: "which keys to evict at the limit: " + policies},
 
-		{Name: "user", Scope: Startup, Secret: true, Value: userLines{&s.Users},
+		{Name: "user", Scope: Startup, Secret: true, List: true, Unwritten: true, Value: userLines{&s.Users},
 			Help: "a user of the default tenant: its name, then its ACL rules; give it once for each user"},
 		{Name: "aclfile", Scope: Startup, Value: text{&s.ACLFile},
 			Help: "a file of the default tenant's users; a relative path starts from dir"},
@@ -115,12 +131,14 @@ func (s *Settings) All() []Setting {
 			Help: "the shortest log that a snapshot is taken to replace"},
 		{Name: "auto-aof-rewrite-percentage", Default: "100", Value: integer{&s.CompactPercent, 0, math.MaxInt32},
 			Help: "the same, as a percentage of the last snapshot; 0 is never"},
-		{Name: "save", Default: "3600 1 300 100 60 10000", Value: &s.Save,
+		{Name: "save", Default: "3600 1 300 100 60 10000", List: true, Value: &s.Save,
 			Help: `with no log, take a snapshot after these seconds and changes; "" is never`},
+		{Name: "stop-writes-on-bgsave-error", Default: "yes", Value: yesNo{&s.StopOnSaveError},
+			Help: "with no log, whether to refuse writes while snapshots fail"},
 
 		{Name: "proto-max-bulk-len", Default: "512mb", Value: size{&s.MaxBulkBytes, 1 << 20, 512 << 20},
 			Help: "the longest argument, and the longest string"},
-		{Name: "client-output-buffer-limit", Value: &s.OutputLimits,
+		{Name: "client-output-buffer-limit", List: true, Value: &s.OutputLimits,
 			Default: "normal 256mb 0 0 replica 256mb 64mb 60 pubsub 32mb 8mb 60",
 			Help:    "unread output at which a client is cut off: class, hard limit, soft limit, its seconds"},
 
@@ -194,5 +212,5 @@ func (s *Settings) All() []Setting {
 			Value: size{&s.StreamChunkBytes, 0, unbounded}, Help: "most bytes in a chunk of a stream"},
 		{Name: "hll-sparse-max-bytes", Scope: PerTenant, Default: "3000",
 			Value: size{&s.SparseHyperLogLogBytes, 0, unbounded}, Help: "largest sparse HyperLogLog"},
-	}, s.Network.settings(), s.Admin.settings(), s.Cluster.settings(), s.ignoredSettings())
+	}, s.Logging.settings(), s.Network.settings(), s.Admin.settings(), s.Cluster.settings(), s.ignoredSettings())
 }

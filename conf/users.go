@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// userLines gathers a line of an ACL file from each use of the setting.
+// userLines gathers a line of an ACL file from each use of the setting. The last line for a user counts.
 type userLines struct{ target *[]string }
 
 // String shows nothing, since the lines may hold passwords. ACL LIST shows the users.
@@ -16,10 +16,18 @@ func (v userLines) Set(s string) error {
 	if strings.Contains(s, "\n") {
 		return errors.New("a user's rules are one line")
 	}
-	if s != "" {
-		*v.target = append(slices.Clip(*v.target), "user "+s)
+	if words := strings.Fields(s); len(words) > 0 {
+		others := slices.DeleteFunc(slices.Clone(*v.target), isLineOf(words[0]))
+		*v.target = append(others, "user "+s)
 	}
 	return nil
+}
+
+// NamesUser reports whether the setting user gives this one.
+func (s *Settings) NamesUser(name string) bool { return slices.ContainsFunc(s.Users, isLineOf(name)) }
+
+func isLineOf(user string) func(string) bool {
+	return func(line string) bool { return strings.Fields(line)[1] == user }
 }
 
 // oneOf is one of a few words, in any letter case.

@@ -42,6 +42,8 @@ type Options struct {
 	CompactBytes   int64
 	CompactPercent int64
 	Databases      int
+	// StopOnSaveError refuses writes while there is no log and snapshots fail.
+	StopOnSaveError bool
 }
 
 // Tenants is what a Keeper keeps.
@@ -118,6 +120,9 @@ func New(dir disk.Dir, options Options) *Keeper {
 // Configure changes the options. A log that is switched on starts from the next snapshot.
 func (k *Keeper) Configure(options Options) {
 	k.options.Store(&options)
+	k.mu.Lock()
+	k.reviewSaveError()
+	k.mu.Unlock()
 	wake(k.wakeSaver)
 }
 

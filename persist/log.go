@@ -173,7 +173,7 @@ func (k *Keeper) write() {
 // fail refuses writes until a snapshot has succeeded, since a file that has
 // failed cannot be trusted again. lost may be nil. It needs k.writing.
 func (k *Keeper) fail(cause error, lost *store.Commit) {
-	refusal := fmt.Errorf("%w, and refuses writes until it can: %w", ErrDisk, cause)
+	refusal := refusalFor(cause)
 	slog.Error("refusing writes until a snapshot succeeds", "error", cause)
 	k.log.Close()
 	k.mu.Lock()
@@ -189,6 +189,10 @@ func (k *Keeper) fail(cause error, lost *store.Commit) {
 	for _, commit := range unwritten {
 		commit.Settle(refusal)
 	}
+}
+
+func refusalFor(cause error) error {
+	return fmt.Errorf("%w, and refuses writes until it can: %w", ErrDisk, cause)
 }
 
 // taint needs k.mu.

@@ -137,7 +137,7 @@ func (k *Keeper) settle(c *cut, wantLog bool, err error) {
 		k.mode, released = unlogged, k.takeBatch().commit
 	}
 	failed := k.mode == held
-	if k.mode == logged || k.mode == unlogged {
+	if k.mode == logged || k.mode == unlogged && err == nil {
 		k.alterTrouble(func(t *Trouble) { t.Refusal = nil })
 	}
 	k.recording.Store(k.mode != unlogged)

@@ -143,6 +143,18 @@ func (k *Keeper) saveDue() bool {
 	return slices.ContainsFunc(options.SaveRules, func(r SaveRule) bool { return r.Age <= age && max(r.Changes, 1) <= changes })
 }
 
+// reviewSaveError decides on writes that only a snapshot would keep. It needs k.mu.
+func (k *Keeper) reviewSaveError() {
+	if k.mode != unlogged {
+		return
+	}
+	var refusal error
+	if o := k.options.Load(); k.status.SaveErr != nil && o.StopOnSaveError && (o.Log || len(o.SaveRules) > 0) {
+		refusal = refusalFor(k.status.SaveErr)
+	}
+	k.alterTrouble(func(t *Trouble) { t.Refusal = refusal })
+}
+
 func (k *Keeper) attemptSave() {
 	began := time.Now()
 	k.mu.Lock()
@@ -161,6 +173,7 @@ func (k *Keeper) attemptSave() {
 		k.saves.retryIn = min(max(2*k.saves.retryIn, firstRetry), lastRetry)
 	}
 	k.saves.retryAt = time.Now().Add(k.saves.retryIn)
+	k.reviewSaveError()
 	k.mu.Unlock()
 	if err != nil && k.ctx.Err() == nil {
 		slog.Error("a snapshot failed, and will be tried again", "error", err)

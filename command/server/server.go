@@ -31,6 +31,8 @@ var Family = command.Family{Name: "server", Commands: []command.Spec{
 	{Name: "CONFIG SET", Syntax: "(name value)...", Run: setSettings, Flags: admin | command.Secret, Public: isPublicSetting,
 		Scope:   command.ScopeTenant,
 		Summary: "Changes settings: all of them, or none."},
+	{Name: "CONFIG REWRITE", Run: rewriteSettings, Flags: admin | command.Operator,
+		Summary: "Writes the settings in force to the file that the server started from."},
 	{Name: "CONFIG RESETSTAT", Run: resetStats, Flags: admin, Scope: command.ScopeTenant,
 		Summary: "Zeroes the totals in INFO."},
 
