@@ -25,7 +25,7 @@ var mayImport = map[string]string{
 	"glob":      "",
 	"bench":     "resp",
 	"cluster":   "command tenant persist pubsub store resp",
-	"admin":     "command tenant resp",
+	"admin":     "command tenant pubsub store resp",
 	"examples":  "",
 }
 

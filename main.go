@@ -83,6 +83,11 @@ func serve(args []string) (err error) {
 	}
 	defer func() { err = errors.Join(err, engine.Close()) }()
 	log.engine.Store(engine)
+	stopAdmin, err := startAdmin(engine)
+	if err != nil {
+		return err
+	}
+	defer stopAdmin()
 	front, err := server.Serve(engine, listeners, settings.EventLoops)
 	if err != nil {
 		return err

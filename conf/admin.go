@@ -2,8 +2,9 @@ package conf
 
 // Admin is the settings of the HTTP port.
 type Admin struct {
-	AdminPort int
-	AdminBind string
+	AdminPort  int
+	AdminBind  string
+	AdminHosts string
 }
 
 func (a *Admin) settings() []Setting {
@@ -12,5 +13,7 @@ func (a *Admin) settings() []Setting {
 			Help: "the HTTP port for health, metrics and the console; 0 is none"},
 		{Name: "admin-bind", Scope: Startup, Default: "127.0.0.1", List: true, Value: text{&a.AdminBind},
 			Help: "the addresses that it listens on, as for bind"},
+		{Name: "admin-hosts", Scope: Startup, Value: text{&a.AdminHosts},
+			Help: "the host names by which it may be reached, beside localhost and IP addresses"},
 	}
 }

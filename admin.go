@@ -1,0 +1,25 @@
+package main
+
+import (
+	"fmt"
+	"log/slog"
+	"strings"
+
+	"gridis/admin"
+	"gridis/command"
+	"gridis/server"
+)
+
+// startAdmin opens the admin port, if the settings ask for one. Call stop before the engine is closed.
+func startAdmin(engine *command.Engine) (stop func(), err error) {
+	s := engine.Settings()
+	if s.AdminPort == 0 {
+		return func() {}, nil
+	}
+	listeners, _, err := server.Listen(server.Endpoints{Hosts: strings.Fields(s.AdminBind), Port: s.AdminPort})
+	if err != nil {
+		return nil, fmt.Errorf("admin-port: %w", err)
+	}
+	slog.Info("serving health checks, metrics and the console", "url", "http://"+listeners[0].Addr().String())
+	return admin.Serve(engine, listeners, strings.Fields(s.AdminHosts)).Close, nil
+}

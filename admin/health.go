@@ -1,0 +1,41 @@
+package admin
+
+import (
+	"fmt"
+	"net/http"
+)
+
+// probe needs no login, so the reasons that it gives are fixed texts.
+func probe(why func() string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		if reason := why(); reason != "" {
+			http.Error(w, reason, http.StatusServiceUnavailable)
+			return
+		}
+		fmt.Fprintln(w, "ok")
+	}
+}
+
+// whyDead is "" unless only a restart can help.
+func (s *Server) whyDead() string {
+	select {
+	case <-s.engine.Broken():
+		return "storage has failed"
+	default:
+		return ""
+	}
+}
+
+// whyUnready is "" if the server can serve reads and writes.
+func (s *Server) whyUnready() string {
+	if keeper := s.engine.Keeper; keeper != nil {
+		switch trouble := keeper.Trouble(); {
+		case trouble == nil:
+		case trouble.Refusal != nil:
+			return "the disk refuses writes"
+		case trouble.Loading || trouble.Repaired != nil:
+			return "loading"
+		}
+	}
+	return s.whyDead()
+}
