@@ -25,7 +25,7 @@ type site struct {
 }
 
 func start(t *testing.T, flags ...string) site {
-	s := commandtest.Start(t, flags...)
+	s := commandtest.StartWith(t, command.EngineOptions{Version: "dev"}, flags...)
 	return site{s, t, serve(t, s.Engine)}
 }
 

@@ -50,7 +50,7 @@ func TestTheConsoleShowsEveryView(t *testing.T) {
 	operator.Expect("MGET order:eu:1 order:eu:9 order:eu:9 order:eu:9", "[…]")
 	b.see("hits 25%")
 	if *screenshots != "" {
-		shop(operator, time.Minute)
+		shop(operator, 65*time.Second)
 	}
 	b.photograph("overview")
 	if lines := b.text(`String(document.querySelectorAll("path[d*=L]").length)`); lines == "0" {
@@ -122,7 +122,7 @@ func TestATenantSeesItsOwnAsText(t *testing.T) {
 		}
 	}
 	b.logIn("acme", "pässword")
-	see("in tenant acme", "Keys 1")
+	see("User: acme", "Keys 1")
 	b.click("Tenants")
 	see("allkeys-lfu")
 	b.click("Keysets")

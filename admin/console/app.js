@@ -62,7 +62,7 @@ function enter(user) {
   turnPage().attempt(async () => {
     const tenant = await whoseLogin(page.signal);
     inDefaultTenant = tenant === "default";
-    identity.replaceChildren(`${user} in tenant ${tenant}`, link("Log out", () => location.reload()));
+    identity.replaceChildren(`User: ${user}`, link("Log out", () => location.reload()));
     window.onhashchange = showView;
     showView();
   });

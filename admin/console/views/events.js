@@ -1,5 +1,5 @@
 import { listen } from "../api.js";
-import { card, code, el, field, form, link, note, row, table } from "../dom.js";
+import { card, code, el, field, form, note, row, table } from "../dom.js";
 import { moment } from "../format.js";
 import { report } from "../page.js";
 
@@ -45,7 +45,7 @@ export function events(page) {
 
   start();
   const controls = form("Listen", start, field("Channel", channel, "wide"));
-  controls.append(link("Stop", () => listening.abort()));
+  controls.append(el("button", { type: "button", onclick: () => listening.abort() }, "Stop"));
   return el("div", {}, card("Events", controls), el("section", {}, state, feed));
 }
 

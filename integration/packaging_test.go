@@ -1,0 +1,87 @@
+package integration
+
+import (
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+	"testing"
+
+	"gridis/conf"
+)
+
+var withRelease = flag.Bool("release", false, "also build the release archives, which needs git, bash, tar and shasum")
+
+// runIn runs a program that must succeed, and returns what it printed.
+func runIn(t *testing.T, dir string, words ...string) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), words[0], words[1:]...)
+	cmd.Dir = dir
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", words, err, output)
+	}
+	return string(output)
+}
+
+// useBinary has start run another program until the test ends, so the test must not be parallel.
+func useBinary(t *testing.T, path string) {
+	built := binary
+	binary = path
+	t.Cleanup(func() { binary = built })
+}
+
+func TestAnUnpackedArchiveRunsTheTour(t *testing.T) {
+	if !*withRelease {
+		t.Skip("needs -release")
+	}
+	dir, name := t.TempDir(), "gridis-1.2.3-"+runtime.GOOS+"-"+runtime.GOARCH
+	runIn(t, "..", "packaging/release", "1.2.3", dir)
+	if checked := runIn(t, dir, "shasum", "-c", "gridis-1.2.3.sha256"); strings.Count(checked, ".tar.gz: OK") != 4 {
+		t.Errorf("want four archives:\n%s", checked)
+	}
+	runIn(t, dir, "tar", "-xzf", name+".tar.gz")
+	useBinary(t, filepath.Join(dir, name, "gridis"))
+	if got := runIn(t, dir, binary, "--version"); got != "gridis 1.2.3\n" {
+		t.Errorf("the version is %q", got)
+	}
+	takeTheTour(t, start(t, filepath.Join(dir, name, "gridis.conf")).Server)
+}
+
+func TestAnInstallFromACloneRunsTheTour(t *testing.T) {
+	if !*withRelease {
+		t.Skip("needs -release")
+	}
+	clone, bin := t.TempDir(), t.TempDir()
+	t.Setenv("GOBIN", bin)
+	runIn(t, "..", "git", "clone", ".", clone)
+	runIn(t, clone, "go", "install", ".")
+	if err := os.RemoveAll(clone); err != nil {
+		t.Fatal(err)
+	}
+	useBinary(t, filepath.Join(bin, "gridis"))
+	takeTheTour(t, start(t).Server)
+}
+
+func TestThePackagesNameOnlyRealSettings(t *testing.T) {
+	for file, pattern := range map[string]string{
+		"gridis.conf":    `(?m)^#?([a-z-]+) `,
+		"gridis.service": ` --([a-z-]+)`,
+		"Dockerfile":     `"--([a-z-]+)"`,
+		"compose.yaml":   `--([a-z-]+)[,\]]`,
+	} {
+		text, err := os.ReadFile(filepath.Join("../packaging", file))
+		found := regexp.MustCompile(pattern).FindAllStringSubmatch(string(text), -1)
+		if err != nil || len(found) == 0 {
+			t.Fatalf("%s has no settings: %v", file, err)
+		}
+		for _, name := range found {
+			if new(conf.Settings).Find(name[1]) == nil {
+				t.Errorf("%s has the unknown setting %s", file, name[1])
+			}
+		}
+	}
+}
