@@ -59,7 +59,11 @@ var readyLine = regexp.MustCompile(`is ready on ([^\s,]+)`)
 // start runs a server on a free port, in an empty directory. It is killed when the test ends.
 func start(t *testing.T, flags ...string) *process {
 	t.Helper()
-	cmd := exec.Command(binary, append([]string{"--port", "0"}, flags...)...)
+	file := 0 // a configuration file comes before any flag
+	if len(flags) > 0 && filepath.Ext(flags[0]) == ".conf" {
+		file = 1
+	}
+	cmd := exec.Command(binary, slices.Concat(flags[:file], []string{"--port", "0"}, flags[file:])...)
 	cmd.Dir, cmd.Env = t.TempDir(), append(os.Environ(), "GORACE=halt_on_error=1")
 	var printed, logged bytes.Buffer
 	cmd.Stderr = &logged

@@ -79,7 +79,7 @@ func TestThePackagesNameOnlyRealSettings(t *testing.T) {
 			t.Fatalf("%s has no settings: %v", file, err)
 		}
 		for _, name := range found {
-			if new(conf.Settings).Find(name[1]) == nil {
+			if _, known := conf.Defaults().Lookup(name[1]); !known {
 				t.Errorf("%s has the unknown setting %s", file, name[1])
 			}
 		}
