@@ -3,10 +3,12 @@ package main
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 
 	"gridis/command"
+	"gridis/command/dump"
 	"gridis/conf"
 	"gridis/persist"
 	"gridis/persist/disk"
@@ -45,17 +47,32 @@ func findDump(s *conf.Settings) (path string, err error) {
 	if s.Import != "" || exists(snapshot.Prefix) || s.MemoryOnly() && !exists(s.DumpName) {
 		return s.Import, nil
 	}
-	dump := filepath.Join(s.Dir, s.DumpName)
+	path = filepath.Join(s.Dir, s.DumpName)
 	for _, name := range []string{s.AOFDirName, s.AOFName} {
 		if exists(name) {
 			return "", fmt.Errorf("%s is Redis's append-only log, which Gridis cannot read, and may have writes that a dump lacks: "+
-				"run SAVE in Redis, stop it, and start Gridis once with --import %s", filepath.Join(s.Dir, name), dump)
+				"run SAVE in Redis, stop it, and start Gridis once with --import %s", filepath.Join(s.Dir, name), path)
 		}
 	}
 	if exists(s.DumpName) {
-		return dump, nil
+		return path, nil
 	}
 	return "", nil
 }
 
-func importFile(*command.Engine, string) error { return errors.ErrUnsupported }
+func importFile(engine *command.Engine, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	if !info.Mode().IsRegular() {
+		return errors.New("it is a directory or a pipe, not a file")
+	}
+	slog.Info("importing", "file", path)
+	return dump.Import(engine, file, info.Size())
+}

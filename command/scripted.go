@@ -13,15 +13,20 @@ import (
 
 // Script is the command's request to run some Lua, with these KEYS and ARGV.
 func (c *Call) Script(keys, args [][]byte) scripting.Call {
-	s := c.Engine.Settings()
 	return scripting.Call{
 		Host: scriptHost{c}, Tx: c.Tx, Reply: c.Reply,
 		Keys: keys, Args: args, ReadOnly: c.Spec.Is(ReadOnly), Full: c.full(), Timer: c.Client.Timer,
-		Limits: scripting.Limits{
-			Limits:       sandbox.Limits{MemoryBytes: int64(s.ScriptMemoryBytes), SourceBytes: s.ScriptSourceBytes, Nesting: s.ScriptNesting},
-			ScriptMillis: int64(s.ScriptMilliseconds), ProcessorMillis: int64(s.ProcessorMilliseconds),
-			BusyMillis: int64(c.Tenant.Options().BusyMilliseconds), ReplyDepth: s.ScriptReplyDepth,
-		},
+		Limits: c.Engine.ScriptLimits(c.Tenant),
+	}
+}
+
+// ScriptLimits bound the runs of a tenant.
+func (e *Engine) ScriptLimits(t *tenant.Tenant) scripting.Limits {
+	s := e.Settings()
+	return scripting.Limits{
+		Limits:       sandbox.Limits{MemoryBytes: int64(s.ScriptMemoryBytes), SourceBytes: s.ScriptSourceBytes, Nesting: s.ScriptNesting},
+		ScriptMillis: int64(s.ScriptMilliseconds), ProcessorMillis: int64(s.ProcessorMilliseconds),
+		BusyMillis: int64(t.Options().BusyMilliseconds), ReplyDepth: s.ScriptReplyDepth,
 	}
 }
 

@@ -36,6 +36,12 @@ func (e *Entry) SetDeadline(deadline int64) {
 	e.setDeadlines(deadline, e.ElementDeadline())
 }
 
+// StartDeadline is SetDeadline as a part of making the entry, and so under the labelled event.
+func (e *Entry) StartDeadline(deadline int64) {
+	e.Record(Change{Op: OpDeadline, N: deadline})
+	e.setDeadlines(deadline, e.ElementDeadline())
+}
+
 // Delete removes the key, and reports whether it was there.
 func (e *Entry) Delete() bool { return e.deleteAs(EventDelete) }
 

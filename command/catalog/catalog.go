@@ -6,6 +6,7 @@ import (
 	"gridis/command/acl"
 	"gridis/command/bitmap"
 	"gridis/command/connection"
+	"gridis/command/dump"
 	"gridis/command/event"
 	"gridis/command/geo"
 	"gridis/command/hash"
@@ -33,7 +34,7 @@ func Families() []command.Family {
 		keyset.Family, processor.Family, timer.Family, event.Family, tenant.Family,
 		key.Family, sort.Family, strings.Family, bitmap.Family, hyperloglog.Family,
 		hash.Family, list.Family, set.Family, zset.Family, geo.Family, stream.Family,
-		multi.Family, pubsub.Family, script.Family, connection.Family, acl.Family, server.Family,
+		multi.Family, pubsub.Family, script.Family, dump.Family, connection.Family, acl.Family, server.Family,
 	}
 }
 

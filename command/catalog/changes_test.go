@@ -100,8 +100,8 @@ func TestChangesCanBeReplayedAndUndone(t *testing.T) {
 	}
 }
 
-// testedApart are the families whose writes need definitions, and have tests of their own.
-var testedApart = []string{"scripting", "processor", "keyset", "timer"}
+// testedApart are the families whose writes need definitions or payloads, and have tests of their own.
+var testedApart = []string{"scripting", "processor", "keyset", "timer", "migration"}
 
 func checkUndo(t *testing.T, w *workload, c *commandtest.Conn, r request) {
 	dump := func() (lines []string) {

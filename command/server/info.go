@@ -138,6 +138,7 @@ func (r *report) stats() {
 	r.number("evicted_keys", counts.Evicted)
 	r.number("keyspace_hits", counts.Hits)
 	r.number("keyspace_misses", counts.Misses)
+	r.count("migrate_cached_sockets", 0) // MIGRATE keeps none
 	r.count("pubsub_channels", len(r.Tenant.Channels.Names(pubsub.Channel)))
 	r.count("pubsub_patterns", len(r.Tenant.Channels.Names(pubsub.Pattern)))
 	r.count("pubsubshard_channels", len(r.Tenant.Channels.Names(pubsub.ShardChannel)))

@@ -1,0 +1,140 @@
+package dump_test
+
+import (
+	"bytes"
+	"flag"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"gridis/command/commandtest"
+	"gridis/command/dump"
+)
+
+var (
+	withRedis = flag.Bool("redis", false, "also exchange data with the redis-server on PATH")
+	record    = flag.String("record", "", "make this fixture with the redis-server on PATH, which must be of its version")
+)
+
+// fixtures are what real servers saved after populate.
+var fixtures = map[string]abilities{"redis-6.2": {}, "redis-7.0": {functions: true}, "redis-8.8": everything, "valkey-9.1": everything}
+
+func fixture(t *testing.T, name string) []byte {
+	file, err := os.ReadFile(filepath.Join("testdata", name+".rdb"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return file
+}
+
+func tryImport(t *testing.T, file []byte, flags ...string) (*commandtest.Conn, error) {
+	s := commandtest.Start(t, flags...)
+	return connect(s), dump.Import(s.Engine, bytes.NewReader(file), int64(len(file)))
+}
+
+func imported(t *testing.T, file []byte) *commandtest.Conn {
+	t.Helper()
+	c, err := tryImport(t, file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func loadedByRedis(t *testing.T, file []byte) *commandtest.Conn {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "dump.rdb"), file, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	c := connect(commandtest.StartRedis(t, "--dir", dir, "--sanitize-dump-payload", "yes"))
+	for bytes.HasPrefix(c.Do("DBSIZE").Text, []byte("LOADING")) {
+		continue
+	}
+	return c
+}
+
+func TestImportsWhatRealServersSaved(t *testing.T) {
+	if *record != "" {
+		dir, _ := filepath.Abs("testdata")
+		c := commandtest.StartRedis(t, "--dir", dir, "--dbfilename", *record+".rdb").Connect()
+		c.Do("FLUSHALL")
+		c.Do("FUNCTION", "FLUSH")
+		populate(t, c, fixtures[*record])
+		c.Expect("SAVE", "+OK")
+		return
+	}
+	for name, has := range fixtures {
+		t.Run(name, func(t *testing.T) {
+			got, want := imported(t, fixture(t, name)), connect(commandtest.Start(t))
+			if populate(t, want, has); has.functions {
+				got.Expect("FCALL greet 0 you", `"hello you"`)
+			} else { // the counts behind lag were not saved
+				want.Expect("XGROUP SETID stream readers 81000-1", "+OK")
+				want.Expect("XGROUP SETID stream idle $ ENTRIESREAD 231", "+OK")
+				want.Expect("XSETID stream:empty 5-5 ENTRIESADDED 0", "+OK")
+			}
+			expectSame(t, contents(got, false), contents(want, false))
+			if *withRedis && name == "redis-8.8" {
+				expectSame(t, contents(got, true), contents(loadedByRedis(t, fixture(t, name)), true))
+			}
+		})
+	}
+}
+
+func TestAnExportLoadsAgain(t *testing.T) {
+	s := commandtest.Start(t)
+	want := contents(populated(t, s), true)
+	file := s.Connect().Do("SYNC").Text
+	expectSame(t, contents(imported(t, file), true), want)
+	if *withRedis {
+		expectSame(t, contents(loadedByRedis(t, file), true), want)
+	}
+}
+
+func TestAnExportHasOnlyWhatItsUserMayRead(t *testing.T) {
+	s := commandtest.Start(t, "--requirepass", "secret", "--user", "narrow on >narrow ~a* +@all")
+	operator := s.Connect()
+	operator.Expect("AUTH secret", "+OK")
+	operator.Expect("SET ours 1", "+OK")
+	operator.Expect("TENANT.CREATE shop PASSWORD theirs", "+OK")
+	operator.Expect("AUTH narrow narrow", "+OK")
+	operator.Expect("SYNC", "-NOPERM an export has every key, and this user may not read them all")
+	shop := s.Connect()
+	shop.Expect("AUTH shop theirs", "+OK")
+	shop.Expect("SET theirs 1", "+OK")
+	imported(t, shop.Do("SYNC").Text).Expect("KEYS *", `["theirs"]`)
+}
+
+func TestAFileThatCannotBeImportedSaysWhy(t *testing.T) {
+	good := fixture(t, "redis-8.8")
+	// A checksum of 0 is none.
+	made := func(records string) []byte {
+		return []byte("REDIS0014" + records + "\xff\x00\x00\x00\x00\x00\x00\x00\x00")
+	}
+	for want, file := range map[string][]byte{
+		"not an RDB file":                                           nil,
+		"compressed with gzip":                                      []byte("\x1f\x8b\x08"),
+		"its format is REDIS0099":                                   []byte("REDIS0099"),
+		"it is cut short":                                           good[:len(good)/2],
+		"the checksum is wrong":                                     bytes.Replace(good, []byte("nameless"), []byte("Nameless"), 1),
+		"as in an append-only file":                                 slices.Concat(good, []byte("*1\r\n")),
+		"start with --databases 21 or more":                         made("\xfe\x14"),
+		"the key is repeated":                                       made("\x00\x01k\x01v\x00\x01k\x01w"),
+		`key "a" in database 0: its type is array`:                  made("\x1c\x01a\x01\x00\x01\x03\x01x"),
+		`key "v" in database 0: its type is vectorset, of a module`: made("\x07\x01v\x81\xbd\xe7\x2d\xa2\xbb\x1e\xb4\x00\x00"),
+		`the library that starts "#!js"`:                            made("\xf5\x04#!js"),
+	} {
+		if _, err := tryImport(t, file); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestImportDropsKeysThatAreDue(t *testing.T) {
+	const due, unsummed = "\xfc\x01\x00\x00\x00\x00\x00\x00\x00", "\xff\x00\x00\x00\x00\x00\x00\x00\x00"
+	c := imported(t, []byte("REDIS0009"+due+"\x00\x03old\x01v\x00\x04kept\x01v"+unsummed))
+	c.Expect("DBSIZE", "1")
+	c.Expect("TTL kept", "-1")
+}

@@ -1,0 +1,59 @@
+package dump
+
+import (
+	"strings"
+
+	"gridis/command"
+	"gridis/persist/rdb"
+	"gridis/resp"
+)
+
+const errPolicy resp.Error = "ERR Wrong restore policy given, value should be either FLUSH, APPEND or REPLACE."
+
+func librarySources(c *command.Call) (sources []string) {
+	for _, library := range c.Tenant.Lua.Libraries.All() {
+		sources = append(sources, library.Source)
+	}
+	return sources
+}
+
+func dumpLibraries(c *command.Call) error {
+	c.Reply.Bulk(rdb.DumpLibraries(librarySources(c)))
+	return nil
+}
+
+func restoreLibraries(c *command.Call) error {
+	if len(c.Args) > 2 {
+		return c.ErrSubcommandSyntax()
+	}
+	o := command.ReadOptions(c.Args[1:])
+	flush, replace := o.Accept("FLUSH"), o.Accept("REPLACE")
+	if o.Accept("APPEND"); o.More() {
+		return errPolicy
+	}
+	sources, err := rdb.Libraries(c.Args[0])
+	if err != nil {
+		return badPayload(err)
+	}
+	libraries, call, before := &c.Tenant.Lua.Libraries, c.Script(nil, nil), c.Tx.Savepoint()
+	if flush {
+		libraries.Flush(c.Tx)
+	}
+	for _, source := range sources {
+		if _, err := libraries.Load(&call, source, replace); err != nil {
+			c.Tx.Rollback(before)
+			return unquoted(err)
+		}
+	}
+	c.Tx.Release()
+	c.Reply.OK()
+	return nil
+}
+
+// unquoted is for the one refusal that Redis words otherwise here than in FUNCTION LOAD.
+func unquoted(err error) error {
+	if text := err.Error(); strings.HasPrefix(text, "ERR Library '") {
+		return resp.Error(strings.ReplaceAll(text, "'", ""))
+	}
+	return err
+}

@@ -1,0 +1,154 @@
+package rdb
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"gridis/store"
+	"gridis/store/replay"
+)
+
+// Importer loads a file into an empty store, as a replay does: nothing is logged.
+type Importer struct {
+	Store     *store.Store
+	Databases int
+	// Now is the time in Unix milliseconds. Keys that were due before it are counted in Expired, and dropped.
+	Now     int64
+	Library func(source []byte) error
+	// Warn hears of what Gridis cannot keep, and that is no key's value.
+	Warn func(string)
+
+	Keys, Expired, Libraries int
+
+	in  *input
+	tx  *store.Tx
+	db  int
+	key []byte // that is being read
+}
+
+// attributes come before a key.
+type attributes struct {
+	deadline, idleSeconds int64
+	frequency             byte
+}
+
+// Read reads size bytes. After an error the store holds part of the file.
+func (im *Importer) Read(file io.Reader, size int64) error {
+	in := newInput(nil, file, size, func(warning string) { im.Warn(im.place() + warning) })
+	im.in, im.tx = in, im.Store.NewTx(replay.Host{})
+	version, err := in.header()
+	if err != nil {
+		return err
+	}
+	im.readRecords()
+	const firstWithChecksum = 5
+	if computed := in.checksum(); version >= firstWithChecksum {
+		stored := in.little(8)
+		in.require(stored == computed || stored == 0, "the checksum is wrong") // 0 is rdbchecksum no
+	}
+	if !in.require(in.left() == 0, "more follows the end, as in an append-only file") {
+		return fmt.Errorf("at offset %d: %s%w", size-in.left(), im.place(), in.err)
+	}
+	return nil
+}
+
+func (im *Importer) place() string {
+	if im.key == nil {
+		return ""
+	}
+	return fmt.Sprintf("key %.200q in database %d: ", im.key, im.db)
+}
+
+func (in *input) header() (version int, err error) {
+	head := string(in.take(min(9, uint64(in.left()))))
+	number, isRedis := strings.CutPrefix(head, "REDIS")
+	number, in.valkey = strings.CutPrefix(number, "VALKEY")
+	switch version, err = strconv.Atoi(number); {
+	case in.err != nil:
+		return 0, in.err
+	case strings.HasPrefix(head, "\x1f\x8b"):
+		return 0, errors.New("it is compressed with gzip: unpack it first")
+	case err != nil || isRedis == in.valkey:
+		return 0, errors.New("it is not an RDB file, which starts with REDIS or VALKEY")
+	case isRedis && version > versionNewest || in.valkey && version != versionValkey:
+		return 0, fmt.Errorf("its format is %s, and Gridis reads those of Redis up to 8.8 and Valkey up to 9.1", head)
+	}
+	return version, nil
+}
+
+func (im *Importer) readRecords() {
+	var next attributes
+	for in := im.in; in.err == nil; {
+		switch op := in.byte(); op {
+		case opEnd:
+			return
+		case opDeadline:
+			next.deadline = max(in.signed(8), 1)
+		case opOldDeadline:
+			next.deadline = max(1000*in.signed(4), 1)
+		case opIdle:
+			next.idleSeconds = int64(in.length())
+		case opFrequency:
+			next.frequency = in.byte()
+		case opDatabase:
+			im.selectDatabase(in.length())
+		case opLibrary:
+			if source := in.string(); in.err == nil {
+				in.fail(im.Library(source))
+				im.Libraries++
+			}
+		default:
+			if !in.skipped(op) {
+				im.readKey(valueType(op), next)
+				next = attributes{}
+			}
+		}
+	}
+}
+
+func (im *Importer) selectDatabase(db uint64) {
+	if im.db = int(db); db >= uint64(im.Databases) {
+		im.in.fail(fmt.Errorf("database %d is in use: start with --databases %d or more", db, db+1))
+	}
+}
+
+func (im *Importer) readKey(t valueType, a attributes) {
+	in := im.in
+	if im.key = in.string(); in.err != nil {
+		return
+	}
+	_ = im.tx.Replay(store.ShardOf(im.key), func() error {
+		e := im.tx.Peek(im.db, im.key)
+		if in.require(!e.Exists(), "the key is repeated") {
+			in.value(t, &e)
+		}
+		switch {
+		case in.err != nil || !e.Exists(): // an old Redis may have left an empty collection
+		case a.deadline != 0 && a.deadline < im.Now:
+			e.Delete()
+			im.Expired++
+		default:
+			a.giveTo(&e)
+			im.Keys++
+		}
+		return nil
+	})
+	if in.err == nil {
+		im.key = nil
+	}
+}
+
+func (a attributes) giveTo(e *store.Entry) {
+	if a.deadline != 0 {
+		e.SetDeadline(a.deadline)
+	}
+	if a.idleSeconds > 0 {
+		e.SetIdleSeconds(a.idleSeconds)
+	}
+	if a.frequency > 0 {
+		e.SetFrequency(a.frequency)
+	}
+}

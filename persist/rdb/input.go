@@ -1,0 +1,161 @@
+package rdb
+
+import (
+	"encoding/binary"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+)
+
+const maxStringBytes = 512 << 20
+
+// input reads the format's primitives. After a fault it gives only zeros, so callers
+// check once. The bytes that it returns are never overwritten, as change records need.
+type input struct {
+	block  []byte
+	at     int       // in block
+	source io.Reader // of more blocks
+	unread int64     // in source
+	sum    uint64    // of all before block
+	// allowance is how much more the input may grow to: compression and shared field names can each multiply it.
+	allowance int64
+	valkey    bool
+	err       error
+	// warn hears of what is left behind.
+	warn func(string)
+}
+
+func newInput(block []byte, source io.Reader, unread int64, warn func(string)) *input {
+	const baseBytes, growth = 16 << 20, 256
+	return &input{block: block, source: source, unread: unread, allowance: baseBytes + growth*(int64(len(block))+unread), warn: warn}
+}
+
+func (in *input) fail(err error) {
+	if in.err == nil {
+		in.err = err
+	}
+}
+
+// require reports whether all is still well.
+func (in *input) require(holds bool, otherwise string) bool {
+	if !holds && in.err == nil {
+		in.err = fmt.Errorf("%w: %s", ErrCorrupt, otherwise)
+	}
+	return in.err == nil
+}
+
+func (in *input) grow(bytes int) bool {
+	in.allowance -= int64(bytes)
+	return in.require(in.allowance >= 0, "it unpacks to over 256 times its size")
+}
+
+func (in *input) left() int64 { return int64(len(in.block)-in.at) + in.unread }
+
+func (in *input) checksum() uint64 { return checksum(in.sum, in.block[:in.at]) }
+
+// take returns nil after a fault.
+func (in *input) take(n uint64) []byte {
+	const blockBytes = 256 << 10
+	if !in.require(n <= uint64(in.left()), "it is cut short") {
+		return nil
+	}
+	if rest := in.block[in.at:]; int(n) > len(rest) {
+		next := make([]byte, min(max(int64(n), blockBytes), in.left()))
+		read, err := io.ReadFull(in.source, next[copy(next, rest):])
+		in.sum, in.unread, in.block, in.at = in.checksum(), in.unread-int64(read), next, 0
+		if in.fail(err); err != nil {
+			return nil
+		}
+	}
+	in.at += int(n)
+	return in.block[in.at-int(n) : in.at : in.at]
+}
+
+// little reads an unsigned number of up to 8 bytes.
+func (in *input) little(size uint64) uint64 {
+	var b [8]byte
+	copy(b[:], in.take(size))
+	return binary.LittleEndian.Uint64(b[:])
+}
+
+func (in *input) big(size uint64) uint64 {
+	var b [8]byte
+	copy(b[8-size:], in.take(size))
+	return binary.BigEndian.Uint64(b[:])
+}
+
+func (in *input) signed(size uint64) int64 { return extend(in.little(size), 8*size) }
+
+// extend gives a number of so many bits its sign.
+func extend(n, bits uint64) int64 { return int64(n<<(64-bits)) >> (64 - bits) }
+
+func (in *input) byte() byte { return byte(in.little(1)) }
+
+func (in *input) length() uint64 { return in.lengthFrom(in.byte()) }
+
+func (in *input) lengthFrom(first byte) uint64 {
+	switch {
+	case first < 0x40:
+		return uint64(first)
+	case first < 0x80:
+		return uint64(first&0x3f)<<8 | in.big(1)
+	case first == 0x80:
+		return in.big(4)
+	}
+	in.require(first == 0x81, "a length has an unknown form")
+	return in.big(8)
+}
+
+// times is an iterator that reads a count, and yields that often or until a fault. Each turn must take some input.
+func (in *input) times(yield func() bool) {
+	for n := in.length(); n > 0 && in.err == nil && yield(); {
+		n--
+	}
+}
+
+func (in *input) string() []byte {
+	const integer8, integer32, compressed = 0xc0, 0xc2, 0xc3
+	switch first := in.byte(); {
+	case first >= integer8 && first <= integer32:
+		return digits(in.signed(1 << (first - integer8)))
+	case first == compressed:
+		packed, size := in.length(), in.stringSize(in.length())
+		if data := in.take(packed); in.require(size <= lzfGrowth*uint64(len(data)), "compressed data is too short") && in.grow(int(size)) {
+			plain, ok := decompress(data, int(size))
+			in.require(ok, "compressed data is malformed")
+			return plain
+		}
+		return nil
+	default:
+		return in.take(in.stringSize(in.lengthFrom(first)))
+	}
+}
+
+func (in *input) stringSize(size uint64) uint64 {
+	if in.require(size <= uint64(in.left())*lzfGrowth, "it is cut short") && size > maxStringBytes {
+		in.fail(fmt.Errorf("a string of %d bytes is over the limit of 512 MB", size))
+	}
+	return size
+}
+
+func digits(n int64) []byte { return strconv.AppendInt(nil, n, 10) }
+
+func (in *input) score(text []byte) float64 {
+	score, err := strconv.ParseFloat(string(text), 64)
+	in.require(err == nil, "a score is not a number")
+	return score
+}
+
+func (in *input) textScore() float64 {
+	switch size := in.byte(); size {
+	case 253:
+		return math.NaN()
+	case 254:
+		return math.Inf(1)
+	case 255:
+		return math.Inf(-1)
+	default:
+		return in.score(in.take(uint64(size)))
+	}
+}

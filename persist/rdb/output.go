@@ -1,0 +1,118 @@
+package rdb
+
+import (
+	"encoding/binary"
+	"math"
+
+	"gridis/store"
+	"gridis/store/hash"
+	"gridis/store/list"
+	"gridis/store/set"
+	"gridis/store/stream"
+	"gridis/store/zset"
+)
+
+// output is the reverse of input.
+type output struct{ bytes []byte }
+
+func (out *output) byte(b byte) { out.bytes = append(out.bytes, b) }
+
+func (out *output) little(n uint64, size int) {
+	out.bytes = binary.LittleEndian.AppendUint64(out.bytes, n)[:len(out.bytes)+size]
+}
+
+func (out *output) big(n uint64, size int) {
+	out.bytes = binary.BigEndian.AppendUint64(out.bytes, n<<(64-8*size))[:len(out.bytes)+size]
+}
+
+func (out *output) length(n uint64) {
+	switch {
+	case n < 1<<6:
+		out.big(n, 1)
+	case n < 1<<14:
+		out.big(0x40<<8|n, 2)
+	case n < 1<<32:
+		out.big(0x80<<32|n, 5)
+	default:
+		out.byte(0x81)
+		out.big(n, 8)
+	}
+}
+
+func (out *output) count(n int) { out.length(uint64(n)) }
+
+func (out *output) string(s []byte) {
+	out.count(len(s))
+	out.bytes = append(out.bytes, s...)
+}
+
+func (out *output) libraries(sources []string) {
+	for _, source := range sources {
+		out.byte(opLibrary)
+		out.string([]byte(source))
+	}
+}
+
+// typeOf needs an entry that exists.
+func typeOf(e *store.Entry) valueType {
+	if e.Kind() == store.Hash && e.ElementDeadline() != 0 {
+		return typeHashTimed
+	}
+	return [...]valueType{
+		store.String: typeString, store.List: typeList, store.Set: typeSet,
+		store.SortedSet: typeSorted, store.Hash: typeHash, store.Stream: typeStreamActive,
+	}[e.Kind()]
+}
+
+func (out *output) value(t valueType, e *store.Entry) {
+	switch t {
+	case typeString:
+		out.string(e.Bytes())
+	case typeList:
+		l := list.List{Entry: *e}
+		out.count(l.Len())
+		for element := range l.All() {
+			out.string(element)
+		}
+	case typeSet:
+		s := set.Set{Entry: *e}
+		out.count(s.Len())
+		for member := range s.All() {
+			out.string(member)
+		}
+	case typeSorted:
+		z := zset.SortedSet{Entry: *e}
+		out.count(z.Len())
+		for element := range z.Range(z.Ranks(), zset.Descending) { // Redis's skip list loads fastest so
+			out.string(element.Member)
+			out.little(math.Float64bits(element.Score), 8)
+		}
+	case typeHash, typeHashTimed:
+		out.hash(&hash.Hash{Entry: *e}, t == typeHashTimed)
+	default:
+		out.stream(&stream.Stream{Entry: *e})
+	}
+}
+
+func (out *output) hash(h *hash.Hash, timed bool) {
+	const latest = 1<<46 - 1 // that Redis takes; Valkey may have given a later one
+	earliest := int64(latest)
+	if timed {
+		for p := range h.All() {
+			if p.Deadline != 0 {
+				earliest = min(earliest, p.Deadline)
+			}
+		}
+		out.little(uint64(earliest), 8)
+	}
+	out.count(h.Len())
+	for p := range h.All() {
+		if timed && p.Deadline != 0 {
+			out.length(uint64(min(p.Deadline, latest) - earliest + 1))
+		} else if timed {
+			out.length(0)
+		}
+		out.string(p.Field)
+		out.string(p.Value)
+	}
+}

@@ -1,0 +1,50 @@
+package rdb
+
+import (
+	"errors"
+	"fmt"
+)
+
+// skipped passes over a record that holds none of the user's keys. It reports false if op is a key's type.
+func (in *input) skipped(op byte) bool {
+	switch op {
+	case opSizes:
+		_, _ = in.length(), in.length()
+	case opSlotSizes:
+		_, _, _ = in.length(), in.length(), in.length()
+	case opNote:
+		if name, value := in.string(), in.string(); string(name) == "aof-base" && string(value) == "1" {
+			in.warn("this file is the base of an append-only log, and lacks the writes that the log went on to hold")
+		}
+	case opModuleData:
+		if name := in.moduleName(); in.skipModuleData() {
+			in.warn(fmt.Sprintf("the data of module %s that is in no key, such as its indexes, is left behind", name))
+		}
+	case opForeign:
+		if in.valkey {
+			in.fail(errors.New("it was saved while slots were being moved in, and has only part of them"))
+		}
+		in.fail(errors.New("a module has attached data to the next key, which Gridis cannot keep"))
+	default:
+		return false
+	}
+	return true
+}
+
+func (in *input) skipModuleData() bool {
+	const end, signed, unsigned, float, double, text = 0, 1, 2, 3, 4, 5
+	for form := in.length(); form != end; form = in.length() {
+		switch form {
+		case signed, unsigned:
+			in.length()
+		case float:
+			in.take(4)
+		case double:
+			in.take(8)
+		default:
+			in.require(form == text, "a module's data has an unknown form")
+			in.string()
+		}
+	}
+	return in.err == nil
+}

@@ -1,0 +1,120 @@
+package rdb
+
+import (
+	"bytes"
+	"slices"
+
+	"gridis/store/stream"
+)
+
+func (out *output) id(id stream.ID) {
+	out.length(id.Time)
+	out.length(id.Sequence)
+}
+
+func (out *output) rawID(id stream.ID) {
+	out.big(id.Time, 8)
+	out.big(id.Sequence, 8)
+}
+
+func (out *output) stream(s *stream.Stream) {
+	nodes := 0
+	eachNode(s, func([]stream.Message) { nodes++ })
+	out.count(nodes)
+	var listpack listpackWriter
+	eachNode(s, func(messages []stream.Message) {
+		out.count(16)
+		out.rawID(messages[0].ID)
+		listpack.node(messages)
+		listpack.finish(out)
+	})
+	state, groups := s.State(), s.Groups()
+	first, _ := s.First()
+	out.count(s.Len())
+	out.id(state.LastID)
+	out.id(first.ID)
+	out.id(state.MaxDeletedID)
+	out.length(uint64(state.Added))
+	out.count(len(groups))
+	for _, g := range groups {
+		out.group(s, g)
+	}
+}
+
+// eachNode divides the messages about as Redis does by default.
+func eachNode(s *stream.Stream, visit func([]stream.Message)) {
+	const maxMessages, maxBytes = 100, 4096
+	var node []stream.Message
+	size := 0
+	for m := range s.Range(stream.ID{}, stream.MaxID) {
+		if len(node) == maxMessages || size >= maxBytes {
+			visit(node)
+			node, size = node[:0], 0
+		}
+		node = append(node, m)
+		for field, value := range m.Pairs() {
+			size += len(field) + len(value)
+		}
+	}
+	if len(node) > 0 {
+		visit(node)
+	}
+}
+
+func fieldsOf(m stream.Message) (fields [][]byte) {
+	for field := range m.Pairs() {
+		fields = append(fields, field)
+	}
+	return fields
+}
+
+func (w *listpackWriter) node(messages []stream.Message) {
+	base, shared := messages[0].ID, fieldsOf(messages[0])
+	w.integer(int64(len(messages)))
+	w.integer(0) // deleted
+	w.integer(int64(len(shared)))
+	for _, field := range shared {
+		w.string(field)
+	}
+	w.integer(0)
+	for _, m := range messages {
+		before, flags := w.count, int64(0)
+		if slices.EqualFunc(fieldsOf(m), shared, bytes.Equal) {
+			flags = sharesFields
+		}
+		w.integer(flags)
+		w.integer(int64(m.ID.Time - base.Time))
+		if w.integer(int64(m.ID.Sequence - base.Sequence)); flags == 0 {
+			w.integer(int64(m.Len()))
+		}
+		for field, value := range m.Pairs() {
+			if flags == 0 {
+				w.string(field)
+			}
+			w.string(value)
+		}
+		w.integer(int64(w.count - before))
+	}
+}
+
+func (out *output) group(s *stream.Stream, g stream.Group) {
+	out.string(g.Name)
+	out.id(g.LastID)
+	out.length(uint64(g.Read))
+	out.count(g.Pending)
+	for p := range s.AllPending(g.Name, stream.ID{}) {
+		out.rawID(p.ID)
+		out.little(uint64(p.DeliveredAt), 8)
+		out.length(uint64(p.Deliveries))
+	}
+	out.count(g.Consumers)
+	for _, c := range s.Consumers(g.Name) {
+		out.string(c.Name)
+		out.little(uint64(c.SeenAt), 8)
+		out.little(uint64(c.ActiveAt), 8)
+		out.count(c.Pending)
+		for p := range s.PendingFor(g.Name, c.Name, stream.ID{}) {
+			out.rawID(p.ID)
+		}
+	}
+}
