@@ -12,7 +12,7 @@ import (
 
 var (
 	withRedis = flag.Bool("redis", false, "also hold the tests to the redis-server on PATH")
-	update    = flag.Bool("update", false, "rewrite the transcripts' replies: from Redis, or if marked @gridis from Gridis")
+	update    = flag.Bool("update", false, "rewrite docs/commands.md, and the transcripts' replies: from Redis, or if marked @gridis from Gridis")
 )
 
 // eachFile runs a subtest, named by its path under dir, for each file that matches.
