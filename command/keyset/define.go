@@ -7,6 +7,7 @@ import (
 	"gridis/conf"
 	"gridis/query"
 	"gridis/query/pattern"
+	"gridis/resp"
 )
 
 // policyNames is indexed by the uses that renew a TTL.
@@ -29,7 +30,7 @@ func create(c *command.Call) error {
 	existing, missing := c.Tenant.Keysets.Named(d.Name)
 	switch {
 	case missing != nil:
-		err = c.Tenant.Keysets.Define(c.Tx, d)
+		err = redefine(c, query.Definition{}, d)
 	case !o.seen["NX"] && !existing.Equal(&d):
 		err = fmt.Errorf("the keyset '%s' exists with another definition; use KEYSET.ALTER, or NX to leave it", d.Name)
 	}
@@ -54,6 +55,14 @@ func alter(c *command.Call) error {
 		return o.Err()
 	}
 	c.Reply.OK()
+	return redefine(c, k.Definition, d)
+}
+
+// redefine guards expiry policies, which end the life of keys whoever writes them.
+func redefine(c *command.Call, old, d query.Definition) error {
+	if d.Expiry != old.Expiry && !c.MayAccessEveryKey(command.Takes) {
+		return resp.Error("NOPERM only a user who may read and write every key can change an expiry policy")
+	}
 	return c.Tenant.Keysets.Define(c.Tx, d)
 }
 
