@@ -26,9 +26,11 @@ type contents struct {
 // IsNew reports whether a directory holds no data of ours.
 func IsNew(dir disk.Dir) (bool, error) {
 	names, err := dir.List()
-	return !slices.ContainsFunc(names, func(name string) bool {
-		return (name == snapshot.Prefix || strings.HasPrefix(name, wal.Prefix)) && !disk.IsDraft(name)
-	}), err
+	if err != nil || slices.Contains(names, snapshot.Prefix) {
+		return false, err
+	}
+	// A first start that was cut short leaves the log that its snapshot was to name.
+	return wal.IsUnused(dir)
 }
 
 // read visits the snapshot's batches, and then the log's up to index last.
@@ -50,6 +52,9 @@ func read(dir disk.Dir, last uint64, visit func(batch []byte) error) (c contents
 		c.index++
 		return visit(r.Data)
 	})
+	if err == nil && c.tail.Bytes == 0 {
+		err = wal.ErrMissing(dir, mark.Segment)
+	}
 	return c, err
 }
 

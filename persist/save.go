@@ -60,13 +60,11 @@ func (k *Keeper) save() error {
 }
 
 // prepareLog returns the first segment that will hold records from after the snapshot.
+// It exists even if no log is wanted, so that a load can tell when it has been lost.
 func (k *Keeper) prepareLog(wantLog bool) (segment uint64, err error) {
-	if !wantLog {
-		return k.log.Segment() + 1, nil
-	}
 	// The slow parts come first, so that writers are held up for only one short sync.
-	if err := k.log.Prepare(); err != nil {
-		return 0, err
+	if err := k.log.Prepare(); err != nil || !wantLog {
+		return k.log.Segment() + 1, err
 	}
 	_ = k.Sync() // after a failure there is nothing left to sync
 	k.writing.Lock()

@@ -39,7 +39,9 @@ func (cat *Catalog) Note(batch []byte) (highestDB int, err error) {
 	r := Read(batch)
 	for number, more := r.NextTransaction(); more; number, more = r.NextTransaction() {
 		for c := (store.Change{}); r.NextChange(&c); {
-			if c.Op != store.OpDefine {
+			if c.Op == store.OpSwap {
+				highestDB = max(highestDB, c.DB, int(c.N))
+			} else if c.Op != store.OpDefine {
 				highestDB = max(highestDB, c.DB)
 			} else if sort, err := sorts.Sort(string(c.Field)); err != nil {
 				return 0, err

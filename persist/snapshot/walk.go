@@ -97,7 +97,7 @@ func (w *Walk) Run(ctx context.Context, write func([]byte) error, cut func(whole
 		spare = w.take(spare)
 		if err := write(spare); err != nil {
 			if cancel(); !over {
-				<-walked
+				<-walked //nolint:errcheck // it has just been cancelled
 			}
 			return err
 		}

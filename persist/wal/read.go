@@ -4,6 +4,7 @@ package wal
 import (
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,6 +30,26 @@ func Segments(dir disk.Dir) (numbers []uint64, err error) {
 	return numbers, err
 }
 
+// IsUnused reports whether there is no log, or only a first segment with no records.
+func IsUnused(dir disk.Dir) (bool, error) {
+	numbers, err := Segments(dir)
+	if err != nil || !slices.Equal(numbers, []uint64{1}) {
+		return len(numbers) == 0, err
+	}
+	file, err := dir.Open(segmentName(1))
+	if err != nil {
+		return false, err
+	}
+	defer file.Close()
+	size, err := file.Seek(0, io.SeekEnd)
+	return size == int64(frame.HeadBytes), err
+}
+
+// ErrMissing names a segment that ought to be there.
+func ErrMissing(dir disk.Dir, number uint64) error {
+	return fmt.Errorf("%s is missing", dir.Path(segmentName(number)))
+}
+
 // Tail is what Read found at the end of the log.
 type Tail struct {
 	Bytes    int64 // in all the segments read
@@ -51,7 +72,7 @@ func Read(dir disk.Dir, first uint64, visit func(segment uint64, r frame.Record)
 			continue
 		}
 		if tail.last++; number != tail.last {
-			return tail, fmt.Errorf("%s is missing", dir.Path(segmentName(tail.last)))
+			return tail, ErrMissing(dir, tail.last)
 		}
 		tail.segments++
 		end, err := frame.ReadFile(dir, segmentName(number), func(r frame.Record) error {
