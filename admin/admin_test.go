@@ -2,9 +2,11 @@ package admin
 
 import (
 	"bufio"
+	"context"
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -139,6 +141,20 @@ func TestOtherSitesAreRefused(t *testing.T) {
 		}
 	}
 	s.expect(request{path: "/", headers: map[string]string{"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"}}, http.StatusOK)
+}
+
+func TestWithNoPasswordOnlyThisMachineIsServed(t *testing.T) {
+	routes := (&Server{engine: commandtest.Start(t).Engine}).routes()
+	for target, method := range map[string]string{"/metrics": http.MethodGet, "/api/tenant": http.MethodPost} {
+		for remote, want := range map[string]int{"192.0.2.1:1": http.StatusForbidden, "[::1]:1": http.StatusOK} {
+			ctx := context.WithValue(t.Context(), http.LocalAddrContextKey, new(net.TCPAddr))
+			r, w := httptest.NewRequestWithContext(ctx, method, target, nil), httptest.NewRecorder()
+			r.RemoteAddr = remote
+			if routes.ServeHTTP(w, r); w.Code != want {
+				t.Errorf("%s from %s: status %d, want %d", target, remote, w.Code, want)
+			}
+		}
+	}
 }
 
 func TestALoginSeesOnlyItsOwn(t *testing.T) {

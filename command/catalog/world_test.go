@@ -1,6 +1,8 @@
 package catalog_test
 
 import (
+	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -127,12 +129,8 @@ func run(t *testing.T, c *commandtest.Conn, lines, name, value string) (replies 
 }
 
 // arrivals is all that a connection has been sent, and whether it is still open.
-func arrivals(c *commandtest.Conn) (text string) {
-	for {
-		v, err := c.ReceiveWithin(time.Millisecond)
-		if err != nil {
-			return text + err.Error()
-		}
-		text += commandtest.Render(v) + "\n"
-	}
+func arrivals(c *commandtest.Conn) string {
+	_ = c.SetReadDeadline(time.Now().Add(time.Millisecond))
+	sent, err := io.ReadAll(c)
+	return fmt.Sprintf("%q, %v", sent, err)
 }
