@@ -55,7 +55,9 @@ func measureTraffic(out samples, t *tenant.Tenant) {
 	for name, stats := range totals.Commands {
 		out.add(commandCalls, stats.Calls, t.Name, name)
 	}
-	out <- latencyHistogram(t.Name, totals)
+	if len(totals.Commands) > 0 { // an idle tenant's empty buckets would double its series
+		out <- latencyHistogram(t.Name, totals)
+	}
 
 	// A script can make up a code that is not UTF-8, as a label must be.
 	byCode := map[string]int64{}
