@@ -2,8 +2,8 @@ import { parseInfo } from "../api.js";
 import { card, code, el, facts, note, show, table } from "../dom.js";
 import { count } from "../format.js";
 
-/** @typedef {{id: string, address: string, state: string, self: number, replicas: number, leads: number}} Member */
-/** @typedef {{partition: number, leader: string | null, term: number, replicas: string[], moving: number, keys: number}} Partition */
+/** @typedef {{id: number, address: string, state: string, self: number, replicas: number, leads: number}} Member */
+/** @typedef {{partition: number, leader: number | null, term: number, replicas: number[], moving: number, keys: number}} Partition */
 
 /** @type {import("../app.js").View} */
 export function members(page) {

@@ -1,0 +1,42 @@
+package admin
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+)
+
+// The replies stand in for a cluster of four in which member 4 has failed, and partition 0 is moving.
+func TestTheGridShowsWhoHoldsEachPartition(t *testing.T) {
+	var members, partitions []string
+	for id := 1; id <= 4; id++ {
+		state, leads := []string{"alive", "failed"}[id/4], []int{11, 11, 10, 0}[id-1]
+		members = append(members, fmt.Sprintf(`{"id":%d,"address":"192.0.2.%[1]d:6379","state":%q,"self":%d,"replicas":24,"leads":%d}`, id, state, 1/id, leads))
+	}
+	for p := range 32 {
+		partitions = append(partitions, fmt.Sprintf(`{"partition":%d,"leader":%d,"term":2,"replicas":[%[2]d,%d,4],"moving":%d,"keys":5}`, p, p%3+1, (p+1)%3+1, 1/(p+1)))
+	}
+	mux := http.NewServeMux()
+	mux.Handle("/", guard(nil, (&Server{engine: start(t).Engine}).routes()))
+	mux.HandleFunc("/api/ask", func(w http.ResponseWriter, r *http.Request) {
+		if body, _ := io.ReadAll(r.Body); string(body) == `[["INFO","grid"]]` {
+			fmt.Fprintln(w, `{"reply":"# Grid\r\ngrid_enabled:1\r\ngrid_state:ok\r\ngrid_members:4\r\ngrid_moving:1\r\n"}`)
+			return
+		}
+		fmt.Fprintf(w, "{\"reply\":[%s]}\n{\"reply\":[%s]}\n", strings.Join(members, ","), strings.Join(partitions, ","))
+	})
+	cluster := httptest.NewServer(mux)
+	t.Cleanup(cluster.Close)
+
+	b := browse(t, cluster.URL+"/#members")
+	b.see("State ok Members 4 Replicas to move 1", "1 (this one) 192.0.2.1:6379 alive 11 of 24", "4 192.0.2.4:6379 failed 0 of 24")
+	for class, want := range map[string]string{"leader": "11,11,10,0", "replica": "21,22,21,32", "moving": "1,1,0,1"} {
+		if got := b.text(`[...document.querySelectorAll(".partitions")].map((row) => row.querySelectorAll(".` + class + `").length).join()`); got != want {
+			t.Errorf("squares of the class %s, by member: got %s, want %s", class, got, want)
+		}
+	}
+	b.photograph("members")
+}
