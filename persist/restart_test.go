@@ -147,22 +147,22 @@ func recordFixture(t *testing.T, path string) {
 }
 
 func TestTheLogIsCompactedByItself(t *testing.T) {
-	const written, most = 2 << 20, 256 << 10
+	const least, mostBytes = 2000, 256 << 10
 	dir := disktest.New(nil)
 	c := start(t, dir, "--auto-aof-rewrite-min-size", "64kb").Connect()
-	for i := range written >> 10 {
-		c.Do("SET", "k", fmt.Sprintf("%1024d", i))
-	}
-	for began, size := time.Now(), written; size > most; time.Sleep(time.Millisecond) {
+	writes, size := 0, 0
+	for began := time.Now(); writes < least || size > mostBytes; writes++ {
 		if time.Since(began) > 30*time.Second {
 			t.Fatalf("one key takes %d bytes", size)
 		}
-		size = 0
-		for _, data := range dir.Files() {
-			size += len(data)
+		c.Do("SET", "k", fmt.Sprintf("%1024d", writes+1))
+		if size = 0; writes+1 >= least {
+			for _, data := range dir.Files() {
+				size += len(data)
+			}
 		}
 	}
-	start(t, killed(dir)).Connect().Expect("GETRANGE k -4 -1", `"2047"`)
+	start(t, killed(dir)).Connect().Expect("GET k", fmt.Sprintf(`"… %d"`, writes))
 }
 
 func TestUntilTheKeysAreLoadedOnlyLoginsAndReportsWork(t *testing.T) {

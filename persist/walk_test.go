@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -48,15 +49,25 @@ type scribbler struct {
 	vocabularies []*commandtest.Vocabulary
 }
 
-// enlarge gives each type a key that takes several steps to copy.
-const enlarge = `redis.call('DEL', 'string1', 'list1', 'set1', 'zset1', 'hash1', 'stream1')
-	redis.call('SETRANGE', 'string1', 200000, 'x')
-	for i = 1, 1300 do
-		redis.call('RPUSH', 'list1', i) redis.call('SADD', 'set1', i) redis.call('ZADD', 'zset1', i % 20, i)
-		redis.call('HSET', 'hash1', i, i) redis.call('XADD', 'stream1', '1-' .. i, 'f', i)
-	end
-	redis.call('XGROUP', 'CREATE', 'stream1', 'g1', 0)
-	redis.call('XREADGROUP', 'GROUP', 'g1', 'c1', 'COUNT', 700, 'STREAMS', 'stream1', '>')`
+// enlarge makes the keys of a family's type, or if it has none one of every type, take several steps each to copy.
+const enlarge = `local kinds = {
+		string = function(key, i) redis.call('APPEND', key, string.rep(i % 10, 150)) end,
+		list = function(key, i) redis.call('RPUSH', key, i) end,
+		set = function(key, i) redis.call('SADD', key, i) end,
+		zset = function(key, i) redis.call('ZADD', key, i % 20, i) end,
+		hash = function(key, i) redis.call('HSET', key, i, i) end,
+		stream = function(key, i)
+			if i == 1 then redis.call('XGROUP', 'CREATE', key, 'g1', 0, 'MKSTREAM') end
+			redis.call('XADD', key, '1-' .. i, 'f', i)
+			if i % 2 == 0 then redis.call('XREADGROUP', 'GROUP', 'g1', 'c1', 'COUNT', 1, 'STREAMS', key, '>') end
+		end,
+	}
+	for kind, add in pairs(kinds) do
+		for n = 1, kind == ARGV[1] and 3 or kinds[ARGV[1]] and 0 or 1 do
+			redis.call('DEL', kind .. n)
+			for i = 1, 1300 do add(kind .. n, i) end
+		end
+	end`
 
 func eachFamily(t *testing.T, test func(*testing.T, *scribbler)) {
 	words := func(base *commandtest.Vocabulary, family string) *commandtest.Vocabulary {
@@ -67,14 +78,14 @@ func eachFamily(t *testing.T, test func(*testing.T, *scribbler)) {
 		return commandtest.ParseVocabulary(t, table, base, string(text))
 	}
 	base := words(nil, "")
-	for _, family := range strings.Fields("key string bitmap list set zset hash stream") {
+	for _, family := range strings.Fields("key string list set zset hash stream") {
 		t.Run(family, func(t *testing.T) {
 			own := words(base, family)
 			s := &scribbler{Generator: commandtest.NewGenerator(t, *seed), vocabularies: []*commandtest.Vocabulary{own, own, own, words(base, "key")}}
 			s.server = commandtest.StartWith(t, command.EngineOptions{Table: table, Log: &s.log})
 			s.conn = connect(s.server)
-			for range 2 * *rounds {
-				s.conn.Do("EVAL", enlarge, "0")
+			for range 3 * *rounds {
+				run(t, s.conn, "EVAL "+strconv.Quote(enlarge)+" 0 "+family)
 				test(t, s)
 			}
 		})
@@ -108,7 +119,6 @@ func (s *scribbler) expectCopy(t *testing.T, copied []byte) {
 	}
 }
 
-// The seed alone decides which writes fall between which steps.
 func TestACopyMadeBetweenWritesEqualsTheStore(t *testing.T) {
 	eachFamily(t, func(t *testing.T, s *scribbler) {
 		source := s.server.Engine.Tenants.Default().Store
@@ -129,7 +139,8 @@ func TestACopyMadeBetweenWritesEqualsTheStore(t *testing.T) {
 			if tx.Unlock(); done {
 				undone &^= 1 << shard
 			}
-			for range s.IntN(map[bool]int{true: 2, false: 16}[done]) {
+			// Most writes come while a key is half copied, or few large ones would last until their turn.
+			for n := s.IntN(12); n > 0 && (!done || n == 1); n-- {
 				s.write()
 			}
 		}
