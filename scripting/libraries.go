@@ -167,4 +167,4 @@ func (l *Libraries) Len() (libraries, functions int) {
 }
 
 // Bytes is the memory that the libraries' code holds.
-func (l *Libraries) Bytes() int64 { return l.libraries.bytes }
+func (l *Libraries) Bytes() int64 { return l.libraries.bytes.Load() }

@@ -157,4 +157,4 @@ func (p *Processors) Find(reference []byte) (*Version, error) {
 }
 
 // Bytes is the memory that the processors hold.
-func (p *Processors) Bytes() int64 { return p.heads.bytes + p.versions.bytes }
+func (p *Processors) Bytes() int64 { return p.heads.bytes.Load() + p.versions.bytes.Load() }

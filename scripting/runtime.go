@@ -60,7 +60,7 @@ func (r *Runtime) Definitions() map[string]store.Definitions {
 	}
 }
 
-// Bytes is the memory that the code holds. Some shard must be locked.
+// Bytes is the memory that the code holds. It needs no lock.
 func (r *Runtime) Bytes() int64 {
 	return r.Scripts.Bytes() + r.Libraries.Bytes() + r.Processors.Bytes()
 }

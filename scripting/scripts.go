@@ -4,6 +4,7 @@ import (
 	"container/list"
 	"crypto/sha1"
 	"encoding/hex"
+	"sync/atomic"
 
 	"gridis/scripting/sandbox"
 	"gridis/store"
@@ -27,7 +28,7 @@ type Scripts struct {
 
 	byDigest, bySource map[string]*Script
 	latestFirst        list.List
-	cachedBytes        int64
+	cachedBytes        atomic.Int64
 	evicted            int64
 }
 
@@ -78,7 +79,7 @@ func (s *Scripts) Cache(call *Call, source []byte) (*Script, error) {
 	}
 	s.byDigest[digest], s.bySource[script.Source] = script, script
 	script.place = s.latestFirst.PushFront(script)
-	s.cachedBytes += script.bytes()
+	s.cachedBytes.Add(script.bytes())
 	return script, nil
 }
 
@@ -86,7 +87,7 @@ func (s *Scripts) uncache(script *Script) {
 	delete(s.byDigest, script.Digest)
 	delete(s.bySource, script.Source)
 	s.latestFirst.Remove(script.place)
-	s.cachedBytes -= script.bytes()
+	s.cachedBytes.Add(-script.bytes())
 	script.place = nil
 }
 
@@ -141,4 +142,4 @@ func (s *Scripts) Evicted() int64 { return s.evicted }
 func (s *Scripts) ResetEvicted() { s.evicted = 0 }
 
 // Bytes is the memory that the scripts hold.
-func (s *Scripts) Bytes() int64 { return s.loaded.bytes + s.cachedBytes }
+func (s *Scripts) Bytes() int64 { return s.loaded.bytes.Load() + s.cachedBytes.Load() }

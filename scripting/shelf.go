@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"gridis/store"
 )
@@ -26,7 +27,7 @@ type shelf[T definition] struct {
 	swapped func(old, item T)
 
 	items map[string]T
-	bytes int64
+	bytes atomic.Int64
 	mu    sync.Mutex // for readers that hold no shard
 }
 
@@ -61,14 +62,14 @@ func (s *shelf[T]) swap(name string, item T) (old T) {
 	defer s.mu.Unlock()
 	var none T
 	if old = s.items[name]; old != none {
-		s.bytes -= old.bytes()
+		s.bytes.Add(-old.bytes())
 		delete(s.items, name)
 	}
 	if item != none {
 		if s.items == nil {
 			s.items = map[string]T{}
 		}
-		s.bytes += item.bytes()
+		s.bytes.Add(item.bytes())
 		s.items[name] = item
 	}
 	if s.swapped != nil {
