@@ -12,7 +12,7 @@ import (
 var mayImport = map[string]string{
 	"server":    "command resp",
 	"command":   "tenant query scripting pubsub scheduler persist store conf resp glob",
-	"tenant":    "query scripting pubsub scheduler store resp glob",
+	"tenant":    "query scripting pubsub scheduler persist store resp glob",
 	"query":     "pubsub store resp glob",
 	"scripting": "query store resp glob",
 	"scheduler": "pubsub store resp glob",

@@ -83,6 +83,7 @@ func (b *blocked) enqueue() {
 	cl.published.Lock()
 	defer cl.published.Unlock()
 	cl.published.unblock = b.cancel
+	b.waiter.Serves, b.waiter.TurnAway = cl.tx.Serves, func() { b.cancel(tenant.ErrStandby) }
 	cl.tenant.Waiters.Add(&b.waiter, cl.tx.DB(), b.wait.Keys)
 }
 
@@ -151,10 +152,14 @@ func (b *blocked) park() (err error) {
 	})
 	// Cancel also waits for a retry that has yet to return.
 	cl.tenant.Waiters.Cancel(&b.waiter)
+	cl.setUnblock(nil)
+	return err
+}
+
+func (cl *Client) setUnblock(unblock func(error) bool) {
 	cl.published.Lock()
 	defer cl.published.Unlock()
-	cl.published.unblock = nil
-	return err
+	cl.published.unblock = unblock
 }
 
 // Unblock ends the client's wait for keys with an error, or with nil as if it

@@ -83,6 +83,9 @@ func (c *Call) Run(r Request, reply *resp.Writer) error {
 	if locked := c.Tx.Locked(); err == nil && locked != store.AllShards && r.Spec.Scope <= ScopeTenant && !locked.Covers(r.Shards()) {
 		err = errOutOfReach
 	}
+	if err == nil {
+		err = c.Client.at.admits(r)
+	}
 	if err != nil {
 		c.Client.reject(r.Spec, err, reply)
 		return err
@@ -129,8 +132,9 @@ func (c *Call) invoke(r Request, reply *resp.Writer, places []store.Place) error
 		c.rememberKeys()
 	}
 	if err != nil {
-		reply.Truncate(c.replyStart)
-		cl.fail(r.Spec, err, reply)
+		if reply.Truncate(c.replyStart); err != tenant.ErrStandby || c.Nested() {
+			cl.fail(r.Spec, err, reply)
+		}
 	}
 	cl.stopMeter(c)
 	return err

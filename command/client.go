@@ -34,6 +34,8 @@ type Client struct {
 	ID            int64
 	Local, Remote net.Addr
 	Connected     time.Time
+	// Direct is set for a client of Redis Cluster.
+	Direct bool
 	Session
 	// Timer is set while the client runs a timer's command.
 	Timer *scripting.Timer
@@ -67,6 +69,16 @@ type Client struct {
 		unblock func(error) bool // while the client is blocked on keys
 	}
 
+	// In a cluster.
+	at        destination // of the command under way
+	envoy     atomic.Pointer[envoy]
+	shadow    *shadow // if the client is one
+	address   string
+	watch     watchSite
+	pinned    [][]byte // see Call.Pin
+	nearTx    *tenant.Tx
+	unsettled *store.Commit // of its last writes on this member
+
 	// These last for one Feed.
 	work       *Workspace
 	handedOver bool
@@ -99,8 +111,22 @@ type Multi struct {
 	Refused bool
 }
 
+func (e *Engine) newClient(transport Transport, local, remote net.Addr) *Client {
+	cl := &Client{Local: local, Remote: remote, Connected: time.Now(), engine: e, transport: transport, gone: make(chan struct{})}
+	cl.outbox.transport, cl.call, cl.at.slot = transport, Call{Client: cl, Engine: e}, anySlot
+	return cl
+}
+
 // Engine is the one that the client is connected to.
 func (cl *Client) Engine() *Engine { return cl.engine }
+
+// Mode is the kind of Redis that the client is told it talks to.
+func (cl *Client) Mode() string {
+	if cl.Direct {
+		return "cluster"
+	}
+	return "standalone"
+}
 
 // Protocol is the version in which the client is answered.
 func (cl *Client) Protocol() resp.Protocol { return cl.protocol }
@@ -130,7 +156,9 @@ func (cl *Client) enter(t *tenant.Tenant, user *acl.User) {
 	if t != cl.tenant {
 		cl.leave()
 		cl.tenant, cl.tx = t, t.NewTx(host{cl})
-		cl.Subscriptions = t.Channels.Join(cl)
+		if cl.Subscriptions = t.Channels.Join(cl); cl.engine.Cluster != nil && cl.shadow == nil {
+			cl.Subscriptions.Changed = cl.noteSubscription
+		}
 	}
 	cl.user.Store(user)
 	cl.Publish()
@@ -145,6 +173,9 @@ func (cl *Client) leave() {
 	cl.EndMulti()
 	cl.Track(nil)
 	cl.Monitor(false)
+	if e := cl.envoy.Swap(nil); e != nil {
+		e.close()
+	}
 	cl.CountPushes(cl.tenant)
 	if cl.work != nil {
 		cl.settleMeter()
@@ -155,7 +186,7 @@ func (cl *Client) leave() {
 // EndMulti forgets the queued commands and the watched keys.
 func (cl *Client) EndMulti() {
 	cl.Multi = nil
-	cl.tenant.Watches.Clear(&cl.Watcher)
+	cl.Unwatch()
 }
 
 // Quit closes the connection after the running command's reply. No later command runs.

@@ -104,3 +104,23 @@ func (c *Call) Timeout(arg []byte, unit TimeUnit) (time.Duration, error) {
 	}
 	return time.Duration(milliseconds) * time.Millisecond, nil
 }
+
+// Patience is a Timeout that lasts over several waits.
+type Patience struct{ until time.Time }
+
+// NewPatience starts the clock.
+func NewPatience(timeout time.Duration) (p Patience) {
+	if timeout > 0 {
+		p.until = time.Now().Add(timeout)
+	}
+	return p
+}
+
+// Left returns the Timeout of the next wait, or reports false if the time is up.
+func (p Patience) Left() (time.Duration, bool) {
+	if p.until.IsZero() {
+		return 0, true
+	}
+	left := time.Until(p.until)
+	return left, left > 0
+}

@@ -31,7 +31,9 @@ type EngineOptions struct {
 	Version  string
 	// Dir, if not nil, is where a single node keeps its data.
 	Dir disk.Dir
-	// Log is for an engine with no Dir. With neither, a commit is immediate.
+	// Cluster is for a member of one, which has no Dir.
+	Cluster Cluster
+	// Log is for an engine with neither. With none of the three, a commit is immediate.
 	Log store.Log
 }
 
@@ -40,10 +42,13 @@ type Engine struct {
 	Table   *Table
 	Tenants *tenant.Registry
 	Keeper  *persist.Keeper // nil without a Dir
+	Cluster Cluster         // nil on a single node
+	Saver   Saver           // whichever of the two there is, or nil
 	Version string
 	Started time.Time
 	RunID   string
 
+	started  *conf.Settings // as they were given
 	settings atomic.Pointer[conf.Settings]
 	tuning   sync.Mutex // orders changes of settings, and guards each Tenant.Tuned
 
@@ -52,6 +57,9 @@ type Engine struct {
 	lastID  int64
 
 	luaBudget *sandbox.Budget
+
+	shadows       sync.WaitGroup
+	ordersRunning atomic.Int64
 
 	shutdown chan bool
 }
@@ -62,6 +70,7 @@ func NewEngine(options EngineOptions) (*Engine, error) {
 	rand.Read(runID[:])
 	e := &Engine{
 		Table:    options.Table,
+		started:  options.Settings,
 		Version:  options.Version,
 		Started:  time.Now(),
 		RunID:    hex.EncodeToString(runID[:]),
@@ -72,7 +81,9 @@ func NewEngine(options EngineOptions) (*Engine, error) {
 	e.luaBudget = sandbox.NewBudget(int64(options.Settings.ScriptBudgetBytes))
 	if options.Dir != nil {
 		e.Keeper = persist.New(options.Dir, keeperOptions(options.Settings))
-		options.Log = e.Keeper
+		options.Log, e.Saver = e.Keeper, keeperSaver{e.Keeper}
+	} else if options.Cluster != nil {
+		e.Cluster, options.Log, e.Saver = options.Cluster, options.Cluster, options.Cluster
 	}
 	e.Tenants = tenant.NewRegistry(tenant.RegistryOptions{
 		Log:      options.Log,
@@ -80,12 +91,13 @@ func NewEngine(options EngineOptions) (*Engine, error) {
 		Commands: options.Table.catalog(),
 		Prepare: func(t *tenant.Tenant) {
 			t.Lua = e.newLua(t)
+			t.Store.Keep(store.Sort{Name: settingSort, Shared: true, Definitions: &storedSettings{engine: e, tenant: t}})
 			t.Timers.Host = e.timerHost(t)
 			t.Configure(tenantOptions(e.Settings()))
 			t.Store.SetPolicy(policyOf(e.Settings()))
 		},
 	})
-	open := e.configureUsers
+	open := e.ConfigureUsers
 	if e.Keeper != nil {
 		open = func() error { return e.Keeper.Open(storedTenants{e.Tenants.Stores(), e}) }
 	}
@@ -106,9 +118,8 @@ func (e *Engine) Connect(transport Transport, local, remote net.Addr) (*Client, 
 	if tcp, isTCP := remote.(*net.TCPAddr); isTCP && !tcp.IP.IsLoopback() && e.Settings().ProtectedMode && !t.NeedsPassword() {
 		return nil, errProtected
 	}
-	cl := &Client{Local: local, Remote: remote, Connected: time.Now(), engine: e, transport: transport, gone: make(chan struct{})}
-	cl.outbox.transport = transport
-	cl.call = Call{Client: cl, Engine: e}
+	cl := e.newClient(transport, local, remote)
+	cl.Direct = e.Cluster != nil && isPort(local, e.Settings().ClusterClientPort)
 	cl.Reset()
 
 	e.mu.Lock()
@@ -121,6 +132,11 @@ func (e *Engine) Connect(transport Transport, local, remote net.Addr) (*Client, 
 	e.lastID++
 	cl.ID, e.clients[e.lastID] = e.lastID, cl
 	return cl, nil
+}
+
+func isPort(address net.Addr, port int) bool {
+	tcp, isTCP := address.(*net.TCPAddr)
+	return isTCP && tcp.Port == port && port != 0
 }
 
 func (e *Engine) forget(cl *Client) {
@@ -149,6 +165,7 @@ func (e *Engine) ShutdownRequested() <-chan bool { return e.shutdown }
 
 // Close stops background work, syncs the log and frees all data. Every client must have been closed.
 func (e *Engine) Close() (err error) {
+	e.shadows.Wait()
 	e.Tenants.Stop()
 	if e.Keeper != nil {
 		err = e.Keeper.Close()

@@ -55,7 +55,7 @@ func (c *Call) AwaitSignal(s Signal) error {
 	if c.Tenant.Monitors.Any() {
 		c.showMonitors()
 	}
-	took, deadline := c.Client.suspendMeter(c), time.Now().Add(s.Timeout)
+	took, patience := c.Client.suspendMeter(c), NewPatience(s.Timeout)
 	c.replyStart = 0 // the earlier replies are about to leave
 	for {
 		b := &blocked{call: c, wait: Wait{Timeout: s.Timeout}, took: took, outcome: make(chan error, 1)}
@@ -68,11 +68,8 @@ func (c *Call) AwaitSignal(s Signal) error {
 		if err == nil {
 			done, err = s.Try()
 		}
-		if s.Timeout > 0 {
-			s.Timeout = time.Until(deadline)
-			done = done || s.Timeout <= 0
-		}
-		if done || err != nil {
+		var waits bool
+		if s.Timeout, waits = patience.Left(); done || !waits || err != nil {
 			b.end(err)
 			return err
 		}

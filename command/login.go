@@ -74,9 +74,11 @@ func (cl *Client) mayHear(kind pubsub.Kind, name string) bool {
 }
 
 // Visit runs an operator's work in another tenant, under all of its locks. The reply waits for its commit.
-func (c *Call) Visit(t *tenant.Tenant, work func(*store.Tx) error) error {
+// shown is the shards whose keys it looks at.
+func (c *Call) Visit(t *tenant.Tenant, shown store.Shards, work func(*store.Tx) error) error {
 	cl := c.Client
 	tx := t.NewTx(host{cl})
+	tx.Serves = shown
 	if err := tx.Lock(store.AllShards); err != nil {
 		return err
 	}

@@ -36,6 +36,9 @@ func (m *meter) read() time.Duration {
 	return elapsed
 }
 
+// now is when the clock was last read, which is no earlier than the requests came.
+func (m *meter) now() time.Time { return m.began.Add(m.settled) }
+
 func (cl *Client) startMeter(c *Call) {
 	c.timed, c.waited = false, false
 	if slow := cl.tenant.Options().SlowAfter; !c.Spec.brief() || 0 <= slow && slow < time.Millisecond {
@@ -63,13 +66,18 @@ func (cl *Client) stopMeter(c *Call) {
 		c.countTimed(cl.work.stripe, m.unixMilli, m.settled-c.started)
 		return
 	}
+	m.count(c.Spec)
+}
+
+// count adds a call to the run.
+func (m *meter) count(s *Spec) {
 	for i := range m.run {
-		if m.run[i].spec == c.Spec {
+		if m.run[i].spec == s {
 			m.run[i].calls++
 			return
 		}
 	}
-	m.run = append(m.run, tally{c.Spec, 1})
+	m.run = append(m.run, tally{s, 1})
 }
 
 // suspendMeter returns the time so far of a command that is about to block, which must then count itself.

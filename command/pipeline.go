@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"gridis/resp"
 	"gridis/scripting"
@@ -30,6 +31,11 @@ type Workspace struct {
 	parcels []parcel
 	sealed  int // bytes of reply that parcels cover
 	meter   meter
+
+	// In a cluster.
+	next         int       // in batch, after the request under way
+	answered     int       // requests of the batch that other members have run, and whose replies are yet to be written
+	waitingSince time.Time // for a leader
 }
 
 var workspaces atomic.Int32
@@ -45,6 +51,7 @@ type pending struct {
 	err    error
 	shards store.Shards
 	places []store.Place // of its first keys
+	order  *order        // if another member has run it
 }
 
 // Feed runs the requests that data completes. It may wait, after Transport.HandOver.
@@ -56,7 +63,7 @@ func (cl *Client) Feed(w *Workspace, data []byte) {
 		return
 	}
 	cl.work, cl.handedOver = w, false
-	w.reply.Protocol = cl.protocol
+	w.reply.Protocol, w.waitingSince = cl.protocol, time.Time{}
 	w.meter.start(len(data))
 	cl.parser.Feed(data)
 	for more := true; more && !cl.closing; {
@@ -79,7 +86,7 @@ func (cl *Client) Feed(w *Workspace, data []byte) {
 	if cl.closing {
 		cl.outbox.finish()
 	}
-	if cap(w.words) > 16*maxBatch {
+	if cap(w.words) > 8*maxWindow {
 		w.words, w.batch = nil, nil
 	}
 	cl.work, cl.call.Words, cl.call.Args = nil, nil, nil
@@ -88,7 +95,9 @@ func (cl *Client) Feed(w *Workspace, data []byte) {
 // parseBatch reports whether there may be more requests after these.
 func (cl *Client) parseBatch() (more bool, err error) {
 	w := cl.work
-	w.words, w.batch, w.places = w.words[:0], w.batch[:0], w.places[:0]
+	w.words, w.batch, w.places, w.answered = w.words[:0], w.batch[:0], w.places[:0], 0
+	// A trip to another member costs far more than a cache miss.
+	wide := cl.engine.Cluster != nil && cl.tenant.Store.Led() != store.AllShards && cl.tenant.Near() == nil
 	limits := resp.Limits{BulkBytes: cl.engine.Settings().MaxBulkBytes, Unauthenticated: !cl.loggedIn}
 	for cl.parser.Buffered() > 0 {
 		start := len(w.words)
@@ -100,8 +109,9 @@ func (cl *Client) parseBatch() (more bool, err error) {
 		if p.Request, p.err = cl.engine.Table.Resolve(w.words[start:]); p.err == nil {
 			cl.place(p)
 		}
+		full := len(w.batch) == maxWindow || !wide && (len(w.batch) == maxBatch || len(w.places) == maxBatch)
 		// A login changes both the limits and where keys belong.
-		if len(w.batch) == maxBatch || len(w.places) == maxBatch || !cl.loggedIn || p.Spec != nil && p.Spec.Is(NoAuth) {
+		if full || !cl.loggedIn || p.Spec != nil && p.Spec.Is(NoAuth) {
 			break
 		}
 	}
@@ -127,10 +137,15 @@ func (cl *Client) place(p *pending) {
 func (cl *Client) runBatch() {
 	w := cl.work
 	if len(w.places) > 1 && cl.loggedIn {
-		cl.tenant.Store.Prefetch(cl.tx.DB(), w.places)
+		data := cl.tenant.Store
+		if cache := cl.tenant.Near(); cache != nil {
+			data = cache.Store
+		}
+		data.Prefetch(cl.tx.DB(), w.places)
 	}
-	for i := 0; i < len(w.batch) && !cl.closing; i++ {
-		cl.execute(&w.batch[i])
+	for w.next = 0; w.next < len(w.batch) && !cl.closing; {
+		w.next++
+		cl.execute(&w.batch[w.next-1])
 		if cl.Replies != AllReplies {
 			cl.muteReply(cl.last)
 		}
@@ -138,7 +153,8 @@ func (cl *Client) runBatch() {
 			cl.caching--
 		}
 		cl.sealReply()
-		if w.reply.Len() >= flushBytes || cl.outbox.disturbed.Load() {
+		// A push must not get ahead of a reply that another member gave before it.
+		if (w.reply.Len() >= flushBytes || cl.outbox.disturbed.Load()) && w.answered == 0 {
 			cl.flush(false)
 			cl.awaitRoom()
 		}
@@ -146,26 +162,48 @@ func (cl *Client) runBatch() {
 }
 
 func (cl *Client) execute(p *pending) {
-	reply := &cl.work.reply
-	cl.last = p.Spec
+	if cl.last = p.Spec; p.order != nil {
+		cl.adopt(p.Spec, p.order)
+		cl.work.answered--
+		p.order = nil
+		return
+	}
 	err := cl.admit(p)
+	if err == nil && cl.Direct {
+		err = cl.redirect(p.Request)
+	}
 	switch {
 	case err != nil:
 	case cl.Multi != nil && !p.Spec.Is(Immediate):
 		err = cl.enqueue(p.Request)
+	case cl.engine.Cluster != nil:
+		err = cl.route(p)
+	case p.Spec.Is(Loading):
+		cl.tx.Serves = 0
+		err = cl.run(p)
 	default:
-		tx := cl.tx
-		tx.OnStandby = p.Spec.Is(Loading)
-		if err = tx.Lock(p.shards); err == nil {
-			_ = cl.call.invoke(p.Request, reply, p.places) // the error is in the reply
-			cl.awaited = cl.awaited.Later(tx.Commit())
-			tx.Unlock()
-			cl.running = nil
-		}
+		cl.tx.Serves = store.AllShards
+		err = cl.run(p)
 	}
 	if err != nil {
 		cl.refuse(p.Spec, err)
 	}
+}
+
+// run locks, invokes and commits. It returns an error only if it has not replied.
+func (cl *Client) run(p *pending) error {
+	tx := cl.tx
+	if err := tx.Lock(p.shards); err != nil {
+		return err
+	}
+	err := cl.call.invoke(p.Request, &cl.work.reply, p.places)
+	cl.awaited = cl.awaited.Later(tx.Commit())
+	tx.Unlock()
+	if cl.running = nil; err == tenant.ErrStandby {
+		cl.awaited = nil
+		return err
+	}
+	return nil
 }
 
 // admit checks a request against the state of the connection.
@@ -178,7 +216,7 @@ func (cl *Client) admit(p *pending) error {
 		}
 		return p.err
 	}
-	if cl.tenant.Throttle.Active() && cl.loggedIn {
+	if cl.tenant.Throttle.Active() && cl.loggedIn && (cl.shadow == nil || cl.shadow.foreign) {
 		if err := cl.awaitTurn(); err != nil {
 			return err
 		}
@@ -200,13 +238,21 @@ func (cl *Client) admit(p *pending) error {
 			return err
 		}
 	}
-	if p.Spec.Is(AllowBusy) {
+	if cl.engine.Cluster != nil {
+		return nil
+	}
+	return cl.admitHere(p.Spec)
+}
+
+// admitHere checks a request against the state of the member that is about to run it.
+func (cl *Client) admitHere(s *Spec) error {
+	if s.Is(AllowBusy) {
 		return nil
 	}
 	if err := cl.tenant.Busy.Err(); err != nil || cl.tenant.MaxMemory() == 0 {
 		return err
 	}
-	return cl.makeRoom(p.Spec)
+	return cl.makeRoom(s)
 }
 
 func (cl *Client) enqueue(r Request) error {

@@ -6,7 +6,7 @@ import "strings"
 func (c *Call) applyPolicies(succeeded bool) {
 	keysets := &c.Tenant.Keysets
 	// A command that has blocked holds no locks by now, and came here when it was served.
-	if c.Tx.Locked() == 0 {
+	if c.Tx.Locked() == 0 || c.Tx.Store() != c.Tenant.Store {
 		return
 	}
 	// Whether a script reads its keys is up to the commands that it runs.

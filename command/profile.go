@@ -70,7 +70,7 @@ func (cl *Client) Publish() {
 	}
 	p.LastCommand, p.UnparsedBytes = cl.last, cl.parser.Buffered()
 	if p.LastActive = cl.Connected; cl.work != nil {
-		p.LastActive = cl.work.meter.began.Add(cl.work.meter.settled)
+		p.LastActive = cl.work.meter.now()
 	}
 }
 

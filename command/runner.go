@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"slices"
+	"strconv"
 	"time"
 
 	"gridis/resp"
@@ -20,6 +21,7 @@ type runner struct {
 	client  *Client
 	release func() bool
 	action  pending
+	atomic  bool
 }
 
 // timerSpec stands for the caller of a command that shares its transaction with the timer's own changes.
@@ -28,21 +30,24 @@ var timerSpec = &Spec{id: "timer", Event: "timer"}
 var errPaused = errors.New("the tenant's writes are paused")
 
 func (e *Engine) timerHost(t *tenant.Tenant) scheduler.Host {
+	member := "standalone"
+	if e.Cluster != nil {
+		member = strconv.FormatUint(e.Cluster.Self(), 10)
+	}
 	return scheduler.Host{
 		NewRunner: func(ctx context.Context) scheduler.Runner { return e.newRunner(ctx, t) },
 		Now:       time.Now,
-		Member:    "standalone",
+		Member:    member,
 	}
 }
 
 func (e *Engine) newRunner(ctx context.Context, t *tenant.Tenant) *runner {
 	r, address := new(runner), &net.UnixAddr{Name: "timer"}
-	cl := &Client{Local: address, Remote: address, Connected: time.Now(), engine: e, transport: r, gone: make(chan struct{})}
-	cl.outbox.transport, cl.work = r, NewWorkspace()
+	cl := e.newClient(r, address, address)
+	cl.work = NewWorkspace()
 	cl.work.meter.start(0)
 	cl.enter(t, t.DefaultUser())
 	cl.SetProtocol(resp.RESP3)
-	cl.call = Call{Client: cl, Engine: e}
 	r.client, r.release = cl, context.AfterFunc(ctx, cl.Hangup)
 	return r
 }
@@ -82,8 +87,11 @@ func (r *runner) Prepare(action *scheduler.Action) (shards store.Shards, atomic 
 		cl.tx.Select(action.DB)
 		p.err = cl.admit(p)
 	}
+	if r.atomic = p.err != nil || p.Spec.Scope != ScopeShards; p.err == nil && cl.engine.Cluster != nil {
+		p.err = r.place()
+	}
 	switch {
-	case p.err == nil && p.Spec.Scope == ScopeShards:
+	case p.err == nil && !r.atomic:
 		return 0, false, nil
 	case p.err == nil:
 		return p.Shards(), true, nil
@@ -91,6 +99,18 @@ func (r *runner) Prepare(action *scheduler.Action) (shards store.Shards, atomic 
 		return 0, false, p.err
 	}
 	return 0, true, nil
+}
+
+// place sees whether the command stays within the timer's partition. If not, it is routed as a client's is.
+func (r *runner) place() (err error) {
+	cl, s := r.client, r.action.Spec
+	if cl.at, err = cl.destination(r.action.Request); err != nil {
+		return err
+	}
+	if r.atomic = r.atomic && (cl.at.manner == atLeader || cl.at.manner == here && !s.spansSlots()); r.atomic {
+		return cl.admitHere(s)
+	}
+	return nil
 }
 
 func (r *runner) begin() error {
@@ -106,6 +126,10 @@ func (r *runner) Locked(shards store.Shards, work func(*store.Tx)) error {
 	if err := r.begin(); err != nil {
 		return err
 	}
+	// The scheduler sees for itself whether it leads a spread tenant's timer.
+	if tx.Serves = store.AllShards; r.client.engine.Spread(r.client.tenant) {
+		tx.Serves = 0
+	}
 	if err := tx.Lock(shards); err != nil {
 		return err
 	}
@@ -116,14 +140,7 @@ func (r *runner) Locked(shards store.Shards, work func(*store.Tx)) error {
 
 func (r *runner) Commit() { r.client.awaited = r.client.tx.Commit() }
 
-func (r *runner) Sync() error {
-	settled := make(chan struct{})
-	if r.client.awaited.Follow(func() { close(settled) }) {
-		<-settled
-	}
-	_, err := r.client.awaited.Outcome()
-	return err
-}
+func (r *runner) Sync() error { return r.client.awaited.Wait() }
 
 func (r *runner) Run(run *scheduler.Run, maxBytes int) ([]byte, error) {
 	cl, p, reply := r.client, &r.action, &r.client.work.reply
@@ -131,7 +148,7 @@ func (r *runner) Run(run *scheduler.Run, maxBytes int) ([]byte, error) {
 	switch {
 	case p.err != nil:
 		cl.reject(p.Spec, p.err, reply)
-	case p.Spec.Scope == ScopeShards:
+	case !r.atomic:
 		cl.work.meter.start(0)
 		cl.execute(p)
 	default:

@@ -42,7 +42,11 @@ func SplitKeys(count int64, rest [][]byte) (keys, args [][]byte, err error) {
 }
 
 func (e *Engine) newLua(t *tenant.Tenant) *scripting.Runtime {
-	return scripting.New(scripting.Options{Budget: e.luaBudget, Busy: &t.Busy, Log: slog.With("tenant", t.Name), RedisVersion: RedisVersion})
+	options := scripting.Options{Budget: e.luaBudget, Busy: &t.Busy, Log: slog.With("tenant", t.Name), RedisVersion: RedisVersion}
+	if e.Cluster != nil {
+		options.Share = func(source string) { e.Cluster.ShareScript(t, source) }
+	}
+	return scripting.New(options)
 }
 
 // scriptHost implements scripting.Host.

@@ -36,6 +36,15 @@ func MaySee(t *tenant.Tenant, setting conf.Setting) bool {
 // Configure changes settings, given as names and values in turn, for a tenant: all of them
 // or none. tx holds all of the tenant's locks.
 func (e *Engine) Configure(tx *store.Tx, t *tenant.Tenant, pairs [][]byte) error {
+	if err := e.configure(tx, t, pairs); err != nil || e.Cluster == nil {
+		return err
+	}
+	sort, _ := t.Store.Sort(settingSort) // every tenant has it
+	sort.Definitions.(*storedSettings).define(tx, pairs)
+	return nil
+}
+
+func (e *Engine) configure(tx *store.Tx, t *tenant.Tenant, pairs [][]byte) error {
 	e.tuning.Lock()
 	defer e.tuning.Unlock()
 	server, scratch := e.Settings().Clone(), e.Settings().Clone()
@@ -70,7 +79,10 @@ func (e *Engine) Configure(tx *store.Tx, t *tenant.Tenant, pairs [][]byte) error
 			return errSetting("maxmemory", err)
 		}
 	}
-	if e.Keeper == nil && (seen["save"] || seen["appendonly"]) && !server.MemoryOnly() {
+	if e.Cluster != nil && !server.AppendOnly {
+		return errSetting("appendonly", errors.New("a member of a cluster needs its log"))
+	}
+	if e.Saver == nil && (seen["save"] || seen["appendonly"]) && !server.MemoryOnly() {
 		return ErrMemoryOnly
 	}
 	if seen["requirepass"] {

@@ -29,6 +29,7 @@ type Spec struct {
 	Keys     []Keys
 	Channels Channels
 	Scope    Scope
+	Merge    Merge
 	// Event labels the command's changes. The default is its name in lower case.
 	Event string
 	// Category replaces the family's ACL category.
@@ -86,6 +87,8 @@ const (
 	Secret                         // its arguments are never logged or shown
 	Random                         // its reply depends on chance or on the clock
 	Defines                        // may change a shared definition: a tenant, user, keyset or code
+	Tunes                          // changes settings, which in a cluster are definitions
+	PerNode                        // on the port for cluster clients, it covers only the shards that this member leads
 	Unordered                      // the order of its reply's items is unspecified
 )
 

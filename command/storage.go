@@ -36,11 +36,19 @@ type storedTenants struct {
 }
 
 func (s storedTenants) Reconsider()        { s.engine.Tenants.Reconsider() }
-func (s storedTenants) Reinstalled() error { return s.engine.configureUsers() }
+func (s storedTenants) Reinstalled() error { return s.engine.ConfigureUsers() }
+
+// keeperSaver implements Saver.
+type keeperSaver struct{ *persist.Keeper }
+
+func (k keeperSaver) Saves() persist.Status { return k.Status() }
 
 // role says which of a tenant's shards may be read, and which of those written.
-func (e *Engine) role(*tenant.Tenant) (readable, writable store.Shards) {
+func (e *Engine) role(t *tenant.Tenant) (readable, writable store.Shards) {
 	switch trouble := e.trouble(); {
+	case e.Cluster != nil:
+		led := e.Cluster.Led(t)
+		return led, led
 	case trouble == nil:
 		return store.AllShards, store.AllShards
 	case trouble.Loading || trouble.Repaired != nil:
@@ -117,6 +125,13 @@ const ErrLoading resp.Error = "LOADING Gridis is loading the dataset in memory"
 func (c *Call) AwaitCommit(commit *store.Commit) (err error) {
 	c.Aside(func() { err = commit.Wait() })
 	return err
+}
+
+// AwaitEarlierReplies is for a command that holds no lock and has replied nothing.
+func (c *Call) AwaitEarlierReplies() {
+	c.Client.flush(false)
+	c.replyStart = 0
+	_ = c.AwaitCommit(c.Client.outbox.lastCommit()) // a failure is in those replies
 }
 
 // Aside runs work that may wait, and that uses neither the transaction nor the reply.

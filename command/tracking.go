@@ -22,6 +22,11 @@ type Tracking struct {
 // RedirectBroken reports whether an invalidation has found nobody to go to.
 func (t *Tracking) RedirectBroken() bool { return t.broken.Load() }
 
+// extends reports whether t, which may be nil, can take over from old without a stop in between.
+func (t *Tracking) extends(old *Tracking) bool {
+	return t != nil && !slices.ContainsFunc(old.Prefixes, func(prefix string) bool { return !slices.Contains(t.Prefixes, prefix) })
+}
+
 // Tracking is nil while it is off.
 func (cl *Client) Tracking() *Tracking { return cl.tracking }
 
@@ -68,6 +73,9 @@ func (cl *Client) Invalidate(keys []string, commit *store.Commit) {
 	target, p := cl, cl.Profile()
 	if p.Tracking == nil {
 		return
+	}
+	if cl.shadow != nil {
+		p.Protocol = resp.RESP3 // for its envoy, which knows whom to tell and how
 	}
 	if p.Tracking.Broadcast && keys != nil {
 		keys = slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !cl.MayAccess([]byte(key), Reads) })

@@ -23,8 +23,8 @@ func (t *Table) catalog() *acl.Catalog {
 	return acl.NewCatalog(commands)
 }
 
-// configureUsers comes after any stored users are restored, so that the settings override them.
-func (e *Engine) configureUsers() error {
+// ConfigureUsers comes after any stored users are restored, so that the settings override them.
+func (e *Engine) ConfigureUsers() error {
 	s, operator := e.Settings(), e.Tenants.Default()
 	if s.ACLFile != "" {
 		if len(s.Users) > 0 {

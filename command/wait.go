@@ -43,9 +43,11 @@ func (cl *Client) whileParked(wait func()) {
 	host{cl}.HandOver()
 	cl.settleMeter()
 	cl.parked = true
-	cl.flush(true)
+	if cl.flush(true); cl.shadow != nil {
+		cl.shadow.sayParked()
+	}
 	wait()
-	cl.parked = false
+	cl.parked, cl.work.waitingSince = false, time.Time{}
 	cl.outbox.begin()
 	cl.skipMeter()
 }

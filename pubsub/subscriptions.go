@@ -7,6 +7,9 @@ import (
 
 // Subscriptions is one client's record of what it listens to. Only that client uses it.
 type Subscriptions struct {
+	// Changed, if not nil, hears of each subscription that is added or removed.
+	Changed func(kind Kind, name string, added bool)
+
 	hub        *Hub
 	subscriber Subscriber
 	names      [Kinds]map[string]struct{}
@@ -21,14 +24,18 @@ func (s *Subscriptions) Add(kind Kind, name string) {
 		s.names[kind] = map[string]struct{}{}
 	}
 	s.names[kind][name] = struct{}{}
-	s.hub.Subscribe(kind, name, s.subscriber)
+	if s.hub.Subscribe(kind, name, s.subscriber); s.Changed != nil {
+		s.Changed(kind, name, true)
+	}
 }
 
 // Remove unsubscribes.
 func (s *Subscriptions) Remove(kind Kind, name string) {
 	if _, subscribed := s.names[kind][name]; subscribed {
 		delete(s.names[kind], name)
-		s.hub.Unsubscribe(kind, name, s.subscriber)
+		if s.hub.Unsubscribe(kind, name, s.subscriber); s.Changed != nil {
+			s.Changed(kind, name, false)
+		}
 	}
 }
 

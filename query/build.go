@@ -103,6 +103,12 @@ type IndexStatus struct {
 	Bytes    int64
 }
 
+// Merge adds the status of the same index in other shards.
+func (s *IndexStatus) Merge(other IndexStatus) {
+	s.Ready, s.Progress = s.Ready && other.Ready, min(s.Progress, other.Progress)
+	s.Items, s.Bytes = s.Items+other.Items, s.Bytes+other.Bytes
+}
+
 // Status describes each of the keyset's indexes.
 func (k *Keyset) Status(tx *store.Tx) (statuses []IndexStatus) {
 	for _, x := range k.indexes {

@@ -76,10 +76,8 @@ func (s *Search) Delete(shards store.Shards) (deleted int, err error) {
 // It returns none only if it has found none.
 func (s *Search) Take(shards store.Shards) (taken []Row, err error) {
 	for len(taken) == 0 && err == nil {
-		// Takers then seldom meet, and no shard's entries wait for ever.
-		s.firstShard = rand.IntN(store.ShardCount)
 		var found []Row
-		if found, err = s.Find(shards); len(found) == 0 {
+		if found, err = s.FindToTake(shards); len(found) == 0 {
 			break
 		}
 		var holders store.Shards
@@ -93,6 +91,12 @@ func (s *Search) Take(shards store.Shards) (taken []Row, err error) {
 		})
 	}
 	return taken, err
+}
+
+// FindToTake is Find from any shard on, so that takers seldom meet, and no shard's entries wait for ever.
+func (s *Search) FindToTake(shards store.Shards) ([]Row, error) {
+	s.firstShard = rand.IntN(store.ShardCount)
+	return s.Find(shards)
 }
 
 // TakeAmong is Take with a choice of some keys, whose shards are locked.

@@ -29,18 +29,28 @@ type Cursor struct {
 	item   []byte // with SortBy the last one given, and otherwise the next to test
 }
 
-// Page returns up to Limit rows from the cursor on.
+// Begin gives the zero Cursor its plan, which all pages keep.
+func (s *Search) Begin(c Cursor) (Cursor, error) {
+	if c.begun {
+		return c, nil
+	}
+	p, err := s.Plan(store.AllShards)
+	if err != nil {
+		return c, err
+	}
+	return Cursor{begun: true, method: p.Method, index: p.Index()}, nil
+}
+
+// Ended reports whether a cursor that a page has given is the end of the search.
+func (c Cursor) Ended() bool { return !c.begun }
+
+// Page returns up to Limit rows from a cursor that has begun.
 //
 // Without SortBy, shards are read in turn, and the page ends early at one that is
 // not among shards. With it, every shard has a say in every page: if there are
 // others, Merge their rows and ask After for the cursor.
 func (s *Search) Page(c Cursor, shards store.Shards) (rows []Row, next Cursor, err error) {
-	var p *Plan
-	if c.begun {
-		p, err = s.resume(c)
-	} else if p, err = s.plan(store.AllShards, shards); err == nil {
-		c = Cursor{begun: true, method: p.Method, index: p.Index()}
-	}
+	p, err := s.resume(c)
 	switch {
 	case err != nil:
 		return nil, Cursor{}, err

@@ -43,10 +43,7 @@ func (p *Plan) Index() []byte {
 }
 
 // Plan picks the way that tests the fewest entries.
-func (s *Search) Plan(shards store.Shards) (*Plan, error) { return s.plan(shards, shards) }
-
-// plan is for shards, judging by those that are at hand.
-func (s *Search) plan(shards, atHand store.Shards) (*Plan, error) {
+func (s *Search) Plan(shards store.Shards) (*Plan, error) {
 	p := s.planByKey(shards)
 	if p.Method == Lookup {
 		return p, nil
@@ -65,7 +62,7 @@ func (s *Search) plan(shards, atHand store.Shards) (*Plan, error) {
 		}
 	}
 	if len(candidates) > 1 || len(candidates) == 1 && order != nil && order != candidates[0].index {
-		entries, err := s.estimate(candidates, p.Shards&atHand)
+		entries, err := s.estimate(candidates, p.Shards)
 		if err != nil {
 			return nil, err
 		}

@@ -40,10 +40,15 @@ func (r *Registry) RenewsOnRead() bool {
 	return c != nil && c.renewsOnRead
 }
 
+// Renews reports whether reading a key renews its TTL. It needs RenewsOnRead.
+func (r *Registry) Renews(key []byte) bool {
+	return r.catalog.Load().policyFor(key).RenewedBy&Reading != 0
+}
+
 // NoteRead says that the command under way has returned a key's value. It needs RenewsOnRead, under a lock.
 func (r *Registry) NoteRead(tx *store.Tx, key []byte) {
 	c := r.catalog.Load()
-	if c.policyFor(key).RenewedBy&Reading == 0 || !tx.Locked().Covers(store.ShardOf(key)) {
+	if !r.Renews(key) || !tx.Locked().Covers(store.ShardOf(key)) {
 		return
 	}
 	if e := tx.Peek(tx.DB(), key); e.Exists() {

@@ -9,8 +9,8 @@ import (
 )
 
 // ResolveHas evaluates the example's $has clauses, which must come before any other use of it.
-// The entries that refer are those that readable admits.
-func (s *Search) ResolveHas(r *Registry, readable func(key []byte) bool) error {
+// The entries that refer are those that readable admits. texts runs Texts over all shards, for each clause in turn.
+func (s *Search) ResolveHas(r *Registry, readable func(key []byte) bool, texts func(inner *Search, name []byte) (Texts, error)) error {
 	for _, has := range s.Example.Has {
 		children, err := r.Named(has.Keyset)
 		if err != nil {
@@ -21,21 +21,24 @@ func (s *Search) ResolveHas(r *Registry, readable func(key []byte) bool) error {
 			return fmt.Errorf("$has needs the keyset '%s' to have a REFERENCE to '%s'", children.Name, s.Keyset)
 		}
 		inner := &Search{Tx: s.Tx, Caller: s.Caller, Visible: readable, MaxResults: s.MaxResults, Keyset: children, Example: has.Example}
-		if err := inner.ResolveHas(r, readable); err != nil {
+		if err := inner.ResolveHas(r, readable, texts); err != nil {
 			return err
 		}
-		texts, err := inner.Texts([]byte(name), store.AllShards)
+		references, err := texts(inner, []byte(name))
 		if err != nil {
 			return err
 		}
-		s.Keyset.admit(has, texts)
+		s.Keyset.admit(has, references)
 	}
 	return nil
 }
 
-// Texts is the set of values that the matches have for an attribute. Sets merge by union.
-func (s *Search) Texts(name []byte, shards store.Shards) (map[string]struct{}, error) {
-	return planned(s, shards, func(p *Plan) (map[string]struct{}, error) {
+// Texts is a set of attributes' values.
+type Texts = map[string]struct{}
+
+// Texts is the values that the matches have for an attribute. Sets merge by union.
+func (s *Search) Texts(name []byte, shards store.Shards) (Texts, error) {
+	return planned(s, shards, func(p *Plan) (Texts, error) {
 		texts := map[string]struct{}{}
 		return texts, s.each(p, func() {
 			s.view.Any(attribute.Scope{}, name, func(text []byte) bool {

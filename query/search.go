@@ -36,6 +36,15 @@ type Search struct {
 
 	Keyset  *Keyset
 	Example *example.Example
+	Shape
+
+	firstShard int // of Find
+	view       attribute.View
+	ranks      attribute.Ranks
+}
+
+// Shape is which of the matches are wanted, in what order, and with what.
+type Shape struct {
 	// SortBy is nil for any order. Descending is the exact reverse of ascending.
 	SortBy     []byte
 	Descending bool
@@ -44,10 +53,6 @@ type Search struct {
 	// Rows carry all their attributes, or those that Return names, or none.
 	WithValues bool
 	Return     [][]byte
-
-	firstShard int // of Find
-	view       attribute.View
-	ranks      attribute.Ranks
 }
 
 // Matches tests an entry, whose shard is locked.

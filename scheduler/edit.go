@@ -45,6 +45,16 @@ func (s *Scheduler) Delete(tx *store.Tx, name string) {
 	}
 }
 
+// Withdraw deletes the timer of one home, which must be locked, with no event: it lives on in another.
+func (s *Scheduler) Withdraw(tx *store.Tx, name string, home int) {
+	s.mu.Lock()
+	t, found := s.timers.Get(probe(name, home))
+	s.mu.Unlock()
+	if found {
+		s.remove(tx, t)
+	}
+}
+
 // SetPaused pauses or resumes a timer. Due times that fall in a pause are not
 // missed but passed over, except that a one-shot timer runs when it is resumed.
 func (s *Scheduler) SetPaused(tx *store.Tx, name string, paused bool) {

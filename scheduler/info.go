@@ -22,6 +22,8 @@ type Info struct {
 	Runs            int64
 	// Due is the next due time, or schedule.Never. For a paused timer it is what a Resume would make it.
 	Due int64
+	// Cursor is its place in a Scan.
+	Cursor uint64
 
 	history history
 }
@@ -53,7 +55,7 @@ func (s *Scheduler) info(t *timer) *Info {
 	spec := t.decode()
 	return &Info{
 		Name: t.name, Spec: spec, Paused: t.paused, Running: t.history.unfinished(),
-		Runs: t.runs, Due: t.resumedDue(spec, s.now()), history: t.history,
+		Runs: t.runs, Due: t.resumedDue(spec, s.now()), Cursor: uint64(t.hash), history: t.history,
 	}
 }
 
@@ -102,11 +104,12 @@ func (s *Scheduler) Invoking(processor string, version int64) (name string, foun
 		invoked, digits, _ := strings.Cut(target, "@")
 		if pinned, _ := strconv.ParseInt(digits, 10, 64); invoked == processor && (version == 0 || version == pinned) {
 			s.timers.Scan(func(t *timer) bool {
-				name = t.name
-				return !strings.Contains(t.spec, target) || t.decode().Processor != target
+				if !found && s.store.Led().Covers(t.shard()) && strings.Contains(t.spec, target) && t.decode().Processor == target {
+					name, found = t.name, true
+				}
+				return !found
 			})
-			return name, true
 		}
 	}
-	return "", false
+	return name, found
 }

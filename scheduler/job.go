@@ -54,22 +54,26 @@ func (j *job) act() ([]byte, error) {
 	return j.runner.Run(&j.run, j.options.Load().MaxResultBytes)
 }
 
-// complete does the rest of a run that is not atomic. If the server stops first, the mark stands.
+// complete does the rest of a run that is not atomic. If the server stops first, or ceases to lead the timer, the mark stands.
 func (j *job) complete() {
 	var result []byte
 	failure := j.runner.Sync()
 	if failure == nil {
 		result, failure = j.act()
 	}
-	for j.underWay() && j.ctx.Err() == nil {
+	home := j.spec.Home(j.run.Timer)
+	for j.underWay() && j.ctx.Err() == nil && j.store.Led().Covers(home) {
 		err := j.runner.Locked(j.Locks(j.run.Timer), func(tx *store.Tx) {
-			if tx.Locked().Covers(j.Locks(j.run.Timer)) {
+			if tx.Locked().Covers(j.Locks(j.run.Timer)) && j.store.Led().Covers(home) {
 				j.finish(tx, result, failure)
 			}
 		})
 		if err != nil {
 			time.Sleep(retryDelay)
 		}
+	}
+	if j.underWay() {
+		j.release(j.run.Timer)
 	}
 }
 

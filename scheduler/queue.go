@@ -65,7 +65,7 @@ func (s *Scheduler) next() (first *timer) {
 func (s *Scheduler) claim(t *timer, scheduled bool) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if now, _ := s.timers.Get(t); now != t || s.running[t.name] != 0 || scheduled && !s.led.Covers(t.shard()) {
+	if now, _ := s.timers.Get(t); now != t || s.running[t.name] != 0 || !s.store.Led().Covers(t.shard()) || scheduled && !s.led.Covers(t.shard()) {
 		return false
 	}
 	s.running[t.name] = t.shard()
@@ -78,7 +78,7 @@ func (s *Scheduler) release(name string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.running, name)
-	if t := s.first(name); t != nil {
+	for t := range s.named(name) {
 		s.enqueue(t)
 	}
 }

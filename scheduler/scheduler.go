@@ -11,6 +11,7 @@ package scheduler
 
 import (
 	"context"
+	"iter"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -116,15 +117,31 @@ func (s *Scheduler) find(name string) *timer {
 	return s.first(name)
 }
 
-// first needs the mutex. Only while a move is being restored can a name have two homes.
-func (s *Scheduler) first(name string) (found *timer) {
-	s.timers.Ascend(probe(name, 0), func(t *timer) bool {
-		if t.name == name {
-			found = t
+// first finds a timer whose home this server may show. It needs the mutex.
+func (s *Scheduler) first(name string) *timer {
+	for t := range s.named(name) {
+		if s.store.Led().Covers(t.shard()) {
+			return t
 		}
-		return false
-	})
-	return found
+	}
+	return nil
+}
+
+// named needs the mutex. A name has two homes only while it moves from one to another.
+func (s *Scheduler) named(name string) iter.Seq[*timer] {
+	return func(yield func(*timer) bool) {
+		s.timers.Ascend(probe(name, 0), func(t *timer) bool { return t.name == name && yield(t) })
+	}
+}
+
+// Homes is the shards that have a timer of this name.
+func (s *Scheduler) Homes(name string) (homes store.Shards) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for t := range s.named(name) {
+		homes |= t.shard()
+	}
+	return homes
 }
 
 // replace puts t in old's place, in a way that tx can undo. Either may be nil.

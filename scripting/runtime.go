@@ -27,6 +27,8 @@ type Options struct {
 	Busy   Gate
 	// Log takes what scripts pass to redis.log.
 	Log *slog.Logger
+	// Share, in a cluster, tells the other members' Scripts.Hear of a source that EVAL has brought.
+	Share func(source string)
 	// RedisVersion is three numbers with dots between.
 	RedisVersion string
 }
@@ -54,6 +56,7 @@ func New(options Options) *Runtime {
 func (r *Runtime) Definitions() map[string]store.Definitions {
 	return map[string]store.Definitions{
 		r.Scripts.loaded.sort:      &r.Scripts.loaded,
+		flushSort:                  &r.Scripts.flushes,
 		r.Libraries.libraries.sort: &r.Libraries.libraries,
 		r.Processors.heads.sort:    &r.Processors.heads,
 		r.Processors.versions.sort: &r.Processors.versions,

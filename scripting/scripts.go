@@ -24,6 +24,8 @@ type Script struct {
 // latest that EVAL has seen. All its methods but Bytes need every shard.
 type Scripts struct {
 	loaded   shelf[*Script]
+	flushes  flushes
+	heard    heard
 	machines pool
 
 	byDigest, bySource map[string]*Script
@@ -35,7 +37,7 @@ type Scripts struct {
 func (s *Scripts) attach(r *Runtime) {
 	s.machines.runtime, s.machines.kind = r, scriptKind
 	s.byDigest, s.bySource = map[string]*Script{}, map[string]*Script{}
-	s.loaded.sort = "script"
+	s.loaded.sort, s.flushes.scripts = "script", s
 	s.loaded.decode = func(_ string, value []byte) (*Script, error) {
 		source, err := decodeSource(value)
 		if err != nil {
@@ -63,6 +65,20 @@ func (s *Scripts) Find(digest []byte) *Script {
 	return s.byDigest[string(digest)]
 }
 
+// Recall is Find for a script that another member has told of.
+func (s *Scripts) Recall(call *Call, digest []byte) (*Script, error) {
+	if source, known := s.heard.find(string(digest)); known {
+		return s.Cache(call, []byte(source))
+	}
+	return nil, nil
+}
+
+// Knows reports whether Find or Recall would find a script.
+func (s *Scripts) Knows(digest []byte) bool {
+	_, heardOf := s.heard.find(string(digest))
+	return heardOf || s.Find(digest) != nil
+}
+
 // Cache returns the script with this source, compiling it if it is new.
 func (s *Scripts) Cache(call *Call, source []byte) (*Script, error) {
 	if script := s.bySource[string(source)]; script != nil {
@@ -80,6 +96,9 @@ func (s *Scripts) Cache(call *Call, source []byte) (*Script, error) {
 	s.byDigest[digest], s.bySource[script.Source] = script, script
 	script.place = s.latestFirst.PushFront(script)
 	s.cachedBytes.Add(script.bytes())
+	if share := s.machines.runtime.options.Share; share != nil && s.Hear(script.Source) {
+		share(script.Source)
+	}
 	return script, nil
 }
 
@@ -104,6 +123,12 @@ func (s *Scripts) Load(call *Call, source []byte) (*Script, error) {
 // Flush forgets every script.
 func (s *Scripts) Flush(tx *store.Tx) {
 	s.loaded.clear(tx)
+	s.flushes.add(tx)
+	s.clearCache()
+}
+
+func (s *Scripts) clearCache() {
+	s.heard.clear()
 	for _, script := range s.byDigest {
 		s.uncache(script)
 	}
@@ -142,4 +167,6 @@ func (s *Scripts) Evicted() int64 { return s.evicted }
 func (s *Scripts) ResetEvicted() { s.evicted = 0 }
 
 // Bytes is the memory that the scripts hold.
-func (s *Scripts) Bytes() int64 { return s.loaded.bytes.Load() + s.cachedBytes.Load() }
+func (s *Scripts) Bytes() int64 {
+	return s.loaded.bytes.Load() + s.cachedBytes.Load() + s.heard.bytes.Load()
+}

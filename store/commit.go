@@ -1,6 +1,8 @@
 package store
 
 import (
+	"cmp"
+	"math"
 	"sync"
 	"sync/atomic"
 )
@@ -14,19 +16,42 @@ type Log interface {
 	Append(tx *Tx, changes []Change) *Commit
 }
 
+// SharedLog is a Log that other servers may take over, so that a read too has an outcome.
+type SharedLog interface {
+	Log
+	// Confirm succeeds if what the shards hold, which are locked, commits and is the latest there is.
+	Confirm(s *Store, shards Shards) *Commit
+}
+
 // Commit is the outcome, perhaps still unknown, of a place in a Log. If one
-// fails, so must all that follow it. The nil Commit has succeeded.
+// fails, so must all that follow it in its lane. The nil Commit has succeeded.
 type Commit struct {
-	sequence uint64
-	settled  atomic.Bool
-	err      error
+	lane, sequence uint64
+	settled        atomic.Bool
+	err            error
 
 	mu        sync.Mutex
 	followers []func()
 }
 
-// NewCommit returns an open Commit. Later places have higher sequence numbers.
-func NewCommit(sequence uint64) *Commit { return &Commit{sequence: sequence} }
+// noLane is that of the commits that are in no order with any other.
+const noLane = math.MaxUint64
+
+// NewCommit returns an open Commit, in a Log that has only one lane. Later places have higher sequence numbers.
+func NewCommit(sequence uint64) *Commit { return NewCommitIn(0, sequence) }
+
+// NewCommitIn is NewCommit for a Log whose lanes commit independently.
+func NewCommitIn(lane, sequence uint64) *Commit { return &Commit{lane: lane, sequence: sequence} }
+
+// NewCondition returns an open Commit that is in no Log.
+func NewCondition() *Commit { return NewCommitIn(noLane, 0) }
+
+// Failed returns a Commit that has.
+func Failed(err error) *Commit {
+	c := NewCondition()
+	c.Settle(err)
+	return c
+}
 
 // Settle gives the outcome, once, and runs what was waiting for it.
 func (c *Commit) Settle(err error) {
@@ -77,10 +102,37 @@ func (c *Commit) Outcome() (settled bool, err error) {
 	return true, c.err
 }
 
-// Later returns whichever of the two must be waited for in order to have both.
+// Later returns what must be waited for in order to have both.
 func (c *Commit) Later(other *Commit) *Commit {
-	if c == nil || other != nil && other.sequence > c.sequence {
+	if c == nil || c == other {
 		return other
 	}
-	return c
+	return c.orLater(other)
+}
+
+func (c *Commit) orLater(other *Commit) *Commit {
+	switch {
+	case other == nil:
+		return c
+	case c.lane == other.lane && c.lane != noLane:
+		if other.sequence > c.sequence {
+			return other
+		}
+		return c
+	case c.succeeded():
+		return other
+	case other.succeeded():
+		return c
+	}
+	both := NewCondition()
+	c.then(func() { other.then(func() { both.Settle(cmp.Or(c.err, other.err)) }) })
+	return both
+}
+
+func (c *Commit) succeeded() bool { return c.settled.Load() && c.err == nil }
+
+func (c *Commit) then(next func()) {
+	if !c.Follow(next) {
+		next()
+	}
 }

@@ -90,4 +90,7 @@ func HashTag(key []byte) []byte {
 // Slot is a key's Redis Cluster slot.
 func Slot(key []byte) int { return int(crc16(HashTag(key)) % SlotCount) }
 
+// ShardOfSlot is the set that holds just a slot's shard.
+func ShardOfSlot(slot int) Shards { return 1 << (slot / (SlotCount / ShardCount)) }
+
 func shardIndex(key []byte) uint8 { return uint8(Slot(key) / (SlotCount / ShardCount)) }

@@ -9,12 +9,31 @@ type Counts struct {
 	Evicted, Changes         int64
 }
 
+// Add adds other shards' totals.
+func (c *Counts) Add(other Counts) {
+	c.Hits += other.Hits
+	c.Misses += other.Misses
+	c.Expired += other.Expired
+	c.ExpiredElements += other.ExpiredElements
+	c.Evicted += other.Evicted
+	c.Changes += other.Changes
+}
+
 // Size describes a database.
 type Size struct {
 	Keys           int
 	Expiring       int   // keys with a deadline
 	ExpiringFields int   // keys with an element that has one
 	MeanTTLMillis  int64 // over the keys with a deadline, to the second
+}
+
+// Add adds other shards' part of the database.
+func (s *Size) Add(other Size) {
+	if s.Expiring += other.Expiring; s.Expiring > 0 {
+		s.MeanTTLMillis += int64(float64(other.MeanTTLMillis-s.MeanTTLMillis) * float64(other.Expiring) / float64(s.Expiring))
+	}
+	s.Keys += other.Keys
+	s.ExpiringFields += other.ExpiringFields
 }
 
 // Size measures a database's part in the locked shards.
@@ -37,13 +56,7 @@ func (tx *Tx) Size(db int) (size Size) {
 // Counts sums the locked shards' totals.
 func (tx *Tx) Counts() (sum Counts) {
 	for i := range tx.locked.All() {
-		c := &tx.store.shards[i].counts
-		sum.Hits += c.Hits
-		sum.Misses += c.Misses
-		sum.Expired += c.Expired
-		sum.ExpiredElements += c.ExpiredElements
-		sum.Evicted += c.Evicted
-		sum.Changes += c.Changes
+		sum.Add(tx.store.shards[i].counts)
 	}
 	return sum
 }

@@ -43,6 +43,7 @@ type Packing struct {
 type Store struct {
 	shards   [ShardCount]shard
 	options  Options
+	shared   bool // the Log is a SharedLog
 	sorts    []Sort
 	led      atomic.Uint32 // Shards
 	packing  atomic.Pointer[Packing]
@@ -72,6 +73,7 @@ type shard struct {
 // New returns an empty store.
 func New(options Options) *Store {
 	s := &Store{options: options}
+	_, s.shared = options.Log.(SharedLog)
 	s.earliest.Store(table.Never)
 	s.packing.Store(&Packing{})
 	s.Lead(AllShards)
@@ -80,6 +82,9 @@ func New(options Options) *Store {
 
 // Number is Options.Number.
 func (s *Store) Number() uint64 { return s.options.Number }
+
+// Shared reports whether the store's Log is a SharedLog.
+func (s *Store) Shared() bool { return s.shared }
 
 // Lead says which shards hold the truth, and so may be served. The others are being
 // loaded, or copy another server's, so nothing in them expires or is evicted.

@@ -31,6 +31,9 @@ type Survey struct {
 
 // Survey adds a locked shard's share to a survey.
 func (tx *Tx) Survey(s *Survey, shardIndex int) {
+	if !tx.store.Led().Covers(1 << shardIndex) {
+		return
+	}
 	policy, seconds := tx.store.Policy(), tx.seconds()
 	for db, sp := range tx.store.shards[shardIndex].spaces {
 		keys := sp.evictable(policy)

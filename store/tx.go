@@ -151,6 +151,9 @@ func (tx *Tx) log(changes []Change) (commit *Commit) {
 	if slices.ContainsFunc(changes, func(c Change) bool { return c.Op.Stored() }) {
 		commit = tx.store.options.Log.Append(tx, changes)
 	}
+	if tx.store.shared {
+		return commit // whoever shows a read asks SharedLog.Confirm
+	}
 	if commit != nil {
 		for i := range tx.locked.All() {
 			tx.store.shards[i].pending = commit

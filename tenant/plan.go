@@ -20,6 +20,8 @@ type Plan struct {
 	MaxOps     int64
 	Spread     bool
 	NearCache  int64
+	// PlacedAt is the cluster's generation when Spread last changed. What the tenant wrote before that is void.
+	PlacedAt uint64 `json:",omitempty"`
 }
 
 // record is a tenant as it is stored. Once shared it is never changed.

@@ -158,7 +158,7 @@ func (r *Registry) add(name string, rec *record) *Tenant {
 	t.Users.Set(nil, DefaultName, t.fullRights(rec.FirstHash))
 	r.adopt(t, rec)
 	r.keepDefinitions(t)
-	defer r.reconsider(t)
+	defer r.ReconsiderOne(t)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.tenants[name], r.numbered[rec.Number], r.listed = t, t, nil

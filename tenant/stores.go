@@ -58,18 +58,3 @@ func (r *Registry) keepDefinitions(t *Tenant) {
 	t.Store.Keep(store.Sort{Name: journal.HeaderSort, Shared: true, Definitions: t.Journals.Headers()})
 	t.Store.Keep(store.Sort{Name: journal.Sort, Definitions: t.Journals, Wipe: t.Journals.Wipe})
 }
-
-// Reconsider asks RegistryOptions.Role about every tenant again.
-func (r *Registry) Reconsider() {
-	for _, t := range r.All() {
-		r.reconsider(t)
-	}
-}
-
-func (r *Registry) reconsider(t *Tenant) {
-	r.roles.Lock()
-	defer r.roles.Unlock()
-	readable, writable := r.options.Role(t)
-	t.Store.Lead(readable)
-	t.Timers.Lead(writable)
-}

@@ -17,6 +17,7 @@ import (
 	"gridis/store"
 	"gridis/store/hash"
 	"gridis/tenant/acl"
+	"gridis/tenant/near"
 )
 
 // Options are the settings that a tenant may change while it runs.
@@ -66,6 +67,8 @@ type Tenant struct {
 	// Tuned is the settings that the tenant has changed for itself. Whoever calls Configure guards it.
 	Tuned map[string]string
 
+	shared    store.SharedLog // nil on a single node
+	near      atomic.Pointer[near.Cache]
 	mapEvents *mapevent.Feed
 	notifier  *keyspace.Notifier
 	options   atomic.Pointer[Options]
@@ -73,11 +76,14 @@ type Tenant struct {
 	memory    memory
 	members   members
 
+	suspendedUntil atomic.Int64 // Unix nanoseconds
+
 	expiring, evicting, compacting, indexing sync.Mutex // held by the goroutine that is at it
 }
 
 func newTenant(name string, rec *record, log store.Log, commands *acl.Catalog) *Tenant {
 	t := &Tenant{Name: name, Users: acl.NewUsers(acl.Dialect{Catalog: commands})}
+	t.shared, _ = log.(store.SharedLog)
 	t.Throttle.began = time.Now()
 	t.Store = store.New(store.Options{
 		Number:         rec.Number,

@@ -12,16 +12,18 @@ type Tx struct {
 	*store.Tx
 	// Tracker is that of the client whose transactions these are, if it has one.
 	Tracker *tracking.Tracker
-	// OnStandby lets Lock take shards that the store does not lead, for work that shows and changes no keys.
-	OnStandby bool
-	tenant    *Tenant
+	// Serves is the shards whose keys its transactions may show, and so which must be led if they are locked.
+	Serves store.Shards
+	tenant *Tenant
 }
 
 // ErrStandby says that a shard's keys are not this server's to show or change: see store.Store.Lead.
 var ErrStandby = errors.New("the keys are on standby")
 
 // NewTx returns a Tx on database 0 that holds no locks.
-func (t *Tenant) NewTx(host store.Host) *Tx { return &Tx{Tx: t.Store.NewTx(host), tenant: t} }
+func (t *Tenant) NewTx(host store.Host) *Tx {
+	return &Tx{Tx: t.Store.NewTx(host), Serves: store.AllShards, tenant: t}
+}
 
 // Lock starts a transaction, after any blocked clients that have first claim on
 // the shards' keys. It fails if a script is holding up the tenant, or with ErrStandby.
@@ -30,7 +32,7 @@ func (tx *Tx) Lock(shards store.Shards) error {
 		if err := tx.lock(shards); err != nil {
 			return err
 		}
-		if !tx.OnStandby && !tx.tenant.Store.Led().Covers(shards) {
+		if !tx.tenant.Store.Led().Covers(shards & tx.Serves) {
 			tx.Tx.Unlock()
 			return ErrStandby
 		}
@@ -60,8 +62,12 @@ func (tx *Tx) lock(shards store.Shards) error {
 // readers. Nothing that it read or wrote may be shown until the result succeeds.
 func (tx *Tx) Commit() *store.Commit {
 	changes, commit := tx.Tx.Commit()
+	t := tx.tenant
+	// A write vouches for what was read in its own partition.
+	if shown := tx.Locked() & tx.Serves; t.shared != nil && shown != 0 && (commit == nil || shown&(shown-1) != 0 && t.Plan().Spread) {
+		commit = commit.Later(t.shared.Confirm(t.Store, shown))
+	}
 	if len(changes) > 0 {
-		t := tx.tenant
 		t.Watches.read(changes)
 		t.Waiters.read(changes)
 		t.Arrivals.read(changes, &t.Waiters)
@@ -83,8 +89,10 @@ func (tx *Tx) Unlock() {
 	}
 }
 
-// Run is one whole transaction, for work that has no reply to hold back.
+// Run is one whole transaction, for work that has no reply to hold back. The shards need not be led.
 func (tx *Tx) Run(shards store.Shards, work func()) error {
+	defer func(serves store.Shards) { tx.Serves = serves }(tx.Serves)
+	tx.Serves = 0
 	if err := tx.Lock(shards); err != nil {
 		return err
 	}
@@ -99,11 +107,11 @@ func (tx *Tx) serveWaiters() error {
 	if err := tx.lock(store.AllShards); err != nil {
 		return err
 	}
-	db, tracker := tx.DB(), tx.Tracker
+	db, tracker, serves := tx.DB(), tx.Tracker, tx.Serves
 	tx.Tracker = nil // what the waiters write is not our client's doing
 	tx.tenant.Waiters.serve(tx)
 	tx.Select(db)
-	tx.Tracker = tracker
+	tx.Tracker, tx.Serves = tracker, serves
 	tx.Tx.Unlock()
 	return nil
 }

@@ -107,7 +107,6 @@ func (u *upkeep) index(t *Tenant) {
 // inSteps takes turns round the shards, one short transaction at a time, and reports whether it finished.
 func (u *upkeep) inSteps(t *Tenant, shards store.Shards, step func(*store.Tx, int) (more bool)) bool {
 	tx := t.NewTx(Background{})
-	tx.OnStandby = true // where the store expires nothing
 	for shards != 0 {
 		for i := range shards.All() {
 			err := tx.Run(1<<i, func() {

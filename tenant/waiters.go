@@ -2,6 +2,8 @@ package tenant
 
 import (
 	"container/list"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -17,6 +19,9 @@ type Waiter struct {
 	// Retry runs the command again in tx, which holds every lock, and commits.
 	// It reports whether the waiter is finished.
 	Retry func(tx *Tx) bool
+	// Serves is the command's Tx.Serves. TurnAway ends its wait, because some of those shards are no longer led.
+	Serves   store.Shards
+	TurnAway func()
 
 	mu       sync.Mutex // held during Retry, so that Cancel knows whether it won
 	finished bool
@@ -30,6 +35,7 @@ type Waiter struct {
 type Waiters struct {
 	store       *store.Store
 	mu          sync.Mutex
+	all         map[*Waiter]struct{}
 	queues      map[dbKey]*waitQueue
 	ready       []dbKey
 	readyShards atomic.Uint32
@@ -69,8 +75,9 @@ func (ws *Waiters) Add(w *Waiter, db int, keys [][]byte) {
 	defer ws.mu.Unlock()
 	ws.count.Add(1)
 	if ws.queues == nil {
-		ws.queues = map[dbKey]*waitQueue{}
+		ws.all, ws.queues = map[*Waiter]struct{}{}, map[dbKey]*waitQueue{}
 	}
+	ws.all[w] = struct{}{}
 	w.places = make(map[dbKey]*list.Element, len(keys))
 	for _, key := range keys {
 		k := dbKey{db, string(key)}
@@ -104,6 +111,7 @@ func (ws *Waiters) finish(w *Waiter) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	ws.count.Add(-1)
+	delete(ws.all, w)
 	for k, place := range w.places {
 		queue := ws.queues[k]
 		if w.AnyChange {
@@ -114,6 +122,17 @@ func (ws *Waiters) finish(w *Waiter) {
 		}
 	}
 	w.places = nil
+}
+
+func (ws *Waiters) turnAway(shards store.Shards) {
+	ws.mu.Lock()
+	waiters := slices.Collect(maps.Keys(ws.all))
+	ws.mu.Unlock()
+	for _, w := range waiters {
+		if w.Serves&shards != 0 {
+			w.TurnAway()
+		}
+	}
 }
 
 func (ws *Waiters) anyReady(shards store.Shards) bool {
@@ -168,6 +187,7 @@ func (ws *Waiters) serveKey(tx *Tx, k dbKey) {
 	ws.mu.Unlock()
 	var passed []*Waiter // those still in the queue that have had their turn
 	for {
+		tx.Serves = 0
 		e := tx.Peek(k.db, []byte(k.key))
 		kind := e.Kind()
 		tx.Commit()
@@ -176,8 +196,9 @@ func (ws *Waiters) serveKey(tx *Tx, k dbKey) {
 			return
 		}
 		w.mu.Lock()
-		if !w.finished && (w.AnyChange || w.Kind == kind) {
+		if !w.finished && (w.AnyChange || w.Kind == kind) && ws.store.Led().Covers(w.Serves) {
 			tx.Select(k.db)
+			tx.Serves = w.Serves
 			if w.Retry(tx) {
 				ws.finish(w)
 			}

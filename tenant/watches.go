@@ -36,6 +36,9 @@ func (w *Watcher) Shards() store.Shards { return w.shards }
 // Touched reports whether a change to a watched key has been seen.
 func (w *Watcher) Touched() bool { return w.touched.Load() }
 
+// Spoil counts as a change to a watched key.
+func (w *Watcher) Spoil() { w.touched.Store(true) }
+
 // Spoiled reports whether a watched key has changed, counting one that has
 // expired unnoticed or arrived with SWAPDB.
 func (w *Watcher) Spoiled(tx *store.Tx) bool {
@@ -77,6 +80,7 @@ func (ws *Watches) Add(w *Watcher, e *store.Entry) {
 
 // Clear forgets all that w watches.
 func (ws *Watches) Clear(w *Watcher) {
+	defer w.touched.Store(false)
 	if w.existed == nil {
 		return
 	}
@@ -90,7 +94,16 @@ func (ws *Watches) Clear(w *Watcher) {
 	ws.mu.Unlock()
 	ws.store.Withdraw(store.Keys)
 	w.existed, w.shards = nil, 0
-	w.touched.Store(false)
+}
+
+func (ws *Watches) spoil(shards store.Shards) {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	for k, watchers := range ws.watchers {
+		if shards.Covers(store.ShardOf([]byte(k.key))) {
+			touch(watchers, true)
+		}
+	}
 }
 
 func (ws *Watches) read(changes []store.Change) {

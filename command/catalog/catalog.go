@@ -9,6 +9,7 @@ import (
 	"gridis/command/dump"
 	"gridis/command/event"
 	"gridis/command/geo"
+	"gridis/command/grid"
 	"gridis/command/hash"
 	"gridis/command/hyperloglog"
 	"gridis/command/key"
@@ -31,7 +32,7 @@ import (
 // Families lists every family, in the order of the reference.
 func Families() []command.Family {
 	return []command.Family{
-		keyset.Family, processor.Family, timer.Family, event.Family, tenant.Family,
+		keyset.Family, processor.Family, timer.Family, event.Family, tenant.Family, grid.Family,
 		key.Family, sort.Family, strings.Family, bitmap.Family, hyperloglog.Family,
 		hash.Family, list.Family, set.Family, zset.Family, geo.Family, stream.Family,
 		multi.Family, pubsub.Family, script.Family, dump.Family, connection.Family, acl.Family, server.Family,

@@ -64,7 +64,7 @@ func hello(c *command.Call) error {
 	}
 	c.Client.Name = string(name)
 	c.Client.SetProtocol(protocol)
-	describeServer(c.Reply, c.Client.ID)
+	describeServer(c.Reply, c.Client)
 	return nil
 }
 
@@ -72,13 +72,13 @@ func isHelloKeyword(args [][]byte, i int) bool {
 	return i == 0 && len(args[0]) == 1 || i == 1 && command.Is(args[1], "AUTH")
 }
 
-func describeServer(w *resp.Writer, clientID int64) {
+func describeServer(w *resp.Writer, client *command.Client) {
 	w.Map(7)
 	w.Field("server").String("redis")
 	w.Field("version").String(command.RedisVersion)
 	w.Field("proto").Int(int(w.Protocol))
-	w.Field("id").Int64(clientID)
-	w.Field("mode").String("standalone")
+	w.Field("id").Int64(client.ID)
+	w.Field("mode").String(client.Mode())
 	w.Field("role").String("master")
 	w.Field("modules").Array(0)
 }

@@ -7,15 +7,37 @@ import (
 	"gridis/command"
 	"gridis/persist/rdb"
 	"gridis/resp"
+	"gridis/store"
 )
+
+var exportKeys = command.NewPart("sync.keys", func(c *command.Call, databases int, shards store.Shards) (s rdb.Section, err error) {
+	err = c.Locked(shards, func() error {
+		s = rdb.ExportKeys(c.Tx, databases)
+		return nil
+	})
+	return s, err
+})
 
 func export(c *command.Call) error {
 	if !c.MayAccessEveryKey(command.Reads) {
 		return resp.Error("NOPERM an export has every key, and this user may not read them all")
 	}
-	start := c.Reply.Len()
-	rdb.Export(c.Tx, c.Engine.Settings().Databases, librarySources(c), c.Reply.Raw)
-	c.Reply.Insert(start, func(w *resp.Writer, size int) { w.Raw(fmt.Appendf(nil, "$%d\r\n", size)) }, c.Reply.Len()-start)
+	var libraries []string
+	if err := c.Locked(1, func() error { libraries = librarySources(c); return nil }); err != nil {
+		return err
+	}
+	sections, err := exportKeys.Gather(c, c.Engine.Settings().Databases, store.AllShards)
+	if err != nil {
+		return err
+	}
+	pieces, size := rdb.Export(libraries, sections), 0
+	for _, piece := range pieces {
+		size += len(piece)
+	}
+	c.Reply.Raw(fmt.Appendf(nil, "$%d\r\n", size))
+	for _, piece := range pieces {
+		c.Reply.Raw(piece)
+	}
 	c.Reply.Raw([]byte("\r\n"))
 	c.Client.Quit() // no changes will follow, and nobody must wait for them
 	return nil

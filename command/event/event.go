@@ -4,18 +4,20 @@ package event
 import (
 	"errors"
 	"math"
+	"slices"
 	"time"
 
 	"gridis/command"
 	"gridis/pubsub/event"
 	"gridis/pubsub/journal"
 	"gridis/resp"
+	"gridis/store"
 )
 
 // Family declares the commands.
 var Family = command.Family{Name: "event", Category: "pubsub", Commands: []command.Spec{
 	{Name: "EVENTS.READ", Syntax: "channel cursor [COUNT count] [BLOCK ms]", Run: read,
-		Flags: command.ReadOnly | command.Blocking, Channels: command.FirstChannel,
+		Flags: command.ReadOnly | command.Blocking, Channels: command.FirstChannel, Scope: command.ScopeShards,
 		Summary: "Gives the events that a channel's journal has after a cursor, and the next cursor."},
 }}
 
@@ -52,7 +54,7 @@ func read(c *command.Call) (err error) {
 	}
 	found, err := r.try()
 	if err == nil && !found && blocks {
-		err = c.AwaitSignal(command.Signal{Timeout: timeout, Watch: r.watch, Try: r.try})
+		err = r.await(timeout)
 	}
 	if err != nil {
 		return err
@@ -64,9 +66,27 @@ func read(c *command.Call) (err error) {
 	return nil
 }
 
-func (r *reader) watch(wake func()) (stop func()) {
-	return r.c.Tenant.Journals.Watch(r.journal, r.cursor, wake)
+func (r *reader) await(timeout time.Duration) error {
+	if r.c.Pin(1, []byte(r.cursor.String())); !r.c.Coordinates() || r.place().isEverywhere(r.c) {
+		watch := func(wake func()) (stop func()) { return r.place().watch(r.c, store.AllShards, wake) }
+		return r.c.AwaitSignal(command.Signal{Timeout: timeout, Watch: watch, Try: r.try})
+	}
+	for patience := command.NewPatience(timeout); ; {
+		left, waits := patience.Left()
+		if !waits {
+			return nil
+		}
+		woken, err := awaitEntries.Race(r.c, vigil{r.place(), left}, store.AllShards)
+		if !slices.Contains(woken, true) {
+			return err
+		}
+		if found, err := r.try(); found || err != nil {
+			return err
+		}
+	}
 }
+
+func (r *reader) place() place { return place{r.journal, r.cursor} }
 
 // try opens the channel anew, since its keyset may have been replaced during a wait.
 func (r *reader) try() (found bool, err error) {
@@ -78,20 +98,18 @@ func (r *reader) try() (found bool, err error) {
 
 // catchUp gathers events until it has enough, or the journal has no more. A gap is always the first.
 func (r *reader) catchUp() error {
-	const pageEntries = 256
 	var json event.JSON
 	for more := true; more; {
-		page, exists := r.c.Tenant.Journals.Page(r.c.Tx, r.journal, r.cursor, pageEntries)
+		page, err := r.place().nextPage(r.c)
 		switch {
-		case !exists:
-			return r.errNoJournal()
+		case err != nil:
+			return err
 		case page.Gap && r.count > 0:
 			return nil
 		case page.Gap:
 			r.add([]byte(event.Gap))
 		}
-		r.c.Shows(page.Commit)
-		r.cursor, more = page.Start, len(page.Entries) == pageEntries
+		r.cursor, more = page.Start, len(page.Entries) >= pageEntries
 		for _, e := range page.Entries {
 			if r.count == r.limit {
 				return nil

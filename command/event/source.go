@@ -3,7 +3,6 @@ package event
 import (
 	"bytes"
 	"fmt"
-	"strings"
 
 	"gridis/command"
 	"gridis/pubsub"
@@ -49,9 +48,4 @@ func timerSource(viewer event.Viewer, wanted []byte) source {
 		}
 		return dst
 	}}
-}
-
-func (s source) errNoJournal() error {
-	keyset := strings.TrimPrefix(s.journal, pubsub.MapPrefix)
-	return fmt.Errorf("keyset '%s' has no journal: give it one with KEYSET.ALTER %[1]s JOURNAL size", keyset)
 }

@@ -41,7 +41,18 @@ func scan(c *command.Call) error {
 	if cursor.Shard() == 0 {
 		cursor, s.Count = 0, 0
 	}
+	if c.Coordinates() {
+		return c.Relay(cursor.Shard())
+	}
 	for s.Count > 0 {
+		if served := c.Serves().Covers(cursor.Shard()); !served && !c.Client.Direct {
+			break // the next call goes to its leader
+		} else if !served {
+			if cursor = store.CursorAt((cursor.Shard().First()+1)%store.ShardCount, 0); cursor == 0 {
+				break
+			}
+			continue
+		}
 		err := c.Locked(cursor.Shard(), func() error {
 			cursor = c.Tx.Scan(cursor, min(s.Count, maxScanStep), visit)
 			return nil
@@ -65,8 +76,8 @@ func keys(c *command.Call) error {
 			found++
 		}
 	}
-	for cursor := c.Tx.Scan(0, math.MaxInt, visit); cursor != 0; {
-		cursor = c.Tx.Scan(cursor, math.MaxInt, visit)
+	for shard := range c.Tx.Locked().All() {
+		c.Tx.Scan(store.CursorAt(shard, 0), math.MaxInt, visit)
 	}
 	c.Reply.Insert(start, (*resp.Writer).Array, found)
 	return nil

@@ -2,6 +2,7 @@ package keyset
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tidwall/gjson"
 
@@ -16,9 +17,9 @@ import (
 
 // newEntry is a hash if it has fields, and otherwise a string.
 type newEntry struct {
-	key    []byte
-	fields []pack.Pair
-	value  []byte
+	Key    []byte
+	Fields []pack.Pair
+	Value  []byte
 }
 
 func add(c *command.Call) error {
@@ -49,20 +50,35 @@ func add(c *command.Call) error {
 		if entries[i], err = readEntry(c, k.Pattern, text, o); err != nil {
 			return fmt.Errorf("object %d: %w", i+1, err)
 		}
-		shards |= store.ShardOf(entries[i].key)
+		shards |= store.ShardOf(entries[i].Key)
 	}
-	return c.Locked(shards, func() error {
-		if err := checkVacant(c, entries); err != nil {
+	if c.Engine.Spread(c.Tenant) && slices.ContainsFunc(entries, func(e newEntry) bool { return store.Slot(e.Key) != store.Slot(entries[0].Key) }) {
+		return command.ErrCrossSlot
+	}
+	c.Reply.Array(len(entries))
+	for _, e := range entries {
+		c.Reply.Bulk(e.Key)
+	}
+	_, err = addEntries.Gather(c, addition{entries, lease}, shards)
+	return err
+}
+
+type addition struct {
+	Entries []newEntry
+	Lease   int64
+}
+
+var addEntries = command.NewWritingPart("keyset.add", func(c *command.Call, a addition, shards store.Shards) (bool, error) {
+	return true, c.Locked(shards, func() error {
+		if err := checkVacant(c, a.Entries); err != nil {
 			return err
 		}
-		c.Reply.Array(len(entries))
-		for _, e := range entries {
-			e.store(c.Tx, lease)
-			c.Reply.Bulk(e.key)
+		for _, e := range a.Entries {
+			e.store(c.Tx, a.Lease)
 		}
 		return nil
 	})
-}
+})
 
 func readEntry(c *command.Call, p *pattern.Pattern, text []byte, o *options) (e newEntry, err error) {
 	object, texts, err := readObject(p, text)
@@ -76,14 +92,14 @@ func readEntry(c *command.Call, p *pattern.Pattern, text []byte, o *options) (e 
 			generated = append(generated, pack.Pair{Field: []byte(a.Name), Value: texts[i]})
 		}
 	}
-	switch e.key, err = p.Build(texts); {
+	switch e.Key, err = p.Build(texts); {
 	case err != nil, o.seen["KEYONLY"]:
 	case o.seen["JSON"]:
-		e.value = text
+		e.Value = text
 	default:
 		// A hash cannot be empty.
-		if e.fields, err = readFields(object); len(e.fields) == 0 {
-			e.fields = generated
+		if e.Fields, err = readFields(object); len(e.Fields) == 0 {
+			e.Fields = generated
 		}
 	}
 	return e, err
@@ -123,29 +139,29 @@ func readFields(object gjson.Result) (fields []pack.Pair, err error) {
 func checkVacant(c *command.Call, entries []newEntry) error {
 	seen := make(map[string]bool, len(entries))
 	for _, e := range entries {
-		if !c.MayAccess(e.key, command.Creates) {
-			return resp.Error(fmt.Sprintf("NOPERM No permissions to access the key '%.128s'", e.key))
+		if !c.MayAccess(e.Key, command.Creates) {
+			return resp.Error(fmt.Sprintf("NOPERM No permissions to access the key '%.128s'", e.Key))
 		}
-		if seen[string(e.key)] {
-			return resp.Error(fmt.Sprintf("EXISTS two objects have the key '%.128s'; nothing was added", e.key))
+		if seen[string(e.Key)] {
+			return resp.Error(fmt.Sprintf("EXISTS two objects have the key '%.128s'; nothing was added", e.Key))
 		}
-		if found := c.Tx.Peek(c.Tx.DB(), e.key); found.Exists() {
-			return resp.Error(fmt.Sprintf("EXISTS the key '%.128s' exists; nothing was added", e.key))
+		if found := c.Tx.Peek(c.Tx.DB(), e.Key); found.Exists() {
+			return resp.Error(fmt.Sprintf("EXISTS the key '%.128s' exists; nothing was added", e.Key))
 		}
-		seen[string(e.key)] = true
+		seen[string(e.Key)] = true
 	}
 	return nil
 }
 
 // store writes the entry with the events of the Redis commands that would.
 func (e *newEntry) store(tx *store.Tx, lease int64) {
-	h := hash.Hash{Entry: tx.Find(e.key)}
-	if len(e.fields) == 0 {
+	h := hash.Hash{Entry: tx.Find(e.Key)}
+	if len(e.Fields) == 0 {
 		tx.Label("set")
-		h.Entry.Put(e.value, 0)
+		h.Entry.Put(e.Value, 0)
 	} else {
 		tx.Label("hset")
-		for _, field := range e.fields {
+		for _, field := range e.Fields {
 			h.Put(field)
 		}
 	}

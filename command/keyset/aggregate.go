@@ -19,12 +19,12 @@ func summarize(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	s, err := NewSearch(c, c.Args[0], c.Args[1], command.Reads)
+	q, err := NewQuery(c, c.Args[0], c.Args[1], command.Reads)
 	if err != nil {
 		return err
 	}
-	request.Limit = s.MaxResults
-	table, err := s.Aggregate(request, store.AllShards)
+	request.Limit = q.search.MaxResults
+	table, err := aggregateAll(c, aggregation{q, request})
 	if err != nil {
 		return err
 	}
@@ -44,10 +44,38 @@ func summarize(c *command.Call) error {
 	return nil
 }
 
+type aggregation struct {
+	Query   *Query
+	Request aggregate.Request
+}
+
+var aggregateRows = command.NewPart("keyset.aggregate", func(c *command.Call, a aggregation, shards store.Shards) (*aggregate.Table, error) {
+	s, err := a.Query.Search(c)
+	if err != nil {
+		return nil, err
+	}
+	return s.Aggregate(a.Request, shards)
+})
+
+func aggregateAll(c *command.Call, a aggregation) (*aggregate.Table, error) {
+	parts, err := aggregateRows.Gather(c, a, store.AllShards)
+	switch {
+	case err != nil:
+		return nil, err
+	case !c.Coordinates():
+		return parts[0], nil
+	}
+	table := aggregate.NewTable(a.Request)
+	for _, part := range parts {
+		table.Merge(part)
+	}
+	return table, table.Err()
+}
+
 func readAggregate(o *options) (r aggregate.Request, err error) {
 	for o.More() {
 		if o.once("GROUPBY") {
-			r.GroupBy = o.value()
+			r.GroupBy = o.attribute()
 			continue
 		}
 		function := slices.IndexFunc(aggregate.FunctionNames, func(name string) bool { return o.repeated(strings.ToUpper(name)) })

@@ -4,6 +4,7 @@ import (
 	"gridis/command"
 	"gridis/query"
 	"gridis/resp"
+	"gridis/store"
 )
 
 func list(c *command.Call) error {
@@ -15,12 +16,32 @@ func list(c *command.Call) error {
 	return nil
 }
 
+var describeIndexes = command.NewPart("keyset.indexes", func(c *command.Call, name string, shards store.Shards) (s []query.IndexStatus, err error) {
+	err = c.Locked(shards, func() error {
+		k, err := c.Tenant.Keysets.Named(name)
+		if err == nil {
+			s = k.Status(c.Tx)
+		}
+		return err
+	})
+	return s, err
+})
+
 func info(c *command.Call) error {
 	k, err := c.Tenant.Keysets.Named(string(c.Args[0]))
 	if err != nil {
 		return err
 	}
-	w, statuses := c.Reply, k.Status(c.Tx)
+	parts, err := describeIndexes.Gather(c, k.Name, store.AllShards)
+	if err != nil {
+		return err
+	}
+	w, statuses := c.Reply, parts[0]
+	for _, part := range parts[1:] {
+		for i := range min(len(part), len(statuses)) {
+			statuses[i].Merge(part[i])
+		}
+	}
 	writeDefinition(w, k, 1)
 	w.Field("index-status").Array(len(statuses))
 	for _, status := range statuses {

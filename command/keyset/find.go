@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"math/bits"
+	"slices"
 
 	"gridis/command"
 	"gridis/query"
@@ -16,12 +17,12 @@ const (
 )
 
 func find(c *command.Call) error {
-	s, err := NewSearch(c, c.Args[0], c.Args[1], command.Reads)
+	q, err := NewQuery(c, c.Args[0], c.Args[1], command.Reads)
 	if err != nil {
 		return err
 	}
 	var cursor []byte
-	pageSize, o := 0, readOptions(c, 2)
+	s, pageSize, o := q.search, 0, readOptions(c, 2)
 	for o.More() {
 		switch {
 		case o.once("WITHVALUES", "RETURN"):
@@ -41,11 +42,11 @@ func find(c *command.Call) error {
 		return o.Err()
 	case cursor != nil:
 		s.Limit = min(cmp.Or(pageSize, defaultPage), s.MaxResults)
-		return page(c, s, cursor)
+		return page(c, q, cursor)
 	case pageSize != 0:
 		return errors.New("COUNT is the size of a page, so it needs CURSOR; without one, use LIMIT")
 	}
-	rows, err := s.Find(store.AllShards)
+	rows, err := findAll(c, q, findRows)
 	if err == nil {
 		writeRows(c, rows, s.WithValues || s.Return != nil)
 	}
@@ -63,37 +64,27 @@ func readNames(o *options) (names [][]byte) {
 	return names
 }
 
-func page(c *command.Call, s *query.Search, text []byte) error {
-	cursor, err := s.ParseCursor(text)
-	if err != nil {
-		return err
+var (
+	findRows  = command.NewPart("keyset.find", searching((*query.Search).Find))
+	countRows = command.NewPart("keyset.count", searching((*query.Search).Count))
+)
+
+func findAll(c *command.Call, q *Query, part *command.Part[*Query, []query.Row]) ([]query.Row, error) {
+	parts, err := part.Gather(c, q, store.AllShards)
+	if err != nil || len(parts) == 1 {
+		return slices.Concat(parts...), err
 	}
-	rows, next, err := s.Page(cursor, store.AllShards)
-	if err != nil {
-		return err
-	}
-	c.Reply.Array(2)
-	c.Reply.Bulk(s.FormatCursor(next))
-	writeRows(c, rows, s.WithValues || s.Return != nil)
-	return nil
+	return q.search.Merge(parts...)
 }
 
-func count(c *command.Call) error {
-	s, err := NewSearch(c, c.Args[0], c.Args[1], command.Reads)
-	if err != nil {
-		return err
-	}
-	n, err := s.Count(store.AllShards)
-	c.Reply.Int(n)
-	return err
-}
+func count(c *command.Call) error { return replySum(c, countRows, command.Reads) }
 
 func explain(c *command.Call) error {
-	s, err := NewSearch(c, c.Args[0], c.Args[1], command.Reads)
+	q, err := NewQuery(c, c.Args[0], c.Args[1], command.Reads)
 	if err != nil {
 		return err
 	}
-	o := readOptions(c, 2)
+	s, o := q.search, readOptions(c, 2)
 	for o.More() {
 		readOrder(o, s)
 	}

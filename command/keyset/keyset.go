@@ -29,7 +29,7 @@ var Family = command.Family{Name: "keyset", Category: "keyset", Commands: []comm
 		Flags:   read,
 		Summary: "Lists the definitions of the keysets."},
 	{Name: "KEYSET.INFO", Syntax: "name", Run: info,
-		Flags: read, Scope: command.ScopeTenant,
+		Flags: read, Scope: command.ScopeComputed,
 		Summary: "Describes a keyset, with the size and progress of each index."},
 
 	{Name: "KEYSET.QBE", Run: find,
@@ -56,7 +56,7 @@ var Family = command.Family{Name: "keyset", Category: "keyset", Commands: []comm
 	{Name: "KEYSET.PARSE", Syntax: "keyset key", Run: parseKey,
 		Flags:   read | command.Fast,
 		Summary: "Splits a key into its attributes."},
-	{Name: "KEYSET.MGET", Syntax: "keyset key...", Run: getMany,
+	{Name: "KEYSET.MGET", Syntax: "keyset key...", Run: getMany, Merge: command.ByKey,
 		Flags: read, Keys: []command.Keys{command.KeyRange(1, -1, command.Reads)},
 		Summary: "Reads the attributes of several entries, with a null for each that is missing."},
 	{Name: "KEYSET.MTAKE", Syntax: "keyset key...", Run: takeMany,

@@ -61,6 +61,14 @@ func (o *options) value() []byte {
 	return append([]byte{}, o.Next()...)
 }
 
+func (o *options) attribute() []byte {
+	name := o.value()
+	if len(name) == 0 {
+		o.Fail(errors.New(o.current + " needs the name of an attribute"))
+	}
+	return name
+}
+
 func (o *options) between(low, high int64) int64 {
 	text := o.value()
 	n, err := command.IntIn(text, low, high, command.ErrNotInteger)

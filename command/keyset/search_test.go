@@ -23,7 +23,7 @@ func withSearch(t *testing.T, example string, test func(c *command.Call, s *quer
 		var other client
 		server := commandtest.StartWith(t, command.EngineOptions{Table: tableWith(command.Spec{Name: "TEST", Scope: command.ScopeShards,
 			Run: func(c *command.Call) error {
-				s, err := keyset.NewSearch(c, []byte(name), []byte(example), command.Reads)
+				s, err := newSearch(c, []byte(name), []byte(example), command.Reads)
 				if c.Reply.OK(); err != nil {
 					return err
 				}
@@ -157,4 +157,12 @@ func TestHiddenKeysAreAsIfMissing(t *testing.T) {
 		}
 		return nil
 	})
+}
+
+func newSearch(c *command.Call, name, example []byte, access command.Access) (*query.Search, error) {
+	q, err := keyset.NewQuery(c, name, example, access)
+	if err != nil {
+		return nil, err
+	}
+	return q.Search(c)
 }

@@ -13,10 +13,11 @@ import (
 var takers = []byte("\x00keyset.take")
 
 func take(c *command.Call) error {
-	s, err := NewSearch(c, c.Args[0], c.Args[1], command.Takes)
+	q, err := NewQuery(c, c.Args[0], c.Args[1], command.Takes)
 	if err != nil {
 		return err
 	}
+	s := q.search
 	s.Limit = 1
 	var timeout time.Duration
 	o := readOptions(c, 2)
@@ -30,6 +31,9 @@ func take(c *command.Call) error {
 	}
 	if o.Err() != nil {
 		return o.Err()
+	}
+	if c.Coordinates() {
+		return takeFromOnePartition(c, q, o.seen["BLOCK"], timeout)
 	}
 	if o.seen["BLOCK"] && !c.Nested() {
 		return takeOrWait(c, s, timeout)
@@ -71,12 +75,6 @@ func takeOrWait(c *command.Call, s *query.Search, timeout time.Duration) error {
 	})
 }
 
-func deleteMatches(c *command.Call) error {
-	s, err := NewSearch(c, c.Args[0], c.Args[1], command.Takes)
-	if err != nil {
-		return err
-	}
-	deleted, err := s.Delete(store.AllShards)
-	c.Reply.Int(deleted)
-	return err
-}
+var deleteRows = command.NewWritingPart("keyset.delete", searching((*query.Search).Delete))
+
+func deleteMatches(c *command.Call) error { return replySum(c, deleteRows, command.Takes) }

@@ -4,6 +4,7 @@ package multi
 import (
 	"gridis/command"
 	"gridis/resp"
+	"gridis/tenant"
 )
 
 const control = command.NoScript | command.Loading | command.Fast | command.AllowBusy
@@ -36,12 +37,16 @@ func begin(c *command.Call) error {
 	return nil
 }
 
-func execute(c *command.Call) error {
+func execute(c *command.Call) (err error) {
 	multi := c.Client.Multi
 	if multi == nil {
 		return resp.Error("ERR EXEC without MULTI")
 	}
-	defer c.Client.EndMulti()
+	defer func() {
+		if err != tenant.ErrStandby { // which leaves it to be tried elsewhere
+			c.Client.EndMulti()
+		}
+	}()
 	if multi.Refused {
 		return resp.Error("EXECABORT Transaction discarded because of previous errors.")
 	}
@@ -84,7 +89,7 @@ func watch(c *command.Call) error {
 }
 
 func unwatch(c *command.Call) error {
-	c.Tenant.Watches.Clear(&c.Client.Watcher)
+	c.Client.Unwatch()
 	c.Reply.OK()
 	return nil
 }

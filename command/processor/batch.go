@@ -1,82 +1,142 @@
 package processor
 
 import (
+	"bytes"
+	"fmt"
+
 	"gridis/command"
+	"gridis/command/keyset"
 	"gridis/resp"
 	"gridis/scripting"
 	"gridis/store"
 )
 
-// batch is one version's runs on many entries, each atomic by itself.
+// A job is a bulk call: one version's runs on many entries, each atomic by itself.
+type job struct {
+	Processor  []byte // with its version
+	Keys, Args [][]byte
+	Query      *keyset.Query // in place of Keys
+
+	version *scripting.Version // where the job was made
+}
+
+func (j *job) findVersion(c *command.Call) (err error) {
+	if j.version != nil {
+		return nil
+	}
+	// Any one shard will do for a lookup.
+	return c.Locked(store.ShardOf(j.Processor), func() error {
+		j.version, err = c.Tenant.Lua.Processors.Find(j.Processor)
+		return err
+	})
+}
+
+// newJob pins the version.
+func newJob(c *command.Call, keys, args [][]byte) (*job, error) {
+	j := &job{Processor: c.Args[0], Keys: keys, Args: args}
+	if err := j.findVersion(c); err != nil {
+		return nil, err
+	}
+	name, _, _ := bytes.Cut(j.Processor, []byte("@"))
+	j.Processor = fmt.Appendf(nil, "%s@%d", name, j.version.Number)
+	return j, nil
+}
+
+// tally is the outcome of a job. A result or an error is a key and a value, encoded.
+type tally struct {
+	Processed, Failed int
+	Results, Errors   listing
+	Truncated         bool
+}
+
+type listing struct {
+	Pairs [][]byte
+	Bytes int
+}
+
+// list adds a pair, if there is room.
+func (t *tally) list(c *command.Call, l *listing, pair []byte) {
+	if s := c.Engine.Settings(); len(l.Pairs) >= s.ProcessorResults || l.Bytes+len(pair) > s.ScriptMemoryBytes {
+		t.Truncated = true
+		return
+	}
+	l.Pairs, l.Bytes = append(l.Pairs, bytes.Clone(pair)), l.Bytes+len(pair)
+}
+
+func (t *tally) merge(c *command.Call, other tally) {
+	t.Processed, t.Failed, t.Truncated = t.Processed+other.Processed, t.Failed+other.Failed, t.Truncated || other.Truncated
+	for _, pair := range other.Results.Pairs {
+		t.list(c, &t.Results, pair)
+	}
+	for _, pair := range other.Errors.Pairs {
+		t.list(c, &t.Errors, pair)
+	}
+}
+
+// finish has the job done where its entries are, and replies.
+func (j *job) finish(c *command.Call, part *command.Part[*job, tally], shards store.Shards) error {
+	parts, err := part.Gather(c, j, shards)
+	if err != nil {
+		return err
+	}
+	t, w := parts[0], c.Reply
+	for _, other := range parts[1:] {
+		t.merge(c, other)
+	}
+	w.Map(5)
+	w.Field("processed").Int(t.Processed)
+	w.Field("failed").Int(t.Failed)
+	t.Results.reply(w.Field("results"))
+	t.Errors.reply(w.Field("errors"))
+	w.Field("truncated").Flag(t.Truncated)
+	return nil
+}
+
+func (l listing) reply(w *resp.Writer) {
+	w.Map(len(l.Pairs))
+	for _, pair := range l.Pairs {
+		w.Raw(pair)
+	}
+}
+
+// batch is the part of a job that runs on one member.
 type batch struct {
+	tally
 	c       *command.Call
 	version *scripting.Version
 	call    scripting.Call
 	key     [1][]byte
-	result  resp.Writer // of the latest run
-
-	processed, failed int
-	results, errors   listing
-	truncated         bool
+	pair    resp.Writer // of the latest run
 }
 
-// listing is the pairs of a map whose size is not known yet.
-type listing struct {
-	pairs resp.Writer
-	count int
-}
-
-func newBatch(c *command.Call, args [][]byte) (b *batch, err error) {
-	b = &batch{c: c, result: resp.Writer{Protocol: c.Reply.Protocol}}
-	b.call = c.Script(b.key[:], args)
-	b.call.Reply = &b.result
-	// Any one shard will do for a lookup.
-	return b, c.Locked(store.ShardOf(c.Args[0]), func() error {
-		b.version, err = c.Tenant.Lua.Processors.Find(c.Args[0])
-		return err
-	})
+func (j *job) begin(c *command.Call) (*batch, error) {
+	err := j.findVersion(c)
+	b := &batch{c: c, version: j.version, pair: resp.Writer{Protocol: c.Reply.Protocol}}
+	b.call = c.Script(b.key[:], j.Args)
+	b.call.Reply = &b.pair
+	return b, err
 }
 
 // invoke needs the key's shard.
 func (b *batch) invoke(key []byte) {
 	b.key[0] = key
-	b.result.Truncate(0)
+	b.pair.Truncate(0)
+	b.pair.Bulk(key)
+	start := b.pair.Len()
 	if err := b.c.Tenant.Lua.Processors.Invoke(&b.call, b.version); err != nil {
 		b.fail(key, err)
 		return
 	}
-	b.processed++
-	if first, _, _ := resp.NextToken(b.result.Bytes()); !first.IsNull() {
-		b.list(&b.results, key)
+	b.Processed++
+	if first, _, _ := resp.NextToken(b.pair.Bytes()[start:]); !first.IsNull() {
+		b.list(b.c, &b.Results, b.pair.Bytes())
 	}
 }
 
 func (b *batch) fail(key []byte, err error) {
-	b.failed++
-	b.result.Truncate(0)
-	b.result.String(string(command.ReplyFor(err)))
-	b.list(&b.errors, key)
-}
-
-// list adds the latest result to l, if there is room.
-func (b *batch) list(l *listing, key []byte) {
-	if l.count >= b.c.Engine.Settings().ProcessorResults || int64(l.pairs.Len()+len(key)+b.result.Len()) > b.call.Limits.MemoryBytes {
-		b.truncated = true
-		return
-	}
-	l.count++
-	l.pairs.Bulk(key)
-	l.pairs.Raw(b.result.Bytes())
-}
-
-func (b *batch) reply() {
-	w := b.c.Reply
-	w.Map(5)
-	w.Field("processed").Int(b.processed)
-	w.Field("failed").Int(b.failed)
-	w.Field("results").Map(b.results.count)
-	w.Raw(b.results.pairs.Bytes())
-	w.Field("errors").Map(b.errors.count)
-	w.Raw(b.errors.pairs.Bytes())
-	w.Field("truncated").Flag(b.truncated)
+	b.Failed++
+	b.pair.Truncate(0)
+	b.pair.Bulk(key)
+	b.pair.String(string(command.ReplyFor(err)))
+	b.list(b.c, &b.Errors, b.pair.Bytes())
 }

@@ -43,13 +43,36 @@ func remove(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	if timer, used := c.Tenant.Timers.Invoking(name, version); used {
+	if c.Coordinates() {
+		if _, err := checkTimers.Gather(c, target{name, version}, store.AllShards); err != nil {
+			return err
+		}
+	}
+	return c.Locked(store.AllShards, func() error {
+		if err := (target{name, version}).checkUnused(c); err != nil {
+			return err
+		}
+		if c.Reply.OK(); version == 0 {
+			return c.Tenant.Lua.Processors.Delete(c.Tx, name)
+		}
+		return c.Tenant.Lua.Processors.DeleteVersion(c.Tx, name, version)
+	})
+}
+
+type target struct {
+	Name    string
+	Version int64
+}
+
+var checkTimers = command.NewPart("processor.timers", func(c *command.Call, t target, _ store.Shards) (bool, error) {
+	return true, c.Locked(store.AllShards, func() error { return t.checkUnused(c) })
+})
+
+func (t target) checkUnused(c *command.Call) error {
+	if timer, used := c.Tenant.Timers.Invoking(t.Name, t.Version); used {
 		return fmt.Errorf("timer '%.128s' uses this processor: delete or change the timer first", timer)
 	}
-	if c.Reply.OK(); version == 0 {
-		return c.Tenant.Lua.Processors.Delete(c.Tx, name)
-	}
-	return c.Tenant.Lua.Processors.DeleteVersion(c.Tx, name, version)
+	return nil
 }
 
 func get(c *command.Call) error {

@@ -38,13 +38,25 @@ func invokeKeys(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	b, err := newBatch(c, args)
+	j, err := newJob(c, keys, args)
 	if err != nil {
 		return err
 	}
-	seen := make(map[string]bool, len(keys))
+	var shards store.Shards
 	for _, key := range keys {
-		if seen[string(key)] {
+		shards |= store.ShardOf(key)
+	}
+	return j.finish(c, invokeOnKeys, shards)
+}
+
+var invokeOnKeys = command.NewWritingPart("invoke.keys", func(c *command.Call, j *job, shards store.Shards) (tally, error) {
+	b, err := j.begin(c)
+	if err != nil {
+		return tally{}, err
+	}
+	seen := make(map[string]bool, len(j.Keys))
+	for _, key := range j.Keys {
+		if seen[string(key)] || !shards.Covers(store.ShardOf(key)) {
 			continue
 		}
 		seen[string(key)] = true
@@ -52,22 +64,32 @@ func invokeKeys(c *command.Call) error {
 			b.fail(key, err)
 		}
 	}
-	b.reply()
-	return nil
+	return b.tally, nil
+})
+
+func invokeAll(c *command.Call) error {
+	j, err := newJob(c, nil, c.Args[3:])
+	if err == nil {
+		j.Query, err = keyset.NewQuery(c, c.Args[1], c.Args[2], command.Updates)
+	}
+	if err != nil {
+		return err
+	}
+	return j.finish(c, invokeOnMatches, store.AllShards)
 }
 
 var errAbandoned = errors.New("the client has gone")
 
-func invokeAll(c *command.Call) error {
-	b, err := newBatch(c, c.Args[3:])
+var invokeOnMatches = command.NewWritingPart("invoke.all", func(c *command.Call, j *job, shards store.Shards) (tally, error) {
+	b, err := j.begin(c)
 	if err != nil {
-		return err
+		return tally{}, err
 	}
-	search, err := keyset.NewSearch(c, c.Args[1], c.Args[2], command.Updates)
+	search, err := j.Query.Search(c)
 	if err != nil {
-		return err
+		return tally{}, err
 	}
-	err = search.EachKey(store.AllShards, func(key []byte) error {
+	err = search.EachKey(shards, func(key []byte) error {
 		if c.Abandoned() {
 			return errAbandoned
 		}
@@ -78,13 +100,12 @@ func invokeAll(c *command.Call) error {
 			return nil
 		})
 	})
-	if err != nil && b.processed > 0 {
+	if err != nil && b.Processed > 0 {
 		// Not the cause's own code: a client may take BUSY to mean that nothing ran.
-		return fmt.Errorf("stopped with %d entries processed: %s", b.processed, err.Error())
+		err = fmt.Errorf("stopped with %d entries processed: %s", b.Processed, err.Error())
 	}
-	b.reply()
-	return err
-}
+	return b.tally, err
+})
 
 func keysAndArgs(c *command.Call) (keys, args [][]byte, err error) {
 	count, err := command.IntIn(c.Args[1], 1, math.MaxInt64, resp.Error("ERR numkeys should be greater than 0"))

@@ -25,7 +25,7 @@ var Family = command.Family{Name: "processor", Category: "scripting", Commands: 
 		Flags: command.NoScript, Scope: command.ScopeTenant,
 		Summary: "Lists the processors and their versions."},
 	{Name: "PROCESSOR.DELETE", Syntax: "name [version]", Run: remove,
-		Flags: defines, Scope: command.ScopeTenant,
+		Flags: defines, Scope: command.ScopeComputed,
 		Summary: "Removes a processor, or one version that is not current."},
 
 	{Name: "INVOKE", Syntax: "processor key [arg...]", Run: invoke,

@@ -2,6 +2,7 @@ package script
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 
 	"gridis/command"
@@ -38,8 +39,12 @@ func evalDigest(c *command.Call) error {
 	}
 	script := scripts.Find(digest)
 	if script == nil {
-		if script = scripts.Find(bytes.ToLower(digest)); script == nil {
-			return errNoScript
+		digest = bytes.ToLower(digest)
+		script = scripts.Find(digest)
+	}
+	if script == nil {
+		if script, err = scripts.Recall(&call, digest); script == nil || err != nil {
+			return cmp.Or[error](err, errNoScript)
 		}
 	}
 	return scripts.Run(&call, script)
@@ -70,7 +75,7 @@ func loadScript(c *command.Call) error {
 func scriptsExist(c *command.Call) error {
 	c.Reply.Array(len(c.Args))
 	for _, digest := range c.Args {
-		c.Reply.Flag(len(digest) == digestLength && c.Tenant.Lua.Scripts.Find(bytes.ToLower(digest)) != nil)
+		c.Reply.Flag(len(digest) == digestLength && c.Tenant.Lua.Scripts.Knows(bytes.ToLower(digest)))
 	}
 	return nil
 }

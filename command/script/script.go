@@ -41,7 +41,7 @@ var Family = command.Family{Name: "scripting", Category: "scripting", Commands: 
 	{Name: "SCRIPT FLUSH", Syntax: "[ASYNC|SYNC]", Run: flushScripts,
 		Flags: command.NoScript | command.Defines, Scope: command.ScopeTenant,
 		Summary: "Forgets every script."},
-	{Name: "SCRIPT KILL", Run: kill(false),
+	{Name: "SCRIPT KILL", Run: kill(false), Merge: command.AnyOne,
 		Flags: urgent, Scope: command.ScopeComputed,
 		Summary: "Stops the script that is holding up the tenant, unless it has written."},
 	{Name: "SCRIPT DEBUG", Syntax: "(YES|SYNC|NO)", Run: debug,
@@ -70,7 +70,7 @@ var Family = command.Family{Name: "scripting", Category: "scripting", Commands: 
 	{Name: "FUNCTION STATS", Run: functionStats,
 		Flags: urgent | command.Random, Scope: command.ScopeComputed,
 		Summary: "Counts the functions, and shows the one that is holding up the tenant."},
-	{Name: "FUNCTION KILL", Run: kill(true),
+	{Name: "FUNCTION KILL", Run: kill(true), Merge: command.AnyOne,
 		Flags: urgent, Scope: command.ScopeComputed,
 		Summary: "Stops the function that is holding up the tenant, unless it has written."},
 }}

@@ -12,6 +12,7 @@ import (
 
 	"gridis/command"
 	"gridis/pubsub"
+	"gridis/store"
 	"gridis/tenant"
 	"gridis/tenant/acl"
 )
@@ -20,6 +21,7 @@ import (
 type report struct {
 	*command.Call
 	totals tenant.Totals
+	data   dataFigures
 	text   strings.Builder
 }
 
@@ -45,7 +47,8 @@ var sections = []struct {
 	{"Commandstats", false, (*report).commands},
 	{"Errorstats", true, (*report).errors},
 	{"Latencystats", false, (*report).latencies},
-	{"Cluster", true, func(r *report) { r.count("cluster_enabled", 0) }},
+	{"Cluster", true, func(r *report) { r.flag("cluster_enabled", r.Client.Direct) }},
+	{"Grid", true, (*report).grid},
 	{"Keyspace", true, (*report).keyspace},
 }
 
@@ -54,24 +57,33 @@ func info(c *command.Call) error {
 		return slices.ContainsFunc(c.Args, func(arg []byte) bool { return command.Is(arg, name) })
 	}
 	r := report{Call: c, totals: c.Tenant.Stats.Sum()}
-	for _, section := range sections {
-		if asked(section.title) || asked("all") || asked("everything") || section.byDefault && (len(c.Args) == 0 || asked("default")) {
-			if r.text.Len() > 0 {
-				r.text.WriteString("\r\n")
-			}
-			r.text.WriteString("# " + section.title + "\r\n")
-			section.write(&r)
-		}
+	shown := func(title string, byDefault bool) bool {
+		return asked(title) || asked("all") || asked("everything") || byDefault && (len(c.Args) == 0 || asked("default"))
 	}
-	c.Reply.Verbatim("txt", r.text.String())
-	return nil
+	gathered := (shown("stats", true) || shown("keyspace", true)) && r.gatherData()
+	return c.Locked(store.AllShards, func() error {
+		if !gathered {
+			r.data = measure(c)
+		}
+		for _, section := range sections {
+			if shown(section.title, section.byDefault) {
+				if r.text.Len() > 0 {
+					r.text.WriteString("\r\n")
+				}
+				r.text.WriteString("# " + section.title + "\r\n")
+				section.write(&r)
+			}
+		}
+		c.Reply.Verbatim("txt", r.text.String())
+		return nil
+	})
 }
 
 func (r *report) server() {
 	uptime := time.Since(r.Engine.Started)
 	r.line("redis_version", command.RedisVersion)
 	r.line("gridis_version", r.Engine.Version)
-	r.line("redis_mode", "standalone")
+	r.line("redis_mode", r.Client.Mode())
 	r.line("tenant", r.Tenant.Name)
 	r.line("os", runtime.GOOS+" "+runtime.GOARCH)
 	r.count("arch_bits", strconv.IntSize)
@@ -118,7 +130,7 @@ func (r *report) stats() {
 	for _, cl := range r.Peers() {
 		cl.CountPushes(r.Tenant)
 	}
-	totals, counts, tracked := r.Tenant.Stats.Sum(), r.Tx.Counts(), r.Tenant.Tracking.Size()
+	totals, counts, tracked := r.Tenant.Stats.Sum(), r.data.Counts, r.Tenant.Tracking.Size()
 	var calls, errors int64
 	for _, stats := range totals.Commands {
 		calls += stats.Calls
@@ -186,8 +198,8 @@ func (r *report) latencies() {
 }
 
 func (r *report) keyspace() {
-	for db := range r.Engine.Settings().Databases {
-		if size := r.Tx.Size(db); size.Keys > 0 {
+	for db, size := range r.data.Sizes {
+		if size.Keys > 0 {
 			r.line("db"+strconv.Itoa(db), fmt.Sprintf("keys=%d,expires=%d,avg_ttl=%d,subexpiry=%d",
 				size.Keys, size.Expiring, size.MeanTTLMillis, size.ExpiringFields))
 		}

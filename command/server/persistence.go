@@ -11,8 +11,11 @@ import (
 
 func (r *report) persistence() {
 	status, trouble, unsaved := persist.Status{SavedAt: r.Engine.Started}, new(persist.Trouble), r.Tx.Counts().Changes
+	if r.Engine.Saver != nil {
+		status = r.Engine.Saver.Saves()
+	}
 	if keeper := r.Engine.Keeper; keeper != nil {
-		status, unsaved = keeper.Status(), keeper.Unsaved(r.Tx)
+		unsaved = keeper.Unsaved(r.Tx)
 		if t := keeper.Trouble(); t != nil {
 			trouble = t
 		}
@@ -54,10 +57,10 @@ func (r *report) outcome(name string, err error) {
 }
 
 func save(c *command.Call) error {
-	if c.Engine.Keeper == nil {
+	if c.Engine.Saver == nil {
 		return command.ErrMemoryOnly
 	}
-	if err := c.AwaitCommit(c.Engine.Keeper.Save()); err != nil {
+	if err := c.AwaitCommit(c.Engine.Saver.Save()); err != nil {
 		return err
 	}
 	c.Reply.OK()
@@ -66,13 +69,13 @@ func save(c *command.Call) error {
 
 func saveInBackground(c *command.Call) error {
 	schedule := len(c.Args) == 1 && command.Is(c.Args[0], "SCHEDULE")
-	keeper := c.Engine.Keeper
+	keeper := c.Engine.Saver
 	switch {
 	case len(c.Args) > 0 && !schedule:
 		return command.ErrSyntax
 	case keeper == nil:
 		return command.ErrMemoryOnly
-	case !keeper.Status().Saving:
+	case !keeper.Saves().Saving:
 		c.Reply.Status("Background saving started")
 	case schedule:
 		c.Reply.Status("Background saving scheduled")
@@ -84,18 +87,18 @@ func saveInBackground(c *command.Call) error {
 }
 
 func compactLog(c *command.Call) error {
-	if c.Engine.Keeper == nil {
+	if c.Engine.Saver == nil {
 		return command.ErrMemoryOnly
 	}
-	c.Engine.Keeper.Save()
+	c.Engine.Saver.Save()
 	c.Reply.Status("Background append only file rewriting started")
 	return nil
 }
 
 func lastSave(c *command.Call) error {
 	at := c.Engine.Started
-	if c.Engine.Keeper != nil {
-		at = c.Engine.Keeper.Status().SavedAt
+	if c.Engine.Saver != nil {
+		at = c.Engine.Saver.Saves().SavedAt
 	}
 	c.Reply.Int64(at.Unix())
 	return nil
@@ -116,6 +119,13 @@ func awaitSync(c *command.Call) error {
 	timeout, err := c.Timeout(c.Args[2], command.Milliseconds)
 	if err != nil {
 		return err
+	}
+	if c.Engine.Cluster != nil {
+		copies := awaitCopies(c, replicas, timeout)
+		c.Reply.Array(2)
+		c.Reply.Int(1) // every write is synced before its reply
+		c.Reply.Int(copies)
+		return nil
 	}
 	logs, synced := c.Engine.Settings().AppendOnly, int64(0)
 	if local == 1 && !logs {
@@ -157,10 +167,10 @@ func shutdown(c *command.Call) error {
 		return command.ErrSyntax
 	case abort:
 		return resp.Error("ERR No shutdown in progress.")
-	case mustSave && c.Engine.Keeper == nil:
+	case mustSave && c.Engine.Saver == nil:
 		return command.ErrMemoryOnly
 	case mustSave:
-		err = c.AwaitCommit(c.Engine.Keeper.Save())
+		err = c.AwaitCommit(c.Engine.Saver.Save())
 	case !noSave:
 		c.Aside(func() { err = c.Engine.SaveForShutdown() })
 	}

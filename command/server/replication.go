@@ -1,15 +1,14 @@
 package server
 
 import (
+	"math"
 	"time"
 
 	"gridis/command"
 	"gridis/resp"
 )
 
-// Gridis takes no part in Redis's replication or its cluster, and answers as a lone Redis would.
-
-const errNoCluster resp.Error = "ERR This instance has cluster support disabled"
+// Gridis takes no part in Redis's replication, and answers as a lone Redis would.
 
 func refuse(reason resp.Error) func(*command.Call) error {
 	return func(*command.Call) error { return reason }
@@ -47,7 +46,25 @@ func awaitReplicas(c *command.Call) error {
 	if err != nil {
 		return err
 	}
+	if c.Engine.Cluster != nil {
+		c.Reply.Int(awaitCopies(c, wanted, timeout))
+		return nil
+	}
 	return awaitNoReplicas(c, wanted, timeout, func() { c.Reply.Int(0) })
+}
+
+// awaitCopies counts the followers that have synced the client's writes.
+func awaitCopies(c *command.Call, wanted int64, timeout time.Duration) (copies int) {
+	patience := command.NewPatience(timeout)
+	giveUp := func() bool {
+		_, waits := patience.Left()
+		return !waits || c.Nested() || c.Abandoned()
+	}
+	if !c.Nested() {
+		c.AwaitEarlierReplies()
+	}
+	c.Aside(func() { copies = c.Engine.Cluster.Copies(c.Tenant, int(min(wanted, math.MaxInt32)), giveUp) })
+	return copies
 }
 
 // awaitNoReplicas replies at once if none are wanted, and otherwise when the time is up.

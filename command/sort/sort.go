@@ -31,6 +31,9 @@ func run(c *command.Call) error {
 	if err != nil {
 		return err
 	}
+	if !c.Serves().Covers(r.shards()) {
+		return command.ErrCrossSlot
+	}
 	return c.Locked(r.shards(), func() error {
 		c.Tx.CountLookups()
 		elements, err := r.arrange(c)

@@ -113,7 +113,7 @@ func (r reading) await(c *command.Call) error {
 		AnyChange: r.grouped, // the loss of its stream or its group ends the wait
 		Try: func() (done bool, err error) {
 			if done, err = r.try(c); !done && err == nil && !r.waiting {
-				r.beginWaiting(c.Tx)
+				r.beginWaiting(c)
 			}
 			return done, err
 		},
@@ -122,12 +122,13 @@ func (r reading) await(c *command.Call) error {
 }
 
 // beginWaiting pins each $ to the present end of its stream.
-func (r *reading) beginWaiting(tx *store.Tx) {
+func (r *reading) beginWaiting(c *command.Call) {
 	r.waiting, r.ids = true, slices.Clone(r.ids)
 	for i, id := range r.ids {
 		if string(id) == "$" {
-			s := stream.Stream{Entry: tx.Peek(tx.DB(), r.keys[i])}
+			s := stream.Stream{Entry: c.Tx.Peek(c.Tx.DB(), r.keys[i])}
 			r.ids[i] = s.State().LastID.AppendTo(nil)
+			c.Pin(len(c.Args)-len(r.ids)+i, r.ids[i])
 		}
 	}
 }

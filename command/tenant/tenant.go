@@ -48,6 +48,10 @@ func create(c *command.Call) error {
 	if err := c.Engine.Tenants.Create(c.Tx, string(c.Args[0]), password, plan); err != nil {
 		return err
 	}
+	if c.Engine.Cluster != nil {
+		// The operator's password may be only in this member's settings, and no member may be without one now.
+		c.Tenant.Users.Set(c.Tx, tenant.DefaultName, c.Tenant.DefaultUser().Rights())
+	}
 	c.Reply.OK()
 	return nil
 }
@@ -64,13 +68,19 @@ func set(c *command.Call) error {
 	if err = cmp.Or(err, tenants.CheckPlan(t, plan)); err != nil {
 		return err
 	}
+	if c.Engine.Cluster != nil && plan.Spread != t.Plan().Spread {
+		if err := vacate(c, t); err != nil {
+			return err
+		}
+		plan.PlacedAt = c.Engine.Cluster.Generation()
+	}
 	setPassword := func(tx *store.Tx) error { return tenants.SetPassword(tx, t, string(password)) }
 	switch {
 	case password == nil:
 	case t == c.Tenant:
 		err = setPassword(c.Tx)
 	default:
-		err = c.Visit(t, setPassword)
+		err = c.Visit(t, 0, setPassword)
 	}
 	if err != nil {
 		return err

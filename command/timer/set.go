@@ -36,6 +36,12 @@ func set(c *command.Call) error {
 	if err != nil {
 		return err
 	}
+	if c.Coordinates() {
+		if err := c.Locked(spec.Home(name), func() error { return checkProcessor(c, spec) }); err != nil {
+			return err
+		}
+		return setInPartition(c, spec.Home(name), ifMissing)
+	}
 	return withTimer(c, spec.Home(name), func(old *scheduler.Info) error {
 		if old != nil && ifMissing {
 			replyDue(c.Reply, old.Due)
@@ -46,10 +52,11 @@ func set(c *command.Call) error {
 				return err
 			}
 		}
-		if spec.Processor != "" {
-			if _, err := c.Tenant.Lua.Processors.Find([]byte(spec.Processor)); err != nil {
-				return err
-			}
+		if err := checkProcessor(c, spec); err != nil {
+			return err
+		}
+		if !c.Serves().Covers(spec.Home(name)) {
+			return errors.New("the timer was deleted meanwhile: set it again")
 		}
 		if err := c.Tenant.Timers.Set(c.Tx, name, spec); err != nil {
 			return err
@@ -57,6 +64,14 @@ func set(c *command.Call) error {
 		replyDue(c.Reply, c.Tenant.Timers.Get(name).Due)
 		return nil
 	})
+}
+
+// checkProcessor needs any one shard.
+func checkProcessor(c *command.Call, spec *scheduler.Spec) (err error) {
+	if spec.Processor != "" {
+		_, err = c.Tenant.Lua.Processors.Find([]byte(spec.Processor))
+	}
+	return err
 }
 
 func parseSpec(args [][]byte) (spec *scheduler.Spec, ifMissing bool, err error) {
@@ -142,7 +157,7 @@ func bindAction(c *command.Call, a *scheduler.Action) error {
 		a.Audience.Keys = append(a.Audience.Keys, key)
 	}
 	a.Audience.AnyKey = r.Spec.Scope != command.ScopeKeys
-	return c.MayDelegate(r)
+	return cmp.Or(c.CheckSlots(r), c.MayDelegate(r))
 }
 
 // blocks lets through a command that waits only when it is given the BLOCK option, and is not.

@@ -2,12 +2,10 @@ package timer
 
 import (
 	"fmt"
-	"math"
 
 	"gridis/command"
 	"gridis/resp"
 	"gridis/scheduler"
-	"gridis/store"
 )
 
 func get(c *command.Call) error {
@@ -19,46 +17,6 @@ func get(c *command.Call) error {
 		describe(c.Reply, t)
 		return maySee(c, t)
 	})
-}
-
-func list(c *command.Call) error {
-	o, scan, paged := command.ReadOptions(c.Args), command.Scan{Count: 100}, false
-	for o.More() {
-		if o.Accept("CURSOR") {
-			from, err := command.NewScan(o.Next())
-			scan.Cursor, paged = from.Cursor, true
-			o.Fail(err)
-		} else {
-			scan.ReadOption(&o)
-		}
-	}
-	if o.Err() != nil {
-		return o.Err()
-	}
-	if !paged {
-		scan.Count = math.MaxInt
-	}
-	var view scheduler.View
-	if err := c.Locked(store.AllShards, func() error { view = c.Tenant.Timers.View(); return nil }); err != nil {
-		return err
-	}
-	start, n := c.Reply.Len(), 0
-	matches := func(name string) bool {
-		c.Tx.Work(8)
-		return scan.Matches([]byte(name))
-	}
-	cursor := view.Scan(scan.Cursor, scan.Count, matches, func(t *scheduler.Info) {
-		if maySee(c, t) == nil {
-			describe(c.Reply, t)
-			n++
-		}
-	})
-	if paged {
-		command.InsertCursor(c.Reply, start, cursor, n)
-	} else {
-		c.Reply.Insert(start, (*resp.Writer).Array, n)
-	}
-	return nil
 }
 
 func next(c *command.Call) error {

@@ -2,30 +2,25 @@ package rdb
 
 import (
 	"fmt"
+	"slices"
 
 	"gridis/store"
 )
 
-// Export writes a tenant's keys and libraries as a file, a piece at a time. tx holds every lock.
-func Export(tx *store.Tx, databases int, libraries []string, write func([]byte)) {
-	const pieceBytes, entriesPerStep = 64 << 10, 256
+// Section is the keys of some shards, as they stand in a file.
+type Section struct {
+	Bytes       []byte
+	TimedHashes bool
+}
+
+// ExportKeys encodes the keys of the locked shards.
+func ExportKeys(tx *store.Tx, databases int) (s Section) {
+	const entriesPerStep = 256
 	defer tx.Select(tx.DB())
-	sizes, version := make([]store.Size, databases), versionStreams
-	for db := range sizes {
-		if sizes[db] = tx.Size(db); sizes[db].ExpiringFields > 0 {
-			version = versionTimedHash
-		}
-	}
-	out, sum := output{fmt.Appendf(nil, "REDIS%04d", version)}, uint64(0)
-	out.libraries(libraries)
-	visit := func(e *store.Entry) {
-		if out.key(e); len(out.bytes) >= pieceBytes {
-			write(out.bytes)
-			sum, out.bytes = checksum(sum, out.bytes), out.bytes[:0]
-		}
-	}
-	for db, size := range sizes {
-		if size.Keys == 0 {
+	var out output
+	for db := range databases {
+		size := tx.Size(db)
+		if s.TimedHashes = s.TimedHashes || size.ExpiringFields > 0; size.Keys == 0 {
 			continue
 		}
 		out.byte(opDatabase)
@@ -34,13 +29,34 @@ func Export(tx *store.Tx, databases int, libraries []string, write func([]byte))
 		out.count(size.Keys)
 		out.count(size.Expiring)
 		tx.Select(db)
-		for cursor := tx.Scan(0, entriesPerStep, visit); cursor != 0; {
-			cursor = tx.Scan(cursor, entriesPerStep, visit)
+		for shard := range tx.Locked().All() {
+			for cursor := store.CursorAt(shard, 0); cursor.Shard() == 1<<shard; {
+				cursor = tx.Scan(cursor, entriesPerStep, out.key)
+			}
 		}
 	}
-	out.byte(opEnd)
-	out.little(checksum(sum, out.bytes), 8)
-	write(out.bytes)
+	s.Bytes = out.bytes
+	return s
+}
+
+// Export returns the pieces of a file that has some libraries and sections.
+func Export(libraries []string, sections []Section) (pieces [][]byte) {
+	version := versionStreams
+	if slices.ContainsFunc(sections, func(s Section) bool { return s.TimedHashes }) {
+		version = versionTimedHash
+	}
+	head, end, sum := output{fmt.Appendf(nil, "REDIS%04d", version)}, output{}, uint64(0)
+	head.libraries(libraries)
+	end.byte(opEnd)
+	pieces = append(pieces, head.bytes)
+	for _, s := range sections {
+		pieces = append(pieces, s.Bytes)
+	}
+	for _, piece := range append(pieces, end.bytes) {
+		sum = checksum(sum, piece)
+	}
+	end.little(sum, 8)
+	return append(pieces, end.bytes)
 }
 
 func (out *output) key(e *store.Entry) {

@@ -99,7 +99,7 @@ func FuzzImport(f *testing.F) {
 		var exported []byte
 		tx := s.NewTx(replay.Host{})
 		_ = tx.Replay(store.AllShards, func() error {
-			Export(tx, 16, nil, func(piece []byte) { exported = append(exported, piece...) })
+			exported = bytes.Join(Export(nil, []Section{ExportKeys(tx, 16)}), nil)
 			return nil
 		})
 		if again, err := importInto(newStore(t), exported); err != nil || again != keys {

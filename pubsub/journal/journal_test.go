@@ -39,7 +39,7 @@ func (f *fixture) add(shard int, body []byte) journal.Entry {
 func (f *fixture) page(from journal.Cursor, count int) (p journal.Page, next journal.Cursor) {
 	f.t.Helper()
 	from, err := journal.ParseCursor(from.String())
-	p, exists := f.Page(f.tx, "j", from, count)
+	p, exists := f.Page(f.tx, "j", from, store.AllShards, count)
 	if err != nil || !exists {
 		f.t.Fatalf("exists: %v, error: %v", exists, err)
 	}

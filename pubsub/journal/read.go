@@ -1,6 +1,9 @@
 package journal
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/zeebo/xxh3"
 
 	"gridis/store"
@@ -13,12 +16,28 @@ type Page struct {
 	Entries []Entry
 	// Gap says that entries which followed the cursor given are lost.
 	Gap bool
-	// Commit must succeed before any of this is shown.
-	Commit *store.Commit
+	// Shards is those whose lanes it was read from.
+	Shards store.Shards
 }
 
-// Page finds up to count entries, or reports false if there is no such journal.
-func (s *Set) Page(tx *store.Tx, name string, from Cursor, count int) (Page, bool) {
+// Merge adds a page of other lanes, from the same cursor.
+func (p *Page) Merge(other Page) {
+	for i := range other.Shards.All() {
+		p.Start.passed[i] = other.Start.passed[i]
+	}
+	p.Entries, p.Gap, p.Shards = append(p.Entries, other.Entries...), p.Gap || other.Gap, p.Shards|other.Shards
+	slices.SortFunc(p.Entries, func(a, b Entry) int { return cmp.Compare(a.ID, b.ID) })
+}
+
+// Latest must succeed before the pages read so far are shown. With a store.SharedLog, that is up to their locks.
+func (s *Set) Latest() *store.Commit {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.latest
+}
+
+// Page finds up to count entries in some shards' lanes, or reports false if there is no such journal.
+func (s *Set) Page(tx *store.Tx, name string, from Cursor, shards store.Shards, count int) (Page, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	j := s.journals[name]
@@ -29,12 +48,12 @@ func (s *Set) Page(tx *store.Tx, name string, from Cursor, count int) (Page, boo
 		// It lasts as long as the tenant's data does, and so does the seed, which must stay secret.
 		j.origin = int64(xxh3.HashSeed(nil, tx.Seed()) >> 44)
 	}
-	p := Page{Start: j.resolve(from), Commit: s.latest}
+	p := Page{Start: j.resolve(from), Shards: shards}
 	if p.Start.origin != j.origin {
 		p.Start, p.Gap = j.resolve(Oldest), true
 	}
 	var runs [store.ShardCount]run
-	for i := range j.lanes {
+	for i := range shards.All() {
 		l, known := &j.lanes[i], false
 		if runs[i], known = l.after(p.Start.passed[i]); !known {
 			runs[i], p.Start.passed[i], p.Gap = l.run, l.floor, true
@@ -63,13 +82,22 @@ func (j *journal) resolve(c Cursor) Cursor {
 	return resolved
 }
 
+func (j *journal) goesPast(c Cursor, shards store.Shards) bool {
+	for i := range shards.All() {
+		if j.lanes[i].last != c.passed[i] {
+			return true
+		}
+	}
+	return j.origin != c.origin
+}
+
 type watch struct{ wake func() }
 
-// Watch calls wake, which must not wait, once from is not the end of the journal. stop forgets it.
-func (s *Set) Watch(name string, from Cursor, wake func()) (stop func()) {
+// Watch calls wake, which must not wait, once from is not the end of some shards' lanes. stop forgets it.
+func (s *Set) Watch(name string, from Cursor, shards store.Shards, wake func()) (stop func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if j := s.journals[name]; j == nil || j.resolve(Now) != from {
+	if j := s.journals[name]; j == nil || j.goesPast(from, shards) {
 		wake()
 		return func() {}
 	}

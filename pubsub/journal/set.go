@@ -66,7 +66,10 @@ func (s *Set) Read(changes []store.Change, commit *store.Commit) {
 			if !locked {
 				s.mu.Lock()
 				defer s.mu.Unlock()
-				s.latest, locked = s.latest.Later(commit), true
+				locked = true
+				if !s.store.Shared() {
+					s.latest = s.latest.Later(commit)
+				}
 			}
 			apply := s.apply
 			if string(c.Field) == HeaderSort {
@@ -103,4 +106,18 @@ func (s *Set) change(name string, edit func(*journal)) {
 		s.bytes.Add(j.memory() - before)
 		s.wake(name)
 	}
+}
+
+// NewLone returns a Set of one journal that belongs to no tenant, and is filled by Add.
+func NewLone(name string, limit int) *Set {
+	s := NewSet(nil)
+	s.resize(name, limit, 1)
+	return s
+}
+
+// Add appends an entry to a lone journal, unless it has had it.
+func (s *Set) Add(name string, e Entry) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.change(name, func(j *journal) { j.append(e) })
 }

@@ -31,12 +31,17 @@ func copySmall(e *store.Entry, emit func(*store.Change)) bool {
 		emit(&store.Change{Op: store.OpPut, Kind: store.String, DB: e.DB(), Key: e.Key(), Value: e.Bytes()})
 		copyDeadline(e, emit)
 	default:
-		var whole entryCopy
-		for done := false; !done; {
-			_, done = whole.step(*e, emit)
-		}
+		Whole(e, emit)
 	}
 	return true
+}
+
+// Whole makes the changes that build a copy of an entry, all at once.
+func Whole(e *store.Entry, emit func(*store.Change)) {
+	var whole entryCopy
+	for done := false; !done; {
+		_, done = whole.step(*e, emit)
+	}
 }
 
 func copyDeadline(e *store.Entry, emit func(*store.Change)) {

@@ -1,0 +1,30 @@
+package consensus
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+
+	"go.etcd.io/raft/v3"
+)
+
+// logger passes on Raft's account of itself at the debug level: with so many groups, its news is routine.
+type logger struct {
+	raft.Logger // for the calls that end the process
+	log         *slog.Logger
+}
+
+func newLogger(group int) logger {
+	log := slog.With("group", group)
+	return logger{&raft.DefaultLogger{Logger: slog.NewLogLogger(log.Handler(), slog.LevelError)}, log}
+}
+
+func (l logger) Infof(format string, args ...any) {
+	if l.log.Enabled(context.Background(), slog.LevelDebug) {
+		l.log.Debug("raft: " + fmt.Sprintf(format, args...))
+	}
+}
+
+func (l logger) Warningf(format string, args ...any) { l.Infof(format, args...) }
+func (l logger) Info(args ...any)                    { l.Infof("%v", args) }
+func (l logger) Warning(args ...any)                 { l.Infof("%v", args) }

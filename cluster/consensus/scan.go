@@ -1,0 +1,136 @@
+package consensus
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	pb "go.etcd.io/raft/v3/raftpb"
+
+	"gridis/persist/disk"
+	"gridis/persist/frame"
+	"gridis/persist/wal"
+)
+
+// stored is what a directory has of one group.
+type stored struct {
+	vote      vote
+	base      base
+	committed position
+	entries
+	// void says that the log's entries are from before the base, and do not lead to it.
+	void bool
+}
+
+// entries is an unbroken stretch of the log.
+type entries struct {
+	terms  terms
+	last   uint64
+	tail   []*pb.Entry // those that are not known to have committed
+	roster Roster      // the latest that is
+}
+
+func firstSegment(dir disk.Dir) (uint64, error) {
+	segments, err := wal.Segments(dir)
+	if len(segments) == 0 {
+		return 1, err
+	}
+	return segments[0], err
+}
+
+// scan reads and checks every file.
+func scan(dir disk.Dir, groups int) ([]stored, wal.Tail, error) {
+	found := make([]stored, groups)
+	first, err := firstSegment(dir)
+	if err != nil {
+		return nil, wal.Tail{}, err
+	}
+	tail, err := wal.Read(dir, first, func(_ uint64, r frame.Record) error {
+		if r.Group >= uint64(groups) {
+			return fmt.Errorf("a record of the unknown group %d", r.Group)
+		}
+		return found[r.Group].take(r)
+	})
+	for group := 0; group < groups && err == nil; group++ {
+		if err = found[group].complete(dir, group); err != nil {
+			err = fmt.Errorf("group %d in %s: %w", group, dir.Path(""), err)
+		}
+	}
+	return found, tail, err
+}
+
+func (s *stored) take(r frame.Record) error {
+	switch r.Kind {
+	case frame.Changes:
+		s.add(&pb.Entry{Term: &r.Term, Index: &r.Index, Data: bytes.Clone(r.Data)})
+	case frame.Membership:
+		s.add(&pb.Entry{Term: &r.Term, Index: &r.Index, Data: bytes.Clone(r.Data), Type: pb.EntryConfChange.Enum()})
+	case frame.Reset:
+		s.entries = entries{}
+	case frame.Vote:
+		v, err := readVote(r)
+		if v.replica != s.vote.replica || !v.alive {
+			s.entries = entries{}
+		}
+		s.vote = v
+		return errors.Join(err, s.commitThrough(v.commit))
+	default:
+		return frame.ErrDamaged
+	}
+	return nil
+}
+
+// add follows Raft's rule: an entry with another term replaces the one at its index, and all after it.
+func (es *entries) add(e *pb.Entry) {
+	switch index := e.GetIndex(); {
+	case es.last == 0 || index > es.last+1 || index < es.terms[0].first:
+		*es = entries{roster: es.roster}
+	case index <= es.last && es.terms.at(index) == e.GetTerm():
+		return
+	case index <= es.last:
+		es.terms, es.tail = es.terms.upTo(index-1), es.tail[:max(len(es.tail)-int(es.last+1-index), 0)]
+	}
+	es.terms.add(e.GetIndex(), e.GetTerm())
+	es.last, es.tail = e.GetIndex(), append(es.tail, e)
+}
+
+func (es *entries) commitThrough(index uint64) (err error) {
+	for ; len(es.tail) > 0 && es.tail[0].GetIndex() <= index && err == nil; es.tail = es.tail[1:] {
+		if es.tail[0].GetType() == pb.EntryConfChange {
+			_, es.roster, err = decodeChange(es.tail[0])
+		}
+		es.tail[0] = nil
+	}
+	return err
+}
+
+// complete joins the log to the base.
+func (s *stored) complete(dir disk.Dir, group int) (err error) {
+	if !s.vote.alive {
+		return nil
+	}
+	if s.base, err = findBase(dir, group, s.vote.replica); err != nil {
+		return err
+	}
+	b := s.base.position
+	switch {
+	case s.last == 0:
+	case s.terms[0].first > b.index+1:
+		return fmt.Errorf("the log starts at entry %d, and the snapshot ends at %d", s.terms[0].first, b.index)
+	case s.last < b.index || s.terms[0].first <= b.index && s.terms.at(b.index) != b.term:
+		s.entries, s.void = entries{}, true
+	}
+	if s.vote.term < b.term {
+		s.vote.term, s.vote.chosen = b.term, 0
+	}
+	if s.vote.commit > max(s.last, b.index) {
+		return fmt.Errorf("entry %d has committed, but neither the log nor a snapshot has it", s.vote.commit)
+	}
+	if s.committed = b; s.vote.commit > b.index {
+		s.committed.index, s.committed.term = s.vote.commit, s.terms.at(s.vote.commit)
+	}
+	if s.vote.commit, err = s.committed.index, s.commitThrough(s.committed.index); s.roster.Index > b.roster.Index {
+		s.committed.roster = s.roster
+	}
+	return err
+}

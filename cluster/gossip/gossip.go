@@ -1,0 +1,141 @@
+// Package gossip finds out which members are alive, with memberlist. It only
+// suspects: what follows from that is decided in the log.
+//
+// Its packets and streams go over the members' own connections, so they need no
+// port or key of their own. An address is thus only a member's number in disguise.
+package gossip
+
+import (
+	"context"
+	"encoding/binary"
+	"log/slog"
+	"net"
+	"net/netip"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/memberlist"
+)
+
+// Peers is the other members.
+type Peers interface {
+	// Send ends in the member's Receive, or is lost.
+	Send(member uint64, packet []byte)
+	// Dial ends in the member's Serve.
+	Dial(ctx context.Context, member uint64) (net.Conn, error)
+}
+
+// Circle is one member's part in the gossip.
+type Circle struct {
+	list      *memberlist.Memberlist
+	transport *transport
+	joining   sync.Map // of the members being joined
+}
+
+// Start starts a circle of one.
+func Start(self uint64, peers Peers) (*Circle, error) {
+	t := &transport{self: self, peers: peers, packets: make(chan *memberlist.Packet, 256), streams: make(chan net.Conn), done: make(chan struct{})}
+	config := memberlist.DefaultLANConfig()
+	config.Name, config.Transport, config.EnableCompression = strconv.FormatUint(self, 10), t, false
+	config.ProbeInterval, config.ProbeTimeout, config.TCPTimeout = 500*time.Millisecond, 300*time.Millisecond, 2*time.Second
+	config.SuspicionMaxTimeoutMult, config.AwarenessMaxMultiplier = 2, 4
+	config.Logger = slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug)
+	list, err := memberlist.Create(config)
+	return &Circle{list: list, transport: t}, err
+}
+
+// Alive is the members that are not thought to be dead, of those that have been met.
+func (c *Circle) Alive() map[uint64]bool {
+	alive := map[uint64]bool{}
+	for _, node := range c.list.Members() {
+		member, _ := strconv.ParseUint(node.Name, 10, 64) // we named it
+		alive[member] = true
+	}
+	return alive
+}
+
+// Meet introduces a member, in the background. memberlist never looks for one that it has given up on.
+func (c *Circle) Meet(member uint64) {
+	if _, busy := c.joining.LoadOrStore(member, true); !busy {
+		go func() {
+			defer c.joining.Delete(member)
+			_, _ = c.list.Join([]string{addressOf(member).String()}) // the caller tries again
+		}()
+	}
+}
+
+// Receive takes a packet.
+func (c *Circle) Receive(member uint64, packet []byte) {
+	select {
+	case c.transport.packets <- &memberlist.Packet{Buf: packet, From: net.UDPAddrFromAddrPort(addressOf(member)), Timestamp: time.Now()}:
+	default:
+	}
+}
+
+// Serve takes a connection, and sees to closing it.
+func (c *Circle) Serve(conn net.Conn) {
+	select {
+	case c.transport.streams <- conn:
+	case <-c.transport.done:
+		_ = conn.Close()
+	}
+}
+
+// Close stops gossiping.
+func (c *Circle) Close() error { return c.list.Shutdown() }
+
+func addressOf(member uint64) netip.AddrPort {
+	var ip [4]byte
+	binary.BigEndian.PutUint32(ip[:], 127<<24|uint32(member))
+	return netip.AddrPortFrom(netip.AddrFrom4(ip), 1)
+}
+
+func memberAt(address string) (uint64, error) {
+	parsed, err := netip.ParseAddrPort(address)
+	if err != nil {
+		return 0, err
+	}
+	ip := parsed.Addr().As4()
+	return uint64(binary.BigEndian.Uint32(ip[:]) &^ (127 << 24)), nil
+}
+
+// transport implements memberlist.Transport.
+type transport struct {
+	self    uint64
+	peers   Peers
+	packets chan *memberlist.Packet
+	streams chan net.Conn
+	done    chan struct{}
+}
+
+func (t *transport) FinalAdvertiseAddr(string, int) (net.IP, int, error) {
+	address := addressOf(t.self)
+	return address.Addr().AsSlice(), int(address.Port()), nil
+}
+
+func (t *transport) WriteTo(packet []byte, address string) (time.Time, error) {
+	member, err := memberAt(address)
+	if err == nil {
+		t.peers.Send(member, packet)
+	}
+	return time.Now(), err
+}
+
+func (t *transport) DialTimeout(address string, timeout time.Duration) (net.Conn, error) {
+	member, err := memberAt(address)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	defer cancel()
+	return t.peers.Dial(ctx, member)
+}
+
+func (t *transport) PacketCh() <-chan *memberlist.Packet { return t.packets }
+func (t *transport) StreamCh() <-chan net.Conn           { return t.streams }
+
+func (t *transport) Shutdown() error {
+	close(t.done)
+	return nil
+}

@@ -1,0 +1,96 @@
+package cluster
+
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"gridis/persist"
+	"gridis/persist/disk"
+	"gridis/persist/frame"
+)
+
+// A member's files are in a subdirectory of the data directory.
+const (
+	subdirectory = "cluster"
+	identityFile = "member"
+)
+
+// identity ties a directory to one member of one cluster.
+type identity struct {
+	Format int
+	// Name is made before joining, so that a join that is cut short can be repeated.
+	Name    string
+	Cluster string `json:",omitempty"`
+	Member  uint64 `json:",omitempty"`
+	// Contacts are the peer addresses of the members that there were when it joined.
+	Contacts map[uint64]string `json:",omitempty"`
+}
+
+func newName() string {
+	var name [20]byte // as long as a node's in Redis Cluster
+	rand.Read(name[:])
+	return hex.EncodeToString(name[:])
+}
+
+func readIdentity(directory string) (id identity, err error) {
+	path := filepath.Join(directory, identityFile)
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return identity{Format: frame.Version, Name: newName()}, nil
+	}
+	if err == nil {
+		err = json.Unmarshal(text, &id)
+	}
+	if err == nil && id.Format != frame.Version {
+		err = fmt.Errorf("its format is version %d, and this Gridis reads version %d: use a newer Gridis", id.Format, frame.Version)
+	}
+	if err != nil {
+		return id, fmt.Errorf("%s: %w", path, err)
+	}
+	return id, nil
+}
+
+func (id identity) write(dir disk.Dir) error {
+	text, err := json.Marshal(id)
+	return errors.Join(err, disk.WriteFile(dir, identityFile, text))
+}
+
+// CheckStandalone refuses a member's data directory to a single node.
+func CheckStandalone(dir disk.Dir) error {
+	id, err := readIdentity(dir.Path(subdirectory))
+	if err == nil && id.Cluster != "" {
+		err = fmt.Errorf("%s belongs to a member of a cluster: start it with --cluster-init or --cluster-join, as before", dir.Path(""))
+	}
+	return err
+}
+
+// identify leaves Cluster empty if there is one to found.
+func (n *Node) identify() (err error) {
+	if n.identity, err = readIdentity(n.files.Path("")); err != nil {
+		return err
+	}
+	if n.identity.Cluster != "" {
+		return n.checkSeeds()
+	}
+	if n.options.Found {
+		n.identity.Member = 1
+		return nil
+	}
+	if isNew, err := persist.IsNew(n.options.Dir); err != nil || !isNew {
+		return errors.Join(err, fmt.Errorf("%s has a single node's data, which joining would lose: use --cluster-init to keep it, or another --dir",
+			n.options.Dir.Path("")))
+	}
+	if err := n.identity.write(n.files); err != nil {
+		return err
+	}
+	if err := n.join(); err != nil {
+		return err
+	}
+	return n.identity.write(n.files)
+}

@@ -1,0 +1,154 @@
+package cluster
+
+import (
+	"context"
+	"encoding/binary"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"gridis/cluster/peer"
+	"gridis/store"
+	"gridis/tenant/near"
+)
+
+// A lease is a partition's promise to one near cache: until it runs out, no write
+// shows before that cache has forgotten the key. The cache counts it from before
+// it asks, and gives up sooner, so clocks may differ in rate by a tenth.
+const (
+	leaseGranted = 500 * time.Millisecond
+	leaseUsed    = 450 * time.Millisecond
+	leaseRenewal = 125 * time.Millisecond
+)
+
+// What a lease's stream carries, by the first byte. Grants and invalidations are in one order.
+const (
+	askLease        = iota // partition, tenant and the asker's time
+	grantLease             // that time again
+	askInvalidation        // changes
+	ackInvalidation
+)
+
+// lessor is a partition's side of its leases.
+type lessor struct {
+	partition  *partition
+	everLeased atomic.Bool
+
+	mu      sync.Mutex
+	holders map[*holder]struct{}
+	stamped bool // the log's last entry says that there may be leases
+}
+
+// A holder is the far end of one lease. Its lessor's mutex guards it.
+type holder struct {
+	node    *Node
+	stream  *peer.Stream
+	lessor  *lessor
+	tenant  uint64
+	expires time.Time
+	unacked []func() // each settles an invalidation, once
+}
+
+func (l *lessor) inherit(leased bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.stamped = leased; leased {
+		l.everLeased.Store(true)
+	}
+}
+
+func (l *lessor) noteStamp() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.stamped = len(l.holders) > 0
+	return l.stamped
+}
+
+func (l *lessor) waitOutPredecessor(ctx context.Context) {
+	l.mu.Lock()
+	leased := l.stamped
+	l.mu.Unlock()
+	if leased {
+		select {
+		case <-time.After(leaseGranted):
+		case <-ctx.Done():
+		}
+	}
+}
+
+// invalidate returns a commit that succeeds once no cache can show the entries that a batch changes as they were.
+func (l *lessor) invalidate(data []byte) (all *store.Commit) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var changes []byte
+	var changesOf *holder
+	for h := range l.holders {
+		left := time.Until(h.expires)
+		if left <= 0 {
+			delete(l.holders, h)
+			h.stream.Close()
+			continue
+		}
+		if changesOf == nil || changesOf.tenant != h.tenant {
+			changes, changesOf = near.Changed(data, h.tenant), h
+		}
+		if len(changes) == 0 {
+			continue
+		}
+		forgotten := store.NewCondition()
+		settle := sync.OnceFunc(func() { forgotten.Settle(nil) })
+		expiry := time.AfterFunc(left, settle)
+		h.unacked = append(h.unacked, func() { expiry.Stop(); settle() })
+		h.stream.Send(append([]byte{askInvalidation}, changes...))
+		all = all.Later(forgotten)
+	}
+	return all
+}
+
+// Receive implements peer.Receiver.
+func (h *holder) Receive(message []byte) {
+	if message[0] == askLease {
+		h.renew(h.node.partitions[message[1]], binary.LittleEndian.Uint64(message[2:]), message[10:])
+		return
+	}
+	h.lessor.mu.Lock()
+	settle := h.unacked[0]
+	h.unacked = h.unacked[1:]
+	h.lessor.mu.Unlock()
+	settle()
+}
+
+// Closed implements peer.Receiver. The cache may not know yet, so its lease must still run out.
+func (*holder) Closed() {}
+
+func (h *holder) renew(p *partition, tenant uint64, asked []byte) {
+	l := &p.lessor
+	l.mu.Lock()
+	_, known := l.holders[h]
+	// One that was let go has missed invalidations, and must start again.
+	if !p.isServed() || !known && h.lessor != nil {
+		l.mu.Unlock()
+		h.stream.Close()
+		return
+	}
+	if l.holders == nil {
+		l.holders = map[*holder]struct{}{}
+	}
+	l.holders[h], h.lessor, h.tenant, h.expires = struct{}{}, l, tenant, time.Now().Add(leaseGranted)
+	l.everLeased.Store(true)
+	confirm := p.group.Mark
+	if l.stamped {
+		confirm = p.group.Confirm
+	}
+	l.mu.Unlock()
+
+	commit := confirm()
+	grant := func() {
+		if _, err := commit.Outcome(); err == nil {
+			h.stream.Send(append([]byte{grantLease}, asked...))
+		}
+	}
+	if !commit.Follow(grant) {
+		grant()
+	}
+}

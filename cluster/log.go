@@ -1,0 +1,143 @@
+package cluster
+
+import (
+	"bytes"
+	"slices"
+
+	"gridis/cluster/plan"
+	"gridis/persist/batch"
+	"gridis/store"
+	"gridis/tenant"
+)
+
+// This file takes each transaction to the log of its group.
+
+// home is the partition of a whole tenant. Tenants take turns.
+func home(t *tenant.Tenant) int { return int(t.Number() % plan.Partitions) }
+
+// partitionsOf has a bit for each partition that holds some of a tenant's shards.
+func partitionsOf(t *tenant.Tenant, shards store.Shards) store.Shards {
+	if t.Plan().Spread || shards == 0 {
+		return shards
+	}
+	return 1 << home(t)
+}
+
+// shardsIn is the reverse.
+func shardsIn(t *tenant.Tenant, spread bool, partitions store.Shards) store.Shards {
+	switch {
+	case spread:
+		return partitions
+	case partitions.Covers(1 << home(t)):
+		return store.AllShards
+	}
+	return 0
+}
+
+// Led implements command.Cluster.
+func (n *Node) Led(t *tenant.Tenant) store.Shards {
+	if !n.definitions.isPlaced(t) {
+		return 0
+	}
+	return shardsIn(t, t.Plan().Spread, store.Shards(n.led.Load()))
+}
+
+// Recording implements store.Log.
+func (*Node) Recording() bool { return true }
+
+// Append implements store.Log. Routing keeps each transaction that must be atomic to one group.
+func (n *Node) Append(tx *store.Tx, changes []store.Change) (commit *store.Commit) {
+	s := tx.Store()
+	t := n.engine.Tenants.Numbered(s.Number())
+	if t == nil {
+		return nil // it has been dropped
+	}
+	isShared := func(c store.Change) bool {
+		if c.Op != store.OpDefine {
+			return false
+		}
+		return slices.ContainsFunc(s.Sorts(), func(sort store.Sort) bool { return sort.Shared && bytes.Equal(c.Field, []byte(sort.Name)) })
+	}
+	if slices.ContainsFunc(changes, isShared) {
+		var shared []store.Change
+		shared, changes = divide(changes, isShared)
+		commit = n.definitions.append(s, shared)
+	}
+	switch locked := tx.Locked(); {
+	case !slices.ContainsFunc(changes, func(c store.Change) bool { return c.Op.Stored() }):
+	case !t.Plan().Spread:
+		commit = commit.Later(n.partitions[home(t)].append(s, locked, changes))
+	case locked&(locked-1) == 0:
+		commit = commit.Later(n.partitions[locked.First()].append(s, locked, changes))
+	default:
+		commit = commit.Later(n.appendByShard(s, locked, changes))
+	}
+	return commit
+}
+
+func divide(changes []store.Change, test func(store.Change) bool) (passed, failed []store.Change) {
+	for _, c := range changes {
+		if test(c) {
+			passed = append(passed, c)
+		} else {
+			failed = append(failed, c)
+		}
+	}
+	return passed, failed
+}
+
+func (n *Node) appendByShard(s *store.Store, locked store.Shards, changes []store.Change) (commit *store.Commit) {
+	var byShard [store.ShardCount][]store.Change
+	for _, c := range changes {
+		var shards store.Shards
+		if c.Op.OnDatabase() {
+			shards = locked
+		} else if c.Op.Stored() {
+			shards = store.ShardOf(c.Key)
+		}
+		for i := range shards.All() {
+			byShard[i] = append(byShard[i], c)
+		}
+	}
+	for i, own := range byShard {
+		if len(own) > 0 {
+			commit = commit.Later(n.partitions[i].append(s, 1<<i, own))
+		}
+	}
+	return commit
+}
+
+func (p *partition) append(s *store.Store, locked store.Shards, changes []store.Change) *store.Commit {
+	return p.group.Append(func(data []byte) []byte {
+		p.follow(s, locked, changes)
+		return batch.Append(data, s.Number(), changes)
+	})
+}
+
+// Confirm implements store.SharedLog.
+func (n *Node) Confirm(s *store.Store, shards store.Shards) (commit *store.Commit) {
+	if t := n.engine.Tenants.Numbered(s.Number()); t != nil {
+		for i := range partitionsOf(t, shards).All() {
+			commit = commit.Later(n.partitions[i].group.Confirm())
+		}
+	}
+	return commit
+}
+
+// Hold implements command.Cluster.
+func (n *Node) Hold(t *tenant.Tenant, shards store.Shards) (release func(), err error) {
+	var held store.Shards
+	release = func() {
+		for i := range held.All() {
+			n.partitions[i].duty.release()
+		}
+	}
+	for i := range partitionsOf(t, shards).All() {
+		if !n.partitions[i].duty.hold() {
+			release()
+			return nil, tenant.ErrStandby
+		}
+		held |= 1 << i
+	}
+	return release, nil
+}

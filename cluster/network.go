@@ -1,0 +1,230 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"time"
+
+	"gridis/cluster/peer"
+	"gridis/command"
+)
+
+// What members say to each other.
+const (
+	serviceRaft peer.Service = iota
+	serviceGossip
+	serviceReport
+	serviceRemoved
+	serviceScript
+
+	serviceClient
+	serviceCatchUp
+	serviceLease
+)
+
+// ErrRemoved says that a member's directory is of no more use.
+const ErrRemoved peer.Refusal = "this member has been removed from the cluster: to join again, start it with an empty --dir"
+
+func (n *Node) hello(purpose peer.Purpose) peer.Hello {
+	return peer.Hello{Purpose: purpose, Cluster: n.identity.Cluster, From: n.Self(), Address: n.options.Addresses.Peer}
+}
+
+func (n *Node) connect() {
+	n.mesh = peer.NewMesh(peer.MeshOptions{
+		Gate: n.gate, Self: n.hello(""), Handler: handler{n}, Changed: n.linkChanged,
+		Refused: func(_ uint64, reason peer.Refusal) {
+			if reason == ErrRemoved {
+				n.dismiss()
+			}
+		},
+	})
+	n.mesh.Know(n.Self(), "")
+	for member, address := range n.identity.Contacts {
+		n.mesh.Know(member, address)
+	}
+	for _, listener := range n.options.Listeners {
+		n.running.Go(func() { n.accept(listener) })
+	}
+}
+
+func (n *Node) linkChanged(member uint64, purpose peer.Purpose, up bool) {
+	n.view.ring()
+	if purpose != peer.Clients || !up || member == n.Self() {
+		return
+	}
+	n.engine.Reconnect()
+	// The member may have just started, and cannot place the scripts before it has its tenants.
+	n.running.Go(func() {
+		n.await(time.Minute, func() bool { return n.view.hasDefinitions(member) })
+		for _, t := range n.engine.Tenants.All() {
+			for _, source := range t.Lua.Scripts.Heard() {
+				n.tellScript(member, t, source)
+			}
+		}
+	})
+}
+
+func (n *Node) accept(listener net.Listener) {
+	for n.ctx.Err() == nil {
+		raw, err := listener.Accept()
+		if err != nil {
+			time.Sleep(10 * time.Millisecond) // out of file descriptors, or closing
+			continue
+		}
+		n.running.Go(func() {
+			release := context.AfterFunc(n.ctx, func() { _ = raw.Close() })
+			defer release()
+			if err := n.serve(raw); err != nil {
+				slog.Debug("a peer's connection failed", "peer", raw.RemoteAddr(), "error", err)
+			}
+		})
+	}
+}
+
+func (n *Node) check(hello peer.Hello) peer.Refusal {
+	switch {
+	case hello.Purpose == peer.Join && hello.Cluster == "":
+	case hello.Cluster != n.identity.Cluster:
+		return "it is of another cluster than the one that this data directory belongs to"
+	case n.definitions.currentPlan().Removed(hello.From):
+		return ErrRemoved
+	case hello.To != 0 && hello.To != n.Self():
+		return peer.Refusal(fmt.Sprintf("its address is now that of member %d", n.Self()))
+	}
+	return ""
+}
+
+func (n *Node) serve(raw net.Conn) error {
+	conn, hello, err := n.gate.Admit(raw, n.check)
+	if err != nil {
+		return err
+	}
+	switch hello.Purpose {
+	case peer.Control, peer.Clients:
+		n.mesh.Know(hello.From, hello.Address)
+		peer.NewLink(conn, hello.From, handler{n}).Run()
+		if hello.Purpose == peer.Control {
+			n.view.forget(hello.From)
+		}
+		return nil
+	case peer.Gossip:
+		conn.Patience = 0
+		n.circle.Serve(conn)
+		return nil
+	case peer.Snapshot:
+		conn.Patience = snapshotPatience
+		err = n.host.ReceiveSnapshot(conn)
+	case peer.Join:
+		err = n.admit(conn)
+	}
+	return errors.Join(err, conn.Close())
+}
+
+// snapshotPatience leaves time to check a large file.
+const snapshotPatience = 30 * time.Second
+
+// handler implements peer.Handler.
+type handler struct{ *Node }
+
+func (h handler) Posted(l *peer.Link, service peer.Service, message []byte) {
+	switch service {
+	case serviceRaft:
+		if err := h.host.Receive(message); err != nil {
+			slog.Error("a member has sent nonsense", "member", l.Member, "error", err)
+		}
+	case serviceGossip:
+		h.circle.Receive(l.Member, message)
+	case serviceReport:
+		if h.definitions.currentPlan().Removed(l.Member) {
+			l.Post(serviceRemoved, nil)
+		} else {
+			h.hear(l.Member, readReport(message))
+		}
+	case serviceRemoved:
+		h.dismiss()
+	case serviceScript:
+		h.hearScript(message)
+	}
+}
+
+func (h handler) Opened(s *peer.Stream, service peer.Service) peer.Receiver {
+	switch service {
+	case serviceClient:
+		return h.engine.Accept(s.Member(), s)
+	case serviceLease:
+		return &holder{node: h.Node, stream: s}
+	}
+	return receiveOnce(func(request []byte) {
+		if request != nil {
+			go func() { s.Send(h.catchUp(request)) }()
+		}
+	})
+}
+
+// receiveOnce is a peer.Receiver that is given nil when its stream is closed.
+type receiveOnce func(message []byte)
+
+func (r receiveOnce) Receive(message []byte) { r(message) }
+func (r receiveOnce) Closed()                { r(nil) }
+
+// call returns a member's one reply, or nil.
+func (n *Node) call(member uint64, service peer.Service, request []byte) []byte {
+	link, replies := n.mesh.Link(member, peer.Control), make(chan []byte, 2)
+	if link == nil {
+		return nil
+	}
+	stream := link.Open(service, receiveOnce(func(reply []byte) { replies <- reply }))
+	if stream == nil {
+		return nil
+	}
+	defer stream.Close()
+	stream.Send(request)
+	return <-replies
+}
+
+// Open implements command.Cluster.
+func (n *Node) Open(member uint64, r command.Receiver) command.Stream {
+	if link := n.mesh.Link(member, peer.Clients); link != nil {
+		if stream := link.Open(serviceClient, r); stream != nil {
+			return stream
+		}
+	}
+	return nil
+}
+
+// consensusPeers implements consensus.Peers.
+type consensusPeers struct{ *Node }
+
+func (p consensusPeers) Send(member uint64, message []byte) bool {
+	return p.mesh.Post(member, serviceRaft, message)
+}
+
+func (p consensusPeers) Dial(ctx context.Context, member uint64) (net.Conn, error) {
+	conn, err := p.mesh.Dial(ctx, member, peer.Snapshot)
+	if err != nil {
+		return nil, err
+	}
+	conn.Patience = snapshotPatience
+	return conn, nil
+}
+
+func (p consensusPeers) CanLead(member uint64, group int, commit uint64) bool {
+	return p.view.canLead(member, group, commit)
+}
+
+// gossipPeers implements gossip.Peers.
+type gossipPeers struct{ *Node }
+
+func (p gossipPeers) Send(member uint64, packet []byte) { p.mesh.Post(member, serviceGossip, packet) }
+
+func (p gossipPeers) Dial(ctx context.Context, member uint64) (net.Conn, error) {
+	conn, err := p.mesh.Dial(ctx, member, peer.Gossip)
+	if err != nil {
+		return nil, err
+	}
+	conn.Patience = 0
+	return conn, nil
+}

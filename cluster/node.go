@@ -1,0 +1,233 @@
+// Package cluster makes a server one member of a cluster. docs/cluster.md says what that promises.
+//
+// Each of 32 partitions is a Raft group, and one more group has the definitions
+// and the plan of who holds what. A Node is the engine's log, and tells it which shards it leads.
+package cluster
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"gridis/cluster/consensus"
+	"gridis/cluster/gossip"
+	"gridis/cluster/peer"
+	"gridis/cluster/plan"
+	"gridis/command"
+	"gridis/persist"
+	"gridis/persist/disk"
+	"gridis/pubsub"
+	"gridis/pubsub/journal"
+	"gridis/store"
+)
+
+// Options configures a Node.
+type Options struct {
+	// Dir is the data directory, which the caller has taken.
+	Dir    disk.Dir
+	Secret string
+	// Found makes a directory that belongs to no cluster the first member of one. Otherwise it joins through Seeds, which are peer addresses.
+	Found bool
+	Seeds []string
+
+	Addresses plan.Addresses
+	Listeners []net.Listener // for peers
+
+	// These are the default tenant's.
+	Spread         bool
+	NearCacheBytes int64
+}
+
+// Node implements command.Cluster.
+type Node struct {
+	options  Options
+	identity identity
+	files    *disk.Real
+	gate     *peer.Gate
+	engine   *command.Engine
+
+	host        *consensus.Host
+	mesh        *peer.Mesh
+	circle      *gossip.Circle
+	partitions  [plan.Partitions]*partition
+	definitions *definitions
+	led         atomic.Uint32 // a bit for each partition that is served
+	view        view
+	amending    sync.Mutex
+	events      *journal.Set
+
+	leaving atomic.Bool
+	removed chan struct{}
+	dismiss func()
+
+	ctx     context.Context
+	stop    func()
+	running sync.WaitGroup
+}
+
+// New finds out who this member is, which for a new one means joining. It must then be started with an engine, and closed.
+func New(options Options) (*Node, error) {
+	const eventBytes = 1 << 20
+	n := &Node{options: options, removed: make(chan struct{}), events: journal.NewLone(pubsub.MemberChannel, eventBytes)}
+	n.ctx, n.stop = context.WithCancel(context.Background())
+	n.dismiss = sync.OnceFunc(func() { close(n.removed) })
+	n.definitions, n.view.changed = newDefinitions(n), make(chan struct{}, 1)
+	for i := range n.partitions {
+		n.partitions[i] = newPartition(n, i)
+	}
+	var err error
+	if n.gate, err = peer.NewGate(options.Secret); err != nil {
+		return nil, err
+	}
+	if n.files, err = disk.Take(options.Dir.Path(subdirectory)); err != nil {
+		return nil, err
+	}
+	if err := n.identify(); err != nil {
+		return nil, errors.Join(err, n.files.Close())
+	}
+	return n, nil
+}
+
+// Start returns once the definitions are loaded, so that logins work. The keys follow in the background.
+// A new cluster in an empty directory gets its data from fill.
+func (n *Node) Start(engine *command.Engine, fill func() error) (err error) {
+	if n.engine = engine; n.identity.Cluster == "" {
+		if err := n.found(fill); err != nil {
+			return err
+		}
+	}
+	if err := n.open(); err != nil {
+		return err
+	}
+	select {
+	case <-n.definitions.loaded:
+	case <-n.removed:
+		return ErrRemoved
+	case <-n.host.Broken():
+		return errors.New("cannot load the cluster's files") // Close says why
+	}
+	if err := engine.ConfigureUsers(); err != nil {
+		return err
+	}
+	n.running.Go(n.steer)
+	n.running.Go(n.countKeys)
+	n.running.Go(n.keepLeases)
+	// Clients of a cluster that is well should find this member up to date.
+	n.await(1500*time.Millisecond, func() bool { return n.Status().Healthy })
+	select {
+	case <-n.removed:
+		return ErrRemoved
+	default:
+		return nil
+	}
+}
+
+func (n *Node) open() (err error) {
+	machines := make([]consensus.Machine, plan.Groups)
+	for i, p := range n.partitions {
+		machines[i] = p
+	}
+	machines[plan.Definitions] = n.definitions
+	n.host, err = consensus.Open(consensus.Options{
+		Dir: n.files, Member: n.Self(), Machines: machines, Peers: consensusPeers{n}, Changed: n.view.ring,
+		Compaction: func() (bytes, percent int64) {
+			return int64(n.engine.Settings().CompactBytes), int64(n.engine.Settings().CompactPercent)
+		},
+	})
+	if err != nil {
+		return err
+	}
+	for i, p := range n.partitions {
+		p.group = n.host.Group(i)
+	}
+	n.definitions.group = n.host.Group(plan.Definitions)
+	n.view.status.Store(&command.GridStatus{})
+	if n.circle, err = gossip.Start(n.Self(), gossipPeers{n}); err != nil {
+		return err
+	}
+	n.connect()
+	n.host.Start()
+	n.running.Go(n.report)
+	return nil
+}
+
+// await polls, and reports whether done came about in time.
+func (n *Node) await(patience time.Duration, done func() bool) bool {
+	for began := time.Now(); !done(); time.Sleep(min(200*time.Microsecond+time.Since(began)/4, 20*time.Millisecond)) {
+		if time.Since(began) > patience || n.ctx.Err() != nil {
+			return false
+		}
+	}
+	return true
+}
+
+// every calls work until the node is closed.
+func (n *Node) every(period time.Duration, also <-chan struct{}, work func()) {
+	ticker := time.NewTicker(period)
+	defer ticker.Stop()
+	for n.ctx.Err() == nil {
+		work()
+		select {
+		case <-ticker.C:
+		case <-also:
+		case <-n.ctx.Done():
+		}
+	}
+}
+
+// Leave hands over all that this member leads, so that no request on another fails when it stops.
+func (n *Node) Leave() {
+	const patience, linger = 10 * time.Second, 100 * time.Millisecond
+	n.leaving.Store(true)
+	n.view.ring()
+	n.host.Retire()
+	if !n.await(patience, func() bool { return !n.hasHeirs() || n.handedOver() }) {
+		slog.Warn("stopping although some partitions could not be handed over")
+	}
+	if n.hasHeirs() {
+		time.Sleep(linger) // for the requests that were on their way here
+		n.await(time.Second, func() bool { return !n.engine.Busy() })
+	}
+}
+
+// Removed is closed once the cluster has let this member go.
+func (n *Node) Removed() <-chan struct{} { return n.removed }
+
+// Broken is closed if the member can go on no longer. Close then says why.
+func (n *Node) Broken() <-chan struct{} { return n.host.Broken() }
+
+// Close comes after the clients have gone, and before the engine is closed.
+func (n *Node) Close() (err error) {
+	n.stop()
+	for _, listener := range n.options.Listeners {
+		_ = listener.Close()
+	}
+	if n.mesh != nil {
+		n.mesh.Close()
+		err = n.circle.Close()
+	}
+	if n.host != nil {
+		err = errors.Join(err, n.host.Close())
+	}
+	n.running.Wait()
+	if n.led.Store(0); n.engine != nil {
+		n.engine.Tenants.Reconsider()
+	}
+	return errors.Join(err, n.files.Close())
+}
+
+// Self implements command.Cluster.
+func (n *Node) Self() uint64 { return n.identity.Member }
+
+// Events implements command.Cluster.
+func (n *Node) Events() *journal.Set { return n.events }
+
+// Save implements command.Saver.
+func (n *Node) Save() *store.Commit { return n.host.Save() }
+
+// Saves implements command.Saver.
+func (n *Node) Saves() persist.Status { return n.host.Saves() }

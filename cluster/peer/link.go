@@ -1,0 +1,212 @@
+package peer
+
+import (
+	"bufio"
+	"encoding/binary"
+	"io"
+	"sync"
+	"time"
+)
+
+// A link whose other end has been silent for so long is closed.
+const (
+	silence   = 2500 * time.Millisecond
+	heartbeat = 250 * time.Millisecond
+)
+
+// Service says what a post or a stream is about.
+type Service uint8
+
+// Receiver is one end of a stream. Its methods are called in order, and must not wait.
+type Receiver interface {
+	// Receive may keep the message.
+	Receive(message []byte)
+	// Closed says that the other end has closed the stream, or that the link is lost.
+	Closed()
+}
+
+// Handler takes what the other end of a link begins. Its methods must not wait.
+type Handler interface {
+	Posted(l *Link, service Service, message []byte)
+	// Opened must leave the stream alone until its first message.
+	Opened(s *Stream, service Service) Receiver
+}
+
+// A frame is its kind, a service or a stream, a length, and that many bytes.
+const (
+	framePing = iota
+	framePost
+	frameOpen
+	frameData
+	frameClose
+)
+
+// Link carries messages in order, until it is lost. Those from many goroutines share a write.
+type Link struct {
+	// Member is the one at the other end.
+	Member  uint64
+	conn    *Conn
+	handler Handler
+	bell    chan struct{}
+
+	mu      sync.Mutex
+	unsent  []byte
+	streams map[uint64]Receiver // nil once the link is lost
+	opened  uint64
+}
+
+// NewLink returns a link that must be run. Only the end that dialled may open streams.
+func NewLink(conn *Conn, member uint64, handler Handler) *Link {
+	conn.Patience = silence
+	return &Link{Member: member, conn: conn, handler: handler, bell: make(chan struct{}, 1), streams: map[uint64]Receiver{}}
+}
+
+// Run serves the link until it is lost.
+func (l *Link) Run() {
+	var writer sync.WaitGroup
+	lost := make(chan struct{})
+	writer.Go(func() { l.writeAll(lost) })
+	for input := bufio.NewReaderSize(l.conn, 64<<10); l.readFrame(input) == nil; {
+	}
+	l.Close()
+	close(lost)
+	writer.Wait()
+	l.mu.Lock()
+	streams := l.streams
+	l.streams, l.unsent = nil, nil
+	l.mu.Unlock()
+	for _, receiver := range streams {
+		receiver.Closed()
+	}
+}
+
+// Close ends Run.
+func (l *Link) Close() { _ = l.conn.Close() }
+
+// Post sends a message that belongs to no stream. It reports false if the link is lost.
+func (l *Link) Post(service Service, message []byte) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.add(framePost, uint64(service), message)
+}
+
+// Open starts a stream, or returns nil if the link is lost.
+func (l *Link) Open(service Service, receiver Receiver) *Stream {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.opened++; !l.add(frameOpen, l.opened, []byte{byte(service)}) {
+		return nil
+	}
+	l.streams[l.opened] = receiver
+	return &Stream{l, l.opened}
+}
+
+// add needs l.mu.
+func (l *Link) add(kind byte, id uint64, message []byte) bool {
+	if l.streams == nil {
+		return false
+	}
+	if len(l.unsent) == 0 {
+		select {
+		case l.bell <- struct{}{}:
+		default:
+		}
+	}
+	l.unsent = binary.AppendUvarint(binary.AppendUvarint(append(l.unsent, kind), id), uint64(len(message)))
+	l.unsent = append(l.unsent, message...)
+	return true
+}
+
+func (l *Link) writeAll(lost <-chan struct{}) {
+	const maxSpareBytes = 1 << 20
+	ticker := time.NewTicker(heartbeat)
+	defer ticker.Stop()
+	defer l.Close()
+	for frames := []byte(nil); ; {
+		select {
+		case <-l.bell:
+		case <-ticker.C:
+			frames = append(frames, framePing, 0, 0)
+		case <-lost:
+			return
+		}
+		if len(frames) == 0 {
+			l.mu.Lock()
+			frames, l.unsent = l.unsent, frames
+			l.mu.Unlock()
+		}
+		if _, err := l.conn.Write(frames); err != nil {
+			return
+		}
+		if frames = frames[:0]; cap(frames) > maxSpareBytes {
+			frames = nil
+		}
+	}
+}
+
+func (l *Link) readFrame(input *bufio.Reader) (err error) {
+	var head [3]uint64
+	for i := range head {
+		if head[i], err = binary.ReadUvarint(input); err != nil {
+			return err
+		}
+	}
+	kind, id, message := head[0], head[1], make([]byte, head[2])
+	if _, err := io.ReadFull(input, message); err != nil {
+		return err
+	}
+	switch kind {
+	case framePost:
+		l.handler.Posted(l, Service(id), message)
+	case frameOpen:
+		receiver := l.handler.Opened(&Stream{l, id}, Service(message[0]))
+		l.mu.Lock()
+		l.streams[id] = receiver
+		l.mu.Unlock()
+	case frameData:
+		if receiver := l.receiver(id, false); receiver != nil {
+			receiver.Receive(message)
+		}
+	case frameClose:
+		if receiver := l.receiver(id, true); receiver != nil {
+			receiver.Closed()
+		}
+	}
+	return nil
+}
+
+func (l *Link) receiver(id uint64, forget bool) Receiver {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	receiver := l.streams[id]
+	if forget {
+		delete(l.streams, id)
+	}
+	return receiver
+}
+
+// Stream is a conversation on a link. Any goroutine may use it.
+type Stream struct {
+	link *Link
+	id   uint64
+}
+
+// Member is the one at the other end.
+func (s *Stream) Member() uint64 { return s.link.Member }
+
+// Send copies the message, and does not wait. It reports false if the message has surely not been sent.
+func (s *Stream) Send(message []byte) bool {
+	s.link.mu.Lock()
+	defer s.link.mu.Unlock()
+	return s.link.streams[s.id] != nil && s.link.add(frameData, s.id, message)
+}
+
+// Close tells the other end. This end's Receiver is not told.
+func (s *Stream) Close() {
+	s.link.mu.Lock()
+	defer s.link.mu.Unlock()
+	if s.link.streams[s.id] != nil {
+		delete(s.link.streams, s.id)
+		s.link.add(frameClose, s.id, nil)
+	}
+}

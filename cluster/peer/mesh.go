@@ -1,0 +1,165 @@
+package peer
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// MeshOptions configures a Mesh.
+type MeshOptions struct {
+	Gate *Gate
+	// Self is the hello that this member says, but for its Purpose and To.
+	Self    Hello
+	Handler Handler
+	// Changed says that a link to a member has been made or lost, and Refused that the member would not have one.
+	Changed func(member uint64, purpose Purpose, up bool)
+	Refused func(member uint64, reason Refusal)
+}
+
+// Mesh keeps a link of each kind to every member, this one included.
+type Mesh struct {
+	options MeshOptions
+	ctx     context.Context
+	stop    func()
+	running sync.WaitGroup
+
+	mu     sync.RWMutex
+	routes map[uint64]*route
+}
+
+type route struct {
+	address atomic.Pointer[string]
+	end     func()
+	control lane
+	clients lane
+}
+
+type lane struct {
+	link  atomic.Pointer[Link]
+	retry chan struct{}
+}
+
+// NewMesh returns a mesh of no members.
+func NewMesh(options MeshOptions) *Mesh {
+	m := &Mesh{options: options, routes: map[uint64]*route{}}
+	m.ctx, m.stop = context.WithCancel(context.Background())
+	return m
+}
+
+// Know adds a member, or notes its address and tries it at once.
+func (m *Mesh) Know(member uint64, address string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if r := m.routes[member]; r != nil {
+		r.address.Store(&address)
+		for _, l := range []*lane{&r.control, &r.clients} {
+			select {
+			case l.retry <- struct{}{}:
+			default:
+			}
+		}
+		return
+	}
+	ctx, end := context.WithCancel(m.ctx)
+	r := &route{end: end, control: lane{retry: make(chan struct{}, 1)}, clients: lane{retry: make(chan struct{}, 1)}}
+	r.address.Store(&address)
+	if m.routes[member] = r; ctx.Err() == nil {
+		m.running.Go(func() { m.keep(ctx, member, Control, &r.control) })
+		m.running.Go(func() { m.keep(ctx, member, Clients, &r.clients) })
+	}
+}
+
+// Forget closes the links to a member for good.
+func (m *Mesh) Forget(member uint64) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if r := m.routes[member]; r != nil {
+		r.end()
+		delete(m.routes, member)
+	}
+}
+
+func (m *Mesh) route(member uint64) *route {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return m.routes[member]
+}
+
+// Link returns the Control or Clients link to a member, or nil while there is none.
+func (m *Mesh) Link(member uint64, purpose Purpose) *Link {
+	switch r := m.route(member); {
+	case r == nil:
+		return nil
+	case purpose == Control:
+		return r.control.link.Load()
+	default:
+		return r.clients.link.Load()
+	}
+}
+
+// Post sends on the Control link, and reports false if there is none.
+func (m *Mesh) Post(member uint64, service Service, message []byte) bool {
+	link := m.Link(member, Control)
+	return link != nil && link.Post(service, message)
+}
+
+var errStranger = errors.New("the member is unknown")
+
+// Dial opens a connection of its own to a member.
+func (m *Mesh) Dial(ctx context.Context, member uint64, purpose Purpose) (*Conn, error) {
+	r, hello := m.route(member), m.options.Self
+	if r == nil {
+		return nil, errStranger
+	}
+	hello.To, hello.Purpose = member, purpose
+	return m.options.Gate.Dial(ctx, *r.address.Load(), hello)
+}
+
+// Close closes every link that the mesh has dialled.
+func (m *Mesh) Close() {
+	m.mu.Lock()
+	m.stop()
+	m.mu.Unlock()
+	m.running.Wait()
+}
+
+func (m *Mesh) keep(ctx context.Context, member uint64, purpose Purpose, l *lane) {
+	const pause = 200 * time.Millisecond
+	var told Refusal
+	for ctx.Err() == nil {
+		conn, err := m.connect(ctx, member, purpose)
+		if err == nil {
+			link := NewLink(conn, member, m.options.Handler)
+			release := context.AfterFunc(ctx, link.Close)
+			l.link.Store(link)
+			m.options.Changed(member, purpose, true)
+			link.Run()
+			l.link.Store(nil)
+			m.options.Changed(member, purpose, false)
+			release()
+		} else if refusal, refused := errors.AsType[Refusal](err); refused && refusal != told && purpose == Control {
+			told = refusal
+			slog.Warn("cannot talk to a member", "member", member, "reason", refusal)
+			m.options.Refused(member, refusal)
+		}
+		select {
+		case <-time.After(pause):
+		case <-l.retry:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (m *Mesh) connect(ctx context.Context, member uint64, purpose Purpose) (*Conn, error) {
+	if member != m.options.Self.From {
+		return m.Dial(ctx, member, purpose)
+	}
+	near, far := net.Pipe()
+	m.running.Go(NewLink(&Conn{Conn: far}, member, m.options.Handler).Run)
+	return &Conn{Conn: near}, nil
+}

@@ -1,0 +1,129 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Balance gives each group its replicas and its leader, evenly, and moves as little as it can.
+func (p *Plan) Balance() {
+	usable := p.IDs(func(m Member) bool { return m.Health == Alive && !m.Leaving })
+	if len(usable) == 0 {
+		return
+	}
+	replicas := load{}
+	for _, g := range p.Groups {
+		replicas.add(1, g.Replicas...)
+	}
+	for i := range p.Groups {
+		p.staff(&p.Groups[i], usable, replicas)
+	}
+	for p.moveReplica(usable, replicas) {
+	}
+	p.chooseLeaders(usable)
+}
+
+// load is how much each member has of something.
+type load map[uint64]int
+
+func (l load) add(n int, members ...uint64) {
+	for _, member := range members {
+		l[member] += n
+	}
+}
+
+// ascending orders members by their load, and then by ID.
+func (l load) ascending(members []uint64) []uint64 {
+	return slices.SortedFunc(slices.Values(members), func(a, b uint64) int { return cmp.Or(cmp.Compare(l[a], l[b]), cmp.Compare(a, b)) })
+}
+
+// staff replaces the replicas of members that are going. A lost member keeps one that has nowhere else to go.
+func (p *Plan) staff(g *Placement, usable []uint64, replicas load) {
+	replicas.add(-1, g.Replicas...)
+	var staying, lost []uint64
+	for _, id := range g.Replicas {
+		switch m := p.Member(id); {
+		case m == nil || m.Leaving:
+		case m.Health == Lost:
+			lost = append(lost, id)
+		default:
+			staying = append(staying, id)
+		}
+	}
+	for _, id := range append(replicas.ascending(usable), lost...) {
+		if len(staying) < Copies && !slices.Contains(staying, id) {
+			staying = append(staying, id)
+		}
+	}
+	slices.Sort(staying)
+	g.Replicas = staying
+	replicas.add(1, g.Replicas...)
+}
+
+// moveReplica moves one from the fullest member to the emptiest, unless they are even.
+func (p *Plan) moveReplica(usable []uint64, replicas load) bool {
+	order := replicas.ascending(usable)
+	to, from := order[0], order[len(order)-1]
+	if replicas[from]-replicas[to] <= 1 {
+		return false
+	}
+	var chosen *Placement
+	for i := range p.Groups {
+		g := &p.Groups[(i*7+replicas[to])%Groups] // in turn, so that no two members share all their groups
+		if slices.Contains(g.Replicas, from) && !slices.Contains(g.Replicas, to) && (chosen == nil || chosen.Leader == from) {
+			chosen = g
+		}
+	}
+	chosen.Replicas[slices.Index(chosen.Replicas, from)] = to
+	slices.Sort(chosen.Replicas)
+	replicas.add(-1, from)
+	replicas.add(1, to)
+	return true
+}
+
+func (p *Plan) chooseLeaders(usable []uint64) {
+	leads := load{}
+	for i := range p.Groups {
+		if g := &p.Groups[i]; !slices.Contains(g.Replicas, g.Leader) || !slices.Contains(usable, g.Leader) {
+			g.Leader = 0
+		}
+	}
+	for _, g := range p.Groups[:Partitions] {
+		leads.add(1, g.Leader)
+	}
+	for i := range p.Groups {
+		g := &p.Groups[i]
+		for _, id := range leads.ascending(g.Replicas) {
+			if g.Leader == 0 && slices.Contains(usable, id) {
+				if g.Leader = id; i < Partitions {
+					leads.add(1, id)
+				}
+			}
+		}
+	}
+	for moved := true; moved; {
+		moved = slices.ContainsFunc(leads.ascending(usable), func(id uint64) bool {
+			return p.takeLead(id, leads[id]+2, leads, map[uint64]bool{id: true})
+		})
+	}
+}
+
+// takeLead has a member lead one more partition, at the cost of one that leads at least so many.
+// If none has a partition to give it, it takes one from a member that can make up for that in turn.
+func (p *Plan) takeLead(id uint64, atLeast int, leads load, asked map[uint64]bool) bool {
+	for _, direct := range []bool{true, false} {
+		// From the end, so that the first partitions, which have the first tenants, stay where they are.
+		for i := Partitions - 1; i >= 0; i-- {
+			g := &p.Groups[i]
+			if giver := g.Leader; giver != 0 && !asked[giver] && slices.Contains(g.Replicas, id) {
+				if asked[giver] = !direct; direct && leads[giver] >= atLeast || !direct && p.takeLead(giver, atLeast, leads, asked) {
+					g.Leader = id
+					leads.add(-1, giver)
+					leads.add(1, id)
+					return true
+				}
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,79 @@
+package cluster
+
+import (
+	"time"
+
+	"gridis/cluster/consensus"
+	"gridis/cluster/plan"
+	"gridis/store/codec"
+)
+
+// A report is what each member tells all the others of itself, when that changes and now and then.
+// Reports only guide: what is safe is decided by each group's log.
+type report struct {
+	addresses plan.Addresses
+	leaving   bool
+	groups    [plan.Groups]groupReport
+	received  time.Time
+}
+
+type groupReport struct {
+	consensus.Status
+	serving bool
+	keys    int64
+}
+
+const (
+	reportPeriod = 250 * time.Millisecond
+	reportLife   = 1500 * time.Millisecond
+)
+
+func (r *report) encode() []byte {
+	record := codec.Record(nil).Text(r.addresses.Main).Text(r.addresses.Peer).Text(r.addresses.Client).Bool(r.leaving)
+	for _, g := range r.groups {
+		record = g.Append(record).Bool(g.serving).Int(g.keys)
+	}
+	return record
+}
+
+func readReport(message []byte) *report {
+	from := codec.Read(message)
+	r := &report{addresses: plan.Addresses{Main: from.Text(), Peer: from.Text(), Client: from.Text()}, leaving: from.Bool()}
+	for i := range r.groups {
+		r.groups[i] = groupReport{consensus.ReadStatus(&from), from.Bool(), from.Int()}
+	}
+	return r
+}
+
+func (n *Node) report() {
+	n.every(reportPeriod, n.view.changed, func() {
+		r := &report{addresses: n.options.Addresses, leaving: n.leaving.Load()}
+		for i, p := range n.partitions {
+			// In this order, lest a term seem to be served that is not.
+			r.groups[i] = groupReport{p.group.Status(), p.isServed(), p.keys.Load()}
+		}
+		r.groups[plan.Definitions] = groupReport{Status: n.definitions.group.Status(), serving: n.definitions.serving.Load()}
+		message := r.encode()
+		for _, member := range n.Others() {
+			n.mesh.Post(member, serviceReport, message)
+		}
+		n.hear(n.Self(), r)
+	})
+}
+
+func (n *Node) hear(member uint64, r *report) {
+	r.received = time.Now()
+	for i, g := range r.groups {
+		if g.serving {
+			n.host.Group(i).Heard(g.Roster)
+		}
+	}
+	v := &n.view
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.reports == nil {
+		v.reports = map[uint64]*report{}
+	}
+	v.reports[member] = r
+	n.survey()
+}

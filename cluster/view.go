@@ -1,0 +1,222 @@
+package cluster
+
+import (
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"gridis/cluster/consensus"
+	"gridis/cluster/plan"
+	"gridis/command"
+	"gridis/store"
+	"gridis/tenant"
+)
+
+// view is what a member makes of the latest reports.
+type view struct {
+	changed chan struct{} // this member has news
+	leaders [plan.Groups]atomic.Uint64
+	others  atomic.Pointer[[]uint64]
+	status  atomic.Pointer[command.GridStatus]
+
+	mu      sync.Mutex
+	reports map[uint64]*report // each is never changed
+}
+
+func (v *view) ring() {
+	select {
+	case v.changed <- struct{}{}:
+	default:
+	}
+}
+
+func (v *view) forget(member uint64) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	delete(v.reports, member)
+	v.ring()
+}
+
+// reportOf returns nil if there is no recent one.
+func (v *view) reportOf(member uint64) *report {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.reports[member]
+}
+
+// leaderOf returns what a group's leader says of it, or nil.
+func (v *view) leaderOf(group int) *groupReport {
+	if r := v.reportOf(v.leaders[group].Load()); r != nil {
+		return &r.groups[group]
+	}
+	return nil
+}
+
+func (v *view) hasDefinitions(member uint64) bool {
+	r := v.reportOf(member)
+	return r != nil && r.groups[plan.Definitions].Applied > 0
+}
+
+// canLead allows for what a busy group commits between two reports.
+func (v *view) canLead(member uint64, group int, commit uint64) bool {
+	const unapplied, unreported = 256, 8192
+	r := v.reportOf(member)
+	if r == nil || r.leaving {
+		return false
+	}
+	g := &r.groups[group]
+	return g.Applied > 0 && g.Applied+unapplied >= g.Commit && g.Commit+unreported >= commit
+}
+
+// survey works out the leaders and the status. It needs the view's mutex.
+func (n *Node) survey() {
+	v, p := &n.view, n.definitions.currentPlan()
+	maps.DeleteFunc(v.reports, func(_ uint64, r *report) bool { return time.Since(r.received) > reportLife })
+	status := &command.GridStatus{Cluster: n.identity.Cluster, Healthy: true}
+	replicas, leads := map[uint64]int{}, map[uint64]int{}
+	for group := range plan.Groups {
+		leader, g := v.elect(group)
+		v.leaders[group].Store(leader)
+		moving := stepsLeft(g.Roster, leader, layoutOf(p, group))
+		status.Healthy, status.Moving = status.Healthy && leader != 0, status.Moving+moving
+		if group == plan.Definitions {
+			break
+		}
+		partition := command.PartitionStatus{Leader: leader, Term: g.Term, Moving: moving, Keys: g.keys, Commit: g.Commit, Applied: g.Applied}
+		for _, replica := range g.Roster.Replicas() {
+			partition.Replicas = append(partition.Replicas, consensus.MemberOf(replica))
+			replicas[consensus.MemberOf(replica)]++
+		}
+		slices.Sort(partition.Replicas)
+		status.Partitions = append(status.Partitions, partition)
+		leads[leader]++
+	}
+	for _, m := range p.Members {
+		status.Members = append(status.Members, command.MemberStatus{
+			ID: m.ID, Name: m.Name, Address: m.Main, PeerAddress: m.Peer, ClientAddress: m.Client,
+			State: m.State(), Self: m.ID == n.Self(), Replicas: replicas[m.ID], Leads: leads[m.ID],
+		})
+		if m.Leaving {
+			status.Moving++
+		}
+	}
+	v.status.Store(status)
+}
+
+// elect returns the member that serves a group in its latest term, or 0, and the best report of the group.
+func (v *view) elect(group int) (leader uint64, best groupReport) {
+	for member, r := range v.reports {
+		if g := r.groups[group]; g.Term > best.Term || g.Term == best.Term && g.serving {
+			if leader, best = 0, g; g.serving {
+				leader = member
+			}
+		}
+	}
+	return leader, best
+}
+
+func layoutOf(p *plan.Plan, group int) consensus.Layout {
+	layout := consensus.Layout{Voters: p.Groups[group].Replicas, Leader: p.Groups[group].Leader}
+	if group == plan.Definitions {
+		layout.Learners = p.IDs(func(m plan.Member) bool { return !slices.Contains(layout.Voters, m.ID) })
+	}
+	return layout
+}
+
+// stepsLeft counts the replicas to add and to remove, and the leader if it is to change.
+func stepsLeft(roster consensus.Roster, leader uint64, layout consensus.Layout) (steps int) {
+	for _, member := range layout.Voters {
+		if !slices.Contains(roster.Voters, roster.On(member)) {
+			steps++
+		}
+	}
+	for _, replica := range roster.Replicas() {
+		member := consensus.MemberOf(replica)
+		if !slices.Contains(layout.Voters, member) && (!slices.Contains(layout.Learners, member) || slices.Contains(roster.Voters, replica)) {
+			steps++
+		}
+	}
+	if layout.Leader != 0 && leader != layout.Leader {
+		steps++
+	}
+	return steps
+}
+
+// Status implements command.Cluster.
+func (n *Node) Status() command.GridStatus { return *n.view.status.Load() }
+
+// Others implements command.Cluster.
+func (n *Node) Others() []uint64 {
+	if others := n.view.others.Load(); others != nil {
+		return *others
+	}
+	return slices.DeleteFunc(slices.Collect(maps.Keys(n.identity.Contacts)), func(id uint64) bool { return id == n.Self() })
+}
+
+// Leader implements command.Cluster.
+func (n *Node) Leader(t *tenant.Tenant, shard int) uint64 {
+	number := partitionsOf(t, 1<<shard).First()
+	if n.partitions[number].isServed() {
+		return n.Self()
+	}
+	return n.view.leaders[number].Load()
+}
+
+// Definer implements command.Cluster.
+func (n *Node) Definer() uint64 {
+	if n.definitions.serving.Load() {
+		return n.Self()
+	}
+	return n.view.leaders[plan.Definitions].Load()
+}
+
+// hasHeirs reports whether another member that is staying is in touch.
+func (n *Node) hasHeirs() bool {
+	return slices.ContainsFunc(n.Others(), func(member uint64) bool {
+		r := n.view.reportOf(member)
+		return r != nil && !r.leaving
+	})
+}
+
+func (n *Node) handedOver() bool {
+	for group := range plan.Groups {
+		if leader := n.view.leaders[group].Load(); leader == n.Self() || leader == 0 && n.host.Group(group).Status().Leads {
+			return false
+		}
+	}
+	return true
+}
+
+// Copies implements command.Cluster. A majority has every write that has been answered. Of the rest, only reports can tell.
+func (n *Node) Copies(t *tenant.Tenant, wanted int, giveUp func() bool) (copies int) {
+	began, targets := time.Now(), map[int]uint64{}
+	for {
+		copies = plan.Copies
+		for group := range partitionsOf(t, store.AllShards).All() {
+			copies = min(copies, n.view.copies(group, began, targets))
+		}
+		if copies >= wanted || giveUp() || n.ctx.Err() != nil {
+			return copies
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+}
+
+func (v *view) copies(group int, since time.Time, targets map[int]uint64) int {
+	leader := v.reportOf(v.leaders[group].Load())
+	if leader == nil {
+		return 0
+	}
+	voters, have := leader.groups[group].Roster.Voters, 0
+	if targets[group] == 0 && leader.received.After(since) {
+		targets[group] = leader.groups[group].Commit
+	}
+	for _, replica := range voters {
+		if r := v.reportOf(consensus.MemberOf(replica)); r != nil && targets[group] != 0 && r.groups[group].Commit >= targets[group] {
+			have++
+		}
+	}
+	return max(have-1, len(voters)/2)
+}

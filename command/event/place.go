@@ -1,0 +1,84 @@
+package event
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"gridis/command"
+	"gridis/pubsub"
+	"gridis/pubsub/journal"
+	"gridis/store"
+)
+
+const pageEntries = 256
+
+// A place is how far a reader has come in a journal.
+type place struct {
+	Journal string
+	Cursor  journal.Cursor
+}
+
+// isEverywhere reports whether the journal is the cluster's own, of which every member has all.
+func (p place) isEverywhere(c *command.Call) bool {
+	return p.Journal == pubsub.MemberChannel && c.Engine.Cluster != nil
+}
+
+func (p place) set(c *command.Call) *journal.Set {
+	if p.isEverywhere(c) {
+		return c.Engine.Cluster.Events()
+	}
+	return c.Tenant.Journals
+}
+
+func (p place) nextPage(c *command.Call) (journal.Page, error) {
+	if p.isEverywhere(c) || c.Engine.Cluster == nil {
+		defer func() { c.Shows(p.set(c).Latest()) }()
+		return p.page(c, store.AllShards)
+	}
+	parts, err := readLanes.Gather(c, p, store.AllShards)
+	if err != nil {
+		return journal.Page{}, err
+	}
+	for _, other := range parts[1:] {
+		parts[0].Merge(other)
+	}
+	return parts[0], nil
+}
+
+func (p place) page(c *command.Call, shards store.Shards) (journal.Page, error) {
+	page, exists := p.set(c).Page(c.Tx, p.Journal, p.Cursor, shards, pageEntries)
+	if !exists {
+		keyset := strings.TrimPrefix(p.Journal, pubsub.MapPrefix)
+		return page, fmt.Errorf("keyset '%s' has no journal: give it one with KEYSET.ALTER %[1]s JOURNAL size", keyset)
+	}
+	return page, nil
+}
+
+func (p place) watch(c *command.Call, shards store.Shards, wake func()) (stop func()) {
+	return p.set(c).Watch(p.Journal, p.Cursor, shards, wake)
+}
+
+// readLanes locks its shards, so that its page is confirmed as any read is.
+var readLanes = command.NewPart("events.page", func(c *command.Call, p place, shards store.Shards) (page journal.Page, err error) {
+	err = c.Locked(shards, func() (err error) {
+		page, err = p.page(c, shards)
+		return err
+	})
+	return page, err
+})
+
+type vigil struct {
+	Place   place
+	Timeout time.Duration
+}
+
+// awaitEntries blocks until there may be more, and reports whether there may.
+var awaitEntries = command.NewPart("events.await", func(c *command.Call, v vigil, shards store.Shards) (woken bool, err error) {
+	err = c.AwaitSignal(command.Signal{
+		Timeout: v.Timeout,
+		Watch:   func(wake func()) (stop func()) { return v.Place.watch(c, shards, wake) },
+		Try:     func() (bool, error) { woken = true; return true, nil },
+	})
+	return woken, err
+})

@@ -1,0 +1,83 @@
+package keyset
+
+import (
+	"gridis/command"
+	"gridis/query"
+	"gridis/store"
+)
+
+type pageRequest struct {
+	Query  *Query
+	Cursor []byte
+}
+
+type pageOfRows struct {
+	Rows []query.Row
+	Next []byte
+}
+
+var readPage = command.NewPart("keyset.page", func(c *command.Call, r pageRequest, shards store.Shards) (p pageOfRows, err error) {
+	s, err := r.Query.Search(c)
+	if err != nil {
+		return p, err
+	}
+	cursor, err := s.ParseCursor(r.Cursor)
+	if err == nil {
+		p.Rows, cursor, err = s.Page(cursor, shards)
+	}
+	p.Next = s.FormatCursor(cursor)
+	return p, err
+})
+
+func page(c *command.Call, q *Query, text []byte) error {
+	s, gather := q.search, pageInTurn
+	if s.SortBy != nil {
+		gather = pageInOrder
+	}
+	cursor, err := s.ParseCursor(text)
+	if err == nil {
+		cursor, err = s.Begin(cursor)
+	}
+	if err != nil {
+		return err
+	}
+	rows, next, err := gather(c, q, cursor)
+	if err != nil {
+		return err
+	}
+	c.Reply.Array(2)
+	c.Reply.Bulk(s.FormatCursor(next))
+	writeRows(c, rows, s.WithValues || s.Return != nil)
+	return nil
+}
+
+// pageInOrder takes the first of every shard's next rows.
+func pageInOrder(c *command.Call, q *Query, cursor query.Cursor) ([]query.Row, query.Cursor, error) {
+	pages, err := readPage.Gather(c, pageRequest{q, q.search.FormatCursor(cursor)}, store.AllShards)
+	if err != nil {
+		return nil, cursor, err
+	}
+	var parts [][]query.Row
+	for _, p := range pages {
+		parts = append(parts, p.Rows)
+	}
+	rows, err := q.search.Merge(parts...)
+	return rows, q.search.After(cursor, rows), err
+}
+
+// pageInTurn goes from one shard's leader to the next.
+func pageInTurn(c *command.Call, q *Query, cursor query.Cursor) (rows []query.Row, _ query.Cursor, err error) {
+	for s := q.search; s.Limit > 0 && !cursor.Ended() && err == nil; {
+		shards := store.AllShards
+		if c.Coordinates() {
+			shards = 1 << cursor.Shard
+		}
+		pages, failure := readPage.Gather(c, pageRequest{q, s.FormatCursor(cursor)}, shards)
+		if failure != nil {
+			return nil, cursor, failure
+		}
+		rows, s.Limit = append(rows, pages[0].Rows...), s.Limit-len(pages[0].Rows)
+		cursor, err = s.ParseCursor(pages[0].Next)
+	}
+	return rows, cursor, err
+}

@@ -1,0 +1,130 @@
+package keyset
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+
+	"gridis/command"
+	"gridis/query"
+	"gridis/query/example"
+	"gridis/store"
+)
+
+// Query is a search in the form in which it goes to a command.Part.
+type Query struct {
+	Keyset, Example []byte
+	Access          command.Access
+	Shape           *query.Shape
+	// References is what each $has has found, as far as they have been evaluated.
+	References [][]string
+
+	search *query.Search // where it was made
+}
+
+// NewQuery starts a search, with any $has evaluated, for a command of ScopeShards.
+// It leaves out the keys to which the user lacks access, and if that is more than
+// reading, it holds the example to the rules for writing.
+func NewQuery(c *command.Call, keyset, text []byte, access command.Access) (*Query, error) {
+	q := &Query{Keyset: keyset, Example: text, Access: access}
+	s, err := q.open(c, func(inner *query.Search, name []byte) (query.Texts, error) {
+		if !c.Coordinates() {
+			return inner.Texts(name, store.AllShards)
+		}
+		parts, err := findReferences.Gather(c, q, store.AllShards)
+		q.References = append(q.References, slices.Concat(parts...))
+		return setOf(q.References[len(q.References)-1]), err
+	})
+	if err != nil {
+		return nil, err
+	}
+	q.search, q.Shape = s, &s.Shape
+	return q, nil
+}
+
+var errEvaluated = errors.New("the clause has been evaluated")
+
+// findReferences evaluates the first $has that has not been.
+var findReferences = command.NewPart("keyset.references", func(c *command.Call, q *Query, shards store.Shards) (found []string, err error) {
+	_, err = q.open(c, func(inner *query.Search, name []byte) (query.Texts, error) {
+		texts, err := inner.Texts(name, shards)
+		found = slices.Collect(maps.Keys(texts))
+		return nil, cmp.Or(err, errEvaluated)
+	})
+	if err == errEvaluated {
+		err = nil
+	}
+	return found, err
+})
+
+// Search returns the query's, for wherever the command is running.
+func (q *Query) Search(c *command.Call) (*query.Search, error) {
+	if q.search != nil {
+		return q.search, nil
+	}
+	return q.open(c, nil)
+}
+
+// open asks evaluate about each $has after those of References.
+func (q *Query) open(c *command.Call, evaluate func(*query.Search, []byte) (query.Texts, error)) (*query.Search, error) {
+	k, err := c.Tenant.Keysets.Resolve(q.Keyset)
+	if err != nil {
+		return nil, err
+	}
+	settings := c.Engine.Settings()
+	e, err := example.Parse(q.Example, example.Rules{MaxBytes: settings.ExampleBytes, MaxDepth: settings.ExampleDepth, ForWriting: q.Access != command.Reads})
+	if err != nil {
+		return nil, err
+	}
+	s := &query.Search{
+		Tx: c.Tx, Caller: c, MaxResults: settings.QueryResults, Keyset: k, Example: e,
+		Visible: func(key []byte) bool { return c.MayAccess(key, q.Access) },
+	}
+	if q.Shape != nil {
+		s.Shape = *q.Shape
+	}
+	known := q.References
+	return s, s.ResolveHas(&c.Tenant.Keysets, func(key []byte) bool { return c.MayAccess(key, command.Reads) },
+		func(inner *query.Search, name []byte) (texts query.Texts, err error) {
+			if len(known) == 0 {
+				return evaluate(inner, name)
+			}
+			texts, known = setOf(known[0]), known[1:]
+			return texts, nil
+		})
+}
+
+func setOf(texts []string) query.Texts {
+	set := make(query.Texts, len(texts))
+	for _, text := range texts {
+		set[text] = struct{}{}
+	}
+	return set
+}
+
+// searching makes a part of one of a search's methods.
+func searching[Out any](method func(*query.Search, store.Shards) (Out, error)) func(*command.Call, *Query, store.Shards) (Out, error) {
+	return func(c *command.Call, q *Query, shards store.Shards) (out Out, err error) {
+		s, err := q.Search(c)
+		if err != nil {
+			return out, err
+		}
+		return method(s, shards)
+	}
+}
+
+// replySum replies with the total of a part that counts.
+func replySum(c *command.Call, part *command.Part[*Query, int], access command.Access) error {
+	q, err := NewQuery(c, c.Args[0], c.Args[1], access)
+	if err != nil {
+		return err
+	}
+	counts, err := part.Gather(c, q, store.AllShards)
+	total := 0
+	for _, n := range counts {
+		total += n
+	}
+	c.Reply.Int(total)
+	return err
+}

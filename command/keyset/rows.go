@@ -1,0 +1,50 @@
+package keyset
+
+import (
+	"gridis/command"
+	"gridis/query"
+	"gridis/query/attribute"
+	"gridis/resp"
+)
+
+// readOrder takes SORTBY or LIMIT. Anything else is unknown.
+func readOrder(o *options, s *query.Search) {
+	switch {
+	case o.once("SORTBY"):
+		s.SortBy = o.attribute()
+		s.Descending = !o.Accept("ASC") && o.Accept("DESC")
+	case o.once("LIMIT", "CURSOR"):
+		s.Limit = o.count()
+	default:
+		o.unknown()
+	}
+}
+
+func writeRows(c *command.Call, rows []query.Row, withAttributes bool) {
+	c.Reply.Array(len(rows))
+	for _, row := range rows {
+		if c.Tx.Work(1); withAttributes {
+			c.Reply.Array(2)
+			c.Reply.Bulk(row.Key)
+			writeAttributes(c.Reply, row.Attributes)
+		} else {
+			c.Reply.Bulk(row.Key)
+		}
+	}
+}
+
+func writeAttributes(w *resp.Writer, m attribute.Map) {
+	w.Map(m.Len())
+	for name, text := range m.All() {
+		w.Bulk(name)
+		w.Bulk(text)
+	}
+}
+
+func writeOrNull(w *resp.Writer, text []byte) {
+	if text == nil {
+		w.Null()
+	} else {
+		w.Bulk(text)
+	}
+}

@@ -1,0 +1,75 @@
+package keyset
+
+import (
+	"slices"
+	"time"
+
+	"gridis/command"
+	"gridis/query"
+	"gridis/store"
+	"gridis/tenant"
+)
+
+// This file is TAKE in a spread tenant. It looks everywhere, and then takes where it has found the first.
+
+var (
+	findToTake = command.NewPart("keyset.find-to-take", searching((*query.Search).FindToTake))
+	takeRows   = command.NewWritingPart("keyset.take", searching((*query.Search).Take))
+)
+
+func takeFromOnePartition(c *command.Call, q *Query, blocks bool, timeout time.Duration) error {
+	for limit, patience := q.Shape.Limit, command.NewPatience(timeout); ; {
+		q.Shape.Limit = 1
+		found, err := findAll(c, q, findToTake)
+		if err != nil {
+			return err
+		}
+		if len(found) > 0 {
+			q.Shape.Limit = limit
+			taken, err := takeRows.Gather(c, q, store.ShardOf(found[0].Key))
+			if err != nil || len(taken[0]) > 0 {
+				writeRows(c, slices.Concat(taken...), true)
+				return err
+			}
+			continue
+		}
+		var arrived []bool
+		if left, waits := patience.Left(); blocks && waits {
+			arrived, err = awaitMatch.Race(c, vigil{q, left}, store.AllShards)
+		}
+		if !slices.Contains(arrived, true) {
+			c.Reply.Array(0)
+			return err
+		}
+	}
+}
+
+type vigil struct {
+	Query   *Query
+	Timeout time.Duration
+}
+
+// awaitMatch blocks until there is something to take, and reports whether there is.
+var awaitMatch = command.NewPart("keyset.await", func(c *command.Call, v vigil, shards store.Shards) (arrived bool, err error) {
+	s, err := v.Query.Search(c)
+	if err != nil {
+		return false, err
+	}
+	t := c.Tenant
+	written := &tenant.Follower{Queue: takers, DB: c.Tx.DB(), Includes: s.Keyset.Pattern.Includes}
+	t.Arrivals.Follow(t.Store, written)
+	defer t.Arrivals.Unfollow(t.Store, written)
+	if rows, err := s.Find(shards); err != nil || len(rows) > 0 {
+		return len(rows) > 0, err
+	}
+	try := func() (bool, error) {
+		s.Tx = c.Tx
+		keys, swapped := t.Arrivals.Collect(written)
+		arrived = swapped || slices.ContainsFunc(keys, func(key []byte) bool { return s.Matches(new(c.Tx.Peek(c.Tx.DB(), key))) })
+		return arrived, nil
+	}
+	err = c.Locked(store.AllShards, func() error {
+		return c.Await(command.Wait{Keys: [][]byte{takers}, AnyChange: true, Timeout: v.Timeout, Try: try, TimedOut: func() {}})
+	})
+	return arrived, err
+})

@@ -1,0 +1,84 @@
+package timer
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gridis/command"
+	"gridis/resp"
+	"gridis/scheduler"
+	"gridis/store"
+)
+
+type listed struct {
+	Cursor      uint64
+	Description []byte
+}
+
+type listPage struct {
+	Timers []listed
+	Next   uint64
+}
+
+func readListOptions(args [][]byte) (scan command.Scan, paged bool, err error) {
+	o, scan := command.ReadOptions(args), command.Scan{Count: 100}
+	for o.More() {
+		if o.Accept("CURSOR") {
+			from, err := command.NewScan(o.Next())
+			scan.Cursor, paged = from.Cursor, true
+			o.Fail(err)
+		} else {
+			scan.ReadOption(&o)
+		}
+	}
+	if !paged {
+		scan.Count = math.MaxInt
+	}
+	return scan, paged, o.Err()
+}
+
+var listTimers = command.NewPart("timer.list", func(c *command.Call, args [][]byte, shards store.Shards) (page listPage, err error) {
+	scan, _, _ := readListOptions(args)
+	var view scheduler.View
+	if err := c.Locked(store.AllShards, func() error { view = c.Tenant.Timers.View(); return nil }); err != nil {
+		return page, err
+	}
+	matches := func(name string) bool {
+		c.Tx.Work(8)
+		return scan.Matches([]byte(name))
+	}
+	page.Next = view.Scan(scan.Cursor, scan.Count, matches, func(t *scheduler.Info) {
+		if w := (resp.Writer{Protocol: c.Reply.Protocol}); shards.Covers(t.Home(t.Name)) && maySee(c, t) == nil {
+			describe(&w, t)
+			page.Timers = append(page.Timers, listed{t.Cursor, w.Bytes()})
+		}
+	})
+	return page, nil
+})
+
+// list goes only as far as every part has.
+func list(c *command.Call) error {
+	_, paged, err := readListOptions(c.Args)
+	if err != nil {
+		return err
+	}
+	parts, err := listTimers.Gather(c, c.Args, store.AllShards)
+	var all listPage
+	for _, part := range parts {
+		if all.Timers = append(all.Timers, part.Timers...); part.Next != 0 {
+			all.Next = min(cmp.Or(all.Next, part.Next), part.Next)
+		}
+	}
+	all.Timers = slices.DeleteFunc(all.Timers, func(t listed) bool { return all.Next != 0 && t.Cursor >= all.Next })
+	slices.SortStableFunc(all.Timers, func(a, b listed) int { return cmp.Compare(a.Cursor, b.Cursor) })
+	if paged {
+		c.Reply.Array(2)
+		c.Reply.Decimal(int64(all.Next))
+	}
+	c.Reply.Array(len(all.Timers))
+	for _, t := range all.Timers {
+		c.Reply.Raw(t.Description)
+	}
+	return err
+}

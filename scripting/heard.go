@@ -1,0 +1,89 @@
+package scripting
+
+import (
+	"iter"
+	"maps"
+	"slices"
+	"strconv"
+	"sync"
+	"sync/atomic"
+
+	"gridis/store"
+)
+
+// heard is the latest sources that EVAL has brought to any member of a cluster, so
+// that EVALSHA finds them wherever it runs. They are compiled only when they are needed.
+type heard struct {
+	bytes   atomic.Int64
+	mu      sync.Mutex
+	sources map[string]string // by digest
+	order   []string
+}
+
+// Hear takes a source, under no lock, and reports whether it is new.
+func (s *Scripts) Hear(source string) bool {
+	h, digest := &s.heard, digestOf([]byte(source))
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if _, known := h.sources[digest]; known {
+		return false
+	}
+	if h.sources == nil {
+		h.sources = map[string]string{}
+	}
+	h.sources[digest], h.order = source, append(h.order, digest)
+	if h.bytes.Add(int64(len(source))); len(h.order) > maxCached {
+		h.bytes.Add(-int64(len(h.sources[h.order[0]])))
+		delete(h.sources, h.order[0])
+		h.order = h.order[1:]
+	}
+	return true
+}
+
+// Heard lists the sources, under no lock.
+func (s *Scripts) Heard() []string {
+	s.heard.mu.Lock()
+	defer s.heard.mu.Unlock()
+	return slices.Collect(maps.Values(s.heard.sources))
+}
+
+func (h *heard) find(digest string) (source string, known bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	source, known = h.sources[digest]
+	return source, known
+}
+
+func (h *heard) clear() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.sources, h.order = nil, nil
+	h.bytes.Store(0)
+}
+
+const flushSort = "script-flushes"
+
+// flushes counts the calls of SCRIPT FLUSH, as a definition, so that each empties every member's cache.
+type flushes struct {
+	scripts *Scripts
+	count   atomic.Int64
+}
+
+func (f *flushes) add(tx *store.Tx) {
+	tx.Define(flushSort, "", strconv.AppendInt(nil, f.count.Add(1), 10))
+}
+
+func (f *flushes) Restore(_ *store.Tx, _ string, value []byte) error {
+	count, _ := strconv.ParseInt(string(value), 10, 64) // none is 0
+	f.count.Store(count)
+	f.scripts.clearCache()
+	return nil
+}
+
+func (f *flushes) Stored() iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
+		if count := f.count.Load(); count > 0 {
+			yield("", strconv.AppendInt(nil, count, 10))
+		}
+	}
+}

@@ -1,0 +1,190 @@
+// Package near is a member's cache of one tenant's entries, in front of their partitions.
+//
+// It is a store of its own, so commands run on it unchanged. It is only as good
+// as its leases: while a shard's lasts, that shard's leader shows no write until it has been forgotten here.
+package near
+
+import (
+	"sync/atomic"
+	"time"
+
+	"gridis/persist/batch"
+	"gridis/store"
+	"gridis/store/replay"
+)
+
+// maxEntryBytes is the size of the largest entry that is cached.
+const maxEntryBytes = 1 << 20
+
+// Cache is safe for concurrent use.
+type Cache struct {
+	Store *store.Store
+	size  atomic.Int64
+	began time.Time
+
+	leases [store.ShardCount]atomic.Int64 // when each ends, in nanoseconds since began
+	// These count, under a shard's lock, what could have overtaken a fill: by shard, and by a part of the key's hash.
+	wipes     [store.ShardCount]atomic.Uint32
+	forgotten [1024]atomic.Uint32
+
+	misses, invalidations atomic.Int64
+}
+
+// New returns an empty cache. With the seed of the tenant's store, it can use that store's Places.
+func New(seed uint64) *Cache {
+	c := &Cache{Store: store.New(store.Options{Seed: seed}), began: time.Now()}
+	c.Store.SetPolicy(store.AllKeysLRU)
+	return c
+}
+
+// Configure sets the cache's size, and how it packs collections.
+func (c *Cache) Configure(bytes int64, packing store.Packing) {
+	c.size.Store(bytes)
+	c.Store.SetPacking(packing)
+}
+
+// Lease lets shards be answered for until a time.
+func (c *Cache) Lease(shards store.Shards, until time.Time) {
+	for i := range shards.All() {
+		c.leases[i].Store(int64(until.Sub(c.began)))
+	}
+}
+
+// Leased reports whether the lease of one shard holds.
+func (c *Cache) Leased(shard store.Shards, now time.Time) bool {
+	return int64(now.Sub(c.began)) < c.leases[shard.First()].Load()
+}
+
+// Drop ends the shards' leases, and empties them.
+func (c *Cache) Drop(shards store.Shards) {
+	c.Lease(shards, c.began)
+	c.wipe(shards)
+}
+
+func (c *Cache) wipe(shards store.Shards) {
+	tx := c.Store.NewTx(replay.Host{})
+	_ = tx.Replay(shards, func() error {
+		for i := range shards.All() {
+			c.wipes[i].Add(1)
+		}
+		tx.Wipe()
+		return nil
+	})
+}
+
+// Enter reports whether the key can be answered for, and if so leaves tx holding its shard.
+func (c *Cache) Enter(tx *store.Tx, key []byte, shard store.Shards, places []store.Place, now time.Time) bool {
+	if !c.Leased(shard, now) {
+		return false
+	}
+	_ = tx.Lock(shard, nil) // it cannot be interrupted
+	tx.Prepare(0, places)
+	if e := tx.Peek(tx.DB(), key); e.Exists() {
+		return true
+	}
+	tx.Commit()
+	tx.Unlock()
+	return false
+}
+
+// Ticket is taken before a leader is asked for an entry, and shows whether the answer is still good.
+type Ticket struct {
+	cache            *Cache
+	db               int
+	wipes, forgotten uint32
+}
+
+// Miss counts a read that goes to the leader, whose shard's lease must hold.
+func (c *Cache) Miss(db int, key []byte) Ticket {
+	c.misses.Add(1)
+	return c.ticket(db, key)
+}
+
+func (c *Cache) ticket(db int, key []byte) Ticket {
+	place := c.Store.Place(key)
+	return Ticket{c, db, c.wipes[place.Shard().First()].Load(), c.counter(&place).Load()}
+}
+
+func (c *Cache) counter(place *store.Place) *atomic.Uint32 {
+	_, hash := place.Position()
+	return &c.forgotten[hash%uint64(len(c.forgotten))]
+}
+
+// Copy encodes an entry for Fill, or returns nil if it is missing, large, or has fields that expire.
+func Copy(e store.Entry) []byte {
+	if !e.Exists() || e.ElementDeadline() != 0 || e.Kind() == store.Stream || e.MemoryUsage() > maxEntryBytes {
+		return nil
+	}
+	var w batch.Writer
+	w.Begin(0)
+	replay.Whole(&e, w.Add)
+	w.End()
+	return w.Bytes
+}
+
+// Fill keeps an entry, unless an invalidation may have overtaken it.
+func (c *Cache) Fill(t Ticket, key, entry []byte) {
+	if int64(len(entry)) > c.size.Load()/8 {
+		return
+	}
+	tx := c.Store.NewTx(replay.Host{})
+	_ = tx.Replay(store.ShardOf(key), func() error {
+		if e := tx.Peek(t.db, key); t != c.ticket(t.db, key) || e.Exists() {
+			return nil
+		}
+		r := batch.Read(entry)
+		r.NextTransaction()
+		for change := new(store.Change); r.NextChange(change); {
+			replay.Apply(tx, change)
+		}
+		return nil
+	})
+	c.trim()
+}
+
+// Forget drops the entries that a batch of changes to some shards names.
+func (c *Cache) Forget(changes []byte, shards store.Shards) {
+	tx, r := c.Store.NewTx(replay.Host{}), batch.Read(changes)
+	forget := func(db int, key []byte) {
+		place := c.Store.Place(key)
+		_ = tx.Replay(place.Shard(), func() error {
+			c.counter(&place).Add(1)
+			if e := tx.Peek(db, key); e.Delete() {
+				c.invalidations.Add(1)
+			}
+			return nil
+		})
+	}
+	r.NextTransaction()
+	for change := new(store.Change); r.NextChange(change); {
+		if change.Op.OnDatabase() {
+			c.wipe(shards)
+		} else {
+			forget(change.DB, change.Key)
+		}
+	}
+}
+
+// Changed makes the argument of Forget from a batch of a partition's log, or returns nil if that has nothing of the tenant's entries.
+func Changed(entry []byte, tenant uint64) []byte {
+	var w batch.Writer
+	w.Begin(0)
+	r := batch.Read(entry)
+	for number, more := r.NextTransaction(); more; number, more = r.NextTransaction() {
+		var last store.Change
+		for c := new(store.Change); r.NextChange(c); last = *c {
+			switch {
+			case number != tenant || c.Op == store.OpDefine:
+			case c.Op.OnDatabase():
+				w.Add(&store.Change{Op: store.OpFlush})
+			case c.Op == store.OpMoveIn:
+				w.Add(&store.Change{Op: store.OpDelete, DB: int(c.N), Key: c.Field})
+				fallthrough
+			case c.Op < store.OpElement || last.Op < store.OpElement || c.DB != last.DB || string(c.Key) != string(last.Key):
+				w.Add(&store.Change{Op: store.OpDelete, DB: c.DB, Key: c.Key})
+			}
+		}
+	}
+	w.End()
+	return w.Bytes
+}

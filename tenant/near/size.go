@@ -1,0 +1,54 @@
+package near
+
+import (
+	"time"
+
+	"gridis/store"
+)
+
+// clock is the store.Host of eviction, which needs to know the time.
+type clock struct{}
+
+func (clock) Now() int64 { return time.Now().UnixMilli() }
+func (clock) HandOver()  {}
+func (clock) Pace()      {}
+
+// trim evicts until the cache is within its size, and takes a step towards closing the holes.
+func (c *Cache) trim() {
+	tx := c.Store.NewTx(clock{})
+	locked := func(shards store.Shards, work func()) {
+		_ = tx.Replay(shards, func() error { work(); return nil })
+	}
+	for c.Store.Account().Used() > c.size.Load() {
+		if victim, found := c.Store.NextVictim(); found {
+			locked(victim.Shard(), func() { tx.Evict(victim) })
+			continue
+		}
+		var survey store.Survey
+		for i := range store.AllShards.All() {
+			locked(1<<i, func() { tx.Survey(&survey, i) })
+		}
+		if !c.Store.Nominate(&survey) {
+			return
+		}
+	}
+	if sparse := c.Store.Fragmented(); sparse != 0 {
+		locked(1<<sparse.First(), func() { tx.CompactSome(sparse.First()) })
+	}
+}
+
+// Stats are a cache's totals.
+type Stats struct{ Hits, Misses, Invalidations, Bytes int64 }
+
+// Stats takes a reading. A nil cache has done nothing.
+func (c *Cache) Stats() (s Stats) {
+	if c == nil {
+		return s
+	}
+	tx := c.Store.NewTx(clock{})
+	_ = tx.Replay(store.AllShards, func() error {
+		s = Stats{tx.Counts().Hits, c.misses.Load(), c.invalidations.Load(), tx.Usage().Used}
+		return nil
+	})
+	return s
+}

@@ -1,0 +1,56 @@
+package tenant
+
+import (
+	"time"
+
+	"gridis/store"
+	"gridis/tenant/near"
+)
+
+// This file is what a tenant does as its shards' leaders change.
+
+// Reconsider asks RegistryOptions.Role about every tenant again.
+func (r *Registry) Reconsider() {
+	for _, t := range r.All() {
+		r.ReconsiderOne(t)
+	}
+}
+
+// ReconsiderOne is Reconsider for one tenant.
+func (r *Registry) ReconsiderOne(t *Tenant) {
+	r.roles.Lock()
+	defer r.roles.Unlock()
+	readable, writable := r.options.Role(t)
+	if time.Now().UnixNano() < t.suspendedUntil.Load() {
+		readable, writable = 0, 0
+	}
+	t.Store.Lead(readable)
+	t.Timers.Lead(writable)
+}
+
+// Suspend has a tenant served by this member no more, for a while. 0 ends that.
+func (r *Registry) Suspend(t *Tenant, length time.Duration) {
+	t.suspendedUntil.Store(time.Now().Add(length).UnixNano())
+	r.ReconsiderOne(t)
+	time.AfterFunc(length+time.Millisecond, func() { r.ReconsiderOne(t) })
+}
+
+// Relinquish follows the loss of some shards' leadership. It waits for the transactions
+// under way, and then tells those who rely on hearing of changes that they no longer will.
+func (t *Tenant) Relinquish(shards store.Shards) {
+	tx := t.Store.NewTx(Background{})
+	_ = tx.Lock(shards, nil) // it cannot be interrupted
+	tx.Unlock()
+	t.Waiters.turnAway(shards)
+	t.Watches.spoil(shards)
+	t.Tracking.Read([]store.Change{{Op: store.OpFlush}}, nil, nil)
+}
+
+// Near is the tenant's near cache on this member, or nil.
+func (t *Tenant) Near() *near.Cache { return t.near.Load() }
+
+// SetNear replaces it.
+func (t *Tenant) SetNear(cache *near.Cache) { t.near.Store(cache) }
+
+// Seed is that of the tenant's store.
+func (t *Tenant) Seed() uint64 { return t.record.Load().Seed }
