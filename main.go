@@ -2,14 +2,14 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"log/slog"
+	"net"
 	"os"
 	"os/signal"
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 
 	"gridis/command"
@@ -56,16 +56,10 @@ func serve(args []string) (err error) {
 	// A loop that sleeps in epoll_wait holds on to its P for a while, so keep one for everything else.
 	runtime.GOMAXPROCS(max(cores, settings.EventLoops+1))
 
-	listeners, port, err := server.Listen(endpoints(settings))
-	if err != nil {
+	p := &process{settings: settings, log: log}
+	if p.listeners, settings.Port, err = server.Listen(endpoints(settings)); err != nil {
 		return err
 	}
-	var addresses []string
-	for _, listener := range listeners {
-		addresses = append(addresses, listener.Addr().String())
-	}
-	settings.Port = port
-	options := command.EngineOptions{Table: catalog.Table(), Settings: settings, Version: version}
 	if !settings.MemoryOnly() {
 		dir, err := disk.Take(settings.Dir)
 		if err != nil {
@@ -75,37 +69,56 @@ func serve(args []string) (err error) {
 		if err := checkImport(settings, dir); err != nil {
 			return err
 		}
-		options.Dir = dir
+		p.dir = dir
 	}
+	if settings.Clustered() {
+		return serveMember(p)
+	}
+	return serveAlone(p)
+}
+
+// process is what a single node and a member have in common.
+type process struct {
+	settings  *conf.Settings
+	log       *logger
+	listeners []net.Listener
+	dir       disk.Dir // nil if nothing is stored
+}
+
+func (p *process) newEngine(options command.EngineOptions) (*command.Engine, error) {
+	options.Table, options.Settings, options.Version = catalog.Table(), p.settings, version
 	engine, err := command.NewEngine(options)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, engine.Close()) }()
-	log.engine.Store(engine)
+	p.log.engine.Store(engine)
+	return engine, err
+}
+
+// open serves clients and the admin port, until stop.
+func (p *process) open(engine *command.Engine) (stop func(), err error) {
 	stopAdmin, err := startAdmin(engine)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer stopAdmin()
-	front, err := server.Serve(engine, listeners, settings.EventLoops)
+	front, err := server.Serve(engine, p.listeners, p.settings.EventLoops)
 	if err != nil {
-		return err
+		stopAdmin()
+		return nil, err
 	}
-	if err := engine.Load(importer(engine)); err != nil {
+	return sync.OnceFunc(func() {
 		front.Close()
-		return err
-	}
+		stopAdmin()
+	}), nil
+}
+
+// ready says so, and returns the signals that ask the server to stop.
+func (p *process) ready(promise string) chan os.Signal {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	log.announce(fmt.Sprintf("Gridis %s is ready on %s, %s", version, strings.Join(addresses, " and "), promise(settings)))
-
-	save := awaitStop(engine, signals)
-	signal.Stop(signals)
-	if front.Close(); save {
-		return engine.SaveForShutdown()
+	var addresses []string
+	for _, listener := range p.listeners {
+		addresses = append(addresses, listener.Addr().String())
 	}
-	return nil
+	p.log.announce(fmt.Sprintf("Gridis %s is ready on %s, %s", version, strings.Join(addresses, " and "), promise))
+	return signals
 }
 
 func endpoints(s *conf.Settings) server.Endpoints {
@@ -116,34 +129,4 @@ func endpoints(s *conf.Settings) server.Endpoints {
 			AuthClients: s.TLSAuthClients, Protocols: s.TLSProtocols,
 		},
 	}
-}
-
-// awaitStop reports whether to save what the last clients have written.
-func awaitStop(engine *command.Engine, signals <-chan os.Signal) (save bool) {
-	for {
-		select {
-		case save = <-engine.ShutdownRequested():
-			return save
-		case <-engine.Broken():
-			return false
-		case <-signals:
-			err := engine.SaveForShutdown()
-			if err == nil {
-				return true
-			}
-			slog.Error("not stopping, because the data could not be saved; SHUTDOWN NOSAVE stops anyway", "error", err)
-		}
-	}
-}
-
-// promise says where the data is kept, and what can be lost.
-func promise(s *conf.Settings) string {
-	switch {
-	case s.MemoryOnly():
-		return "keeping data in memory only"
-	case !s.AppendOnly:
-		return fmt.Sprintf("keeping snapshots in %s: a crash loses the writes since the last", s.Dir)
-	}
-	return fmt.Sprintf("keeping data in %s: a crash loses no acknowledged write, and a power cut %s", s.Dir,
-		map[string]string{"always": "none either", "everysec": "about a second of them", "no": "those that the system has not synced"}[s.AppendSync])
 }

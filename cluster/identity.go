@@ -75,10 +75,16 @@ func (n *Node) identify() (err error) {
 	if n.identity, err = readIdentity(n.files.Path("")); err != nil {
 		return err
 	}
-	if n.identity.Cluster != "" {
+	switch belongs := n.identity.Cluster != ""; {
+	case n.options.Recover && !belongs:
+		return fmt.Errorf("%s is not the directory of a member, so there is nothing to recover", n.options.Dir.Path(""))
+	case n.options.Import && belongs:
+		return fmt.Errorf("--import needs a new data directory, and %s is in use", n.options.Dir.Path(""))
+	case n.options.Recover:
+		return nil
+	case belongs:
 		return n.checkSeeds()
-	}
-	if n.options.Found {
+	case n.options.Found:
 		n.identity.Member = 1
 		return nil
 	}

@@ -33,6 +33,8 @@ type Options struct {
 	// Found makes a directory that belongs to no cluster the first member of one. Otherwise it joins through Seeds, which are peer addresses.
 	Found bool
 	Seeds []string
+	// Recover and Import say what the node is for, so that a directory that is unfit for it is refused.
+	Recover, Import bool
 
 	Addresses plan.Addresses
 	Listeners []net.Listener // for peers
@@ -113,6 +115,7 @@ func (n *Node) Start(engine *command.Engine, fill func() error) (err error) {
 	if err := engine.ConfigureUsers(); err != nil {
 		return err
 	}
+	n.warnOfTwo()
 	n.running.Go(n.steer)
 	n.running.Go(n.countKeys)
 	n.running.Go(n.keepLeases)

@@ -83,10 +83,16 @@ func (n *Node) adopt(next *plan.Plan, own bool) {
 			n.publish(e, own)
 		}
 	}
-	if len(next.Members) == 2 && len(old.Members) != 2 && !n.definitions.loading {
-		slog.Warn("the cluster has two members, and so cannot survive the failure of either: add a third")
+	if len(old.Members) != 2 && !n.definitions.loading {
+		n.warnOfTwo()
 	}
 	n.view.ring()
+}
+
+func (n *Node) warnOfTwo() {
+	if len(n.definitions.currentPlan().Members) == 2 {
+		slog.Warn("the cluster has two members, and so cannot survive the failure of either: add a third")
+	}
 }
 
 func (n *Node) publish(e plan.Event, own bool) {

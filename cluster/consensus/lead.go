@@ -55,7 +55,7 @@ func (g *Group) resign() {
 		flights = append(flights, g.open)
 	}
 	g.accepted, g.open, g.sealed = 0, nil, nil
-	g.tainted = g.tainted || slices.ContainsFunc(flights, func(f *flight) bool { return len(f.data) > 0 && !f.confirmed })
+	g.tainted = g.tainted || slices.ContainsFunc(flights, func(f *flight) bool { return len(f.data) > 0 })
 	g.mu.Unlock()
 	g.worker.tasks.put(g.follow)
 	for _, f := range flights {
