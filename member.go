@@ -88,7 +88,7 @@ func memberOptions(s *conf.Settings, dir disk.Dir) (o cluster.Options, err error
 		return o, errors.New("in a cluster, --import goes only with --cluster-init")
 	}
 	o = cluster.Options{
-		Dir: dir, Found: s.ClusterInit, Recover: s.ClusterRecover, Import: s.Import != "",
+		Dir: dir, Found: s.ClusterInit, Recover: s.ClusterRecover, Import: s.Import != "", Dial: new(net.Dialer).DialContext,
 		Spread: s.Placement == "spread", NearCacheBytes: int64(s.NearCacheBytes),
 	}
 	if o.Secret, err = clusterSecret(s); err != nil {

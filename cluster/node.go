@@ -38,6 +38,7 @@ type Options struct {
 
 	Addresses plan.Addresses
 	Listeners []net.Listener // for peers
+	Dial      peer.Dialer
 
 	// These are the default tenant's.
 	Spread         bool
@@ -82,7 +83,7 @@ func New(options Options) (*Node, error) {
 		n.partitions[i] = newPartition(n, i)
 	}
 	var err error
-	if n.gate, err = peer.NewGate(options.Secret); err != nil {
+	if n.gate, err = peer.NewGate(options.Secret, options.Dial); err != nil {
 		return nil, err
 	}
 	if n.files, err = disk.Take(options.Dir.Path(subdirectory)); err != nil {

@@ -91,6 +91,7 @@ func (x *journey) end(t *trip, message []byte) {
 		if db := int(r.Int()); len(t.orders) == 1 && len(t.orders[0].queue) > 0 {
 			x.client.tx.Select(db)
 		}
+		x.client.closing = r.Bool() || x.client.closing
 	}
 	for _, o := range t.orders {
 		if message == nil {

@@ -136,7 +136,7 @@ func (s *shadow) runOrders(r *codec.Reader) {
 		s.obey(orders)
 		db = cl.tx.DB()
 	}
-	message := codec.Record{sayAnswers}.Int(int64(db))
+	message := codec.Record{sayAnswers}.Int(int64(db)).Bool(cl.closing)
 	for i := range orders {
 		message = orders[i].answer.append(message)
 	}

@@ -58,7 +58,7 @@ func (s *Search) Page(c Cursor, shards store.Shards) (rows []Row, next Cursor, e
 		return s.pageByShard(p, c, shards)
 	}
 	window := value.Everything
-	if c.item != nil {
+	if len(c.item) > 0 {
 		window = beyond(window, slices.Clip(c.item), s.Descending)
 	}
 	p.Shards &= shards

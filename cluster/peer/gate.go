@@ -54,10 +54,16 @@ const ErrSecret Refusal = "it has a different cluster secret"
 
 // Gate lets through those who know the secret. All members derive one key pair
 // from it, and each end of a TLS connection proves that it holds the private key.
-type Gate struct{ config *tls.Config }
+type Gate struct {
+	config *tls.Config
+	dial   Dialer
+}
+
+// Dialer is net.Dialer's DialContext.
+type Dialer func(ctx context.Context, network, address string) (net.Conn, error)
 
 // NewGate takes a while, so that guessing a secret from the public key does too.
-func NewGate(secret string) (*Gate, error) {
+func NewGate(secret string, dial Dialer) (*Gate, error) {
 	const rounds = 200_000
 	seed, err := pbkdf2.Key(sha256.New, secret, []byte("gridis cluster"), rounds, ed25519.SeedSize)
 	if err != nil {
@@ -78,7 +84,7 @@ func NewGate(secret string) (*Gate, error) {
 			}
 			return nil
 		},
-	}}, err
+	}, dial}, err
 }
 
 const greetingTime = 3 * time.Second
@@ -89,13 +95,17 @@ func (g *Gate) Dial(ctx context.Context, address string, hello Hello) (*Conn, er
 	defer cancel()
 	config := g.config.Clone()
 	config.ServerName = fmt.Sprintf("member-%d", hello.From) // tells proxies and captures who is calling
-	secure, err := (&tls.Dialer{Config: config}).DialContext(ctx, "tcp", address)
+	raw, err := g.dial(ctx, "tcp", address)
 	if err != nil {
 		return nil, err
 	}
+	secure := tls.Client(raw, config)
 	conn, refusal := &Conn{secure, greetingTime}, Refusal("")
 	hello.Version = Version
-	if err = Say(conn, hello); err == nil {
+	if err = secure.HandshakeContext(ctx); err == nil {
+		err = Say(conn, hello)
+	}
+	if err == nil {
 		err = Hear(conn, &refusal)
 	}
 	if err == nil && refusal != "" {

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -25,11 +24,14 @@ type Server struct {
 	dial   func() (net.Conn, error)
 }
 
+// Epoch is when a fake clock starts.
+var Epoch = time.Date(2027, time.January, 1, 0, 0, 0, 0, time.UTC)
+
 // WithFakeClock runs a test in which time passes only when everything waits, and
 // then at once. Nothing in it may use a socket, or spin until a time limit.
 func WithFakeClock(t *testing.T, test func(*testing.T)) {
 	synctest.Test(t, func(t *testing.T) {
-		time.Sleep(time.Until(time.Date(2027, time.January, 1, 0, 0, 0, 0, time.UTC)))
+		time.Sleep(time.Until(Epoch))
 		test(t)
 	})
 }
@@ -57,17 +59,24 @@ func StartWith(t testing.TB, options command.EngineOptions, flags ...string) *Se
 	if err != nil {
 		t.Fatal(err)
 	}
-	listener := &pipes{conns: make(chan net.Conn), closed: make(chan struct{})}
 	t.Cleanup(func() { _ = engine.Close() }) // a test of the disk may have broken it
 	if err := engine.Load(func() error { return nil }); err != nil {
 		t.Fatal(err)
 	}
+	s, stop := Serve(t, engine)
+	t.Cleanup(stop)
+	return s
+}
+
+// Serve serves an engine without sockets, until stop.
+func Serve(t testing.TB, engine *command.Engine) (s *Server, stop func()) {
+	t.Helper()
+	listener := NewPipes()
 	front, err := server.Serve(engine, []net.Listener{listener}, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(front.Close)
-	return &Server{Engine: engine, t: t, dial: listener.dial}
+	return &Server{Engine: engine, t: t, dial: listener.Dial}, front.Close
 }
 
 // At is a server that someone else has started.
@@ -98,42 +107,4 @@ func StartRedis(t testing.TB, flags ...string) *Server {
 			t.Fatalf("redis-server did not start: %v", err)
 		}
 	}
-}
-
-// pipes is a net.Listener whose connections seem to come from this machine.
-type pipes struct {
-	conns  chan net.Conn
-	closed chan struct{}
-	dialed atomic.Int32
-}
-
-type pipe struct {
-	net.Conn
-	port int
-}
-
-func loopback(port int) net.Addr { return &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port} }
-
-func (p pipe) LocalAddr() net.Addr  { return loopback(6379) }
-func (p pipe) RemoteAddr() net.Addr { return loopback(p.port) }
-func (l *pipes) Addr() net.Addr     { return loopback(6379) }
-
-func (l *pipes) Close() error {
-	close(l.closed)
-	return nil
-}
-
-func (l *pipes) Accept() (net.Conn, error) {
-	select {
-	case conn := <-l.conns:
-		return conn, nil
-	case <-l.closed:
-		return nil, net.ErrClosed
-	}
-}
-
-func (l *pipes) dial() (net.Conn, error) {
-	near, far := net.Pipe()
-	l.conns <- pipe{far, 50000 + int(l.dialed.Add(1))}
-	return near, nil
 }

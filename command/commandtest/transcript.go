@@ -18,6 +18,7 @@ import (
 //	# A comment.
 //	@flags --requirepass secret    for the server
 //	@gridis                        Redis would answer otherwise, so is not asked
+//	@single-node                   a member of a cluster would answer otherwise
 //	@real-time                     no fake clock
 //	> SET k v                      a command, as typed into redis-cli
 //	+OK                            what arrives, a line for each reply: see Render and Matches
@@ -32,6 +33,7 @@ type Transcript struct {
 	Title                string
 	Flags                []string
 	OnlyGridis, RealTime bool
+	SingleNode           bool
 	// Render is how the replies are written.
 	Render func(resp.Value) string
 
@@ -62,6 +64,8 @@ func ParseTranscripts(t testing.TB, text string) []*Transcript {
 			tr.Flags = slices.Concat(tr.Flags, Split(t, rest))
 		case "@gridis":
 			tr.OnlyGridis = true
+		case "@single-node":
+			tr.SingleNode = true
 		case "@real-time":
 			tr.RealTime = true
 		}
@@ -156,7 +160,7 @@ func (tr *Transcript) play(s *Server, listen func(st *step, next func(time.Durat
 			_ = conns[rest].Close()
 			delete(conns, rest)
 			time.Sleep(quietTime)
-		case !slices.Contains([]string{"", "#", "==", "@flags", "@gridis", "@real-time"}, directive):
+		case !slices.Contains([]string{"", "#", "==", "@flags", "@gridis", "@single-node", "@real-time"}, directive):
 			s.t.Fatalf("a stray line in the transcript: %s", st.line)
 		}
 	}

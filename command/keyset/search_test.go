@@ -49,7 +49,7 @@ func TestResultsOfSeparateShardsMerge(t *testing.T) {
 	withSearch(t, `{"rare":{"$lt":100}}`, func(_ *command.Call, s *query.Search, _ client) error {
 		s.Limit = 30
 		var paged []string
-		for cursor, more := (query.Cursor{}), true; more; more = string(s.FormatCursor(cursor)) != "0" {
+		for cursor, _ := s.Begin(query.Cursor{}); !cursor.Ended(); {
 			shards := here
 			if there.Covers(1 << cursor.Shard) {
 				shards = there

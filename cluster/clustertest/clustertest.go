@@ -1,0 +1,130 @@
+// Package clustertest runs a cluster in the test's own process, without sockets, for commandtest.WithFakeClock.
+package clustertest
+
+import (
+	"context"
+	"errors"
+	"net"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"testing"
+	"time"
+
+	"gridis/cluster"
+	"gridis/cluster/plan"
+	"gridis/command"
+	"gridis/command/catalog"
+	"gridis/command/commandtest"
+	"gridis/conf"
+	"gridis/persist/disk"
+)
+
+// Grid is some members, numbered from 1. They stop when the test ends.
+type Grid struct {
+	t     *testing.T
+	flags []string
+	dir   string
+
+	mu      sync.Mutex
+	members map[int]*Member
+	peers   map[string]*commandtest.Pipes
+}
+
+// Member is one that is running.
+type Member struct {
+	*commandtest.Server
+	Node *cluster.Node
+	stop func()
+}
+
+// Start returns once the members have all joined, and are balanced.
+func Start(t *testing.T, members int, flags ...string) *Grid {
+	t.Helper()
+	g := &Grid{t: t, flags: flags, dir: t.TempDir(), members: map[int]*Member{}, peers: map[string]*commandtest.Pipes{}}
+	t.Cleanup(func() {
+		for number := range g.members {
+			g.Stop(number)
+		}
+		time.Sleep(10 * time.Second) // for memberlist's last goroutines
+	})
+	for number := 1; number <= members; number++ {
+		g.Start(number)
+	}
+	g.Settle()
+	return g
+}
+
+// Member returns one that is running.
+func (g *Grid) Member(number int) *Member { return g.members[number] }
+
+// Start starts a member, or starts it again.
+func (g *Grid) Start(number int) *Member {
+	g.t.Helper()
+	check := func(err error) {
+		if g.t.Helper(); err != nil {
+			g.t.Fatalf("member %d: %v", number, err)
+		}
+	}
+	settings, err := conf.ParseFlags(g.flags)
+	check(err)
+	dir, err := disk.Take(filepath.Join(g.dir, strconv.Itoa(number)))
+	check(err)
+	name, listener := strconv.Itoa(number), commandtest.NewPipes()
+	g.mu.Lock()
+	g.peers["peer:"+name] = listener
+	g.mu.Unlock()
+	options := cluster.Options{
+		Dir: dir, Secret: "secret", Found: number == 1, Spread: settings.Placement == "spread", NearCacheBytes: int64(settings.NearCacheBytes),
+		Addresses: plan.Addresses{Main: "main:" + name, Peer: "peer:" + name}, Listeners: []net.Listener{listener}, Dial: g.dial,
+	}
+	if number > 1 {
+		options.Seeds = []string{"peer:1"}
+	}
+	node, err := cluster.New(options)
+	check(err)
+	engine, err := command.NewEngine(command.EngineOptions{Table: catalog.Table(), Settings: settings, Cluster: node})
+	check(err)
+	check(node.Start(engine, func() error { return nil }))
+	server, stop := commandtest.Serve(g.t, engine)
+	g.members[number] = &Member{server, node, func() {
+		stop()
+		check(errors.Join(node.Close(), engine.Close(), dir.Close()))
+	}}
+	return g.members[number]
+}
+
+// Stop stops a member without handing anything over.
+func (g *Grid) Stop(number int) {
+	g.members[number].stop()
+	delete(g.members, number)
+}
+
+func (g *Grid) dial(_ context.Context, _, address string) (net.Conn, error) {
+	g.mu.Lock()
+	listener := g.peers[address]
+	g.mu.Unlock()
+	return listener.Dial()
+}
+
+// Settle waits until every member that is running sees the cluster well, with nothing left to move.
+func (g *Grid) Settle() {
+	g.t.Helper()
+	for began, calm := time.Now(), 0; calm < 4; time.Sleep(100 * time.Millisecond) {
+		calm++
+		for number, m := range g.members {
+			status, alive := m.Node.Status(), 0
+			for _, other := range status.Members {
+				if other.State == "alive" {
+					alive++
+				}
+			}
+			if status.Healthy && status.Moving == 0 && alive == len(g.members) {
+				continue
+			}
+			if calm = 0; time.Since(began) > time.Minute {
+				g.t.Fatalf("member %d sees %+v", number, status)
+			}
+		}
+	}
+}

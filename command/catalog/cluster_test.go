@@ -1,0 +1,40 @@
+package catalog_test
+
+import (
+	"flag"
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"gridis/cluster/clustertest"
+	"gridis/command/commandtest"
+)
+
+var allInCluster = flag.Bool("cluster", false, "run every transcript in a cluster, not only those of the families that routing concerns most")
+
+// TestTranscriptsThroughAnotherMember talks to a member that leads nothing of the tenants that they make.
+func TestTranscriptsThroughAnotherMember(t *testing.T) {
+	eachFile(t, "testdata", "*/*.txt", func(t *testing.T, path, text string) {
+		if !*allInCluster && !slices.Contains([]string{"testdata/multi/multi.txt", "testdata/pubsub/pubsub.txt", "testdata/list/blocking.txt"}, path) {
+			t.Skip("needs -cluster")
+		}
+		for _, tr := range commandtest.ParseTranscripts(t, text)[1:] {
+			if tr.SingleNode || tr.RealTime {
+				continue
+			}
+			t.Run(tr.Title, func(t *testing.T) {
+				t.Parallel()
+				synctest.Test(t, func(t *testing.T) {
+					time.Sleep(time.Until(commandtest.Epoch) - 5*time.Second)
+					entry := clustertest.Start(t, 2, tr.Flags...).Member(2)
+					if time.Now().After(commandtest.Epoch) || entry.Engine.Tenants.Default().Store.Led() != 0 {
+						t.Fatal("the cluster is not as the transcript needs it")
+					}
+					time.Sleep(time.Until(commandtest.Epoch))
+					tr.Check(entry.Server)
+				})
+			})
+		}
+	})
+}
