@@ -177,7 +177,7 @@ func TestALoginSeesOnlyItsOwn(t *testing.T) {
 func TestTheConsoleChangesNothing(t *testing.T) {
 	s := start(t)
 	for _, id := range slices.Concat(questions, subscriptions) {
-		if spec := s.Engine.Table.Lookup(id); spec != nil && spec.Is(command.Write|command.Defines) {
+		if spec := s.Engine.Table.Lookup(id); spec == nil || spec.Is(command.Write|command.Defines) {
 			t.Errorf("%s is not a command that only looks", id)
 		}
 	}

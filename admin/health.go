@@ -37,5 +37,8 @@ func (s *Server) whyUnready() string {
 			return "loading"
 		}
 	}
+	if cluster := s.engine.Cluster; cluster != nil && !cluster.Status().Healthy {
+		return "some partition cannot be written"
+	}
 	return s.whyDead()
 }

@@ -16,6 +16,7 @@ func (s *Server) metrics() http.HandlerFunc {
 		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 		collector(s.measureServer),
 		collector(s.measureTenants),
+		collector(s.measureGrid),
 	)
 	scrape := promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 	return func(w http.ResponseWriter, r *http.Request) {
