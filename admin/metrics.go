@@ -88,11 +88,11 @@ func (s *Server) measureServer(out samples) {
 	out.add(buildInfo, 1, s.engine.Version)
 	out.flag(ready, s.whyUnready() == "")
 	out.add(serverMaxMemory, int64(s.engine.Settings().MaxMemory))
-	if keeper := s.engine.Keeper; keeper != nil {
-		status := keeper.Status()
+	if saver := s.engine.Saver; saver != nil {
+		status := saver.Saves()
 		out.add(logBytes, status.LogBytes)
 		out.add(snapshotBytes, status.SnapshotBytes)
-		out.add(snapshotTime, status.SavedAt.Unix())
+		out.add(snapshotTime, max(status.SavedAt.Unix(), 0))
 		out.flag(snapshotFailed, status.SaveErr != nil)
 	}
 }
