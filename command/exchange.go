@@ -68,7 +68,7 @@ type journey struct {
 func (x *journey) poll() {
 	x.trips = slices.DeleteFunc(x.trips, func(t *trip) bool {
 		message, pinned, parked, lost := t.link.news()
-		if t.parked, x.parked = t.parked || parked, x.parked || parked; pinned != nil {
+		if t.parked, x.parked = t.parked || parked, x.parked || parked; len(pinned) > 0 {
 			x.client.pinned = pinned
 		}
 		if message == nil && !lost {

@@ -130,7 +130,8 @@ func (cl *Client) servePart(r Request, o *order) error {
 	if !cl.tenant.Store.Led().Covers(served) {
 		return tenant.ErrStandby
 	}
-	cl.at, cl.tx.Serves, cl.pinned = destination{share, served, noSlot}, served, nil
+	// The only requests that a part makes are a processor's, which keep to its entry's slot by themselves.
+	cl.at, cl.tx.Serves, cl.pinned = destination{share, served, anySlot}, served, nil
 	c.Request, c.Args, c.Reply, c.replyStart, c.Tx, c.Tenant = r, r.Args(), &cl.work.reply, 0, cl.tx.Tx, cl.tenant
 	c.timed, c.waited = true, false
 	c.prepare(nil)

@@ -120,9 +120,7 @@ func (r *Registry) SetPlan(tx *store.Tx, t *Tenant, plan Plan) {
 	rec := *t.record.Load()
 	rec.Plan, rec.Policy = plan, cmp.Or(plan.Policy, rec.Policy)
 	tx.Define(Sort, t.Name, rec.encode())
-	if r.adopt(t, &rec); plan.Policy != "" {
-		t.followPolicy() // even if it is the same, since the tenant may have set another
-	}
+	r.adopt(t, &rec)
 }
 
 // Drop removes a tenant and closes its connections, as a change in the operator's

@@ -8,10 +8,12 @@ import (
 	"path/filepath"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"gridis/cluster"
+	"gridis/cluster/peer"
 	"gridis/cluster/plan"
 	"gridis/command"
 	"gridis/command/catalog"
@@ -22,9 +24,10 @@ import (
 
 // Grid is some members, numbered from 1. They stop when the test ends.
 type Grid struct {
-	t     *testing.T
-	flags []string
-	dir   string
+	t        *testing.T
+	flags    []string
+	dir      string
+	isolated atomic.Int64
 
 	mu      sync.Mutex
 	members map[int]*Member
@@ -76,7 +79,7 @@ func (g *Grid) Start(number int) *Member {
 	g.mu.Unlock()
 	options := cluster.Options{
 		Dir: dir, Secret: "secret", Found: number == 1, Spread: settings.Placement == "spread", NearCacheBytes: int64(settings.NearCacheBytes),
-		Addresses: plan.Addresses{Main: "main:" + name, Peer: "peer:" + name}, Listeners: []net.Listener{listener}, Dial: g.dial,
+		Addresses: plan.Addresses{Main: "main:" + name, Peer: "peer:" + name}, Listeners: []net.Listener{listener}, Dial: g.dialerOf(number),
 	}
 	if number > 1 {
 		options.Seeds = []string{"peer:1"}
@@ -100,11 +103,40 @@ func (g *Grid) Stop(number int) {
 	delete(g.members, number)
 }
 
-func (g *Grid) dial(_ context.Context, _, address string) (net.Conn, error) {
-	g.mu.Lock()
-	listener := g.peers[address]
-	g.mu.Unlock()
-	return listener.Dial()
+// Isolate has all that a member sends, or is sent, lost from now on.
+func (g *Grid) Isolate(number int) { g.isolated.Store(int64(number)) }
+
+func (g *Grid) dialerOf(number int) peer.Dialer {
+	return func(_ context.Context, _, address string) (net.Conn, error) {
+		g.mu.Lock()
+		listener := g.peers[address]
+		g.mu.Unlock()
+		conn, err := listener.Dial()
+		return wire{conn, func() bool {
+			isolated := int(g.isolated.Load())
+			return isolated == number || address == "peer:"+strconv.Itoa(isolated)
+		}}, err
+	}
+}
+
+// A wire loses everything while it is cut.
+type wire struct {
+	net.Conn
+	isCut func() bool
+}
+
+func (w wire) Write(p []byte) (int, error) {
+	if w.isCut() {
+		return len(p), nil
+	}
+	return w.Conn.Write(p)
+}
+
+func (w wire) Read(p []byte) (n int, err error) {
+	for n, err = w.Conn.Read(p); err == nil && w.isCut(); {
+		n, err = w.Conn.Read(p)
+	}
+	return n, err
 }
 
 // Settle waits until every member that is running sees the cluster well, with nothing left to move.

@@ -12,59 +12,75 @@ import (
 // maxScanStep is the most keys that SCAN visits under one lock.
 const maxScanStep = 1024
 
+type scanRequest struct {
+	command.Scan
+	kind []byte // nil for any
+}
+
+func readScan(args [][]byte) (r scanRequest, err error) {
+	if r.Scan, err = command.NewScan(args[0]); err != nil {
+		return r, err
+	}
+	o := command.ReadOptions(args[1:])
+	for o.More() {
+		if o.Accept("TYPE") {
+			r.kind = o.Next()
+		} else {
+			r.ReadOption(&o)
+		}
+	}
+	return r, o.Err()
+}
+
+// scanProgress is how far a call of SCAN has come.
+type scanProgress struct {
+	Cursor      store.Cursor
+	Left, Found int
+	Keys        []byte // encoded
+}
+
+// scanShard takes one step, in the cursor's shard.
+var scanShard = command.NewPart("scan", func(c *command.Call, from scanProgress, shard store.Shards) (scanProgress, error) {
+	r, _ := readScan(c.Args)
+	var keys resp.Writer
+	p := from
+	err := c.Locked(shard, func() error {
+		p.Cursor = c.Tx.Scan(from.Cursor, min(from.Left, maxScanStep), func(e *store.Entry) {
+			if p.Left--; r.Matches(e.Key()) && (r.kind == nil || command.Is(r.kind, e.Kind().String())) {
+				keys.Bulk(e.Key())
+				p.Found++
+			}
+		})
+		return nil
+	})
+	p.Keys = keys.Bytes()
+	return p, err
+})
+
 func scan(c *command.Call) error {
-	s, err := command.NewScan(c.Args[0])
+	r, err := readScan(c.Args)
 	if err != nil {
 		return err
 	}
-	var wanted []byte
-	o := command.ReadOptions(c.Args[1:])
-	for o.More() {
-		if o.Accept("TYPE") {
-			wanted = o.Next()
-		} else {
-			s.ReadOption(&o)
-		}
+	start, p := c.Reply.Len(), scanProgress{Cursor: store.Cursor(r.Cursor), Left: r.Count}
+	if p.Cursor.Shard() == 0 {
+		p = scanProgress{}
 	}
-	if o.Err() != nil {
-		return o.Err()
-	}
-
-	start, found := c.Reply.Len(), 0
-	visit := func(e *store.Entry) {
-		if s.Count--; s.Matches(e.Key()) && (wanted == nil || command.Is(wanted, e.Kind().String())) {
-			c.Reply.Bulk(e.Key())
-			found++
-		}
-	}
-	cursor := store.Cursor(s.Cursor)
-	if cursor.Shard() == 0 {
-		cursor, s.Count = 0, 0
-	}
-	if c.Coordinates() {
-		return c.Relay(cursor.Shard())
-	}
-	for s.Count > 0 {
-		if served := c.Serves().Covers(cursor.Shard()); !served && !c.Client.Direct {
-			break // the next call goes to its leader
-		} else if !served {
-			if cursor = store.CursorAt((cursor.Shard().First()+1)%store.ShardCount, 0); cursor == 0 {
-				break
-			}
+	for more := p.Left > 0; more; more = p.Left > 0 && p.Cursor != 0 {
+		shard := p.Cursor.Shard()
+		if c.Client.Direct && !c.Serves().Covers(shard) { // its client asks each member in turn
+			p.Cursor = store.CursorAt((shard.First()+1)%store.ShardCount, 0)
 			continue
 		}
-		err := c.Locked(cursor.Shard(), func() error {
-			cursor = c.Tx.Scan(cursor, min(s.Count, maxScanStep), visit)
-			return nil
-		})
+		parts, err := scanShard.Gather(c, p, shard)
 		if err != nil {
 			return err
 		}
-		if cursor == 0 {
-			break
-		}
+		p = parts[0]
+		c.Reply.Raw(p.Keys)
+		p.Keys = nil
 	}
-	command.InsertCursor(c.Reply, start, uint64(cursor), found)
+	command.InsertCursor(c.Reply, start, uint64(p.Cursor), p.Found)
 	return nil
 }
 

@@ -74,13 +74,22 @@ func set(c *command.Call) error {
 		}
 		plan.PlacedAt = c.Engine.Cluster.Generation()
 	}
-	setPassword := func(tx *store.Tx) error { return tenants.SetPassword(tx, t, string(password)) }
+	// These are the tenant's own to change too, so the operator's word must be the later there.
+	setOwn := func(tx *store.Tx) (err error) {
+		if password != nil {
+			err = tenants.SetPassword(tx, t, string(password))
+		}
+		if err == nil && plan.Policy != "" {
+			err = c.Engine.Configure(tx, t, [][]byte{[]byte("maxmemory-policy"), []byte(plan.Policy)})
+		}
+		return err
+	}
 	switch {
-	case password == nil:
+	case password == nil && plan.Policy == "":
 	case t == c.Tenant:
-		err = setPassword(c.Tx)
+		err = setOwn(c.Tx)
 	default:
-		err = c.Visit(t, 0, setPassword)
+		err = c.Visit(t, 0, setOwn)
 	}
 	if err != nil {
 		return err

@@ -1,0 +1,84 @@
+package cluster_test
+
+import (
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"gridis/cluster/clustertest"
+)
+
+func TestTheNearCacheFollowsEveryChange(t *testing.T) {
+	withGrid(t, 3, "--near-cache 1mb", func(t *testing.T, g *clustertest.Grid) {
+		writer := g.Member(3).Connect()
+		for number := 1; number <= 2; number++ {
+			c := g.Member(number).Connect()
+			for _, step := range [][3]string{
+				{"SET k 1", "GET k", `"1"`},
+				{"APPEND k 2", "GET k", `"12"`},
+				{"RENAME k j", "GET j", `"12"`},
+				{"HSET k f 1", "HGET k f", `"1"`},
+				{`EVAL "redis.call('hset', 'k', 'g', 2)" 0`, "HGETALL k", `["f", "1", "g", "2"]`},
+				{"FLUSHALL", "HLEN k", "0"},
+			} {
+				writer.Do(splitLine(t, step[0])...)
+				c.Expect(step[1], step[2])
+				hits := infoField(c, "near_cache_hits")
+				if c.Expect(step[1], step[2]); infoField(c, "near_cache_hits") == hits != (step[2] == "0") {
+					t.Fatalf("after %s, the second %s left the hits at %d", step[0], step[1], infoField(c, "near_cache_hits"))
+				}
+			}
+			writer.Expect("SET k v PX 100", "+OK")
+			c.Expect("GET k", `"v"`)
+			time.Sleep(101 * time.Millisecond)
+			c.Expect("GET k", "nil")
+
+			// A read must not get ahead of the write before it in a pipeline.
+			c.Expect("SET k old", "+OK")
+			c.Expect("GET k", `"old"`)
+			go func() { _, _ = c.Write([]byte("SET k new\r\nGET k\r\n")) }()
+			expectPush(t, c, "+OK")
+			expectPush(t, c, `"new"`)
+		}
+	})
+}
+
+func TestTheNearCacheHonoursRightsPoliciesAndItsSize(t *testing.T) {
+	withGrid(t, 2, "--near-cache 256kb", func(t *testing.T, g *clustertest.Grid) {
+		c, limited := g.Member(2).Connect(), g.Member(2).Connect()
+		c.Expect("ACL SETUSER ann on >p ~a:* +@read", "+OK")
+		c.Expect("KEYSET.CREATE sessions session:* EXPIRY ACCESSED 1000", "+OK")
+		c.Expect("MSET secret 1 session:1 x", "+OK")
+		c.Expect("GET secret", `"1"`)
+		limited.Expect("AUTH ann p", "+OK")
+		limited.Expect("GET secret", "-NOPERM…")
+		for range 4 {
+			time.Sleep(600 * time.Millisecond)
+			c.Expect("GET session:1", `"x"`)
+		}
+		for i := range 600 {
+			c.Expect("SET k"+strconv.Itoa(i)+" "+strings.Repeat("v", 1000), "+OK")
+			c.Do("GET", "k"+strconv.Itoa(i))
+		}
+		if bytes := infoField(c, "near_cache_bytes"); bytes < 128<<10 || bytes > 256<<10 {
+			t.Errorf("the cache holds %d bytes", bytes)
+		}
+	})
+}
+
+func TestAWriteWaitsOutTheLeaseOfAMemberThatIsCutOff(t *testing.T) {
+	withGrid(t, 3, "--near-cache 1mb", func(t *testing.T, g *clustertest.Grid) {
+		writer, reader := g.Member(1).Connect(), g.Member(3).Connect()
+		writer.Expect("SET k old", "+OK")
+		reader.Expect("GET k", `"old"`)
+		g.Isolate(3)
+		reader.Expect("GET k", `"old"`)
+		began := time.Now()
+		writer.Expect("SET k new", "+OK")
+		if took := time.Since(began); took == 0 || took > 500*time.Millisecond {
+			t.Errorf("the write took %v", took)
+		}
+		reader.Expect("GET k", "-CLUSTERDOWN…")
+	})
+}
