@@ -27,7 +27,7 @@ func (m *machine) register(call *Call, lib *Library) (*registration, error) {
 	m.begin(call, lib.Name, Rules{})
 	defer m.end()
 	m.watch.loading = true
-	_, err := m.state.Call(sandbox.NewEnv(map[string]lua.LValue{"redis": redis}), m, m.state.Load(lib.program))
+	_, err := m.state.Call(sandbox.NewEnv(map[string]lua.LValue{"redis": sandbox.Freeze(redis)}), m, m.state.Load(lib.program))
 	r.library = nil
 	if failure, failed := errors.AsType[*sandbox.Error](err); failed {
 		return nil, refusal("Error registering functions: %s", m.describe(failure))
