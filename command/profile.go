@@ -20,6 +20,7 @@ type Profile struct {
 	Tracking      *Tracking
 	Monitoring    bool
 	Blocked       bool
+	Closing       bool
 
 	Watched             int
 	WatchSpoiled        bool
@@ -63,7 +64,7 @@ func (cl *Client) Publish() {
 	for kind := range p.Subscriptions {
 		p.Subscriptions[kind] = cl.Subscriptions.Count(pubsub.Kind(kind))
 	}
-	p.Tracking, p.Monitoring, p.Blocked = cl.tracking, cl.monitoring, cl.parked
+	p.Tracking, p.Monitoring, p.Blocked, p.Closing = cl.tracking, cl.monitoring, cl.parked, cl.closing
 	p.Watched, p.WatchSpoiled, p.Queued, p.QueuedBytes = cl.Watcher.Len(), cl.Watcher.Touched(), -1, 0
 	if cl.Multi != nil {
 		p.Queued, p.QueuedBytes = len(cl.Multi.Queue), cl.Multi.Bytes

@@ -85,7 +85,7 @@ func (cl *Client) Invalidate(keys []string, commit *store.Commit) {
 	}
 	w, redirect := resp.Writer{Protocol: p.Protocol}, p.Tracking.Redirect
 	if redirect != 0 {
-		if target = cl.engine.clientOf(p.Tenant, redirect); target == nil {
+		if target = cl.engine.clientOf(p.Tenant, redirect); target == nil || target.Profile().Closing {
 			if p.Tracking.broken.Store(true); p.Protocol == resp.RESP3 {
 				w.Push(2)
 				w.Field("tracking-redir-broken").Int64(redirect)

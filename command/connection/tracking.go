@@ -73,7 +73,7 @@ func continueTracking(t, old *command.Tracking) error {
 	case t.Broadcast && (t.OptIn || t.OptOut):
 		return resp.Error("ERR OPTIN and OPTOUT are not compatible with BCAST")
 	case t.OptIn && t.OptOut:
-		return resp.Error("ERR You can't use both OPTIN and OPTOUT")
+		return resp.Error("ERR You can't specify both OPTIN mode and OPTOUT mode")
 	case t.OptIn && old.OptOut || t.OptOut && old.OptIn:
 		return resp.Error("ERR You can't switch OPTIN/OPTOUT mode" + restart)
 	case len(t.Prefixes)+len(old.Prefixes) > maxPrefixes:
