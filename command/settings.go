@@ -54,6 +54,9 @@ func (e *Engine) configure(tx *store.Tx, t *tenant.Tenant, pairs [][]byte) error
 		name, value := string(pairs[0]), string(pairs[1])
 		setting, known := server.Lookup(name)
 		if !known {
+			if err := conf.WhyFixed(name); err != nil {
+				return errSetting(name, err)
+			}
 			return resp.Error(fmt.Sprintf("ERR Unknown option or number of arguments for CONFIG SET - '%s'", name))
 		}
 		var err error
@@ -61,7 +64,7 @@ func (e *Engine) configure(tx *store.Tx, t *tenant.Tenant, pairs [][]byte) error
 		case !t.IsDefault() && setting.Scope != conf.PerTenant:
 			return resp.Error(fmt.Sprintf("NOPERM only an operator can set '%s'", setting.Name))
 		case setting.Scope == conf.Startup:
-			err = errors.New("can't set immutable config")
+			err = conf.ErrImmutable
 		case seen[setting.Name]:
 			err = errors.New("duplicate parameter")
 		case setting.Scope == conf.PerTenant:

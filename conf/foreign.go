@@ -87,6 +87,21 @@ func isForeign(name string) bool {
 	return refused || slices.Contains(internals, name)
 }
 
+// WhyFixed says why CONFIG SET refuses a setting that only a file or a flag may name. It is nil for any other name.
+func WhyFixed(name string) error {
+	name = strings.ToLower(name)
+	if r, refused := refusalOf(name); refused {
+		return errors.New(r.reason)
+	}
+	if isForeign(name) {
+		return ErrImmutable
+	}
+	return nil
+}
+
+// ErrImmutable is Redis's complaint about a setting that only the start takes.
+var ErrImmutable = errors.New("can't set immutable config")
+
 // give applies a line of a file or a flag, whose name is known or foreign, and in lower case.
 func (s *Settings) give(name string, words []string) error {
 	value := strings.Join(words, " ")

@@ -2,6 +2,7 @@ package catalog_test
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"gridis/command/commandtest"
@@ -16,6 +17,9 @@ func unspecified(c *commandtest.Conn, r request) bool {
 		return false
 	case strings.HasPrefix(r.Spec.Name, "Z") && (strings.Contains(r.Spec.Name, "LEX") || has("BYLEX")):
 		return hasUnequalScores(c, keys[len(keys)-1])
+	case r.Spec.Name == "LSET": // in a packed list, Redis keeps only 32 bits of the index
+		index, _ := strconv.ParseInt(r.words[2], 10, 64)
+		return index != int64(int32(index))
 	case strings.HasPrefix(r.Spec.Name, "SORT") && len(keys) == 1 && has("BY"):
 		by := r.words[min(slices.Index(r.words, "BY")+1, len(r.words)-1)]
 		return !strings.Contains(by, "*") && string(c.Do("TYPE", keys[0]).Text) == "set"

@@ -73,12 +73,22 @@ func keysOf(withAccess bool) func(*command.Call) error {
 			c.Reply.Bulk(key)
 			replyStatuses(c.Reply, "", strings.Fields(string(declared.AccessIn(r.Args()))))
 		}
-		if found == 0 && r.Spec.Category != "scripting" {
+		if (found == 0 || hasBadCount(r)) && r.Spec.Category != "scripting" {
 			return resp.Error("ERR Invalid arguments specified for command")
 		}
 		c.Reply.Insert(start, (*resp.Writer).Array, found)
 		return nil
 	}
+}
+
+func hasBadCount(r command.Request) bool {
+	return slices.ContainsFunc(r.Spec.Keys, func(k command.Keys) bool {
+		counted := command.Spec{Keys: []command.Keys{k}}
+		for range counted.KeysIn(r.Args()) {
+			return false
+		}
+		return k.Counted
+	})
 }
 
 func describeCommands(c *command.Call) error {
