@@ -49,6 +49,8 @@ func promised(r request, v resp.Value) string {
 		return string(v.Type) + " of " + strconv.Itoa(len(v.Items))
 	case r.is(command.Unordered):
 		v = commandtest.Sorted(v)
+	case isUnsortedSearch(r):
+		v = commandtest.Sorted(commandtest.Respelled(v))
 	case r.Spec != nil && (r.Spec.Family().Name == "sorted-set" || r.Spec.Family().Name == "geo"):
 		v = commandtest.Respelled(v)
 	}

@@ -8,7 +8,7 @@ import (
 	"gridis/command/commandtest"
 )
 
-// unspecified reports whether Redis's answer would depend on how it happens to have stored the data.
+// unspecified reports whether Redis's answer would depend on how it happens to have stored the data, or be wrong.
 func unspecified(c *commandtest.Conn, r request) bool {
 	has := func(word string) bool { return slices.Contains(r.words, word) }
 	keys := r.keys()
@@ -20,11 +20,22 @@ func unspecified(c *commandtest.Conn, r request) bool {
 	case r.Spec.Name == "LSET": // in a packed list, Redis keeps only 32 bits of the index
 		index, _ := strconv.ParseInt(r.words[2], 10, 64)
 		return index != int64(int32(index))
+	case r.Spec.Name == "BITFIELD": // Redis's own arithmetic overflows, and saturates at the wrong end
+		return has("SAT") && has("SET") && slices.ContainsFunc(r.words, func(word string) bool {
+			n, _ := strconv.ParseInt(word, 10, 64)
+			return n < -1<<62
+		})
 	case strings.HasPrefix(r.Spec.Name, "SORT") && len(keys) == 1 && has("BY"):
 		by := r.words[min(slices.Index(r.words, "BY")+1, len(r.words)-1)]
 		return !strings.Contains(by, "*") && string(c.Do("TYPE", keys[0]).Text) == "set"
 	}
 	return false
+}
+
+// isUnsortedSearch reports whether the order of the reply is that of the cells searched.
+func isUnsortedSearch(r request) bool {
+	sorts := func(word string) bool { return word == "ASC" || word == "DESC" || word == "COUNT" }
+	return r.Spec != nil && (r.Spec.Name == "GEOSEARCH" || strings.HasPrefix(r.Spec.Name, "GEORADIUS")) && !slices.ContainsFunc(r.words, sorts)
 }
 
 func hasUnequalScores(c *commandtest.Conn, key string) bool {
