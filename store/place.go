@@ -59,7 +59,7 @@ func (s *Store) Prefetch(db int, places []Place) {
 	}
 	var spaces [ShardCount]*space
 	for i := range wanted.All() {
-		if sh := &s.shards[i]; sh.lock.TryLock() {
+		if sh := &s.shards[i]; sh.lock.tryLock() {
 			locked |= 1 << i
 			spaces[i] = sh.space(db)
 		}

@@ -7,7 +7,6 @@
 package store
 
 import (
-	"sync"
 	"sync/atomic"
 
 	"gridis/store/alloc"
@@ -60,7 +59,7 @@ type Store struct {
 }
 
 type shard struct {
-	lock    sync.Mutex
+	lock    latch
 	epoch   uint64   // counts changes of layout, so that an Entry knows to look again
 	spaces  []*space // by database; nil until written
 	pending *Commit  // the latest transaction that changed the shard
@@ -74,6 +73,9 @@ type shard struct {
 func New(options Options) *Store {
 	s := &Store{options: options}
 	_, s.shared = options.Log.(SharedLog)
+	for i := range s.shards {
+		s.shards[i].lock.init()
+	}
 	s.earliest.Store(table.Never)
 	s.packing.Store(&Packing{})
 	s.Lead(AllShards)
@@ -104,9 +106,9 @@ func (s *Store) SetPacking(p Packing) { s.packing.Store(&p) }
 func (s *Store) Close() {
 	for i := range s.shards {
 		sh := &s.shards[i]
-		sh.lock.Lock()
+		sh.lock.wait(nil)
 		sh.wipe()
-		sh.lock.Unlock()
+		sh.lock.unlock()
 	}
 }
 

@@ -3,7 +3,6 @@ package store
 import (
 	"errors"
 	"slices"
-	"time"
 )
 
 // Host is the goroutine that a transaction runs on, which may have other duties.
@@ -28,6 +27,7 @@ type Tx struct {
 	observer   Observer
 	locked     Shards
 	written    Shards
+	heldUp     Shards // those that it last held for long while others waited
 	db         int
 	now        int64
 	access     Access
@@ -59,7 +59,7 @@ func (tx *Tx) Lock(shards Shards, interrupt <-chan struct{}) error {
 		panic("store: a lock added in mid-transaction")
 	}
 	for i := range shards.All() {
-		if sh := &tx.store.shards[i]; !sh.lock.TryLock() && !tx.waitFor(sh, interrupt) {
+		if (tx.heldUp&(1<<i) != 0 || !tx.store.shards[i].lock.tryLock()) && !tx.waitFor(i, interrupt) {
 			tx.Unlock()
 			return ErrInterrupted
 		}
@@ -83,32 +83,16 @@ func (tx *Tx) Replay(shards Shards, work func() error) error {
 	return err
 }
 
-func (tx *Tx) waitFor(sh *shard, interrupt <-chan struct{}) bool {
-	// Most holders are done in well under the time that a hand-over takes.
-	const patience = 50 * time.Microsecond
-	for start := time.Now(); time.Since(start) < patience; {
-		if sh.lock.TryLock() {
-			return true
-		}
+// waitFor sends a Tx that has held others up to the back of their line.
+func (tx *Tx) waitFor(shard int, interrupt <-chan struct{}) bool {
+	lock, owesTurn := &tx.store.shards[shard].lock, tx.heldUp&(1<<shard) != 0
+	tx.heldUp &^= 1 << shard
+	if (!owesTurn || !lock.hasLine()) && lock.spin(0) {
+		return true
 	}
 	tx.host.HandOver()
 	defer tx.host.Pace()
-	// A sync.Mutex is fair but cannot be given up on, so a proxy stands in line.
-	acquired := make(chan struct{})
-	go func() {
-		sh.lock.Lock()
-		select {
-		case acquired <- struct{}{}:
-		case <-interrupt:
-			sh.lock.Unlock()
-		}
-	}()
-	select {
-	case <-acquired:
-		return true
-	case <-interrupt:
-		return false
-	}
+	return lock.wait(interrupt)
 }
 
 // Commit ends a transaction but keeps its locks. It returns the changes, which
@@ -180,14 +164,17 @@ func recycle[T Change | func()](buffer []T) []T {
 
 // Unlock gives up the locks. Any changes must have been committed.
 func (tx *Tx) Unlock() {
-	tx.store.unlock(tx.locked)
+	tx.heldUp |= tx.store.unlock(tx.locked)
 	tx.locked = 0
 }
 
-func (s *Store) unlock(shards Shards) {
+func (s *Store) unlock(shards Shards) (heldUp Shards) {
 	for i := range shards.All() {
-		s.shards[i].lock.Unlock()
+		if s.shards[i].lock.unlock() {
+			heldUp |= 1 << i
+		}
 	}
+	return heldUp
 }
 
 // Store is the store that the transaction belongs to.
