@@ -33,8 +33,8 @@ func (e ProtocolError) Error() string { return "Protocol error: " + string(e) }
 // unfinished one is copied, and only its new bytes are looked at as they come,
 // so time and memory follow the bytes received, never a length that they declare.
 type Parser struct {
-	input []byte // not yet returned
-	spare []byte // our own buffer, if input is in it
+	input []byte  // not yet returned
+	own   *buffer // if input is in it
 
 	// Progress through an unfinished request.
 	checked int
@@ -44,29 +44,33 @@ type Parser struct {
 // Feed adds bytes, which must stay unchanged until Suspend.
 func (p *Parser) Feed(data []byte) {
 	if len(p.input) == 0 {
-		p.input, p.spare = data, nil
+		p.input, p.own = data, nil
 		return
 	}
-	if need := len(p.input) + len(data); need > cap(p.spare) {
-		// append would grow a large buffer by only a quarter at a time.
-		p.spare = append(make([]byte, 0, max(need, 2*len(p.input))), p.input...)
+	if need := len(p.input) + len(data); p.own == nil || need > cap(p.own.bytes) {
+		p.keep(max(need, 2*len(p.input)))
 	}
-	p.spare = append(p.spare, data...)
-	p.input = p.spare
+	p.own.bytes = append(p.own.bytes, data...)
+	p.input = p.own.bytes
 }
 
 // Suspend keeps whatever is left over, and ends the life of the arguments returned so far.
 func (p *Parser) Suspend() {
 	switch {
 	case len(p.input) == 0:
-		p.input, p.spare = nil, nil
-	case len(p.input) != len(p.spare):
-		if cap(p.spare) > 4*len(p.input)+maxLineBytes {
-			p.spare = nil
-		}
-		p.spare = append(p.spare[:0], p.input...)
-		p.input = p.spare
+		p.own.giveBack()
+		p.input, p.own = nil, nil
+	case p.own == nil || len(p.input) != len(p.own.bytes):
+		p.keep(2 * len(p.input))
 	}
+}
+
+// keep moves the input to a buffer of our own with room for size bytes.
+func (p *Parser) keep(size int) {
+	old := p.own
+	p.own = borrow(p.input, size)
+	p.input = p.own.bytes
+	old.giveBack()
 }
 
 // Buffered is the number of bytes not yet returned.

@@ -9,7 +9,7 @@ import (
 	"gridis/command"
 )
 
-const loopReadBytes = 64 << 10
+const loopReadBytes = 256 << 10
 
 // A loop serves sockets as epoll finds them ready, running their commands itself.
 //
