@@ -29,7 +29,7 @@ func cacheRows(b *bench) {
 		if g := (goal{"SET under eviction, " + policy, perSecond, 1.3}); b.wants(g) {
 			servers, flood := b.startAll(append(flags, "--maxmemory", "64mb")...), set(100*million, 16, value)
 			for _, s := range servers {
-				drive(s, flood, load.Requests(million))
+				drive(s, flood, load.Requests(1_200_000))
 				expect(must(s.Info("stats"))["evicted_keys"] != "0", "%s is not yet evicting", s.Name)
 			}
 			b.compare(*rounds, each(servers, func(s *rig.Server) float64 { return rate(s, flood) }), g)

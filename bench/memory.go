@@ -17,9 +17,9 @@ func memoryRows(b *bench) {
 	}{
 		{"String of 32 bytes", 0.85, millionStrings},
 		{"String of 32 bytes, with a TTL", 0.85, stringsOf(million, value+" EX 3600")},
-		{"Hash of 10 fields", 1, smallHashes},
-		{"Set of 20", 1, smallSets},
-		{"Sorted set of 20", 1, smallSorted},
+		{"Hash of 10 fields", 1, smallHashes.times(4)},
+		{"Set of 20", 1, smallSets.times(4)},
+		{"Sorted set of 20", 1, smallSorted.times(4)},
 		{"Member of a sorted set of 1M", 1, largeSorted},
 	} {
 		if g := (goal{row.name, bytesEach, row.target}); b.wants(g) {
@@ -27,6 +27,10 @@ func memoryRows(b *bench) {
 			b.discardServers()
 		}
 	}
+}
+
+func (d *dataset) times(n int) *dataset {
+	return &dataset{n * d.keys, n * d.requests, d.request, d.reply}
 }
 
 // weigh fills an empty server, and returns the resident bytes that each key added.

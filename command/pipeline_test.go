@@ -1,8 +1,6 @@
 package command_test
 
 import (
-	"fmt"
-	"math/rand/v2"
 	"net"
 	"strings"
 	"testing"
@@ -17,9 +15,15 @@ import (
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // sink is a transport that takes everything at once.
-type sink struct{ written int }
+type sink struct {
+	written int
+	failed  func(format string, args ...any) // if set, is told of output that starts with an error
+}
 
 func (s *sink) TryWrite(p []byte) int {
+	if s.failed != nil && p[0] == '-' {
+		s.failed("%.100s", p)
+	}
 	s.written += len(p)
 	return len(p)
 }
@@ -67,30 +71,5 @@ func TestOnlyThisMachineIsServedWithoutAPassword(t *testing.T) {
 		if (err == nil) != served {
 			t.Errorf("with flags %q, connecting gave %v", flags, err)
 		}
-	}
-}
-
-// BenchmarkPipeline is the whole command path without sockets. With -cpu 1,2 it shows whether cores share anything.
-func BenchmarkPipeline(b *testing.B) {
-	const keys, depth, batches = 1 << 20, 16, 1 << 15
-	engine, value := commandtest.Start(b).Engine, strings.Repeat("v", 32)
-	fill := connect(b, engine, new(sink))
-	for i := range keys {
-		fill(encode(fmt.Sprintf("SET key:%012d %s", i, value)))
-	}
-	for name, format := range map[string]string{"GET": "GET key:%012d", "SET": "SET key:%012d " + value} {
-		requests := make([][]byte, batches)
-		for i := range batches * depth {
-			requests[i/depth] = append(requests[i/depth], encode(fmt.Sprintf(format, rand.IntN(keys)))...)
-		}
-		b.Run(name, func(b *testing.B) {
-			b.RunParallel(func(pb *testing.PB) {
-				feed := connect(b, engine, new(sink))
-				for i := rand.IntN(batches); pb.Next(); i++ {
-					feed(requests[i%batches])
-				}
-			})
-			b.ReportMetric(float64(b.Elapsed())/float64(b.N*depth), "ns/command")
-		})
 	}
 }

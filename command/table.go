@@ -15,6 +15,7 @@ import (
 type Table struct {
 	families []*Family
 	commands map[string]*Spec
+	short    shortNames
 }
 
 // NewTable derives all that it can from the families' declarations, including
@@ -45,7 +46,9 @@ func (t *Table) add(s *Spec, family *Family) {
 		siblings = t.container(words[0], family).subcommands
 	}
 	if name := words[len(words)-1]; siblings[name] == nil {
-		siblings[name] = s
+		if siblings[name] = s; len(words) == 1 {
+			t.short.add(s)
+		}
 	} else {
 		panic("command: " + s.Name + " is declared twice, or after its subcommands")
 	}
@@ -121,7 +124,7 @@ func (r Request) Args() [][]byte { return r.Words[r.Spec.nameWords:] }
 
 // Resolve looks up a request, and checks its arity. After an error, Spec is nil if the command is unknown.
 func (t *Table) Resolve(words [][]byte) (Request, error) {
-	s := find(t.commands, words[0])
+	s := t.command(words[0])
 	if s == nil {
 		return Request{Words: words}, errUnknownCommand(words)
 	}
