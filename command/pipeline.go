@@ -281,8 +281,10 @@ var errSilent = errors.New("no reply")
 // refuse answers a request that did not run, and spoils the MULTI that it was part of.
 func (cl *Client) refuse(s *Spec, err error) {
 	if s != nil && s.id == "exec" && cl.Multi != nil {
-		cl.EndMulti()
-		err = resp.Error("EXECABORT Transaction discarded because of: " + strings.TrimPrefix(string(ReplyFor(err)), "ERR "))
+		// Clients act on the codes of a cluster's errors.
+		if cl.EndMulti(); err != errSilent && err != ErrClusterDown && err != ErrCrossSlot {
+			err = resp.Error("EXECABORT Transaction discarded because of: " + strings.TrimPrefix(string(ReplyFor(err)), "ERR "))
+		}
 	} else if cl.Multi != nil {
 		cl.Multi.Refused, cl.Multi.Queue = true, nil
 	}

@@ -18,6 +18,7 @@ import (
 	"testing"
 
 	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/logging"
 
 	"gridis/command/commandtest"
 )
@@ -35,6 +36,7 @@ func buildAndRun(m *testing.M) int {
 		panic(err)
 	}
 	defer os.RemoveAll(dir)
+	logging.Disable() // go-redis logs every refused connection
 	binary = filepath.Join(dir, "gridis.exe")
 	info, _ := debug.ReadBuildInfo()
 	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
@@ -49,12 +51,15 @@ func buildAndRun(m *testing.M) int {
 type process struct {
 	*commandtest.Server
 	address string
+	member  string // its id, in a cluster
 	cmd     *exec.Cmd
+	// awaitReady reports false if the server has exited without serving.
+	awaitReady func() bool
 	// wait returns all that the server has printed, once it has exited.
 	wait func() (string, error)
 }
 
-var readyLine = regexp.MustCompile(`is ready on ([^\s,]+)`)
+var readyLine = regexp.MustCompile(`is ready on ([^\s,]+)(?:.*as member (\d+))?`)
 
 // start runs a server on a free port, in an empty directory. It is killed when the test ends.
 func start(t *testing.T, flags ...string) *process {
@@ -63,8 +68,17 @@ func start(t *testing.T, flags ...string) *process {
 	if len(flags) > 0 && filepath.Ext(flags[0]) == ".conf" {
 		file = 1
 	}
-	cmd := exec.Command(binary, slices.Concat(flags[:file], []string{"--port", "0"}, flags[file:])...)
-	cmd.Dir, cmd.Env = t.TempDir(), append(os.Environ(), "GORACE=halt_on_error=1")
+	p := launch(t, exec.Command(binary, slices.Concat(flags[:file], []string{"--port", "0"}, flags[file:])...))
+	if !p.awaitReady() {
+		t.Fatal("the server did not start")
+	}
+	return p
+}
+
+// launch is start without the waiting.
+func launch(t *testing.T, cmd *exec.Cmd) *process {
+	t.Helper()
+	cmd.Dir, cmd.Env = t.TempDir(), append(cmd.Environ(), "GORACE=halt_on_error=1")
 	var printed, logged bytes.Buffer
 	cmd.Stderr = &logged
 	stdout, err := cmd.StdoutPipe()
@@ -74,24 +88,28 @@ func start(t *testing.T, flags ...string) *process {
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
-	p := &process{cmd: cmd, wait: sync.OnceValues(func() (string, error) {
+	p := &process{cmd: cmd}
+	p.awaitReady = sync.OnceValue(func() bool {
+		for lines := bufio.NewScanner(io.TeeReader(stdout, &printed)); lines.Scan(); {
+			if ready := readyLine.FindStringSubmatch(lines.Text()); ready != nil {
+				p.address, p.member, p.Server = ready[1], ready[2], commandtest.At(t, "tcp", ready[1])
+				return true
+			}
+		}
+		return false
+	})
+	p.wait = sync.OnceValues(func() (string, error) {
+		p.awaitReady()
 		_, _ = io.Copy(&printed, stdout)
 		err := cmd.Wait()
 		return printed.String() + logged.String(), err
-	})}
+	})
 	t.Cleanup(func() {
 		if output := p.kill(); t.Failed() {
 			t.Logf("the server printed:\n%s", output)
 		}
 	})
-	for lines := bufio.NewScanner(io.TeeReader(stdout, &printed)); lines.Scan(); {
-		if ready := readyLine.FindStringSubmatch(lines.Text()); ready != nil {
-			p.address, p.Server = ready[1], commandtest.At(t, "tcp", ready[1])
-			return p
-		}
-	}
-	t.Fatal("the server did not start")
-	return nil
+	return p
 }
 
 // kill is kill -9, and returns all that the server printed.
