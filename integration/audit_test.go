@@ -16,7 +16,7 @@ import (
 
 // audit checks a workload that has stopped against a grid that is well, and deletes its timer.
 func (w *workload) audit() {
-	t, c := w.grid.t, w.via(w.grid.all()[0])
+	t, c := w.grid.t, w.inLane(0)
 	accesses, deposits := w.auditRegisters(t, c), w.auditDeposits(t, c)
 	for key := range w.taken {
 		expect(t, c.Exists(t.Context(), key), 0)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"flag"
-	"os/exec"
 	"sync"
 	"testing"
 	"time"
@@ -18,15 +17,22 @@ import (
 
 var withBullMQ = flag.Bool("bullmq", false, "also run BullMQ, which needs node on PATH and `npm ci` in bullmq/")
 
+// aloneAndForwarded runs a test on a single node, and through a member that does not lead the tenant's data.
+func aloneAndForwarded(t *testing.T, test func(*testing.T, *process)) {
+	t.Parallel()
+	t.Run("alone", func(t *testing.T) { test(t, start(t)) })
+	t.Run("forwarded", func(t *testing.T) {
+		g := startGrid(t, 3, "--requirepass", "")
+		leader := do(t, g.nodes[0].operator, "GRID.PARTITIONS").Val().([]any)[0].(map[any]any)["leader"].(int64)
+		test(t, g.nodes[leader%3].running.Load())
+	})
+}
+
 func TestBullMQ(t *testing.T) {
 	if !*withBullMQ {
 		t.Skip("needs -bullmq")
 	}
-	node := exec.CommandContext(t.Context(), "node", "check.js", start(t).address)
-	node.Dir = "bullmq"
-	if output, err := node.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
+	aloneAndForwarded(t, func(t *testing.T, p *process) { runIn(t, "bullmq", "node", "check.js", p.address) })
 }
 
 // countUnderLock has several goroutines add to a counter in two steps, which only a lock makes safe.
@@ -54,8 +60,10 @@ func countUnderLock(t *testing.T, c *redis.Client, lock func() (unlock func(), e
 	}
 }
 
-func TestRedsync(t *testing.T) {
-	c := start(t).client(t, redis.Options{})
+func TestRedsync(t *testing.T) { aloneAndForwarded(t, useRedsync) }
+
+func useRedsync(t *testing.T, p *process) {
+	c := p.client(t, redis.Options{})
 	locks := redsync.New(goredis.NewPool(c))
 	patient := []redsync.Option{redsync.WithExpiry(time.Minute), redsync.WithTries(1 << 20), redsync.WithRetryDelay(time.Millisecond)}
 
@@ -82,8 +90,9 @@ func TestRedsync(t *testing.T) {
 	})
 }
 
-func TestRueidisLock(t *testing.T) {
-	p := start(t)
+func TestRueidisLock(t *testing.T) { aloneAndForwarded(t, useRueidisLock) }
+
+func useRueidisLock(t *testing.T, p *process) {
 	c := p.client(t, redis.Options{})
 	locks, err := rueidislock.NewLocker(rueidislock.LockerOption{
 		ClientOption: rueidis.ClientOption{InitAddress: []string{p.address}},

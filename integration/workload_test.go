@@ -53,7 +53,7 @@ const (
 func startWorkload(g *grid, tenant string, seed uint64) *workload {
 	w := &workload{grid: g, tenant: tenant, began: time.Now(), clients: map[*node]*redis.Client{}}
 	w.registers, w.deposits, w.taken = map[string][]porcupine.Operation{}, map[string]outcome{}, map[string]bool{}
-	c := w.via(g.all()[0])
+	c := w.inLane(0)
 	do(g.t, c, "KEYSET.CREATE", "jobs", "job:<id>", "INDEX", "kind")
 	do(g.t, c, "PROCESSOR.DEPLOY", "release", "return 0")
 	w.firstAt = do(g.t, c, "TIMER.SET", "tick", "EVERY", tickMillis, "MISSED", "ALL", "DO", "INCR", "ticks").Val().(int64)

@@ -1,0 +1,153 @@
+package integration
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/redis/rueidis"
+)
+
+// A lap sets keys all over the cluster to a value, and reads them back.
+type lap func(ctx context.Context, value string) error
+
+const lapKeys = 64
+
+func lapOf(name string, setAndGet func(ctx context.Context, key, value string) (string, error)) lap {
+	return func(ctx context.Context, value string) error {
+		for i := range lapKeys {
+			if got, err := setAndGet(ctx, fmt.Sprint(name, ":", i), value); err != nil || got != value {
+				return errors.Join(err, fmt.Errorf("%s read %q after writing %q", name, got, value))
+			}
+		}
+		return nil
+	}
+}
+
+func goRedisLap(c *redis.ClusterClient) lap {
+	return lapOf("go-redis", func(ctx context.Context, key, value string) (string, error) {
+		if err := c.Set(ctx, key, value, 0).Err(); err != nil {
+			return "", err
+		}
+		return c.Get(ctx, key).Result()
+	})
+}
+
+func rueidisLap(t *testing.T, port int) lap {
+	c, err := rueidis.NewClient(rueidis.ClientOption{InitAddress: []string{local(port)}, Password: gridPassword})
+	if err != nil || c.Mode() != rueidis.ClientModeCluster {
+		t.Fatalf("rueidis did not find a cluster: %v", err)
+	}
+	t.Cleanup(c.Close)
+	return lapOf("rueidis", func(ctx context.Context, key, value string) (string, error) {
+		if err := c.Do(ctx, c.B().Set().Key(key).Value(value).Build()).Error(); err != nil {
+			return "", err
+		}
+		return c.Do(ctx, c.B().Get().Key(key).Build()).ToString()
+	})
+}
+
+func redisCLILap(port int) lap {
+	return func(ctx context.Context, value string) error {
+		var script strings.Builder
+		for i := range lapKeys {
+			fmt.Fprintf(&script, "SET cli:%d %s\nGET cli:%[1]d\n", i, value)
+		}
+		cli := exec.CommandContext(ctx, "redis-cli", "-c", "-p", strconv.Itoa(port), "-a", gridPassword)
+		cli.Stdin = strings.NewReader(script.String())
+		output, err := cli.Output()
+		if strings.Count(string(output), "\n"+value+"\n") != lapKeys {
+			return errors.Join(err, fmt.Errorf("redis-cli printed %s", output))
+		}
+		return nil
+	}
+}
+
+func ioredisLap(t *testing.T, port int) lap {
+	node := exec.CommandContext(t.Context(), "node", "bullmq/cluster.js", strconv.Itoa(port), gridPassword, strconv.Itoa(lapKeys))
+	node.Stderr = os.Stderr
+	values, _ := node.StdinPipe() // these fail only after Start
+	output, _ := node.StdoutPipe()
+	if err := node.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = node.Wait() })
+	outcomes := bufio.NewScanner(output)
+	return func(_ context.Context, value string) error {
+		if _, err := fmt.Fprintln(values, value); err != nil || !outcomes.Scan() || outcomes.Text() != "ok" {
+			return errors.Join(err, fmt.Errorf("ioredis: %s", outcomes.Text()))
+		}
+		return nil
+	}
+}
+
+func TestClientsOfRedisClusterFollowAFailoverAndARebalance(t *testing.T) {
+	t.Parallel()
+	g := startGrid(t, 3, "--placement", "spread", "--cluster-request-time", "30000")
+	entry, victim := g.nodes[0], g.nodes[1]
+	c := redis.NewClusterClient(&redis.ClusterOptions{Addrs: []string{local(entry.direct)}, Password: gridPassword})
+	defer c.Close()
+	laps := []lap{goRedisLap(c), rueidisLap(t, entry.direct)}
+	if *withRedis {
+		laps = append(laps, redisCLILap(entry.direct))
+	}
+	if *withBullMQ {
+		laps = append(laps, ioredisLap(t, entry.direct))
+	}
+	serial := 0
+	runAll := func(ctx context.Context) (err error) {
+		for _, run := range laps {
+			serial++
+			err = errors.Join(err, run(ctx, fmt.Sprint("lap", serial)))
+		}
+		return err
+	}
+	mustRunAll := func() {
+		t.Helper()
+		if err := runAll(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+	}
+
+	mustRunAll()
+	expectEachToCoverItsOwn(t, c, int64(len(laps)*lapKeys))
+	victim.kill()
+	g.await("the clients to find the new leaders", func(ctx context.Context) bool { return runAll(ctx) == nil })
+	victim.start()
+	newcomer := g.add().start()
+	g.await("the newcomer to have its share", func(ctx context.Context) bool {
+		mustRunAll()
+		info := newcomer.operator.InfoMap(ctx, "grid")
+		return info.Item("Grid", "grid_moving") == "0" && info.Item("Grid", "grid_partitions_led") == "8"
+	})
+	mustRunAll()
+	do(t, c, "KEYSET.ADD", "note:<id>", `{"id":1}`)
+	if count := do(t, c, "KEYSET.COUNT", "go-redis:<n>", "ALL").Val(); count != int64(lapKeys) {
+		t.Errorf("a query found %v keys", count)
+	}
+}
+
+func expectEachToCoverItsOwn(t *testing.T, c *redis.ClusterClient, keys int64) {
+	var scanned, redirected atomic.Int64
+	err := c.ForEachMaster(t.Context(), func(ctx context.Context, master *redis.Client) error {
+		if redis.HasErrorPrefix(master.Get(ctx, "key").Err(), "MOVED 12539 ") {
+			redirected.Add(1)
+		}
+		page := master.Scan(ctx, 0, "", 10).Iterator()
+		for page.Next(ctx) {
+			scanned.Add(1)
+		}
+		return page.Err()
+	})
+	if size := c.DBSize(t.Context()).Val(); err != nil || size != keys || scanned.Load() != keys || redirected.Load() != 2 {
+		t.Errorf("of %d keys, DBSIZE counted %d and SCAN %d; %d members redirected; error %v", keys, size, scanned.Load(), redirected.Load(), err)
+	}
+}
