@@ -44,7 +44,13 @@ type Member struct {
 // Start returns once the members have all joined, and are balanced.
 func Start(t *testing.T, members int, flags ...string) *Grid {
 	t.Helper()
-	g := &Grid{t: t, flags: flags, dir: t.TempDir(), members: map[int]*Member{}, peers: map[string]*commandtest.Pipes{}}
+	return StartIn(t, t.TempDir(), members, flags...)
+}
+
+// StartIn is Start with the members' directories under one that is given, where they may be already.
+func StartIn(t *testing.T, dir string, members int, flags ...string) *Grid {
+	t.Helper()
+	g := &Grid{t: t, flags: flags, dir: dir, members: map[int]*Member{}, peers: map[string]*commandtest.Pipes{}}
 	t.Cleanup(func() {
 		for number := range g.members {
 			g.Stop(number)
@@ -110,7 +116,9 @@ func (g *Grid) dialerOf(number int) peer.Dialer {
 	return func(_ context.Context, _, address string) (net.Conn, error) {
 		g.mu.Lock()
 		listener := g.peers[address]
-		g.mu.Unlock()
+		if g.mu.Unlock(); listener == nil {
+			return nil, net.ErrClosed
+		}
 		conn, err := listener.Dial()
 		return wire{conn, func() bool {
 			isolated := int(g.isolated.Load())
