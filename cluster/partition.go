@@ -122,8 +122,17 @@ func (p *partition) repeat(entry []byte) (err error) {
 	return p.applier.Apply(entry)
 }
 
-// Wipe implements consensus.Machine.
+// Wipe implements consensus.Machine. Only the definitions can tell which
+// shards are its own: under a placement that is out of date, it would wipe those of others.
 func (p *partition) Wipe() {
+	definitions := p.node.definitions
+	select {
+	case <-definitions.loaded:
+	case <-p.node.ctx.Done():
+		return
+	}
+	definitions.placing.RLock()
+	defer definitions.placing.RUnlock()
 	p.generation.Store(0)
 	batch.Wipe(p.node.engine.Tenants.Stores(), p.part)
 }
