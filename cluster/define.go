@@ -28,6 +28,7 @@ func (n *Node) Define(work func()) error {
 	if err := commit.Wait(); err != nil {
 		return err
 	}
+	d.advance() // the commit's follower may have yet to
 	return n.spread(d.generation.Load())
 }
 

@@ -78,3 +78,24 @@ func fill(t *testing.T, c *commandtest.Conn, keys int) {
 		}
 	}
 }
+
+// moveLead returns once a member serves the default tenant, if that is whole.
+func moveLead(g *clustertest.Grid, from, to int) {
+	for _, number := range []int{from, to} {
+		g.Member(number).Node.Prefer(0, uint64(to))
+	}
+	for leader := from; leader != to; leader = int(g.Member(to).Node.Status().Partitions[0].Leader) {
+		time.Sleep(time.Millisecond)
+	}
+}
+
+func expectClosed(t *testing.T, c *commandtest.Conn) {
+	t.Helper()
+	var err error
+	for err == nil {
+		_, err = c.ReceiveWithin(time.Second)
+	}
+	if !strings.Contains(err.Error(), "EOF") {
+		t.Fatalf("the connection is open: %v", err)
+	}
+}

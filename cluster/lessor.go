@@ -64,9 +64,14 @@ func (l *lessor) noteStamp() bool {
 	return l.stamped
 }
 
+// waitOutPredecessor also ends the leases of this member's own last spell, whose holders have missed what came between.
 func (l *lessor) waitOutPredecessor(ctx context.Context) {
 	l.mu.Lock()
 	leased := l.stamped
+	for h := range l.holders {
+		h.stream.Close()
+	}
+	l.holders = nil
 	l.mu.Unlock()
 	if leased {
 		select {
@@ -74,6 +79,7 @@ func (l *lessor) waitOutPredecessor(ctx context.Context) {
 		case <-ctx.Done():
 		}
 	}
+	l.inherit(false) // its own last stamp may not have reached the log, so the first lease makes another
 }
 
 // invalidate returns a commit that succeeds once no cache can show the entries that a batch changes as they were.

@@ -82,3 +82,36 @@ func TestAWriteWaitsOutTheLeaseOfAMemberThatIsCutOff(t *testing.T) {
 		reader.Expect("GET k", "-CLUSTERDOWN…")
 	})
 }
+
+func TestALeaseDoesNotOutliveItsLeadersAbsence(t *testing.T) {
+	withGrid(t, 3, "--near-cache 1mb", func(t *testing.T, g *clustertest.Grid) {
+		writer, reader := g.Member(2).Connect(), g.Member(3).Connect()
+		writer.Expect("SET k old", "+OK")
+		reader.Expect("GET k", `"old"`)
+		g.Stall(3)
+		moveLead(g, 1, 2)
+		writer.Expect("SET k new", "+OK")
+		moveLead(g, 2, 1)
+		g.Stall(0)
+		for range 100 {
+			time.Sleep(5 * time.Millisecond)
+			reader.Expect("GET k", `"new"`)
+		}
+	})
+}
+
+func TestANearReadDoesNotGetAheadOfTheWatchBeforeIt(t *testing.T) {
+	withGrid(t, 1, "--near-cache 1mb", func(t *testing.T, g *clustertest.Grid) {
+		c, other := g.Member(1).Connect(), g.Member(1).Connect()
+		c.Expect("SET k old", "+OK")
+		c.Expect("GET k", `"old"`)
+		release := g.Member(1).Node.DelayProposals()
+		other.Send("SET", "k", "new")
+		time.Sleep(time.Millisecond)
+		go func() { _, _ = c.Write([]byte("WATCH k\r\nGET k\r\n")) }()
+		time.Sleep(time.Millisecond)
+		release()
+		expectPush(t, c, "+OK")
+		expectPush(t, c, `"new"`)
+	})
+}

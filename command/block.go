@@ -169,8 +169,12 @@ func (cl *Client) setUnblock(unblock func(error) bool) {
 // Unblock ends the client's wait for keys with an error, or with nil as if it
 // had timed out, and reports whether it was waiting. Any goroutine may call it.
 func (cl *Client) Unblock(reason error) bool {
-	cl.published.Lock()
-	unblock := cl.published.unblock
-	cl.published.Unlock()
+	unblock := cl.unblocker()
 	return unblock != nil && unblock(cmp.Or[error](reason, errTimedOut))
+}
+
+func (cl *Client) unblocker() func(error) bool {
+	cl.published.Lock()
+	defer cl.published.Unlock()
+	return cl.published.unblock
 }

@@ -77,7 +77,7 @@ type Client struct {
 	watch     watchSite
 	pinned    [][]byte // see Call.Pin
 	nearTx    *tenant.Tx
-	unsettled *store.Commit // of its last writes on this member
+	unsettled *store.Commit // of what it has last read or written on this member
 
 	// These last for one Feed.
 	work       *Workspace

@@ -53,6 +53,8 @@ type Saver interface {
 type Stream interface {
 	// Send reports false if the message has surely not been sent.
 	Send(message []byte) bool
+	// Backlog is the bytes that a message would have to wait behind, of any stream.
+	Backlog() int
 	Close()
 }
 

@@ -140,8 +140,12 @@ func (e *envoy) ring() {
 
 // Receive implements Receiver.
 func (l *link) Receive(message []byte) {
-	if message[0] == sayPushes {
+	switch message[0] {
+	case sayPushes:
 		l.envoy.passOn(message[1:])
+		return
+	case sayEnded:
+		l.envoy.client.EndOfInput()
 		return
 	}
 	l.envoy.mu.Lock()

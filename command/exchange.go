@@ -46,8 +46,8 @@ func (cl *Client) visit(members []uint64, orders []*order, race bool) {
 	}
 	host{cl}.HandOver()
 	cl.settleMeter()
-	x := &journey{client: cl, envoy: e, trips: trips, race: race}
-	for x.poll(); len(x.trips) > 0 && !x.parked; x.poll() {
+	x := &journey{client: cl, envoy: e, trips: trips, race: race, over: race && len(trips) < len(members)}
+	for x.poll(); len(x.trips) > 0 && (!x.parked || x.over); x.poll() {
 		<-e.bell
 	}
 	if len(x.trips) > 0 {
@@ -62,7 +62,8 @@ type journey struct {
 	envoy  *envoy
 	trips  []*trip
 
-	race, won, parked bool
+	race, parked bool
+	over         bool // the race is: a member has answered, or is out of reach
 }
 
 func (x *journey) poll() {
@@ -78,7 +79,7 @@ func (x *journey) poll() {
 		return true
 	})
 	for _, t := range x.trips {
-		if x.race && x.won && t.parked && !t.unblocked {
+		if x.over && t.parked && !t.unblocked {
 			t.unblocked = t.link.unblock(errTimedOut)
 		}
 	}
@@ -86,11 +87,9 @@ func (x *journey) poll() {
 
 // end takes a trip's answers, of which there are none if its link was lost.
 func (x *journey) end(t *trip, message []byte) {
-	r := codec.Read(message)
-	if x.won = true; message != nil {
-		if db := int(r.Int()); len(t.orders) == 1 && len(t.orders[0].queue) > 0 {
-			x.client.tx.Select(db)
-		}
+	r, db := codec.Read(message), 0
+	if x.over = x.race; message != nil {
+		db = int(r.Int())
 		x.client.closing = r.Bool() || x.client.closing
 	}
 	for _, o := range t.orders {
@@ -98,6 +97,9 @@ func (x *journey) end(t *trip, message []byte) {
 			o.answer = answer{fate: uncertain, reply: errorReply(ErrUncertain)}
 		} else {
 			o.answer = readAnswer(&r)
+		}
+		if o.fate == answered && len(o.queue) > 0 {
+			x.client.tx.Select(db)
 		}
 	}
 	retryReads(t.orders)

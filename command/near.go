@@ -31,7 +31,7 @@ func (cl *Client) wantsFill(p *pending) bool {
 // readNear reports whether it has answered the request.
 func (cl *Client) readNear(p *pending) bool {
 	cache := cl.nearFor(p)
-	if cache == nil || !cl.writesSettled() {
+	if cache == nil || !cl.nearIsCurrent() {
 		return false
 	}
 	if cl.nearTx == nil || cl.nearTx.Store() != cache.Store {
@@ -49,8 +49,8 @@ func (cl *Client) readNear(p *pending) bool {
 	return true
 }
 
-// writesSettled reports whether the cache has heard of all that the client has written on this member.
-func (cl *Client) writesSettled() bool {
+// nearIsCurrent reports whether the cache has heard of all the writes that the client has made, or seen, on this member.
+func (cl *Client) nearIsCurrent() bool {
 	if cl.unsettled == nil {
 		return true
 	}

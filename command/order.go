@@ -17,6 +17,7 @@ const (
 	sayAnswers
 	sayParked
 	sayPushes
+	sayEnded // this member has closed the shadow's connection
 )
 
 // An order is a request for another member to run.

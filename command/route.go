@@ -16,7 +16,7 @@ import (
 const maxWindow = 1024
 
 func (cl *Client) route(p *pending) error {
-	for {
+	for cl.pinned = nil; ; {
 		if cl.readNear(p) {
 			return nil
 		}
@@ -122,7 +122,7 @@ func (cl *Client) serve(p *pending, d destination) (err error) {
 	default:
 		err = cl.run(p)
 	}
-	if cl.tenant.Near() != nil && (p.Spec.writes() || p.Spec.id == "exec") {
+	if cl.tenant.Near() != nil {
 		cl.unsettled = cl.unsettled.Later(cl.awaited)
 	}
 	return err

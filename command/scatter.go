@@ -36,12 +36,16 @@ func (cl *Client) scatter(shards store.Shards, s scattering) (done []*order, err
 		if missing == 0 {
 			cl.exchange(orders, s.race)
 		}
+		// The rest of a race that one member has dropped out of were only called off, so all start again.
+		if s.race && slices.ContainsFunc(orders, func(o *order) bool { return o.fate == notRun }) {
+			orders = nil
+		}
 		for _, o := range orders {
 			if o.fate != notRun {
 				done, shards = append(done, o), shards&^o.shards
 			}
 		}
-		if shards == 0 || s.race && len(done) > 0 {
+		if shards == 0 {
 			return done, nil
 		}
 		if err := cl.awaitLeader(); err == ErrClusterDown && slices.ContainsFunc(done, func(o *order) bool { return o.writes }) {

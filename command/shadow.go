@@ -44,10 +44,10 @@ func (e *Engine) Accept(member uint64, stream Stream) Receiver {
 
 // Receive implements Receiver.
 func (s *shadow) Receive(message []byte) {
-	if message[0] == sayUnblock {
-		go s.client.Unblock(resp.Error(message[1:]))
-	} else {
+	if message[0] != sayUnblock {
 		s.post(message)
+	} else if unblock := s.client.unblocker(); unblock != nil { // found at once, lest it be a later command's
+		go unblock(resp.Error(message[1:]))
 	}
 }
 
@@ -85,6 +85,7 @@ func (s *shadow) work() {
 func (s *shadow) handle(message []byte) {
 	cl := s.client
 	if message == nil {
+		s.stream.Send([]byte{sayEnded})
 		s.stream.Close()
 		cl.leave()
 		cl.engine.shadows.Done()
@@ -133,6 +134,7 @@ func (s *shadow) runOrders(r *codec.Reader) {
 	if s.standing == nil && cl.outbox.begin() {
 		cl.work = shadowWorkspaces.Get().(*Workspace)
 		defer s.finish()
+		defer cl.tx.Select(cl.tx.DB()) // only a standing may change it for good
 		s.obey(orders)
 		db = cl.tx.DB()
 	}
@@ -166,7 +168,7 @@ func (s *shadow) obey(orders []order) {
 			s.prepare(orders[i:min(i+maxBatch, len(orders))])
 		}
 		o, start := &orders[i], len(replies)
-		if len(replies) > maxReusedBytes || !s.run(o, &w.batch[i%maxBatch]) {
+		if len(replies) > maxReusedBytes || cl.outbox.isAborted() || !s.run(o, &w.batch[i%maxBatch]) {
 			break
 		}
 		replies = append(replies, w.reply.Bytes()...)
@@ -220,7 +222,7 @@ func (s *shadow) run(o *order, p *pending) bool {
 		cl.refuse(p.Spec, err)
 	}
 	cl.Multi = nil
-	return err != tenant.ErrStandby && !cl.outbox.isAborted()
+	return err != tenant.ErrStandby
 }
 
 func (s *shadow) queue(commands [][][]byte) error {
@@ -237,7 +239,12 @@ func (s *shadow) queue(commands [][][]byte) error {
 
 func (s *shadow) sayParked() { s.stream.Send(codec.Record{sayParked}.List(s.client.pinned)) }
 
+// TryWrite leaves pushes in the outbox while the link is behind, where they count towards the client's limit.
 func (s *shadow) TryWrite(pushes []byte) int {
+	const maxBacklogBytes = 4 << 20
+	if s.stream.Backlog() > maxBacklogBytes {
+		return 0
+	}
 	s.stream.Send(append([]byte{sayPushes}, pushes...))
 	return len(pushes)
 }
@@ -246,7 +253,11 @@ func (s *shadow) Wake() {
 	go func() {
 		s.draining.Lock()
 		defer s.draining.Unlock()
-		if s.client.Drain(s.TryWrite) == Finished {
+		output := s.client.Drain(s.TryWrite)
+		for ; output == Stalled; output = s.client.Drain(s.TryWrite) {
+			time.Sleep(2 * time.Millisecond)
+		}
+		if output == Finished {
 			s.client.Kill()
 		}
 	}()

@@ -28,6 +28,7 @@ type Grid struct {
 	flags    []string
 	dir      string
 	isolated atomic.Int64
+	stalled  atomic.Int64
 
 	mu      sync.Mutex
 	members map[int]*Member
@@ -112,6 +113,9 @@ func (g *Grid) Stop(number int) {
 // Isolate has all that a member sends, or is sent, lost from now on.
 func (g *Grid) Isolate(number int) { g.isolated.Store(int64(number)) }
 
+// Stall has all that a member sends, or is sent, wait until another is named, or 0.
+func (g *Grid) Stall(number int) { g.stalled.Store(int64(number)) }
+
 func (g *Grid) dialerOf(number int) peer.Dialer {
 	return func(_ context.Context, _, address string) (net.Conn, error) {
 		g.mu.Lock()
@@ -120,21 +124,30 @@ func (g *Grid) dialerOf(number int) peer.Dialer {
 			return nil, net.ErrClosed
 		}
 		conn, err := listener.Dial()
-		return wire{conn, func() bool {
-			isolated := int(g.isolated.Load())
-			return isolated == number || address == "peer:"+strconv.Itoa(isolated)
-		}}, err
+		touches := func(member *atomic.Int64) func() bool {
+			return func() bool {
+				named := int(member.Load())
+				return named == number || address == "peer:"+strconv.Itoa(named)
+			}
+		}
+		return wire{conn, touches(&g.isolated), touches(&g.stalled)}, err
 	}
 }
 
 // A wire loses everything while it is cut.
 type wire struct {
 	net.Conn
-	isCut func() bool
+	isCut, isStalled func() bool
+}
+
+func (w wire) awaitFlow() {
+	for w.isStalled() {
+		time.Sleep(time.Millisecond)
+	}
 }
 
 func (w wire) Write(p []byte) (int, error) {
-	if w.isCut() {
+	if w.awaitFlow(); w.isCut() {
 		return len(p), nil
 	}
 	return w.Conn.Write(p)
@@ -144,6 +157,7 @@ func (w wire) Read(p []byte) (n int, err error) {
 	for n, err = w.Conn.Read(p); err == nil && w.isCut(); {
 		n, err = w.Conn.Read(p)
 	}
+	w.awaitFlow()
 	return n, err
 }
 

@@ -201,6 +201,13 @@ func (s *Stream) Send(message []byte) bool {
 	return s.link.streams[s.id] != nil && s.link.add(frameData, s.id, message)
 }
 
+// Backlog is the bytes that the link has yet to begin writing.
+func (s *Stream) Backlog() int {
+	s.link.mu.Lock()
+	defer s.link.mu.Unlock()
+	return len(s.link.unsent)
+}
+
 // Close tells the other end. This end's Receiver is not told.
 func (s *Stream) Close() {
 	s.link.mu.Lock()
