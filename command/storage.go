@@ -143,7 +143,7 @@ func (c *Call) Aside(work func()) {
 
 // awaitCommits keeps a client from running far ahead of a slow log.
 func (cl *Client) awaitCommits(inputBytes int) {
-	const maxAheadBytes = 16 << 20
+	const maxAheadBytes = 4 << 20
 	if cl.aheadBytes += inputBytes; cl.aheadBytes < maxAheadBytes {
 		return
 	}

@@ -81,7 +81,7 @@ func (k *Keeper) Flush() {
 	if !k.waiting.Load() {
 		return
 	}
-	if k.options.Load().Sync == Always || !k.writing.TryLock() {
+	if k.options.Load().Sync == Always || k.snapshotLags() || !k.writing.TryLock() {
 		wake(k.wakeWriter)
 		return
 	}
@@ -106,10 +106,20 @@ func (k *Keeper) Sync() error {
 	return nil
 }
 
+func (k *Keeper) snapshotLags() bool {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.walk != nil && k.walk.Lags()
+}
+
 func (k *Keeper) runWriter() {
 	for {
 		select {
 		case <-k.wakeWriter:
+			// Holding up their commits keeps writers from filling memory with a snapshot's backlog.
+			for k.snapshotLags() {
+				time.Sleep(200 * time.Microsecond)
+			}
 			k.writing.Lock()
 			k.write()
 			k.writing.Unlock()

@@ -8,10 +8,12 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"gridis/command"
 	"gridis/command/commandtest"
 	"gridis/persist/batch"
+	"gridis/persist/disk/disktest"
 	"gridis/persist/snapshot"
 	"gridis/store"
 	"gridis/store/replay"
@@ -183,5 +185,34 @@ func TestAWalkUnderConcurrentWritesEqualsTheStore(t *testing.T) {
 	})
 	if followed == 0 {
 		t.Error("nothing was written during a walk")
+	}
+}
+
+func TestWritersWaitForASnapshotThatTheDiskHoldsUp(t *testing.T) {
+	const keys, valueBytes = 64, 128 << 10
+	dir, value := disktest.New(nil), strings.Repeat("v", valueBytes)
+	c := start(t, dir).Connect()
+	for i := range keys {
+		c.Do("SET", strconv.Itoa(i), value)
+	}
+	stalled := make(chan struct{})
+	resume := sync.OnceFunc(func() { close(stalled) })
+	defer resume()
+	dir.Before(func(op disktest.Op, name string) error {
+		if op == disktest.Write && strings.HasPrefix(name, "snapshot") {
+			<-stalled
+		}
+		return nil
+	})
+	c.Do("BGSAVE")
+	for i, err := 0, error(nil); err == nil; i++ {
+		if i == 16*keys {
+			t.Fatal("the snapshot's backlog grows without end")
+		}
+		c.Send("SET", strconv.Itoa(i%keys), value)
+		_, err = c.ReceiveWithin(500 * time.Millisecond)
+	}
+	if resume(); string(c.Receive().Text) != "OK" {
+		t.Error("the write that waited has failed")
 	}
 }

@@ -13,6 +13,7 @@ type Draft struct {
 	name         string
 	file         File
 	size, synced int64
+	syncing      chan error // has the outcome of the last sync, once that has ended
 }
 
 // NewDraft starts a file, which must be published or discarded.
@@ -21,15 +22,19 @@ func NewDraft(dir Dir, name string) (*Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Draft{dir: dir, name: name, file: file}, nil
+	d := &Draft{dir: dir, name: name, file: file, syncing: make(chan error, 1)}
+	d.syncing <- nil
+	return d, nil
 }
 
 // Write syncs now and then, because one sync of a large file would hold up the log's.
+// It does not wait for that, since a snapshot's backlog would grow in memory meanwhile.
 func (d *Draft) Write(p []byte) (int, error) {
 	const syncBytes = 16 << 20
 	n, err := d.file.WriteAt(p, d.size)
-	if d.size += int64(n); err == nil && d.size-d.synced >= syncBytes {
-		d.synced, err = d.size, d.file.Sync()
+	if d.size += int64(n); err == nil && d.size-d.synced >= syncBytes && len(d.syncing) > 0 {
+		d.synced, err = d.size, <-d.syncing
+		go func(file File) { d.syncing <- errors.Join(err, file.Sync()) }(d.file)
 	}
 	return n, err
 }
@@ -42,7 +47,7 @@ func (d *Draft) Publish() error { return d.PublishAs(d.name) }
 
 // PublishAs is Publish under another name than the one that the draft was started with.
 func (d *Draft) PublishAs(name string) error {
-	err := errors.Join(d.file.Sync(), d.file.Close())
+	err := errors.Join(<-d.syncing, d.file.Sync(), d.file.Close())
 	if d.file = nil; err == nil {
 		err = d.dir.Rename(d.name+draftSuffix, name)
 	}
@@ -56,7 +61,7 @@ func (d *Draft) PublishAs(name string) error {
 // Discard does nothing after Publish.
 func (d *Draft) Discard() {
 	if d.file != nil {
-		_, _ = d.file.Close(), d.dir.Remove(d.name+draftSuffix) // or else RemoveDrafts will
+		_, _, _ = <-d.syncing, d.file.Close(), d.dir.Remove(d.name+draftSuffix) // or else RemoveDrafts will
 		d.file = nil
 	}
 }

@@ -14,8 +14,8 @@ import (
 
 const (
 	batchBytes = 256 << 10
-	// The walk waits while this much is unwritten. Writers never do.
-	backlogBytes = 4 << 20
+	// The walk waits while this much is unwritten.
+	backlogBytes = 1 << 20
 )
 
 // Walk is a snapshot under way.
@@ -75,6 +75,13 @@ func (w *Walk) Follow(s *store.Store, locked store.Shards, changes []store.Chang
 	}
 	out.End()
 	w.announce()
+}
+
+// Lags reports whether changes are coming faster than they are written. Follow never waits, so its caller must slow them.
+func (w *Walk) Lags() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return len(w.out.Bytes) > 2*backlogBytes
 }
 
 // Run walks, and gives write each batch. It ends by calling cut, which must stop
