@@ -9,7 +9,7 @@ import (
 )
 
 func TestACommandThatWaitsForALeaderIsNotTakenForAnEarlierBlockedOne(t *testing.T) {
-	withGrid(t, 3, "", func(t *testing.T, g *clustertest.Grid) {
+	withGrid(t, 3, "", func(_ *testing.T, g *clustertest.Grid) {
 		c := g.Member(2).Connect()
 		c.Expect("XREAD BLOCK 10 STREAMS s $", "nil[]")
 		g.Stop(1)
@@ -20,7 +20,7 @@ func TestACommandThatWaitsForALeaderIsNotTakenForAnEarlierBlockedOne(t *testing.
 }
 
 func TestAForwardedTransactionMaySelectADatabase(t *testing.T) {
-	withGrid(t, 2, "", func(t *testing.T, g *clustertest.Grid) {
+	withGrid(t, 2, "", func(_ *testing.T, g *clustertest.Grid) {
 		c := g.Member(2).Connect()
 		selectInTransaction := func() {
 			c.Expect("MULTI", "+OK")

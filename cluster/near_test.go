@@ -84,7 +84,7 @@ func TestAWriteWaitsOutTheLeaseOfAMemberThatIsCutOff(t *testing.T) {
 }
 
 func TestALeaseDoesNotOutliveItsLeadersAbsence(t *testing.T) {
-	withGrid(t, 3, "--near-cache 1mb", func(t *testing.T, g *clustertest.Grid) {
+	withGrid(t, 3, "--near-cache 1mb", func(_ *testing.T, g *clustertest.Grid) {
 		writer, reader := g.Member(2).Connect(), g.Member(3).Connect()
 		writer.Expect("SET k old", "+OK")
 		reader.Expect("GET k", `"old"`)

@@ -58,7 +58,7 @@ func TestGoRedis(t *testing.T) {
 			t.Fatal(err)
 		}
 		scanned := 0
-		for page := c.Scan(ctx, 0, "bulk:*", 100).Iterator(); page.Next(ctx); {
+		for range c.Scan(ctx, 0, "bulk:*", 100).Iterator().Vals(ctx) {
 			scanned++
 		}
 		if scanned != keys {

@@ -142,7 +142,7 @@ func expectEachToCoverItsOwn(t *testing.T, c *redis.ClusterClient, keys int64) {
 			redirected.Add(1)
 		}
 		page := master.Scan(ctx, 0, "", 10).Iterator()
-		for page.Next(ctx) {
+		for range page.Vals(ctx) {
 			scanned.Add(1)
 		}
 		return page.Err()

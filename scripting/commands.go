@@ -160,7 +160,8 @@ func (m *machine) readArray(s *sandbox.State, length int, input []byte) (_ lua.L
 func (m *machine) readPairs(s *sandbox.State, t resp.Token, input []byte) (_ lua.LValue, rest []byte) {
 	pairs := s.NewTable(0, 0)
 	for range t.N {
-		var key, value lua.LValue = nil, lua.LTrue
+		var key lua.LValue
+		var value lua.LValue = lua.LTrue
 		if key, input = m.readValue(s, input); t.Type == resp.TypeMap {
 			value, input = m.readValue(s, input)
 		}

@@ -172,8 +172,8 @@ func (ws *Waiters) markReady(k dbKey) {
 // serve runs under every lock, so nobody joins a queue or marks a key
 // meanwhile, except by way of a Retry. Waiters may leave.
 func (ws *Waiters) serve(tx *Tx) {
-	for i := 0; i < len(ws.ready); i++ {
-		ws.serveKey(tx, ws.ready[i])
+	for ; len(ws.ready) > 0; ws.ready = ws.ready[1:] {
+		ws.serveKey(tx, ws.ready[0])
 	}
 	ws.ready = nil
 	ws.readyShards.Store(0)

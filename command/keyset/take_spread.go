@@ -62,14 +62,13 @@ var awaitMatch = command.NewPart("keyset.await", func(c *command.Call, v vigil, 
 	if rows, err := s.Find(shards); err != nil || len(rows) > 0 {
 		return len(rows) > 0, err
 	}
-	try := func() (bool, error) {
+	wait := command.Wait{Keys: [][]byte{takers}, AnyChange: true, Timeout: v.Timeout, TimedOut: func() {}}
+	wait.Try = func() (bool, error) {
 		s.Tx = c.Tx
 		keys, swapped := t.Arrivals.Collect(written)
 		arrived = swapped || slices.ContainsFunc(keys, func(key []byte) bool { return s.Matches(new(c.Tx.Peek(c.Tx.DB(), key))) })
 		return arrived, nil
 	}
-	err = c.Locked(store.AllShards, func() error {
-		return c.Await(command.Wait{Keys: [][]byte{takers}, AnyChange: true, Timeout: v.Timeout, Try: try, TimedOut: func() {}})
-	})
+	err = c.Locked(store.AllShards, func() error { return c.Await(wait) })
 	return arrived, err
 })

@@ -54,7 +54,8 @@ func (s *Set) Page(tx *store.Tx, name string, from Cursor, shards store.Shards, 
 	}
 	var runs [store.ShardCount]run
 	for i := range shards.All() {
-		l, known := &j.lanes[i], false
+		l := &j.lanes[i]
+		var known bool
 		if runs[i], known = l.after(p.Start.passed[i]); !known {
 			runs[i], p.Start.passed[i], p.Gap = l.run, l.floor, true
 		}

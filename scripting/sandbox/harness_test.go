@@ -28,13 +28,13 @@ func newState(limits sandbox.Limits) *sandbox.State {
 	return sandbox.New(limits, sandbox.NewBudget(1<<30))
 }
 
-func runIn(t testing.TB, s *sandbox.State, hook sandbox.Hook, source string, args ...lua.LValue) (lua.LValue, error) {
+func runIn(t testing.TB, s *sandbox.State, hook sandbox.Hook, source string) (lua.LValue, error) {
 	t.Helper()
 	program, err := sandbox.Compile("user_script", source, sandbox.DefaultLimits)
 	if err != nil {
 		t.Fatalf("%s\n%v", source, err)
 	}
-	return s.Call(sandbox.NewEnv(stdlib.Globals()), hook, s.Load(program), args...)
+	return s.Call(sandbox.NewEnv(stdlib.Globals()), hook, s.Load(program))
 }
 
 //go:embed testdata/show.lua

@@ -60,7 +60,7 @@ func (s *State) Call(env *Env, hook Hook, f *lua.LFunction, args ...lua.LValue) 
 }
 
 func (s *State) endRun() {
-	s.pace.finish()
+	s.finish()
 	if s.coroutines != nil {
 		s.abandonCoroutines(nil)
 	}

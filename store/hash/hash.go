@@ -159,7 +159,7 @@ func (h *Hash) removeAs(event string, field []byte) bool {
 		return false
 	}
 	h.Record(store.Change{Op: OpRemove, Event: event, Field: field})
-	emptied := false
+	var emptied bool
 	if d := h.dict(); d != nil {
 		d.SaveForUndo(h.Tx(), field)
 		d.Remove(field)

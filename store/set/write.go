@@ -38,7 +38,7 @@ func (s *Set) Remove(member []byte) bool {
 		return false
 	}
 	s.Record(store.Change{Op: OpRemove, Field: member})
-	emptied := false
+	var emptied bool
 	if d := s.dict(); d != nil {
 		d.SaveForUndo(s.Tx(), member)
 		d.Remove(member)

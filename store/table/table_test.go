@@ -84,7 +84,7 @@ func TestDeadlinesYieldExactlyWhatIsDue(t *testing.T) {
 	n, random := newNumbers(t, 0xffffffff), rand.New(rand.NewPCG(1, 0))
 	var deadlines Deadlines
 	dueAt := map[uint64]int64{}
-	for now := int64(0); now < 150; now++ {
+	for now := range int64(150) {
 		for i := 0; now < 40 && i < 1000; i++ {
 			key := random.Uint64N(keys)
 			n.set(key, true)

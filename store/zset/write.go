@@ -52,7 +52,7 @@ func (z *SortedSet) Remove(member []byte) bool {
 		return false
 	}
 	z.Record(store.Change{Op: OpRemove, Field: member})
-	emptied := false
+	var emptied bool
 	if l := z.large(); l != nil {
 		z.largeToChange(member).remove(member)
 		emptied = l.Len() == 0

@@ -37,7 +37,7 @@ type Error struct {
 
 func (e *Error) Error() string { return fmt.Sprintf("%s:%d: %s", e.Chunk, e.Line, e.Message) }
 
-// Recover, when deferred, turns a panic with an *Error into a result.
+// Recover turns a panic with an *Error into a result. It must be deferred.
 func Recover(err *error) {
 	switch r := recover().(type) {
 	case nil:
