@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"gridis/cluster/consensus"
 	"gridis/cluster/plan"
 	"gridis/persist/batch"
+	"gridis/pubsub/journal"
 	"gridis/store"
 	"gridis/store/replay"
 	"gridis/tenant"
@@ -27,6 +29,8 @@ type definitions struct {
 
 	// latest is the last change that was made here. What may depend on it is not proposed until it has committed.
 	latest atomic.Pointer[store.Commit]
+	// destructive is the last of those that may have taken data with it, which only the partitions' files can give back.
+	destructive atomic.Pointer[store.Commit]
 	// generation is an index that is no earlier than the last change that shows here.
 	generation atomic.Uint64
 	spread     atomic.Uint64 // a generation that every partition is known to have
@@ -61,10 +65,20 @@ func (d *definitions) append(s *store.Store, changes []store.Change) *store.Comm
 	if !commit.Follow(d.advance) {
 		d.advance()
 	}
-	for old := d.latest.Load(); !d.latest.CompareAndSwap(old, old.Later(commit)); {
-		old = d.latest.Load()
+	if extend(&d.latest, commit); slices.ContainsFunc(changes, isDestructive) {
+		extend(&d.destructive, commit)
 	}
 	return commit
+}
+
+func isDestructive(c store.Change) bool {
+	return string(c.Field) == tenant.Sort || string(c.Field) == journal.HeaderSort
+}
+
+func extend(last *atomic.Pointer[store.Commit], commit *store.Commit) {
+	for old := last.Load(); !last.CompareAndSwap(old, old.Later(commit)); {
+		old = last.Load()
+	}
 }
 
 func (d *definitions) advance() { raise(&d.generation, d.group.Committed()) }
@@ -160,6 +174,9 @@ func (d *definitions) place(t *tenant.Tenant) {
 
 // Wipe implements consensus.Machine. The definitions in force stay until Restored replaces them.
 func (d *definitions) Wipe() {
+	if d.destructive.Swap(nil).Wait() != nil {
+		d.node.rebuildPartitions()
+	}
 	d.catalog, d.loading = batch.NewCatalog(d.node.engine.Tenants.Stores()), true
 }
 

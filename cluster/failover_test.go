@@ -190,3 +190,35 @@ func TestEverythingComesBackAfterCompactionAndAFullRestart(t *testing.T) {
 		}
 	})
 }
+
+func TestADropThatDidNotCommitLosesNothing(t *testing.T) {
+	for drop, user := range map[string]string{"TENANT.DROP acme": "default", "KEYSET.DROP hs": "acme"} {
+		t.Run(drop, func(t *testing.T) {
+			withGrid(t, 3, "--requirepass p", func(t *testing.T, g *clustertest.Grid) {
+				login := func(number int, user string) *commandtest.Conn {
+					c := g.Member(number).Connect()
+					mustDo(t, c, "HELLO", "3", "AUTH", user, "p")
+					return c
+				}
+				definer := int(g.Member(1).Node.Definer())
+				login(definer, "default").Expect("TENANT.CREATE acme PASSWORD p PLACEMENT SPREAD", "+OK")
+				c := login(definer, "acme")
+				c.Expect("KEYSET.CREATE hs h:<id> JOURNAL 1mb", "+OK")
+				fill(t, c, 150)
+				want, events := c.Dump(true), commandtest.Render(c.Do("EVENTS.READ", "__map__:hs", "0"))
+
+				dropper := login(definer, user)
+				g.Isolate(definer)
+				dropper.Expect(drop, "-UNCERTAIN…")
+				time.Sleep(5 * time.Second)
+				g.Isolate(0)
+				g.Settle()
+				c = login(definer, "acme")
+				if difference := commandtest.Difference(c.Dump(true), want); difference != "" {
+					t.Fatal(difference)
+				}
+				c.Expect("EVENTS.READ __map__:hs 0", events)
+			})
+		})
+	}
+}

@@ -39,7 +39,7 @@ func (n *Node) Led(t *tenant.Tenant) store.Shards {
 	if !n.definitions.isPlaced(t) {
 		return 0
 	}
-	return shardsIn(t, t.Plan().Spread, store.Shards(n.led.Load()))
+	return shardsIn(t, t.Plan().Spread, store.Shards(n.led.Load()&^n.unsound.Load()))
 }
 
 // Recording implements store.Log.

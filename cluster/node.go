@@ -59,6 +59,7 @@ type Node struct {
 	partitions  [plan.Partitions]*partition
 	definitions *definitions
 	led         atomic.Uint32 // a bit for each partition that is served
+	unsound     atomic.Uint32 // and for each that may lack data, until it is rebuilt
 	view        view
 	amending    sync.Mutex
 	events      *journal.Set

@@ -104,7 +104,7 @@ func (p *partition) Apply(ctx context.Context, entry []byte, own bool) error {
 	_, s, err := cutStamp(entry)
 	if err == nil && !own {
 		p.lessor.inherit(s.leased)
-		if err = p.node.definitions.await(ctx, s.generation); err == nil {
+		if err = p.node.definitions.await(ctx, s.generation); err == nil && p.isSound() {
 			err = p.repeat(entry)
 		}
 	}
@@ -134,6 +134,7 @@ func (p *partition) Wipe() {
 	definitions.placing.RLock()
 	defer definitions.placing.RUnlock()
 	p.generation.Store(0)
+	p.node.unsound.And(^(uint32(1) << p.number))
 	batch.Wipe(p.node.engine.Tenants.Stores(), p.part)
 }
 
@@ -163,7 +164,7 @@ func (p *partition) Copy(ctx context.Context, write func([]byte) error, cuts con
 	if err == nil {
 		err = definitions.await(ctx, definitions.generation.Load())
 	}
-	if err == nil && placements != definitions.placements.Load() {
+	if err == nil && (placements != definitions.placements.Load() || !p.isSound()) {
 		err = consensus.ErrAbandoned
 	}
 	if err != nil {
@@ -195,6 +196,17 @@ func (p *partition) Follow() {
 }
 
 func (p *partition) isServed() bool { return p.node.led.Load()&(1<<p.number) != 0 }
+
+func (p *partition) isSound() bool { return p.node.unsound.Load()&(1<<p.number) == 0 }
+
+// rebuildPartitions has every replica here loaded anew, and neither served nor copied until then.
+func (n *Node) rebuildPartitions() {
+	n.unsound.Store(uint32(store.AllShards))
+	n.engine.Tenants.Reconsider()
+	for _, p := range n.partitions {
+		p.group.Rebuild()
+	}
+}
 
 func (p *partition) eachTenant(visit func(*tenant.Tenant, store.Shards)) {
 	for _, t := range p.node.engine.Tenants.All() {

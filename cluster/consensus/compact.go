@@ -128,7 +128,10 @@ func (h *Host) compact() error {
 	if err != nil {
 		return err
 	}
-	h.segments.mu.Lock()
+	// Lock would keep out new readers, and one group's rebuilding may be waiting for another's.
+	for !h.segments.mu.TryLock() {
+		time.Sleep(tick)
+	}
 	defer h.segments.mu.Unlock()
 	h.segments.first = segment
 	h.saves.logBytes.Add(-replaced)

@@ -99,6 +99,13 @@ func (g *Group) wake() {
 	g.host.errands.ring()
 }
 
+// Rebuild has the machine filled anew from the disk, which ends any spell as leader. It does not wait.
+func (g *Group) Rebuild() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.taint()
+}
+
 // taint needs g.mu.
 func (g *Group) taint() {
 	if !g.tainted {
