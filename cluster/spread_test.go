@@ -133,3 +133,12 @@ func TestPublishingReachesEveryMember(t *testing.T) {
 		expectSilence(t, listeners[0])
 	})
 }
+
+func TestABadTimerSetMovesNothing(t *testing.T) {
+	withGrid(t, 1, "--placement spread", func(_ *testing.T, g *clustertest.Grid) {
+		c := g.Member(1).Connect()
+		c.Expect("TIMER.SET t EVERY 9999 DO INCR a", "…")
+		c.Expect("TIMER.SET t EVERY 0 DO INCR b", "-ERR …")
+		c.Expect("TIMER.NEXT t", "[…]")
+	})
+}

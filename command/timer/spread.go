@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"gridis/command"
+	"gridis/resp"
 	"gridis/store"
 )
 
@@ -80,7 +81,9 @@ func setInPartition(c *command.Call, home store.Shards, ifMissing bool) error {
 		paused, err = withdraw.Gather(c, name, homes&^home)
 	}
 	if err == nil {
-		err = c.Relay(home)
+		if err = c.Relay(home); err != nil && len(paused) > 0 {
+			return resp.Error("UNCERTAIN the timer has left its old partition, and must be set again: " + string(command.ReplyFor(err)))
+		}
 	}
 	if err == nil && slices.Contains(paused, true) {
 		_, err = pause.Gather(c, name, home)
