@@ -21,6 +21,9 @@ func (e *Entry) Create(kind Kind) {
 // gap of inserted bytes, which it returns for the caller to fill.
 func (e *Entry) Splice(offset, removed, inserted int) []byte {
 	r, old := e.current(), e.payload
+	if inserted == removed && !e.tx.Undoable() {
+		return old[offset : offset+inserted]
+	}
 	length := len(old) + inserted - removed
 	size := lengthsAt(r[0]) + pack.Size(len(e.key)) + pack.Size(length)
 	if !alloc.Fits(size, r) || pack.UvarintSize(length) != pack.UvarintSize(len(old)) {
@@ -48,21 +51,29 @@ func (e *Entry) SetElementDeadline(deadline int64) {
 }
 
 func (e *Entry) putString(value []byte, deadline int64) {
-	h := header{kind: String, deadline: deadline}
+	const cheapToSave = 256
 	r := e.current()
+	reusable := r != nil && !r.isObject() && (!e.tx.Undoable() || len(r) <= cheapToSave)
+	if reusable && e.tx.Undoable() {
+		e.tx.undoRewrite(e.space(), e.hash, r)
+	}
+	if reusable && r.kind() == String && len(value) == len(e.payload) && (deadline != 0) == (r.deadline() != 0) {
+		if copy(e.payload, value); deadline != r.deadline() {
+			e.space().setDeadlines(e.hash, r, deadline, 0)
+			e.tx.store.expect(deadline)
+		}
+		return
+	}
+	h := header{kind: String, deadline: deadline}
 	if r == nil {
 		h.lastUse = e.newUse()
 	} else {
 		h.lastUse = r.lastUse()
 	}
-	if r == nil || r.isObject() || e.tx.Undoable() || !alloc.Fits(h.recordSize(e.key, len(value)), r) {
+	if !reusable || !alloc.Fits(h.recordSize(e.key, len(value)), r) {
 		ref, payload := e.newRecord(h, len(value))
 		copy(payload, value)
 		e.install(ref, false)
-		return
-	}
-	if r[0] == byte(String) && deadline == 0 && len(value) == len(e.payload) {
-		copy(e.payload, value)
 		return
 	}
 	sp := e.space()
@@ -70,6 +81,16 @@ func (e *Entry) putString(value []byte, deadline int64) {
 	copy(r.write(h, e.key, len(value)), value)
 	sp.noteDeadlines(e.hash, r)
 	e.rewritten(e.ref, r)
+}
+
+func (tx *Tx) undoRewrite(sp *space, hash uint32, r record) {
+	saved, store := tx.Keep(r), tx.store
+	tx.OnUndo(0, func() {
+		sp.forgetDeadlines(r)
+		copy(r, saved)
+		sp.noteDeadlines(hash, r)
+		store.expect(r.due())
+	})
 }
 
 func (e *Entry) setDeadlines(deadline, elementDeadline int64) {

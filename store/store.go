@@ -66,7 +66,7 @@ type shard struct {
 	usage   alloc.Usage
 	booked  booking
 	counts  Counts
-	_       [32]byte // neighbours share no cache line
+	_       [56]byte // neighbours share no cache line
 }
 
 // New returns an empty store.

@@ -31,20 +31,21 @@ type pace struct {
 	rang      atomic.Bool
 }
 
-func (p *pace) start(hook Hook) { p.hook, p.stepsLeft = hook, stepsBeforeAlarm }
+// start takes over an earlier run's alarm, if that has yet to ring: setting one wakes another thread.
+func (p *pace) start(hook Hook) {
+	if p.alarmSet && p.rang.Swap(false) {
+		p.alarmSet = false
+	}
+	if p.hook, p.stepsLeft = hook, stepsBeforeAlarm; p.alarmSet {
+		p.stepsLeft = stepsPerPoll
+	}
+}
 
 func (p *pace) setAlarm() {
 	if p.alarmSet = true; p.alarm == nil {
 		p.alarm = time.AfterFunc(alarmPeriod, func() { p.rang.Store(true) })
 	} else {
 		p.alarm.Reset(alarmPeriod)
-	}
-}
-
-func (p *pace) finish() {
-	if p.hook = nil; p.alarmSet {
-		p.alarm.Stop()
-		p.alarmSet = false
 	}
 }
 

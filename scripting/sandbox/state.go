@@ -60,11 +60,10 @@ func (s *State) Call(env *Env, hook Hook, f *lua.LFunction, args ...lua.LValue) 
 }
 
 func (s *State) endRun() {
-	s.finish()
 	if s.coroutines != nil {
 		s.abandonCoroutines(nil)
 	}
-	s.thread, s.coroutines, s.uncallable, s.settings = nil, nil, nil, nil
+	s.hook, s.thread, s.coroutines, s.uncallable, s.settings = nil, nil, nil, nil, nil
 }
 
 // Spoiled reports whether a run was stopped midway, so that the state should be dropped rather than used again.

@@ -112,7 +112,7 @@ func (h *Heap) Copy(contents []byte) Ref {
 // Prefetch starts loading the head of a cell into the processor's cache.
 func (h *Heap) Prefetch(ref Ref) {
 	cell := h.Bytes(ref)
-	prefetch(unsafe.Pointer(&cell[0]), unsafe.Pointer(&cell[min(len(cell)-1, cacheLine)]))
+	prefetch(unsafe.Pointer(&cell[0]), unsafe.Pointer(&cell[min(len(cell), 8*cacheLine)-1]))
 }
 
 // PrefetchWords starts loading the head of words into the processor's cache.

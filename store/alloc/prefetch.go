@@ -4,5 +4,7 @@ package alloc
 
 import "unsafe"
 
+// prefetch starts loading every cache line from first's to last's.
+//
 //go:noescape
-func prefetch(first, second unsafe.Pointer)
+func prefetch(first, last unsafe.Pointer)

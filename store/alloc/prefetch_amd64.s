@@ -1,8 +1,13 @@
 #include "textflag.h"
 
 TEXT ·prefetch(SB), NOSPLIT, $0-16
-	MOVQ       first+0(FP), AX
-	MOVQ       second+8(FP), BX
+	MOVQ first+0(FP), AX
+	MOVQ last+8(FP), BX
+	ANDQ $-64, AX
+
+line:
 	PREFETCHT0 (AX)
-	PREFETCHT0 (BX)
+	ADDQ       $64, AX
+	CMPQ       AX, BX
+	JLS        line
 	RET

@@ -56,13 +56,18 @@ func Items(packed []byte) iter.Seq[[]byte] {
 	}
 }
 
+// Same is bytes.Equal, but tries the last byte first: neighbours tend to differ there, and that saves a call.
+func Same(a, b []byte) bool {
+	return len(a) == len(b) && (len(a) == 0 || a[len(a)-1] == b[len(b)-1] && string(a) == string(b))
+}
+
 // Find looks through packed items for one. If it is there, it occupies
 // src[at:at+size]. If not, size is 0 and before counts all the items.
 func Find(src, item []byte) (at, size, before int) {
 	for ; at < len(src); before++ {
 		length, skip := Uvarint(src[at:])
 		end := at + skip + length
-		if string(src[at+skip:end]) == string(item) {
+		if Same(src[at+skip:end], item) {
 			return at, end - at, before
 		}
 		at = end

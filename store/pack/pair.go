@@ -66,7 +66,7 @@ func FindPair(src, field []byte) (at, size, before int) {
 		valueLength, skip := Uvarint(src[at+start:])
 		start += at + skip + head&1*8
 		end := start + head>>1
-		if string(src[start:end]) == string(field) {
+		if Same(src[start:end], field) {
 			return at, end + valueLength - at, before
 		}
 		at = end + valueLength

@@ -1,6 +1,10 @@
 package zset
 
-import "slices"
+import (
+	"slices"
+
+	"gridis/store/pack"
+)
 
 // packed is the small form: elements end to end, in order.
 type packed []byte
@@ -27,7 +31,7 @@ func (p packed) offset(rank int) (at int) {
 func (p packed) find(member []byte) (at, size, rank int) {
 	for ; at < len(p); rank++ {
 		start, end := memberBounds(p[at:])
-		if string(p[at+start:at+end]) == string(member) {
+		if pack.Same(p[at+start:at+end], member) {
 			return at, end, rank
 		}
 		at += end
