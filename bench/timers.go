@@ -27,7 +27,8 @@ func timerRows(b *bench) {
 	// Setting them over one second spreads their due times over every second.
 	drive(s, load.Work{Request: "TIMER.SET tick:<0> EVERY 1000 MISSED ALL DO INCR ticks:<0>", Draw: load.InTurn(ticking),
 		Reply: load.Integer, Pace: ticking}, load.Requests(ticking))
-	b.alone(slowRounds(), func() []float64 { return []float64{lateness(s, 3*ticking)} },
+	// One long run, so that it includes collections of the garbage.
+	b.alone(1, func() []float64 { return []float64{lateness(s, int(50*roundTime.Seconds()*ticking))} },
 		goal{"p99 lateness, 10,000 runs a second", milliseconds, 10})
 }
 

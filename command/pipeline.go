@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	maxBatch      = 64 // requests, and keys, whose cache misses overlap
+	maxBatch      = 64  // requests, and keys, whose cache misses overlap
+	maxPlaces     = 256 // the request that fills a batch may bring many keys
 	flushBytes    = 64 << 10
 	maxQueueBytes = 1 << 30 // of commands in one MULTI
 )
@@ -42,7 +43,7 @@ var workspaces atomic.Int32
 
 // NewWorkspace returns a workspace for one goroutine at a time.
 func NewWorkspace() *Workspace {
-	return &Workspace{stripe: int(workspaces.Add(1) & 0xffff), places: make([]store.Place, 0, maxBatch)}
+	return &Workspace{stripe: int(workspaces.Add(1) & 0xffff), places: make([]store.Place, 0, maxPlaces)}
 }
 
 // pending is a request that has been parsed and not yet run.
@@ -109,7 +110,7 @@ func (cl *Client) parseBatch() (more bool, err error) {
 		if p.Request, p.err = cl.engine.Table.Resolve(w.words[start:]); p.err == nil {
 			cl.place(p)
 		}
-		full := len(w.batch) == maxWindow || !wide && (len(w.batch) == maxBatch || len(w.places) == maxBatch)
+		full := len(w.batch) == maxWindow || !wide && (len(w.batch) == maxBatch || len(w.places) >= maxBatch)
 		// A login changes both the limits and where keys belong.
 		if full || !cl.loggedIn || p.Spec != nil && p.Spec.Is(NoAuth) {
 			break
@@ -122,7 +123,7 @@ func (cl *Client) place(p *pending) {
 	w, start := cl.work, len(cl.work.places)
 	for key := range p.Spec.KeysIn(p.Args()) {
 		place := cl.tenant.Store.Place(key)
-		if p.shards |= place.Shard(); len(w.places) < maxBatch {
+		if p.shards |= place.Shard(); len(w.places) < maxPlaces {
 			w.places = append(w.places, place)
 		}
 	}

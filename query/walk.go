@@ -32,6 +32,7 @@ type walk struct {
 	batch       int
 	stepLocked  func() error
 	items, keys [maxBatch][]byte
+	places      [maxBatch]store.Place
 	entry       store.Entry
 	edge        []byte
 	chosen      map[string][]byte // see isChosen
@@ -103,9 +104,9 @@ func (w *walk) lookUp(part store.Part) {
 	keys := w.plan.keys[w.shard]
 	at, _ := slices.BinarySearchFunc(keys, w.window.Low, bytes.Compare)
 	batch := keys[at:][:min(len(keys)-at, w.batch, w.room)]
-	part.Prefetch(batch)
-	for _, key := range batch {
-		part.Peek(&w.entry, key)
+	part.Prefetch(w.places[:], batch)
+	for i := range batch {
+		part.Peek(&w.entry, &w.places[i])
 		w.test(&w.entry)
 	}
 	if w.done = at+len(batch) == len(keys); !w.done {
@@ -158,9 +159,9 @@ func (w *walk) testItems(part store.Part, items [][]byte, repeats bool, spans va
 	for i, item := range items {
 		_, keys[i] = value.CutRank(item)
 	}
-	part.Prefetch(keys)
+	part.Prefetch(w.places[:], keys)
 	for ; tested < len(items) && w.room > 0; tested++ {
-		part.Peek(&w.entry, keys[tested])
+		part.Peek(&w.entry, &w.places[tested])
 		if !repeats || w.isChosen(items[tested], spans) {
 			w.test(&w.entry)
 		}

@@ -73,23 +73,19 @@ func (p Part) Stored(position uint32, count int, visit func(*Entry)) uint32 {
 	})
 }
 
-// Prefetch starts loading what Peek will read for keys, so that their cache misses overlap.
-func (p Part) Prefetch(keys [][]byte) {
-	var hashes [64]uint32
-	keys = keys[:min(len(keys), len(hashes))]
+// Prefetch starts loading what lookups of keys that belong in the part will read, and fills a place for each.
+func (p Part) Prefetch(places []Place, keys [][]byte) {
 	for i, key := range keys {
-		hashes[i] = p.hash(key)
-		p.space.keys.PrefetchSlots(hashes[i])
+		places[i] = Place{key: key, hash: p.hash(key), shard: uint8(p.Shard), space: p.space, epoch: p.tx.store.shards[p.Shard].epoch}
+		p.space.keys.PrefetchSlots(places[i].hash)
 	}
 	for i := range keys {
-		p.space.keys.PrefetchCell(hashes[i])
+		places[i].ref = p.space.keys.PrefetchCell(places[i].hash)
 	}
 }
 
-// Peek is Tx.Peek for a key that is known to belong in the part, which saves finding its slot.
-func (p Part) Peek(e *Entry, key []byte) {
-	p.tx.peekAt(e, p.DB, Place{key: key, hash: p.hash(key), shard: uint8(p.Shard)})
-}
+// Peek is Tx.Peek for a place that Prefetch has filled.
+func (p Part) Peek(e *Entry, place *Place) { p.tx.peekAt(e, p.DB, place) }
 
 func (p Part) hash(key []byte) uint32 { return uint32(xxh3.HashSeed(key, p.tx.Seed())) }
 

@@ -84,29 +84,33 @@ func (tx *Tx) find(e *Entry, key []byte) {
 	}
 }
 
-func (tx *Tx) peek(e *Entry, db int, key []byte) { tx.peekAt(e, db, tx.place(key)) }
+func (tx *Tx) peek(e *Entry, db int, key []byte) {
+	if len(tx.places) > 0 && len(key) > 0 {
+		if next := &tx.places[0]; len(next.key) == len(key) && &next.key[0] == &key[0] {
+			tx.places = tx.places[1:]
+			tx.peekAt(e, db, next)
+			return
+		}
+	}
+	place := tx.store.Place(key)
+	tx.peekAt(e, db, &place)
+}
 
-func (tx *Tx) peekAt(e *Entry, db int, place Place) {
+func (tx *Tx) peekAt(e *Entry, db int, place *Place) {
 	if tx.locked&place.Shard() == 0 {
 		panic("store: a key used outside its lock")
 	}
 	e.tx, e.key, e.db, e.hash, e.shardIndex = tx, place.key, db, place.hash, place.shard
 	e.shard = &tx.store.shards[place.shard]
-	e.load()
+	if place.ref != 0 && place.epoch == e.shard.epoch && place.space == e.space() && e.adopt(place.space.record(place.ref)) {
+		e.epoch, e.ref = place.epoch, place.ref
+	} else {
+		e.load()
+	}
 	if e.record != nil && e.record[0]&(hasDeadline|hasElementDeadline) != 0 && e.record.due() < tx.now {
 		e.expire()
 	}
 	tx.Work(1 + len(e.payload)/bytesPerStep)
-}
-
-func (tx *Tx) place(key []byte) Place {
-	if len(tx.places) > 0 && len(key) > 0 {
-		if next := tx.places[0]; len(next.key) == len(key) && &next.key[0] == &key[0] {
-			tx.places = tx.places[1:]
-			return next
-		}
-	}
-	return tx.store.Place(key)
 }
 
 func (e *Entry) space() *space { return e.shard.space(e.db) }
@@ -114,16 +118,18 @@ func (e *Entry) space() *space { return e.shard.space(e.db) }
 func (e *Entry) load() {
 	e.epoch, e.ref, e.record, e.payload = e.shard.epoch, 0, nil, nil
 	if sp := e.space(); sp != nil {
-		e.ref = sp.keys.Find(e.hash, func(ref alloc.Ref) bool {
-			r := sp.record(ref)
-			key, payload := r.contents()
-			if string(key) != string(e.key) {
-				return false
-			}
-			e.record, e.payload = r, payload
-			return true
-		})
+		e.ref = sp.keys.Find(e.hash, func(ref alloc.Ref) bool { return e.adopt(sp.record(ref)) })
 	}
+}
+
+// adopt takes a record, if it has the entry's key.
+func (e *Entry) adopt(r record) bool {
+	key, payload := r.contents()
+	if string(key) != string(e.key) {
+		return false
+	}
+	e.record, e.payload = r, payload
+	return true
 }
 
 func (e *Entry) current() record {

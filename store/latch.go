@@ -1,6 +1,9 @@
 package store
 
-import "sync/atomic"
+import (
+	"runtime"
+	"sync/atomic"
+)
 
 // A latch is a shard's lock. Unlike a sync.Mutex it can be given up on, and it is never
 // passed to a goroutine that has yet to wake: on a hot key that makes a convoy, in which
@@ -18,10 +21,11 @@ const (
 	held = 1 << iota
 	claimed
 	asleep // the claimant is
-
-	// spins take some tens of microseconds. Most holders are done in well under the time that a hand-over takes.
-	spins = 1 << 15
 )
+
+// spins take some tens of microseconds: most holders are done in well under the time
+// that a hand-over takes. With one core, though, no holder runs while we spin.
+var spins = 1 + min(runtime.NumCPU()-1, 1)<<15
 
 func (l *latch) init() { l.line, l.freed = make(chan struct{}, 1), make(chan struct{}, 1) }
 

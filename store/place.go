@@ -6,6 +6,8 @@ import (
 	"math/bits"
 
 	"github.com/zeebo/xxh3"
+
+	"gridis/store/alloc"
 )
 
 // SlotCount is Redis Cluster's number of slots. Each shard has a contiguous run of them.
@@ -39,6 +41,11 @@ type Place struct {
 	key   []byte
 	hash  uint32
 	shard uint8
+
+	// What Prefetch found: the first record with the hash, for as long as the space's shard has this epoch.
+	space *space
+	epoch uint64
+	ref   alloc.Ref
 }
 
 // Place hashes a key.
@@ -70,8 +77,9 @@ func (s *Store) Prefetch(db int, places []Place) {
 		}
 	}
 	for i := range places {
-		if sp := spaces[places[i].shard]; sp != nil {
-			sp.keys.PrefetchCell(places[i].hash)
+		if p := &places[i]; spaces[p.shard] != nil {
+			p.space, p.epoch = spaces[p.shard], s.shards[p.shard].epoch
+			p.ref = p.space.keys.PrefetchCell(p.hash)
 		}
 	}
 	s.unlock(locked)

@@ -101,10 +101,16 @@ func (r record) header() header {
 
 func (r record) contents() (key, payload []byte) {
 	at := lengthsAt(r[0])
-	keyLength, size := pack.Uvarint(r[at:])
-	at += size
-	payloadLength, size := pack.Uvarint(r[at:])
-	at += size
+	keyLength, payloadLength := int(r[at]), int(r[at+1])
+	if keyLength|payloadLength < 0x80 {
+		at += 2
+	} else {
+		var size int
+		keyLength, size = pack.Uvarint(r[at:])
+		at += size
+		payloadLength, size = pack.Uvarint(r[at:])
+		at += size
+	}
 	middle := at + keyLength
 	end := middle + payloadLength
 	return r[at:middle:middle], r[middle:end:end]

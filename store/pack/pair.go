@@ -62,9 +62,14 @@ func NextPair(src []byte) (p Pair, size int) {
 // src[at:at+size]. If not, size is 0 and before counts all the pairs.
 func FindPair(src, field []byte) (at, size, before int) {
 	for ; at < len(src); before++ {
-		head, start := Uvarint(src[at:])
-		valueLength, skip := Uvarint(src[at+start:])
-		start += at + skip + head&1*8
+		head, valueLength, start := int(src[at]), int(src[at+1]), at+2
+		if head|valueLength >= 0x80 {
+			var first, second int
+			head, first = Uvarint(src[at:])
+			valueLength, second = Uvarint(src[at+first:])
+			start = at + first + second
+		}
+		start += head & 1 * 8
 		end := start + head>>1
 		if Same(src[start:end], field) {
 			return at, end + valueLength - at, before

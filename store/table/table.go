@@ -95,14 +95,16 @@ func (t *Table) PrefetchSlots(hash uint32) {
 }
 
 // PrefetchCell starts loading the cell that a lookup of hash will read. It
-// reads slots, so it follows PrefetchSlots at a distance.
-func (t *Table) PrefetchCell(hash uint32) {
+// reads slots, so it follows PrefetchSlots at a distance. It returns the cell, or the zero Ref.
+func (t *Table) PrefetchCell(hash uint32) alloc.Ref {
 	if t.count > 0 {
 		s := t.segment(hash)
 		if slot := Slot(s.slots[s.seek(hash)]); slot.Hash() == hash && slot != empty {
 			t.heap.Prefetch(slot.Ref())
+			return slot.Ref()
 		}
 	}
+	return 0
 }
 
 func (t *Table) index(hash uint32) int { return int(uint64(hash) << t.depth >> 32) }
