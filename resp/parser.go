@@ -130,8 +130,19 @@ func (p *Parser) multibulk(args [][]byte, limits Limits) ([][]byte, int, error) 
 	case limits.Unauthenticated && count > maxStrangerArguments:
 		return args, 0, ProtocolError("unauthenticated multibulk length")
 	}
-	for ; count > 0; count-- {
-		arg, next, err := bulk(p.input, at, limits)
+	for input := p.input; count > 0; count-- {
+		// Nearly every argument is whole and under 100 bytes.
+		if line := input[at:]; len(line) > 4 && line[0] == '$' && line[1]-'1' < 9 {
+			size, start := int(line[1]-'0'), 4
+			if line[2]-'0' < 10 {
+				size, start = size*10+int(line[2]-'0'), 5
+			}
+			if end := start + size; line[start-2] == '\r' && end+2 <= len(line) && size <= limits.BulkBytes {
+				args, at = append(args, line[start:end:end]), at+end+2
+				continue
+			}
+		}
+		arg, next, err := bulk(input, at, limits)
 		if next == 0 {
 			p.checked, p.missing = at, int(count)
 			return args, 0, err

@@ -2,6 +2,7 @@ package store
 
 import (
 	"math/rand/v2"
+	"sort"
 
 	"gridis/store/alloc"
 	"gridis/store/table"
@@ -9,7 +10,7 @@ import (
 
 const (
 	maxVictims     = 64
-	keysPerVictim  = 8
+	keysPerVictim  = 5
 	keysPerSurvey  = maxVictims * keysPerVictim
 	maxSweepsPerGo = 4 * keysPerSurvey // regions, which bounds a step even if few of their keys may be evicted
 )
@@ -17,7 +18,7 @@ const (
 // Survey is one round of looking for keys to evict.
 //
 // Each space has a hand that goes round its table. A survey moves every hand
-// on by the same share of a lap, and picks the eighth of the keys passed that
+// on by the same share of a lap, and picks the fifth of the keys passed that
 // the policy values least. Unlike random sampling, that misses no key, reads
 // slots in order, and can overlap its cache misses. And as the keys of all
 // shards are compared, it does not matter how they are spread.
@@ -98,10 +99,9 @@ func (s *Survey) consider(v Victim) {
 	if s.seen++; s.seen > maxVictims && v.worth >= s.worst[at].worth {
 		return
 	}
-	for ; at > 0 && v.worth < s.worst[at-1].worth; at-- {
-		s.worst[at] = s.worst[at-1]
-	}
-	s.worst[at] = v
+	place := sort.Search(at, func(i int) bool { return v.worth < s.worst[i].worth })
+	copy(s.worst[place+1:at+1], s.worst[place:at])
+	s.worst[place] = v
 }
 
 // Nominate makes a finished survey's choice the next victims. It reports false if the policy may evict nothing.

@@ -125,7 +125,9 @@ func (tx *Tx) finish() []Change {
 	if len(changes) > 0 || tx.heldBytes > 0 {
 		tx.changes, tx.block, tx.heldBytes = recycle(changes), tx.block[:0], 0
 	}
-	tx.noteFragmentation()
+	if tx.written != 0 {
+		tx.noteFragmentation()
+	}
 	tx.book()
 	tx.written = 0
 	return changes
