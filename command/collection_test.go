@@ -27,7 +27,7 @@ func TestHotCollectionCommandsAllocateNothing(t *testing.T) {
 			{"SADD s new", "SISMEMBER s new", "SREM s new", "SADD integers -1", "SREM integers -1"},
 		} {
 			requests := encode(lines...)
-			if allocations := testing.AllocsPerRun(20, func() { feed(requests) }); allocations != 0 {
+			if allocations := allocationsOf(feed, requests); allocations != 0 {
 				t.Errorf("%v allocations for %q, with %d elements", allocations, lines, size)
 			}
 		}

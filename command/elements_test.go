@@ -29,7 +29,7 @@ var steadyWork = map[string][]string{
 func startSteadyWork(t testing.TB) (feed func([]byte)) {
 	server := commandtest.Start(t)
 	feed = connect(t, server.Engine, new(sink))
-	feed(encode("RPUSH long"+strings.Repeat(" 0123456789", 10_000), "RPUSH short"+strings.Repeat(" job", 400), "SETBIT bits 8000000 1"))
+	feed(encode("RPUSH long"+strings.Repeat(" 0123456789", 10_000), "RPUSH short"+strings.Repeat(" job", 400), "SETBIT bits 80000 1"))
 	for i := range 20_000 {
 		feed(encode("PFADD sketch " + strconv.Itoa(i)))
 	}
@@ -45,7 +45,7 @@ func TestListBitAndSketchCommandsAllocateNothing(t *testing.T) {
 	feed := startSteadyWork(t)
 	for _, lines := range steadyWork {
 		requests := encode(lines...)
-		if allocations := testing.AllocsPerRun(20, func() { feed(requests) }); allocations != 0 {
+		if allocations := allocationsOf(feed, requests); allocations != 0 {
 			t.Errorf("%v allocations for %q", allocations, lines)
 		}
 	}

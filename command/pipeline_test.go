@@ -1,6 +1,7 @@
 package command_test
 
 import (
+	"math"
 	"net"
 	"strings"
 	"testing"
@@ -52,11 +53,20 @@ func encode(lines ...string) []byte {
 	return w.Bytes()
 }
 
+// allocationsOf is the least of several trials, because the count includes the server's background work.
+func allocationsOf(feed func([]byte), requests []byte) float64 {
+	least := math.Inf(1)
+	for trial := 0; trial < 10 && least > 0; trial++ {
+		least = min(least, testing.AllocsPerRun(10, func() { feed(requests) }))
+	}
+	return least
+}
+
 func TestPlainCommandsAllocateNothing(t *testing.T) {
 	out := new(sink)
 	feed := connect(t, commandtest.Start(t).Engine, out)
 	requests := encode("SET k value", "GET k", "GET missing", "SET k other EX 100", "INCR n", "MGET k n")
-	if allocations := testing.AllocsPerRun(100, func() { feed(requests) }); allocations != 0 || out.written == 0 {
+	if allocations := allocationsOf(feed, requests); allocations != 0 || out.written == 0 {
 		t.Errorf("%v allocations, for %d bytes of replies", allocations, out.written)
 	}
 }

@@ -29,7 +29,11 @@ func TestRunFailsOnAnyReplyButTheRightOne(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		go answer(listener, "+PONG\r\n", reply)
+		replies := []string{"+PONG\r\n", reply}
+		if complaint != "EOF" {
+			replies = append(replies, "") // which waits for the other end to close
+		}
+		go answer(listener, replies...)
 		work := Work{Request: "MGET a b", Reply: Array(2, Bulk), Connections: 1}
 		result, err := Run(listener.Addr().(*net.TCPAddr).Port, work, Requests(1))
 		if complaint == "" && (err != nil || result.Requests != 1) || complaint != "" && (err == nil || !strings.Contains(err.Error(), complaint)) {
