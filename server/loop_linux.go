@@ -3,6 +3,7 @@ package server
 import (
 	"errors"
 	"sync"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -119,14 +120,31 @@ func (l *loop) serveNotices() bool {
 }
 
 func (l *loop) poll() {
-	n, err := unix.EpollWait(l.epoll, l.buffer[:], -1)
-	if err != nil && !errors.Is(err, unix.EINTR) {
-		panic("server: epoll_wait: " + err.Error())
+	n := l.glance()
+	if n == 0 {
+		var err error
+		if n, err = unix.EpollWait(l.epoll, l.buffer[:], -1); err != nil && !errors.Is(err, unix.EINTR) {
+			panic("server: epoll_wait: " + err.Error())
+		}
 	}
 	l.events = l.buffer[:max(n, 0)]
 	l.mu.Lock()
 	l.asleep = false
 	l.mu.Unlock()
+}
+
+// glance counts the events that are ready, without telling Go's scheduler. If there are none it lets
+// other threads have the core and looks again: a client on the same core can then send without having to wake us.
+func (l *loop) glance() int {
+	const looks = 4
+	for range looks {
+		n, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(l.epoll), uintptr(unsafe.Pointer(&l.buffer)), uintptr(len(l.buffer)), 0, 0, 0)
+		if errno == 0 && n > 0 {
+			return int(n)
+		}
+		_, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0)
+	}
+	return 0
 }
 
 func (l *loop) notify(s *socket, kind noticeKind) {
