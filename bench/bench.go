@@ -18,7 +18,6 @@ var (
 	percent      = report.Unit{Name: "%"}
 	bytesEach    = report.Unit{Name: "bytes"}
 	growth       = report.Unit{Name: "times"}
-	writeCount   = report.Unit{Name: "writes"}
 	seconds      = report.Unit{Name: "s"}
 	milliseconds = report.Unit{Name: "ms"}
 	microseconds = report.Unit{Name: "µs"}

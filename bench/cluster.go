@@ -4,12 +4,9 @@ package main
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
-	"time"
 
 	"gridis/bench/load"
 	"gridis/bench/rig"
@@ -104,40 +101,4 @@ func (b *bench) nearReads() {
 	expect(must(follower.Info("grid"))["near_cache_hits"] != "0", "the near cache has had no hit")
 	b.compare(*rounds, []contender{cached, reader("single node", b.startGridis())}, alone)
 	b.compare(*rounds, []contender{cached, reader("no cache", b.startCluster()[1])}, off)
-}
-
-var rebuilt = regexp.MustCompile(`rebuilt a replica.* group=0 .*took=(\S+)`)
-
-// rebuildRows deposes a leader that holds a write which cannot commit.
-func rebuildRows(b *bench) {
-	b.shareCores()
-	b.alone(1, func() []float64 {
-		members := b.startCluster()
-		leader, followers := members[0], members[1:]
-		stringsOf(storedKeys, value).fill(leader)
-		signal := func(signal syscall.Signal) {
-			for _, s := range followers {
-				check(s.Signal(signal))
-			}
-		}
-		logged := len(leader.Log())
-		signal(syscall.SIGSTOP)
-		_, err := leader.Do("SET", "doomed", value) // its reply comes when the leader steps down
-		signal(syscall.SIGCONT)
-		expect(err != nil, "a leader with no followers acknowledged a write")
-
-		var took []string
-		var longest time.Duration
-		writes := 0
-		await("the rebuild", func() bool {
-			if took = rebuilt.FindStringSubmatch(leader.Log()[logged:]); took == nil || writes == 0 {
-				began := time.Now()
-				must(followers[writes%2].Do("SET", "served", value))
-				longest, writes = max(longest, time.Since(began)), writes+1
-			}
-			return took != nil
-		})
-		return []float64{must(time.ParseDuration(took[1])).Seconds(), longest.Seconds(), float64(writes)}
-	}, goal{"A deposed leader rebuilds 5M keys", seconds, 0}, goal{"Longest write on the others meanwhile", seconds, 0},
-		goal{"Writes tried on the others, all served", writeCount, 0})
 }
