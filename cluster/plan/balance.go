@@ -103,20 +103,34 @@ func (p *Plan) chooseLeaders(usable []uint64) {
 	}
 	for moved := true; moved; {
 		moved = slices.ContainsFunc(leads.ascending(usable), func(id uint64) bool {
-			return p.takeLead(id, leads[id]+2, leads, map[uint64]bool{id: true})
+			return p.takeLead(id, leads[id]+2, usable, leads, map[uint64]bool{id: true})
 		})
 	}
 }
 
+// preferences orders the partitions for a member to lead. Whole tenants take the
+// partitions in turn, so members do too, or the first dozen tenants would share one.
+func preferences(id uint64, usable []uint64) []int {
+	var own, others []int
+	for i := range Partitions {
+		if usable[i%len(usable)] == id {
+			own = append(own, i)
+		} else {
+			others = append(others, i)
+		}
+	}
+	slices.Reverse(others)
+	return append(own, others...)
+}
+
 // takeLead has a member lead one more partition, at the cost of one that leads at least so many.
 // If none has a partition to give it, it takes one from a member that can make up for that in turn.
-func (p *Plan) takeLead(id uint64, atLeast int, leads load, asked map[uint64]bool) bool {
+func (p *Plan) takeLead(id uint64, atLeast int, usable []uint64, leads load, asked map[uint64]bool) bool {
 	for _, direct := range []bool{true, false} {
-		// From the end, so that the first partitions, which have the first tenants, stay where they are.
-		for i := Partitions - 1; i >= 0; i-- {
+		for _, i := range preferences(id, usable) {
 			g := &p.Groups[i]
 			if giver := g.Leader; giver != 0 && !asked[giver] && slices.Contains(g.Replicas, id) {
-				if asked[giver] = !direct; direct && leads[giver] >= atLeast || !direct && p.takeLead(giver, atLeast, leads, asked) {
+				if asked[giver] = !direct; direct && leads[giver] >= atLeast || !direct && p.takeLead(giver, atLeast, usable, leads, asked) {
 					g.Leader = id
 					leads.add(-1, giver)
 					leads.add(1, id)

@@ -89,3 +89,13 @@ func TestADeadMemberKeepsItsReplicasUntilTheyHaveSomewhereToGo(t *testing.T) {
 		}
 	}
 }
+
+func TestTheFirstTenantsAreLedByDifferentMembers(t *testing.T) {
+	var leaders []uint64
+	for _, g := range grown(3).Groups[:3] {
+		leaders = append(leaders, g.Leader)
+	}
+	if !slices.Equal(leaders, []uint64{1, 2, 3}) {
+		t.Errorf("the first partitions are led by %v", leaders)
+	}
+}

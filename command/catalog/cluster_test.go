@@ -13,7 +13,7 @@ import (
 
 var allInCluster = flag.Bool("cluster", false, "run every transcript in a cluster, not only those of the families that routing concerns most")
 
-// TestTranscriptsThroughAnotherMember talks to a member that leads nothing of the tenants that they make.
+// TestTranscriptsThroughAnotherMember talks to a member that does not lead the default tenant.
 func TestTranscriptsThroughAnotherMember(t *testing.T) {
 	eachFile(t, "testdata", "*/*.txt", func(t *testing.T, path, text string) {
 		if !*allInCluster && !slices.Contains([]string{"testdata/multi/multi.txt", "testdata/pubsub/pubsub.txt", "testdata/list/blocking.txt"}, path) {
