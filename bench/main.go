@@ -36,7 +36,7 @@ var groups = []group{
 var (
 	only        = flag.String("run", "", "measure only the rows that match `group/row`, two regular expressions")
 	rounds      = flag.Int("rounds", 5, "runs of each server for each row")
-	roundTime   = flag.Duration("time", 400*time.Millisecond, "the length of a run")
+	roundTime   = flag.Duration("time", 300*time.Millisecond, "the length of a run")
 	peerNames   = flag.String("peers", "redis-server valkey-server", "the programs to compare with, if they are on PATH")
 	gridisPath  = flag.String("gridis", "", "measure this `binary`, instead of building one")
 	resultsPath = flag.String("results", "", "keep the rounds in this JSON `file`, in which a row replaces its last measurement")

@@ -173,9 +173,9 @@ func (w *Walk) copyKeys(ctx context.Context, src *source) error {
 			if err := w.awaitRoom(ctx); err != nil {
 				return err
 			}
-			// With no core to spare, the system would let the walk run for whole time slices.
-			if time.Since(rested) > time.Millisecond {
-				time.Sleep(100 * time.Microsecond)
+			// With no core to spare, the system would give the walk whole time slices, and more of them than clients can spare.
+			if time.Since(rested) > 500*time.Microsecond {
+				time.Sleep(500 * time.Microsecond)
 				rested = time.Now()
 			}
 		}

@@ -46,8 +46,9 @@ func (cp *Copy) Step(tx *store.Tx, shardIndex int, emit func(*store.Change)) (do
 		}
 	}
 	if sh.passed < store.WalkEnd {
+		var scratch store.Change // one for each key would keep the garbage collector busy
 		sh.passed = tx.Walk(shardIndex, sh.passed, entriesPerStep, func(e *store.Entry) {
-			if !copySmall(e, emit) {
+			if !copySmall(e, &scratch, emit) {
 				sh.postpone(dbKey{e.DB(), string(e.Key())}, nil)
 			}
 		})

@@ -23,12 +23,13 @@ type entryCopy struct {
 }
 
 // copySmall copies an entry unless it needs steps of its own.
-func copySmall(e *store.Entry, emit func(*store.Change)) bool {
+func copySmall(e *store.Entry, scratch *store.Change, emit func(*store.Change)) bool {
 	switch {
 	case e.Object() != nil || len(e.Bytes()) > 16<<10:
 		return false
 	case e.Kind() == store.String:
-		emit(&store.Change{Op: store.OpPut, Kind: store.String, DB: e.DB(), Key: e.Key(), Value: e.Bytes()})
+		*scratch = store.Change{Op: store.OpPut, Kind: store.String, DB: e.DB(), Key: e.Key(), Value: e.Bytes()}
+		emit(scratch)
 		copyDeadline(e, emit)
 	default:
 		Whole(e, emit)
