@@ -2,15 +2,10 @@ package command
 
 import (
 	"bytes"
-	"cmp"
-	"errors"
-	"fmt"
-	"strings"
 	"sync/atomic"
 	"time"
 
 	"gridis/resp"
-	"gridis/scripting"
 	"gridis/store"
 	"gridis/tenant"
 )
@@ -207,55 +202,6 @@ func (cl *Client) run(p *pending) error {
 	return nil
 }
 
-// admit checks a request against the state of the connection.
-func (cl *Client) admit(p *pending) error {
-	if p.err != nil {
-		// A web page can make a browser send these, with commands in the body.
-		if Is(p.Words[0], "POST") || Is(p.Words[0], "Host:") {
-			cl.closing = true
-			return errSilent
-		}
-		return p.err
-	}
-	if cl.tenant.Throttle.Active() && cl.loggedIn && (cl.shadow == nil || cl.shadow.foreign) {
-		if err := cl.awaitTurn(); err != nil {
-			return err
-		}
-	}
-	if err := cl.Permits(p.Request); err != nil {
-		return err
-	}
-	if cl.protocol == resp.RESP2 && !p.Spec.Is(Subscribed) && cl.Subscriptions.Any() {
-		return resp.Error(fmt.Sprintf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context", p.Spec.id))
-	}
-	if cl.tenant.Pause.Active() {
-		// The user's rights may change during the pause.
-		if err := cmp.Or(cl.sitOutPause(p.Spec), cl.Permits(p.Request)); err != nil {
-			return err
-		}
-	}
-	if trouble := cl.engine.trouble(); trouble != nil {
-		if err := cl.endure(p.Spec, trouble); err != nil {
-			return err
-		}
-	}
-	if cl.engine.Cluster != nil {
-		return nil
-	}
-	return cl.admitHere(p.Spec)
-}
-
-// admitHere checks a request against the state of the member that is about to run it.
-func (cl *Client) admitHere(s *Spec) error {
-	if s.Is(AllowBusy) {
-		return nil
-	}
-	if err := cl.tenant.Busy.Err(); err != nil || cl.tenant.MaxMemory() == 0 {
-		return err
-	}
-	return cl.makeRoom(s)
-}
-
 func (cl *Client) enqueue(r Request) error {
 	const wordBytes = 32
 	multi := cl.Multi
@@ -274,47 +220,6 @@ func (cl *Client) enqueue(r Request) error {
 	}
 	cl.work.reply.Status("QUEUED")
 	return nil
-}
-
-// errSilent ends a command with no reply, on a connection that is closing.
-var errSilent = errors.New("no reply")
-
-// refuse answers a request that did not run, and spoils the MULTI that it was part of.
-func (cl *Client) refuse(s *Spec, err error) {
-	if s != nil && s.id == "exec" && cl.Multi != nil {
-		// Clients act on the codes of a cluster's errors.
-		if cl.EndMulti(); err != errSilent && err != ErrClusterDown && err != ErrCrossSlot {
-			err = resp.Error("EXECABORT Transaction discarded because of: " + strings.TrimPrefix(string(ReplyFor(err)), "ERR "))
-		}
-	} else if cl.Multi != nil {
-		cl.Multi.Refused, cl.Multi.Queue = true, nil
-	}
-	cl.reject(s, err, &cl.work.reply)
-}
-
-func (cl *Client) reject(s *Spec, err error, reply *resp.Writer) {
-	cl.replyError(s, err, reply, func(stats *tenant.CommandStats) { stats.Rejected++ })
-}
-
-func (cl *Client) fail(s *Spec, err error, reply *resp.Writer) {
-	cl.replyError(s, err, reply, func(stats *tenant.CommandStats) { stats.Failed++ })
-}
-
-func (cl *Client) replyError(s *Spec, err error, reply *resp.Writer, count func(*tenant.CommandStats)) {
-	if errors.Is(err, errSilent) {
-		return
-	}
-	text := ReplyFor(err)
-	reply.Error(string(text))
-	_, counted := errors.AsType[scripting.Relayed](err)
-	cl.tenant.Stats.Update(cl.work.stripe, func(totals *tenant.Totals) {
-		if !counted {
-			totals.CountError(text.Code())
-		}
-		if s != nil {
-			count(totals.Command(s.id))
-		}
-	})
 }
 
 // commit ends the client's transaction, and makes the reply being written wait for it.

@@ -27,8 +27,8 @@ func BenchmarkCall(b *testing.B) {
 			}
 			s, env := newState(sandbox.DefaultLimits), sandbox.NewEnv(stdlib.Globals())
 			env.Set("redis", sandbox.Library(map[string]sandbox.Func{"call": func(s *sandbox.State) int { return s.Return(s.Arg(2)) }}))
-			env.Set("KEYS", sandbox.NewArray(lua.LString("key")))
-			env.Set("ARGV", sandbox.NewArray(lua.LString("1000")))
+			env.Set("KEYS", arrayOf("key"))
+			env.Set("ARGV", arrayOf("1000"))
 			b.ReportAllocs()
 			for f := s.Load(program); b.Loop(); {
 				if _, err := s.Call(env, patient, f); err != nil {
@@ -37,4 +37,10 @@ func BenchmarkCall(b *testing.B) {
 			}
 		})
 	}
+}
+
+func arrayOf(item string) *lua.LTable {
+	t := sandbox.NewTable(1, 0)
+	t.RawSetInt(1, lua.LString(item))
+	return t
 }

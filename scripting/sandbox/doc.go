@@ -8,7 +8,7 @@
 //	env := sandbox.NewEnv(stdlib.Globals())
 //	env.Set("redis", sandbox.Library(map[string]sandbox.Func{"call": call}))
 //
-//	env.Set("KEYS", sandbox.NewArray(keys...)) // for each run
+//	env.Set("KEYS", keys) // for each run
 //	result, err := s.Call(env, hook, s.Load(program))
 //
 // Values are gopher-lua's, but its methods do not all follow Lua's rules. Turn values into text with [ToString],

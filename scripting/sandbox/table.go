@@ -14,15 +14,6 @@ import (
 // NewTable returns a table with room for so many array items and named fields. It charges nothing.
 func NewTable(items, fields int) *lua.LTable { return (*lua.LState)(nil).CreateTable(items, fields) }
 
-// NewArray returns a table of the items. It charges nothing.
-func NewArray(items ...lua.LValue) *lua.LTable {
-	t := NewTable(len(items), 0)
-	for i, item := range items {
-		t.RawSetInt(i+1, item)
-	}
-	return t
-}
-
 // NewTable returns a table with room for so many array items and named fields, and charges for them.
 func (s *State) NewTable(items, fields int) *lua.LTable {
 	s.Charge(tableSize(items, fields))
