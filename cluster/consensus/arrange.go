@@ -31,6 +31,8 @@ func (g *Group) arrange() {
 	case r.term == 0:
 		r.stand(layout)
 	case r.successor != 0 || len(layout.Voters) == 0:
+	case g.Applied() == 0:
+		r.giveWay()
 	case g.host.retire.Load():
 		r.offerLead(append([]uint64{layout.Leader}, r.roster.voterMembers()...))
 	case time.Since(r.changing) > electionTicks*tick && !r.addReplica(layout) && !r.removeReplica(layout):
@@ -121,6 +123,21 @@ func (r *replica) offerLead(members []uint64) {
 			r.handOver(replica)
 			return
 		}
+	}
+}
+
+// giveWay is for a replica that has won an election while its machine loads, which would hold up the partition for as long.
+func (r *replica) giveWay() {
+	at := slices.IndexFunc(r.roster.Voters, func(replica uint64) bool { return replica != r.id && r.keepsUp(replica) })
+	r.mu.Lock()
+	yields := at >= 0 && r.served != r.accepted
+	if yields {
+		r.accepted = 0
+	}
+	r.mu.Unlock()
+	if yields {
+		r.resign()
+		r.node.TransferLeader(r.roster.Voters[at])
 	}
 }
 
