@@ -44,6 +44,7 @@ func TestAMinorityRefusesReadsAndWritesAndForgetsWhatDidNotCommit(t *testing.T) 
 		g.Stop(2)
 		g.Stop(3)
 		c.Expect("SET k lost", "-UNCERTAIN…")
+		time.Sleep(time.Millisecond) // a read that arrives as the leader steps down gets that too
 		c.Expect("GET k", "-CLUSTERDOWN…")
 		c.Expect("SET k never", "-CLUSTERDOWN…")
 		c.Expect("KEYSET.CREATE ks k:*", "-CLUSTERDOWN…")
