@@ -2,6 +2,7 @@ package catalog_test
 
 import (
 	"flag"
+	"log/slog"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -15,6 +16,7 @@ var allInCluster = flag.Bool("cluster", false, "run every transcript in a cluste
 
 // TestTranscriptsThroughAnotherMember talks to a member that does not lead the default tenant.
 func TestTranscriptsThroughAnotherMember(t *testing.T) {
+	defer slog.SetLogLoggerLevel(slog.SetLogLoggerLevel(slog.LevelError))
 	eachFile(t, "testdata", "*/*.txt", func(t *testing.T, path, text string) {
 		if !*allInCluster && !slices.Contains([]string{"testdata/multi/multi.txt", "testdata/pubsub/pubsub.txt", "testdata/list/blocking.txt"}, path) {
 			t.Skip("needs -cluster")

@@ -35,7 +35,7 @@ type isExpression struct{}
 
 func (isExpression) expression() {}
 
-// Constant, and the rest of these, are the expressions.
+// Constant and the rest of these are the expressions.
 type (
 	Constant struct {
 		isExpression
@@ -112,7 +112,7 @@ type isStatement struct{}
 
 func (isStatement) statement() {}
 
-// Declare, and the rest of these, are the statements.
+// Declare and the rest of these are the statements.
 type (
 	Declare struct {
 		isStatement
