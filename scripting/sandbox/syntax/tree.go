@@ -35,32 +35,38 @@ type isExpression struct{}
 
 func (isExpression) expression() {}
 
-// Constant and the rest of these are the expressions.
 type (
+	// Constant is nil, a boolean, a number or a string.
 	Constant struct {
 		isExpression
 		Value lua.LValue
 	}
+	// Vararg is the extra arguments: "...".
 	Vararg struct{ isExpression }
-	Local  struct {
+	// Local is a variable of this function.
+	Local struct {
 		isExpression
 		*Variable
 	}
+	// Upvalue is a variable of an enclosing function.
 	Upvalue struct {
 		isExpression
 		Name  string
 		Index int
 	}
+	// Global is a name that no function declares.
 	Global struct {
 		isExpression
 		Name string
 		Line int
 	}
+	// Index is object[key].
 	Index struct {
 		isExpression
 		Object, Key Expression
 		Line        int
 	}
+	// Call is callee(args), or callee:method(args).
 	Call struct {
 		isExpression
 		Callee Expression // the receiver, if there is a Method
@@ -68,26 +74,31 @@ type (
 		Args   []Expression
 		Line   int
 	}
+	// Parenthesized is (inner), which keeps only its first value.
 	Parenthesized struct {
 		isExpression
 		Inner Expression
 	}
+	// Unary is not, - or # with its operand.
 	Unary struct {
 		isExpression
 		Operator string
 		Operand  Expression
 		Line     int
 	}
+	// Binary is two operands with an operator between.
 	Binary struct {
 		isExpression
 		Operator    string
 		Left, Right Expression
 		Line        int
 	}
+	// Table is a table constructor.
 	Table struct {
 		isExpression
 		Fields []Field
 	}
+	// Function is a function's definition.
 	Function struct {
 		isExpression
 		Parameters int
@@ -112,46 +123,54 @@ type isStatement struct{}
 
 func (isStatement) statement() {}
 
-// Declare and the rest of these are the statements.
 type (
+	// Declare is local names = values.
 	Declare struct {
 		isStatement
 		Count  int
 		Values []Expression
 	}
+	// Assign is targets = values.
 	Assign struct {
 		isStatement
 		Targets, Values []Expression
 		Line            int
 	}
+	// Evaluate is a call whose results are dropped.
 	Evaluate struct {
 		isStatement
 		Call *Call
 	}
+	// Do is do body end.
 	Do struct {
 		isStatement
 		Body *Block
 	}
+	// If is an if with its elseif and else arms.
 	If struct {
 		isStatement
 		Branches []Branch
 	}
+	// While is while condition do body end.
 	While struct {
 		isStatement
 		Condition Expression
 		Body      *Block
 	}
+	// Repeat is repeat body until condition.
 	Repeat struct {
 		isStatement
 		Body  *Block
 		Until Expression
 	}
+	// NumericFor is for i = start, limit, step do body end.
 	NumericFor struct {
 		isStatement
 		Bounds []Expression // start, limit and step
 		Body   *Block
 		Line   int
 	}
+	// GenericFor is for names in values do body end.
 	GenericFor struct {
 		isStatement
 		Count  int
@@ -159,10 +178,12 @@ type (
 		Body   *Block
 		Line   int
 	}
+	// Return is return values.
 	Return struct {
 		isStatement
 		Values []Expression
 	}
+	// Break is break.
 	Break struct{ isStatement }
 )
 
