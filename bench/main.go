@@ -92,7 +92,7 @@ func findPrograms(dir string) ([]rig.Program, error) {
 	programs := []rig.Program{{Name: "Gridis", Path: *gridisPath}}
 	if *gridisPath == "" {
 		programs[0].Path = filepath.Join(dir, "gridis")
-		if output, err := exec.Command("go", "build", "-o", programs[0].Path, "gridis").CombinedOutput(); err != nil {
+		if output, err := exec.Command("go", "build", "-pgo", "packaging/gridis.pgo", "-o", programs[0].Path, "gridis").CombinedOutput(); err != nil {
 			return nil, fmt.Errorf("build Gridis: %w\n%s", err, output)
 		}
 	}
