@@ -44,7 +44,7 @@ func (c *Call) Block(w Wait) error {
 	if c.Tenant.Monitors.Any() {
 		c.showMonitors()
 	}
-	b := &blocked{call: c, wait: w, took: cl.suspendMeter(c), outcome: make(chan error, 1)}
+	b := &blocked{call: c, waiters: &c.Tenant.Waiters, wait: w, took: cl.suspendMeter(c), outcome: make(chan error, 1)}
 	b.waiter = tenant.Waiter{Kind: w.Kind, AnyChange: w.AnyChange, Retry: b.retry}
 	// A retry has a reply of its own, because ours is still in use when the locks go.
 	b.reply.Protocol = reply.Protocol
@@ -68,7 +68,8 @@ const errTimedOut resp.Error = "ERR timed out"
 // blocked is a command that waits. Exactly one goroutine ends the wait: one
 // that retries it with success, or one that cancels it.
 type blocked struct {
-	call    *Call
+	call    *Call // the next command's, once the wait has ended
+	waiters *tenant.Waiters
 	wait    Wait
 	waiter  tenant.Waiter
 	reply   resp.Writer
@@ -84,7 +85,7 @@ func (b *blocked) enqueue() {
 	defer cl.published.Unlock()
 	cl.published.unblock = b.cancel
 	b.waiter.Serves, b.waiter.TurnAway = cl.tx.Serves, func() { b.cancel(tenant.ErrStandby) }
-	cl.tenant.Waiters.Add(&b.waiter, cl.tx.DB(), b.wait.Keys)
+	b.waiters.Add(&b.waiter, cl.tx.DB(), b.wait.Keys)
 }
 
 func (b *blocked) retry(tx *tenant.Tx) bool {
@@ -120,7 +121,7 @@ func (b *blocked) retry(tx *tenant.Tx) bool {
 }
 
 func (b *blocked) cancel(reason error) bool {
-	won := b.call.Tenant.Waiters.Cancel(&b.waiter)
+	won := b.waiters.Cancel(&b.waiter)
 	if won {
 		b.end(reason)
 	}
@@ -155,7 +156,7 @@ func (b *blocked) park() (err error) {
 		err = <-b.outcome
 	})
 	// Cancel also waits for a retry that has yet to return.
-	cl.tenant.Waiters.Cancel(&b.waiter)
+	b.waiters.Cancel(&b.waiter)
 	cl.setUnblock(nil)
 	return err
 }

@@ -2,6 +2,8 @@ package command_test
 
 import (
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 
@@ -34,4 +36,31 @@ func TestABlockedCommandIsShownWhenItStartsAndCountedWhenItEnds(t *testing.T) {
 			}
 		}
 	})
+}
+
+// The race detector is what finds an unblock that looks at the command that came next.
+func TestAnUnblockThatComesLateLeavesTheNextCommandAlone(t *testing.T) {
+	s := commandtest.Start(t)
+	waiter := s.Connect()
+	id := commandtest.Render(waiter.Do("CLIENT", "ID"))
+	var done atomic.Bool
+	var unblockers sync.WaitGroup
+	for range 4 {
+		c := s.Connect()
+		unblockers.Go(func() {
+			for !done.Load() {
+				c.Do("CLIENT", "UNBLOCK", id)
+			}
+		})
+	}
+	defer unblockers.Wait()
+	defer done.Store(true)
+	for range 1000 {
+		waiter.Send("BLPOP", "q", "0.001")
+		waiter.Send("PING")
+		waiter.Receive()
+		if got := commandtest.Render(waiter.Receive()); got != "+PONG" {
+			t.Fatalf("PING was answered with %s", got)
+		}
+	}
 }
