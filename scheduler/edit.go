@@ -12,7 +12,7 @@ func (s *Scheduler) Set(tx *store.Tx, name string, spec *Spec) error {
 	if err != nil {
 		return err
 	}
-	old, t := s.find(name), newTimer(name, spec.Home(name).First(), spec.encode())
+	old, t := s.find(name, tx.Led()), newTimer(name, spec.Home(name).First(), spec.encode())
 	t.due, t.turn = due, max(due, now)
 	same := false
 	if old != nil {
@@ -39,7 +39,7 @@ func (s *Scheduler) Set(tx *store.Tx, name string, spec *Spec) error {
 
 // Delete cancels a timer. A run that is under way goes on.
 func (s *Scheduler) Delete(tx *store.Tx, name string) {
-	if t := s.find(name); t != nil {
+	if t := s.find(name, tx.Led()); t != nil {
 		s.announceNext(tx, t, t.decode(), "cancelled")
 		s.remove(tx, t)
 	}
@@ -58,7 +58,7 @@ func (s *Scheduler) Withdraw(tx *store.Tx, name string, home int) {
 // SetPaused pauses or resumes a timer. Due times that fall in a pause are not
 // missed but passed over, except that a one-shot timer runs when it is resumed.
 func (s *Scheduler) SetPaused(tx *store.Tx, name string, paused bool) {
-	old := s.find(name)
+	old := s.find(name, tx.Led())
 	if old == nil || old.paused == paused {
 		return
 	}

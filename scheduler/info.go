@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/btree"
 
 	"gridis/scheduler/schedule"
+	"gridis/store"
 )
 
 // ErrNoTimer is for a name that is not a timer's.
@@ -44,8 +45,8 @@ func (i *Info) Upcoming(count int) (dues []int64) {
 }
 
 // Get describes a timer, or returns nil.
-func (s *Scheduler) Get(name string) *Info {
-	if t := s.find(name); t != nil {
+func (s *Scheduler) Get(tx *store.Tx, name string) *Info {
+	if t := s.find(name, tx.Led()); t != nil {
 		return s.info(t)
 	}
 	return nil
@@ -97,14 +98,14 @@ func (v View) Scan(cursor uint64, count int, match func(name string) bool, visit
 
 // Invoking names a timer that invokes this version of a processor by number, or
 // with version 0 that invokes the processor at all. It needs every shard locked.
-func (s *Scheduler) Invoking(processor string, version int64) (name string, found bool) {
+func (s *Scheduler) Invoking(tx *store.Tx, processor string, version int64) (name string, found bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for target := range s.processors {
 		invoked, digits, _ := strings.Cut(target, "@")
 		if pinned, _ := strconv.ParseInt(digits, 10, 64); invoked == processor && (version == 0 || version == pinned) {
 			s.timers.Scan(func(t *timer) bool {
-				if !found && s.store.Led().Covers(t.shard()) && strings.Contains(t.spec, target) && t.decode().Processor == target {
+				if !found && tx.Led().Covers(t.shard()) && strings.Contains(t.spec, target) && t.decode().Processor == target {
 					name, found = t.name, true
 				}
 				return !found

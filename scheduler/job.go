@@ -64,7 +64,7 @@ func (j *job) complete() {
 	home := j.spec.Home(j.run.Timer)
 	for j.underWay() && j.ctx.Err() == nil && j.store.Led().Covers(home) {
 		err := j.runner.Locked(j.Locks(j.run.Timer), func(tx *store.Tx) {
-			if tx.Locked().Covers(j.Locks(j.run.Timer)) && j.store.Led().Covers(home) {
+			if tx.Locked().Covers(j.Locks(j.run.Timer)) && tx.Led().Covers(home) {
 				j.finish(tx, result, failure)
 			}
 		})
@@ -81,7 +81,7 @@ func (j *job) complete() {
 func (j *job) finish(tx *store.Tx, result []byte, failure error) {
 	details := j.conclude(result, failure)
 	j.announce(tx, j.run.Status.String(), j.spec, &j.run, details)
-	switch old := j.find(j.run.Timer); {
+	switch old := j.find(j.run.Timer, tx.Led()); {
 	case old == nil || !old.history.unfinished(): // it is gone, or is a new timer by the same name
 	case old.due == schedule.Never && failure == nil:
 		j.remove(tx, old)

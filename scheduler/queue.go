@@ -62,10 +62,10 @@ func (s *Scheduler) next() (first *timer) {
 }
 
 // claim takes t out of its queue for a run, unless it has been changed or is being run.
-func (s *Scheduler) claim(t *timer, scheduled bool) bool {
+func (s *Scheduler) claim(tx *store.Tx, t *timer, scheduled bool) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if now, _ := s.timers.Get(t); now != t || s.running[t.name] != 0 || !s.store.Led().Covers(t.shard()) || scheduled && !s.led.Covers(t.shard()) {
+	if now, _ := s.timers.Get(t); now != t || s.running[t.name] != 0 || !tx.Led().Covers(t.shard()) || scheduled && !s.led.Covers(t.shard()) {
 		return false
 	}
 	s.running[t.name] = t.shard()

@@ -43,7 +43,7 @@ func (s *Scheduler) takeTurn(t *timer, now, since int64) error {
 	}
 	err = j.runner.Locked(j.shards, func(tx *store.Tx) {
 		switch {
-		case !s.claim(t, true):
+		case !s.claim(tx, t, true):
 		case t.history.unfinished():
 			j.run = s.info(t).History()[0]
 			j.finish(tx, nil, errInterrupted)
@@ -89,7 +89,7 @@ func (s *Scheduler) RunNow(name string, due int64, allow func(*Info) error) (Run
 	runner := s.Host.NewRunner(s.ctx)
 	defer runner.Close()
 	for {
-		seen := s.find(name)
+		seen := s.find(name, s.store.Led())
 		if seen == nil {
 			return Run{}, ErrNoTimer(name)
 		}
@@ -102,9 +102,9 @@ func (s *Scheduler) RunNow(name string, due int64, allow func(*Info) error) (Run
 		}
 		overlaps := false
 		err = runner.Locked(j.shards, func(tx *store.Tx) {
-			if t := s.find(name); t == nil || t.spec != seen.spec {
+			if t := s.find(name, tx.Led()); t == nil || t.spec != seen.spec {
 				return
-			} else if overlaps = t.history.unfinished() || !s.claim(t, false); !overlaps {
+			} else if overlaps = t.history.unfinished() || !s.claim(tx, t, false); !overlaps {
 				j.begin(tx, t, t.clone(), due)
 			}
 		})

@@ -105,22 +105,18 @@ func (s *Scheduler) Locks(name string) store.Shards {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	shards := store.ShardOf([]byte(name)) | s.running[name]
-	if t := s.first(name); t != nil {
+	for t := range s.named(name) {
 		shards |= t.shard()
 	}
 	return shards
 }
 
-func (s *Scheduler) find(name string) *timer {
+// find passes over a timer whose home is not led, which this server may not show.
+func (s *Scheduler) find(name string, led store.Shards) *timer {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.first(name)
-}
-
-// first finds a timer whose home this server may show. It needs the mutex.
-func (s *Scheduler) first(name string) *timer {
 	for t := range s.named(name) {
-		if s.store.Led().Covers(t.shard()) {
+		if led.Covers(t.shard()) {
 			return t
 		}
 	}

@@ -50,7 +50,7 @@ func (s *Store) NextVictim() (Victim, bool) {
 // Evict deletes a victim, unless it has gone or been used since it was chosen.
 func (tx *Tx) Evict(v Victim) {
 	policy, sp := tx.store.Policy(), tx.store.shards[v.shard].space(int(v.db))
-	if !tx.store.Led().Covers(v.Shard()) || sp.evictable(policy) == 0 || sp.keys.Find(v.slot.Hash(), func(ref alloc.Ref) bool { return ref == v.slot.Ref() }) == 0 {
+	if !tx.led.Covers(v.Shard()) || sp.evictable(policy) == 0 || sp.keys.Find(v.slot.Hash(), func(ref alloc.Ref) bool { return ref == v.slot.Ref() }) == 0 {
 		return
 	}
 	e := tx.entryAt(int(v.shard), int(v.db), v.slot)

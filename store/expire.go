@@ -7,7 +7,7 @@ import (
 
 // expire deals with an entry that is due: a deadline is the last millisecond of its life.
 func (e *Entry) expire() {
-	if !e.tx.store.Led().Covers(1 << e.shardIndex) {
+	if !e.tx.led.Covers(1 << e.shardIndex) {
 		return
 	}
 	if e.expired() {
@@ -47,7 +47,7 @@ func (s *Store) PostponeExpiry() { s.expect(0) }
 // ExpireSome expires a bounded number of a locked shard's keys that are due,
 // and reports whether there are more.
 func (tx *Tx) ExpireSome(shardIndex int) (more bool) {
-	if !tx.store.Led().Covers(1 << shardIndex) {
+	if !tx.led.Covers(1 << shardIndex) {
 		return false
 	}
 	regionsLeft := 16

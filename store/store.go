@@ -96,7 +96,7 @@ func (s *Store) Lead(shards Shards) {
 	}
 }
 
-// Led is what Lead was last given.
+// Led is what Lead was last given. It may change at any moment, so a transaction asks Tx.Led.
 func (s *Store) Led() Shards { return Shards(s.led.Load()) }
 
 // SetPacking applies to collections as they next change.

@@ -32,7 +32,7 @@ type Survey struct {
 
 // Survey adds a locked shard's share to a survey.
 func (tx *Tx) Survey(s *Survey, shardIndex int) {
-	if !tx.store.Led().Covers(1 << shardIndex) {
+	if !tx.led.Covers(1 << shardIndex) {
 		return
 	}
 	policy, seconds := tx.store.Policy(), tx.seconds()

@@ -20,12 +20,13 @@ var ErrInterrupted = errors.New("interrupted while waiting for a lock")
 
 // Tx is a series of transactions on one goroutine: Lock, read and change,
 // Commit, Unlock, and again. It keeps its buffers from one to the next. Time
-// stands still from Lock to Unlock, so nothing expires in mid-command.
+// and leadership stand still from Lock to Unlock, so nothing expires or goes out of sight in mid-command.
 type Tx struct {
 	store      *Store
 	host       Host
 	observer   Observer
 	locked     Shards
+	led        Shards
 	written    Shards
 	heldUp     Shards // those that it last held for long while others waited
 	db         int
@@ -65,7 +66,7 @@ func (tx *Tx) Lock(shards Shards, interrupt <-chan struct{}) error {
 		}
 		tx.locked |= 1 << i
 	}
-	tx.now = tx.host.Now()
+	tx.now, tx.led = tx.host.Now(), tx.store.Led()
 	tx.details = details(tx.store.demand.word.Load())
 	if log := tx.store.options.Log; log != nil && log.Recording() {
 		tx.details |= 1 << (Values * demandBits)
@@ -187,6 +188,9 @@ func (tx *Tx) Deliberate() bool { return tx.deliberate }
 
 // Locked is the set of shards that the transaction holds.
 func (tx *Tx) Locked() Shards { return tx.locked }
+
+// Led is Store.Led as of Lock. Whoever takes a shard away waits for the transactions that hold it.
+func (tx *Tx) Led() Shards { return tx.led }
 
 // Select chooses the database that lookups use.
 func (tx *Tx) Select(db int) { tx.db = db }

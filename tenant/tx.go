@@ -32,7 +32,7 @@ func (tx *Tx) Lock(shards store.Shards) error {
 		if err := tx.lock(shards); err != nil {
 			return err
 		}
-		if !tx.tenant.Store.Led().Covers(shards & tx.Serves) {
+		if !tx.Led().Covers(shards & tx.Serves) {
 			tx.Tx.Unlock()
 			return ErrStandby
 		}

@@ -196,7 +196,7 @@ func (ws *Waiters) serveKey(tx *Tx, k dbKey) {
 			return
 		}
 		w.mu.Lock()
-		if !w.finished && (w.AnyChange || w.Kind == kind) && ws.store.Led().Covers(w.Serves) {
+		if !w.finished && (w.AnyChange || w.Kind == kind) && tx.Led().Covers(w.Serves) {
 			tx.Select(k.db)
 			tx.Serves = w.Serves
 			if w.Retry(tx) {

@@ -69,7 +69,7 @@ var checkTimers = command.NewPart("processor.timers", func(c *command.Call, t ta
 })
 
 func (t target) checkUnused(c *command.Call) error {
-	if timer, used := c.Tenant.Timers.Invoking(t.Name, t.Version); used {
+	if timer, used := c.Tenant.Timers.Invoking(c.Tx, t.Name, t.Version); used {
 		return fmt.Errorf("timer '%.128s' uses this processor: delete or change the timer first", timer)
 	}
 	return nil

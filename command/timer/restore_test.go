@@ -59,6 +59,13 @@ var extras = command.Family{Commands: []command.Spec{
 		time.Sleep(2500 * time.Millisecond)
 		return err
 	}},
+	// DEPOSED runs a command whose server ceases to lead while it holds its locks.
+	{Name: "DEPOSED", Syntax: "word...", Flags: command.Write, Scope: command.ScopeTenant, Run: func(c *command.Call) error {
+		r, _ := c.Engine.Table.Resolve(c.Args)
+		c.Tenant.Store.Lead(0)
+		c.Tenant.Timers.Lead(0)
+		return c.Run(r, c.Reply)
+	}},
 	{Name: "UNDONE", Syntax: "word...", Scope: command.ScopeTenant, Run: func(c *command.Call) error {
 		r, _ := c.Engine.Table.Resolve(c.Args)
 		defer c.Tx.Rollback(c.Tx.Savepoint())
@@ -198,4 +205,33 @@ func TestStoredRecordsRebuildTheTimers(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestARunThatLosesTheLeadHalfWayIsNotRepeated(t *testing.T) {
+	commandtest.WithFakeClock(t, func(t *testing.T) {
+		before := restored(t, nil)
+		before.Expect("TIMER.SET t EVERY 1000 MISSED ALL DO DEPOSED INCR n", "…000")
+		time.Sleep(1500 * time.Millisecond)
+
+		after := restored(t, before.transactions())
+		after.Expect("GET n", `"1"`)
+		after.Expect("TIMER.NEXT t 1", "[…2000]")
+	})
+}
+
+func TestACommandThatLosesTheLeadHalfWaySeesWhatItBeganWith(t *testing.T) {
+	for line, want := range map[string]string{
+		"TIMER.SET t EVERY 1000": "…1000",
+		"TIMER.PAUSE t":          "+OK",
+		"TIMER.DEL t":            "1",
+		"INCR expired":           "1",
+	} {
+		commandtest.WithFakeClock(t, func(t *testing.T) {
+			r := restored(t, nil)
+			r.Expect("TIMER.SET t EVERY 1000", "…1000")
+			r.Expect("SET expired 41 PX 1", "+OK")
+			time.Sleep(2 * time.Millisecond)
+			r.Expect("DEPOSED "+line, want)
+		})
+	}
 }

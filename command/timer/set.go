@@ -61,7 +61,7 @@ func set(c *command.Call) error {
 		if err := c.Tenant.Timers.Set(c.Tx, name, spec); err != nil {
 			return err
 		}
-		replyDue(c.Reply, c.Tenant.Timers.Get(name).Due)
+		replyDue(c.Reply, c.Tenant.Timers.Get(c.Tx, name).Due)
 		return nil
 	})
 }

@@ -46,7 +46,7 @@ func atHome(handler func(*command.Call) error) func(*command.Call) error {
 // withdraw removes the timer from some homes, and reports whether it was paused.
 var withdraw = command.NewWritingPart("timer.withdraw", func(c *command.Call, name string, homes store.Shards) (paused bool, err error) {
 	err = c.Locked(homes|c.Tenant.Timers.Locks(name), func() error {
-		if t := c.Tenant.Timers.Get(name); t != nil {
+		if t := c.Tenant.Timers.Get(c.Tx, name); t != nil {
 			if err := mayChange(c, t); err != nil {
 				return err
 			}

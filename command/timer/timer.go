@@ -9,6 +9,7 @@ import (
 	"gridis/scheduler"
 	"gridis/scheduler/schedule"
 	"gridis/store"
+	"gridis/tenant"
 )
 
 // Family declares the commands.
@@ -80,8 +81,11 @@ func runNow(c *command.Call) error {
 	}
 	c.HandOver()
 	run, err := c.Tenant.Timers.RunNow(string(c.Args[0]), due, func(t *scheduler.Info) error { return mayChange(c, t) })
-	if err == nil {
+	switch {
+	case err == nil:
 		describeRun(c.Reply, &run)
+	case run.Number == 0 && !c.Tenant.Store.Led().Covers(c.Serves()):
+		return tenant.ErrStandby // the timer has only gone out of sight
 	}
 	return err
 }
@@ -94,7 +98,7 @@ func withTimer(c *command.Call, more store.Shards, work func(*scheduler.Info) er
 			if moved = !c.Tx.Locked().Covers(timers.Locks(name)); moved {
 				return nil
 			}
-			return work(timers.Get(name))
+			return work(timers.Get(c.Tx, name))
 		})
 	}
 	return err
