@@ -100,6 +100,7 @@ func (r *replica) send(messages []*pb.Message, vouching bool) {
 	for _, m := range messages {
 		switch kind := m.GetType(); {
 		case vouching != (kind == pb.MsgAppResp || kind == pb.MsgVoteResp || kind == pb.MsgPreVoteResp):
+		case kind == pb.MsgApp && r.probes.repeats(m):
 		case kind == pb.MsgSnap:
 			r.host.running.Go(func() { r.sendSnapshot(m) })
 		case !r.host.options.Peers.Send(MemberOf(m.GetTo()), encodeMessage(r.number, m)):

@@ -27,6 +27,7 @@ type replica struct {
 	hadLeader   bool
 	saveAsked   atomic.Bool
 	heard       map[uint64]time.Time
+	probes      probes
 	unreachable []uint64
 	arrived     *arrival // a snapshot that the node has been given
 
@@ -64,14 +65,14 @@ func (g *Group) create(id uint64) {
 
 func (g *Group) start(v vote, committed position, tail []*pb.Entry) (err error) {
 	r := &replica{Group: g, id: v.replica, vote: v, unsaved: true, roster: committed.roster, handed: committed.index}
-	r.heard, r.stirred = map[uint64]time.Time{}, true
+	r.heard, r.probes, r.stirred = map[uint64]time.Time{}, probes{}, true
 	if r.log, err = newRecentLog(r, committed, tail); err != nil {
 		return err
 	}
 	r.node, err = raft.NewRawNode(&raft.Config{
 		ID: r.id, Storage: r.log, Applied: committed.index, Logger: newLogger(g.number),
 		HeartbeatTick: 1, ElectionTick: electionTicks,
-		MaxSizePerMsg: 1 << 20, MaxInflightMsgs: 1024, MaxInflightBytes: 16 << 20, MaxCommittedSizePerReady: math.MaxUint64,
+		MaxSizePerMsg: 1 << 20, MaxInflightMsgs: 1024, MaxInflightBytes: 4 << 20, MaxCommittedSizePerReady: math.MaxUint64,
 		CheckQuorum: true, PreVote: true, ReadOnlyOption: raft.ReadOnlySafe,
 		DisableProposalForwarding: true, StepDownOnRemoval: true,
 	})
@@ -165,6 +166,7 @@ func (r *replica) deliver(ready raft.Ready) {
 	}
 	for _, replica := range r.unreachable {
 		r.node.ReportUnreachable(replica)
+		delete(r.probes, replica)
 	}
 	r.unreachable = r.unreachable[:0]
 }
@@ -180,6 +182,7 @@ func (r *replica) changeRoster(e *pb.Entry) {
 	for replica := range r.heard {
 		if !slices.Contains(roster.Replicas(), replica) {
 			delete(r.heard, replica)
+			delete(r.probes, replica)
 		}
 	}
 	r.publish()
