@@ -16,8 +16,8 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
+// It runs alone, since a member that other tests starve for a second is rightly taken to have failed.
 func TestPlannedChangesFailNoRequest(t *testing.T) {
-	t.Parallel()
 	g := startGrid(t, 3, "--placement", "spread", "--cluster-request-time", "30000")
 	steady := g.nodes[1]
 	do(t, steady.operator, "TENANT.CREATE", "acme", "PASSWORD", gridPassword, "NEARCACHE", "8mb")
@@ -128,7 +128,7 @@ func TestASingleNodeBecomesAClusterWithAllThatItHad(t *testing.T) {
 
 func TestAMinorityIsRecoveredFromWhatItsMembersHave(t *testing.T) {
 	t.Parallel()
-	g := startGrid(t, 4, "--placement", "spread", "--cluster-request-time", "100")
+	g := startGrid(t, 4, "--placement", "spread")
 	nodes, tenants := g.all(), []string{"default"}
 	for i := range 500 {
 		do(t, nodes[0].operator, "SET", i, i)
@@ -137,8 +137,8 @@ func TestAMinorityIsRecoveredFromWhatItsMembersHave(t *testing.T) {
 	expect(t, nodes[0].operator.Wait(t.Context(), 2, 0), 2)
 	nodes[2].kill()
 	nodes[3].kill()
-	g.await("the minority to refuse", func(ctx context.Context) bool {
-		return redis.HasErrorPrefix(nodes[0].operator.DBSize(ctx).Err(), "CLUSTERDOWN")
+	g.await("the minority to refuse", func(context.Context) bool {
+		return redis.HasErrorPrefix(nodes[0].operator.DBSize(t.Context()).Err(), "CLUSTERDOWN")
 	})
 
 	nodes[0].kill()
