@@ -44,7 +44,7 @@ func (c *Call) Block(w Wait) error {
 	if c.Tenant.Monitors.Any() {
 		c.showMonitors()
 	}
-	b := &blocked{call: c, waiters: &c.Tenant.Waiters, wait: w, took: cl.suspendMeter(c), outcome: make(chan error, 1)}
+	b := newBlocked(c, w, cl.suspendMeter(c))
 	b.waiter = tenant.Waiter{Kind: w.Kind, AnyChange: w.AnyChange, Retry: b.retry}
 	// A retry has a reply of its own, because ours is still in use when the locks go.
 	b.reply.Protocol = reply.Protocol
@@ -76,6 +76,10 @@ type blocked struct {
 	commit  *store.Commit
 	took    time.Duration // in running, not in waiting
 	outcome chan error
+}
+
+func newBlocked(c *Call, w Wait, took time.Duration) *blocked {
+	return &blocked{call: c, waiters: &c.Tenant.Waiters, wait: w, took: took, outcome: make(chan error, 1)}
 }
 
 // enqueue makes the command count as blocked and lets it be unblocked, both at once.

@@ -58,7 +58,7 @@ func (c *Call) AwaitSignal(s Signal) error {
 	took, patience := c.Client.suspendMeter(c), NewPatience(s.Timeout)
 	c.replyStart = 0 // the earlier replies are about to leave
 	for {
-		b := &blocked{call: c, wait: Wait{Timeout: s.Timeout}, took: took, outcome: make(chan error, 1)}
+		b := newBlocked(c, Wait{Timeout: s.Timeout}, took)
 		if err := b.parkUntilWoken(s.Watch); err == errTimedOut {
 			return nil
 		} else if err != nil {
@@ -79,7 +79,7 @@ func (c *Call) AwaitSignal(s Signal) error {
 func (b *blocked) parkUntilWoken(watch func(wake func()) (stop func())) error {
 	b.enqueue()
 	stop := watch(func() {
-		if b.call.Tenant.Waiters.Cancel(&b.waiter) {
+		if b.waiters.Cancel(&b.waiter) {
 			b.outcome <- nil
 		}
 	})
