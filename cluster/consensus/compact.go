@@ -140,8 +140,11 @@ func (h *Host) compact() error {
 
 // rotate repeats in the new segment all that no snapshot will have.
 func (h *Host) rotate(debts []debt) error {
-	for _, step := range []func() error{func() error { return h.write(false) }, h.log.Sync, h.log.Rotate} {
-		if err := step(); err != nil {
+	if err := h.write(false); err != nil {
+		return err
+	}
+	for _, step := range []func() error{h.log.Sync, h.log.Rotate} {
+		if err := h.onDisk(step); err != nil {
 			return err
 		}
 	}

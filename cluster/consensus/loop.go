@@ -14,6 +14,7 @@ import (
 const (
 	tick          = 100 * time.Millisecond
 	electionTicks = 10
+	diskPatience  = 5 * time.Second
 )
 
 func (h *Host) loop() {
@@ -38,6 +39,10 @@ func (h *Host) loop() {
 		}
 		clear(turns)
 	}
+	h.resignAll()
+}
+
+func (h *Host) resignAll() {
 	for _, g := range h.groups {
 		g.resign()
 	}

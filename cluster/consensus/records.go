@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
+	"time"
 
 	pb "go.etcd.io/raft/v3/raftpb"
 
@@ -50,10 +52,26 @@ func (h *Host) write(sync bool) error {
 	if len(h.records) == 0 {
 		return nil
 	}
-	err := h.log.Write(h.records, sync)
+	err := h.onDisk(func() error { return h.log.Write(h.records, sync) })
 	h.saves.logBytes.Add(int64(len(h.records)))
 	if h.records = h.records[:0]; cap(h.records) > maxSpareBytes {
 		h.records = nil
+	}
+	return err
+}
+
+// onDisk is how the loop uses the log. If the disk hangs, other members take over,
+// so the requests that wait here are told that, and later ones go to the new leaders.
+func (h *Host) onDisk(work func() error) error {
+	resigned := make(chan struct{})
+	watchdog := time.AfterFunc(diskPatience, func() {
+		defer close(resigned)
+		slog.Error("the disk does not answer, so this member leads nothing until it does", "waited", diskPatience)
+		h.resignAll()
+	})
+	err := work()
+	if !watchdog.Stop() {
+		<-resigned
 	}
 	return err
 }

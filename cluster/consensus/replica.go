@@ -111,7 +111,7 @@ func (r *replica) publish() {
 // store adds what must be on disk to the host's next write.
 func (r *replica) store(ready raft.Ready) error {
 	if !raft.IsEmptySnap(ready.Snapshot) {
-		if err := r.keepArrival(); err != nil {
+		if err := r.host.onDisk(r.keepArrival); err != nil {
 			return err
 		}
 		if err := r.log.reset(ready.Snapshot); err != nil {
