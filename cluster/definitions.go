@@ -108,6 +108,7 @@ func (d *definitions) Apply(_ context.Context, entry []byte, own bool) error {
 	}
 	next, changed, err := d.read(entry)
 	if err == nil && len(changed) > 0 && !d.loading {
+		defer hurry(d.existing(changed))()
 		if d.advance(); !own {
 			applier := batch.Applier{Stores: d.node.engine.Tenants.Stores(), Part: batch.Whole, Shared: true}
 			err = applier.Apply(entry)
@@ -118,6 +119,26 @@ func (d *definitions) Apply(_ context.Context, entry []byte, own bool) error {
 		d.node.adopt(next, own)
 	}
 	return err
+}
+
+// hurry keeps some tenants' scripts from holding up the worker, which all tenants' definitions wait for.
+func hurry(tenants []*tenant.Tenant) (done func()) {
+	set := func(on bool) {
+		for _, t := range tenants {
+			t.Lua.Hurry(on)
+		}
+	}
+	set(true)
+	return func() { set(false) }
+}
+
+func (d *definitions) existing(numbers map[uint64]bool) (tenants []*tenant.Tenant) {
+	for number := range numbers {
+		if t := d.node.engine.Tenants.Numbered(number); t != nil {
+			tenants = append(tenants, t)
+		}
+	}
+	return tenants
 }
 
 // read finds the entry's last plan, if any, and the tenants whose definitions it changes.
@@ -138,10 +159,8 @@ func (d *definitions) read(entry []byte) (next *plan.Plan, changed map[uint64]bo
 
 // act does what follows, on every member, from changes to some tenants' definitions.
 func (d *definitions) act(changed map[uint64]bool) {
-	for number := range changed {
-		if t := d.node.engine.Tenants.Numbered(number); t != nil {
-			d.node.engine.Redefined(t)
-		}
+	for _, t := range d.existing(changed) {
+		d.node.engine.Redefined(t)
 	}
 	if !changed[0] {
 		return
@@ -182,6 +201,7 @@ func (d *definitions) Wipe() {
 
 // Restored implements consensus.Machine.
 func (d *definitions) Restored() error {
+	defer hurry(d.node.engine.Tenants.All())()
 	d.advance()
 	if err := d.catalog.Install(); err != nil {
 		return err

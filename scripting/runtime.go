@@ -41,6 +41,7 @@ type Runtime struct {
 
 	options Options
 	busy    atomic.Pointer[BusyRun]
+	hurried atomic.Bool
 }
 
 // New returns a Runtime that holds no code.
@@ -67,6 +68,9 @@ func (r *Runtime) Definitions() map[string]store.Definitions {
 func (r *Runtime) Bytes() int64 {
 	return r.Scripts.Bytes() + r.Libraries.Bytes() + r.Processors.Bytes()
 }
+
+// Hurry says whether something waits for the tenant's locks that holds up other tenants meanwhile. If so, long runs are stopped.
+func (r *Runtime) Hurry(on bool) { r.hurried.Store(on) }
 
 // pool holds the idle machines of one kind. The garbage collector takes those that stay idle.
 type pool struct {

@@ -18,8 +18,8 @@ type watch struct {
 
 const (
 	loadMillis = 500 // as in Redis
-	// orphanMillis is how long a run may last and still finish when its connection has been killed.
-	orphanMillis = 1000
+	// graceMillis is how long a run may last and still finish when its connection has been killed, or it is hurried.
+	graceMillis = 1000
 	// Measuring the data takes a look at every shard, so a run that writes little is spared it.
 	unmeasuredWrites = 8
 )
@@ -28,6 +28,7 @@ var (
 	errLoadTime = errors.New("FUNCTION LOAD timeout")
 	errKilled   = errors.New("Script killed by user with SCRIPT KILL...") //nolint:staticcheck // Redis's words
 	errOrphaned = errors.New("script stopped and rolled back, because its connection was killed")
+	errInTheWay = errors.New("script stopped and rolled back, because it was holding up a change to the cluster's definitions")
 )
 
 func errLimit(what string, limit int64, unit, setting string) error {
@@ -60,8 +61,10 @@ func (m *machine) checkTime() error {
 		return errLimit("time limit", limits.ProcessorMillis, "ms", "processor-max-time")
 	case m.kind != processorKind && elapsed > limits.ScriptMillis:
 		return limits.errScriptTime()
-	case elapsed > orphanMillis && m.Host.Killed():
+	case elapsed > graceMillis && m.Host.Killed():
 		return errOrphaned
+	case elapsed > graceMillis && m.runtime.hurried.Load():
+		return errInTheWay
 	case m.watch.busy != nil && m.watch.busy.killed.Load():
 		return errKilled
 	case m.watch.busy == nil && m.kind != processorKind && !m.watch.loading && 0 < limits.BusyMillis && limits.BusyMillis <= elapsed:

@@ -1,4 +1,4 @@
-// Package clustertest runs a cluster in the test's own process, without sockets, for commandtest.WithFakeClock.
+// Package clustertest runs a cluster in the test's own process, without sockets, so that it can have a fake clock.
 package clustertest
 
 import (
@@ -56,7 +56,6 @@ func StartIn(t *testing.T, dir string, members int, flags ...string) *Grid {
 		for number := range g.members {
 			g.Stop(number)
 		}
-		time.Sleep(10 * time.Second) // for memberlist's last goroutines
 	})
 	for number := 1; number <= members; number++ {
 		g.Start(number)

@@ -1,0 +1,33 @@
+package cluster_test
+
+import (
+	"strconv"
+	"testing"
+	"time"
+
+	"gridis/cluster/clustertest"
+	"gridis/command/commandtest"
+	"gridis/store"
+)
+
+// The clock is real, because a fake one stands still while a script runs.
+func TestAnEndlessScriptDoesNotHoldUpTheDefinitions(t *testing.T) {
+	g := clustertest.Start(t, 2, "--placement", "spread", "--busy-reply-threshold", "10", "--cluster-request-time", "30000")
+	definer := g.Member(int(g.Member(1).Node.Definer()))
+	other := g.Member(3 - int(definer.Node.Self()))
+	key := 0
+	for !other.Engine.Tenants.Default().Store.Led().Covers(store.ShardOf([]byte(strconv.Itoa(key)))) {
+		key++
+	}
+	hog, c := other.Connect(), definer.Connect()
+	hog.Send("EVAL", "redis.call('SET', KEYS[1], 1) while true do end", "1", strconv.Itoa(key))
+	for other.Engine.Tenants.Default().Lua.Busy() == nil {
+		time.Sleep(time.Millisecond)
+	}
+
+	c.Expect(`PROCESSOR.DEPLOY p "return 1"`, "1")
+	if got := commandtest.Render(hog.Receive()); !commandtest.Matches("-ERR script stopped and rolled back, because it was holding up…", got) {
+		t.Errorf("the script gave %s", got)
+	}
+	c.Expect("EXISTS "+strconv.Itoa(key), "0")
+}
