@@ -56,6 +56,7 @@ func StartIn(t *testing.T, dir string, members int, flags ...string) *Grid {
 		for number := range g.members {
 			g.Stop(number)
 		}
+		time.Sleep(10 * time.Second) // for memberlist's last goroutines
 	})
 	for number := 1; number <= members; number++ {
 		g.Start(number)

@@ -32,7 +32,6 @@ var Epoch = time.Date(2027, time.January, 1, 0, 0, 0, 0, time.UTC)
 func WithFakeClock(t *testing.T, test func(*testing.T)) {
 	synctest.Test(t, func(t *testing.T) {
 		time.Sleep(time.Until(Epoch))
-		t.Cleanup(func() { time.Sleep(10 * time.Second) }) // for a cluster's memberlist, whose last goroutines end by time-outs
 		test(t)
 	})
 }
