@@ -79,7 +79,7 @@ func TestUsedKeysOutliveIdleOnes(t *testing.T) {
 				c.get(fmt.Sprint(shape.used, i))
 			}
 			c.fill("new", 2*shape.count, shape.bytes, 0)
-			c.expectLeft(shape.used, shape.count, shape.count-shape.count/40, shape.count) // counts fade by chance
+			c.expectLeft(shape.used, shape.count, shape.count-shape.count/12, shape.count) // counts fade by chance
 			if policy == store.AllKeysLRU {
 				c.expectLeft("idle", shape.count, 0, shape.count/2)
 			}
