@@ -112,11 +112,10 @@ func (b *blocked) retry(tx *tenant.Tx) bool {
 	if c.Tenant.Keysets.HasPolicies() {
 		c.applyPolicies(done && err == nil)
 	}
-	if done && c.Client.tracking != nil {
+	if b.commit = tx.Commit(); done && c.Client.tracking != nil {
 		c.Client.outbox.begin() // so that invalidations follow the reply
 		c.rememberKeys()
 	}
-	b.commit = tx.Commit()
 	if b.took += time.Since(began); !done && err == nil {
 		return false
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"gridis/pubsub"
+	"gridis/pubsub/tracking"
 	"gridis/resp"
 	"gridis/scripting"
 	"gridis/store"
@@ -57,7 +58,8 @@ type Client struct {
 	last     *Spec
 
 	tracking   *Tracking
-	caching    uint8 // commands to go until a CLIENT CACHING lapses
+	tracker    *tracking.Tracker // tx has none while it serves blocked clients, of which this may be one
+	caching    uint8             // commands to go until a CLIENT CACHING lapses
 	monitoring bool
 	parked     bool
 	full       bool // see Call.full

@@ -36,14 +36,14 @@ func (cl *Client) Track(t *Tracking) {
 	switch {
 	case t != nil:
 		if cl.tracking == nil {
-			cl.tx.Tracker = table.Start(cl)
+			cl.tracker = table.Start(cl)
 		}
-		table.Configure(cl.tx.Tracker, t.NoLoop, t.Prefixes)
+		table.Configure(cl.tracker, t.NoLoop, t.Prefixes)
 	case cl.tracking != nil:
-		table.Stop(cl.tx.Tracker, cl.tracking.Prefixes)
-		cl.tx.Tracker = nil
+		table.Stop(cl.tracker, cl.tracking.Prefixes)
+		cl.tracker = nil
 	}
-	cl.tracking, cl.caching = t, 0
+	cl.tracking, cl.tx.Tracker, cl.caching = t, cl.tracker, 0
 	cl.Publish()
 }
 
@@ -63,7 +63,7 @@ func (c *Call) rememberKeys() {
 	// A script's declared keys are not tracked: the commands that it runs are.
 	if c.Spec.Is(ReadOnly) && !c.Spec.runsScript() {
 		for key := range c.Spec.KeysIn(c.Args) {
-			c.Tenant.Tracking.Remember(cl.tx.Tracker, key)
+			c.Tenant.Tracking.Remember(cl.tracker, key, c.Tx.Recorded())
 		}
 	}
 }

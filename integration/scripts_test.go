@@ -92,25 +92,30 @@ func useRedsync(t *testing.T, p *process) {
 
 func TestRueidisLock(t *testing.T) { aloneAndForwarded(t, useRueidisLock) }
 
+// Nothing waits in WithContext, and the holder has a locker to itself: after an attempt that fails,
+// rueidislock can lose count of its waiters and never wake them, whichever server it talks to.
 func useRueidisLock(t *testing.T, p *process) {
-	c := p.client(t, redis.Options{})
-	locks, err := rueidislock.NewLocker(rueidislock.LockerOption{
-		ClientOption: rueidis.ClientOption{InitAddress: []string{p.address}},
-		KeyMajority:  1, KeyValidity: time.Hour, TryNextAfter: time.Minute, NoLoopTracking: true,
-	})
-	if err != nil {
-		t.Fatal(err)
+	newLocker := func() rueidislock.Locker {
+		locks, err := rueidislock.NewLocker(rueidislock.LockerOption{
+			ClientOption: rueidis.ClientOption{InitAddress: []string{p.address}},
+			KeyMajority:  1, KeyValidity: time.Hour, TryNextAfter: time.Minute, NoLoopTracking: true,
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(locks.Close)
+		return locks
 	}
-	defer locks.Close()
-	// The keys outlast this, so only an invalidation can tell a holder or a waiter of a change.
+	// The keys outlast this, so only an invalidation can tell a holder of a change.
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 
-	held, release, err := locks.WithContext(ctx, "lock")
+	c, holder, rival := p.client(t, redis.Options{}), newLocker(), newLocker()
+	held, release, err := holder.TryWithContext(ctx, "lock")
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, _, err := locks.TryWithContext(ctx, "lock"); !errors.Is(err, rueidislock.ErrNotLocked) {
+	if _, _, err := rival.TryWithContext(ctx, "lock"); !errors.Is(err, rueidislock.ErrNotLocked) {
 		t.Fatalf("a second attempt gave %v", err)
 	}
 	expect(t, c.Del(ctx, "rueidislock:0:lock"), 1)
@@ -120,7 +125,10 @@ func useRueidisLock(t *testing.T, p *process) {
 	release()
 
 	countUnderLock(t, c, func() (func(), error) {
-		_, release, err := locks.WithContext(ctx, "lock")
-		return release, err
+		for ; ; time.Sleep(time.Millisecond) {
+			if _, release, err := rival.TryWithContext(ctx, "lock"); !errors.Is(err, rueidislock.ErrNotLocked) {
+				return release, err
+			}
+		}
 	})
 }

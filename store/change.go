@@ -120,6 +120,9 @@ func (tx *Tx) Changed(mark uint64) bool { return tx.changeCount != mark }
 // Mark is for Changed.
 func (tx *Tx) Mark() uint64 { return tx.changeCount }
 
+// Recorded is how many changes Commit would return now.
+func (tx *Tx) Recorded() int { return len(tx.changes) }
+
 // Record announces a change to the entry, and must come before it is made. It
 // fills in the entry's name and, unless set, its kind and the labelled event.
 func (e *Entry) Record(c Change) {

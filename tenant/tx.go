@@ -67,7 +67,7 @@ func (tx *Tx) Commit() *store.Commit {
 	if shown := tx.Locked() & tx.Serves; t.shared != nil && shown != 0 && (commit == nil || shown&(shown-1) != 0 && t.Plan().Spread) {
 		commit = commit.Later(t.shared.Confirm(t.Store, shown))
 	}
-	if len(changes) > 0 {
+	if len(changes) > 0 || tx.Tracker.HasReads() {
 		t.Watches.read(changes)
 		t.Waiters.read(changes)
 		t.Arrivals.read(changes, &t.Waiters)
