@@ -112,8 +112,11 @@ func (b *blocked) retry(tx *tenant.Tx) bool {
 	if c.Tenant.Keysets.HasPolicies() {
 		c.applyPolicies(done && err == nil)
 	}
-	if b.commit = tx.Commit(); done && c.Client.tracking != nil {
+	tracked := done && c.Client.tracking != nil
+	if tracked {
 		c.Client.outbox.begin() // so that invalidations follow the reply
+	}
+	if b.commit = tx.Commit(); tracked {
 		c.rememberKeys()
 	}
 	if b.took += time.Since(began); !done && err == nil {
