@@ -17,9 +17,6 @@ type Policy struct {
 	Milliseconds int64
 }
 
-// eventFieldExpired is the store's doing, and so no use of an entry.
-const eventFieldExpired = "hexpired"
-
 // usage is what the command under way has done to an entry.
 type usage struct {
 	policy   Policy
@@ -86,7 +83,7 @@ func (o *observer) usageOf(c *catalog, e *store.Entry) *usage {
 
 func (o *observer) noteWrite(c *catalog, e *store.Entry, op store.Op, event string) {
 	switch u := o.usageOf(c, e); {
-	case u == nil, event == eventFieldExpired:
+	case u == nil, event == store.EventFieldExpired: // the store's doing, and so no use of an entry
 	case op == store.OpDeadline:
 		u.explicit = true
 	case op == store.OpMoveOut, op == store.OpDelete && event != "":

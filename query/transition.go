@@ -109,7 +109,7 @@ func (o *observer) closeTransitions() {
 				t.Cause = Inserted
 			case !t.Before.Exists:
 				continue
-			case op.event == store.EventExpired || op.event == eventFieldExpired:
+			case op.event == store.EventExpired || op.event == store.EventFieldExpired:
 				t.Cause = Expired
 			case op.event == store.EventEvicted:
 				t.Cause = Evicted

@@ -63,9 +63,10 @@ func (c *Change) Replaces(db int) bool {
 
 // Events that the store names by itself.
 const (
-	EventDelete  = "del"
-	EventExpired = "expired"
-	EventEvicted = "evicted"
+	EventDelete       = "del"
+	EventExpired      = "expired"
+	EventFieldExpired = "hexpired"
+	EventEvicted      = "evicted"
 )
 
 // Detail is something that a reader of changes needs. With no demand for any,

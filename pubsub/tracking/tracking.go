@@ -150,7 +150,7 @@ func (t *Table) Read(changes []store.Change, origin *Tracker, commit *store.Comm
 			flushed = true
 		case c.Op.OnEntry():
 			// Expiry is nobody's own doing, even if their read was what noticed it.
-			if c.Event == store.EventExpired {
+			if c.Event == store.EventExpired || c.Event == store.EventFieldExpired {
 				origin = nil
 			}
 			if t.keys[string(c.Key)] != nil {

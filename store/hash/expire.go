@@ -12,7 +12,7 @@ func ExpireFields(e store.Entry) {
 	for {
 		due, next := h.takeDue(h.Tx().Now())
 		for _, p := range due {
-			h.removeAs("hexpired", p.Field)
+			h.removeAs(store.EventFieldExpired, p.Field)
 			h.CountExpiredElement()
 		}
 		switch {
