@@ -95,6 +95,7 @@ func (c *Call) Run(r Request, reply *resp.Writer) error {
 	}
 	err = c.callee.invoke(r, reply, nil)
 	c.prepare(nil)
+	c.Tx.Heed() // the command may have turned on tracking or notifications
 	return err
 }
 

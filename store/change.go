@@ -96,6 +96,9 @@ func (s *Store) Demand(detail Detail) { s.demand.word.Add(1 << (detail * demandB
 // Withdraw undoes one Demand.
 func (s *Store) Withdraw(detail Detail) { s.demand.word.Add(-1 << (detail * demandBits)) }
 
+// Heed makes the transaction under way record what has been demanded since it locked.
+func (tx *Tx) Heed() { tx.details |= details(tx.store.demand.word.Load()) }
+
 // Label names the event of the changes that follow.
 func (tx *Tx) Label(event string) {
 	tx.event = event
