@@ -49,7 +49,11 @@ func (cl *Client) Track(t *Tracking) {
 
 // MakeCachingException is CLIENT CACHING: the next command, or transaction, is
 // tracked in spite of OptIn, or is not in spite of OptOut.
-func (cl *Client) MakeCachingException() { cl.caching = 2 }
+func (cl *Client) MakeCachingException() {
+	if cl.caching = 2; cl.Multi != nil {
+		cl.caching = 1 // only the rest of this transaction
+	}
+}
 
 // HasCachingException reports whether one is pending.
 func (cl *Client) HasCachingException() bool { return cl.caching > 0 }
