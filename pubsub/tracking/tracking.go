@@ -91,6 +91,10 @@ func (t *Table) Stop(tracker *Tracker, prefixes []string) {
 // Remember notes that a tracker has read a key, in whichever database, after so many changes of its own transaction.
 func (t *Table) Remember(tracker *Tracker, key []byte, after int) {
 	if after > 0 {
+		// A rollback may have taken away changes that earlier reads followed.
+		for i := len(tracker.reads) - 1; i >= 0 && tracker.reads[i].after > after; i-- {
+			tracker.reads[i].after = after
+		}
 		tracker.reads = append(tracker.reads, read{string(key), after})
 		return
 	}
