@@ -45,6 +45,9 @@ type Change struct {
 	Kind Kind
 	// Was is the entry's kind before the change.
 	Was Kind
+	// Incidental marks a change to the bookkeeping beside an entry's contents, such as a
+	// stream's groups, which Redis's clients do not think of as a write. It is not stored.
+	Incidental bool
 	// Step is the same for the changes that one Event of one command made.
 	Step uint32
 	// Event is the change's name in keyspace notifications, or "" if it has none.
@@ -159,6 +162,7 @@ func (e *Entry) announce(c *Change) {
 func (tx *Tx) record(c Change) {
 	if !tx.Recording() {
 		if n := len(tx.changes); n > 0 && c.Repeats(&tx.changes[n-1]) {
+			tx.changes[n-1].Incidental = tx.changes[n-1].Incidental && c.Incidental
 			return
 		}
 		c.Field, c.Value = nil, nil

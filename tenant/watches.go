@@ -114,6 +114,7 @@ func (ws *Watches) read(changes []store.Change) {
 	defer ws.mu.Unlock()
 	for i := range changes {
 		switch c := &changes[i]; {
+		case c.Incidental && c.Was != store.None:
 		case c.Op.OnEntry():
 			// WATCH itself may be what expired the key.
 			touch(ws.watchers[dbKey{c.DB, string(c.Key)}], c.Event != store.EventExpired)

@@ -157,8 +157,12 @@ func (t *Table) Read(changes []store.Change, origin *Tracker, commit *store.Comm
 			if c.Event == store.EventExpired || c.Event == store.EventFieldExpired {
 				origin = nil
 			}
-			if t.keys[string(c.Key)] != nil {
-				t.forget(string(c.Key), origin, commit)
+			if trackers := t.keys[string(c.Key)]; trackers != nil {
+				// Its maker is not told, and has no reason to drop what it has cached.
+				stays := c.Incidental && slices.Contains(trackers, origin) && origin.noLoop
+				if t.forget(string(c.Key), origin, commit); stays {
+					t.remember(origin, string(c.Key))
+				}
 			}
 			if len(t.prefixes) > 0 {
 				changed = append(changed, string(c.Key))

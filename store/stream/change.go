@@ -60,6 +60,7 @@ func (s *Stream) record(op store.Op, group, value []byte, n int64) {
 	if tx := s.Tx(); tx.Recording() {
 		c.Field, c.Value = tx.Keep(group), tx.Keep(value)
 	}
+	c.Incidental = op >= OpState
 	s.Record(c)
 }
 
