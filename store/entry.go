@@ -67,6 +67,17 @@ func (tx *Tx) Peek(db int, key []byte) (e Entry) {
 	return e
 }
 
+// Holds reports whether a key is in a locked shard, and has not expired. Unlike Peek, it changes nothing.
+func (tx *Tx) Holds(db int, key []byte) bool {
+	place := tx.store.Place(key)
+	if tx.locked&place.Shard() == 0 {
+		return false
+	}
+	e := Entry{tx: tx, shard: &tx.store.shards[place.shard], key: key, db: db, hash: place.hash}
+	e.load()
+	return e.record != nil && !e.expired()
+}
+
 func (tx *Tx) find(e *Entry, key []byte) {
 	tx.peek(e, tx.db, key)
 	switch {

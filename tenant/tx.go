@@ -68,7 +68,7 @@ func (tx *Tx) Commit() *store.Commit {
 		commit = commit.Later(t.shared.Confirm(t.Store, shown))
 	}
 	if len(changes) > 0 || tx.Tracker.HasReads() {
-		t.Watches.read(changes)
+		t.Watches.read(changes, tx.Tx)
 		t.Waiters.read(changes)
 		t.Arrivals.read(changes, &t.Waiters)
 		t.Tracking.Read(changes, tx.Tracker, commit)

@@ -40,10 +40,11 @@ func (w *Watcher) Touched() bool { return w.touched.Load() }
 func (w *Watcher) Spoil() { w.touched.Store(true) }
 
 // Spoiled reports whether a watched key has changed, counting one that has
-// expired unnoticed or arrived with SWAPDB.
+// expired unnoticed, or has a field that has.
 func (w *Watcher) Spoiled(tx *store.Tx) bool {
 	for k, existed := range w.existed {
-		if e := tx.Peek(k.db, []byte(k.key)); e.Exists() != existed {
+		mark := tx.Mark()
+		if e := tx.Peek(k.db, []byte(k.key)); e.Exists() != existed || existed && tx.Changed(mark) {
 			return true
 		}
 	}
@@ -106,7 +107,7 @@ func (ws *Watches) spoil(shards store.Shards) {
 	}
 }
 
-func (ws *Watches) read(changes []store.Change) {
+func (ws *Watches) read(changes []store.Change, tx *store.Tx) {
 	if ws.keys.Load() == 0 {
 		return
 	}
@@ -121,7 +122,7 @@ func (ws *Watches) read(changes []store.Change) {
 		case c.Op.OnDatabase():
 			for k, watchers := range ws.watchers {
 				if c.Replaces(k.db) {
-					touch(watchers, false)
+					touch(watchers, c.Op == store.OpSwap && tx.Holds(k.db, []byte(k.key)))
 				}
 			}
 		}
