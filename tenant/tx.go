@@ -72,11 +72,23 @@ func (tx *Tx) Commit() *store.Commit {
 		t.Waiters.read(changes)
 		t.Arrivals.read(changes, &t.Waiters)
 		t.Tracking.Read(changes, tx.Tracker, commit)
-		t.notifier.Read(changes, commit)
 		t.Journals.Read(changes, commit)
-		t.Channels.Read(changes, commit)
+		t.publish(changes, commit)
 	}
 	return commit
+}
+
+// publish sends keyspace notifications and messages in the order in which they were made.
+func (t *Tenant) publish(changes []store.Change, commit *store.Commit) {
+	start := 0
+	for i := range changes {
+		if changes[i].Op == store.OpPublish {
+			t.notifier.Read(changes[start:i], commit)
+			t.Channels.Read(changes[i:i+1], commit)
+			start = i + 1
+		}
+	}
+	t.notifier.Read(changes[start:], commit)
 }
 
 // Unlock gives up the locks, and serves the blocked clients that were waiting for what was written.
