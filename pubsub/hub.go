@@ -37,6 +37,8 @@ type Hub struct {
 	subscribers [Kinds]map[string]map[Subscriber]struct{}
 	queries     map[string]struct{} // the channels of continuous queries
 	mapVersion  atomic.Uint64
+	// delivering gives a message to all its subscribers before the next, so that they agree on the order.
+	delivering sync.Mutex
 }
 
 // Subscribe adds a subscription.
@@ -98,6 +100,11 @@ func (h *Hub) Publish(kind Kind, channel, message []byte, commit *store.Commit) 
 func (h *Hub) publish(kind Kind, channel, message, audience []byte, commit *store.Commit) {
 	h.mu.RLock()
 	defer h.mu.RUnlock()
+	if len(h.subscribers[kind][string(channel)]) == 0 && len(h.subscribers[Pattern]) == 0 {
+		return
+	}
+	h.delivering.Lock()
+	defer h.delivering.Unlock()
 	w := resp.Writer{Protocol: resp.RESP3}
 	send := func(subscribers map[Subscriber]struct{}) {
 		w.Bulk(channel)
