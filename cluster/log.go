@@ -141,3 +141,12 @@ func (n *Node) Hold(t *tenant.Tenant, shards store.Shards) (release func(), err 
 	}
 	return release, nil
 }
+
+// HoldRun implements command.Cluster.
+func (n *Node) HoldRun(t *tenant.Tenant, home store.Shards) (release func(), err error) {
+	runs := &n.partitions[partitionsOf(t, home).First()].runs
+	if !runs.hold() {
+		return nil, tenant.ErrStandby
+	}
+	return runs.release, nil
+}

@@ -19,6 +19,7 @@ type partition struct {
 	number int
 	group  *consensus.Group
 	duty   duty
+	runs   duty // of timers, whose commands need duties in turn, and so are drained first
 	lessor lessor
 
 	walk       atomic.Pointer[snapshot.Walk]
@@ -178,14 +179,20 @@ func (p *partition) Lead(ctx context.Context) {
 	p.lessor.waitOutPredecessor(ctx)
 	p.node.led.Or(1 << p.number)
 	p.duty.setOpen(true)
+	p.runs.setOpen(true)
 	p.eachTenant(func(t *tenant.Tenant, _ store.Shards) { p.node.engine.Tenants.ReconsiderOne(t) })
 }
 
 // Drain implements consensus.Machine.
-func (p *partition) Drain() bool { return p.duty.drain(p.node) }
+func (p *partition) Drain() bool {
+	drained := p.runs.drain(p.node) && p.duty.drain(p.node)
+	p.runs.setOpen(!drained)
+	return drained
+}
 
 // Follow implements consensus.Machine.
 func (p *partition) Follow() {
+	p.runs.setOpen(false)
 	p.duty.setOpen(false)
 	if bit := uint32(1) << p.number; p.node.led.And(^bit)&bit == 0 {
 		return

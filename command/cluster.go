@@ -25,6 +25,8 @@ type Cluster interface {
 
 	// Hold keeps shards from being handed to another member until release. It fails with tenant.ErrStandby.
 	Hold(t *tenant.Tenant, shards store.Shards) (release func(), err error)
+	// HoldRun is Hold for the home of a timer that runs in several transactions. Its command may still Hold.
+	HoldRun(t *tenant.Tenant, home store.Shards) (release func(), err error)
 	// Define runs work, and returns once the definitions, as that leaves them, hold in every
 	// partition. Unless this member is the Definer, it runs nothing and returns tenant.ErrStandby.
 	Define(work func()) error

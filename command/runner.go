@@ -138,6 +138,13 @@ func (r *runner) Locked(shards store.Shards, work func(*store.Tx)) error {
 	return nil
 }
 
+func (r *runner) Hold(home store.Shards) (release func(), err error) {
+	if cluster := r.client.engine.Cluster; cluster != nil {
+		return cluster.HoldRun(r.client.tenant, home)
+	}
+	return func() {}, nil
+}
+
 func (r *runner) Commit() { r.client.awaited = r.client.tx.Commit() }
 
 func (r *runner) Sync() error { return r.client.awaited.Wait() }

@@ -17,15 +17,24 @@ type job struct {
 	shards store.Shards
 	atomic bool
 	run    Run
+	letGo  func() // ends its hold
 }
 
 func (s *Scheduler) newJob(runner Runner, t *timer) (j *job, err error) {
-	j = &job{Scheduler: s, runner: runner, spec: t.decode(), atomic: true}
+	j = &job{Scheduler: s, runner: runner, spec: t.decode(), atomic: true, letGo: func() {}}
 	if len(j.spec.Words) > 0 {
 		j.shards, j.atomic, err = runner.Prepare(&j.spec.Action)
 	}
 	j.shards |= t.shard()
 	return j, err
+}
+
+// hold keeps the timer here for a run that is not atomic, which the next leader would take for one that had crashed.
+func (j *job) hold(t *timer) (err error) {
+	if !j.atomic {
+		j.letGo, err = j.runner.Hold(t.shard())
+	}
+	return err
 }
 
 // begin starts a claimed timer's run, and if it is atomic finishes it. Otherwise it

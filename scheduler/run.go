@@ -17,6 +17,8 @@ type Runner interface {
 	// Locked runs work, which must Commit what it changes. Like Prepare, it fails
 	// only while the tenant is busy or paused, and has then done nothing.
 	Locked(shards store.Shards, work func(*store.Tx)) error
+	// Hold keeps a timer's home from being handed to another server until release. It fails if that has begun.
+	Hold(home store.Shards) (release func(), err error)
 	// Commit ends the transaction, and keeps its locks.
 	Commit()
 	// Sync waits for the latest commit to succeed.
@@ -47,6 +49,8 @@ func (s *Scheduler) takeTurn(t *timer, now, since int64) error {
 		case t.history.unfinished():
 			j.run = s.info(t).History()[0]
 			j.finish(tx, nil, errInterrupted)
+		case step.run != schedule.Never && j.hold(t) != nil:
+			j.postpone(tx, t)
 		default:
 			j.advance(tx, t, step, now)
 		}
@@ -56,12 +60,22 @@ func (s *Scheduler) takeTurn(t *timer, now, since int64) error {
 		s.workers.Go(func() {
 			defer j.runner.Close()
 			j.complete()
+			j.letGo()
 			<-s.slots
 		})
 	} else if !j.atomic {
 		<-s.slots
 	}
 	return err
+}
+
+// postpone gives up a claim, and lets other timers go first. Nothing that is stored changes.
+func (j *job) postpone(tx *store.Tx, old *timer) {
+	t := old.clone()
+	t.turn = j.now() + retryDelay.Milliseconds()
+	j.replace(tx, old, t)
+	j.runner.Commit()
+	j.release(t.name)
 }
 
 func (j *job) advance(tx *store.Tx, old *timer, step step, now int64) {
@@ -100,6 +114,9 @@ func (s *Scheduler) RunNow(name string, due int64, allow func(*Info) error) (Run
 		if err != nil {
 			return Run{}, err
 		}
+		if err := j.hold(seen); err != nil {
+			return Run{}, err
+		}
 		overlaps := false
 		err = runner.Locked(j.shards, func(tx *store.Tx) {
 			if t := s.find(name, tx.Led()); t == nil || t.spec != seen.spec {
@@ -111,7 +128,7 @@ func (s *Scheduler) RunNow(name string, due int64, allow func(*Info) error) (Run
 		if j.underWay() {
 			j.complete()
 		}
-		switch {
+		switch j.letGo(); {
 		case err != nil:
 			return Run{}, err
 		case overlaps:

@@ -1,0 +1,55 @@
+package cluster_test
+
+import (
+	"testing"
+	"time"
+
+	"gridis/cluster/clustertest"
+	"gridis/store"
+)
+
+func TestAHandOverWaitsForATimersRunOfSeveralTransactions(t *testing.T) {
+	t.Parallel()
+	for _, placement := range []string{"whole", "spread"} {
+		t.Run(placement, func(t *testing.T) {
+			withGrid(t, 3, "--placement "+placement, func(t *testing.T, g *clustertest.Grid) {
+				leader, other := leaderOf(g, 1)
+				c, tag := g.Member(leader).Connect(), store.Tag(0)
+				c.Expect(`PROCESSOR.DEPLOY bump "entry:set('n', entry:get('n') + 1)"`, "1")
+				c.Expect("HSET k:1 n 0", "1")
+				for name, after := range map[string]string{"before": "10", "during": "200"} {
+					mustDo(t, c, "TIMER.SET", tag+name, "AFTER", after, "DO", "INVOKE.ALL", "bump", "k:*", "ALL")
+				}
+				// The runs' first commits wait for the link, and the hand-over begins meanwhile.
+				g.Stall(leader)
+				time.Sleep(20 * time.Millisecond)
+				g.Member(leader).Node.Prefer(0, uint64(other))
+				time.Sleep(280 * time.Millisecond)
+				g.Stall(0)
+				moveLead(g, leader, other)
+				time.Sleep(time.Second)
+
+				c.Expect("HGET k:1 n", `"2"`)
+				c.Expect("TIMER.GET "+tag+"before", "nil") // one that has failed is kept
+				c.Expect("TIMER.GET "+tag+"during", "nil")
+			})
+		})
+	}
+}
+
+func TestAHandOverWaitsForAnExtraRun(t *testing.T) {
+	withGrid(t, 3, "", func(t *testing.T, g *clustertest.Grid) {
+		leader, other := leaderOf(g, 1)
+		c := g.Member(leader).Connect()
+		c.Expect("SET k:1 v", "+OK")
+		c.Expect("TIMER.SET t AFTER 99999 DO KEYSET.DEL k:* ALL", "…")
+		g.Stall(leader)
+		c.Send("TIMER.RUN", "t")
+		time.Sleep(time.Millisecond)
+		g.Member(leader).Node.Prefer(0, uint64(other))
+		time.Sleep(200 * time.Millisecond)
+		g.Stall(0)
+		moveLead(g, leader, other)
+		expectPush(t, c, `[…"status", "completed", "result", "1"]`)
+	})
+}
