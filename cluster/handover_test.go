@@ -53,3 +53,15 @@ func TestAHandOverWaitsForAnExtraRun(t *testing.T) {
 		expectPush(t, c, `[…"status", "completed", "result", "1"]`)
 	})
 }
+
+func TestAHandOverSkipsNoRun(t *testing.T) {
+	// With leases to wait out, the partition is not served for half a second.
+	withGrid(t, 3, "--near-cache 1mb", func(_ *testing.T, g *clustertest.Grid) {
+		leader, other := leaderOf(g, 1)
+		c := g.Member(other).Connect()
+		c.Expect("TIMER.SET t AFTER 300 MISSED SKIP DO INCR n", "…")
+		moveLead(g, leader, other)
+		time.Sleep(time.Second)
+		c.Expect("GET n", `"1"`)
+	})
+}

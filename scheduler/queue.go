@@ -12,6 +12,7 @@ type queue struct {
 	timers *btree.BTreeG[*timer]
 	first  *timer
 	// since is when this server began to lead the shard. Earlier due times passed while it could not run them.
+	// It stays 0 in a cluster, where a change of leader is no outage, and only lateness counts.
 	since int64
 }
 
@@ -23,7 +24,9 @@ func (s *Scheduler) Lead(shards store.Shards) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for i := range (shards &^ s.led).All() {
-		s.queues[i].since = s.now()
+		if !s.store.Shared() {
+			s.queues[i].since = s.now()
+		}
 	}
 	s.led = shards
 	s.arm()
