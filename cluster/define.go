@@ -19,12 +19,13 @@ const errNotEverywhere resp.Error = "UNCERTAIN the change is stored, but some pa
 // Define implements command.Cluster.
 func (n *Node) Define(work func()) error {
 	d := n.definitions
-	if !d.duty.hold() {
-		return tenant.ErrStandby
+	release, err := d.duty.hold()
+	if err != nil {
+		return err
 	}
 	work()
 	commit := d.group.Confirm()
-	d.duty.release()
+	release()
 	if err := commit.Wait(); err != nil {
 		return err
 	}

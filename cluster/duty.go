@@ -3,6 +3,8 @@ package cluster
 import (
 	"sync"
 	"time"
+
+	"gridis/tenant"
 )
 
 // A duty is a group's being served here, with the commands that must not be cut short by a planned end to that.
@@ -10,6 +12,8 @@ type duty struct {
 	mu    sync.Mutex
 	open  bool
 	holds int
+	// overdue counts the holds from before the last drain that failed.
+	overdue, failedDrains int
 }
 
 func (d *duty) setOpen(open bool) {
@@ -18,19 +22,21 @@ func (d *duty) setOpen(open bool) {
 	d.open = open
 }
 
-func (d *duty) hold() bool {
+func (d *duty) hold() (release func(), err error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.open {
-		d.holds++
+	if !d.open {
+		return nil, tenant.ErrStandby
 	}
-	return d.open
-}
-
-func (d *duty) release() {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.holds--
+	d.holds++
+	failedBefore := d.failedDrains
+	return func() {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		if d.holds--; d.failedDrains != failedBefore {
+			d.overdue--
+		}
+	}, nil
 }
 
 func (d *duty) isFree() bool {
@@ -39,10 +45,31 @@ func (d *duty) isFree() bool {
 	return d.holds == 0
 }
 
-// drain lets no more commands begin, unless those under way take too long.
+// drain lets no more commands begin, unless those under way take too long. It then does not try
+// again until they have ended, or else a command that needs several duties might never find all open.
 func (d *duty) drain(n *Node) bool {
-	d.setOpen(false)
+	if !d.closeUnlessOverdue() {
+		return false
+	}
 	drained := n.await(time.Second, d.isFree)
-	d.setOpen(!drained)
+	if !drained {
+		d.reopen()
+	}
 	return drained
+}
+
+func (d *duty) closeUnlessOverdue() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.overdue == 0 {
+		d.open = false
+	}
+	return d.overdue == 0
+}
+
+func (d *duty) reopen() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.open, d.overdue = true, d.holds
+	d.failedDrains++
 }

@@ -65,3 +65,42 @@ func TestAHandOverSkipsNoRun(t *testing.T) {
 		c.Expect("GET n", `"1"`)
 	})
 }
+
+// ledBy lists the partitions that a member leads.
+func ledBy(g *clustertest.Grid, member int) (partitions []int) {
+	for i, p := range g.Member(member).Node.Status().Partitions {
+		if int(p.Leader) == member {
+			partitions = append(partitions, i)
+		}
+	}
+	return partitions
+}
+
+func preferEverywhere(g *clustertest.Grid, partition, leader int) {
+	for number := 1; number <= 3; number++ {
+		g.Member(number).Node.Prefer(partition, uint64(leader))
+	}
+}
+
+func TestHandOversThatWaitForALongCommandLetOthersRun(t *testing.T) {
+	withGrid(t, 3, "--placement spread", func(t *testing.T, g *clustertest.Grid) {
+		m, led := g.Member(1), ledBy(g, 1)[:2]
+		c := m.Connect()
+		c.Expect("SET k:1 v", "+OK")
+		finish, err := m.Node.Hold(m.Engine.Tenants.Default(), 1<<led[0]|1<<led[1])
+		if err != nil {
+			t.Fatal(err)
+		}
+		// They are out of step, so that one is always trying.
+		for _, partition := range led {
+			preferEverywhere(g, partition, 2)
+			time.Sleep(500 * time.Millisecond)
+		}
+		c.Expect("KEYSET.DEL k:* ALL", "1")
+		before := len(ledBy(g, 1))
+		finish()
+		if time.Sleep(time.Second); len(ledBy(g, 1)) != before-2 {
+			t.Errorf("it still leads %v", ledBy(g, 1))
+		}
+	})
+}

@@ -126,27 +126,24 @@ func (n *Node) Confirm(s *store.Store, shards store.Shards) (commit *store.Commi
 
 // Hold implements command.Cluster.
 func (n *Node) Hold(t *tenant.Tenant, shards store.Shards) (release func(), err error) {
-	var held store.Shards
+	var held []func()
 	release = func() {
-		for i := range held.All() {
-			n.partitions[i].duty.release()
+		for _, one := range held {
+			one()
 		}
 	}
 	for i := range partitionsOf(t, shards).All() {
-		if !n.partitions[i].duty.hold() {
+		one, err := n.partitions[i].duty.hold()
+		if err != nil {
 			release()
-			return nil, tenant.ErrStandby
+			return nil, err
 		}
-		held |= 1 << i
+		held = append(held, one)
 	}
 	return release, nil
 }
 
 // HoldRun implements command.Cluster.
 func (n *Node) HoldRun(t *tenant.Tenant, home store.Shards) (release func(), err error) {
-	runs := &n.partitions[partitionsOf(t, home).First()].runs
-	if !runs.hold() {
-		return nil, tenant.ErrStandby
-	}
-	return runs.release, nil
+	return n.partitions[partitionsOf(t, home).First()].runs.hold()
 }

@@ -13,7 +13,6 @@ import (
 	"gridis/pubsub"
 	"gridis/pubsub/event"
 	"gridis/pubsub/journal"
-	"gridis/tenant"
 )
 
 // This file keeps the plan. Only the member that leads the definitions changes it, and every member follows it.
@@ -23,19 +22,20 @@ func (n *Node) amend(change func(*plan.Plan) error) error {
 	n.amending.Lock()
 	defer n.amending.Unlock()
 	d := n.definitions
-	if !d.duty.hold() {
-		return tenant.ErrStandby
+	release, err := d.duty.hold()
+	if err != nil {
+		return err
 	}
 	old := d.currentPlan()
 	next := old.Clone()
-	err := change(next)
+	err = change(next)
 	if next.Balance(); err != nil || reflect.DeepEqual(next, old) {
-		d.duty.release()
+		release()
 		return err
 	}
 	next.Version++
 	commit := d.group.Append(func(data []byte) []byte { return appendPlan(data, next) })
-	d.duty.release()
+	release()
 	if err := commit.Wait(); err != nil {
 		return err
 	}
