@@ -57,7 +57,7 @@ func TestAHandOverWaitsForAnExtraRun(t *testing.T) {
 func TestAHandOverSkipsNoRun(t *testing.T) {
 	// With leases to wait out, the partition is not served for half a second.
 	withGrid(t, 3, "--near-cache 1mb", func(_ *testing.T, g *clustertest.Grid) {
-		leader, other := leaderOf(g, 1)
+		leader, other := leaderOf(g, 2)
 		c := g.Member(other).Connect()
 		c.Expect("TIMER.SET t AFTER 300 MISSED SKIP DO INCR n", "…")
 		moveLead(g, leader, other)
@@ -102,5 +102,28 @@ func TestHandOversThatWaitForALongCommandLetOthersRun(t *testing.T) {
 		if time.Sleep(time.Second); len(ledBy(g, 1)) != before-2 {
 			t.Errorf("it still leads %v", ledBy(g, 1))
 		}
+	})
+}
+
+func TestACommandThatGetsOnWaitsAnewForEachHandOver(t *testing.T) {
+	// With leases to wait out, each hand-over takes half a second.
+	withGrid(t, 3, "--placement spread --near-cache 1mb --cluster-request-time 750", func(t *testing.T, g *clustertest.Grid) {
+		c, led := g.Member(1).Connect(), ledBy(g, 2)
+		awaitLeader := func(partition, leader int) {
+			for int(g.Member(1).Node.Status().Partitions[partition].Leader) != leader {
+				time.Sleep(100 * time.Microsecond)
+			}
+		}
+		c.Expect("SET k:1 v", "+OK")
+		preferEverywhere(g, led[0], 3)
+		awaitLeader(led[0], 0)
+		c.Send("KEYSET.DEL", "k:*", "ALL")
+		awaitLeader(led[0], 3)
+		// Its orders arrive once the second has begun.
+		g.Stall(1)
+		preferEverywhere(g, led[1], 3)
+		time.Sleep(200 * time.Millisecond)
+		g.Stall(0)
+		expectPush(t, c, "1")
 	})
 }

@@ -3,6 +3,7 @@ package command
 import (
 	"math/rand/v2"
 	"slices"
+	"time"
 
 	"gridis/resp"
 	"gridis/store"
@@ -43,6 +44,7 @@ func (cl *Client) scatter(shards store.Shards, s scattering) (done []*order, err
 		for _, o := range orders {
 			if o.fate != notRun {
 				done, shards = append(done, o), shards&^o.shards
+				cl.work.waitingSince = time.Time{} // time spent at work is not time without a leader
 			}
 		}
 		if shards == 0 {
