@@ -7,6 +7,9 @@ import (
 	"gridis/tenant"
 )
 
+// drainTurn is longer than a group waits between two tries at a hand-over.
+const drainTurn = 250 * time.Millisecond
+
 // A duty is a group's being served here, with the commands that must not be cut short by a planned end to that.
 type duty struct {
 	mu    sync.Mutex
@@ -14,6 +17,8 @@ type duty struct {
 	holds int
 	// overdue counts the holds from before the last drain that failed.
 	overdue, failedDrains int
+	// yieldsUntil gives the next drain its turn after the last of those, which another as long might follow at once.
+	yieldsUntil time.Time
 }
 
 func (d *duty) setOpen(open bool) {
@@ -25,7 +30,7 @@ func (d *duty) setOpen(open bool) {
 func (d *duty) hold() (release func(), err error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if !d.open {
+	if !d.open || time.Now().Before(d.yieldsUntil) {
 		return nil, tenant.ErrStandby
 	}
 	d.holds++
@@ -33,8 +38,11 @@ func (d *duty) hold() (release func(), err error) {
 	return func() {
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		if d.holds--; d.failedDrains != failedBefore {
-			d.overdue--
+		if d.holds--; d.failedDrains == failedBefore {
+			return
+		}
+		if d.overdue--; d.overdue == 0 {
+			d.yieldsUntil = time.Now().Add(drainTurn)
 		}
 	}, nil
 }

@@ -99,6 +99,9 @@ func TestHandOversThatWaitForALongCommandLetOthersRun(t *testing.T) {
 		c.Expect("KEYSET.DEL k:* ALL", "1")
 		before := len(ledBy(g, 1))
 		finish()
+		if _, err := m.Node.Hold(m.Engine.Tenants.Default(), 1<<led[0]); err == nil {
+			t.Fatal("the next long command got ahead of the hand-over")
+		}
 		if time.Sleep(time.Second); len(ledBy(g, 1)) != before-2 {
 			t.Errorf("it still leads %v", ledBy(g, 1))
 		}
