@@ -68,7 +68,11 @@ func (f *Feed) Changed(tx *store.Tx, transitions []query.Transition) {
 	for i := range transitions {
 		t := &transitions[i]
 		c := change{time: tx.Now(), cause: t.Cause, db: t.DB, key: t.Key, before: t.Before, after: t.After}
-		c.id = f.journals.IDs.Next(c.time, store.ShardOf(t.Key).First())
+		lane := store.ShardOf(t.Key)
+		if t.Cause == query.Cleared {
+			lane = tx.Locked() // in a spread tenant, each member flushes only the shards that it leads
+		}
+		c.id = f.journals.IDs.Next(c.time, lane.First())
 		publish := func(channel []byte, suffix, kind string) {
 			buffer = c.appendJSON(buffer[:0], suffix, kind)
 			tx.Emit(pubsub.Event(channel, buffer, c.audience()))
