@@ -2,6 +2,7 @@ package scripting
 
 import (
 	"errors"
+	"sync"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -44,7 +45,12 @@ type run struct {
 	watch watch
 }
 
+// With the data outside it, Go's heap is so small that Lua's garbage starts a collection every few
+// thousand runs. Memory that is never touched makes those rarer, at the cost of as much more garbage.
+var ballast = sync.OnceValue(func() []byte { return make([]byte, 8<<20) })
+
 func (r *Runtime) newMachine(k kind) *machine {
+	ballast()
 	m := &machine{runtime: r, kind: k, state: sandbox.New(sandbox.DefaultLimits, r.options.Budget)}
 	globals := stdlib.Globals()
 	globals["redis"] = m.redisLibrary()
