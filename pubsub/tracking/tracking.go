@@ -2,7 +2,6 @@
 package tracking
 
 import (
-	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -21,14 +20,10 @@ type Listener interface {
 type Tracker struct {
 	listener Listener // nil once stopped
 	noLoop   bool
-	reads    []read // of the transaction under way, which only its own goroutine uses
-}
 
-// A read that follows some of its transaction's changes is remembered after
-// them, or they would cancel it, and with NOLOOP do so in silence.
-type read struct {
-	key   string
-	after int
+	// These are of the transaction under way, and only its goroutine uses them.
+	reads     []read
+	readBytes int
 }
 
 // Table is one tenant's trackers. A key is remembered, and its changes are read,
@@ -91,11 +86,7 @@ func (t *Table) Stop(tracker *Tracker, prefixes []string) {
 // Remember notes that a tracker has read a key, in whichever database, after so many changes of its own transaction.
 func (t *Table) Remember(tracker *Tracker, key []byte, after int) {
 	if after > 0 {
-		// A rollback may have taken away changes that earlier reads followed.
-		for i := len(tracker.reads) - 1; i >= 0 && tracker.reads[i].after > after; i-- {
-			tracker.reads[i].after = after
-		}
-		tracker.reads = append(tracker.reads, read{string(key), after})
+		tracker.postpone(key, after)
 		return
 	}
 	t.mu.Lock()
@@ -109,16 +100,6 @@ func (t *Table) remember(tracker *Tracker, key string) {
 	t.keys[key] = including(t.keys[key], tracker)
 	t.trim()
 }
-
-// rememberReads takes up those of a tracker, which may be nil, that came after no more than so many changes.
-func (t *Table) rememberReads(tracker *Tracker, changes int) {
-	for ; tracker.HasReads() && tracker.reads[0].after <= changes; tracker.reads = tracker.reads[1:] {
-		t.remember(tracker, tracker.reads[0].key)
-	}
-}
-
-// HasReads reports whether the tracker, which may be nil, needs a Read even if its transaction has no changes left.
-func (t *Tracker) HasReads() bool { return t != nil && len(t.reads) > 0 }
 
 // SetMaxKeys bounds the table, or with 0 does not. A key that has to go is invalidated.
 func (t *Table) SetMaxKeys(n int) {
@@ -146,7 +127,7 @@ func (t *Table) Read(changes []store.Change, origin *Tracker, commit *store.Comm
 	defer t.mu.Unlock()
 	var changed []string
 	reader, flushed := origin, false
-	defer t.rememberReads(reader, math.MaxInt)
+	defer t.finishReads(reader, commit)
 	for i := range changes {
 		t.rememberReads(reader, i)
 		switch c := &changes[i]; {
