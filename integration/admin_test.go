@@ -2,21 +2,16 @@ package integration
 
 import (
 	"io"
-	"net"
 	"net/http"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 )
 
 func TestTheAdminPortLivesAndStopsWithTheServer(t *testing.T) {
-	spare, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	_ = spare.Close()
-	_, port, _ := net.SplitHostPort(spare.Addr().String())
-	p, url := start(t, "--admin-port", port), "http://"+spare.Addr().String()
+	port := freePort()
+	p, url := start(t, "--admin-port", strconv.Itoa(port)), "http://"+local(port)
 	p.Connect().Expect("SET k v", "+OK")
 	for path, want := range map[string]string{"/": "<title>Gridis", "/readyz": "ok", "/metrics": `gridis_keys{tenant="default"} 1`} {
 		response, err := http.Get(url + path)

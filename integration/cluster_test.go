@@ -161,8 +161,7 @@ func TestTheClusterInTheReadme(t *testing.T) {
 	if !*withExamples {
 		t.Skip("needs -examples")
 	}
-	dir, first := t.TempDir(), freePort()
-	second, _ := freePort(), freePort()
+	dir, first := t.TempDir(), freePorts(3)
 	script, err := filepath.Abs("../examples/cluster.sh")
 	if err != nil {
 		t.Fatal(err)
@@ -179,5 +178,5 @@ func TestTheClusterInTheReadme(t *testing.T) {
 	})
 	expect(t, c.Set(t.Context(), "greeting", "hello", 0), "OK")
 	runIn(t, dir, "sh", "-c", "kill -9 $(cat 1.pid)")
-	expect(t, through(second).Get(t.Context(), "greeting"), "hello")
+	expect(t, through(first+1).Get(t.Context(), "greeting"), "hello")
 }

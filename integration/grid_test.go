@@ -3,7 +3,6 @@ package integration
 import (
 	"context"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"slices"
@@ -41,20 +40,6 @@ type node struct {
 	leaving atomic.Bool
 	shunned atomic.Bool // by workloads
 }
-
-var lastPort atomic.Int64
-
-// freePort is below the system's own choices, so that it stays free while its server is down.
-func freePort() int {
-	for {
-		port := 20000 + (os.Getpid()*200+int(lastPort.Add(1)))%12000
-		if listener, err := net.Listen("tcp", local(port)); err == nil && listener.Close() == nil {
-			return port
-		}
-	}
-}
-
-func local(port int) string { return "127.0.0.1:" + strconv.Itoa(port) }
 
 func newGrid(t *testing.T, flags ...string) *grid {
 	return &grid{t: t, flags: flags, wires: newSwitchboard(t)}

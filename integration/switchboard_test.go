@@ -36,7 +36,7 @@ func (s *switchboard) mend() {
 
 // proxy returns a port that leads to a member's address.
 func (s *switchboard) proxy(address string, member func() string) (port string) {
-	listener, err := net.Listen("tcp", local(freePort()))
+	listener, err := net.Listen("tcp", local(0))
 	if err != nil {
 		s.t.Fatal(err)
 	}
