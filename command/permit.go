@@ -156,9 +156,12 @@ func (c *Call) MayAccess(key []byte, access Access) bool {
 }
 
 // MayAccessEveryKey reports whether MayAccess holds for any key, so that there is no need to ask.
-func (c *Call) MayAccessEveryKey(access Access) bool {
+func (c *Call) MayAccessEveryKey(access Access) bool { return c.MayAccessKeysUnder("", access) }
+
+// MayAccessKeysUnder reports whether MayAccess holds for any key that starts with prefix.
+func (c *Call) MayAccessKeysUnder(prefix string, access Access) bool {
 	return slices.ContainsFunc(c.Client.rights().Selectors(), func(s *acl.Selector) bool {
-		return s.AllowsEveryKey(access.permission()) && s.AllowsCommand(c.Spec.id, c.Args)
+		return s.AllowsKeysUnder(prefix, access.permission()) && s.AllowsCommand(c.Spec.id, c.Args)
 	})
 }
 

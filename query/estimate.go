@@ -11,6 +11,7 @@ import (
 type candidate struct {
 	index *index
 	spans value.Spans
+	exact bool // the example asks for particular values
 	hits  int
 }
 

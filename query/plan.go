@@ -55,30 +55,48 @@ func (s *Search) Plan(shards store.Shards) (*Plan, error) {
 			continue
 		}
 		if demand, narrows := s.Example.Demand(x.attribute); narrows {
-			candidates = append(candidates, candidate{index: x, spans: demand.Spans()})
+			candidates = append(candidates, candidate{index: x, spans: demand.Spans(), exact: demand.Exact()})
 		}
 		if s.Limit > 0 && bytes.Equal(x.attribute, s.SortBy) {
 			order = x
 		}
 	}
-	if len(candidates) > 1 || len(candidates) == 1 && order != nil && order != candidates[0].index {
-		entries, err := s.estimate(candidates, p.Shards)
-		if err != nil {
-			return nil, err
+	method, x, err := s.choose(candidates, order, p.Shards)
+	if x != nil {
+		s.useIndex(p, method, x)
+	}
+	return p, err
+}
+
+// choose is between the indexes that narrow the search, and the one that has its order. It gives nil if there are none.
+func (s *Search) choose(candidates []candidate, order *index, shards store.Shards) (Method, *index, error) {
+	var best candidate
+	switch {
+	case len(candidates) == 0 || len(candidates) == 1 && candidates[0].index == order:
+		return InOrder, order, nil
+	case len(candidates) == 1 && order == nil:
+		best = candidates[0]
+	case !s.ReadsAllUnder(s.Keyset.Pattern.Prefix()):
+		// A plan shows in EXPLAIN, in cursors and in the order of results.
+		// If it followed the data, it would tell which values the hidden keys have.
+		if best = candidates[max(0, slices.IndexFunc(candidates, func(c candidate) bool { return c.exact }))]; best.exact && best.index != order {
+			order = nil
 		}
-		slices.SortStableFunc(candidates, func(a, b candidate) int { return a.hits - b.hits })
+	default:
+		entries, err := s.estimate(candidates, shards)
+		if err != nil {
+			return Scan, nil, err
+		}
+		best = slices.MinFunc(candidates, func(a, b candidate) int { return a.hits - b.hits })
 		// In order, one entry in entries/hits is a hit, and the shards together read about four pages' worth.
-		if hits := float64(candidates[0].hits); candidates[0].index != order && 4*float64(s.Limit)*float64(entries) >= hits*hits {
+		if hits := float64(best.hits); best.index != order && 4*float64(s.Limit)*float64(entries) >= hits*hits {
 			order = nil
 		}
 	}
-	switch {
-	case order != nil:
-		s.useIndex(p, InOrder, order)
-	case len(candidates) > 0:
-		p.Method, p.index, p.spans = Indexed, candidates[0].index, candidates[0].spans
+	if order != nil {
+		return InOrder, order, nil
 	}
-	return p, nil
+	return Indexed, best.index, nil
 }
 
 func (s *Search) useIndex(p *Plan, method Method, x *index) {

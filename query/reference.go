@@ -20,7 +20,10 @@ func (s *Search) ResolveHas(r *Registry, readable func(key []byte) bool, texts f
 		if !refers {
 			return fmt.Errorf("$has needs the keyset '%s' to have a REFERENCE to '%s'", children.Name, s.Keyset)
 		}
-		inner := &Search{Tx: s.Tx, Caller: s.Caller, Visible: readable, MaxResults: s.MaxResults, Keyset: children, Example: has.Example}
+		inner := &Search{
+			Tx: s.Tx, Caller: s.Caller, Visible: readable, ReadsAllUnder: s.ReadsAllUnder, MaxResults: s.MaxResults,
+			Keyset: children, Example: has.Example,
+		}
 		if err := inner.ResolveHas(r, readable, texts); err != nil {
 			return err
 		}

@@ -31,8 +31,10 @@ type Search struct {
 	Tx     *store.Tx
 	Caller Caller
 	// Visible says which keys exist as far as the caller is concerned.
-	Visible    func(key []byte) bool
-	MaxResults int
+	Visible func(key []byte) bool
+	// ReadsAllUnder says whether the caller may read every key that starts with prefix.
+	ReadsAllUnder func(prefix string) bool
+	MaxResults    int
 
 	Keyset  *Keyset
 	Example *example.Example

@@ -79,7 +79,8 @@ func (q *Query) open(c *command.Call, evaluate func(*query.Search, []byte) (quer
 	}
 	s := &query.Search{
 		Tx: c.Tx, Caller: c, MaxResults: settings.QueryResults, Keyset: k, Example: e,
-		Visible: func(key []byte) bool { return c.MayAccess(key, q.Access) },
+		Visible:       func(key []byte) bool { return c.MayAccess(key, q.Access) },
+		ReadsAllUnder: func(prefix string) bool { return c.MayAccessKeysUnder(prefix, command.Reads) },
 	}
 	if q.Shape != nil {
 		s.Shape = *q.Shape

@@ -124,6 +124,9 @@ func (p *Pattern) declare(declaration, after string) error {
 // String is the pattern as it was written.
 func (p *Pattern) String() string { return p.source }
 
+// Prefix is the text that all its keys start with.
+func (p *Pattern) Prefix() string { return p.pieces[0].literal }
+
 // Find returns the number of an attribute, or -1.
 func (p *Pattern) Find(name []byte) int {
 	for i := range p.Attributes {

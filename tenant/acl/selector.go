@@ -49,8 +49,14 @@ func (s *Selector) AllowsKey(key []byte, need Permission) bool {
 }
 
 // AllowsEveryKey is AllowsKey for keys that are not known yet.
-func (s *Selector) AllowsEveryKey(need Permission) bool {
-	return s.allKeys || slices.ContainsFunc(s.keys, func(p keyPattern) bool { return need&^p.grant == 0 && p.glob == "*" })
+func (s *Selector) AllowsEveryKey(need Permission) bool { return s.AllowsKeysUnder("", need) }
+
+// AllowsKeysUnder is AllowsKey for all the keys that start with prefix.
+func (s *Selector) AllowsKeysUnder(prefix string, need Permission) bool {
+	return s.allKeys || slices.ContainsFunc(s.keys, func(p keyPattern) bool {
+		stem, open := strings.CutSuffix(p.glob, "*")
+		return need&^p.grant == 0 && open && !strings.ContainsAny(stem, `?[\`) && strings.HasPrefix(prefix, stem)
+	})
 }
 
 // AllowsChannel reports whether a channel may be used. A pattern of channels must be one of the selector's own.
