@@ -19,6 +19,7 @@ type memory struct {
 	pool     *pool
 	reserved atomic.Int64
 	beside   atomic.Int64 // what the store's account was last told
+	peak     atomic.Int64
 
 	// goal, unless 0, is what upkeep must evict down to because the pool has shrunk.
 	goal      atomic.Int64
@@ -51,6 +52,15 @@ func (t *Tenant) UsedMemory() int64 {
 		account.SetBeside(beside)
 	}
 	return account.Used()
+}
+
+// PeakMemory takes a reading of the memory in use, and returns the highest so far.
+func (t *Tenant) PeakMemory(used int64) int64 {
+	for {
+		if peak := t.memory.peak.Load(); used <= peak || t.memory.peak.CompareAndSwap(peak, used) {
+			return max(peak, used)
+		}
+	}
 }
 
 // OutOfMemory reports whether the tenant, with any that share its limit, is over it.

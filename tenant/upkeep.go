@@ -54,7 +54,7 @@ func (u *upkeep) run() {
 		case <-compaction.C:
 			alloc.Trim()
 			for _, t := range u.registry.All() {
-				t.UsedMemory() // tells the pool of what has grown beside the keys
+				t.PeakMemory(t.UsedMemory()) // which also tells the pool of what has grown beside the keys
 				if t.Store.Fragmented() != 0 && t.compacting.TryLock() {
 					u.running.Go(func() { u.compact(t) })
 				}

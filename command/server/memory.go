@@ -13,7 +13,9 @@ import (
 
 func (r *report) memory() {
 	usage := r.Tx.Usage()
-	r.size("used_memory", usage.Used+r.Tenant.BytesBeside())
+	used := usage.Used + r.Tenant.BytesBeside()
+	r.size("used_memory", used)
+	r.size("used_memory_peak", r.Tenant.PeakMemory(used))
 	r.number("used_memory_overhead", r.Tenant.BytesBeside())
 	r.number("used_memory_dataset", usage.Used)
 	r.number("allocator_allocated", usage.Used)
