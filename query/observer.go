@@ -53,9 +53,9 @@ func (o *observer) Changing(e store.Entry, op store.Op, event string) {
 func (o *observer) Replacing(db, other int) {
 	o.settle()
 	if !o.tx.Replaying() && o.registry.listener != nil {
-		o.noteCleared(db)
+		o.noteCleared(db, other)
 		if other != db {
-			o.noteCleared(other)
+			o.noteCleared(other, db)
 		}
 	}
 }

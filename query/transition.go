@@ -121,9 +121,9 @@ func (o *observer) closeTransitions() {
 	}
 }
 
-// noteCleared passes over the empty databases that a FLUSHALL takes in.
-func (o *observer) noteCleared(db int) {
-	if db != o.tx.DB() && o.tx.Size(db).Keys == 0 {
+// noteCleared passes over the empty databases that a FLUSHALL takes in, but not one that a swap fills from other.
+func (o *observer) noteCleared(db, other int) {
+	if db != o.tx.DB() && o.tx.Size(db).Keys == 0 && o.tx.Size(other).Keys == 0 {
 		return
 	}
 	for _, k := range o.registry.All() {
