@@ -64,3 +64,13 @@ func (tx *Tx) Define(sort, name string, value []byte) {
 
 // Undefine records that a definition is gone.
 func (tx *Tx) Undefine(sort, name string) { tx.Define(sort, name, nil) }
+
+// Undefined reports whether the transaction has called Undefine on a definition, whatever it has done since.
+func (tx *Tx) Undefined(sort, name string) bool {
+	for i := range tx.changes {
+		if c := &tx.changes[i]; c.Op == OpDefine && len(c.Value) == 0 && string(c.Field) == sort && string(c.Key) == name {
+			return true
+		}
+	}
+	return false
+}

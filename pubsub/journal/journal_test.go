@@ -172,3 +172,16 @@ func TestEntriesBelongToTheirShards(t *testing.T) {
 		t.Errorf("stored entries of shards %b", seen)
 	}
 }
+
+func TestAJournalMadeAgainInOneTransactionHasAGap(t *testing.T) {
+	f := newFixture(t)
+	f.resize(1000)
+	_, cursor := f.page(journal.Now, 1)
+	f.add(0, []byte("lost"))
+	f.Resize(f.tx, "j", 0)
+	f.Resize(f.tx, "j", 1000)
+	f.resize(2000)
+	if p, _ := f.page(cursor, 1); !p.Gap {
+		t.Error("an entry was dropped with no gap")
+	}
+}

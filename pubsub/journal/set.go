@@ -46,7 +46,8 @@ func (s *Set) Resize(tx *store.Tx, name string, limit int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	origin := int64(s.IDs.Next(tx.Now(), 0))
-	if j := s.journals[name]; j != nil {
+	// One that tx has dropped is still here, but its cursors must find a gap in the next.
+	if j := s.journals[name]; j != nil && !tx.Undefined(HeaderSort, name) {
 		origin = j.origin
 	}
 	tx.Define(HeaderSort, name, header(limit, origin))
