@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"fmt"
 
 	"gridis/query/attribute"
@@ -11,6 +12,23 @@ import (
 // ResolveHas evaluates the example's $has clauses, which must come before any other use of it.
 // The entries that refer are those that readable admits. texts runs Texts over all shards, for each clause in turn.
 func (s *Search) ResolveHas(r *Registry, readable func(key []byte) bool, texts func(inner *Search, name []byte) (Texts, error)) error {
+	// The example keeps what every clause finds, so the limit is on their sum.
+	found := 0
+	return s.resolveHas(r, readable, func(inner *Search, name []byte) (Texts, error) {
+		references, err := texts(inner, name)
+		found += len(references)
+		return references, cmp.Or(err, s.checkReferences(found))
+	})
+}
+
+func (s *Search) checkReferences(found int) error {
+	if found > s.MaxResults {
+		return fmt.Errorf("$has finds more than %d references (query-max-results); narrow its example", s.MaxResults)
+	}
+	return nil
+}
+
+func (s *Search) resolveHas(r *Registry, readable func(key []byte) bool, texts func(inner *Search, name []byte) (Texts, error)) error {
 	for _, has := range s.Example.Has {
 		children, err := r.Named(has.Keyset)
 		if err != nil {
@@ -24,7 +42,7 @@ func (s *Search) ResolveHas(r *Registry, readable func(key []byte) bool, texts f
 			Tx: s.Tx, Caller: s.Caller, Visible: readable, ReadsAllUnder: s.ReadsAllUnder, MaxResults: s.MaxResults,
 			Keyset: children, Example: has.Example,
 		}
-		if err := inner.ResolveHas(r, readable, texts); err != nil {
+		if err := inner.resolveHas(r, readable, texts); err != nil {
 			return err
 		}
 		references, err := texts(inner, []byte(name))
@@ -48,12 +66,7 @@ func (s *Search) Texts(name []byte, shards store.Shards) (Texts, error) {
 				texts[string(text)] = struct{}{}
 				return false
 			})
-		}, func() error {
-			if len(texts) > s.MaxResults {
-				return fmt.Errorf("$has finds more than %d references (query-max-results); narrow its example", s.MaxResults)
-			}
-			return nil
-		})
+		}, func() error { return s.checkReferences(len(texts)) })
 	})
 }
 
