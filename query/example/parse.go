@@ -82,6 +82,9 @@ func (p *parser) object(node gjson.Result, path []byte) condition {
 		switch {
 		case (compares || name == "$exists") && path == nil:
 			p.fail(`%s needs an attribute, as in {"age":{"%[1]s":...}}`, name)
+		case compares && own != nil && slices.ContainsFunc(own.tests, func(t test) bool { return t.operator == operator }):
+			// A plan intersects a leaf's tests one by one, so they must be few.
+			p.fail("%s is given twice for '%.64s'", name, path)
 		case compares && own == nil:
 			own = &leaf{name: path}
 			all = append(all, own)
