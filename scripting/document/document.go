@@ -1,6 +1,6 @@
 // Package document reads and edits a JSON object by dotted path, and leaves the rest of its text as it is.
 //
-// Each part of a path is a member's name or an array's index, and has no other syntax.
+// Each part of a path is a member's name or an array's index, and has no other syntax. A name may have dots of its own.
 package document
 
 import (
@@ -86,17 +86,22 @@ type place struct {
 }
 
 func (o Object) locate(path string) (place, error) {
-	parts := strings.SplitN(path, ".", maxParts+1)
-	if len(parts) > maxParts {
+	if strings.Count(path, ".") >= maxParts {
 		return place{}, fmt.Errorf("a path has at most %d parts", maxParts)
 	}
 	if !utf8.ValidString(path) {
 		return place{}, errors.New("the path is not UTF-8")
 	}
 	value := gjson.Parse(string(o))
-	for i, part := range parts {
+	var parts []string
+	for more := true; more; {
+		part, repeated := firstPart(value, path)
+		path, more = strings.CutPrefix(path[len(part):], ".")
 		escaped := gjson.Escape(part)
 		switch {
+		case repeated:
+			// We would use the first, queries use both, and most readers of JSON use the last.
+			return place{}, fmt.Errorf("the name '%.64s' comes twice in one object", part)
 		case part == "":
 			return place{}, errors.New("a part of the path is empty")
 		case value.IsArray():
@@ -104,13 +109,32 @@ func (o Object) locate(path string) (place, error) {
 			if index, isIndex := resp.ParseInt([]byte(part)); !isIndex || index < 0 || index > value.Get("#").Int() {
 				return place{obstacle: fmt.Errorf("'%.64s' is not an index in the array, or just past its end", part)}, nil
 			}
-			parts[i] = part
+			parts = append(parts, part)
 		case value.IsObject() || value.Type == gjson.Null:
-			parts[i] = ":" + escaped // a name, even if it is all digits
+			parts = append(parts, ":"+escaped) // a name, even if it is all digits
 		default:
 			return place{obstacle: fmt.Errorf("the path leads through %.64s, which is not an object", value.Raw)}, nil
 		}
 		value = value.Get(escaped)
 	}
 	return place{value: value, path: strings.Join(parts, ".")}, nil
+}
+
+// firstPart is the longest of value's names that path starts with, or else path up to its first dot.
+func firstPart(value gjson.Result, path string) (part string, repeated bool) {
+	part, _, _ = strings.Cut(path, ".")
+	if !value.IsObject() {
+		return part, false
+	}
+	times := 0
+	value.ForEach(func(name, _ gjson.Result) bool {
+		switch rest, starts := strings.CutPrefix(path, name.Str); {
+		case name.Str == part:
+			times++
+		case starts && len(name.Str) > len(part) && (rest == "" || rest[0] == '.'):
+			part, times = name.Str, 1
+		}
+		return true
+	})
+	return part, times > 1
 }
