@@ -162,6 +162,21 @@ func bindAction(c *command.Call, a *scheduler.Action) error {
 
 // blocks lets through a command that waits only when it is given the BLOCK option, and is not.
 func blocks(r command.Request) bool {
-	return r.Spec.Is(command.Blocking) && (!strings.Contains(r.Spec.Syntax, "[BLOCK ") ||
-		slices.ContainsFunc(r.Args(), func(arg []byte) bool { return command.Is(arg, "BLOCK") }))
+	if !r.Spec.Is(command.Blocking) || !strings.Contains(r.Spec.Syntax, "[BLOCK ") {
+		return r.Spec.Is(command.Blocking)
+	}
+	// A keyset, an attribute, a group or a stream may be named "block" too.
+	args := r.Args()
+	firstOption := slices.IndexFunc(strings.Fields(r.Spec.Syntax), func(word string) bool { return word != strings.ToLower(word) })
+	for i := firstOption; i < len(args) && !command.Is(args[i], "STREAMS"); i++ {
+		switch {
+		case command.Is(args[i], "BLOCK"):
+			return true
+		case command.Is(args[i], "GROUP"):
+			i += 2
+		case command.Is(args[i], "SORTBY"):
+			i++
+		}
+	}
+	return false
 }
