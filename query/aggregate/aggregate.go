@@ -94,14 +94,29 @@ func (t *Table) Add(v *attribute.View) {
 		if column.Function == Count {
 			continue
 		}
-		v.Any(attribute.Scope{}, column.Attribute, func(text []byte) bool {
-			v.Work += len(t.members)
-			for _, g := range t.members {
-				t.put(&g.Cells[i], column.Function, text)
+		if len(t.members) == 1 {
+			t.putAll(&t.members[0].Cells[i], column, v)
+			continue
+		}
+		// Giving each value to each group would take the square of an array's length, under one lock.
+		var own Cell
+		t.putAll(&own, column, v)
+		t.distinct -= len(own.texts)
+		for _, g := range t.members {
+			v.Work += 1 + len(own.texts)
+			if t.mergeCell(&g.Cells[i], column.Function, &own); t.distinct > t.Limit {
+				break
 			}
-			return t.distinct > t.Limit
-		})
+		}
 	}
+}
+
+func (t *Table) putAll(c *Cell, column Column, v *attribute.View) {
+	v.Any(attribute.Scope{}, column.Attribute, func(text []byte) bool {
+		v.Work++
+		t.put(c, column.Function, text)
+		return len(c.texts) > t.Limit
+	})
 }
 
 // Merge adds a table of other entries, made for the same Request.
@@ -143,13 +158,16 @@ func (t *Table) group(text []byte) *Group {
 
 func (t *Table) mergeGroup(g, other *Group) {
 	g.Entries += other.Entries
-	for i, from := range other.Cells {
-		cell, function := &g.Cells[i], t.Columns[i].Function
-		if cell.sum.merge(&from.sum); from.Extreme != nil {
-			t.put(cell, function, from.Extreme)
-		}
-		for text := range from.texts {
-			t.put(cell, function, []byte(text))
-		}
+	for i := range other.Cells {
+		t.mergeCell(&g.Cells[i], t.Columns[i].Function, &other.Cells[i])
+	}
+}
+
+func (t *Table) mergeCell(cell *Cell, function Function, from *Cell) {
+	if cell.sum.merge(&from.sum); from.Extreme != nil {
+		t.put(cell, function, from.Extreme)
+	}
+	for text := range from.texts {
+		t.put(cell, function, []byte(text))
 	}
 }
