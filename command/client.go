@@ -24,7 +24,7 @@ type Transport interface {
 	// Abort is Wake, and also gives up on any write that is waiting.
 	Abort()
 	// HandOver says that the Feed under way will wait or run long. From then on
-	// the transport must serve its other clients, and look out for a Hangup.
+	// the transport must serve its other clients, and look out for a Hangup. It may do so unasked.
 	HandOver()
 }
 

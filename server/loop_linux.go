@@ -21,6 +21,7 @@ type loop struct {
 	epoll, bell int    // bell is an eventfd
 	idle        func() // is called before each wait
 	stopped     chan struct{}
+	baton
 
 	// Only the loop's present goroutine uses these.
 	sockets map[int32]*socket
@@ -71,7 +72,9 @@ func startLoop(idle func()) (*loop, error) {
 		return nil, errors.Join(err, unix.Close(epoll), unix.Close(bell))
 	}
 	l := &loop{epoll: epoll, bell: bell, idle: idle, stopped: make(chan struct{}), sockets: map[int32]*socket{}}
+	l.fed = make(chan struct{}, 1)
 	go l.run()
+	go l.guard()
 	return l, nil
 }
 
@@ -168,6 +171,7 @@ func (l *loop) stop() {
 	l.ring()
 	l.mu.Unlock()
 	<-l.stopped
+	close(l.fed)
 	l.asleep = false
 	_, _ = unix.Close(l.bell), unix.Close(l.epoll)
 }

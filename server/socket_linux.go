@@ -17,7 +17,7 @@ type socket struct {
 	done   func()
 	fd     int
 
-	feeder   *worker // of the Feed under way, or the last
+	turn     uint64 // the loop's, in the Feed under way
 	interest uint32
 	away     bool // a Feed has handed over and not yet returned
 	inputs   uint32
@@ -47,11 +47,7 @@ func (s *socket) Wake() { s.loop.notify(s, hasOutput) }
 
 func (s *socket) Abort() { s.Wake() }
 
-// HandOver is called by the loop's goroutine, and is the last thing that it does as such.
-func (s *socket) HandOver() {
-	s.away, s.feeder.handedOver = true, true
-	go s.loop.run()
-}
+func (s *socket) HandOver() { s.loop.handOver(s.turn) }
 
 func (s *socket) notice(kind noticeKind) {
 	switch {
@@ -103,8 +99,7 @@ func (s *socket) read(w *worker) {
 	n, errno := transfer(unix.SYS_RECVFROM, s.fd, w.input[:], 0)
 	switch {
 	case n > 0:
-		s.feeder = w
-		s.client.Feed(w.workspace, w.input[:n])
+		w.handedOver = !s.loop.feed(s, w, w.input[:n])
 	case errno == 0:
 		s.client.EndOfInput()
 		s.inputs = 0
@@ -152,9 +147,12 @@ func (s *socket) close() {
 	}
 }
 
+// release leaves the loop, because a client's Close takes its tenant's locks.
 func (s *socket) release() {
-	s.client.Close()
-	s.done()
+	go func() {
+		s.client.Close()
+		s.done()
+	}()
 }
 
 // transfer calls sendto or recvfrom without telling Go's scheduler, as the socket never blocks.
