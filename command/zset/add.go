@@ -37,6 +37,7 @@ func offer(c *command.Call, r addOptions) error {
 	if r.Increment {
 		return increment(c, &z, zset.Element{Member: pairs[1], Score: scores[0]}, r.Rule)
 	}
+	r.Batch = len(scores)
 	count := 0
 	for i, score := range scores {
 		_, outcome := z.Offer(zset.Element{Member: pairs[2*i+1], Score: score}, r.Rule)

@@ -46,7 +46,7 @@ type packedElement struct {
 func (e Element) pack() packedElement {
 	for places, scale := range unitsInOne {
 		units := math.Round(e.Score * scale)
-		if math.Abs(units) >= 1<<55 || units/scale != e.Score {
+		if math.Abs(units) >= 1<<55 || units/scale != e.Score || isNegativeZero(e.Score) {
 			continue
 		}
 		n := int64(units)
@@ -57,6 +57,8 @@ func (e Element) pack() packedElement {
 	}
 	return packedElement{e.Member, math.Float64bits(e.Score), floatTag}
 }
+
+func isNegativeZero(score float64) bool { return score == 0 && math.Signbit(score) }
 
 func (p packedElement) size() int { return 1 + scoreSize(p.tag) + pack.Size(len(p.member)) }
 

@@ -7,6 +7,7 @@ type Rule struct {
 	OnlyNew, OnlyExisting bool
 	OnlyHigher, OnlyLower bool // than the member's present score, if it has one
 	Increment             bool // the score is added to the present one
+	Batch                 int  // how many elements the command offers, if more than one
 }
 
 // Outcome is what became of an offered element.
@@ -28,7 +29,7 @@ func (z *SortedSet) Offer(e Element, rule Rule) (float64, Outcome) {
 	case found && rule.OnlyNew, !found && rule.OnlyExisting:
 		return 0, Refused
 	case !found:
-		z.Put(e)
+		z.putOffered(e, rule, true)
 		return e.Score, Added
 	case rule.Increment:
 		e.Score += present
@@ -41,6 +42,15 @@ func (z *SortedSet) Offer(e Element, rule Rule) (float64, Outcome) {
 	case e.Score == present:
 		return e.Score, Unchanged
 	}
-	z.Put(e)
+	z.putOffered(e, rule, false)
 	return e.Score, Updated
+}
+
+// putOffered stores negative zero as Redis does: with its sign in a large set, and without it in a packed one.
+// That is decided before the change is recorded, so that a replay gives the same score however it packs the set.
+func (z *SortedSet) putOffered(e Element, rule Rule, isNew bool) {
+	if isNegativeZero(e.Score) && z.large() == nil && z.packs(rule.Batch, nil) && (!isNew || z.packs(z.Len()+1, e.Member)) {
+		e.Score = 0
+	}
+	z.Put(e)
 }

@@ -2,6 +2,7 @@ package zset
 
 import (
 	"math"
+	"slices"
 
 	"gridis/store"
 )
@@ -26,24 +27,26 @@ func Apply(e store.Entry, c *store.Change) {
 	}
 }
 
-// Put adds a member or changes its score, and reports whether it is new. Negative zero is stored as zero.
+// Put adds a member or changes its score, and reports whether it is new.
 func (z *SortedSet) Put(e Element) (added bool) {
-	if e.Score == 0 {
-		e.Score = 0
-	}
 	z.Record(store.Change{Op: OpSet, Kind: store.SortedSet, Field: e.Member, N: int64(math.Float64bits(e.Score))})
 	z.Create(store.SortedSet)
 	z.Tx().Work(1)
 	if z.large() == nil {
-		limits := z.Tx().Packing()
 		at, size, rank := z.packed().find(e.Member)
-		if size > 0 || rank < limits.SortedSetMembers && len(e.Member) <= limits.SortedValueBytes {
+		if size > 0 || z.packs(rank+1, e.Member) {
 			z.putPacked(e, at, size)
 			return size == 0
 		}
 		z.unpack()
 	}
 	return z.largeToChange(e.Member).put(e)
+}
+
+// packs reports whether a set of so many members, with this one among them, is small enough to be packed.
+func (z *SortedSet) packs(count int, member []byte) bool {
+	limits := z.Tx().Packing()
+	return count <= limits.SortedSetMembers && len(member) <= limits.SortedValueBytes
 }
 
 // Remove reports whether the member was there. The key goes with its last member.
@@ -103,7 +106,11 @@ func Replace(tx *store.Tx, key []byte, elements []Element) {
 		detach(elements)
 		z.Clear()
 	}
+	large := slices.ContainsFunc(elements, func(e Element) bool { return !z.packs(len(elements), e.Member) })
 	for _, e := range elements {
+		if isNegativeZero(e.Score) && !large {
+			e.Score = 0 // as in Offer
+		}
 		z.Put(e)
 	}
 }
