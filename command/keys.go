@@ -15,6 +15,7 @@ type Access string
 const (
 	Inspects   Access = "RO"               // shows only facts about it, such as its length
 	Reads      Access = "RO access"        // shows its contents, or copies them
+	Refreshes  Access = "RW access"        // shows its contents, and may update a cache within it
 	Inserts    Access = "RW insert"        // only adds to it
 	Changes    Access = "RW update"        // may replace some contents, and shows none
 	Updates    Access = "RW access update" // may replace contents, and shows some

@@ -34,7 +34,7 @@ func (a Access) permission() (need acl.Permission) {
 	if strings.Contains(string(a), "access") {
 		need = acl.Read
 	}
-	if !strings.HasPrefix(string(a), "RO") {
+	if a != Inspects && a != Reads && a != Refreshes {
 		need |= acl.Write
 	}
 	return need

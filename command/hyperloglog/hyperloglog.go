@@ -13,7 +13,7 @@ var Family = command.Family{Name: "hyperloglog", Category: "hyperloglog", Comman
 		Flags: command.Write | command.DenyOOM | command.Fast, Keys: command.Key(command.Inserts),
 		Summary: "Shows items to a HyperLogLog, and tells whether that changed it."},
 	{Name: "PFCOUNT", Syntax: "key...", Run: worded(count),
-		Flags: command.ReadOnly | command.MayReplicate, Keys: command.EveryKey("RW access"),
+		Flags: command.ReadOnly | command.MayReplicate, Keys: command.EveryKey(command.Refreshes),
 		Summary: "Estimates how many distinct items some HyperLogLogs have seen between them."},
 	{Name: "PFMERGE", Syntax: "destination [source...]", Run: worded(merge), Event: "pfadd",
 		Flags:   command.Write | command.DenyOOM,
