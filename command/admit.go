@@ -30,7 +30,7 @@ func (cl *Client) admit(p *pending) error {
 	}
 	if cl.tenant.Pause.Active() {
 		// The user's rights may change during the pause.
-		if err := cmp.Or(cl.sitOutPause(p.Spec), cl.Permits(p.Request)); err != nil {
+		if err := cmp.Or(cl.sitOutPause(p.Request), cl.Permits(p.Request)); err != nil {
 			return err
 		}
 	}

@@ -6,7 +6,11 @@
 // signals nobody, since all that follows from a write follows from its changes.
 package command
 
-import "strings"
+import (
+	"strings"
+
+	"gridis/tenant"
+)
 
 // Family is a group of commands, as in COMMAND DOCS.
 type Family struct {
@@ -36,6 +40,8 @@ type Spec struct {
 	Category string
 	// Public, in a Secret command, picks the arguments that may be shown after all.
 	Public func(args [][]byte, i int) bool
+	// OnlyReads, in a MayReplicate command, picks the requests that CLIENT PAUSE WRITE lets through. It has every shard.
+	OnlyReads func(t *tenant.Tenant, args [][]byte) bool
 	// Run is the handler. If it returns an error, that replaces whatever it
 	// replied. Its changes stay, so it checks everything before it writes.
 	Run func(*Call) error

@@ -4,6 +4,8 @@ import (
 	"runtime"
 	"slices"
 	"time"
+
+	"gridis/store"
 )
 
 // host is the one place where a client waits or runs long. It implements store.Host.
@@ -52,9 +54,18 @@ func (cl *Client) whileParked(wait func()) {
 	cl.skipMeter()
 }
 
-func (cl *Client) sitOutPause(s *Spec) error {
-	writes := func(r Request) bool { return r.Spec.Is(Write | MayReplicate) }
-	held := writes(Request{Spec: s}) || s.id == "exec" && cl.Multi != nil && slices.ContainsFunc(cl.Multi.Queue, writes)
+// mayWrite reports whether CLIENT PAUSE WRITE holds a request back.
+func (cl *Client) mayWrite(r Request) bool {
+	onlyReads := false
+	if r.Spec.OnlyReads != nil {
+		// While a script holds up the tenant there is no telling, so the request counts as a write.
+		_ = cl.tx.Run(store.AllShards, func() { onlyReads = r.Spec.OnlyReads(cl.tenant, r.Args()) })
+	}
+	return r.Spec.Is(Write|MayReplicate) && !onlyReads
+}
+
+func (cl *Client) sitOutPause(r Request) error {
+	held := cl.mayWrite(r) || r.Spec.id == "exec" && cl.Multi != nil && slices.ContainsFunc(cl.Multi.Queue, cl.mayWrite)
 	for over := cl.tenant.Pause.Holds(held); over != nil; over = cl.tenant.Pause.Holds(held) {
 		cl.whileParked(func() {
 			select {

@@ -79,6 +79,15 @@ func (s *Scripts) Knows(digest []byte) bool {
 	return heardOf || s.Find(digest) != nil
 }
 
+// Flags is what the script with this digest declares, or no flags if there is no such script.
+func (s *Scripts) Flags(digest []byte) Flags {
+	if script := s.Find(digest); script != nil {
+		return script.Flags
+	}
+	source, _ := s.heard.find(string(digest))
+	return FlagsOf(source)
+}
+
 // Cache returns the script with this source, compiling it if it is new.
 func (s *Scripts) Cache(call *Call, source []byte) (*Script, error) {
 	if script := s.bySource[string(source)]; script != nil {

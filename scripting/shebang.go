@@ -56,6 +56,12 @@ func splitShebang(source string) (words []string, body string) {
 	return words, source[end:]
 }
 
+// FlagsOf is what a script's source declares, or no flags if its shebang is malformed.
+func FlagsOf(source string) Flags {
+	flags, _, _ := scriptFlags(source) // running it reports the error
+	return flags
+}
+
 // scriptFlags reads "#!lua flags=a,b", if the source starts with it.
 func scriptFlags(source string) (flags Flags, body string, err error) {
 	if !strings.HasPrefix(source, "#!") {

@@ -119,7 +119,11 @@ func (tx *Tx) peekAt(e *Entry, db int, place *Place) {
 		e.load()
 	}
 	if e.record != nil && e.record[0]&(hasDeadline|hasElementDeadline) != 0 && e.record.due() < tx.now {
-		e.expire()
+		if tx.hold.on {
+			e.expireUndoably()
+		} else {
+			e.expire()
+		}
 	}
 	tx.Work(1 + len(e.payload)/bytesPerStep)
 }

@@ -35,6 +35,7 @@ type Tx struct {
 	places     []Place
 	work       int
 	deliberate bool
+	hold       expiryHold
 
 	details     details
 	event       string
@@ -110,6 +111,9 @@ func (tx *Tx) Commit() ([]Change, *Commit) {
 }
 
 func (tx *Tx) finish() []Change {
+	if tx.hold.on {
+		tx.endHold()
+	}
 	if tx.savepoints != 0 {
 		panic("store: commit with a savepoint open")
 	}
@@ -168,7 +172,7 @@ func recycle[T Change | func()](buffer []T) []T {
 // Unlock gives up the locks. Any changes must have been committed.
 func (tx *Tx) Unlock() {
 	tx.heldUp |= tx.store.unlock(tx.locked)
-	tx.locked = 0
+	tx.locked, tx.hold.on = 0, false
 }
 
 func (s *Store) unlock(shards Shards) (heldUp Shards) {

@@ -28,6 +28,14 @@ func (t *Tenant) NewTx(host store.Host) *Tx {
 // Lock starts a transaction, after any blocked clients that have first claim on
 // the shards' keys. It fails if a script is holding up the tenant, or with ErrStandby.
 func (tx *Tx) Lock(shards store.Shards) error {
+	err := tx.lockInTurn(shards)
+	if err == nil && tx.tenant.Pause.Active() {
+		tx.HoldExpiry()
+	}
+	return err
+}
+
+func (tx *Tx) lockInTurn(shards store.Shards) error {
 	for {
 		if err := tx.lock(shards); err != nil {
 			return err
@@ -105,7 +113,7 @@ func (tx *Tx) Unlock() {
 func (tx *Tx) Run(shards store.Shards, work func()) error {
 	defer func(serves store.Shards) { tx.Serves = serves }(tx.Serves)
 	tx.Serves = 0
-	if err := tx.Lock(shards); err != nil {
+	if err := tx.lockInTurn(shards); err != nil {
 		return err
 	}
 	work()

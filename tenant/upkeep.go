@@ -68,7 +68,12 @@ func (u *upkeep) run() {
 func (u *upkeep) expire(t *Tenant) {
 	defer t.expiring.Unlock()
 	t.Store.BeginExpiry()
-	if !u.inSteps(t, store.AllShards, (*store.Tx).ExpireSome) {
+	paused := false
+	step := func(tx *store.Tx, shard int) (more bool) {
+		paused = paused || t.Pause.Active()
+		return !paused && tx.ExpireSome(shard)
+	}
+	if !u.inSteps(t, store.AllShards, step) || paused {
 		t.Store.PostponeExpiry()
 	}
 }

@@ -19,10 +19,10 @@ var (
 
 // Family declares the commands. A script may touch keys that it does not declare, so it locks the whole tenant.
 var Family = command.Family{Name: "scripting", Category: "scripting", Commands: []command.Spec{
-	{Name: "EVAL", Syntax: "script" + keysAndArgs, Run: eval,
+	{Name: "EVAL", Syntax: "script" + keysAndArgs, Run: eval, OnlyReads: sourceOnlyReads,
 		Flags: runs, Keys: updatedKeys, Scope: command.ScopeTenant,
 		Summary: "Runs Lua source, with nothing else running in the tenant."},
-	{Name: "EVALSHA", Syntax: "sha1" + keysAndArgs, Run: evalDigest,
+	{Name: "EVALSHA", Syntax: "sha1" + keysAndArgs, Run: evalDigest, OnlyReads: digestOnlyReads,
 		Flags: runs, Keys: updatedKeys, Scope: command.ScopeTenant,
 		Summary: "Runs a script that the server has, by the SHA-1 of its source."},
 	{Name: "EVAL_RO", Syntax: "script" + keysAndArgs, Run: eval,
@@ -48,7 +48,7 @@ var Family = command.Family{Name: "scripting", Category: "scripting", Commands: 
 		Flags:   command.NoScript,
 		Summary: "Accepts only NO: there is no debugger."},
 
-	{Name: "FCALL", Syntax: "function" + keysAndArgs, Run: callFunction,
+	{Name: "FCALL", Syntax: "function" + keysAndArgs, Run: callFunction, OnlyReads: functionOnlyReads,
 		Flags: runs, Keys: updatedKeys, Scope: command.ScopeTenant,
 		Summary: "Runs a function, with nothing else running in the tenant."},
 	{Name: "FCALL_RO", Syntax: "function" + keysAndArgs, Run: callFunction,
