@@ -70,7 +70,9 @@ type Receiver interface {
 type GridStatus struct {
 	Cluster string
 	// Healthy says that every partition can be written.
-	Healthy    bool
+	Healthy bool
+	// Hung says that this member leads a group that has been stuck for so long that only a restart is likely to help.
+	Hung       bool
 	Moving     int // replicas and leaderships that are not yet where they belong
 	Members    []MemberStatus
 	Partitions []PartitionStatus
@@ -93,6 +95,7 @@ type PartitionStatus struct {
 	Moving          int
 	Keys            int64
 	Commit, Applied uint64
+	Stuck           bool // it has a leader, but requests get no answer
 }
 
 // Errors that only a cluster gives.
