@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"path/filepath"
 
@@ -18,61 +17,60 @@ import (
 // checkImport refuses an import that would not happen, since only a new directory is filled.
 func checkImport(s *conf.Settings, dir disk.Dir) error {
 	isNew, err := persist.IsNew(dir)
-	if err == nil && !isNew && s.Import != "" {
+	if err == nil && !isNew && len(s.Import) > 0 {
 		return fmt.Errorf("--import needs a new data directory, and %s is in use: drop --import, or give another --dir", s.Dir)
 	}
 	return err
 }
 
-// importer returns what gives a new server its first data: the RDB file that the
-// settings name, or else one that Redis left in the directory, or else nothing.
+// importer returns what gives a new server its first data: the RDB files that the
+// settings name, or else one that Redis has left, or else nothing.
 func importer(engine *command.Engine) (fill func() error) {
 	return func() error {
-		path, err := findDump(engine.Settings())
-		if err != nil || path == "" {
+		paths, err := findDumps(engine.Settings())
+		if err != nil {
 			return err
 		}
-		if err := importFile(engine, path); err != nil {
-			return fmt.Errorf("cannot import %s: %w", path, err)
-		}
-		return nil
+		return dump.Import(engine, paths...)
 	}
 }
 
-func findDump(s *conf.Settings) (path string, err error) {
-	exists := func(name string) bool {
-		_, err := os.Stat(filepath.Join(s.Dir, name))
-		return name != "" && !errors.Is(err, os.ErrNotExist)
+func exists(dir, name string) bool {
+	_, err := os.Stat(filepath.Join(dir, name))
+	return name != "" && !errors.Is(err, os.ErrNotExist)
+}
+
+// redisDirs lists where Redis's files may be. Given no dir, Redis keeps them in the working directory.
+func redisDirs(s *conf.Settings) []string {
+	if s.DirGiven {
+		return []string{s.Dir}
 	}
-	if s.Import != "" || exists(snapshot.Prefix) || s.MemoryOnly() && !exists(s.DumpName) {
+	return []string{s.Dir, "."}
+}
+
+func findDumps(s *conf.Settings) (paths []string, err error) {
+	if len(s.Import) > 0 || exists(s.Dir, snapshot.Prefix) {
 		return s.Import, nil
 	}
-	path = filepath.Join(s.Dir, s.DumpName)
-	for _, name := range []string{s.AOFDirName, s.AOFName} {
-		if exists(name) {
-			return "", fmt.Errorf("%s is Redis's append-only log, which Gridis cannot read, and may have writes that a dump lacks: "+
-				"run SAVE in Redis, stop it, and start Gridis once with --import %s", filepath.Join(s.Dir, name), path)
+	for _, dir := range redisDirs(s) {
+		path, found := filepath.Join(dir, s.DumpName), exists(dir, s.DumpName)
+		for _, name := range []string{s.AOFDirName, s.AOFName} {
+			if exists(dir, name) && (found || !s.MemoryOnly()) {
+				return nil, fmt.Errorf("%s is Redis's append-only log, which Gridis cannot read, and may have writes that a dump lacks: "+
+					"run SAVE in Redis, stop it, and start Gridis once with --import %s", filepath.Join(dir, name), path)
+			}
+		}
+		if found {
+			return []string{path}, nil
 		}
 	}
-	if exists(s.DumpName) {
-		return path, nil
-	}
-	return "", nil
+	return nil, nil
 }
 
-func importFile(engine *command.Engine, path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
+// findACLFile points a relative aclfile at the one that Redis used, unless the data directory has its own.
+func findACLFile(s *conf.Settings) (err error) {
+	if !s.DirGiven && !filepath.IsAbs(s.ACLFile) && !exists(s.Dir, s.ACLFile) && exists(".", s.ACLFile) {
+		s.ACLFile, err = filepath.Abs(s.ACLFile)
 	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	if !info.Mode().IsRegular() {
-		return errors.New("it is a directory or a pipe, not a file")
-	}
-	slog.Info("importing", "file", path)
-	return dump.Import(engine, file, info.Size())
+	return err
 }

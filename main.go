@@ -56,6 +56,9 @@ func serve(args []string) (err error) {
 	// A loop that sleeps in epoll_wait holds on to its P for a while, so keep one for everything else.
 	runtime.GOMAXPROCS(max(cores, settings.EventLoops+1))
 
+	if err := findACLFile(settings); err != nil {
+		return err
+	}
 	p := &process{settings: settings, log: log}
 	if p.listeners, settings.Port, err = server.Listen(endpoints(settings)); err != nil {
 		return err

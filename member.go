@@ -84,11 +84,11 @@ func memberOptions(s *conf.Settings, dir disk.Dir) (o cluster.Options, err error
 		return o, errors.New("a member of a cluster needs its log, so --appendonly no cannot be given")
 	case s.ClusterInit && s.ClusterJoin != "":
 		return o, errors.New("--cluster-init and --cluster-join cannot both be given: only the first member founds the cluster")
-	case s.Import != "" && !s.ClusterInit:
+	case len(s.Import) > 0 && !s.ClusterInit:
 		return o, errors.New("in a cluster, --import goes only with --cluster-init")
 	}
 	o = cluster.Options{
-		Dir: dir, Found: s.ClusterInit, Recover: s.ClusterRecover, Import: s.Import != "", Dial: new(net.Dialer).DialContext,
+		Dir: dir, Found: s.ClusterInit, Recover: s.ClusterRecover, Import: len(s.Import) > 0, Dial: new(net.Dialer).DialContext,
 		Spread: s.Placement == "spread", NearCacheBytes: int64(s.NearCacheBytes),
 	}
 	if o.Secret, err = clusterSecret(s); err != nil {

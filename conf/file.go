@@ -38,6 +38,9 @@ func (s *Settings) readFile(path string) error {
 			_ = setting.Set(r.resolve(value)) // any text will do
 		}
 	}
+	for i, path := range s.Import {
+		s.Import[i] = r.resolve(path)
+	}
 	return nil
 }
 

@@ -118,5 +118,12 @@ func (s *Settings) give(name string, words []string) error {
 	case len(words) > 1 && !setting.List:
 		return errors.New("it takes one value; put quotes around one that has spaces")
 	}
+	s.DirGiven = s.DirGiven || name == "dir"
+	if list, isList := setting.Value.(pathList); isList {
+		for _, path := range words {
+			_ = list.Set(path) // any text will do
+		}
+		return nil
+	}
 	return setting.Set(value)
 }

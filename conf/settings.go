@@ -12,7 +12,7 @@ type Settings struct {
 	Port          int
 	Bind          string
 	Dir           string
-	Import        string
+	Import        []string
 	RequirePass   string
 	ProtectedMode bool
 	Databases     int
@@ -71,6 +71,8 @@ type Settings struct {
 
 	// File is the absolute path of the redis.conf that was read, if any.
 	File string
+	// DirGiven says that Dir is not just the default.
+	DirGiven bool
 	// Unused names the settings given that have no effect.
 	Unused []string
 
@@ -92,8 +94,8 @@ func (s *Settings) All() []Setting {
 			Help: "addresses to listen on; * is all of them, and a leading - makes one optional"},
 		{Name: "dir", Scope: Startup, Default: "./gridis-data", Value: text{&s.Dir},
 			Help: "the data directory"},
-		{Name: "import", Scope: Startup, Path: true, Unwritten: true, Value: text{&s.Import},
-			Help: "an RDB file of Redis or Valkey, to load into a server that has no data yet"},
+		{Name: "import", Scope: Startup, List: true, Unwritten: true, Value: pathList{&s.Import},
+			Help: "RDB files of Redis or Valkey, to load into a server that has no data yet; each use adds to them"},
 		{Name: "dbfilename", Scope: Startup, Default: "dump.rdb", Value: text{&s.DumpName},
 			Help: "an RDB file that is imported if it lies in a new data directory"},
 		{Name: "appendfilename", Scope: Startup, Default: "appendonly.aof", Value: text{&s.AOFName},

@@ -4,6 +4,7 @@ package integration
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"flag"
 	"fmt"
 	"io"
@@ -78,7 +79,7 @@ func start(t *testing.T, flags ...string) *process {
 // launch is start without the waiting.
 func launch(t *testing.T, cmd *exec.Cmd) *process {
 	t.Helper()
-	cmd.Dir, cmd.Env = t.TempDir(), append(cmd.Environ(), "GORACE=halt_on_error=1")
+	cmd.Dir, cmd.Env = cmp.Or(cmd.Dir, t.TempDir()), append(cmd.Environ(), "GORACE=halt_on_error=1")
 	var printed, logged bytes.Buffer
 	cmd.Stderr = &logged
 	stdout, err := cmd.StdoutPipe()

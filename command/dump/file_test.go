@@ -3,6 +3,7 @@ package dump_test
 import (
 	"bytes"
 	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,14 +30,27 @@ func fixture(t *testing.T, name string) []byte {
 	return file
 }
 
-func tryImport(t *testing.T, file []byte, flags ...string) (*commandtest.Conn, error) {
-	s := commandtest.Start(t, flags...)
-	return connect(s), dump.Import(s.Engine, bytes.NewReader(file), int64(len(file)))
+// tryImport names the files 0.rdb, 1.rdb and so on.
+func tryImport(t *testing.T, files ...[]byte) (*commandtest.Conn, error) {
+	s, dir := commandtest.Start(t), t.TempDir()
+	var paths []string
+	for i, file := range files {
+		paths = append(paths, filepath.Join(dir, fmt.Sprint(i, ".rdb")))
+		if err := os.WriteFile(paths[i], file, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return connect(s), dump.Import(s.Engine, paths...)
 }
 
-func imported(t *testing.T, file []byte) *commandtest.Conn {
+// made is a file of some records. A checksum of 0 is none.
+func made(records string) []byte {
+	return []byte("REDIS0014" + records + "\xff\x00\x00\x00\x00\x00\x00\x00\x00")
+}
+
+func imported(t *testing.T, files ...[]byte) *commandtest.Conn {
 	t.Helper()
-	c, err := tryImport(t, file)
+	c, err := tryImport(t, files...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -109,10 +123,6 @@ func TestAnExportHasOnlyWhatItsUserMayRead(t *testing.T) {
 
 func TestAFileThatCannotBeImportedSaysWhy(t *testing.T) {
 	good := fixture(t, "redis-8.8")
-	// A checksum of 0 is none.
-	made := func(records string) []byte {
-		return []byte("REDIS0014" + records + "\xff\x00\x00\x00\x00\x00\x00\x00\x00")
-	}
 	for want, file := range map[string][]byte{
 		"not an RDB file":                                           nil,
 		"compressed with gzip":                                      []byte("\x1f\x8b\x08"),
@@ -137,4 +147,38 @@ func TestImportDropsKeysThatAreDue(t *testing.T) {
 	c := imported(t, []byte("REDIS0009"+due+"\x00\x03old\x01v\x00\x04kept\x01v"+unsummed))
 	c.Expect("DBSIZE", "1")
 	c.Expect("TTL kept", "-1")
+}
+
+// exported is the file of a server that has run some commands.
+func exported(t *testing.T, lines ...string) []byte {
+	c := commandtest.Start(t).Connect()
+	for _, line := range lines {
+		c.Expect(line, "…")
+	}
+	return c.Do("SYNC").Text
+}
+
+const loadLibrary = `FUNCTION LOAD "#!lua name=lib\nredis.register_function('f', function() return 1 end)"`
+
+func TestSeveralFilesAreAllImported(t *testing.T) {
+	expired := made("\xfc\x01\x00\x00\x00\x00\x00\x00\x00" + "\x02\x01a\x01\x01x")
+	c := imported(t, expired, exported(t, loadLibrary, "SET a 1"), exported(t, loadLibrary, "SET b 2", "SELECT 1", "SET a 3"), expired)
+	c.Expect("MGET a b", `["1", "2"]`)
+	c.Expect("FCALL f 0", "1")
+	c.Expect("SELECT 1", "+OK")
+	c.Expect("GET a", `"3"`)
+}
+
+func TestFilesThatOverlapAreRefused(t *testing.T) {
+	first, second := exported(t, loadLibrary, "SET a 1"), exported(t, "SET b 1")
+	for want, third := range map[string][]byte{
+		`…2.rdb: …key "a" in database 0: it is also in …0.rdb…`: exported(t, "SADD a 1"),
+		`…2.rdb: …key "b" in database 0: it is also in …1.rdb…`: second,
+		"…2.rdb: …the key is repeated":                          made("\x00\x01k\x01v\x00\x01k\x01w"),
+		"…2.rdb: …Library 'lib' already exists":                 exported(t, strings.Replace(loadLibrary, "return 1", "return 2", 1)),
+	} {
+		if _, err := tryImport(t, first, second, third); err == nil || !commandtest.Matches(want, err.Error()) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
 }

@@ -1,9 +1,11 @@
 package dump
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
+	"os"
 	"time"
 
 	"gridis/command"
@@ -15,25 +17,68 @@ import (
 	"gridis/tenant"
 )
 
-// Import loads an RDB file of size bytes into the default tenant, as a replay does.
-// After an error the tenant holds part of the file, and must not be served.
-func Import(engine *command.Engine, file io.Reader, size int64) error {
+// Import loads RDB files into the default tenant, as a replay does. No two may have the same key.
+// After an error the tenant holds part of them, and must not be served.
+func Import(engine *command.Engine, paths ...string) error {
+	// A name that is mistyped is better found before a long read than after it.
+	for _, path := range paths {
+		if err := checkIsFile(path); err != nil {
+			return fmt.Errorf("cannot import %s: %w", path, err)
+		}
+	}
 	t := engine.Tenants.Default()
 	importer := rdb.Importer{
 		Store: t.Store, Databases: engine.Settings().Databases, Now: time.Now().UnixMilli(),
 		Library: func(source []byte) error { return importLibrary(engine, t, source) },
 		Warn:    func(warning string) { slog.Warn("importing: " + warning) },
 	}
-	if err := importer.Read(&progress{Reader: file, size: size, reported: time.Now()}, size); err != nil {
+	if len(paths) > 1 {
+		importer.Origins = new(rdb.Origins)
+	}
+	for _, path := range paths {
+		if err := importFile(importer, path); err != nil {
+			return fmt.Errorf("cannot import %s: %w", path, err)
+		}
+	}
+	return nil
+}
+
+func checkIsFile(path string) error {
+	info, err := os.Stat(path)
+	if err == nil && !info.Mode().IsRegular() {
+		return errors.New("it is a directory or a pipe, not a file")
+	}
+	return err
+}
+
+func importFile(importer rdb.Importer, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	slog.Info("importing", "file", path)
+	importer.Origins.Begin(path)
+	if err := importer.Read(&progress{Reader: file, size: info.Size(), reported: time.Now()}, info.Size()); err != nil {
 		return err
 	}
 	slog.Info("imported", "keys", importer.Keys, "expired", importer.Expired, "libraries", importer.Libraries)
 	return nil
 }
 
+// importLibrary passes over a library that is there already, as each master of a Redis Cluster has them all.
 func importLibrary(engine *command.Engine, t *tenant.Tenant, source []byte) error {
 	tx := t.Store.NewTx(replay.Host{})
 	return tx.Replay(store.AllShards, func() error {
+		for _, library := range t.Lua.Libraries.All() {
+			if library.Source == string(source) {
+				return nil
+			}
+		}
 		call := scripting.Call{Host: loader{}, Tx: tx, Reply: new(resp.Writer), Limits: engine.ScriptLimits(t)}
 		if _, err := t.Lua.Libraries.Load(&call, source, false); err != nil {
 			return fmt.Errorf("the library that starts %.60q: %w", source, err)

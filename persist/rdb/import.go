@@ -11,7 +11,7 @@ import (
 	"gridis/store/replay"
 )
 
-// Importer loads a file into an empty store, as a replay does: nothing is logged.
+// Importer loads a file into a store that has none of its keys, as a replay does: nothing is logged.
 type Importer struct {
 	Store     *store.Store
 	Databases int
@@ -20,6 +20,8 @@ type Importer struct {
 	Library func(source []byte) error
 	// Warn hears of what Gridis cannot keep, and that is no key's value.
 	Warn func(string)
+	// Origins is nil unless several files go into the store.
+	Origins *Origins
 
 	Keys, Expired, Libraries int
 
@@ -122,22 +124,42 @@ func (im *Importer) readKey(t valueType, a attributes) {
 	}
 	_ = im.tx.Replay(store.ShardOf(im.key), func() error {
 		e := im.tx.Peek(im.db, im.key)
-		if in.require(!e.Exists(), "the key is repeated") {
-			in.value(t, &e)
+		due := a.deadline != 0 && a.deadline < im.Now
+		if e.Exists() {
+			im.readRepeated(t, &e, due)
+			return nil
 		}
+		in.value(t, &e)
 		switch {
 		case in.err != nil || !e.Exists(): // an old Redis may have left an empty collection
-		case a.deadline != 0 && a.deadline < im.Now:
+		case due:
 			e.Delete()
 			im.Expired++
 		default:
 			a.giveTo(&e)
+			im.Origins.add(im.db, im.key)
 			im.Keys++
 		}
 		return nil
 	})
 	if in.err == nil {
 		im.key = nil
+	}
+}
+
+// readRepeated refuses a key that the store has, unless this copy has expired, and so is no key at all.
+func (im *Importer) readRepeated(t valueType, e *store.Entry, due bool) {
+	switch file, found := im.Origins.earlier(im.db, im.key); {
+	case due:
+		before := im.tx.Savepoint()
+		e.Clear()
+		im.in.value(t, e)
+		im.tx.Rollback(before)
+		im.Expired++
+	case found:
+		im.in.fail(fmt.Errorf("it is also in %s, and a key may be in only one of the files", file))
+	default:
+		im.in.require(false, "the key is repeated")
 	}
 }
 
