@@ -11,12 +11,37 @@ import (
 	"gridis/tenant/acl"
 )
 
+// MayRead implements event.Viewer, for a subscriber.
+func (cl *Client) MayRead(key []byte) bool {
+	return cl.subscribesWith(func(s *acl.Selector) bool { return s.AllowsKey(key, acl.Read) })
+}
+
+// MayReadAll implements event.Viewer, for a subscriber.
+func (cl *Client) MayReadAll() bool {
+	return cl.subscribesWith(func(s *acl.Selector) bool { return s.AllowsEveryKey(acl.Read) })
+}
+
+// subscribesWith tests only the selectors that allow subscribing: the keys of any other are for its own commands.
+func (cl *Client) subscribesWith(allows func(*acl.Selector) bool) bool {
+	return slices.ContainsFunc(cl.rights().Selectors(), func(s *acl.Selector) bool {
+		return allows(s) && (s.AllowsSome("subscribe") || s.AllowsSome("psubscribe"))
+	})
+}
+
+// User implements event.Viewer, for a command that shows events.
+func (c *Call) User() string { return c.Client.User() }
+
 // MayRead implements event.Viewer.
-func (cl *Client) MayRead(key []byte) bool { return cl.MayAccess(key, Reads) }
+func (c *Call) MayRead(key []byte) bool { return c.MayAccess(key, Reads) }
 
 // MayReadAll implements event.Viewer.
-func (cl *Client) MayReadAll() bool {
-	return slices.ContainsFunc(cl.rights().Selectors(), func(s *acl.Selector) bool { return s.AllowsEveryKey(acl.Read) })
+func (c *Call) MayReadAll() bool { return c.MayAccessEveryKey(Reads) }
+
+// MayUseChannel is MayAccess for a channel that the command finds by itself.
+func (c *Call) MayUseChannel(channel []byte) bool {
+	return slices.ContainsFunc(c.Client.rights().Selectors(), func(s *acl.Selector) bool {
+		return s.AllowsChannel(channel, false) && s.AllowsCommand(c.Spec.id, c.Args)
+	})
 }
 
 // MapChannel reads the name of a keyset's channel, or of a continuous query's, and finds the keyset.

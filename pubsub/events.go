@@ -57,7 +57,7 @@ func (h *Hub) noteName(kind Kind, name string, subscribed bool) {
 }
 
 // Event is the change that publishes an event if its transaction commits. It
-// reaches only subscribers that are an event.Viewer in its audience.
+// reaches only subscribers that are an event.Viewer in its audience, and calls them from any goroutine.
 func Event(channel, message []byte, audience event.Audience) store.Change {
 	c := Message(Channel, channel, message)
 	c.Field = audience.Append(nil)
@@ -67,9 +67,4 @@ func Event(channel, message []byte, audience event.Audience) store.Change {
 func readAudience(encoded []byte) event.Audience {
 	r := codec.Read(encoded)
 	return event.ReadAudience(&r)
-}
-
-func admits(audience event.Audience, s Subscriber) bool {
-	viewer, isViewer := s.(event.Viewer)
-	return isViewer && audience.Admits(viewer)
 }

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"gridis/glob"
+	"gridis/pubsub/event"
 	"gridis/resp"
 	"gridis/store"
 )
@@ -108,10 +109,20 @@ func (h *Hub) publish(kind Kind, channel, message, audience []byte, commit *stor
 	w := resp.Writer{Protocol: resp.RESP3}
 	send := func(subscribers map[Subscriber]struct{}) {
 		w.Bulk(channel)
+		head := w.Len()
 		w.Bulk(message)
 		admitted := readAudience(audience)
 		for s := range subscribers {
-			if len(audience) == 0 || admits(admitted, s) {
+			switch viewer, isViewer := s.(event.Viewer); {
+			case len(audience) == 0:
+				s.Push(w.Bytes(), commit)
+			case !isViewer || !admitted.Admits(viewer):
+			case admitted.HidesOutcome(viewer):
+				var redacted resp.Writer
+				redacted.Raw(w.Bytes()[:head])
+				redacted.Bulk(event.WithoutOutcome(message))
+				s.Push(redacted.Bytes(), commit)
+			default:
 				s.Push(w.Bytes(), commit)
 			}
 		}

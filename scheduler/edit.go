@@ -19,6 +19,9 @@ func (s *Scheduler) Set(tx *store.Tx, name string, spec *Spec) error {
 		t.paused, t.runs, t.history = old.paused, old.runs, old.history
 		before := old.decode()
 		before.Owner = spec.Owner
+		if !before.Audience().Equal(spec.Audience()) {
+			t.history = t.history.inherited()
+		}
 		if same = spec.recurs() && string(before.encode()) == t.spec; same {
 			t.due, t.turn, t.owed = old.due, old.turn, old.owed
 		}

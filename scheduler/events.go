@@ -27,7 +27,7 @@ func (s *Scheduler) announceNext(tx *store.Tx, t *timer, spec *Spec, kind string
 func (s *Scheduler) announce(tx *store.Tx, kind string, spec *Spec, run *Run, details []byte) {
 	now := s.now()
 	id := s.journals.IDs.Next(now, spec.Home(run.Timer).First())
-	body := spec.Audience.Append(make(codec.Record, 0, 256).Text(run.Timer))
+	body := spec.Audience().Append(make(codec.Record, 0, 256).Text(run.Timer))
 	j := event.JSON(body).Begin(id, "", now, kind).Member("timer").Text(run.Timer).Member("run").Int(run.Number)
 	if j = j.Member("due"); run.Due == schedule.Never {
 		j = j.Raw("null")
@@ -42,5 +42,5 @@ func (s *Scheduler) announce(tx *store.Tx, kind string, spec *Spec, run *Run, de
 	j = append(j.Member("member").Text(s.Host.Member), details...).Raw("}")
 
 	s.journals.Append(tx, Journal, journal.Entry{ID: id, Body: j})
-	tx.Emit(pubsub.Event([]byte(pubsub.TimerPrefix+run.Timer), j[len(body):], spec.Audience))
+	tx.Emit(pubsub.Event([]byte(pubsub.TimerPrefix+run.Timer), j[len(body):], spec.Audience()))
 }

@@ -24,9 +24,14 @@ type Run struct {
 	Status     Status
 	// Outcome is the reply as JSON, or the error. A long reply is left out, and a long error is cut.
 	Outcome []byte
+	// Inherited means that the timer has since been replaced by one with another audience, which says nothing about Outcome.
+	Inherited bool
 }
 
-const maxOutcomeBytes = 256
+const (
+	maxOutcomeBytes = 256
+	inheritedFlag   = 4 // is stored with the status, and never with Started
+)
 
 // A history is a timer's latest runs, newest first, packed.
 type history string
@@ -48,8 +53,7 @@ func (h history) unfinished() bool { return h != "" && h[0] == byte(Started) }
 
 // with adds a run, or replaces its earlier state, and keeps at most length runs.
 func (h history) with(run *Run, length int) history {
-	record := make(codec.Record, 0, 1024).Int(int64(run.Status)).Int(run.Number).Int(run.Due).Int(run.Start - run.Due)
-	record = record.Int(max(run.End-run.Start, 0)).Bytes(run.Outcome)
+	record := appendRun(make(codec.Record, 0, 1024), run)
 	r := codec.Read([]byte(h))
 	if h.unfinished() {
 		readRun(&r)
@@ -61,8 +65,28 @@ func (h history) with(run *Run, length int) history {
 	return history(append(record, older[:len(older)-len(r.Rest())]...))
 }
 
+// inherited marks every finished run as Inherited.
+func (h history) inherited() history {
+	var record codec.Record
+	for r := codec.Read([]byte(h)); len(r.Rest()) > 0; {
+		run := readRun(&r)
+		run.Inherited = run.Status != Started
+		record = appendRun(record, &run)
+	}
+	return history(record)
+}
+
+func appendRun(r codec.Record, run *Run) codec.Record {
+	status := int64(run.Status)
+	if run.Inherited {
+		status |= inheritedFlag
+	}
+	return r.Int(status).Int(run.Number).Int(run.Due).Int(run.Start - run.Due).Int(max(run.End-run.Start, 0)).Bytes(run.Outcome)
+}
+
 func readRun(r *codec.Reader) Run {
-	run := Run{Status: Status(r.Int()), Number: r.Int(), Due: r.Int()}
+	status := r.Int()
+	run := Run{Status: Status(status &^ inheritedFlag), Inherited: status&inheritedFlag != 0, Number: r.Int(), Due: r.Int()}
 	run.Start = run.Due + r.Int()
 	if took := r.Int(); run.Status != Started {
 		run.End = run.Start + took

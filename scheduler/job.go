@@ -12,16 +12,17 @@ import (
 // A job is one run on its way.
 type job struct {
 	*Scheduler
-	runner Runner
-	spec   *Spec
-	shards store.Shards
-	atomic bool
-	run    Run
-	letGo  func() // ends its hold
+	runner  Runner
+	spec    *Spec
+	encoded string // the spec
+	shards  store.Shards
+	atomic  bool
+	run     Run
+	letGo   func() // ends its hold
 }
 
 func (s *Scheduler) newJob(runner Runner, t *timer) (j *job, err error) {
-	j = &job{Scheduler: s, runner: runner, spec: t.decode(), atomic: true, letGo: func() {}}
+	j = &job{Scheduler: s, runner: runner, spec: t.decode(), encoded: t.spec, atomic: true, letGo: func() {}}
 	if len(j.spec.Words) > 0 {
 		j.shards, j.atomic, err = runner.Prepare(&j.spec.Action)
 	}
@@ -95,8 +96,9 @@ func (j *job) finish(tx *store.Tx, result []byte, failure error) {
 	case old.due == schedule.Never && failure == nil:
 		j.remove(tx, old)
 	default:
-		t := old.clone()
-		t.history, t.turn = t.history.with(&j.run, j.options.Load().HistoryLength), max(t.turn, t.due)
+		t, run := old.clone(), j.run
+		run.Inherited = old.spec != j.encoded && !old.decode().Audience().Equal(j.spec.Audience())
+		t.history, t.turn = t.history.with(&run, j.options.Load().HistoryLength), max(t.turn, t.due)
 		j.save(tx, old, t)
 	}
 	// Until this is in the log, the claim keeps edits of the name from getting there first.

@@ -48,14 +48,20 @@ type Action struct {
 	Processor string
 	// Owner is the user with whose rights the command runs.
 	Owner string
-	// Audience is who may see the timer's events. Its Keys are the command's.
-	Audience event.Audience
+	// Keys are those that Words name. With AnyKey the command may find others by itself.
+	Keys   [][]byte
+	AnyKey bool
+}
+
+// Audience is who may see the timer's events. A processor also reaches keys that share its entry's hash tag.
+func (a *Action) Audience() event.Audience {
+	return event.Audience{Keys: a.Keys, AnyKey: a.AnyKey, PrivateOutcome: a.Processor != "", Owner: a.Owner}
 }
 
 // Home is the shard that a timer with this action belongs to.
 func (a *Action) Home(name string) store.Shards {
-	if keys := a.Audience.Keys; len(keys) > 0 {
-		return store.ShardOf(keys[0])
+	if len(a.Keys) > 0 {
+		return store.ShardOf(a.Keys[0])
 	}
 	return store.ShardOf([]byte(name))
 }
@@ -94,7 +100,7 @@ func (s *Spec) FirstDue(now int64) (int64, error) {
 func (s *Spec) encode() []byte {
 	r := make(codec.Record, 0, 128).Int(int64(s.Kind)).Int(s.Millis).Text(s.Cron).Text(s.Zone).Int(int64(s.Missed))
 	r = r.Bool(s.Payload != nil).Bytes(s.Payload).List(s.Words).Int(int64(s.DB)).Text(s.Processor)
-	return s.Audience.Append(r.Text(s.Owner))
+	return r.Text(s.Owner).List(s.Keys).Bool(s.AnyKey)
 }
 
 func decodeSpec(encoded string) (s Spec, err error) {
@@ -103,7 +109,8 @@ func decodeSpec(encoded string) (s Spec, err error) {
 	if given, payload := r.Bool(), r.Bytes(); given {
 		s.Payload = payload
 	}
-	s.Words, s.DB, s.Processor, s.Owner, s.Audience = r.List(), int(r.Int()), r.Text(), r.Text(), event.ReadAudience(&r)
+	s.Words, s.DB, s.Processor, s.Owner = r.List(), int(r.Int()), r.Text(), r.Text()
+	s.Keys, s.AnyKey = r.List(), r.Bool()
 	if s.Kind > After || s.Missed > RunAll || s.Kind == Every && s.Millis <= 0 {
 		return s, codec.ErrCorrupt
 	}

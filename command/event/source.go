@@ -22,7 +22,7 @@ type source struct {
 func openSource(c *command.Call, channel []byte) (source, error) {
 	switch timer, isTimer := bytes.CutPrefix(channel, []byte(pubsub.TimerPrefix)); {
 	case isTimer:
-		return timerSource(c.Client, timer), nil
+		return timerSource(c, timer), nil
 	case bytes.HasPrefix(channel, []byte(pubsub.MapPrefix)):
 		return mapSource(c, channel)
 	case string(channel) == pubsub.MemberChannel:
@@ -37,15 +37,22 @@ func mapSource(c *command.Call, name []byte) (source, error) {
 	if err != nil {
 		return source{}, err
 	}
-	return source{mapevent.Journal(keyset.Name), channel.Reader(keyset, c.Client, c.Tx.Work).Append}, nil
+	return source{mapevent.Journal(keyset.Name), channel.Reader(keyset, c, c.Tx.Work).Append}, nil
 }
 
-func timerSource(viewer event.Viewer, wanted []byte) source {
+func timerSource(c *command.Call, wanted []byte) source {
+	// A pattern in the user's ACL may match the name __timer__:* and yet not every timer's channel.
+	includes := func(name []byte) bool {
+		return bytes.Equal(wanted, name) || string(wanted) == "*" && c.MayUseChannel(append([]byte(pubsub.TimerPrefix), name...))
+	}
 	return source{scheduler.Journal, func(dst event.JSON, e journal.Entry) event.JSON {
 		name, audience, json := scheduler.OpenEvent(e.Body)
-		if (string(wanted) == "*" || bytes.Equal(wanted, name)) && audience.Admits(viewer) {
-			return append(dst, json...)
+		switch {
+		case !includes(name) || !audience.Admits(c):
+			return dst
+		case audience.HidesOutcome(c):
+			json = event.WithoutOutcome(json)
 		}
-		return dst
+		return append(dst, json...)
 	}}
 }

@@ -13,6 +13,7 @@ import (
 	"gridis/store"
 	"gridis/store/hash"
 	"gridis/store/pack"
+	"gridis/tenant/acl"
 )
 
 // newEntry is a hash if it has fields, and otherwise a string.
@@ -27,7 +28,32 @@ func add(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	lease, o := int64(0), readOptions(c, 1)
+	o, lease := readAddOptions(c)
+	if o.Err() != nil {
+		return o.Err()
+	}
+	entries, err := readEntries(c, k.Pattern, o)
+	if err != nil {
+		return err
+	}
+	var shards store.Shards
+	for _, e := range entries {
+		shards |= store.ShardOf(e.Key)
+	}
+	if c.Engine.Spread(c.Tenant) && slices.ContainsFunc(entries, func(e newEntry) bool { return store.Slot(e.Key) != store.Slot(entries[0].Key) }) {
+		return command.ErrCrossSlot
+	}
+	c.Reply.Array(len(entries))
+	for _, e := range entries {
+		c.Reply.Bulk(e.Key)
+	}
+	_, err = addEntries.Gather(c, addition{entries, lease}, shards)
+	return err
+}
+
+// readAddOptions leaves the objects as the rest of o.
+func readAddOptions(c *command.Call) (o *options, lease int64) {
+	o = readOptions(c, 1)
 	for more := true; more; {
 		if o.once("PX") {
 			lease = o.milliseconds()
@@ -40,27 +66,18 @@ func add(c *command.Call) error {
 	} else if pattern.IsName(string(o.Rest()[0])) {
 		o.unknown()
 	}
-	if o.Err() != nil {
-		return o.Err()
-	}
-	var shards store.Shards
-	entries := make([]newEntry, len(o.Rest()))
+	return o, lease
+}
+
+func readEntries(c *command.Call, p *pattern.Pattern, o *options) (entries []newEntry, err error) {
+	entries = make([]newEntry, len(o.Rest()))
 	for i, text := range o.Rest() {
 		c.Tx.Work(1 + len(text)/16)
-		if entries[i], err = readEntry(c, k.Pattern, text, o); err != nil {
-			return fmt.Errorf("object %d: %w", i+1, err)
+		if entries[i], err = readEntry(c, p, text, o); err != nil {
+			return nil, fmt.Errorf("object %d: %w", i+1, err)
 		}
-		shards |= store.ShardOf(entries[i].Key)
 	}
-	if c.Engine.Spread(c.Tenant) && slices.ContainsFunc(entries, func(e newEntry) bool { return store.Slot(e.Key) != store.Slot(entries[0].Key) }) {
-		return command.ErrCrossSlot
-	}
-	c.Reply.Array(len(entries))
-	for _, e := range entries {
-		c.Reply.Bulk(e.Key)
-	}
-	_, err = addEntries.Gather(c, addition{entries, lease}, shards)
-	return err
+	return entries, nil
 }
 
 type addition struct {
@@ -93,7 +110,9 @@ func readEntry(c *command.Call, p *pattern.Pattern, text []byte, o *options) (e 
 		}
 	}
 	switch e.Key, err = p.Build(texts); {
-	case err != nil, o.seen["KEYONLY"]:
+	case err != nil:
+	case o.seen["KEYONLY"]:
+		err = checkKeyOnly(p, object)
 	case o.seen["JSON"]:
 		e.Value = text
 	default:
@@ -111,17 +130,32 @@ func readObject(p *pattern.Pattern, text []byte) (object gjson.Result, texts [][
 		return object, nil, fmt.Errorf("the object %w", err)
 	}
 	texts = make([][]byte, len(p.Attributes))
+	seen := map[string]bool{}
 	object.ForEach(func(name, member gjson.Result) bool {
 		switch i := p.Find([]byte(name.Str)); {
+		case seen[name.Str]:
+			err = fmt.Errorf("the attribute '%.64s' is given twice", name.Str)
 		case i < 0 || member.Type == gjson.Null:
 		case member.Type == gjson.JSON:
 			err = fmt.Errorf("the attribute '%s' is part of the key, so it cannot be an object or an array", name.Str)
 		default:
 			texts[i] = attribute.AppendText([]byte{}, member)
 		}
+		seen[name.Str] = true
 		return err == nil
 	})
 	return object, texts, err
+}
+
+// checkKeyOnly refuses an attribute that an entry with no value would lose.
+func checkKeyOnly(p *pattern.Pattern, object gjson.Result) (err error) {
+	object.ForEach(func(name, member gjson.Result) bool {
+		if member.Type != gjson.Null && p.Find([]byte(name.Str)) < 0 {
+			err = fmt.Errorf("KEYONLY cannot store '%.64s', which is not part of the key; leave out one or the other", name.Str)
+		}
+		return err == nil
+	})
+	return err
 }
 
 func readFields(object gjson.Result) (fields []pack.Pair, err error) {
@@ -140,6 +174,7 @@ func checkVacant(c *command.Call, entries []newEntry) error {
 	seen := make(map[string]bool, len(entries))
 	for _, e := range entries {
 		if !c.MayAccess(e.Key, command.Creates) {
+			c.Tenant.LogDenial(acl.Denial{Reason: acl.DeniedKey, Object: string(e.Key), User: c.User(), Context: "toplevel"}, c.Client.Describe())
 			return resp.Error(fmt.Sprintf("NOPERM No permissions to access the key '%.128s'", e.Key))
 		}
 		if seen[string(e.Key)] {

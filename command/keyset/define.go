@@ -58,17 +58,27 @@ func alter(c *command.Call) error {
 	return redefine(c, k.Definition, d)
 }
 
-// redefine guards expiry policies, which end the life of keys whoever writes them.
 func redefine(c *command.Call, old, d query.Definition) error {
-	if d.Expiry != old.Expiry && !c.MayAccessEveryKey(command.Takes) {
-		return resp.Error("NOPERM only a user who may read and write every key can change an expiry policy")
+	if err := mayChangePolicy(c, old.Expiry, d.Expiry); err != nil {
+		return err
 	}
 	return c.Tenant.Keysets.Define(c.Tx, d)
+}
+
+// mayChangePolicy guards expiry policies, which end the life of keys whoever writes them.
+func mayChangePolicy(c *command.Call, old, next query.Policy) error {
+	if next != old && !c.MayAccessEveryKey(command.Takes) {
+		return resp.Error("NOPERM only a user who may read and write every key can change an expiry policy")
+	}
+	return nil
 }
 
 func drop(c *command.Call) error {
 	k, err := c.Tenant.Keysets.Named(string(c.Args[0]))
 	if err != nil {
+		return err
+	}
+	if err := mayChangePolicy(c, k.Expiry, query.Policy{}); err != nil {
 		return err
 	}
 	c.Tenant.Keysets.Drop(c.Tx, k.Name)

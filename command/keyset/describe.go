@@ -42,6 +42,8 @@ func info(c *command.Call) error {
 			statuses[i].Merge(part[i])
 		}
 	}
+	// The size of an index counts every entry, so it is only for a user who may read them all.
+	readsAll := c.MayAccessKeysUnder(k.Pattern.Prefix(), command.Reads)
 	writeDefinition(w, k, 1)
 	w.Field("index-status").Array(len(statuses))
 	for _, status := range statuses {
@@ -53,8 +55,13 @@ func info(c *command.Call) error {
 		w.Field("attribute").String(status.Attribute)
 		w.Field("state").String(state)
 		w.Field("progress").Int(percent)
-		w.Field("items").Int(status.Items)
-		w.Field("memory").Int64(status.Bytes)
+		if readsAll {
+			w.Field("items").Int(status.Items)
+			w.Field("memory").Int64(status.Bytes)
+		} else {
+			w.Field("items").Null()
+			w.Field("memory").Null()
+		}
 	}
 	return nil
 }

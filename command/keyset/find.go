@@ -21,8 +21,24 @@ func find(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	var cursor []byte
-	s, pageSize, o := q.search, 0, readOptions(c, 2)
+	s := q.search
+	cursor, pageSize, err := readFind(c, &s.Shape)
+	if err != nil {
+		return err
+	}
+	if cursor != nil {
+		s.Limit = min(cmp.Or(pageSize, defaultPage), s.MaxResults)
+		return page(c, q, cursor)
+	}
+	rows, err := findAll(c, q, findRows)
+	if err == nil {
+		writeRows(c, rows, s.WithValues || s.Return != nil)
+	}
+	return err
+}
+
+func readFind(c *command.Call, s *query.Shape) (cursor []byte, pageSize int, err error) {
+	o := readOptions(c, 2)
 	for o.More() {
 		switch {
 		case o.once("WITHVALUES", "RETURN"):
@@ -37,20 +53,10 @@ func find(c *command.Call) error {
 			readOrder(o, s)
 		}
 	}
-	switch {
-	case o.Err() != nil:
-		return o.Err()
-	case cursor != nil:
-		s.Limit = min(cmp.Or(pageSize, defaultPage), s.MaxResults)
-		return page(c, q, cursor)
-	case pageSize != 0:
-		return errors.New("COUNT is the size of a page, so it needs CURSOR; without one, use LIMIT")
+	if cursor == nil && pageSize != 0 {
+		o.Fail(errors.New("COUNT is the size of a page, so it needs CURSOR; without one, use LIMIT"))
 	}
-	rows, err := findAll(c, q, findRows)
-	if err == nil {
-		writeRows(c, rows, s.WithValues || s.Return != nil)
-	}
-	return err
+	return cursor, pageSize, o.Err()
 }
 
 // readNames leaves out repeats, which a map cannot hold.
@@ -84,12 +90,9 @@ func explain(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	s, o := q.search, readOptions(c, 2)
-	for o.More() {
-		readOrder(o, s)
-	}
-	if o.Err() != nil {
-		return o.Err()
+	s := q.search
+	if err := readExplain(c, &s.Shape); err != nil {
+		return err
 	}
 	p, err := s.Plan(store.AllShards)
 	if err != nil {
@@ -102,4 +105,12 @@ func explain(c *command.Call) error {
 	w.Field("shards").Int(bits.OnesCount32(uint32(p.Shards)))
 	writeOrNull(w.Field("suggested-index"), s.Advice(p))
 	return nil
+}
+
+func readExplain(c *command.Call, s *query.Shape) error {
+	o := readOptions(c, 2)
+	for o.More() {
+		readOrder(o, s)
+	}
+	return o.Err()
 }

@@ -72,13 +72,12 @@ func (q *Query) open(c *command.Call, evaluate func(*query.Search, []byte) (quer
 	if err != nil {
 		return nil, err
 	}
-	settings := c.Engine.Settings()
-	e, err := example.Parse(q.Example, example.Rules{MaxBytes: settings.ExampleBytes, MaxDepth: settings.ExampleDepth, ForWriting: q.Access != command.Reads})
+	e, err := parseExample(c, q.Example, q.Access)
 	if err != nil {
 		return nil, err
 	}
 	s := &query.Search{
-		Tx: c.Tx, Caller: c, MaxResults: settings.QueryResults, Keyset: k, Example: e,
+		Tx: c.Tx, Caller: c, MaxResults: c.Engine.Settings().QueryResults, Keyset: k, Example: e,
 		Visible:       func(key []byte) bool { return c.MayAccess(key, q.Access) },
 		ReadsAllUnder: func(prefix string) bool { return c.MayAccessKeysUnder(prefix, command.Reads) },
 	}
@@ -94,6 +93,11 @@ func (q *Query) open(c *command.Call, evaluate func(*query.Search, []byte) (quer
 			texts, known = setOf(known[0]), known[1:]
 			return texts, nil
 		})
+}
+
+func parseExample(c *command.Call, text []byte, access command.Access) (*example.Example, error) {
+	settings := c.Engine.Settings()
+	return example.Parse(text, example.Rules{MaxBytes: settings.ExampleBytes, MaxDepth: settings.ExampleDepth, ForWriting: access != command.Reads})
 }
 
 func setOf(texts []string) query.Texts {

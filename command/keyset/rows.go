@@ -8,7 +8,7 @@ import (
 )
 
 // readOrder takes SORTBY or LIMIT. Anything else is unknown.
-func readOrder(o *options, s *query.Search) {
+func readOrder(o *options, s *query.Shape) {
 	switch {
 	case o.once("SORTBY"):
 		s.SortBy = o.attribute()

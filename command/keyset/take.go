@@ -19,7 +19,22 @@ func take(c *command.Call) error {
 	}
 	s := q.search
 	s.Limit = 1
-	var timeout time.Duration
+	blocks, timeout, err := readTake(c, &s.Shape)
+	if err != nil {
+		return err
+	}
+	if c.Coordinates() {
+		return takeFromOnePartition(c, q, blocks, timeout)
+	}
+	if blocks && !c.Nested() {
+		return takeOrWait(c, s, timeout)
+	}
+	rows, err := s.Take(store.AllShards)
+	writeRows(c, rows, true)
+	return err
+}
+
+func readTake(c *command.Call, s *query.Shape) (blocks bool, timeout time.Duration, err error) {
 	o := readOptions(c, 2)
 	for o.More() {
 		if o.once("BLOCK") {
@@ -29,18 +44,7 @@ func take(c *command.Call) error {
 			readOrder(o, s)
 		}
 	}
-	if o.Err() != nil {
-		return o.Err()
-	}
-	if c.Coordinates() {
-		return takeFromOnePartition(c, q, o.seen["BLOCK"], timeout)
-	}
-	if o.seen["BLOCK"] && !c.Nested() {
-		return takeOrWait(c, s, timeout)
-	}
-	rows, err := s.Take(store.AllShards)
-	writeRows(c, rows, true)
-	return err
+	return o.seen["BLOCK"], timeout, o.Err()
 }
 
 // takeOrWait searches just once. Whatever could match after that is among the keys written since it began.

@@ -114,3 +114,14 @@ func keysAndArgs(c *command.Call) (keys, args [][]byte, err error) {
 	}
 	return command.SplitKeys(count, c.Args[2:])
 }
+
+// CheckArguments finds the faults in an INVOKE command that no data could put right. It runs nothing, and passes other commands.
+func CheckArguments(c *command.Call) (err error) {
+	switch c.Spec.Name {
+	case "INVOKE.ATOMIC", "INVOKE.KEYS":
+		_, _, err = keysAndArgs(c)
+	case "INVOKE.ALL":
+		err = keyset.CheckQuery(c, c.Args[1], c.Args[2], command.Updates)
+	}
+	return err
+}

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"gridis/command"
+	"gridis/command/keyset"
+	"gridis/command/processor"
 	"gridis/scheduler"
 	"gridis/scheduler/schedule"
 )
@@ -154,10 +156,16 @@ func bindAction(c *command.Call, a *scheduler.Action) error {
 		a.Processor = string(r.Args()[0])
 	}
 	for key := range r.Spec.KeysIn(r.Args()) {
-		a.Audience.Keys = append(a.Audience.Keys, key)
+		a.Keys = append(a.Keys, key)
 	}
-	a.Audience.AnyKey = r.Spec.Scope != command.ScopeKeys
-	return cmp.Or(c.CheckSlots(r), c.MayDelegate(r))
+	a.AnyKey = r.Spec.Scope != command.ScopeKeys
+	return cmp.Or(c.CheckSlots(r), c.MayDelegate(r), checkArguments(c, r))
+}
+
+// checkArguments refuses a grid command whose arguments would make every run fail, whatever is stored by then.
+func checkArguments(c *command.Call, r command.Request) error {
+	future := &command.Call{Request: r, Args: r.Args(), Tx: c.Tx, Tenant: c.Tenant, Client: c.Client, Engine: c.Engine}
+	return cmp.Or(keyset.CheckArguments(future), processor.CheckArguments(future))
 }
 
 // blocks lets through a command that waits only when it is given the BLOCK option, and is not.

@@ -39,6 +39,7 @@ func history(c *command.Call) error {
 	}
 	runs := t.History()
 	runs = runs[:min(count, len(runs))]
+	withholdOutcomes(c, t, runs)
 	c.Reply.Array(len(runs))
 	for i := range runs {
 		describeRun(c.Reply, &runs[i])

@@ -2,8 +2,6 @@
 package timer
 
 import (
-	"fmt"
-
 	"gridis/command"
 	"gridis/resp"
 	"gridis/scheduler"
@@ -102,25 +100,6 @@ func withTimer(c *command.Call, more store.Shards, work func(*scheduler.Info) er
 		})
 	}
 	return err
-}
-
-// maySee keeps a timer's command and results from those who may not read its keys.
-func maySee(c *command.Call, t *scheduler.Info) error {
-	if t.Owner == c.Client.User() || t.Audience.Admits(c.Client) {
-		return nil
-	}
-	return resp.Error(fmt.Sprintf("NOPERM timer '%.128s' is another user's, and uses keys that you may not read", t.Name))
-}
-
-// mayChange leaves another user's timer to those who could run its command themselves.
-func mayChange(c *command.Call, t *scheduler.Info) error {
-	if err := maySee(c, t); err != nil || t.Owner == c.Client.User() || len(t.Words) == 0 {
-		return err
-	}
-	if r, err := c.Engine.Table.Resolve(t.Words); err == nil {
-		return c.MayDelegate(r)
-	}
-	return nil
 }
 
 func replyDue(w *resp.Writer, due int64) {

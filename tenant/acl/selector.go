@@ -43,6 +43,11 @@ func (s *Selector) AllowsCommand(id string, args [][]byte) bool {
 	return s.commands.allows(s.catalog.numbers[id], args)
 }
 
+// AllowsSome reports whether a command may run with some arguments.
+func (s *Selector) AllowsSome(id string) bool {
+	return s.AllowsCommand(id, nil) || s.commands.firstArgs[s.catalog.numbers[id]] != nil
+}
+
 // AllowsKey reports whether one pattern gives all that is needed of a key.
 func (s *Selector) AllowsKey(key []byte, need Permission) bool {
 	return s.allKeys || slices.ContainsFunc(s.keys, func(p keyPattern) bool { return need&^p.grant == 0 && glob.Match(p.glob, key) })

@@ -2,7 +2,7 @@ import { card, code, el, facts, field, form, link, show, table } from "../dom.js
 import { bytes, count, millis } from "../format.js";
 
 /** @typedef {{name: string, pattern: string, indexes: string[], expiry: {policy: string, ms: number} | null, journal: number}} Keyset */
-/** @typedef {{attribute: string, state: string, progress: number, items: number, memory: number}} Index */
+/** @typedef {{attribute: string, state: string, progress: number, items: number | null, memory: number | null}} Index */
 /** @typedef {{plan: string, index: string | null, shards: number, "suggested-index": string | null}} Plan */
 /** @typedef {[key: string, attributes: Record<string, string>]} Entry */
 
@@ -63,8 +63,8 @@ function indexCard(indexes) {
   const rows = indexes.map((index) => [
     index.attribute,
     index.state === "ready" ? index.state : `${index.state}, ${index.progress}%`,
-    count(index.items),
-    bytes(index.memory),
+    index.items === null ? "hidden" : count(index.items),
+    index.memory === null ? "hidden" : bytes(index.memory),
   ]);
   return card("Indexes", table(["Attribute", "State", "Items", "Memory"], rows, "There are none."));
 }
