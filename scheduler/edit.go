@@ -1,6 +1,9 @@
 package scheduler
 
-import "gridis/store"
+import (
+	"gridis/scheduler/schedule"
+	"gridis/store"
+)
 
 // Set adds or replaces a timer. Like the other edits it needs Locks(name) held, and it also needs the spec's Home.
 //
@@ -22,7 +25,7 @@ func (s *Scheduler) Set(tx *store.Tx, name string, spec *Spec) error {
 		if !before.Audience().Equal(spec.Audience()) {
 			t.history = t.history.inherited()
 		}
-		if same = spec.recurs() && string(before.encode()) == t.spec; same {
+		if same = spec.recurs() && old.due != schedule.Never && string(before.encode()) == t.spec; same {
 			t.due, t.turn, t.owed = old.due, old.turn, old.owed
 		}
 		if same && old.spec == t.spec {

@@ -37,7 +37,10 @@ func (i *Info) History() []Run {
 
 // Upcoming lists up to count due times.
 func (i *Info) Upcoming(count int) (dues []int64) {
-	series := checked(i.Spec)
+	series, err := i.schedule()
+	if err != nil {
+		return nil
+	}
 	for due := i.Due; due != schedule.Never && len(dues) < count; due = series.Next(due, due) {
 		dues = append(dues, due)
 	}

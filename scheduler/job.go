@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"fmt"
 	"time"
 	"unicode/utf8"
 
@@ -18,6 +19,7 @@ type job struct {
 	shards  store.Shards
 	atomic  bool
 	run     Run
+	fault   error  // of its schedule
 	letGo   func() // ends its hold
 }
 
@@ -58,6 +60,9 @@ func (j *job) begin(tx *store.Tx, old, t *timer, due int64) {
 func (j *job) underWay() bool { return j.run.Number > 0 && j.run.Status == Started }
 
 func (j *job) act() ([]byte, error) {
+	if j.fault != nil {
+		return nil, fmt.Errorf("ERR the timer has stopped, and must be set again: %w", j.fault)
+	}
 	if len(j.spec.Words) == 0 {
 		return []byte("null"), nil
 	}
@@ -93,7 +98,7 @@ func (j *job) finish(tx *store.Tx, result []byte, failure error) {
 	j.announce(tx, j.run.Status.String(), j.spec, &j.run, details)
 	switch old := j.find(j.run.Timer, tx.Led()); {
 	case old == nil || !old.history.unfinished(): // it is gone, or is a new timer by the same name
-	case old.due == schedule.Never && failure == nil:
+	case old.due == schedule.Never && failure == nil && !j.spec.recurs():
 		j.remove(tx, old)
 	default:
 		t, run := old.clone(), j.run

@@ -12,6 +12,7 @@ type step struct {
 	run    int64 // the due time to run, or schedule.Never
 	next   int64
 	owed   uint16
+	fault  error // the run fails with this, in place of its command
 }
 
 // plan applies the timer's policy to the due times up to now. Each is missed
@@ -22,7 +23,10 @@ func (t *timer) plan(spec *Spec, now, since int64, options *Options) step {
 	if t.due > now { // the clock has stepped back
 		return step{run: schedule.Never, next: t.due}
 	}
-	series := checked(spec)
+	series, err := spec.schedule()
+	if err != nil {
+		return step{run: t.due, next: schedule.Never, fault: err}
+	}
 	if t.owed > 0 {
 		return step{run: t.due, next: series.Next(t.due, t.due), owed: t.owed - 1}
 	}

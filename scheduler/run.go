@@ -87,6 +87,7 @@ func (j *job) advance(tx *store.Tx, old *timer, step step, now int64) {
 	}
 	switch {
 	case step.run != schedule.Never:
+		j.fault = step.fault
 		j.begin(tx, old, t, step.run)
 		return
 	case t.due == schedule.Never:

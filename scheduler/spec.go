@@ -68,6 +68,7 @@ func (a *Action) Home(name string) store.Shards {
 
 func (s *Spec) recurs() bool { return s.Kind == Cron || s.Kind == Every }
 
+// schedule can fail for a stored timer too: an earlier version may have accepted a zone that this one lacks.
 func (s *Spec) schedule() (schedule.Schedule, error) {
 	switch s.Kind {
 	case Cron:

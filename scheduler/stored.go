@@ -3,6 +3,7 @@ package scheduler
 import (
 	"fmt"
 	"iter"
+	"log/slog"
 	"strings"
 
 	"gridis/store"
@@ -56,13 +57,14 @@ func (s *Scheduler) restoreSpec(tx *store.Tx, old, t *timer) error {
 		return nil
 	}
 	spec, err := decodeSpec(t.spec)
-	if err == nil {
-		_, err = spec.schedule()
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		s.replace(tx, old, t)
+	if _, err := spec.schedule(); err != nil {
+		slog.Warn("a stored timer will fail at its due time, and must be set again", "timer", t.name, "error", err)
 	}
-	return err
+	s.replace(tx, old, t)
+	return nil
 }
 
 // restoreProgress passes over a timer that is missing: a snapshot may already lack one that the log deletes later.

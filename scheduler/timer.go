@@ -59,16 +59,12 @@ func (t *timer) decode() *Spec {
 	return &spec
 }
 
-// checked returns the schedule of a spec that has been accepted.
-func checked(spec *Spec) schedule.Schedule {
-	series, _ := spec.schedule()
-	return series
-}
-
 // resumedDue passes over the due times of a recurring timer that fell in a pause.
 func (t *timer) resumedDue(spec *Spec, now int64) int64 {
 	if t.paused && spec.recurs() && t.due < now {
-		return checked(spec).Next(t.due, now)
+		if series, err := spec.schedule(); err == nil {
+			return series.Next(t.due, now)
+		}
 	}
 	return t.due
 }

@@ -235,3 +235,26 @@ func TestACommandThatLosesTheLeadHalfWaySeesWhatItBeganWith(t *testing.T) {
 		})
 	}
 }
+
+func TestATimerInAZoneThatIsGoneFailsAndIsKept(t *testing.T) {
+	commandtest.WithFakeClock(t, func(t *testing.T) {
+		before := restored(t, nil)
+		before.Expect(`TIMER.SET t CRON "* * * * * *" TZ Asia/Tokyo MISSED SKIP DO INCR n`, "…1000")
+		log := before.transactions()
+		for _, changes := range log {
+			for i := range changes {
+				changes[i].Value = bytes.ReplaceAll(changes[i].Value, []byte("Asia/Tokyo"), []byte("Mars/Syria"))
+			}
+		}
+		after := restored(t, log)
+		after.timers.Lead(store.AllShards)
+		time.Sleep(3500 * time.Millisecond)
+		after.Expect("TIMER.HISTORY t", `[["run", 1, …"ERR the timer has stopped, and must be set again: unknown time zone 'Mars/Syria'…"]]`)
+		after.Expect("TIMER.NEXT t", "[]")
+		after.Expect("TIMER.RUN t", `[…"result", "1"]`)
+		after.Expect("TIMER.GET t", `[…"tz", "Mars/Syria", …"next", nil]`)
+		after.Expect(`TIMER.SET t CRON "* * * * * *" TZ Asia/Tokyo DO INCR n`, "…4000")
+		time.Sleep(time.Second)
+		after.Expect("GET n", `"2"`)
+	})
+}

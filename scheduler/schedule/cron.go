@@ -84,8 +84,8 @@ func (c *Cron) restOfHour(due int64) (last, more int64) {
 // firstMatch finds the first wall-clock second, from this one on, that the fields match.
 func (c *Cron) firstMatch(wall int64) int64 {
 	after := time.Unix(wall-1, 0).UTC()
-	// The library looks five years ahead, and leap days can be eight apart.
-	for _, years := range []int{0, 4} {
+	// The library looks five years ahead, and leap days on one weekday can be forty apart.
+	for years := 0; years < 40; years += 4 {
 		if next := c.fields.Next(after.AddDate(years, 0, 0)); !next.IsZero() {
 			return next.Unix()
 		}

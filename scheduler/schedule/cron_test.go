@@ -52,6 +52,11 @@ func TestDueTimes(t *testing.T) {
 		{"the end of a leap year", "0 12 * * *", newYork, []string{"2040-12-30 12:00:00 -0500", "2040-12-31 12:00:00 -0500", "2041-01-01 12:00:00 -0500"}},
 		{"seconds", "*/20 * * * * *", "UTC", []string{"2027-01-01 00:00:41 +0000", "2027-01-01 00:01:00 +0000", "2027-01-01 00:01:20 +0000"}},
 		{"Sunday is 7", "0 0 * * 6-7", "UTC", []string{"2027-01-01 00:00:00 +0000", "2027-01-02 00:00:00 +0000", "2027-01-03 00:00:00 +0000", "2027-01-09 00:00:00 +0000"}},
+		{"a starred day of the month needs the weekday too", "0 0 */2 * 1", "UTC", []string{"2027-01-01 00:00:00 +0000", "2027-01-11 00:00:00 +0000", "2027-01-25 00:00:00 +0000", "2027-02-01 00:00:00 +0000"}},
+		{"a starred weekday needs the day of the month too", "0 0 0 1 * */2", "UTC", []string{"2027-01-01 00:00:00 +0000", "2027-04-01 00:00:00 +0000"}},
+		{"with no star first, either day will do", "0 0 1,* * 1", "UTC", []string{"2027-01-01 00:00:00 +0000", "2027-01-02 00:00:00 +0000"}},
+		{"a date or a weekday", "0 0 5 * 1", "UTC", []string{"2027-01-01 00:00:00 +0000", "2027-01-04 00:00:00 +0000", "2027-01-05 00:00:00 +0000"}},
+		{"leap days that are Sundays", "0 0 29 2 */7", "UTC", []string{"2060-02-29 00:00:00 +0000", "2088-02-29 00:00:00 +0000", "2128-02-29 00:00:00 +0000"}},
 		{"named weekdays with ?", "0 0 12 ? * MON-FRI", "UTC", []string{"2027-01-01 12:00:00 +0000", "2027-01-04 12:00:00 +0000"}},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
@@ -85,7 +90,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 			t.Errorf("%.40q: got %v, want %s", expression, err, want)
 		}
 	}
-	for _, zone := range []string{"Mars/Olympus", "Local", "", "../UTC"} {
+	for _, zone := range []string{"Mars/Olympus", "Local", "", "../UTC", "Europe", "."} {
 		if _, err := schedule.ParseCron("@daily", zone); err == nil || !strings.Contains(err.Error(), "'"+zone+"'") {
 			t.Errorf("zone %q: got %v", zone, err)
 		}

@@ -7,9 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
-	_ "time/tzdata" // zones must not depend on the machine having them
 
 	"github.com/robfig/cron/v3"
 )
@@ -19,13 +17,11 @@ const maxExpressionBytes = 1024
 var (
 	parser = cron.NewParser(cron.SecondOptional | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor)
 
-	plainItem   = regexp.MustCompile(`^(\*|\?|\w+(-\w+)?)(/\d{1,4})?$`)
-	quartzLast  = regexp.MustCompile(`^(\d*|sun|mon|tue|wed|thu|fri|sat)l(w|-\d+)?$`)
-	quartzNear  = regexp.MustCompile(`^\d*w$`)
-	year        = regexp.MustCompile(`^\d{4}`)
-	weekdays    = []string{"sun", "mon", "tue", "wed", "thu", "fri", "sat"}
-	zoneName    = regexp.MustCompile(`^[A-Z][\w+-]{0,31}(/[\w+-]{1,32}){0,2}$`)
-	loadedZones sync.Map // by name
+	plainItem  = regexp.MustCompile(`^(\*|\?|\w+(-\w+)?)(/\d{1,4})?$`)
+	quartzLast = regexp.MustCompile(`^(\d*|sun|mon|tue|wed|thu|fri|sat)l(w|-\d+)?$`)
+	quartzNear = regexp.MustCompile(`^\d*w$`)
+	year       = regexp.MustCompile(`^\d{4}`)
+	weekdays   = []string{"sun", "mon", "tue", "wed", "thu", "fri", "sat"}
 )
 
 // ParseCron reads five fields, or six with seconds first, or a word such as @daily.
@@ -39,19 +35,6 @@ func ParseCron(expression, zone string) (*Cron, error) {
 		return nil, fmt.Errorf("invalid cron expression '%.128s': %w", expression, err)
 	}
 	return &Cron{fields, location}, nil
-}
-
-func loadZone(name string) (*time.Location, error) {
-	if zone, loaded := loadedZones.Load(name); loaded {
-		return zone.(*time.Location), nil
-	}
-	if zoneName.MatchString(name) && name != "Local" {
-		if zone, err := time.LoadLocation(name); err == nil {
-			loadedZones.Store(name, zone)
-			return zone, nil
-		}
-	}
-	return nil, fmt.Errorf("unknown time zone '%.128s': use a name such as Europe/Oslo", name)
 }
 
 // parseFields keeps from the library whatever it would panic on, spin on or misread.
@@ -83,7 +66,20 @@ func parseFields(expression string) (*cron.SpecSchedule, error) {
 	}
 	spec := parsed.(*cron.SpecSchedule)
 	spec.Location = time.UTC
+	if n := len(fields); n > 1 {
+		spec.Dom, spec.Dow = markWildcard(spec.Dom, fields[n-3]), markWildcard(spec.Dow, fields[n-1])
+	}
 	return spec, nil
+}
+
+// markWildcard applies crontab's rule: if either day field starts with a star, a day must match both, and otherwise either.
+// The library decides that by a bit, which it leaves out of */2 and sets in 1,*.
+func markWildcard(days uint64, field string) uint64 {
+	const starBit = 1 << 63
+	if field[0] == '*' || field[0] == '?' {
+		return days | starBit
+	}
+	return days &^ starBit
 }
 
 func checkFields(fields []string) error {
