@@ -29,7 +29,7 @@ func serveAlone(p *process) (err error) {
 		return err
 	}
 	defer stop()
-	if err := engine.Load(importer(engine)); err != nil {
+	if err := engine.Load(importer(engine, func() error { return nil })); err != nil {
 		return err
 	}
 	signals := p.ready(promise(p.settings))

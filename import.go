@@ -24,11 +24,15 @@ func checkImport(s *conf.Settings, dir disk.Dir) error {
 }
 
 // importer returns what gives a new server its first data: the RDB files that the
-// settings name, or else one that Redis has left, or else nothing.
-func importer(engine *command.Engine) (fill func() error) {
+// settings name, or else one that Redis has left, or else nothing. If there are any,
+// it first calls serve, so that clients and probes get an answer while it reads them.
+func importer(engine *command.Engine, serve func() error) (fill func() error) {
 	return func() error {
 		paths, err := findDumps(engine.Settings())
-		if err != nil {
+		if err != nil || len(paths) == 0 {
+			return err
+		}
+		if err := serve(); err != nil {
 			return err
 		}
 		return dump.Import(engine, paths...)

@@ -8,6 +8,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync"
 
 	"gridis/cluster"
 	"gridis/cluster/plan"
@@ -46,14 +47,21 @@ func serveMember(p *process) (err error) {
 	if s.ClusterRecover {
 		return recoverMember(p, node, engine)
 	}
-	if err := node.Start(engine, importer(engine)); err != nil {
+	stop := func() {}
+	defer func() { stop() }()
+	open := sync.OnceValue(func() error {
+		opened, err := p.open(engine)
+		if err == nil {
+			stop = opened
+		}
+		return err
+	})
+	if err := node.Start(engine, importer(engine, open)); err != nil {
 		return err
 	}
-	stop, err := p.open(engine)
-	if err != nil {
+	if err := open(); err != nil {
 		return err
 	}
-	defer stop()
 	select {
 	case <-p.ready(fmt.Sprintf("as member %d of a cluster, keeping data in %s: a write is answered once a majority has synced it", node.Self(), s.Dir)):
 	case <-engine.ShutdownRequested():

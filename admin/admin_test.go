@@ -96,16 +96,17 @@ func (s site) expect(r request, wantStatus int, wants ...string) string {
 }
 
 func TestReadyOnlyOnceLoaded(t *testing.T) {
-	settings, err := conf.ParseFlags(nil)
-	if err != nil {
-		t.Fatal(err)
-	}
 	dir, err := disk.Take(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = dir.Close() })
-	engine, err := command.NewEngine(command.EngineOptions{Table: catalog.Table(), Settings: settings, Dir: dir})
+	expectReadyOnlyOnceLoaded(t, dir).expect(request{path: "/metrics"}, http.StatusOK, "gridis_snapshot_failed 0\n")
+	expectReadyOnlyOnceLoaded(t, nil)
+}
+
+func expectReadyOnlyOnceLoaded(t *testing.T, dir disk.Dir) site {
+	engine, err := command.NewEngine(command.EngineOptions{Table: catalog.Table(), Settings: conf.Defaults(), Dir: dir})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -118,7 +119,8 @@ func TestReadyOnlyOnceLoaded(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.expect(request{path: "/readyz"}, http.StatusOK, "ok")
-	s.expect(request{path: "/metrics"}, http.StatusOK, "gridis_ready 1\n", "gridis_snapshot_failed 0\n")
+	s.expect(request{path: "/metrics"}, http.StatusOK, "gridis_ready 1\n")
+	return s
 }
 
 func TestOtherSitesAreRefused(t *testing.T) {

@@ -28,14 +28,12 @@ func (s *Server) whyDead() string {
 
 // whyUnready is "" if the server can serve reads and writes.
 func (s *Server) whyUnready() string {
-	if keeper := s.engine.Keeper; keeper != nil {
-		switch trouble := keeper.Trouble(); {
-		case trouble == nil:
-		case trouble.Refusal != nil:
-			return "the disk refuses writes"
-		case trouble.Loading || trouble.Repaired != nil:
-			return "loading"
-		}
+	switch trouble := s.engine.Trouble(); {
+	case trouble == nil:
+	case trouble.Refusal != nil:
+		return "the disk refuses writes"
+	case trouble.Loading || trouble.Repaired != nil:
+		return "loading"
 	}
 	if cluster := s.engine.Cluster; cluster != nil && !cluster.Status().Healthy {
 		return "some partition cannot be written"

@@ -98,7 +98,7 @@ func (n *Node) establish(dir disk.Dir) error {
 	if err != nil {
 		return err
 	}
-	n.identity = id
+	n.identity.Name, n.identity.Cluster = id.Name, id.Cluster // clients may be reading the rest
 	return id.write(dir)
 }
 

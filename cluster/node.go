@@ -64,6 +64,7 @@ type Node struct {
 	amending    sync.Mutex
 	events      *journal.Set
 
+	trouble atomic.Pointer[persist.Trouble]
 	leaving atomic.Bool
 	removed chan struct{}
 	dismiss func()
@@ -93,11 +94,15 @@ func New(options Options) (*Node, error) {
 	if err := n.identify(); err != nil {
 		return nil, errors.Join(err, n.files.Close())
 	}
+	if n.identity.Cluster == "" {
+		n.trouble.Store(&persist.Trouble{Loading: true})
+	}
+	n.view.status.Store(&command.GridStatus{})
 	return n, nil
 }
 
 // Start returns once the definitions are loaded, so that logins work. The keys follow in the background.
-// A new cluster in an empty directory gets its data from fill.
+// A new cluster in an empty directory gets its data from fill. Clients may be served from then on, and are answered LOADING.
 func (n *Node) Start(engine *command.Engine, fill func() error) (err error) {
 	if n.engine = engine; n.identity.Cluster == "" {
 		if err := n.found(fill); err != nil {
@@ -150,11 +155,11 @@ func (n *Node) open() (err error) {
 		p.group = n.host.Group(i)
 	}
 	n.definitions.group = n.host.Group(plan.Definitions)
-	n.view.status.Store(&command.GridStatus{})
 	if n.circle, err = gossip.Start(n.Self(), gossipPeers{n}); err != nil {
 		return err
 	}
 	n.connect()
+	n.trouble.Store(nil)
 	n.host.Start()
 	n.running.Go(n.report)
 	return nil
@@ -232,7 +237,26 @@ func (n *Node) Self() uint64 { return n.identity.Member }
 func (n *Node) Events() *journal.Set { return n.events }
 
 // Save implements command.Saver.
-func (n *Node) Save() *store.Commit { return n.host.Save() }
+func (n *Node) Save() *store.Commit {
+	if n.isFounding() {
+		return store.Failed(command.ErrLoading)
+	}
+	return n.host.Save()
+}
 
 // Saves implements command.Saver.
-func (n *Node) Saves() persist.Status { return n.host.Saves() }
+func (n *Node) Saves() persist.Status {
+	if n.isFounding() {
+		return persist.Status{SavedAt: n.engine.Started}
+	}
+	return n.host.Saves()
+}
+
+// Trouble implements command.Saver.
+func (n *Node) Trouble() *persist.Trouble { return n.trouble.Load() }
+
+// isFounding reports whether the first data of a new cluster is being loaded, before there is a host.
+func (n *Node) isFounding() bool {
+	trouble := n.Trouble()
+	return trouble != nil && trouble.Loading
+}

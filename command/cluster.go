@@ -49,6 +49,8 @@ type Saver interface {
 	// Save asks for a snapshot that has all the writes so far, and returns its outcome.
 	Save() *store.Commit
 	Saves() persist.Status
+	// Trouble is nil while all is well.
+	Trouble() *persist.Trouble
 }
 
 // Stream carries messages in order. It is safe for concurrent use, and never waits.

@@ -48,6 +48,7 @@ type Engine struct {
 	Started time.Time
 	RunID   string
 
+	loaded   atomic.Bool    // with no Saver, Load has succeeded
 	started  *conf.Settings // as they were given
 	settings atomic.Pointer[conf.Settings]
 	tuning   sync.Mutex // orders changes of settings, and guards each Tenant.Tuned

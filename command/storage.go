@@ -11,7 +11,7 @@ import (
 	"gridis/tenant"
 )
 
-// This file joins the engine to a single node's disk.
+// This file joins the engine to its disk.
 
 // ErrMemoryOnly refuses to store anything, rather than seem to and then not load it.
 var ErrMemoryOnly = errors.New(`the server was started with --save "" and --appendonly no, so it has no data directory`)
@@ -43,34 +43,46 @@ type keeperSaver struct{ *persist.Keeper }
 
 func (k keeperSaver) Saves() persist.Status { return k.Status() }
 
-// role says which of a tenant's shards may be read, and which of those written.
+// role says which of a tenant's shards may be read, and which of those written by its timers.
 func (e *Engine) role(t *tenant.Tenant) (readable, writable store.Shards) {
+	served := store.AllShards
+	if e.Cluster != nil {
+		served = e.Cluster.Led(t)
+	}
 	switch trouble := e.trouble(); {
-	case e.Cluster != nil:
-		led := e.Cluster.Led(t)
-		return led, led
 	case trouble == nil:
-		return store.AllShards, store.AllShards
+		return served, served
 	case trouble.Loading || trouble.Repaired != nil:
 		return 0, 0
 	}
-	return store.AllShards, 0
+	return served, 0
 }
+
+// Trouble says why the data cannot be used as usual. It is nil while all is well.
+func (e *Engine) Trouble() *persist.Trouble { return e.trouble() }
 
 func (e *Engine) trouble() *persist.Trouble {
-	if e.Keeper == nil {
+	switch {
+	case e.Saver != nil:
+		return e.Saver.Trouble()
+	case e.loaded.Load():
 		return nil
 	}
-	return e.Keeper.Trouble()
+	return &persist.Trouble{Loading: true}
 }
 
-// Load reads the stored keys. Until it returns, commands that need them are answered LOADING.
+// Load reads a single node's stored keys. Until it returns, commands that need them are answered LOADING.
 // If nothing is stored yet it calls fill instead, which may write to the tenants as a replay does.
 func (e *Engine) Load(fill func() error) error {
-	if e.Keeper == nil {
-		return fill()
+	if e.Keeper != nil {
+		return e.Keeper.Load(fill)
 	}
-	return e.Keeper.Load(fill)
+	if err := fill(); err != nil {
+		return err
+	}
+	e.loaded.Store(true)
+	e.Tenants.Reconsider()
+	return nil
 }
 
 // Broken is closed if the engine can serve no more. Close then says why.
@@ -101,8 +113,10 @@ func (cl *Client) endure(s *Spec, trouble *persist.Trouble) error {
 	switch {
 	case trouble == nil:
 		return nil
-	case trouble.Refusal != nil && s.Is(Write|Defines):
+	case trouble.Refusal != nil && s.Is(Write|Defines) && (s.Is(DenyOOM) || !trouble.MayFree):
 		return trouble.Refusal
+	case trouble.Loading && cl.engine.Cluster != nil && (s.Is(Defines|Tunes) || len(s.Keys) > 0):
+		return ErrLoading // it needs a leader, and there is none yet
 	case s.Is(Loading) || cl.running != nil:
 		return nil
 	case trouble.Loading:

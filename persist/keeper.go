@@ -61,8 +61,10 @@ type Trouble struct {
 	Loading bool
 	// Repaired, if not nil, says that the data shows writes that were refused. It is closed once it does not.
 	Repaired chan struct{}
-	// Refusal, if not nil, is why nothing can be written.
+	// Refusal, if not nil, is why writes are refused.
 	Refusal error
+	// MayFree exempts from the Refusal those writes that add no data, so that they can free the disk.
+	MayFree bool
 }
 
 // A mode says what becomes of a transaction.

@@ -193,3 +193,21 @@ func TestUntilTheKeysAreLoadedOnlyLoginsAndReportsWork(t *testing.T) {
 	}
 	c.Expect("GET k", `"v"`)
 }
+
+func TestAServerWithNoDiskAnswersLoadingWhileItImports(t *testing.T) {
+	engine, err := command.NewEngine(command.EngineOptions{Table: table, Settings: conf.Defaults()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer engine.Close()
+	err = engine.Load(func() error {
+		commandtest.ExpectLoading(t, engine)
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, stop := commandtest.Serve(t, engine)
+	defer stop()
+	s.Connect().Expect("INCR k", "1")
+}

@@ -71,6 +71,12 @@ func (g *Grid) Member(number int) *Member { return g.members[number] }
 // Start starts a member, or starts it again.
 func (g *Grid) Start(number int) *Member {
 	g.t.Helper()
+	return g.StartFilling(number, func(*command.Engine) error { return nil })
+}
+
+// StartFilling is Start with the work that gives a new cluster its first data.
+func (g *Grid) StartFilling(number int, fill func(*command.Engine) error) *Member {
+	g.t.Helper()
 	check := func(err error) {
 		if g.t.Helper(); err != nil {
 			g.t.Fatalf("member %d: %v", number, err)
@@ -95,7 +101,7 @@ func (g *Grid) Start(number int) *Member {
 	check(err)
 	engine, err := command.NewEngine(command.EngineOptions{Table: catalog.Table(), Settings: settings, Cluster: node})
 	check(err)
-	check(node.Start(engine, func() error { return nil }))
+	check(node.Start(engine, func() error { return fill(engine) }))
 	server, stop := commandtest.Serve(g.t, engine)
 	g.members[number] = &Member{server, node, func() {
 		stop()

@@ -16,9 +16,9 @@ func (r *report) persistence() {
 	}
 	if keeper := r.Engine.Keeper; keeper != nil {
 		unsaved = keeper.Unsaved(r.Tx)
-		if t := keeper.Trouble(); t != nil {
-			trouble = t
-		}
+	}
+	if t := r.Engine.Trouble(); t != nil {
+		trouble = t
 	}
 	logs, loading := r.Engine.Settings().AppendOnly, trouble.Loading || trouble.Repaired != nil
 	r.flag("loading", loading)
