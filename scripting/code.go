@@ -14,6 +14,8 @@ type code struct {
 	Source  string
 	Flags   Flags
 	program *sandbox.Program
+	// fault is why stored code has no program. It is still listed, and can be replaced or deleted, but every run fails.
+	fault error
 }
 
 // storedLimits are for code that was accepted once, perhaps under other settings.
@@ -65,8 +67,11 @@ const (
 	errFull         resp.Error = "OOM command not allowed when used memory > 'maxmemory'."
 )
 
-// rules are what a run may do, by its flags and by how it was called.
-func (f Flags) rules(call *Call) (Rules, error) {
+// rules are what a run of the code may do, by the flags of its script or function and by how it was called.
+func (c *code) rules(f Flags, call *Call) (Rules, error) {
+	if c.fault != nil {
+		return Rules{}, c.fault
+	}
 	if call.ReadOnly && f&(Declared|NoWrites) == Declared {
 		return Rules{}, errReadOnlyCall
 	}

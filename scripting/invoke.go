@@ -14,7 +14,7 @@ const workPerRun = 32
 
 // Invoke runs a processor on the call's one key. It replies, or changes nothing and returns an error.
 func (p *Processors) Invoke(call *Call, v *Version) error {
-	rules, err := v.Flags.rules(call)
+	rules, err := v.rules(v.Flags, call)
 	if err != nil {
 		return err
 	}

@@ -138,7 +138,7 @@ func (l *Libraries) Find(name []byte) (*Function, error) {
 
 // Run runs a function, and replies unless it returns an error.
 func (l *Libraries) Run(call *Call, f *Function) error {
-	rules, err := f.Flags.rules(call)
+	rules, err := f.library.rules(f.Flags, call)
 	if err != nil {
 		return err
 	}

@@ -56,5 +56,6 @@ func decodeLibrary(name string, value []byte) (*Library, error) {
 		return nil, r.Err()
 	}
 	_, body := splitShebang(lib.Source)
-	return lib, lib.compileBody(body, storedLimits)
+	lib.fault = lib.compileBody(body, storedLimits)
+	return lib, nil
 }

@@ -16,6 +16,8 @@ type Processor struct {
 
 	currentID string
 	latest    int64 // the last number given out
+	// highestUsed is the highest number that has been current. Any up to it, but Current, has been superseded.
+	highestUsed int64
 }
 
 // Version is one source of a processor.
@@ -31,26 +33,36 @@ func compileProcessor(name, source string, limits sandbox.Limits) (code, error) 
 	return compile(name, source, limits, "Error compiling processor")
 }
 
-func (p *Processor) use(version int64) { p.Current, p.currentID = version, versionID(p.Name, version) }
+func (p *Processor) use(version int64) {
+	p.Current, p.currentID = version, versionID(p.Name, version)
+	p.highestUsed = max(p.highestUsed, version)
+}
 
 func (p *Processor) bytes() int64 {
 	const fixedBytes = 128
 	return int64(fixedBytes + 2*len(p.Name) + 8*len(p.Versions))
 }
 
+// endOfVersions, and what follows it, are missing in format version 1.
+const endOfVersions = 0
+
 func (p *Processor) encode() []byte {
 	r := codec.Record(nil).Int(p.Current).Int(p.latest)
 	for _, version := range p.Versions {
 		r = r.Int(version)
 	}
-	return r
+	return r.Int(endOfVersions).Int(p.highestUsed)
 }
 
 func decodeProcessor(name string, value []byte) (*Processor, error) {
 	r, p := codec.Read(value), &Processor{Name: name}
 	p.use(r.Int())
 	for p.latest = r.Int(); len(r.Rest()) > 0; {
-		p.Versions = append(p.Versions, r.Int())
+		if version := r.Int(); version == endOfVersions {
+			p.highestUsed = r.Int()
+		} else {
+			p.Versions = append(p.Versions, version)
+		}
 	}
 	return p, r.Err()
 }
@@ -65,6 +77,7 @@ func decodeVersion(id string, value []byte) (*Version, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, err := compileProcessor(name, source, storedLimits)
-	return &Version{code: c, ID: id, Number: number}, err
+	c, fault := compileProcessor(name, source, storedLimits)
+	c.Source, c.fault = source, fault
+	return &Version{code: c, ID: id, Number: number}, nil
 }

@@ -43,7 +43,8 @@ func NewDraft(host Host, name string, source []byte, limits sandbox.Limits) (Dra
 	return Draft{name, c}, err
 }
 
-// Deploy returns the number of the draft's version, which becomes current unless it is staged.
+// Deploy returns the number of the draft's version, which becomes current unless it is staged or has been superseded.
+// So an old instance of an application that restarts undoes no upgrade, and a new one no rollback.
 func (p *Processors) Deploy(tx *store.Tx, d Draft, staged bool) int64 {
 	head := Processor{Name: d.name}
 	if old := p.heads.items[d.name]; old != nil {
@@ -53,7 +54,7 @@ func (p *Processors) Deploy(tx *store.Tx, d Draft, staged bool) int64 {
 		v := p.versions.items[versionID(d.name, n)]
 		return v != nil && v.Source == d.code.Source
 	})
-	if at >= 0 && (staged || head.Versions[at] == head.Current) {
+	if at >= 0 && (staged || head.Versions[at] <= head.highestUsed) {
 		return head.Versions[at]
 	}
 	if at < 0 {

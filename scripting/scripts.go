@@ -43,7 +43,9 @@ func (s *Scripts) attach(r *Runtime) {
 		if err != nil {
 			return nil, err
 		}
-		return compileScript(digestOf([]byte(source)), source, storedLimits)
+		script, fault := compileScript(digestOf([]byte(source)), source, storedLimits)
+		script.Source, script.fault = source, fault
+		return script, nil
 	}
 }
 
@@ -152,7 +154,7 @@ func (s *Scripts) Run(call *Call, script *Script) error {
 			s.evicted++
 		}
 	}
-	rules, err := script.Flags.rules(call)
+	rules, err := script.rules(script.Flags, call)
 	if err != nil {
 		return err
 	}

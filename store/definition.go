@@ -27,7 +27,11 @@ type Sort struct {
 	Shared bool
 	// Wipe, for those others, forgets the ones in the locked shards.
 	Wipe func(*Tx)
+	// Essential ones stop a load if they cannot be restored, because keys would be lost without them.
+	Essential bool
 	Definitions
+
+	rejects *rejects
 }
 
 // StoredIn is Stored, for a copy of some shards.
@@ -42,7 +46,10 @@ func (s Sort) StoredIn(shards Shards) iter.Seq2[string, []byte] {
 }
 
 // Keep adds a sort of definition, which may need those added before it. Nothing may be using the store yet.
-func (s *Store) Keep(sort Sort) { s.sorts = append(s.sorts, sort) }
+func (s *Store) Keep(sort Sort) {
+	sort.rejects = &s.rejects
+	s.sorts = append(s.sorts, sort)
+}
 
 // Sorts lists what Keep was given.
 func (s *Store) Sorts() []Sort { return s.sorts }
@@ -59,6 +66,7 @@ func (s *Store) Sort(name string) (Sort, error) {
 
 // Define records that the definition of this sort and name is now value, which must not be empty.
 func (tx *Tx) Define(sort, name string, value []byte) {
+	tx.store.rejects.forget(tx, title{sort, name})
 	tx.Emit(Change{Op: OpDefine, Field: []byte(sort), Key: []byte(name), Value: value})
 }
 

@@ -44,6 +44,7 @@ type Store struct {
 	options  Options
 	shared   bool // the Log is a SharedLog
 	sorts    []Sort
+	rejects  rejects
 	led      atomic.Uint32 // Shards
 	packing  atomic.Pointer[Packing]
 	demand   demand
@@ -117,6 +118,7 @@ func (tx *Tx) Wipe() {
 	for _, sort := range tx.store.sorts {
 		if !sort.Shared {
 			sort.Wipe(tx)
+			tx.store.rejects.wipe(sort.Name, tx.locked)
 		}
 	}
 	for i := range tx.locked.All() {

@@ -46,7 +46,7 @@ func (r *Registry) Numbered(number uint64) *Tenant {
 // keepDefinitions tells a new tenant's store about all that lies beside its keys.
 func (r *Registry) keepDefinitions(t *Tenant) {
 	if t.IsDefault() {
-		t.Store.Keep(store.Sort{Name: Sort, Shared: true, Definitions: r})
+		t.Store.Keep(store.Sort{Name: Sort, Shared: true, Essential: true, Definitions: r})
 	}
 	t.Store.Keep(store.Sort{Name: acl.Sort, Shared: true, Definitions: t.Users})
 	t.Store.Keep(store.Sort{Name: query.Sort, Shared: true, Definitions: &t.Keysets})

@@ -14,7 +14,7 @@ var countedKeys = []command.Keys{command.CountedKeys(1, command.Updates)}
 var Family = command.Family{Name: "processor", Category: "scripting", Commands: []command.Spec{
 	{Name: "PROCESSOR.DEPLOY", Syntax: "name source [STAGE]", Run: deploy,
 		Flags: defines | command.DenyOOM, Scope: command.ScopeComputed,
-		Summary: "Stores a version of a processor, makes it current unless staged, and gives its number."},
+		Summary: "Stores a version of a processor, makes it current unless staged or superseded, and gives its number."},
 	{Name: "PROCESSOR.USE", Syntax: "name version", Run: use,
 		Flags: defines, Scope: command.ScopeTenant,
 		Summary: "Makes a version current."},

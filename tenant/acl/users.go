@@ -3,6 +3,7 @@ package acl
 import (
 	"cmp"
 	"iter"
+	"log/slog"
 	"maps"
 	"slices"
 	"strings"
@@ -123,7 +124,9 @@ func (us *Users) Restore(_ *store.Tx, name string, value []byte) (err error) {
 	var rights *Rights
 	if d := us.Dialect(); len(value) > 0 {
 		if rights, err = d.Apply(d.NewRights(), strings.Split(string(value), "\n")...); err != nil {
-			return err
+			// Leaving out a rule, or the default user's whole definition, could grant more than was meant.
+			slog.Error("a stored user's rules cannot be read, so it is switched off until it is set again", "user", name, "error", err)
+			rights = Dialect{Catalog: d.Catalog}.NewRights()
 		}
 	}
 	if u := us.Find(name); rights == nil && name == DefaultName {
