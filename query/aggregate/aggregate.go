@@ -55,68 +55,28 @@ type Table struct {
 	groups   map[string]*Group
 	others   *Group // the entries without the attribute, or all if there is no GroupBy
 	distinct int
+	entries  int
+	shared   [][][]byte // for each column, the paths that its attribute has in common with GroupBy
 	members  []*Group
 }
 
 // Group is the entries that share a text. One with several texts is in the group of each.
 type Group struct {
-	Text    []byte // nil if they lack the attribute
-	Entries int
-	Cells   []Cell
-	joined  bool // by the entry being added
+	Text      []byte // nil if they lack the attribute
+	Entries   int
+	Cells     []Cell
+	joined    bool // it is among the table's members
+	lastEntry int  // the latest that Entries counts
 }
 
 // NewTable returns a table of no entries.
 func NewTable(r Request) *Table {
 	t := &Table{Request: r, groups: map[string]*Group{}}
 	t.others = &Group{Cells: make([]Cell, len(r.Columns))}
+	for _, column := range r.Columns {
+		t.shared = append(t.shared, attribute.SharedPaths(r.GroupBy, column.Attribute))
+	}
 	return t
-}
-
-// Add counts the entry that v shows.
-func (t *Table) Add(v *attribute.View) {
-	t.members = t.members[:0]
-	if t.GroupBy != nil {
-		v.Any(attribute.Scope{}, t.GroupBy, func(text []byte) bool {
-			if g := t.group(text); !g.joined {
-				g.joined, t.members = true, append(t.members, g)
-			}
-			return false
-		})
-	}
-	if len(t.members) == 0 {
-		t.members = append(t.members, t.others)
-	}
-	for _, g := range t.members {
-		g.Entries, g.joined = g.Entries+1, false
-	}
-	for i, column := range t.Columns {
-		if column.Function == Count {
-			continue
-		}
-		if len(t.members) == 1 {
-			t.putAll(&t.members[0].Cells[i], column, v)
-			continue
-		}
-		// Giving each value to each group would take the square of an array's length, under one lock.
-		var own Cell
-		t.putAll(&own, column, v)
-		t.distinct -= len(own.texts)
-		for _, g := range t.members {
-			v.Work += 1 + len(own.texts)
-			if t.mergeCell(&g.Cells[i], column.Function, &own); t.distinct > t.Limit {
-				break
-			}
-		}
-	}
-}
-
-func (t *Table) putAll(c *Cell, column Column, v *attribute.View) {
-	v.Any(attribute.Scope{}, column.Attribute, func(text []byte) bool {
-		v.Work++
-		t.put(c, column.Function, text)
-		return len(c.texts) > t.Limit
-	})
 }
 
 // Merge adds a table of other entries, made for the same Request.

@@ -17,9 +17,7 @@ type Cell struct {
 func (t *Table) put(c *Cell, f Function, text []byte) {
 	switch f {
 	case Sum, Average:
-		if n, isNumber := value.ParseNumber(text); isNumber {
-			c.sum.add(n)
-		}
+		c.sum.add(text)
 	case Min, Max:
 		if c.Extreme == nil {
 			c.Extreme = append([]byte{}, text...)

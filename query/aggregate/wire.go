@@ -32,7 +32,7 @@ func (g *Group) append(r codec.Record) codec.Record {
 	for _, c := range g.Cells {
 		rest, _ := c.sum.rest.GobEncode() // it cannot fail
 		r = r.Bool(c.Extreme != nil).Bytes(c.Extreme).List(c.Distinct())
-		r = r.Int(int64(c.sum.terms)).Int(c.sum.small).Int(int64(math.Float64bits(c.sum.infinite))).Bytes(rest)
+		r = r.Int(int64(c.sum.terms)).Int(c.sum.small).Int(int64(math.Float64bits(c.sum.infinite))).Int(int64(c.sum.places)).Bytes(rest)
 	}
 	return r
 }
@@ -48,9 +48,9 @@ func (g *Group) read(r *codec.Reader) error {
 		for _, text := range r.List() {
 			c.texts[string(text)] = struct{}{}
 		}
-		c.sum = sum{terms: int(r.Int()), small: r.Int(), infinite: math.Float64frombits(uint64(r.Int()))}
+		c.sum = sum{terms: int(r.Int()), small: r.Int(), infinite: math.Float64frombits(uint64(r.Int())), places: int(r.Int())}
 		if rest := r.Bytes(); len(rest) > 0 {
-			c.sum.rest = new(big.Float)
+			c.sum.rest = new(big.Int)
 			if err := c.sum.rest.GobDecode(rest); err != nil {
 				return err
 			}

@@ -133,3 +133,22 @@ func PicksElement(path []byte) bool {
 	}
 	return false
 }
+
+// SharedPaths lists the paths that two attributes both are or lie under, shortest first.
+// It leaves out one in which either goes on to pick an element, since that needs the array whole.
+func SharedPaths(a, b []byte) (paths [][]byte) {
+	if len(a) == 0 || len(b) == 0 {
+		return nil
+	}
+	dot := []byte(".")
+	stepsA, stepsB := bytes.Split(a, dot), bytes.Split(b, dot)
+	picks := func(steps [][]byte, i int) bool { return i < len(steps) && isPosition(steps[i]) }
+	length := -len(dot)
+	for i := 0; i < min(len(stepsA), len(stepsB), MaxDepth) && bytes.Equal(stepsA[i], stepsB[i]); i++ {
+		length += len(dot) + len(stepsA[i])
+		if !picks(stepsA, i+1) && !picks(stepsB, i+1) {
+			paths = append(paths, a[:length])
+		}
+	}
+	return paths
+}

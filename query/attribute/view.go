@@ -88,6 +88,17 @@ func (v *View) AnyScope(scope Scope, name []byte, test func(Scope) bool) bool {
 	}) || !found && test(scope)
 }
 
+// Elements lists the JSON values of an attribute within scope, with arrays taken apart.
+func (v *View) Elements(scope Scope, name []byte) (elements []Scope) {
+	if _, isFlat := v.flat(name); !isFlat {
+		v.anyElement(scope, name, func(node gjson.Result) bool {
+			elements = append(elements, Scope{node.Raw, len(name)})
+			return false
+		})
+	}
+	return elements
+}
+
 // Get returns an attribute as replies show it: an array, or several values, as a JSON array.
 func (v *View) Get(name []byte) (text []byte, found bool) {
 	if text, found = v.flat(name); found {
