@@ -75,6 +75,15 @@ func (d *Definition) ReferenceTo(keyset string) (attribute string, found bool) {
 // Equal reports whether two definitions say the same.
 func (d *Definition) Equal(other *Definition) bool { return slices.Equal(d.encode(), other.encode()) }
 
+// Extends reports whether d keeps old's name, indexes, references and journal.
+func (d *Definition) Extends(old *Definition) bool {
+	return d.Name == old.Name && d.JournalBytes >= old.JournalBytes && includes(d.Indexes, old.Indexes) && includes(d.References, old.References)
+}
+
+func includes[T comparable](all, some []T) bool {
+	return !slices.ContainsFunc(some, func(item T) bool { return !slices.Contains(all, item) })
+}
+
 // Check holds a definition to the limits.
 func (d *Definition) Check() error {
 	switch {

@@ -3,6 +3,7 @@ package query
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"gridis/query/attribute"
 	"gridis/query/example"
@@ -38,6 +39,9 @@ func (s *Search) resolveHas(r *Registry, readable func(key []byte) bool, texts f
 		if !refers {
 			return fmt.Errorf("$has needs the keyset '%s' to have a REFERENCE to '%s'", children.Name, s.Keyset)
 		}
+		if err := checkReference(&children.Definition, name, &s.Keyset.Definition); err != nil {
+			return err // the parents have been made again, with another pattern
+		}
 		inner := &Search{
 			Tx: s.Tx, Caller: s.Caller, Visible: readable, ReadsAllUnder: s.ReadsAllUnder, MaxResults: s.MaxResults,
 			Keyset: children, Example: has.Example,
@@ -52,6 +56,38 @@ func (s *Search) resolveHas(r *Registry, readable func(key []byte) bool, texts f
 		s.Keyset.admit(has, references)
 	}
 	return nil
+}
+
+// checkNewReferences checks those of d's references that its keyset does not have yet.
+func (r *Registry) checkNewReferences(d *Definition) error {
+	old, _ := r.Named(d.Name)
+	for _, reference := range d.References {
+		if old != nil && slices.Contains(old.References, reference) {
+			continue
+		}
+		parents := d
+		if reference.Keyset != d.Name {
+			k, err := r.Named(reference.Keyset)
+			if err != nil {
+				return err
+			}
+			parents = &k.Definition
+		}
+		if err := checkReference(d, reference.Attribute, parents); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkReference refuses an attribute of the children's key that could never name a parent.
+func checkReference(children *Definition, name string, parents *Definition) error {
+	at := children.Pattern.Find([]byte(name))
+	if at < 0 || len(parents.Pattern.Attributes) == 1 || children.Pattern.Attributes[at].MayHoldKeyOf(parents.Pattern) {
+		return nil
+	}
+	return fmt.Errorf("the REFERENCE to '%s' can never match: it takes a whole key such as '%.128s', which the key attribute '%s' cannot hold; "+
+		"use a field, or a rest attribute", parents.Name, parents.Pattern, name)
 }
 
 // Texts is a set of attributes' values.

@@ -90,18 +90,27 @@ func (r *Registry) Define(tx *store.Tx, d Definition) error {
 	if err := d.Check(); err != nil {
 		return err
 	}
-	if _, exists := position(r.All(), d.Name); !exists && len(r.All()) >= MaxKeysets {
+	if err := r.checkNewReferences(&d); err != nil {
+		return err
+	}
+	_, exists := position(r.All(), d.Name)
+	if !exists && len(r.All()) >= MaxKeysets {
 		return fmt.Errorf("a tenant can have %d keysets", MaxKeysets)
 	}
 	tx.Define(Sort, d.Name, d.encode())
-	r.replace(tx, d.Name, &Keyset{Definition: d})
+	k := &Keyset{Definition: d}
+	r.replace(tx, d.Name, k)
+	if !exists {
+		observerOf(tx).noteRedefined(k, Created)
+	}
 	return nil
 }
 
 // Drop forgets a keyset, and leaves its keys.
-func (r *Registry) Drop(tx *store.Tx, name string) {
-	tx.Undefine(Sort, name)
-	r.replace(tx, name, nil)
+func (r *Registry) Drop(tx *store.Tx, k *Keyset) {
+	tx.Undefine(Sort, k.Name)
+	r.replace(tx, k.Name, nil)
+	observerOf(tx).noteRedefined(k, Dropped)
 }
 
 // Restore implements store.Definitions.

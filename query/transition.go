@@ -1,6 +1,9 @@
 package query
 
 import (
+	"maps"
+	"slices"
+
 	"gridis/query/attribute"
 	"gridis/query/example"
 	"gridis/store"
@@ -35,11 +38,16 @@ const (
 	Expired
 	Evicted
 	Cleared // the database was flushed or swapped, so there is no Key, Before or After
+	Dropped // the keyset was; otherwise like Cleared
+	Created // the same, for the continuous queries on an earlier keyset of its name
 )
+
+// Clears reports whether the transition is about all the entries, and so leaves a copy of them out of date.
+func (c Cause) Clears() bool { return c >= Cleared }
 
 // String is the cause as map events name it.
 func (c Cause) String() string {
-	return [...]string{"inserted", "updated", "deleted", "expired", "evicted", "cleared"}[c]
+	return [...]string{"inserted", "updated", "deleted", "expired", "evicted", "cleared"}[min(c, Cleared)]
 }
 
 // Transition is all that one transaction did to one entry of one keyset. A change
@@ -130,6 +138,26 @@ func (o *observer) noteCleared(db, other int) {
 		if examples, interested := o.registry.listener.Interest(k); interested {
 			o.addTransition(Transition{Keyset: k, Cause: Cleared, DB: db, Examples: examples})
 		}
+	}
+}
+
+// noteRedefined makes a transition for the selected database, and for each other that has keys.
+func (o *observer) noteRedefined(k *Keyset, cause Cause) {
+	if o.registry.listener == nil {
+		return
+	}
+	dbs := map[int]bool{o.tx.DB(): true}
+	for part := range o.tx.Parts() {
+		if part.Len() > 0 {
+			dbs[part.DB] = true
+		}
+	}
+	examples, _ := o.registry.listener.Interest(k)
+	if cause == Created && len(examples) == 0 {
+		return
+	}
+	for _, db := range slices.Sorted(maps.Keys(dbs)) {
+		o.addTransition(Transition{Keyset: k, Cause: cause, DB: db, Examples: examples})
 	}
 }
 

@@ -59,16 +59,20 @@ func alter(c *command.Call) error {
 }
 
 func redefine(c *command.Call, old, d query.Definition) error {
-	if err := mayChangePolicy(c, old.Expiry, d.Expiry); err != nil {
+	if err := mayRedefine(c, old, d); err != nil {
 		return err
 	}
 	return c.Tenant.Keysets.Define(c.Tx, d)
 }
 
-// mayChangePolicy guards expiry policies, which end the life of keys whoever writes them.
-func mayChangePolicy(c *command.Call, old, next query.Policy) error {
-	if next != old && !c.MayAccessEveryKey(command.Takes) {
+// mayRedefine guards what others rely on. An expiry policy ends the life of keys whoever writes them.
+// The zero Definition stands for a keyset that does not exist.
+func mayRedefine(c *command.Call, old, d query.Definition) error {
+	switch {
+	case d.Expiry != old.Expiry && !c.MayAccessEveryKey(command.Takes):
 		return resp.Error("NOPERM only a user who may read and write every key can change an expiry policy")
+	case old.Pattern != nil && !d.Extends(&old) && !c.MayAccessKeysUnder(old.Pattern.Prefix(), command.Takes):
+		return resp.Error("NOPERM only a user who may read and write the whole keyset can drop it, or take away from its definition")
 	}
 	return nil
 }
@@ -78,10 +82,10 @@ func drop(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	if err := mayChangePolicy(c, k.Expiry, query.Policy{}); err != nil {
+	if err := mayRedefine(c, k.Definition, query.Definition{}); err != nil {
 		return err
 	}
-	c.Tenant.Keysets.Drop(c.Tx, k.Name)
+	c.Tenant.Keysets.Drop(c.Tx, k)
 	c.Reply.OK()
 	return nil
 }

@@ -22,7 +22,7 @@ type change struct {
 // kindInQuery is the type of the event that a continuous query gets, or "" for none.
 func (c *change) kindInQuery(matched, matches bool) string {
 	switch {
-	case c.cause == query.Cleared:
+	case c.cause.Clears():
 		return "cleared"
 	case matched && matches:
 		return "updated"
@@ -35,7 +35,7 @@ func (c *change) kindInQuery(matched, matches bool) string {
 }
 
 func (c *change) appendJSON(j event.JSON, suffix, kind string) event.JSON {
-	if j = j.Begin(c.id, suffix, c.time, kind).Member("key"); c.cause == query.Cleared {
+	if j = j.Begin(c.id, suffix, c.time, kind).Member("key"); c.cause.Clears() {
 		j = j.Raw("null")
 	} else {
 		j = j.Bytes(c.key)
@@ -43,6 +43,12 @@ func (c *change) appendJSON(j event.JSON, suffix, kind string) event.JSON {
 	j = appendState(j.Member("db").Int(int64(c.db)), "old", &c.before)
 	if j = appendState(j, "new", &c.after); c.before.Truncated || c.after.Truncated {
 		j = j.Member("truncated").Raw("true")
+	}
+	switch c.cause {
+	case query.Dropped:
+		j = j.Member("keyset").Text("dropped")
+	case query.Created:
+		j = j.Member("keyset").Text("created")
 	}
 	return j.Raw("}")
 }

@@ -69,7 +69,7 @@ func (f *Feed) Changed(tx *store.Tx, transitions []query.Transition) {
 		t := &transitions[i]
 		c := change{time: tx.Now(), cause: t.Cause, db: t.DB, key: t.Key, before: t.Before, after: t.After}
 		lane := store.ShardOf(t.Key)
-		if t.Cause == query.Cleared {
+		if t.Cause.Clears() {
 			lane = tx.Locked() // in a spread tenant, each member flushes only the shards that it leads
 		}
 		c.id = f.journals.IDs.Next(c.time, lane.First())
@@ -78,12 +78,16 @@ func (f *Feed) Changed(tx *store.Tx, transitions []query.Transition) {
 			tx.Emit(pubsub.Event(channel, buffer, c.audience()))
 			tx.Work(8 + len(buffer)/64)
 		}
-		if t.Keyset.JournalBytes > 0 {
+		// A journal begins and ends with its keyset, so its readers find an error or a gap instead.
+		if t.Keyset.JournalBytes > 0 && t.Cause != query.Dropped && t.Cause != query.Created {
 			buffer = c.appendRecord(buffer[:0])
 			f.journals.Append(tx, Journal(t.Keyset.Name), journal.Entry{ID: c.id, Body: buffer})
 			tx.Work(8 + len(buffer)/256)
 		}
-		if channel := l.byKeyset[t.Keyset.Name].channel; channel != nil {
+		switch channel := l.byKeyset[t.Keyset.Name].channel; {
+		case t.Cause == query.Dropped: // l has no channel for a keyset that is gone
+			publish([]byte(Journal(t.Keyset.Name)), "", c.cause.String())
+		case channel != nil && t.Cause != query.Created:
 			publish(channel, "", c.cause.String())
 		}
 		for n, e := range t.Examples {
@@ -95,7 +99,7 @@ func (f *Feed) Changed(tx *store.Tx, transitions []query.Transition) {
 }
 
 func (c *change) audience() event.Audience {
-	if c.cause == query.Cleared {
+	if c.cause.Clears() {
 		return event.Audience{}
 	}
 	return event.Audience{Keys: [][]byte{c.key}}

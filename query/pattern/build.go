@@ -3,6 +3,7 @@ package pattern
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Build makes the key whose attributes are texts, in the pattern's order. A nil text is an absent one.
@@ -59,4 +60,11 @@ func (p *Pattern) Expand(choices func(*Attribute) (texts [][]byte, known bool), 
 		starts = longer
 	}
 	return starts, true
+}
+
+// MayHoldKeyOf reports whether the attribute could be a whole key of p. It goes by p's literal text, which every such key has.
+func (a *Attribute) MayHoldKeyOf(p *Pattern) bool {
+	return !slices.ContainsFunc(p.pieces, func(piece piece) bool {
+		return a.length([]byte(piece.literal)) < len(piece.literal) || a.Type == Int && strings.Trim(piece.literal, "-0123456789") != ""
+	})
 }
