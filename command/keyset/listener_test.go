@@ -54,8 +54,8 @@ func TestAListenerHearsOfEachEntryOncePerTransaction(t *testing.T) {
 		r := &recorder{[]*example.Example{e}, make(chan string, 100)}
 		s.Engine.Tenants.Default().Keysets.Listen(r)
 		c := connect(t, s)
-		c.do("KEYSET.CREATE", "ks", "k:*")
 		for _, step := range [][2]string{
+			{"KEYSET.CREATE ks k:*", "cleared 0/ >"},
 			{"HSET k:1 n 1", "inserted 0/k:1 >(n 1)"},
 			{"HSET other n 1", ""},
 			{"BATCH HSET k:1 n 5 ; HSET k:1 n 2 ; SET k:2 x ; DEL k:2 ;", "updated 0/k:1 (n 1)>(n 2)*"},
