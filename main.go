@@ -15,6 +15,7 @@ import (
 	"gridis/command"
 	"gridis/command/catalog"
 	"gridis/conf"
+	"gridis/persist"
 	"gridis/persist/disk"
 	"gridis/server"
 )
@@ -71,6 +72,11 @@ func serve(args []string) (err error) {
 		defer dir.Close()
 		if err := checkImport(settings, dir); err != nil {
 			return err
+		}
+		if settings.AcceptLogLoss && !settings.ClusterRecover {
+			if err := persist.AcceptLogLoss(dir); err != nil {
+				return err
+			}
 		}
 		p.dir = dir
 	}

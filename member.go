@@ -97,7 +97,7 @@ func memberOptions(s *conf.Settings, dir disk.Dir) (o cluster.Options, err error
 	}
 	o = cluster.Options{
 		Dir: dir, Found: s.ClusterInit, Recover: s.ClusterRecover, Import: len(s.Import) > 0, Dial: new(net.Dialer).DialContext,
-		Spread: s.Placement == "spread", NearCacheBytes: int64(s.NearCacheBytes),
+		AcceptLogLoss: s.AcceptLogLoss, Spread: s.Placement == "spread", NearCacheBytes: int64(s.NearCacheBytes),
 	}
 	if o.Secret, err = clusterSecret(s); err != nil {
 		return o, err

@@ -14,6 +14,7 @@ import (
 
 	"gridis/cluster/clustertest"
 	"gridis/command/commandtest"
+	"gridis/persist/disk"
 	"gridis/persist/frame"
 )
 
@@ -87,6 +88,12 @@ func recordFixture(t *testing.T, path string) {
 	contents := strings.Join(describe(t, g), "\n")
 	for number := 1; number <= 3; number++ {
 		g.Stop(number)
+	}
+	reserves, _ := filepath.Glob(filepath.Join(dir, "*", "cluster", disk.ReserveName)) // the pattern is sound
+	for _, reserve := range reserves {
+		if err := os.Remove(reserve); err != nil {
+			t.Fatal(err)
+		}
 	}
 	var packed bytes.Buffer
 	archive := zip.NewWriter(&packed)

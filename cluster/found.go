@@ -15,6 +15,7 @@ import (
 	"gridis/persist"
 	"gridis/persist/batch"
 	"gridis/persist/disk"
+	"gridis/persist/frame"
 	"gridis/persist/snapshot"
 	"gridis/store"
 	"gridis/store/replay"
@@ -80,7 +81,7 @@ func (n *Node) establish(dir disk.Dir) error {
 	if err != nil {
 		return err
 	}
-	id := identity{Format: n.identity.Format, Name: newName(), Cluster: newName(), Member: 1}
+	id := identity{Format: frame.Version, Name: newName(), Cluster: newName(), Member: 1}
 	first := &plan.Plan{Version: 1}
 	founder, _ := first.Admit(id.Name, n.options.Addresses)
 	announce(first, "joined", founder)
@@ -123,6 +124,11 @@ func sharedDefinitions(stores []*store.Store) []byte {
 // directories named survivor-* beside its own have. It returns the partitions that none of them has, which are now empty.
 func (n *Node) Recover(engine *command.Engine) (lost []int, err error) {
 	n.engine = engine
+	if n.options.AcceptLogLoss {
+		if err := consensus.AcceptLogLoss(n.files, plan.Groups); err != nil {
+			return nil, err
+		}
+	}
 	dirs, top := []disk.Dir{n.files}, n.options.Dir
 	paths, _ := filepath.Glob(top.Path("survivor-*")) // the pattern is sound
 	for _, path := range paths {

@@ -47,8 +47,8 @@ func readIdentity(directory string) (id identity, err error) {
 	if err == nil {
 		err = json.Unmarshal(text, &id)
 	}
-	if err == nil && id.Format != frame.Version {
-		err = fmt.Errorf("its format is version %d, and this Gridis reads version %d: use a newer Gridis", id.Format, frame.Version)
+	if err == nil {
+		err = frame.CheckVersion(id.Format)
 	}
 	if err != nil {
 		return id, fmt.Errorf("%s: %w", path, err)

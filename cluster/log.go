@@ -116,7 +116,7 @@ func (p *partition) append(s *store.Store, locked store.Shards, changes []store.
 
 // Confirm implements store.SharedLog.
 func (n *Node) Confirm(s *store.Store, shards store.Shards) (commit *store.Commit) {
-	if t := n.engine.Tenants.Numbered(s.Number()); t != nil && !n.isFounding() {
+	if t := n.engine.Tenants.Numbered(s.Number()); t != nil && !n.founding.Load() {
 		for i := range partitionsOf(t, shards).All() {
 			commit = commit.Later(n.partitions[i].group.Confirm())
 		}

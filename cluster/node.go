@@ -35,6 +35,8 @@ type Options struct {
 	Seeds []string
 	// Recover and Import say what the node is for, so that a directory that is unfit for it is refused.
 	Recover, Import bool
+	// AcceptLogLoss lets Recover give up this member's log from where it is missing or damaged.
+	AcceptLogLoss bool
 
 	Addresses plan.Addresses
 	Listeners []net.Listener // for peers
@@ -50,6 +52,7 @@ type Node struct {
 	options  Options
 	identity identity
 	files    *disk.Real
+	reserve  *disk.Reserve
 	gate     *peer.Gate
 	engine   *command.Engine
 
@@ -64,10 +67,10 @@ type Node struct {
 	amending    sync.Mutex
 	events      *journal.Set
 
-	trouble atomic.Pointer[persist.Trouble]
-	leaving atomic.Bool
-	removed chan struct{}
-	dismiss func()
+	founding atomic.Bool // the first data of a new cluster is being loaded, and there is no host yet
+	leaving  atomic.Bool
+	removed  chan struct{}
+	dismiss  func()
 
 	ctx     context.Context
 	stop    func()
@@ -94,9 +97,8 @@ func New(options Options) (*Node, error) {
 	if err := n.identify(); err != nil {
 		return nil, errors.Join(err, n.files.Close())
 	}
-	if n.identity.Cluster == "" {
-		n.trouble.Store(&persist.Trouble{Loading: true})
-	}
+	n.reserve = disk.NewReserve(n.files)
+	n.founding.Store(n.identity.Cluster == "")
 	n.view.status.Store(&command.GridStatus{})
 	return n, nil
 }
@@ -125,6 +127,7 @@ func (n *Node) Start(engine *command.Engine, fill func() error) (err error) {
 	n.warnOfTwo()
 	n.running.Go(n.steer)
 	n.running.Go(n.countKeys)
+	n.running.Go(n.keepRoom)
 	n.running.Go(n.keepLeases)
 	// Clients of a cluster that is well should find this member up to date.
 	n.await(1500*time.Millisecond, func() bool { return n.Status().Healthy })
@@ -143,7 +146,7 @@ func (n *Node) open() (err error) {
 	}
 	machines[plan.Definitions] = n.definitions
 	n.host, err = consensus.Open(consensus.Options{
-		Dir: n.files, Member: n.Self(), Machines: machines, Peers: consensusPeers{n}, Changed: n.view.ring,
+		Dir: n.files, Reserve: n.reserve, Member: n.Self(), Machines: machines, Peers: consensusPeers{n}, Changed: n.view.ring,
 		Compaction: func() (bytes, percent int64) {
 			return int64(n.engine.Settings().CompactBytes), int64(n.engine.Settings().CompactPercent)
 		},
@@ -159,7 +162,7 @@ func (n *Node) open() (err error) {
 		return err
 	}
 	n.connect()
-	n.trouble.Store(nil)
+	n.founding.Store(false)
 	n.host.Start()
 	n.running.Go(n.report)
 	return nil
@@ -238,7 +241,7 @@ func (n *Node) Events() *journal.Set { return n.events }
 
 // Save implements command.Saver.
 func (n *Node) Save() *store.Commit {
-	if n.isFounding() {
+	if n.founding.Load() {
 		return store.Failed(command.ErrLoading)
 	}
 	return n.host.Save()
@@ -246,17 +249,8 @@ func (n *Node) Save() *store.Commit {
 
 // Saves implements command.Saver.
 func (n *Node) Saves() persist.Status {
-	if n.isFounding() {
+	if n.founding.Load() {
 		return persist.Status{SavedAt: n.engine.Started}
 	}
 	return n.host.Saves()
-}
-
-// Trouble implements command.Saver.
-func (n *Node) Trouble() *persist.Trouble { return n.trouble.Load() }
-
-// isFounding reports whether the first data of a new cluster is being loaded, before there is a host.
-func (n *Node) isFounding() bool {
-	trouble := n.Trouble()
-	return trouble != nil && trouble.Loading
 }

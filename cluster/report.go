@@ -12,7 +12,7 @@ import (
 // Reports only guide: what is safe is decided by each group's log.
 type report struct {
 	addresses plan.Addresses
-	leaving   bool
+	leaving   bool // it wants to lead nothing: it is stopping, or its disk is full
 	groups    [plan.Groups]groupReport
 	received  time.Time
 }
@@ -47,7 +47,7 @@ func readReport(message []byte) *report {
 
 func (n *Node) report() {
 	n.every(reportPeriod, n.view.changed, func() {
-		r := &report{addresses: n.options.Addresses, leaving: n.leaving.Load()}
+		r := &report{addresses: n.options.Addresses, leaving: n.leaving.Load() || n.reserve.Short()}
 		for i, p := range n.partitions {
 			// In this order, lest a term seem to be served that is not.
 			r.groups[i] = groupReport{p.group.Status(), p.isServed(), p.keys.Load()}

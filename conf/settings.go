@@ -23,6 +23,7 @@ type Settings struct {
 	AppendSync                   string
 	CompactBytes, CompactPercent int
 	StopOnSaveError              bool
+	AcceptLogLoss                bool
 
 	DumpName, AOFName, AOFDirName string
 
@@ -137,6 +138,8 @@ func (s *Settings) All() []Setting {
 			Help: `with no log, take a snapshot after these seconds and changes; "" is never`},
 		{Name: "stop-writes-on-bgsave-error", Default: "yes", Value: yesNo{&s.StopOnSaveError},
 			Help: "with no log, whether to refuse writes while snapshots fail"},
+		{Name: "accept-log-loss", Scope: Startup, Default: "no", Switch: true, Unwritten: true, Value: yesNo{&s.AcceptLogLoss},
+			Help: "for one start: give up the log from where it is missing or damaged, as when restoring a copy of the snapshot"},
 
 		{Name: "proto-max-bulk-len", Default: "512mb", Value: size{&s.MaxBulkBytes, 1 << 20, 512 << 20},
 			Help: "the longest argument, and the longest string"},

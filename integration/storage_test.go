@@ -137,3 +137,14 @@ func TestRunsFromAFileAndRewritesIt(t *testing.T) {
 		}
 	}
 }
+
+func TestACopyOfTheSnapshotIsRestoredAsTheErrorSays(t *testing.T) {
+	dir, restored := t.TempDir(), t.TempDir()
+	c := start(t, "--dir", dir).Connect()
+	c.Expect("SET k v", "+OK")
+	c.Expect("SAVE", "+OK")
+	fileWith(t, restored, "snapshot", contentsOf(t, filepath.Join(dir, "snapshot")))
+	expectNoStart(t, "start once with --accept-log-loss", "--dir", restored)
+	start(t, "--dir", restored, "--accept-log-loss").kill()
+	start(t, "--dir", restored).Connect().Expect("GET k", `"v"`)
+}

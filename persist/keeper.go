@@ -80,6 +80,7 @@ const (
 // Keeper is the store.Log of every tenant.
 type Keeper struct {
 	dir       disk.Dir
+	reserve   *disk.Reserve
 	tenants   Tenants
 	options   atomic.Pointer[Options]
 	trouble   atomic.Pointer[Trouble]
@@ -96,6 +97,8 @@ type Keeper struct {
 	overdue *time.Timer
 	saves   saves
 	status  Status
+	// reservedAt is the length of the log when the reserve last followed it.
+	reservedAt int64
 
 	writing sync.Mutex
 	log     *wal.Log
@@ -111,7 +114,7 @@ type Keeper struct {
 
 // New returns a Keeper that is Loading. It must be opened, loaded and closed.
 func New(dir disk.Dir, options Options) *Keeper {
-	k := &Keeper{dir: dir, wakeWriter: make(chan struct{}, 1), wakeSaver: make(chan struct{}, 1)}
+	k := &Keeper{dir: dir, reserve: disk.NewReserve(dir), wakeWriter: make(chan struct{}, 1), wakeSaver: make(chan struct{}, 1)}
 	k.options.Store(&options)
 	k.trouble.Store(&Trouble{Loading: true})
 	k.ctx, k.stop = context.WithCancelCause(context.Background())
@@ -123,7 +126,7 @@ func New(dir disk.Dir, options Options) *Keeper {
 func (k *Keeper) Configure(options Options) {
 	k.options.Store(&options)
 	k.mu.Lock()
-	k.reviewSaveError()
+	k.reviewRefusal()
 	k.mu.Unlock()
 	wake(k.wakeSaver)
 }

@@ -1,6 +1,7 @@
 package persist
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -47,15 +48,35 @@ func read(dir disk.Dir, last uint64, visit func(batch []byte) error) (c contents
 		case r.Index <= mark.Index || r.Index > last:
 			return nil
 		case r.Index != c.index+1:
-			return fmt.Errorf("record %d follows record %d", r.Index, c.index)
+			return fmt.Errorf("%w: record %d follows record %d", frame.ErrDamaged, r.Index, c.index)
 		}
 		c.index++
 		return visit(r.Data)
 	})
 	if err == nil && c.tail.Bytes == 0 {
-		err = wal.ErrMissing(dir, mark.Segment)
+		err = wal.Missing(dir, mark.Segment)
+	}
+	if _, lost := errors.AsType[*wal.Loss](err); lost {
+		err = fmt.Errorf("%w. To go on without the log from there, as when restoring a copy of the snapshot, start once with --accept-log-loss", err)
 	}
 	return c, err
+}
+
+// AcceptLogLoss ends a single node's log before its first fault, so that the directory can be opened.
+// It fails if there is no fault, so that nobody leaves it in force and loses data unawares.
+func AcceptLogLoss(dir disk.Dir) error {
+	isNew, err := IsNew(dir)
+	if err != nil {
+		return err
+	}
+	if isNew {
+		return fmt.Errorf("--accept-log-loss: %s has no snapshot. For a member of a cluster it goes with --cluster-recover", dir.Path(""))
+	}
+	_, err = read(dir, math.MaxUint64, func([]byte) error { return nil })
+	if loss, lost := errors.AsType[*wal.Loss](err); lost {
+		return loss.Accept(dir)
+	}
+	return cmp.Or(err, fmt.Errorf("--accept-log-loss is for one start, and the log in %s is whole: start without it", dir.Path("")))
 }
 
 // Open checks every file, and installs the tenants and their shared definitions.
@@ -75,7 +96,7 @@ func (k *Keeper) Open(tenants Tenants) error {
 	if err := tenants.Reinstalled(); err != nil {
 		return err
 	}
-	if k.log, err = wal.Open(k.dir, c.tail); err != nil {
+	if k.log, err = wal.Open(k.reserve, c.tail); err != nil {
 		return err
 	}
 	k.index, k.written = c.index, c.index
@@ -112,6 +133,7 @@ func (k *Keeper) Load(fill func() error) error {
 	if err != nil {
 		return err
 	}
+	k.keepRoom()
 	k.workers.Go(k.runWriter)
 	k.workers.Go(k.runSyncer)
 	k.workers.Go(k.runSaver)
@@ -200,7 +222,7 @@ func Visit(dir disk.Dir, visit func(batch []byte) error) error {
 func Remove(dir disk.Dir) error {
 	names, err := dir.List()
 	for _, name := range names {
-		if name == snapshot.Prefix || strings.HasPrefix(name, wal.Prefix) {
+		if name == snapshot.Prefix || name == disk.ReserveName || strings.HasPrefix(name, wal.Prefix) {
 			err = errors.Join(err, dir.Remove(name))
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"gridis/persist/batch"
+	"gridis/persist/disk"
 	"gridis/persist/frame"
 	"gridis/store"
 )
@@ -100,7 +101,7 @@ func (k *Keeper) Sync() error {
 		k.fail(err, nil)
 		k.writing.Unlock()
 	}
-	if trouble := k.Trouble(); trouble != nil {
+	if trouble := k.Trouble(); trouble != nil && trouble.Refusal != ErrFull {
 		return trouble.Refusal
 	}
 	return nil
@@ -162,7 +163,7 @@ func (k *Keeper) write() {
 	}
 	b, index := k.takeBatch(), k.index
 	k.status.LogBytes += int64(len(b.bytes))
-	if k.compactionDue() {
+	if k.compactionDue() || k.status.LogBytes-k.reservedAt >= disk.ReserveStepBytes {
 		wake(k.wakeSaver)
 	}
 	k.mu.Unlock()
@@ -177,6 +178,11 @@ func (k *Keeper) write() {
 		k.spare = b.bytes[:0]
 	}
 	k.unsynced.Store(!sync)
+	if k.reserve.Short() {
+		k.mu.Lock()
+		k.reviewRefusal()
+		k.mu.Unlock()
+	}
 	b.commit.Settle(nil)
 }
 
@@ -188,7 +194,7 @@ func (k *Keeper) fail(cause error, lost *store.Commit) {
 	k.log.Close()
 	k.mu.Lock()
 	k.mode = refused
-	k.alterTrouble(func(t *Trouble) { t.Refusal = refusal })
+	k.alterTrouble(func(t *Trouble) { t.Refusal, t.MayFree = refusal, false })
 	unwritten := slices.DeleteFunc([]*store.Commit{lost, k.takeBatch().commit}, func(c *store.Commit) bool { return c == nil })
 	if len(unwritten) > 0 {
 		k.taint()
@@ -223,7 +229,8 @@ func (k *Keeper) alterTrouble(alter func(*Trouble)) {
 	if old := k.Trouble(); old != nil {
 		t = *old
 	}
-	if alter(&t); t.Loading || t.Repaired != nil || t.Refusal != nil {
+	alter(&t)
+	if t.Loading || t.Repaired != nil || t.Refusal != nil {
 		k.trouble.Store(&t)
 	} else {
 		k.trouble.Store(nil)

@@ -112,21 +112,33 @@ func TestEverythingComesBack(t *testing.T) {
 	}
 }
 
+func fixturePath(version int) string {
+	return filepath.Join("testdata", fmt.Sprint("version-", version))
+}
+
+func fixture(t *testing.T, version int) map[string][]byte {
+	files, path := map[string][]byte{}, fixturePath(version)
+	entries, err := os.ReadDir(path)
+	for i := 0; i < len(entries) && err == nil; i++ {
+		files[entries[i].Name()], err = os.ReadFile(filepath.Join(path, entries[i].Name()))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
+
 func TestOpensEveryVersionOfTheFormat(t *testing.T) {
+	if *record {
+		recordFixture(t, fixturePath(frame.Version))
+	}
 	for version := 1; version <= frame.Version; version++ {
-		path := filepath.Join("testdata", fmt.Sprint("version-", version))
-		if *record && version == frame.Version {
-			recordFixture(t, path)
+		files := fixture(t, version)
+		dir := disktest.New(files)
+		for range 2 { // the second time, with a log of today's version after the old one
+			expectSame(t, describe(t, start(t, dir)), strings.Split(string(files["contents.txt"]), "\n"))
+			dir = killed(dir)
 		}
-		files := map[string][]byte{}
-		entries, err := os.ReadDir(path)
-		for i := 0; i < len(entries) && err == nil; i++ {
-			files[entries[i].Name()], err = os.ReadFile(filepath.Join(path, entries[i].Name()))
-		}
-		if err != nil {
-			t.Fatal(err)
-		}
-		expectSame(t, describe(t, start(t, disktest.New(files))), strings.Split(string(files["contents.txt"]), "\n"))
 	}
 }
 

@@ -69,12 +69,11 @@ func (k *Keeper) prepareLog(wantLog bool) (segment uint64, err error) {
 	_ = k.Sync() // after a failure there is nothing left to sync
 	k.writing.Lock()
 	defer k.writing.Unlock()
-	if err := k.log.Sync(); err != nil {
+	if err := k.log.Rotate(); err != nil {
 		k.fail(err, nil)
 		return 0, err
 	}
-	err = k.log.Rotate()
-	return k.log.Segment(), err
+	return k.log.Segment(), nil
 }
 
 func (k *Keeper) walkTo(ctx context.Context, file *snapshot.Writer, c *cut, wantLog bool) error {
@@ -135,9 +134,10 @@ func (k *Keeper) settle(c *cut, wantLog bool, err error) {
 		k.mode, released = unlogged, k.takeBatch().commit
 	}
 	failed := k.mode == held
-	if k.mode == logged || k.mode == unlogged && err == nil {
-		k.alterTrouble(func(t *Trouble) { t.Refusal = nil })
+	if err == nil {
+		k.status.SaveErr = nil
 	}
+	k.reviewRefusal()
 	k.recording.Store(k.mode != unlogged)
 	k.mu.Unlock()
 	if failed {

@@ -22,6 +22,8 @@ type saves struct {
 	counts  map[uint64]int64 // each tenant's changes, as the last began
 	retryIn time.Duration
 	retryAt time.Time
+	// memoryBytes is the size of the data at the last attempt. Once much of it has been deleted, another may fit on the disk.
+	memoryBytes int64
 }
 
 func (s *saves) cancel() {
@@ -114,6 +116,8 @@ func (k *Keeper) runSaver() {
 		if told = k.Trouble(); k.saveDue() {
 			k.attemptSave()
 			k.tenants.Reconsider()
+		} else {
+			k.keepRoom()
 		}
 	}
 }
@@ -126,10 +130,12 @@ func (k *Keeper) compactionDue() bool {
 
 func (k *Keeper) saveDue() bool {
 	const maxSegments = 64 // every start makes one
-	options := k.options.Load()
+	options, memoryBytes := k.options.Load(), MemoryBytes(k.tenants)
 	k.mu.Lock()
-	asked, resting, age := k.saves.next != nil, time.Now().Before(k.saves.retryAt), time.Since(k.status.SavedAt)
-	needed := k.mode == refused || options.Log != (k.mode == logged) || k.status.SaveErr != nil || k.compactionDue()
+	asked, age := k.saves.next != nil, time.Since(k.status.SavedAt)
+	resting := time.Now().Before(k.saves.retryAt) && memoryBytes >= k.saves.memoryBytes/10*9
+	mayMakeRoom := k.reserve.Short() && k.status.LogBytes > 0
+	needed := k.mode == refused || options.Log != (k.mode == logged) || k.status.SaveErr != nil || k.compactionDue() || mayMakeRoom
 	k.mu.Unlock()
 	switch {
 	case asked || resting || needed:
@@ -143,18 +149,6 @@ func (k *Keeper) saveDue() bool {
 	return slices.ContainsFunc(options.SaveRules, func(r SaveRule) bool { return r.Age <= age && max(r.Changes, 1) <= changes })
 }
 
-// reviewSaveError decides on writes that only a snapshot would keep. It needs k.mu.
-func (k *Keeper) reviewSaveError() {
-	if k.mode != unlogged {
-		return
-	}
-	var refusal error
-	if o := k.options.Load(); k.status.SaveErr != nil && o.StopOnSaveError && (o.Log || len(o.SaveRules) > 0) {
-		refusal = refusalFor(k.status.SaveErr)
-	}
-	k.alterTrouble(func(t *Trouble) { t.Refusal = refusal })
-}
-
 func (k *Keeper) attemptSave() {
 	began := time.Now()
 	k.mu.Lock()
@@ -162,9 +156,12 @@ func (k *Keeper) attemptSave() {
 	k.saves.next, k.status.Saving = nil, true
 	k.mu.Unlock()
 
-	err := k.save()
+	memoryBytes := MemoryBytes(k.tenants)
+	err := k.reserve.Lend(k.save)
+	k.keepRoom()
 
 	k.mu.Lock()
+	k.saves.memoryBytes = memoryBytes
 	k.status.Saving, k.status.SaveErr, k.status.SaveTook = false, err, time.Since(began)
 	if err == nil {
 		k.status.Saves++
@@ -173,7 +170,7 @@ func (k *Keeper) attemptSave() {
 		k.saves.retryIn = min(max(2*k.saves.retryIn, firstRetry), lastRetry)
 	}
 	k.saves.retryAt = time.Now().Add(k.saves.retryIn)
-	k.reviewSaveError()
+	k.reviewRefusal()
 	k.mu.Unlock()
 	if err != nil && k.ctx.Err() == nil {
 		slog.Error("a snapshot failed, and will be tried again", "error", err)

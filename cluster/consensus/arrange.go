@@ -36,7 +36,11 @@ func (g *Group) arrange() {
 	case g.host.retire.Load():
 		r.offerLead(append([]uint64{layout.Leader}, r.roster.voterMembers()...))
 	case time.Since(r.changing) > electionTicks*tick && !r.addReplica(layout) && !r.removeReplica(layout):
-		r.offerLead([]uint64{layout.Leader})
+		heirs := []uint64{layout.Leader}
+		if g.host.options.Reserve.Short() {
+			heirs = append(heirs, r.roster.voterMembers()...) // any with room can take the writes that this member refuses
+		}
+		r.offerLead(heirs)
 	}
 }
 

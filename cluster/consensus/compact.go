@@ -95,7 +95,7 @@ func (h *Host) attemptCompaction() {
 	s.next, s.status.Saving = nil, true
 	s.mu.Unlock()
 
-	err := h.compact()
+	err := h.options.Reserve.Lend(h.compact)
 
 	s.mu.Lock()
 	if s.status.Saving, s.status.SaveErr, s.status.SaveTook = false, err, time.Since(began); err == nil {
@@ -143,10 +143,8 @@ func (h *Host) rotate(debts []debt) error {
 	if err := h.write(false); err != nil {
 		return err
 	}
-	for _, step := range []func() error{h.log.Sync, h.log.Rotate} {
-		if err := h.onDisk(step); err != nil {
-			return err
-		}
+	if err := h.onDisk(h.log.Rotate); err != nil {
+		return err
 	}
 	for i, g := range h.groups {
 		r := g.replica

@@ -56,6 +56,7 @@ type Peers interface {
 // Options configures a Host.
 type Options struct {
 	Dir      disk.Dir
+	Reserve  *disk.Reserve // of Dir
 	Member   uint64
 	Machines []Machine // by group
 	Peers    Peers
@@ -93,7 +94,7 @@ func Open(options Options) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	if h.log, err = wal.Open(options.Dir, tail); err != nil {
+	if h.log, err = wal.Open(options.Reserve, tail); err != nil {
 		return nil, err
 	}
 	h.segments.first = h.log.Segment() + 1 - uint64(h.log.Segments())

@@ -50,11 +50,11 @@ func (*notebook) Stamp(data []byte) []byte                  { return data }
 
 func TestALeaderWhoseDiskHangsFailsItsCommitsAndRecoversWithIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		dir, machine := disktest.New(nil), new(notebook)
+		dir := disktest.New(nil)
 		if err := Found(dir, 1, 1, func(int, func([]byte) error) error { return nil }); err != nil {
 			t.Fatal(err)
 		}
-		h, err := Open(Options{Dir: dir, Member: 1, Machines: []Machine{machine}, Changed: func() {}, Compaction: func() (_, _ int64) { return 0, 0 }})
+		h, machine, err := openNotebook(dir)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -4,17 +4,21 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	pb "go.etcd.io/raft/v3/raftpb"
 
 	"gridis/persist/disk"
 	"gridis/persist/frame"
+	"gridis/persist/snapshot"
 	"gridis/persist/wal"
 )
 
 // stored is what a directory has of one group.
 type stored struct {
 	vote      vote
+	voted     bool // the log has a vote, be it only that there is no replica
 	base      base
 	committed position
 	entries
@@ -51,12 +55,42 @@ func scan(dir disk.Dir, groups int) ([]stored, wal.Tail, error) {
 		}
 		return found[r.Group].take(r)
 	})
+	if err == nil {
+		err = checkStart(dir, first, tail, found)
+	}
+	if _, lost := errors.AsType[*wal.Loss](err); lost {
+		err = fmt.Errorf("%w. %s. If the others are lost too, --cluster-recover --accept-log-loss keeps what comes before the fault", err, rejoin)
+	}
 	for group := 0; group < groups && err == nil; group++ {
 		if err = found[group].complete(dir, group); err != nil {
 			err = fmt.Errorf("group %d in %s: %w", group, dir.Path(""), err)
 		}
 	}
 	return found, tail, err
+}
+
+const rejoin = "A member must not forget its log: start it with an empty --dir and --cluster-join"
+
+// checkStart refuses a log that has lost its beginning, after which the snapshots would be removed as those of no replica.
+func checkStart(dir disk.Dir, first uint64, tail wal.Tail, found []stored) error {
+	names, err := dir.List()
+	hasSnapshots := slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, snapshot.Prefix) })
+	// Before a compaction removes a segment, it has written a vote for every group to the next.
+	lacksVotes := slices.ContainsFunc(found, func(s stored) bool { return !s.voted })
+	if tail.Bytes == 0 && hasSnapshots || first > 1 && lacksVotes {
+		return fmt.Errorf("the oldest log file in %s is missing. %s", dir.Path(""), rejoin)
+	}
+	return err
+}
+
+// AcceptLogLoss ends a member's log before its first fault, if it has one. Only Salvage
+// may follow, since a replica that has forgotten entries or votes is unsafe in its group.
+func AcceptLogLoss(dir disk.Dir, groups int) error {
+	_, _, err := scan(dir, groups)
+	if loss, lost := errors.AsType[*wal.Loss](err); lost {
+		return loss.Accept(dir)
+	}
+	return err
 }
 
 func (s *stored) take(r frame.Record) error {
@@ -72,7 +106,7 @@ func (s *stored) take(r frame.Record) error {
 		if v.replica != s.vote.replica || !v.alive {
 			s.entries = entries{}
 		}
-		s.vote = v
+		s.vote, s.voted = v, true
 		return errors.Join(err, s.commitThrough(v.commit))
 	default:
 		return frame.ErrDamaged

@@ -13,6 +13,7 @@ import (
 // A change is its op, a byte of its kind and these flags, and the parts that they name.
 const (
 	kindMask = 7
+	wideKind = kindMask // in place of a kind that does not fit, which then has the next byte to itself
 	hasDB    = 1 << 3
 	hasKey   = 1 << 4 // without it, the key is that of the change before
 	hasField = 1 << 5
@@ -55,8 +56,11 @@ func (w *Writer) Begin(tenant uint64) {
 
 // Add adds a change to the transaction.
 func (w *Writer) Add(c *store.Change) {
-	b, flags := append(w.Bytes, byte(c.Op), 0), byte(c.Kind)
+	b, flags := append(w.Bytes, byte(c.Op), 0), byte(min(c.Kind, wideKind))
 	flagsAt := len(b) - 1
+	if flags == wideKind {
+		b = append(b, byte(c.Kind))
+	}
 	if c.DB != 0 {
 		b, flags = binary.AppendUvarint(b, uint64(c.DB)), flags|hasDB
 	}
@@ -107,17 +111,31 @@ func (r *Reader) NextTransaction() (tenant uint64, ok bool) {
 
 // NextChange fills in c, or reports false at the end of the transaction.
 func (r *Reader) NextChange(c *store.Change) bool {
+	if !r.decode(c) {
+		return false
+	}
+	if c.DB > maxDB || c.Kind > store.Stream || c.Op >= store.OpElement && c.Kind <= store.String {
+		r.fail()
+	}
+	return r.err == nil
+}
+
+// decode is NextChange, without asking whether a store could apply the change.
+func (r *Reader) decode(c *store.Change) bool {
 	if len(r.rest) > 0 && r.rest[0] == endOfTransaction {
 		r.rest = r.rest[1:]
 		return false
 	}
-	if len(r.rest) < 2 {
+	if len(r.rest) < 3 { // at least the transaction's end follows the flags
 		r.fail()
 		return false
 	}
 	flags := r.rest[1]
 	*c = store.Change{Op: store.Op(r.rest[0]), Kind: store.Kind(flags & kindMask)}
 	r.rest = r.rest[2:]
+	if c.Kind == wideKind {
+		c.Kind, r.rest = store.Kind(r.rest[0]), r.rest[1:]
+	}
 	if flags&hasDB != 0 {
 		c.DB = int(min(r.uvarint(), maxDB+1))
 	}
@@ -133,9 +151,6 @@ func (r *Reader) NextChange(c *store.Change) bool {
 	if flags&hasN != 0 {
 		zigzag := r.uvarint()
 		c.N = int64(zigzag>>1) ^ -int64(zigzag&1)
-	}
-	if c.DB > maxDB || c.Kind > store.Stream || c.Op >= store.OpElement && c.Kind <= store.String {
-		r.fail()
 	}
 	return r.err == nil
 }

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 )
 
 // Dir is one directory of files. A new, renamed or removed name survives a power cut only after Sync.
@@ -20,6 +19,9 @@ type Dir interface {
 	// List gives the names in order.
 	List() ([]string, error)
 	Sync() error
+	// Hold makes bytes the room that the directory takes on the disk and keeps empty. If it fails, Held is as before.
+	Hold(bytes int64) error
+	Held() int64
 	// Path names a file in messages.
 	Path(name string) string
 }
@@ -45,7 +47,7 @@ var ErrInUse = errors.New("another Gridis is using this data directory")
 
 // Take makes a directory if it is missing, and keeps other processes out until Close.
 func Take(path string) (*Real, error) {
-	if err := os.MkdirAll(path, 0o700); err != nil {
+	if err := makeDirectory(path, syncDirectory); err != nil {
 		return nil, err
 	}
 	d := &Real{path: path}
@@ -57,6 +59,27 @@ func Take(path string) (*Real, error) {
 		return nil, errors.Join(&fs.PathError{Op: "lock", Path: path, Err: err}, d.Close())
 	}
 	return d, nil
+}
+
+// makeDirectory syncs the parent of each directory that it makes, or a power cut could lose all that is stored below.
+func makeDirectory(path string, sync func(path string) error) error {
+	var parents []string
+	for p := filepath.Clean(path); p != filepath.Dir(p); p = filepath.Dir(p) {
+		if _, err := os.Stat(p); !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+		parents = append(parents, filepath.Dir(p))
+	}
+	if err := os.MkdirAll(path, 0o700); err != nil {
+		return err
+	}
+	for _, parent := range parents {
+		// A directory that may be written but not read cannot be opened for a sync.
+		if err := sync(parent); err != nil && !errors.Is(err, fs.ErrPermission) {
+			return err
+		}
+	}
+	return nil
 }
 
 // Close lets other processes in.
@@ -90,13 +113,4 @@ func (d *Real) List() ([]string, error) {
 }
 
 // Sync implements Dir.
-func (d *Real) Sync() error {
-	if runtime.GOOS == "windows" {
-		return nil // it has no such call
-	}
-	f, err := os.Open(d.path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(f.Sync(), f.Close())
-}
+func (d *Real) Sync() error { return syncDirectory(d.path) }

@@ -7,12 +7,12 @@ import (
 	"hash/crc32"
 )
 
-// Version is that of the format. Any change to what is stored makes a new one.
-const Version = 1
+// Version is that of the format. Any change to what is stored makes a new one. All earlier ones are read too.
+const Version = 2
 
 const (
 	magic = "GRIDIS"
-	// HeadBytes is the size of a file with no records.
+	// HeadBytes is the size of Head.
 	HeadBytes = len(magic) + 2
 	// A record starts with its length, its checksum, and a checksum of those two, so that a length can be trusted.
 	prefixBytes = 8 + 4 + 4

@@ -23,11 +23,12 @@ func (e *Error) Error() string { return fmt.Sprintf("%s, at offset %d: %v", e.Pa
 
 func (e *Error) Unwrap() error { return e.Err }
 
-// The faults of a record.
+// The faults of a file.
 var (
 	// ErrTorn is a bad record with no good one after it, as a crash in mid-write leaves.
 	ErrTorn    = errors.New("the last record is incomplete")
 	ErrDamaged = errors.New("a record is damaged")
+	ErrForeign = errors.New("this is not a Gridis file")
 )
 
 // ReadFile visits a file's records, whose data is good only until the next, and
@@ -50,10 +51,37 @@ func ReadFile(dir disk.Dir, name string, visit func(Record) error) (end int64, e
 
 // Read is ReadFile for the first size bytes of anything.
 func Read(source io.ReaderAt, size int64, visit func(Record) error) (end int64, err error) {
-	r := reader{input: bufio.NewReaderSize(io.NewSectionReader(source, 0, size), 256<<10), left: size}
-	if err := r.checkHead(); err != nil {
+	if _, err := ReadHead(io.NewSectionReader(source, 0, size)); err != nil {
 		return 0, err
 	}
+	return ReadRecords(source, int64(HeadBytes), size, visit)
+}
+
+// ReadHead returns a file's version.
+func ReadHead(source io.ReaderAt) (version int, err error) {
+	head := make([]byte, HeadBytes)
+	n, err := source.ReadAt(head, 0)
+	if n < HeadBytes && err != io.EOF {
+		return 0, err
+	}
+	version = int(binary.LittleEndian.Uint16(head[len(magic):]))
+	if n < HeadBytes || string(head[:len(magic)]) != magic || version == 0 {
+		return 0, ErrForeign
+	}
+	return version, CheckVersion(version)
+}
+
+// CheckVersion refuses a format that is newer than this program.
+func CheckVersion(version int) error {
+	if version > Version {
+		return fmt.Errorf("its format is version %d, and this Gridis reads up to version %d: use a newer Gridis", version, Version)
+	}
+	return nil
+}
+
+// ReadRecords is Read for the records between two offsets.
+func ReadRecords(source io.ReaderAt, start, size int64, visit func(Record) error) (end int64, err error) {
+	r := reader{input: bufio.NewReaderSize(io.NewSectionReader(source, start, size-start), 256<<10), left: size - start}
 	for end = size - r.left; r.left > 0; end = size - r.left {
 		record, err := r.next()
 		if errors.Is(err, ErrDamaged) {
@@ -80,20 +108,6 @@ func (r *reader) take(n int) ([]byte, error) {
 	r.left -= int64(n)
 	_, err := io.ReadFull(r.input, r.body)
 	return r.body, err
-}
-
-func (r *reader) checkHead() error {
-	head, err := r.take(int(min(int64(HeadBytes), r.left)))
-	if err != nil {
-		return err
-	}
-	if len(head) < HeadBytes || string(head[:len(magic)]) != magic {
-		return errors.New("this is not a Gridis file")
-	}
-	if version := binary.LittleEndian.Uint16(head[len(magic):]); version != Version {
-		return fmt.Errorf("its format is version %d, and this Gridis reads version %d: use a newer Gridis", version, Version)
-	}
-	return nil
 }
 
 // next moves on by one byte if the record's length cannot be trusted.

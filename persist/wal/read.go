@@ -4,7 +4,6 @@ package wal
 import (
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,31 +35,25 @@ func IsUnused(dir disk.Dir) (bool, error) {
 	if err != nil || !slices.Equal(numbers, []uint64{1}) {
 		return len(numbers) == 0, err
 	}
-	file, err := dir.Open(segmentName(1))
+	s, err := openSegment(dir, 1)
 	if err != nil {
 		return false, err
 	}
-	defer file.Close()
-	size, err := file.Seek(0, io.SeekEnd)
-	return size == int64(frame.HeadBytes), err
-}
-
-// ErrMissing names a segment that ought to be there.
-func ErrMissing(dir disk.Dir, number uint64) error {
-	return fmt.Errorf("%s is missing", dir.Path(segmentName(number)))
+	return s.size == s.start, s.Close()
 }
 
 // Tail is what Read found at the end of the log.
 type Tail struct {
-	Bytes    int64 // in all the segments read
-	segments int
-	last     uint64 // the highest, or the one before those that were asked for
-	torn     *frame.Error
-	tornIn   uint64
+	Bytes     int64 // in all the segments read
+	segments  int
+	last      uint64 // the highest, or the one before those that were asked for
+	torn      *frame.Error
+	tornIn    uint64
+	continued bool // the last says that another follows
 }
 
-// Read visits the records of the segments from first on. It changes nothing,
-// and passes over a torn last record.
+// Read visits the records of the segments from first on. It changes nothing, and passes over
+// what a crash has left of writes that were never synced. Any other fault in the log is a *Loss.
 func Read(dir disk.Dir, first uint64, visit func(segment uint64, r frame.Record) error) (Tail, error) {
 	tail := Tail{last: first - 1}
 	numbers, err := Segments(dir)
@@ -71,25 +64,45 @@ func Read(dir disk.Dir, first uint64, visit func(segment uint64, r frame.Record)
 		if number < first {
 			continue
 		}
-		if tail.last++; number != tail.last {
-			return tail, ErrMissing(dir, tail.last)
+		if number != tail.last+1 {
+			return tail, Missing(dir, tail.last+1)
 		}
-		tail.segments++
-		end, err := frame.ReadFile(dir, segmentName(number), func(r frame.Record) error {
-			if tail.torn != nil {
-				return tail.torn
-			}
-			return visit(number, r)
-		})
-		switch tail.Bytes += end; {
-		case tail.torn != nil && err != nil:
-			return tail, &frame.Error{Path: tail.torn.Path, Offset: tail.torn.Offset, Err: frame.ErrDamaged}
-		case errors.Is(err, frame.ErrTorn):
-			tail.torn, _ = errors.AsType[*frame.Error](err)
-			tail.tornIn = number
-		case err != nil:
+		if err := tail.readNext(dir, visit); err != nil {
 			return tail, err
 		}
 	}
+	if tail.continued {
+		return tail, Missing(dir, tail.last+1)
+	}
 	return tail, nil
+}
+
+func (t *Tail) readNext(dir disk.Dir, visit func(segment uint64, r frame.Record) error) error {
+	t.last++
+	t.segments++
+	s, err := openSegment(dir, t.last)
+	if errors.Is(err, frame.ErrDamaged) || errors.Is(err, frame.ErrForeign) {
+		return &Loss{t.last, 0, err}
+	}
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	if t.torn != nil && s.size > s.start {
+		// A segment is synced before the next is written, so that was no torn write.
+		return &Loss{t.tornIn, t.torn.Offset, &frame.Error{Path: t.torn.Path, Offset: t.torn.Offset, Err: frame.ErrDamaged}}
+	}
+	end, err := s.read(func(r frame.Record) error { return visit(t.last, r) })
+	t.Bytes += end
+	t.continued = s.continued
+	fault := &frame.Error{Path: dir.Path(segmentName(t.last)), Offset: end, Err: err}
+	switch {
+	case errors.Is(err, frame.ErrTorn):
+		t.torn, t.tornIn = fault, t.last
+	case errors.Is(err, frame.ErrDamaged):
+		return &Loss{t.last, end, fault}
+	case err != nil:
+		return fault
+	}
+	return nil
 }

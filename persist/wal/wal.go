@@ -4,9 +4,9 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 
 	"gridis/persist/disk"
-	"gridis/persist/frame"
 )
 
 // Log appends to the last segment. Write, Rotate and Close must not overlap each
@@ -14,30 +14,42 @@ import (
 type Log struct {
 	dir           disk.Dir
 	first, number uint64
-	size          int64
+	size          atomic.Int64
 	prepared      bool
 
-	mu   sync.Mutex // keeps a sync from using a file that is being closed
-	file disk.File  // nil until Rotate
+	mu   sync.Mutex // orders syncs, and keeps them from using a file that is being closed
+	last *segment   // nil in a new log, and after Close
 }
 
-// Open cuts off a torn record, and syncs what a killed process may not have. The log can be written once it has been rotated.
+// Open cuts off what was torn, and syncs what a killed process may not have. The log can be written once it has been rotated.
 func Open(dir disk.Dir, tail Tail) (*Log, error) {
 	l := &Log{dir: dir, first: tail.last + 1 - uint64(tail.segments), number: tail.last}
 	for number := l.first; number <= l.number; number++ {
-		file, err := dir.Open(segmentName(number))
-		if err != nil {
-			return nil, err
-		}
-		if number == tail.tornIn {
-			slog.Warn("cutting a torn record from the end of the log", "file", tail.torn.Path, "offset", tail.torn.Offset)
-			err = file.Truncate(tail.torn.Offset)
-		}
-		if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		if err := l.reopen(number, tail); err != nil {
+			l.Close()
 			return nil, err
 		}
 	}
 	return l, nil
+}
+
+func (l *Log) reopen(number uint64, tail Tail) error {
+	s, err := openSegment(l.dir, number)
+	if err != nil {
+		return err
+	}
+	l.replace(s)
+	if number == tail.tornIn {
+		slog.Warn("cutting writes that were never synced from the end of the log", "file", tail.torn.Path, "offset", tail.torn.Offset)
+		if err := s.Truncate(tail.torn.Offset); err != nil {
+			return err
+		}
+		l.size.Store(tail.torn.Offset)
+	}
+	if err := l.Sync(); err != nil || number == l.number {
+		return err
+	}
+	return l.markContinued()
 }
 
 // Segment is the number of the last segment.
@@ -46,77 +58,112 @@ func (l *Log) Segment() uint64 { return l.number }
 // Segments is how many there are.
 func (l *Log) Segments() int { return int(l.number + 1 - l.first) }
 
-// Size is that of the last segment.
-func (l *Log) Size() int64 { return l.size }
-
 // Write appends whole records, and with sync makes them survive a power cut. If it
 // fails it takes them back, as far as it can, and only a new segment may be written.
 func (l *Log) Write(records []byte, sync bool) error {
-	_, err := l.file.WriteAt(records, l.size)
+	start := l.size.Load()
+	end := start + int64(len(records))
+	_, err := l.last.WriteAt(records, start)
 	if err == nil && sync {
-		err = l.Sync()
+		err = l.syncThrough(end)
 	}
 	if err != nil {
-		_, _ = l.file.Truncate(l.size), l.Sync() // the first failure says more
+		_, _ = l.last.Truncate(start), l.Sync() // the first failure says more
 		return err
 	}
-	l.size += int64(len(records))
+	l.size.Store(end)
 	return nil
 }
 
 // Sync makes all that has been written survive a power cut.
-func (l *Log) Sync() error {
+func (l *Log) Sync() error { return l.syncThrough(0) }
+
+// syncThrough also vouches for the bytes before end, which Write has yet to count.
+func (l *Log) syncThrough(end int64) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.file == nil {
+	if l.last == nil {
 		return nil
 	}
-	return l.file.Sync()
+	return l.last.sync(max(end, l.size.Load()))
 }
 
 // Prepare does the slow part of the next Rotate.
 func (l *Log) Prepare() (err error) {
 	if !l.prepared {
-		err = disk.WriteFile(l.dir, segmentName(l.number+1), frame.Head())
+		err = disk.WriteFile(l.dir, segmentName(l.number+1), head(0))
 		l.prepared = err == nil
 	}
 	return err
 }
 
-// Rotate starts a new segment. The last must have been synced, or a power cut could leave a hole.
+// Rotate syncs the last segment, or a power cut could leave a hole, and starts a new one. If it fails, so has the last.
 func (l *Log) Rotate() error {
+	// A segment of version 1 cannot say that another follows, so an empty one comes between to say it.
+	if l.last != nil && !l.last.hasProgress {
+		if err := l.advance(); err != nil {
+			return err
+		}
+	}
+	return l.advance()
+}
+
+func (l *Log) advance() error {
 	if err := l.Prepare(); err != nil {
 		return err
 	}
-	file, err := l.dir.Open(segmentName(l.number + 1))
+	if err := l.markContinued(); err != nil {
+		return err
+	}
+	next, err := openSegment(l.dir, l.number+1)
 	if err != nil {
 		return err
 	}
-	l.replace(file)
-	l.number, l.size, l.prepared = l.number+1, int64(frame.HeadBytes), false
+	l.replace(next)
+	l.number, l.prepared = l.number+1, false
 	return nil
+}
+
+// markContinued syncs the last segment, with word that the next one exists. A load can then tell if that is lost.
+func (l *Log) markContinued() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	s := l.last
+	if s == nil {
+		return nil // its place is taken by a snapshot, which names the next
+	}
+	if s.continued && s.syncedBytes == l.size.Load() {
+		return nil
+	}
+	if err := s.note(progress{s.syncedBytes, true}); err != nil {
+		return err
+	}
+	return s.sync(l.size.Load())
 }
 
 // Close stops writing, until the next Rotate. It does not sync.
 func (l *Log) Close() { l.replace(nil) }
 
-func (l *Log) replace(file disk.File) {
+func (l *Log) replace(s *segment) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.file != nil {
-		_ = l.file.Close() // only Sync can tell whether the data is safe
+	if l.last != nil {
+		_ = l.last.Close() // only Sync can tell whether the data is safe
 	}
-	l.file = file
+	l.last = s
+	if s != nil {
+		l.size.Store(s.size)
+	}
 }
 
-// RemoveBefore removes the segments before first, oldest first.
+// RemoveBefore removes the segments before first, oldest first. It syncs each removal, or a power cut could leave a gap.
 func (l *Log) RemoveBefore(first uint64) error {
+	l.first = max(l.first, first)
 	numbers, err := Segments(l.dir)
 	for _, number := range numbers {
 		if number < first && err == nil {
-			err = l.dir.Remove(segmentName(number))
+			err = errors.Join(l.dir.Remove(segmentName(number)), l.dir.Sync())
 		}
 	}
-	l.first = max(l.first, first)
 	return err
 }

@@ -4,9 +4,11 @@ package disktest
 import (
 	"io/fs"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"syscall"
 
 	"gridis/persist/disk"
 )
@@ -32,6 +34,8 @@ type Dir struct {
 	mu       sync.Mutex
 	listings []listing // as last synced, and then after each change since
 	hook     func(Op, string) error
+
+	capacity, held int64
 }
 
 // New returns a directory that has these files, synced.
@@ -40,7 +44,7 @@ func New(files map[string][]byte) *Dir {
 	for name, data := range files {
 		names[name] = &inode{data: slices.Clone(data), synced: slices.Clone(data)}
 	}
-	return &Dir{listings: []listing{names}}
+	return &Dir{listings: []listing{names}, capacity: math.MaxInt64}
 }
 
 // Before has hook called, under no lock, before each change with the file's name. An error fails the call. nil is none.
@@ -48,6 +52,39 @@ func (d *Dir) Before(hook func(op Op, name string) error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.hook = hook
+}
+
+// SetFree changes the size of the disk, so that it has room for just so many more bytes.
+func (d *Dir) SetFree(bytes int64) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.capacity += bytes - d.free()
+}
+
+func (d *Dir) free() int64 {
+	free := d.capacity - d.held
+	for _, node := range d.names() {
+		free -= int64(len(node.data))
+	}
+	return free
+}
+
+// Hold implements disk.Dir.
+func (d *Dir) Hold(bytes int64) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if bytes-d.held > d.free() {
+		return syscall.ENOSPC
+	}
+	d.held = bytes
+	return nil
+}
+
+// Held implements disk.Dir.
+func (d *Dir) Held() int64 {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.held
 }
 
 // Files is a copy of what killing the process would leave.

@@ -6,7 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"math/rand/v2"
-	"slices"
+	"syscall"
 )
 
 // inode is guarded by its Dir's lock.
@@ -16,13 +16,22 @@ type inode struct {
 	spoiled bool
 }
 
+// survivor has the size of any moment since the last sync. Each small block is as it was then or as it is now, in no order.
 func (n *inode) survivor(luck *rand.Rand) []byte {
-	if !bytes.HasPrefix(n.data, n.synced) || luck.IntN(2) == 0 {
+	const blockBytes = 16
+	if len(n.data) < len(n.synced) || luck.IntN(4) == 0 {
 		return n.synced
 	}
-	kept := slices.Clone(n.data[:len(n.synced)+luck.IntN(len(n.data)-len(n.synced)+1)])
-	if luck.IntN(2) == 0 { // the size reached the disk, and not all the data
-		kept = append(kept, make([]byte, len(n.data)-len(kept))...)
+	kept := make([]byte, len(n.data))
+	copy(kept, n.synced)
+	lossRate := luck.Float64() * luck.Float64()
+	for at := 0; at < len(kept); at += blockBytes {
+		if luck.Float64() >= lossRate {
+			copy(kept[at:], n.data[at:min(at+blockBytes, len(kept))])
+		}
+	}
+	if luck.IntN(2) == 0 {
+		kept = kept[:len(n.synced)+luck.IntN(len(kept)-len(n.synced)+1)]
 	}
 	return kept
 }
@@ -57,14 +66,18 @@ func (f *file) ReadAt(p []byte, offset int64) (int, error) {
 
 // WriteAt writes half when it fails, as on a disk that fills up.
 func (f *file) WriteAt(p []byte, offset int64) (n int, err error) {
+	var full error
 	err = f.change(Write, func(failed bool) {
 		if failed {
 			p = p[:len(p)/2]
 		}
+		if excess := offset + int64(len(p)-len(f.node.data)) - f.dir.free(); excess > 0 {
+			p, full = p[:int64(len(p))-excess], syscall.ENOSPC
+		}
 		f.node.resize(max(len(f.node.data), int(offset)+len(p)))
 		n = copy(f.node.data[offset:], p)
 	})
-	return n, err
+	return n, cmp.Or(err, full)
 }
 
 // Seek is only for learning the size.

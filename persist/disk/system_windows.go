@@ -3,6 +3,7 @@ package disk
 import (
 	"errors"
 	"os"
+	"syscall"
 
 	"golang.org/x/sys/windows"
 )
@@ -15,3 +16,11 @@ func lock(f *os.File) error {
 	}
 	return err
 }
+
+// IsFull reports whether an error says that the disk has no room.
+func IsFull(err error) bool {
+	return errors.Is(err, windows.ERROR_DISK_FULL) || errors.Is(err, windows.ERROR_HANDLE_DISK_FULL) || errors.Is(err, syscall.ENOSPC)
+}
+
+// syncDirectory does nothing, since Windows has no such call.
+func syncDirectory(string) error { return nil }

@@ -1,0 +1,21 @@
+package disk
+
+import (
+	"path/filepath"
+	"slices"
+	"testing"
+)
+
+func TestTheParentOfEachNewDirectoryIsSynced(t *testing.T) {
+	top := t.TempDir()
+	for _, want := range [][]string{{filepath.Join(top, "a"), top}, nil} {
+		var synced []string
+		err := makeDirectory(filepath.Join(top, "a", "b")+"/", func(path string) error {
+			synced = append(synced, path)
+			return syncDirectory(path)
+		})
+		if err != nil || !slices.Equal(synced, want) {
+			t.Errorf("synced %q, want %q: %v", synced, want, err)
+		}
+	}
+}
