@@ -155,6 +155,11 @@ func (c *Call) MayAccess(key []byte, access Access) bool {
 	})
 }
 
+// LogDeniedKey tells ACL LOG of a key for which MayAccess has made the command fail.
+func (c *Call) LogDeniedKey(key []byte) {
+	_ = c.Client.report(acl.Denial{Reason: acl.DeniedKey, Object: string(key), User: c.User()}, c.Spec, c.caller) // the command words its own reply
+}
+
 // MayAccessEveryKey reports whether MayAccess holds for any key, so that there is no need to ask.
 func (c *Call) MayAccessEveryKey(access Access) bool { return c.MayAccessKeysUnder("", access) }
 

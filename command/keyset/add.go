@@ -13,7 +13,6 @@ import (
 	"gridis/store"
 	"gridis/store/hash"
 	"gridis/store/pack"
-	"gridis/tenant/acl"
 )
 
 // newEntry is a hash if it has fields, and otherwise a string.
@@ -174,7 +173,7 @@ func checkVacant(c *command.Call, entries []newEntry) error {
 	seen := make(map[string]bool, len(entries))
 	for _, e := range entries {
 		if !c.MayAccess(e.Key, command.Creates) {
-			c.Tenant.LogDenial(acl.Denial{Reason: acl.DeniedKey, Object: string(e.Key), User: c.User(), Context: "toplevel"}, c.Client.Describe())
+			c.LogDeniedKey(e.Key)
 			return resp.Error(fmt.Sprintf("NOPERM No permissions to access the key '%.128s'", e.Key))
 		}
 		if seen[string(e.Key)] {

@@ -258,3 +258,17 @@ func TestATimerInAZoneThatIsGoneFailsAndIsKept(t *testing.T) {
 		after.Expect("GET n", `"2"`)
 	})
 }
+
+func TestARunThatOutlastsItsTimerIsNotShownToTheNewAudience(t *testing.T) {
+	commandtest.WithFakeClock(t, func(t *testing.T) {
+		r := restored(t, nil)
+		r.Expect("ACL SETUSER ann on nopass ~open +@all", "+OK")
+		r.Expect("TIMER.SET t AFTER 10 DO SLOW secret", "…010")
+		time.Sleep(time.Second)
+		r.Expect("TIMER.SET t EVERY 9000 DO GET open", "1…")
+		time.Sleep(3 * time.Second)
+		r.Expect("TIMER.HISTORY t", `[["run", 1, …"result", "1"]]`)
+		r.Expect("AUTH ann x", "+OK")
+		r.Expect("TIMER.HISTORY t", `[["run", 1, …"result", nil]]`)
+	})
+}

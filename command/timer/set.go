@@ -164,6 +164,15 @@ func bindAction(c *command.Call, a *scheduler.Action) error {
 
 // checkArguments refuses a grid command whose arguments would make every run fail, whatever is stored by then.
 func checkArguments(c *command.Call, r command.Request) error {
+	for r.Spec.Name == "TIMER.SET" {
+		inner, _, err := parseSpec(r.Args()[1:])
+		if err != nil || inner.Words == nil {
+			return err
+		}
+		if r, err = c.Engine.Table.Resolve(inner.Words); err != nil {
+			return err
+		}
+	}
 	future := &command.Call{Request: r, Args: r.Args(), Tx: c.Tx, Tenant: c.Tenant, Client: c.Client, Engine: c.Engine}
 	return cmp.Or(keyset.CheckArguments(future), processor.CheckArguments(future))
 }
