@@ -94,6 +94,8 @@ type Session struct {
 	Subscriptions pubsub.Subscriptions
 	Watcher       tenant.Watcher
 	Multi         *Multi // nil outside MULTI
+	// Export is what REPLCONF has asked SYNC to leave out.
+	Export struct{ NoKeys, NoFunctions bool }
 
 	protocol resp.Protocol
 }

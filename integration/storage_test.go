@@ -105,6 +105,13 @@ func TestRedisCLIExportsAFileThatRedisAccepts(t *testing.T) {
 		}
 	}
 	start(t, "--import", exported).Connect().Expect("LLEN list:long", "1500")
+
+	if output, err := exec.Command("redis-cli", "-p", port, "--functions-rdb", exported).CombinedOutput(); err != nil {
+		t.Fatalf("--functions-rdb: %v\n%s", err, output)
+	}
+	c := start(t, "--import", exported).Connect()
+	c.Expect("DBSIZE", "0")
+	c.Expect("FCALL greet 0 you", `"hello you"`)
 }
 
 func TestRunsFromAFileAndRewritesIt(t *testing.T) {

@@ -34,5 +34,5 @@ var Family = command.Family{Name: "migration", Commands: []command.Spec{
 	{Name: "PSYNC", Syntax: "replication-id offset [arg...]", Run: refuseReplica, Flags: replicates | command.NoMulti,
 		Summary: "Is refused: a Redis server cannot be a replica of Gridis."},
 	{Name: "REPLCONF", Syntax: "[option value]...", Run: configureExport, Flags: replicates | command.Loading,
-		Summary: "Accepts what redis-cli --rdb sends before SYNC."},
+		Summary: "Accepts what redis-cli --rdb or --functions-rdb sends before SYNC."},
 }}

@@ -1,6 +1,7 @@
 package dump
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 
@@ -18,17 +19,22 @@ var exportKeys = command.NewPart("sync.keys", func(c *command.Call, databases in
 	return s, err
 })
 
-func export(c *command.Call) error {
-	if !c.MayAccessEveryKey(command.Reads) {
+func export(c *command.Call) (err error) {
+	filter := c.Client.Export
+	if !filter.NoKeys && !c.MayAccessEveryKey(command.Reads) {
 		return resp.Error("NOPERM an export has every key, and this user may not read them all")
 	}
 	var libraries []string
-	if err := c.Locked(1, func() error { libraries = librarySources(c); return nil }); err != nil {
-		return err
+	if !filter.NoFunctions {
+		if err := c.Locked(1, func() error { libraries = librarySources(c); return nil }); err != nil {
+			return err
+		}
 	}
-	sections, err := exportKeys.Gather(c, c.Engine.Settings().Databases, store.AllShards)
-	if err != nil {
-		return err
+	var sections []rdb.Section
+	if !filter.NoKeys {
+		if sections, err = exportKeys.Gather(c, c.Engine.Settings().Databases, store.AllShards); err != nil {
+			return err
+		}
 	}
 	pieces, size := rdb.Export(libraries, sections), 0
 	for _, piece := range pieces {
@@ -54,12 +60,26 @@ func configureExport(c *command.Call) error {
 	}
 	for pair := range slices.Chunk(c.Args, 2) {
 		switch option, value := pair[0], pair[1]; {
-		case command.Is(option, "RDB-FILTER-ONLY") && len(value) > 0:
-			return fmt.Errorf("Unsupported rdb-filter-only option: %.128s", value) //nolint:staticcheck // Redis's words
-		case !command.Is(option, "CAPA") && !command.Is(option, "RDB-ONLY") && !command.Is(option, "RDB-FILTER-ONLY"):
+		case command.Is(option, "RDB-FILTER-ONLY"):
+			if err := filterExport(c, value); err != nil {
+				return err
+			}
+		case !command.Is(option, "CAPA") && !command.Is(option, "RDB-ONLY"):
 			return fmt.Errorf("Unrecognized REPLCONF option: %.128s", option) //nolint:staticcheck // Redis's words
 		}
 	}
 	c.Reply.OK()
+	return nil
+}
+
+// filterExport takes the list of all that the file is to have. Only functions can be named.
+func filterExport(c *command.Call, list []byte) error {
+	parts := bytes.Fields(list)
+	for _, part := range parts {
+		if !command.Is(part, "FUNCTIONS") {
+			return fmt.Errorf("Unsupported rdb-filter-only option: %.128s", part) //nolint:staticcheck // Redis's words
+		}
+	}
+	c.Client.Export.NoKeys, c.Client.Export.NoFunctions = true, len(parts) == 0
 	return nil
 }

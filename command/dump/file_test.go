@@ -182,3 +182,36 @@ func TestFilesThatOverlapAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAnExportOfFunctionsHasNoKeys(t *testing.T) {
+	s := commandtest.Start(t, "--user", "narrow on >narrow ~a* +@all")
+	c := s.Connect()
+	c.Expect(loadLibrary, `"lib"`)
+	c.Expect("SET k v", "+OK")
+	c.Expect("REPLCONF rdb-filter-only keys", "-ERR Unsupported rdb-filter-only option: keys")
+	for filter, want := range map[string]string{"functions": "1", `""`: "-ERR Function not found"} {
+		c := s.Connect()
+		c.Expect("AUTH narrow narrow", "+OK")
+		c.Expect("REPLCONF rdb-filter-only "+filter, "+OK")
+		loaded := imported(t, c.Do("SYNC").Text)
+		loaded.Expect("DBSIZE", "0")
+		loaded.Expect("FCALL f 0", want)
+	}
+}
+
+func TestAHashThatHasLostItsDeadlinesIsWrittenAsAPlainOne(t *testing.T) {
+	for _, packedFields := range []string{"0", "512"} {
+		for _, line := range []string{"HPERSIST h FIELDS 1 a", "HDEL h a", "HSET h a 3"} {
+			c := commandtest.Start(t, "--hash-max-listpack-entries", packedFields).Connect()
+			c.Expect("HSET h a 1 b 2", "2")
+			c.Expect("HEXPIRE h 1000 FIELDS 1 a", "[1]")
+			c.Expect(line, "…")
+			if payload := c.Do("DUMP", "h").Text; payload[0] != 4 || payload[len(payload)-10] != 9 {
+				t.Errorf("after %s, the payload is %q", line, payload)
+			}
+			if file := c.Do("SYNC").Text; !bytes.HasPrefix(file, []byte("REDIS0011")) {
+				t.Errorf("after %s, the file is %q", line, file)
+			}
+		}
+	}
+}

@@ -18,9 +18,14 @@ func ExportKeys(tx *store.Tx, databases int) (s Section) {
 	const entriesPerStep = 256
 	defer tx.Select(tx.DB())
 	var out output
+	add := func(e *store.Entry) {
+		t := typeOf(e)
+		s.TimedHashes = s.TimedHashes || t == typeHashTimed
+		out.key(t, e)
+	}
 	for db := range databases {
 		size := tx.Size(db)
-		if s.TimedHashes = s.TimedHashes || size.ExpiringFields > 0; size.Keys == 0 {
+		if size.Keys == 0 {
 			continue
 		}
 		out.byte(opDatabase)
@@ -31,7 +36,7 @@ func ExportKeys(tx *store.Tx, databases int) (s Section) {
 		tx.Select(db)
 		for shard := range tx.Locked().All() {
 			for cursor := store.CursorAt(shard, 0); cursor.Shard() == 1<<shard; {
-				cursor = tx.Scan(cursor, entriesPerStep, out.key)
+				cursor = tx.Scan(cursor, entriesPerStep, add)
 			}
 		}
 	}
@@ -59,12 +64,11 @@ func Export(libraries []string, sections []Section) (pieces [][]byte) {
 	return append(pieces, end.bytes)
 }
 
-func (out *output) key(e *store.Entry) {
+func (out *output) key(t valueType, e *store.Entry) {
 	if deadline := e.Deadline(); deadline != 0 {
 		out.byte(opDeadline)
 		out.little(uint64(deadline), 8)
 	}
-	t := typeOf(e)
 	out.byte(byte(t))
 	out.string(e.Key())
 	out.value(t, e)

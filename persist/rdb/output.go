@@ -55,13 +55,27 @@ func (out *output) libraries(sources []string) {
 
 // typeOf needs an entry that exists.
 func typeOf(e *store.Entry) valueType {
-	if e.Kind() == store.Hash && e.ElementDeadline() != 0 {
+	if e.Kind() == store.Hash && hasTimedField(e) {
 		return typeHashTimed
 	}
 	return [...]valueType{
 		store.String: typeString, store.List: typeList, store.Set: typeSet,
 		store.SortedSet: typeSorted, store.Hash: typeHash, store.Stream: typeStreamActive,
 	}[e.Kind()]
+}
+
+// hasTimedField looks at the fields, since a hash's ElementDeadline outlasts the deadlines that it stood for.
+func hasTimedField(e *store.Entry) bool {
+	if e.ElementDeadline() == 0 {
+		return false
+	}
+	h := hash.Hash{Entry: *e}
+	for p := range h.All() {
+		if p.Deadline != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func (out *output) value(t valueType, e *store.Entry) {
