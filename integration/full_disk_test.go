@@ -62,3 +62,22 @@ func TestAClusterWhoseDisksAreFullCanBeFreed(t *testing.T) {
 		do(t, n.operator, "GET", "kept")
 	}
 }
+
+func TestAMemberWhoseDiskIsFullLeavesTheLeadToOthers(t *testing.T) {
+	g := newGrid(t, "--placement", "spread")
+	roomy := g.add().start()
+	g.add().start()
+	full := g.add()
+	full.startOnSmallDisk("8m")
+	g.settle()
+	fillUp(t, full.operator)
+	g.await("the full member to lead nothing", func(ctx context.Context) bool {
+		info := full.operator.InfoMap(ctx, "grid").Val()["Grid"]
+		return info["grid_partitions_led"] == "0" && info["grid_state"] == "ok"
+	})
+	for i := range 100 {
+		do(t, roomy.operator, "SET", fmt.Sprint("small:", i), "1")
+	}
+	do(t, roomy.operator, "FLUSHALL")
+	g.awaitWrites(full)
+}

@@ -1,7 +1,6 @@
 package persist
 
 import (
-	"errors"
 	"fmt"
 	"log/slog"
 
@@ -11,8 +10,7 @@ import (
 // This file keeps the room that it takes to free a full disk.
 
 // ErrFull refuses the writes that add data while the disk's reserve is short.
-var ErrFull = fmt.Errorf("%w, and refuses writes that add data until it can: %w", ErrDisk,
-	errors.New("the disk is full; make room on it, or delete keys or tenants"))
+var ErrFull = fmt.Errorf("%w, because the disk is full: make room on it, or delete keys or tenants", ErrDisk)
 
 // MemoryBytes is the memory that the data of all tenants takes.
 func MemoryBytes(stores batch.Stores) (bytes int64) {

@@ -3,10 +3,12 @@ package persist_test
 import (
 	"fmt"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
 	"gridis/command/commandtest"
+	"gridis/persist/disk"
 	"gridis/persist/disk/disktest"
 	"gridis/resp"
 )
@@ -87,4 +89,18 @@ func TestWhatIsAcknowledgedOnAFullDiskIsStored(t *testing.T) {
 		time.Sleep(2 * time.Second)
 		c.Expect("SET more data", "+OK")
 	})
+}
+
+func TestTheRoomLentToASnapshotThatFailsIsTakenBack(t *testing.T) {
+	dir := disktest.New(nil)
+	reserve := disk.NewReserve(dir)
+	reserve.Keep(8 << 20)
+	_ = reserve.Lend(func() error {
+		dir.SetFree(7 << 20) // the log has grown meanwhile
+		return syscall.ENOSPC
+	})
+	reserve.Keep(9 << 20)
+	if !reserve.Short() || dir.Held() < 7<<20 {
+		t.Errorf("it holds %d bytes, and short is %v", dir.Held(), reserve.Short())
+	}
 }

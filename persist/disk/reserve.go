@@ -10,6 +10,8 @@ const (
 	logRoomBytes = 1 << 20
 	// ReserveStepBytes is how far the data may grow before the reserve has to follow.
 	ReserveStepBytes = 256 << 10
+	// slackBytes allows for whole blocks, and for the file system's own needs.
+	slackBytes = 64 << 10
 )
 
 // Reserve is room that a server holds on its disk, so that it can free the disk once that is
@@ -46,9 +48,17 @@ func (r *Reserve) Keep(snapshotBytes int64) {
 		r.keptBytes = want
 		return
 	}
-	for _, fallback := range []int64{min(r.keptBytes, want), logRoomBytes} {
-		if fallback > r.Held() {
-			_ = r.Hold(fallback) // it is the most that can be done
+	r.regain(max(min(r.keptBytes, want), logRoomBytes))
+}
+
+// regain takes back as much as it can of room that was lent or drawn on, up to limit, before another program does.
+func (r *Reserve) regain(limit int64) {
+	held := r.Held()
+	for step := limit - held; step >= slackBytes; step = min(step, limit-held) {
+		if r.Hold(held+step) == nil {
+			held += step
+		} else {
+			step /= 2
 		}
 	}
 }
@@ -79,7 +89,6 @@ func (r *Reserve) retry(size int, write func() error) error {
 }
 
 func (r *Reserve) draw(size int64) bool {
-	const slackBytes = 64 << 10 // for whole blocks, and the file system's own needs
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.short.Store(true)
