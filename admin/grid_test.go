@@ -22,7 +22,7 @@ func (c *clusterWith) Status() command.GridStatus { return c.status }
 func TestAMemberIsReadyOnceEveryPartitionIsLed(t *testing.T) {
 	cluster := &clusterWith{status: command.GridStatus{
 		Members:    []command.MemberStatus{{ID: 7, Address: "192.0.2.7:6379", State: "alive"}},
-		Partitions: []command.PartitionStatus{{}, {Leader: 7, Term: 2, Replicas: []uint64{7, 8, 9}, Keys: 40, Commit: 6, Applied: 5}},
+		Partitions: []command.PartitionStatus{{}, {Leader: 7, Term: 2, Replicas: []uint64{7, 8, 9}, Keys: 40, Commit: 6, Applied: 5, Stuck: true}},
 	}}
 	s := &Server{engine: &command.Engine{Cluster: cluster}}
 	if reason := s.whyUnready(); !strings.Contains(reason, "partition") || s.whyDead() != "" {
@@ -32,13 +32,17 @@ func TestAMemberIsReadyOnceEveryPartitionIsLed(t *testing.T) {
 		t.Error(s.whyUnready())
 	}
 
+	if cluster.status.Hung = true; !strings.Contains(s.whyDead(), "stuck") {
+		t.Errorf("a member that is hung must ask for a restart; its reason is %q", s.whyDead())
+	}
+
 	registry, page := prometheus.NewRegistry(), httptest.NewRecorder()
 	registry.MustRegister(collector(s.measureGrid))
 	promhttp.HandlerFor(registry, promhttp.HandlerOpts{}).ServeHTTP(page, httptest.NewRequest(http.MethodGet, "/", nil))
 	for _, want := range []string{
 		`grid_healthy 1`, `member_info{address="192.0.2.7:6379",member="7",state="alive"} 1`,
 		`partition_leader{partition="0"} 0`, `partition_leader{partition="1"} 7`, `partition_term{partition="1"} 2`,
-		`partition_replicas{partition="1"} 3`, `partition_keys{partition="1"} 40`,
+		`partition_replicas{partition="1"} 3`, `partition_keys{partition="1"} 40`, `partition_stuck{partition="1"} 1`,
 		`partition_commit_index{partition="1"} 6`, `partition_applied_index{partition="1"} 5`,
 	} {
 		if !strings.Contains(page.Body.String(), "\ngridis_"+want+"\n") {

@@ -22,8 +22,11 @@ func (s *Server) whyDead() string {
 	case <-s.engine.Broken():
 		return "storage has failed"
 	default:
-		return ""
 	}
+	if cluster := s.engine.Cluster; cluster != nil && cluster.Status().Hung {
+		return "a partition that this member leads is stuck"
+	}
+	return ""
 }
 
 // whyUnready is "" if the server can serve reads and writes.

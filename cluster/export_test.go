@@ -1,5 +1,12 @@
 package cluster
 
+import (
+	"sync/atomic"
+	"time"
+
+	"gridis/store"
+)
+
 // Prefer has this member hand a partition to another whenever it leads it, until the plan next changes.
 func (n *Node) Prefer(partition int, leader uint64) {
 	layout := layoutOf(n.definitions.currentPlan(), partition)
@@ -14,4 +21,39 @@ func (n *Node) DelayProposals() (release func()) {
 	}
 	<-stopped
 	return func() { close(released) }
+}
+
+// StallPartition makes a partition that this member leads answer nothing, while Raft sees nothing wrong.
+func (n *Node) StallPartition(partition int) (release func()) {
+	stall := store.NewCondition()
+	before := n.definitions.latest.Swap(stall)
+	n.host.Group(partition).Mark()
+	time.Sleep(time.Millisecond) // for the loop to make the entry wait
+	n.definitions.latest.Store(before)
+	return func() { stall.Settle(nil) }
+}
+
+// ConfirmConstantly asks each partition for reads at each of Raft's ticks, which is when replicas are removed.
+// stop counts the reads that have no answer.
+func (n *Node) ConfirmConstantly() (stop func() (waiting int32)) {
+	const tick = 100 * time.Millisecond
+	var stopped atomic.Bool
+	var waiting atomic.Int32
+	for _, p := range n.partitions {
+		waiting.Add(1)
+		go func() {
+			defer waiting.Add(-1)
+			for !stopped.Load() {
+				time.Sleep(time.Until(time.Now().Truncate(tick).Add(tick)))
+				for range 10 {
+					_ = p.group.Confirm().Wait() // it fails while another member leads
+				}
+			}
+		}()
+	}
+	return func() int32 {
+		stopped.Store(true)
+		time.Sleep(time.Second)
+		return waiting.Load()
+	}
 }

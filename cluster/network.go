@@ -170,7 +170,10 @@ type receiveOnce func(message []byte)
 func (r receiveOnce) Receive(message []byte) { r(message) }
 func (r receiveOnce) Closed()                { r(nil) }
 
-// call returns a member's one reply, or nil.
+// callPatience is longer than a member that is well takes over any call.
+const callPatience = 3 * time.Second
+
+// call returns a member's one reply, or nil if there is none in time: a link can be up while the member's groups are stuck.
 func (n *Node) call(member uint64, service peer.Service, request []byte) []byte {
 	link, replies := n.mesh.Link(member, peer.Control), make(chan []byte, 2)
 	if link == nil {
@@ -182,7 +185,12 @@ func (n *Node) call(member uint64, service peer.Service, request []byte) []byte 
 	}
 	defer stream.Close()
 	stream.Send(request)
-	return <-replies
+	select {
+	case reply := <-replies:
+		return reply
+	case <-time.After(callPatience):
+		return nil
+	}
 }
 
 // Open implements command.Cluster.

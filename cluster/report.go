@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"log/slog"
 	"time"
 
 	"gridis/cluster/consensus"
@@ -19,8 +20,9 @@ type report struct {
 
 type groupReport struct {
 	consensus.Status
-	serving bool
-	keys    int64
+	serving  bool
+	progress consensus.Progress
+	keys     int64
 }
 
 const (
@@ -31,7 +33,7 @@ const (
 func (r *report) encode() []byte {
 	record := codec.Record(nil).Text(r.addresses.Main).Text(r.addresses.Peer).Text(r.addresses.Client).Bool(r.leaving)
 	for _, g := range r.groups {
-		record = g.Append(record).Bool(g.serving).Int(g.keys)
+		record = g.Append(record).Bool(g.serving).Int(int64(g.progress)).Int(g.keys)
 	}
 	return record
 }
@@ -40,19 +42,35 @@ func readReport(message []byte) *report {
 	from := codec.Read(message)
 	r := &report{addresses: plan.Addresses{Main: from.Text(), Peer: from.Text(), Client: from.Text()}, leaving: from.Bool()}
 	for i := range r.groups {
-		r.groups[i] = groupReport{consensus.ReadStatus(&from), from.Bool(), from.Int()}
+		r.groups[i] = groupReport{consensus.ReadStatus(&from), from.Bool(), consensus.Progress(from.Int()), from.Int()}
 	}
 	return r
 }
 
+// logStalls tells of the groups that have become stuck, or have ceased to be, since the last report.
+func (r *report) logStalls(last *report) {
+	for i, g := range r.groups {
+		switch was := last.groups[i].progress; {
+		case was == consensus.Advancing && g.progress != was:
+			slog.Error("a group that this member leads is stuck: its requests get no answer", "group", i)
+		case g.progress == consensus.Advancing && g.progress != was:
+			slog.Info("a group is no longer stuck", "group", i)
+		}
+	}
+}
+
 func (n *Node) report() {
+	last := new(report)
 	n.every(reportPeriod, n.view.changed, func() {
 		r := &report{addresses: n.options.Addresses, leaving: n.leaving.Load() || n.reserve.Short()}
 		for i, p := range n.partitions {
 			// In this order, lest a term seem to be served that is not.
-			r.groups[i] = groupReport{p.group.Status(), p.isServed(), p.keys.Load()}
+			r.groups[i] = groupReport{p.group.Status(), p.isServed(), p.group.Progress(), p.keys.Load()}
 		}
-		r.groups[plan.Definitions] = groupReport{Status: n.definitions.group.Status(), serving: n.definitions.serving.Load()}
+		d := n.definitions
+		r.groups[plan.Definitions] = groupReport{Status: d.group.Status(), serving: d.serving.Load(), progress: d.group.Progress()}
+		r.logStalls(last)
+		last = r
 		message := r.encode()
 		for _, member := range n.Others() {
 			n.mesh.Post(member, serviceReport, message)

@@ -80,11 +80,13 @@ func (n *Node) survey() {
 		leader, g := v.elect(group)
 		v.leaders[group].Store(leader)
 		moving := stepsLeft(g.Roster, leader, layoutOf(p, group))
-		status.Healthy, status.Moving = status.Healthy && leader != 0, status.Moving+moving
+		stuck := g.progress != consensus.Advancing
+		status.Healthy, status.Moving = status.Healthy && leader != 0 && !stuck, status.Moving+moving
+		status.Hung = status.Hung || leader == n.Self() && g.progress == consensus.Hung
 		if group == plan.Definitions {
 			break
 		}
-		partition := command.PartitionStatus{Leader: leader, Term: g.Term, Moving: moving, Keys: g.keys, Commit: g.Commit, Applied: g.Applied}
+		partition := command.PartitionStatus{Leader: leader, Term: g.Term, Moving: moving, Keys: g.keys, Commit: g.Commit, Applied: g.Applied, Stuck: stuck}
 		for _, replica := range g.Roster.Replicas() {
 			partition.Replicas = append(partition.Replicas, consensus.MemberOf(replica))
 			replicas[consensus.MemberOf(replica)]++

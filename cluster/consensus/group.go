@@ -20,7 +20,9 @@ type Group struct {
 
 	committed, applied atomic.Uint64
 	leads              atomic.Bool
-	pending            atomic.Bool // the loop has flights to look at
+	pending            atomic.Bool   // the loop has flights to look at
+	settled            atomic.Uint64 // the sequence of the last flight that has its outcome
+	catchingUp         atomic.Bool   // flights may be waiting for a voter that is behind
 
 	mu       sync.Mutex
 	accepted uint64 // the lane of the loop's present spell as leader, or 0
@@ -32,6 +34,7 @@ type Group struct {
 	layout   Layout
 	status   Status
 	base     base
+	stall    stall
 
 	lastReplica uint64   // the highest that this member has had; the loop's
 	replica     *replica // the loop's; nil if there is none
@@ -40,8 +43,9 @@ type Group struct {
 
 // A flight is the transactions that share a commit, on their way to it.
 type flight struct {
-	commit *store.Commit
-	data   []byte
+	commit   *store.Commit
+	sequence uint64
+	data     []byte
 	// logged makes it an entry. Otherwise it has only reads, for which a quorum's heartbeat is enough.
 	logged        bool
 	before, after *store.Commit
@@ -88,7 +92,7 @@ func (g *Group) board() *flight {
 	}
 	if g.open == nil {
 		g.sequence++
-		g.open = &flight{commit: store.NewCommitIn(g.accepted, g.sequence)}
+		g.open = &flight{commit: store.NewCommitIn(g.accepted, g.sequence), sequence: g.sequence}
 		g.wake()
 	}
 	return g.open

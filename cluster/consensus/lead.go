@@ -55,6 +55,7 @@ func (g *Group) resign() {
 		flights = append(flights, g.open)
 	}
 	g.accepted, g.open, g.sealed = 0, nil, nil
+	g.settled.Store(g.sequence)
 	g.tainted = g.tainted || slices.ContainsFunc(flights, func(f *flight) bool { return len(f.data) > 0 })
 	g.mu.Unlock()
 	g.worker.tasks.put(g.follow)
@@ -106,8 +107,22 @@ func (r *replica) propose(f *flight) error {
 	}
 	r.reads++
 	f.readNumber = r.reads
-	r.node.ReadIndex(binary.BigEndian.AppendUint64(nil, f.readNumber))
+	r.askReadIndex(f)
 	return nil
+}
+
+func (r *replica) askReadIndex(f *flight) {
+	r.node.ReadIndex(binary.BigEndian.AppendUint64(nil, f.readNumber))
+}
+
+// retryReads asks again for the reads that are unconfirmed, because Raft may never answer a ReadIndex.
+// It forgets one whose heartbeat is out when the last other voter is removed. It needs noteRole to have just run.
+func (r *replica) retryReads() {
+	for _, f := range r.flights[:r.launched] {
+		if !f.logged && !f.confirmed {
+			r.askReadIndex(f)
+		}
+	}
 }
 
 // confirmEntry reports whether an entry that has committed is a flight's.
@@ -137,6 +152,7 @@ func (r *replica) land() {
 			return
 		}
 		r.flights[0], r.flights, r.launched = nil, r.flights[1:], r.launched-1
+		r.settled.Store(f.sequence)
 		f.commit.Settle(nil)
 	}
 	if !r.drained || len(r.flights) > 0 {

@@ -159,5 +159,7 @@ func (g *Group) tick() {
 	r.saveVote()
 	r.trim()
 	r.noteRole()
+	r.retryReads()
+	g.catchingUp.Store(len(r.flights) > 0 && r.hasVoterCatchingUp())
 	g.arrange()
 }

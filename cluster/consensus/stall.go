@@ -1,0 +1,63 @@
+package consensus
+
+import (
+	"slices"
+	"time"
+
+	"go.etcd.io/raft/v3"
+	"go.etcd.io/raft/v3/tracker"
+)
+
+// Progress says whether a leader answers the reads and writes that it has taken.
+type Progress uint8
+
+// The states, from best to worst.
+const (
+	Advancing Progress = iota
+	// Stuck is a leader that has had requests waiting, and has answered none, for stuckAfter.
+	Stuck
+	// Hung is the same for hungAfter, in which time no voter was catching up that the requests may have needed.
+	Hung
+)
+
+const (
+	stuckAfter = 3 * time.Second // longer than it takes a leader without a quorum to step down
+	hungAfter  = time.Minute
+)
+
+// A stall is a time in which flights wait and none is settled.
+type stall struct {
+	oldest         uint64 // the sequence of the flight that holds up the rest, or 0
+	began, excused time.Time
+}
+
+// Progress must be called regularly, since a stall counts from the call that first sees it.
+// It does not depend on the loop, which may be what is stuck.
+func (g *Group) Progress() Progress {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	now, oldest := time.Now(), g.settled.Load()+1
+	switch {
+	case oldest > g.sequence:
+		return Advancing
+	case oldest != g.stall.oldest:
+		g.stall = stall{oldest, now, now}
+	case g.catchingUp.Load():
+		g.stall.excused = now
+	}
+	switch {
+	case now.Sub(g.stall.excused) >= hungAfter:
+		return Hung
+	case now.Sub(g.stall.began) >= stuckAfter:
+		return Stuck
+	}
+	return Advancing
+}
+
+// hasVoterCatchingUp reports whether a live voter is being probed or sent a snapshot, which a restart would only begin again.
+func (r *replica) hasVoterCatchingUp() (found bool) {
+	r.node.WithProgress(func(id uint64, _ raft.ProgressType, progress tracker.Progress) {
+		found = found || progress.State != tracker.StateReplicate && slices.Contains(r.roster.Voters, id) && r.isLive(id)
+	})
+	return found
+}
