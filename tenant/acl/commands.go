@@ -41,7 +41,7 @@ func (s *commandSet) add(catalog *Catalog, rule string) error {
 		*s = commandSet{fromAll: rule[0] == '+'}
 		return nil
 	}
-	if catalog.named(name) == nil {
+	if catalog.named(name) == nil && !isAbsent(name) {
 		if err := checkFirstArg(catalog, rule); err != nil {
 			return err
 		}
@@ -60,7 +60,7 @@ func checkFirstArg(catalog *Catalog, rule string) error {
 	}
 	name, arg := rule[1:bar], rule[bar+1:]
 	switch _, known := catalog.numbers[name]; {
-	case !known:
+	case !known && (!isAbsent(name) || name[0] == '@'):
 		return errUnknownName
 	case strings.Contains(name, "|"):
 		return errFirstArg
@@ -83,9 +83,11 @@ func (s *commandSet) compile(catalog *Catalog) {
 			s.flipped[number] = s.fromAll != (rule[0] == '+')
 			delete(s.firstArgs, number)
 		}
-		if numbers == nil {
-			name, arg, _ := strings.Cut(rule[1:], "|")
-			number := catalog.numbers[name]
+		if numbers != nil || isAbsent(rule[1:]) {
+			continue
+		}
+		name, arg, _ := strings.Cut(rule[1:], "|")
+		if number, known := catalog.numbers[name]; known {
 			s.firstArgs[number] = append(s.firstArgs[number], arg)
 		}
 	}

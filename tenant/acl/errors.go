@@ -20,9 +20,10 @@ const (
 		"Try 'resetkeys' to start with an empty list of patterns"
 	errAfterChannels fault = "Adding a pattern after the * pattern (or the 'allchannels' flag) is not valid and does not have any effect. " +
 		"Try 'resetchannels' to start with an empty list of channels"
-	errTooLarge fault = "a user's rules are limited to 4096 words and 256 KB"
-	errName     fault = "Usernames can't contain spaces or null characters"
-	errLongName fault = "a user's name is limited to 1024 bytes"
+	errDatabases fault = "Gridis cannot limit a user to some databases; give it a tenant, or key patterns"
+	errTooLarge  fault = "a user's rules are limited to 4096 words and 256 KB"
+	errName      fault = "Usernames can't contain spaces or null characters"
+	errLongName  fault = "a user's name is limited to 1024 bytes"
 )
 
 // The limits that the errors above state.

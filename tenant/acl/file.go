@@ -4,12 +4,20 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // ParseFile reads lines of the form "user name rule...". Blank lines, and those that start with #, are skipped.
+// The text is UTF-8, or UTF-16 with a byte-order mark, with any line ending.
 func (d Dialect) ParseFile(source, text string) (map[string]*Rights, error) {
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", source, err)
+	}
 	users := map[string]*Rights{}
-	for i, line := range strings.Split(text, "\n") {
+	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
 		if err := d.parseLine(users, words(line)); err != nil {
 			return nil, fmt.Errorf("%s:%d: %w", source, i+1, err)
 		}

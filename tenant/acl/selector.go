@@ -123,6 +123,9 @@ func (s *Selector) apply(rule string) error {
 		s.allChannels, s.channels = lower != "resetchannels", nil
 	case lower == "allcommands" || lower == "nocommands":
 		s.commands = commandSet{fromAll: lower == "allcommands"}
+	case lower == "alldbs": // Valkey writes it for each user, and it is always so here
+	case lower == "resetdbs" || strings.HasPrefix(lower, "db="):
+		return errDatabases
 	case rule[0] == '+' || rule[0] == '-':
 		return s.commands.add(s.catalog, lower)
 	case rule[0] == '~' || rule[0] == '%':
