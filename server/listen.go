@@ -2,11 +2,14 @@ package server
 
 import (
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"io/fs"
 	"net"
+	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 )
 
 // Endpoints is where to listen.
@@ -63,7 +66,7 @@ func listenOnHosts(hosts []string, port int) (listeners []net.Listener, err erro
 	for _, host := range hosts {
 		host, optional := strings.CutPrefix(host, "-")
 		listener, err := listen(host, port)
-		if err != nil && optional {
+		if optional && isAbsent(err) {
 			continue
 		}
 		if err != nil {
@@ -76,6 +79,16 @@ func listenOnHosts(hosts []string, port int) (listeners []net.Listener, err erro
 		return nil, fmt.Errorf("no address to listen on among %q", hosts)
 	}
 	return listeners, nil
+}
+
+// isAbsent reports whether the machine lacks an address, which is all that excuses an optional one.
+// If it is merely in use, its clients would reach another server.
+func isAbsent(err error) bool {
+	dns, isDNS := errors.AsType[*net.DNSError](err)
+	_, otherFamily := errors.AsType[*net.AddrError](err)
+	errno, _ := errors.AsType[syscall.Errno](err)
+	absent := []syscall.Errno{syscall.EADDRNOTAVAIL, syscall.EAFNOSUPPORT, syscall.EPROTONOSUPPORT, syscall.ENODEV}
+	return isDNS && dns.IsNotFound || otherFamily || slices.Contains(absent, errno)
 }
 
 func listen(host string, port int) (net.Listener, error) {
