@@ -13,8 +13,6 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-
-	"gridis/resp"
 )
 
 const maxIncludeDepth = 16
@@ -95,17 +93,13 @@ func splitLine(line string) (name string, words []string, err error) {
 	if line = strings.TrimLeft(line, " \t\v\f\ufeff"); line == "" || line[0] == '#' {
 		return "", nil, nil
 	}
-	split, balanced := resp.AppendWords(nil, []byte(line))
-	if !balanced {
-		return "", nil, errors.New("a quote is left open, or closes in the middle of a word")
+	if words, err = splitWords(line); err != nil || len(words) == 0 {
+		return "", nil, err
 	}
-	if len(split[0]) == 0 {
+	if words[0] == "" {
 		return "", nil, errors.New("the setting has no name")
 	}
-	for _, word := range split[1:] {
-		words = append(words, string(word))
-	}
-	return strings.ToLower(string(split[0])), words, nil
+	return strings.ToLower(words[0]), words[1:], nil
 }
 
 func (r *fileReader) include(words []string, depth int) (err error) {
@@ -117,7 +111,7 @@ func (r *fileReader) include(words []string, depth int) (err error) {
 	}
 	paths := []string{r.resolve(words[0])}
 	if strings.ContainsAny(words[0], "*?[") {
-		paths, err = filepath.Glob(paths[0])
+		paths, err = expand(r.dir, words[0])
 	}
 	for i := 0; i < len(paths) && err == nil; i++ {
 		err = r.read(paths[i], depth)

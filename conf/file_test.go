@@ -133,3 +133,8 @@ func TestNoNameHasTwoMeanings(t *testing.T) {
 		}
 	}
 }
+
+func TestValkeysNamesForTheSlowLogTakeEffect(t *testing.T) {
+	inDirWith(t, "valkey.conf", "commandlog-execution-slower-than 5\ncommandlog-slow-execution-max-len 7\n")
+	expect(t, parse(t, "valkey.conf"), map[string]string{"slowlog-log-slower-than": "5", "slowlog-max-len": "7"})
+}

@@ -47,8 +47,8 @@ var internals = strings.Fields(`
 	cluster-replica-no-failover cluster-replica-validity-factor cluster-require-full-coverage cluster-slave-no-failover
 	cluster-slave-validity-factor cluster-slot-migration-handoff-max-lag-bytes cluster-slot-migration-log-max-len
 	cluster-slot-migration-write-pause-timeout cluster-slot-stats-enabled
-	commandlog-execution-slower-than commandlog-large-reply-max-len commandlog-large-request-max-len
-	commandlog-reply-larger-than commandlog-request-larger-than commandlog-slow-execution-max-len
+	commandlog-large-reply-max-len commandlog-large-request-max-len
+	commandlog-reply-larger-than commandlog-request-larger-than
 	crash-log-enabled crash-memcheck-enabled daemonize disable-thp dual-channel-replication-enabled
 	enable-debug-command enable-module-command enable-protected-configs events-per-io-thread
 	extended-redis-compatibility hash-seed hide-user-data-from-log ignore-warnings io-threads io-threads-do-reads

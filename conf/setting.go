@@ -20,7 +20,7 @@ const (
 // Setting describes one field of a Settings.
 type Setting struct {
 	Name    string
-	Alias   string // an older name
+	Alias   string // an older name, or Valkey's
 	Default string
 	Help    string // empty for a Redis setting that is accepted and has no effect
 	Scope   Scope
@@ -28,6 +28,8 @@ type Setting struct {
 	Switch  bool // as a flag with no value, it means yes
 	List    bool // it takes several words
 	Path    bool // in a file, a relative one starts from dir
+	// Cumulative says that its Value adds each use to those before, so that its flag may be repeated.
+	Cumulative bool
 	// Unwritten keeps it out of CONFIG REWRITE: it is for one start, or a secret that the file may not be meant to hold.
 	Unwritten bool
 	flag.Value

@@ -95,7 +95,7 @@ func (s *Settings) All() []Setting {
 			Help: "addresses to listen on; * is all of them, and a leading - makes one optional"},
 		{Name: "dir", Scope: Startup, Default: "./gridis-data", Value: text{&s.Dir},
 			Help: "the data directory"},
-		{Name: "import", Scope: Startup, List: true, Unwritten: true, Value: pathList{&s.Import},
+		{Name: "import", Scope: Startup, List: true, Cumulative: true, Unwritten: true, Value: pathList{&s.Import},
 			Help: "RDB files of Redis or Valkey, to load into a server that has no data yet; each use adds to them"},
 		{Name: "dbfilename", Scope: Startup, Default: "dump.rdb", Value: text{&s.DumpName},
 			Help: "an RDB file that is imported if it lies in a new data directory"},
@@ -143,7 +143,7 @@ func (s *Settings) All() []Setting {
 
 		{Name: "proto-max-bulk-len", Default: "512mb", Value: size{&s.MaxBulkBytes, 1 << 20, 512 << 20},
 			Help: "the longest argument, and the longest string"},
-		{Name: "client-output-buffer-limit", List: true, Value: &s.OutputLimits,
+		{Name: "client-output-buffer-limit", List: true, Cumulative: true, Value: &s.OutputLimits,
 			Default: "normal 256mb 0 0 replica 256mb 64mb 60 pubsub 32mb 8mb 60",
 			Help:    "unread output at which a client is cut off: class, hard limit, soft limit, its seconds"},
 
@@ -156,9 +156,9 @@ func (s *Settings) All() []Setting {
 
 		{Name: "notify-keyspace-events", Scope: PerTenant, Value: eventClasses{&s.KeyspaceEvents},
 			Help: "which keyspace notifications to publish, as Redis's letters"},
-		{Name: "slowlog-log-slower-than", Scope: PerTenant, Default: "10000", Value: integer{&s.SlowlogMicroseconds, -1, unbounded},
+		{Name: "slowlog-log-slower-than", Alias: "commandlog-execution-slower-than", Scope: PerTenant, Default: "10000", Value: integer{&s.SlowlogMicroseconds, -1, unbounded},
 			Help: "microseconds from which a command goes in SLOWLOG; -1 is never"},
-		{Name: "slowlog-max-len", Scope: PerTenant, Default: "128", Value: integer{&s.SlowlogLength, 0, unbounded},
+		{Name: "slowlog-max-len", Alias: "commandlog-slow-execution-max-len", Scope: PerTenant, Default: "128", Value: integer{&s.SlowlogLength, 0, unbounded},
 			Help: "entries that SLOWLOG keeps"},
 		{Name: "latency-monitor-threshold", Scope: PerTenant, Default: "0", Value: integer{&s.LatencyMilliseconds, 0, unbounded},
 			Help: "milliseconds from which a command goes in LATENCY; 0 is never"},

@@ -2,6 +2,7 @@ package integration
 
 import (
 	"flag"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -70,7 +71,7 @@ func TestThePackagesNameOnlyRealSettings(t *testing.T) {
 	for file, pattern := range map[string]string{
 		"gridis.conf":    `(?m)^#?([a-z-]+) `,
 		"gridis.service": ` --([a-z-]+)`,
-		"Dockerfile":     `"--([a-z-]+)"`,
+		"Dockerfile":     `[" ]--([a-z-]+) [*/]`,
 		"compose.yaml":   `--([a-z-]+)[,\]]`,
 	} {
 		text, err := os.ReadFile(filepath.Join("../packaging", file))
@@ -83,5 +84,22 @@ func TestThePackagesNameOnlyRealSettings(t *testing.T) {
 				t.Errorf("%s has the unknown setting %s", file, name[1])
 			}
 		}
+	}
+}
+
+func TestTheImagesCommandTakesAConfigurationFile(t *testing.T) {
+	dockerfile, err := os.ReadFile("../packaging/Dockerfile")
+	found := regexp.MustCompile(`(?m)^ENV (\w+)="(.*)"\nENTRYPOINT \["/gridis"\]$`).FindStringSubmatch(string(dockerfile))
+	if err != nil || found == nil {
+		t.Fatalf("the entry point must leave its first argument to the user: %v", err)
+	}
+	data, file := t.TempDir(), filepath.Join(t.TempDir(), "redis.conf")
+	if err := os.WriteFile(file, []byte("maxmemory 5mb\nbind 127.0.0.1\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv(found[1], strings.ReplaceAll(found[2], "/data", data))
+	c := start(t, file).Connect()
+	for name, want := range map[string]string{"maxmemory": "5242880", "bind": "127.0.0.1", "admin-bind": "*", "dir": data} {
+		c.Expect("CONFIG GET "+name, fmt.Sprintf("[%q, %q]", name, want))
 	}
 }

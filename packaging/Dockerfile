@@ -12,6 +12,9 @@ COPY --from=build /out/gridis /gridis
 COPY --from=build --chown=65532:65532 /out/data /data
 USER 65532:65532
 VOLUME /data
+# The stock redis.conf says "dir ./".
+WORKDIR /data
 EXPOSE 6379
 # Clients outside the container are served only once there is a password: add --requirepass.
-ENTRYPOINT ["/gridis", "--bind", "*", "--admin-bind", "*", "--dir", "/data"]
+ENV GRIDIS_DEFAULTS="--bind * --admin-bind * --dir /data"
+ENTRYPOINT ["/gridis"]
