@@ -5,6 +5,8 @@ import (
 	"log/slog"
 	"strings"
 
+	"golang.org/x/net/netutil"
+
 	"gridis/admin"
 	"gridis/command"
 	"gridis/server"
@@ -19,6 +21,9 @@ func startAdmin(engine *command.Engine) (stop func(), err error) {
 	listeners, _, err := server.Listen(server.Endpoints{Hosts: strings.Fields(s.AdminBind), Port: s.AdminPort})
 	if err != nil {
 		return nil, fmt.Errorf("admin-port: %w", err)
+	}
+	for i, listener := range listeners {
+		listeners[i] = netutil.LimitListener(listener, max(adminConnections(descriptorLimit())/len(listeners), 1))
 	}
 	slog.Info("serving health checks, metrics and the console", "url", "http://"+listeners[0].Addr().String())
 	return admin.Serve(engine, listeners, strings.Fields(s.AdminHosts)).Close, nil

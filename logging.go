@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 	"sync/atomic"
+	"syscall"
 
 	"gridis/command"
 	"gridis/conf"
@@ -68,10 +69,19 @@ func (l *logger) noteFailure(err error) {
 type logFile string
 
 func (path logFile) Write(message []byte) (int, error) {
-	file, err := os.OpenFile(string(path), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o640)
+	// Without O_NONBLOCK, opening a named pipe would wait for a reader.
+	file, err := os.OpenFile(string(path), os.O_WRONLY|os.O_APPEND|os.O_CREATE|syscall.O_NONBLOCK, 0o640)
+	if errors.Is(err, syscall.ENXIO) && path.isPipe() {
+		return len(message), nil // nobody is reading
+	}
 	if err != nil {
 		return 0, err
 	}
 	n, err := file.Write(message)
 	return n, errors.Join(err, file.Close())
+}
+
+func (path logFile) isPipe() bool {
+	info, err := os.Stat(string(path))
+	return err == nil && info.Mode().Type() == os.ModeNamedPipe
 }

@@ -41,7 +41,9 @@ func main() {
 }
 
 func serve(args []string) (err error) {
-	settings, err := conf.ParseFlags(args)
+	// A terminal that closes, or a log's reader that goes away, must not end the server without a save.
+	signal.Ignore(syscall.SIGHUP, syscall.SIGPIPE)
+	settings, err := conf.ParseFlagsOver(os.Getenv(conf.DefaultsVariable), args)
 	if err != nil {
 		return err
 	}
@@ -57,6 +59,9 @@ func serve(args []string) (err error) {
 	// A loop that sleeps in epoll_wait holds on to its P for a while, so keep one for everything else.
 	runtime.GOMAXPROCS(max(cores, settings.EventLoops+1))
 
+	if err := reserveDescriptors(settings); err != nil {
+		return err
+	}
 	if err := findACLFile(settings); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package conf
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"strconv"
 )
@@ -10,6 +11,7 @@ import (
 type Network struct {
 	MaxClients  int
 	IdleSeconds int
+	clientCap   int // what MaxClients may be raised to, or 0 for anything
 
 	UnixSocket     string
 	UnixSocketMode fs.FileMode
@@ -23,8 +25,8 @@ type Network struct {
 
 func (n *Network) settings() []Setting {
 	return []Setting{
-		{Name: "maxclients", Scope: Quota, Default: "10000", Value: integer{&n.MaxClients, 1, unbounded},
-			Help: "most connections, over all tenants"},
+		{Name: "maxclients", Scope: Quota, Default: "10000", Value: clientLimit{n},
+			Help: "most connections, over all tenants; lowered at the start to fit the limit on open files"},
 		{Name: "timeout", Default: "0", Value: integer{&n.IdleSeconds, 0, 1<<31 - 1},
 			Help: "seconds after which an idle connection is closed; 0 is never"},
 		{Name: "unixsocket", Scope: Startup, Path: true, Value: text{&n.UnixSocket},
@@ -46,6 +48,25 @@ func (n *Network) settings() []Setting {
 		{Name: "tls-protocols", Scope: Startup, List: true, Value: text{&n.TLSProtocols},
 			Help: `the versions allowed, of TLSv1.2 and TLSv1.3; "" is both`},
 	}
+}
+
+// CapClients lowers maxclients to what the system allows, and keeps it from being set any higher.
+func (n *Network) CapClients(most int) { n.MaxClients, n.clientCap = min(n.MaxClients, most), most }
+
+type clientLimit struct{ network *Network }
+
+func (v clientLimit) String() string { return strconv.Itoa(v.network.MaxClients) }
+
+func (v clientLimit) Set(s string) error {
+	var clients int
+	if err := (integer{&clients, 1, unbounded}).Set(s); err != nil {
+		return err
+	}
+	if most := v.network.clientCap; most != 0 && clients > most {
+		return fmt.Errorf("The operating system is not able to handle the specified number of clients, try with %d", most) //nolint:staticcheck // Redis's words
+	}
+	v.network.MaxClients = clients
+	return nil
 }
 
 type octal struct{ target *fs.FileMode }

@@ -21,6 +21,7 @@ type Server struct {
 	listeners []net.Listener
 	loops     *loops
 	quit      chan struct{}
+	refusals  chan struct{} // a token for each that is under way
 
 	accepting, serving sync.WaitGroup
 }
@@ -31,7 +32,7 @@ func Serve(engine *command.Engine, listeners []net.Listener, eventLoops int) (*S
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{engine: engine, listeners: listeners, loops: loops, quit: make(chan struct{})}
+	s := &Server{engine: engine, listeners: listeners, loops: loops, quit: make(chan struct{}), refusals: make(chan struct{}, maxRefusals)}
 	s.accepting.Go(s.closeIdle)
 	for _, listener := range listeners {
 		s.accepting.Go(func() { s.accept(listener) })
@@ -61,7 +62,7 @@ type link interface {
 	command.Transport
 	// start begins to serve, and calls done once the client and the socket are closed.
 	start(client *command.Client, done func())
-	// refuse sends a few last words in place of start.
+	// refuse sends a few last words in place of start, and returns once the socket is closed.
 	refuse(reply []byte)
 }
 
@@ -75,12 +76,24 @@ func (s *Server) adopt(conn net.Conn) error {
 	if refusal != nil {
 		var w resp.Writer
 		w.Error(string(command.ReplyFor(refusal)))
-		l.refuse(w.Bytes())
+		s.refuse(l, w.Bytes())
 	} else {
 		s.serving.Add(1)
 		l.start(client, s.serving.Done)
 	}
 	return nil
+}
+
+// maxRefusals bounds the descriptors of clients that are being turned away, which under TLS takes a handshake.
+const maxRefusals = 8
+
+// refuse waits for a turn, so further connections stay in the listener's backlog, where they hold no descriptor.
+func (s *Server) refuse(l link, reply []byte) {
+	s.refusals <- struct{}{}
+	go func() {
+		l.refuse(reply)
+		<-s.refusals
+	}()
 }
 
 // Close stops accepting, gives clients a moment to read the replies that they

@@ -47,11 +47,9 @@ func (s *stream) start(client *command.Client, done func()) {
 }
 
 func (s *stream) refuse(reply []byte) {
-	go func() {
-		_ = s.conn.SetDeadline(time.Now().Add(time.Second))
-		_, _ = s.conn.Write(reply)
-		_ = s.conn.Close()
-	}()
+	_ = s.conn.SetDeadline(time.Now().Add(time.Second))
+	_, _ = s.conn.Write(reply)
+	_ = s.conn.Close()
 }
 
 func (s *stream) readAll() {
