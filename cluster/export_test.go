@@ -57,3 +57,6 @@ func (n *Node) ConfirmConstantly() (stop func() (waiting int32)) {
 		return waiting.Load()
 	}
 }
+
+// Suspend has the member find that its machine was suspended, while its timers stood still.
+func (n *Node) Suspend(d time.Duration) { n.leaseClock.Skip(d) }

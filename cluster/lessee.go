@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"sync"
-	"time"
 
 	"gridis/cluster/peer"
 	"gridis/cluster/plan"
@@ -25,7 +24,6 @@ type lease struct {
 	shards store.Shards
 	leader uint64
 	stream *peer.Stream
-	began  time.Time
 
 	mu             sync.Mutex
 	granted, ended bool
@@ -52,7 +50,7 @@ func (n *Node) keepLeases() {
 				continue
 			}
 			if lessees[t] == nil {
-				lessees[t] = &lessee{cache: near.New(t.Seed())}
+				lessees[t] = &lessee{cache: near.New(t.Seed(), n.leaseClock)}
 			}
 			l := lessees[t]
 			l.cache.Configure(size, t.Options().Packing)
@@ -86,11 +84,11 @@ func (n *Node) renewAll(t *tenant.Tenant, l *lessee) {
 	}
 	for i, p := range n.partitions {
 		if shards := p.shardsOf(t); l.leases[i] == nil && shards != 0 {
-			l.leases[i] = n.openLease(&lease{cache: l.cache, shards: shards, leader: n.Leader(t, i), began: time.Now()})
+			l.leases[i] = n.openLease(&lease{cache: l.cache, shards: shards, leader: n.Leader(t, i)})
 		}
 		if one := l.leases[i]; one != nil {
 			message := binary.LittleEndian.AppendUint64([]byte{askLease, byte(i)}, t.Number())
-			one.stream.Send(binary.LittleEndian.AppendUint64(message, uint64(time.Since(one.began))))
+			one.stream.Send(binary.LittleEndian.AppendUint64(message, uint64(n.leaseClock.Now())))
 		}
 	}
 }
@@ -119,7 +117,7 @@ func (l *lease) Receive(message []byte) {
 			l.cache.Drop(l.shards) // nothing from before can be vouched for
 		}
 		l.granted = true
-		l.cache.Lease(l.shards, l.began.Add(time.Duration(binary.LittleEndian.Uint64(message[1:]))+leaseUsed))
+		l.cache.Lease(l.shards, near.Instant(binary.LittleEndian.Uint64(message[1:])).Add(leaseUsed))
 	}
 }
 

@@ -14,7 +14,8 @@ import (
 
 // A lease is a partition's promise to one near cache: until it runs out, no write
 // shows before that cache has forgotten the key. The cache counts it from before
-// it asks, and gives up sooner, so clocks may differ in rate by a tenth.
+// it asks, and gives up sooner, so clocks may differ in rate by a tenth. Both ends read a
+// near.Clock. The leader's timers stop during a suspend, which only makes it wait longer.
 const (
 	leaseGranted = 500 * time.Millisecond
 	leaseUsed    = 450 * time.Millisecond
@@ -45,7 +46,7 @@ type holder struct {
 	stream  *peer.Stream
 	lessor  *lessor
 	tenant  uint64
-	expires time.Time
+	expires near.Instant
 	unacked []func() // each settles an invalidation, once
 }
 
@@ -89,7 +90,7 @@ func (l *lessor) invalidate(data []byte) (all *store.Commit) {
 	var changes []byte
 	var changesOf *holder
 	for h := range l.holders {
-		left := time.Until(h.expires)
+		left := h.expires.Sub(h.node.leaseClock.Now())
 		if left <= 0 {
 			delete(l.holders, h)
 			h.stream.Close()
@@ -140,7 +141,7 @@ func (h *holder) renew(p *partition, tenant uint64, asked []byte) {
 	if l.holders == nil {
 		l.holders = map[*holder]struct{}{}
 	}
-	l.holders[h], h.lessor, h.tenant, h.expires = struct{}{}, l, tenant, time.Now().Add(leaseGranted)
+	l.holders[h], h.lessor, h.tenant, h.expires = struct{}{}, l, tenant, h.node.leaseClock.Now().Add(leaseGranted)
 	l.everLeased.Store(true)
 	confirm := p.group.Mark
 	if l.stamped {

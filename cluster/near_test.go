@@ -115,3 +115,21 @@ func TestANearReadDoesNotGetAheadOfTheWatchBeforeIt(t *testing.T) {
 		expectPush(t, c, `"new"`)
 	})
 }
+
+func TestALeaseRunsOutDuringASuspend(t *testing.T) {
+	withGrid(t, 3, "--near-cache 1mb", func(t *testing.T, g *clustertest.Grid) {
+		writer, reader := g.Member(1).Connect(), g.Member(3).Connect()
+		writer.Expect("SET k old", "+OK")
+		reader.Expect("GET k", `"old"`)
+		g.Isolate(3)
+		for number := 1; number <= 3; number++ {
+			g.Member(number).Node.Suspend(time.Second)
+		}
+		began := time.Now()
+		writer.Expect("SET k new", "+OK")
+		if took := time.Since(began); took > 0 {
+			t.Errorf("the write waited %v for a lease that had run out", took)
+		}
+		reader.Expect("GET k", "-CLUSTERDOWN…")
+	})
+}

@@ -23,6 +23,7 @@ import (
 	"gridis/pubsub"
 	"gridis/pubsub/journal"
 	"gridis/store"
+	"gridis/tenant/near"
 )
 
 // Options configures a Node.
@@ -66,6 +67,7 @@ type Node struct {
 	view        view
 	amending    sync.Mutex
 	events      *journal.Set
+	leaseClock  *near.Clock
 
 	founding atomic.Bool // the first data of a new cluster is being loaded, and there is no host yet
 	leaving  atomic.Bool
@@ -81,6 +83,7 @@ type Node struct {
 func New(options Options) (*Node, error) {
 	const eventBytes = 1 << 20
 	n := &Node{options: options, removed: make(chan struct{}), events: journal.NewLone(pubsub.MemberChannel, eventBytes)}
+	n.leaseClock = near.NewClock()
 	n.ctx, n.stop = context.WithCancel(context.Background())
 	n.dismiss = sync.OnceFunc(func() { close(n.removed) })
 	n.definitions, n.view.changed = newDefinitions(n), make(chan struct{}, 1)

@@ -36,8 +36,13 @@ func (m *meter) read() time.Duration {
 	return elapsed
 }
 
-// now is when the clock was last read, which is no earlier than the requests came.
-func (m *meter) now() time.Time { return m.began.Add(m.settled) }
+// now is no earlier than the requests came, nor than the clock was last read.
+func (m *meter) now() time.Time {
+	if m.settled == 0 {
+		return m.began
+	}
+	return time.Now() // settled leaves out a suspend, which a near cache's lease must count
+}
 
 func (cl *Client) startMeter(c *Call) {
 	c.timed, c.waited = false, false

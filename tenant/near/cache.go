@@ -5,6 +5,7 @@
 package near
 
 import (
+	"math"
 	"sync/atomic"
 	"time"
 
@@ -20,9 +21,9 @@ const maxEntryBytes = 1 << 20
 type Cache struct {
 	Store *store.Store
 	size  atomic.Int64
-	began time.Time
+	clock *Clock
 
-	leases [store.ShardCount]atomic.Int64 // when each ends, in nanoseconds since began
+	leases [store.ShardCount]atomic.Int64 // the Instant at which each ends
 	// These count, under a shard's lock, what could have overtaken a fill: by shard, and by a part of the key's hash.
 	wipes     [store.ShardCount]atomic.Uint32
 	forgotten [1024]atomic.Uint32
@@ -30,10 +31,14 @@ type Cache struct {
 	misses, invalidations atomic.Int64
 }
 
+// never ends a lease before any reading of the clock.
+const never Instant = math.MinInt64
+
 // New returns an empty cache. With the seed of the tenant's store, it can use that store's Places.
-func New(seed uint64) *Cache {
-	c := &Cache{Store: store.New(store.Options{Seed: seed}), began: time.Now()}
+func New(seed uint64, clock *Clock) *Cache {
+	c := &Cache{Store: store.New(store.Options{Seed: seed}), clock: clock}
 	c.Store.SetPolicy(store.AllKeysLRU)
+	c.Lease(store.AllShards, never)
 	return c
 }
 
@@ -44,20 +49,20 @@ func (c *Cache) Configure(bytes int64, packing store.Packing) {
 }
 
 // Lease lets shards be answered for until a time.
-func (c *Cache) Lease(shards store.Shards, until time.Time) {
+func (c *Cache) Lease(shards store.Shards, until Instant) {
 	for i := range shards.All() {
-		c.leases[i].Store(int64(until.Sub(c.began)))
+		c.leases[i].Store(int64(until))
 	}
 }
 
 // Leased reports whether the lease of one shard holds.
 func (c *Cache) Leased(shard store.Shards, now time.Time) bool {
-	return int64(now.Sub(c.began)) < c.leases[shard.First()].Load()
+	return int64(c.clock.At(now)) < c.leases[shard.First()].Load()
 }
 
 // Drop ends the shards' leases, and empties them.
 func (c *Cache) Drop(shards store.Shards) {
-	c.Lease(shards, c.began)
+	c.Lease(shards, never)
 	c.wipe(shards)
 }
 

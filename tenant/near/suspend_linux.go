@@ -1,0 +1,6 @@
+package near
+
+import "golang.org/x/sys/unix"
+
+// The clocks that stop during a suspend, and that do not.
+const clockAwake, clockTotal = unix.CLOCK_MONOTONIC, unix.CLOCK_BOOTTIME
