@@ -15,19 +15,21 @@ import (
 
 func cacheRows(b *bench) {
 	for _, policy := range []string{"allkeys-lru", "allkeys-lfu"} {
-		flags := slices.Concat(memoryOnly, []string{"--maxmemory", "16mb", "--maxmemory-policy", policy})
+		flags := func(limit string) []string {
+			return slices.Concat(memoryOnly, []string{"--maxmemory", limit, "--maxmemory-policy", policy})
+		}
 		for _, scans := range []bool{false, true} {
 			g := goal{"Zipf, " + policy, percentHits, 1}
 			if scans {
 				g.name += ", with scans"
 			}
 			if b.wants(g) {
-				b.compare(1, each(b.startAll(flags...), func(s *rig.Server) float64 { return hitRatio(s, scans) }), g)
+				b.compare(1, each(b.startAll(flags("16mb")...), func(s *rig.Server) float64 { return hitRatio(s, scans) }), g)
 				b.discardServers()
 			}
 		}
 		if g := (goal{"SET under eviction, " + policy, perSecond, 1.3}); b.wants(g) {
-			servers, flood := b.startAll(append(flags, "--maxmemory", "64mb")...), set(100*million, 16, value)
+			servers, flood := b.startAll(flags("64mb")...), set(100*million, 16, value)
 			for _, s := range servers {
 				drive(s, flood, load.Requests(1_200_000))
 				expect(must(s.Info("stats"))["evicted_keys"] != "0", "%s is not yet evicting", s.Name)

@@ -7,12 +7,15 @@ import (
 	"os/exec"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"gridis/conf"
 )
 
 const gridPassword = "secret"
@@ -80,11 +83,14 @@ func (n *node) command(more ...string) *exec.Cmd {
 	if first := n.grid.all()[0]; n != first {
 		role = []string{"--cluster-join", first.seed()}
 	}
-	return exec.Command(binary, slices.Concat([]string{
-		"--dir", n.dir, "--cluster-secret", "open sesame", "--requirepass", gridPassword,
+	defaults := append([]string{
+		"--dir", strconv.Quote(n.dir), "--cluster-secret", `"open sesame"`, "--requirepass", gridPassword,
 		"--port", strconv.Itoa(n.main), "--cluster-client-port", strconv.Itoa(n.direct),
 		"--cluster-port", strconv.Itoa(n.peer), "--cluster-announce-bus-port", n.proxy,
-	}, role, n.grid.flags, more)...)
+	}, role...)
+	cmd := exec.Command(binary, slices.Concat(n.grid.flags, more)...)
+	cmd.Env = append(cmd.Environ(), conf.DefaultsVariable+"="+strings.Join(defaults, " "))
+	return cmd
 }
 
 // launch does not wait, since a node cannot join while the cluster has no leader.
