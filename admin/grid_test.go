@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"gridis/command"
+	"gridis/persist"
 )
 
 type clusterWith struct {
@@ -18,13 +19,14 @@ type clusterWith struct {
 }
 
 func (c *clusterWith) Status() command.GridStatus { return c.status }
+func (*clusterWith) Trouble() *persist.Trouble    { return nil }
 
 func TestAMemberIsReadyOnceEveryPartitionIsLed(t *testing.T) {
 	cluster := &clusterWith{status: command.GridStatus{
 		Members:    []command.MemberStatus{{ID: 7, Address: "192.0.2.7:6379", State: "alive"}},
 		Partitions: []command.PartitionStatus{{}, {Leader: 7, Term: 2, Replicas: []uint64{7, 8, 9}, Keys: 40, Commit: 6, Applied: 5, Stuck: true}},
 	}}
-	s := &Server{engine: &command.Engine{Cluster: cluster}}
+	s := &Server{engine: &command.Engine{Cluster: cluster, Saver: cluster}}
 	if reason := s.whyUnready(); !strings.Contains(reason, "partition") || s.whyDead() != "" {
 		t.Errorf("a member of a broken cluster must be alive and not ready; its reason is %q", reason)
 	}
