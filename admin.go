@@ -8,13 +8,13 @@ import (
 	"golang.org/x/net/netutil"
 
 	"gridis/admin"
-	"gridis/command"
 	"gridis/server"
+	"gridis/session"
 )
 
 // startAdmin opens the admin port, if the settings ask for one. Call stop before the engine is closed.
-func startAdmin(engine *command.Engine) (stop func(), err error) {
-	s := engine.Settings()
+func startAdmin(sessions *session.Registry) (stop func(), err error) {
+	s := sessions.Engine.Settings()
 	if s.AdminPort == 0 {
 		return func() {}, nil
 	}
@@ -26,5 +26,5 @@ func startAdmin(engine *command.Engine) (stop func(), err error) {
 		listeners[i] = netutil.LimitListener(listener, max(adminConnections(descriptorLimit())/len(listeners), 1))
 	}
 	slog.Info("serving health checks, metrics and the console", "url", "http://"+listeners[0].Addr().String())
-	return admin.Serve(engine, listeners, strings.Fields(s.AdminHosts)).Close, nil
+	return admin.Serve(sessions, listeners, strings.Fields(s.AdminHosts)).Close, nil
 }

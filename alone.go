@@ -8,8 +8,8 @@ import (
 	"os/signal"
 
 	"gridis/cluster"
-	"gridis/command"
 	"gridis/conf"
+	"gridis/engine"
 )
 
 // serveAlone runs a single node until it is told to stop.
@@ -19,38 +19,38 @@ func serveAlone(p *process) (err error) {
 			return err
 		}
 	}
-	engine, err := p.newEngine(command.EngineOptions{Dir: p.dir})
+	e, err := p.newEngine(engine.Options{Dir: p.dir})
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, engine.Close()) }()
-	stop, err := p.open(engine)
+	defer func() { err = errors.Join(err, e.Close()) }()
+	stop, err := p.open(e)
 	if err != nil {
 		return err
 	}
 	defer stop()
-	if err := engine.Load(importer(engine, func() error { return nil })); err != nil {
+	if err := e.Load(importer(e, func() error { return nil })); err != nil {
 		return err
 	}
 	signals := p.ready(promise(p.settings))
-	save := awaitStop(engine, signals)
+	save := awaitStop(e, signals)
 	signal.Stop(signals)
 	if stop(); save {
-		return engine.SaveForShutdown()
+		return e.SaveForShutdown()
 	}
 	return nil
 }
 
 // awaitStop reports whether to save what the last clients have written.
-func awaitStop(engine *command.Engine, signals <-chan os.Signal) (save bool) {
+func awaitStop(e *engine.Engine, signals <-chan os.Signal) (save bool) {
 	for {
 		select {
-		case save = <-engine.ShutdownRequested():
+		case save = <-e.ShutdownRequested():
 			return save
-		case <-engine.Broken():
+		case <-e.Broken():
 			return false
 		case <-signals:
-			err := engine.SaveForShutdown()
+			err := e.SaveForShutdown()
 			if err == nil {
 				return true
 			}

@@ -6,9 +6,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"gridis/command"
 	"gridis/command/dump"
 	"gridis/conf"
+	"gridis/engine"
 	"gridis/persist"
 	"gridis/persist/disk"
 	"gridis/persist/snapshot"
@@ -26,16 +26,16 @@ func checkImport(s *conf.Settings, dir disk.Dir) error {
 // importer returns what gives a new server its first data: the RDB files that the
 // settings name, or else one that Redis has left, or else nothing. If there are any,
 // it first calls serve, so that clients and probes get an answer while it reads them.
-func importer(engine *command.Engine, serve func() error) (fill func() error) {
+func importer(e *engine.Engine, serve func() error) (fill func() error) {
 	return func() error {
-		paths, err := findDumps(engine.Settings())
+		paths, err := findDumps(e.Settings())
 		if err != nil || len(paths) == 0 {
 			return err
 		}
 		if err := serve(); err != nil {
 			return err
 		}
-		return dump.Import(engine, paths...)
+		return dump.Import(e, paths...)
 	}
 }
 

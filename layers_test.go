@@ -2,6 +2,7 @@ package main
 
 import (
 	"os/exec"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -10,23 +11,33 @@ import (
 // mayImport holds, for each top-level package and all beneath it, the others
 // that it may use. A request goes one way, from server down to store.
 var mayImport = map[string]string{
-	"server":    "command resp",
-	"command":   "tenant query scripting pubsub scheduler persist store conf resp glob",
-	"tenant":    "query scripting pubsub scheduler persist store resp glob",
-	"query":     "pubsub store resp glob",
-	"scripting": "query store resp glob",
-	"scheduler": "pubsub store resp glob",
-	"pubsub":    "store resp glob",
-	"persist":   "store decimal",
-	"store":     "decimal",
+	"node":      "admin server cluster session engine instance command tenant persist store conf",
+	"server":    "session command resp",
+	"admin":     "session engine instance command tenant pubsub store resp",
+	"cluster":   "session engine instance command tenant persist pubsub store resp",
+	"session":   "engine instance command tenant pubsub store conf resp",
+	"engine":    "instance command tenant scripting scheduler pubsub persist store conf resp",
+	"command":   "instance tenant query scripting pubsub scheduler persist store conf resp",
+	"instance":  "tenant scripting scheduler pubsub persist store conf resp",
+	"tenant":    "query scripting pubsub scheduler persist store resp",
+	"query":     "pubsub store resp",
+	"scripting": "query store resp",
+	"scheduler": "pubsub store resp",
+	"pubsub":    "store resp",
+	"persist":   "store",
+	"store":     "",
 	"conf":      "resp",
-	"resp":      "decimal",
-	"decimal":   "",
-	"glob":      "",
+	"resp":      "",
+	"internal":  "",
 	"bench":     "resp",
-	"cluster":   "command tenant persist pubsub store resp",
-	"admin":     "command tenant pubsub store resp",
 	"examples":  "",
+}
+
+// special holds the packages whose place differs from that of the top-level package above them.
+// The commands' root knows no caller. Handlers such as MULTI's and CLIENT's work on a session.
+var special = map[string]string{
+	"gridis/command/*":     mayImport["command"] + " session engine",
+	"gridis/cluster/route": "session engine instance command tenant scripting pubsub store resp",
 }
 
 func TestPackagesKeepToTheirLayers(t *testing.T) {
@@ -44,9 +55,14 @@ func TestPackagesKeepToTheirLayers(t *testing.T) {
 		if !known {
 			t.Errorf("%s has no place in the design", importer)
 		}
+		for pattern, layers := range special {
+			if matches, _ := path.Match(pattern, importer); matches {
+				allowed = layers
+			}
+		}
 		for _, imported := range words[1:] {
 			layer := layerOf(imported)
-			if layer != "" && layer != layerOf(importer) && !slices.Contains(strings.Fields(allowed), layer) {
+			if layer != "" && layer != "internal" && layer != layerOf(importer) && !slices.Contains(strings.Fields(allowed), layer) {
 				t.Errorf("%s imports %s", importer, imported)
 			}
 			if imported == "unsafe" && importer != "gridis/store/alloc" && importer != "gridis/server" {
@@ -57,8 +73,8 @@ func TestPackagesKeepToTheirLayers(t *testing.T) {
 }
 
 // layerOf is "" for a package of another module.
-func layerOf(path string) string {
-	inner, ours := strings.CutPrefix(path, "gridis/")
+func layerOf(pkg string) string {
+	inner, ours := strings.CutPrefix(pkg, "gridis/")
 	if !ours {
 		return ""
 	}

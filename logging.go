@@ -10,14 +10,14 @@ import (
 	"sync/atomic"
 	"syscall"
 
-	"gridis/command"
 	"gridis/conf"
+	"gridis/engine"
 )
 
 // logger is where slog's messages go.
 type logger struct {
 	settings *conf.Settings
-	engine   atomic.Pointer[command.Engine] // once there is one, CONFIG SET may change the level
+	engine   atomic.Pointer[engine.Engine] // once there is one, CONFIG SET may change the level
 }
 
 func startLogger(settings *conf.Settings) (*logger, error) {
@@ -41,8 +41,8 @@ func startLogger(settings *conf.Settings) (*logger, error) {
 
 // Level implements slog.Leveler.
 func (l *logger) Level() slog.Level {
-	if engine := l.engine.Load(); engine != nil {
-		return engine.Settings().Level()
+	if e := l.engine.Load(); e != nil {
+		return e.Settings().Level()
 	}
 	return l.settings.Level()
 }

@@ -12,12 +12,13 @@ import (
 	"sync"
 	"syscall"
 
-	"gridis/command"
 	"gridis/command/catalog"
 	"gridis/conf"
+	"gridis/engine"
 	"gridis/persist"
 	"gridis/persist/disk"
 	"gridis/server"
+	"gridis/session"
 )
 
 // version is replaced at link time in a release.
@@ -99,20 +100,21 @@ type process struct {
 	dir       disk.Dir // nil if nothing is stored
 }
 
-func (p *process) newEngine(options command.EngineOptions) (*command.Engine, error) {
+func (p *process) newEngine(options engine.Options) (*engine.Engine, error) {
 	options.Table, options.Settings, options.Version = catalog.Table(), p.settings, version
-	engine, err := command.NewEngine(options)
-	p.log.engine.Store(engine)
-	return engine, err
+	e, err := engine.New(options)
+	p.log.engine.Store(e)
+	return e, err
 }
 
 // open serves clients and the admin port, until stop.
-func (p *process) open(engine *command.Engine) (stop func(), err error) {
-	stopAdmin, err := startAdmin(engine)
+func (p *process) open(e *engine.Engine) (stop func(), err error) {
+	sessions := session.NewRegistry(e)
+	stopAdmin, err := startAdmin(sessions)
 	if err != nil {
 		return nil, err
 	}
-	front, err := server.Serve(engine, p.listeners, p.settings.EventLoops)
+	front, err := server.Serve(sessions, p.listeners, p.settings.EventLoops)
 	if err != nil {
 		stopAdmin()
 		return nil, err

@@ -12,8 +12,8 @@ import (
 
 	"gridis/cluster"
 	"gridis/cluster/plan"
-	"gridis/command"
 	"gridis/conf"
+	"gridis/engine"
 	"gridis/persist/disk"
 	"gridis/server"
 )
@@ -39,24 +39,24 @@ func serveMember(p *process) (err error) {
 	if err != nil {
 		return err
 	}
-	engine, err := p.newEngine(command.EngineOptions{Cluster: node})
+	e, err := p.newEngine(node.Serve(engine.Options{}))
 	if err != nil {
 		return errors.Join(err, node.Close())
 	}
-	defer func() { err = errors.Join(err, node.Close(), engine.Close()) }()
+	defer func() { err = errors.Join(err, node.Close(), e.Close()) }()
 	if s.ClusterRecover {
-		return recoverMember(p, node, engine)
+		return recoverMember(p, node, e)
 	}
 	stop := func() {}
 	defer func() { stop() }()
 	open := sync.OnceValue(func() error {
-		opened, err := p.open(engine)
+		opened, err := p.open(e)
 		if err == nil {
 			stop = opened
 		}
 		return err
 	})
-	if err := node.Start(engine, importer(engine, open)); err != nil {
+	if err := node.Start(e, importer(e, open)); err != nil {
 		return err
 	}
 	if err := open(); err != nil {
@@ -64,7 +64,7 @@ func serveMember(p *process) (err error) {
 	}
 	select {
 	case <-p.ready(fmt.Sprintf("as member %d of a cluster, keeping data in %s: a write is answered once a majority has synced it", node.Self(), s.Dir)):
-	case <-engine.ShutdownRequested():
+	case <-e.ShutdownRequested():
 	case <-node.Removed():
 		p.log.announce("This member has been removed from the cluster, and stops. Its directory can be deleted.")
 	case <-node.Broken():
@@ -74,8 +74,8 @@ func serveMember(p *process) (err error) {
 	return nil
 }
 
-func recoverMember(p *process, node *cluster.Node, engine *command.Engine) error {
-	lost, err := node.Recover(engine)
+func recoverMember(p *process, node *cluster.Node, e *engine.Engine) error {
+	lost, err := node.Recover(e)
 	if err != nil {
 		return err
 	}

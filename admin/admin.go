@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"gridis/command"
+	"gridis/session"
 )
 
 //go:embed console
@@ -22,17 +22,17 @@ const patience = 10 * time.Second
 
 // Server serves an engine over HTTP.
 type Server struct {
-	engine *command.Engine
-	http   http.Server
-	cancel context.CancelFunc
+	sessions *session.Registry
+	http     http.Server
+	cancel   context.CancelFunc
 	// serving counts the listeners and the connections, each until its handler has returned.
 	serving sync.WaitGroup
 }
 
 // Serve answers on the listeners until Close. Hosts are the names, beside localhost, by which the port may be reached.
-func Serve(engine *command.Engine, listeners []net.Listener, hosts []string) *Server {
+func Serve(sessions *session.Registry, listeners []net.Listener, hosts []string) *Server {
 	ctx, cancel := context.WithCancel(context.Background())
-	s := &Server{engine: engine, cancel: cancel}
+	s := &Server{sessions: sessions, cancel: cancel}
 	s.http = http.Server{
 		Handler:        guard(hosts, s.routes()),
 		ReadTimeout:    patience,

@@ -16,7 +16,9 @@ import (
 	"gridis/command/catalog"
 	"gridis/command/commandtest"
 	"gridis/conf"
+	"gridis/engine"
 	"gridis/persist/disk"
+	"gridis/session"
 )
 
 // site is an engine with its admin port.
@@ -27,16 +29,16 @@ type site struct {
 }
 
 func start(t *testing.T, flags ...string) site {
-	s := commandtest.StartWith(t, command.EngineOptions{Version: "dev"}, flags...)
-	return site{s, t, serve(t, s.Engine)}
+	s := commandtest.StartWith(t, engine.Options{Version: "dev"}, flags...)
+	return site{s, t, serve(t, s.Sessions)}
 }
 
-func serve(t *testing.T, engine *command.Engine) (url string) {
+func serve(t *testing.T, sessions *session.Registry) (url string) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(Serve(engine, []net.Listener{listener}, []string{"cache.test"}).Close)
+	t.Cleanup(Serve(sessions, []net.Listener{listener}, []string{"cache.test"}).Close)
 	return "http://" + listener.Addr().String()
 }
 
@@ -106,12 +108,12 @@ func TestReadyOnlyOnceLoaded(t *testing.T) {
 }
 
 func expectReadyOnlyOnceLoaded(t *testing.T, dir disk.Dir) site {
-	engine, err := command.NewEngine(command.EngineOptions{Table: catalog.Table(), Settings: conf.Defaults(), Dir: dir})
+	engine, err := engine.New(engine.Options{Table: catalog.Table(), Settings: conf.Defaults(), Dir: dir})
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = engine.Close() })
-	s := site{t: t, url: serve(t, engine)}
+	s := site{t: t, url: serve(t, session.NewRegistry(engine))}
 	s.expect(request{path: "/healthz"}, http.StatusOK, "ok")
 	s.expect(request{path: "/readyz"}, http.StatusServiceUnavailable, "loading")
 	s.expect(request{path: "/metrics"}, http.StatusOK, "gridis_ready 0\n")
@@ -146,7 +148,7 @@ func TestOtherSitesAreRefused(t *testing.T) {
 }
 
 func TestWithNoPasswordOnlyThisMachineIsServed(t *testing.T) {
-	routes := (&Server{engine: commandtest.Start(t).Engine}).routes()
+	routes := (&Server{sessions: commandtest.Start(t).Sessions}).routes()
 	for target, method := range map[string]string{"/metrics": http.MethodGet, "/api/tenant": http.MethodPost} {
 		for remote, want := range map[string]int{"192.0.2.1:1": http.StatusForbidden, "[::1]:1": http.StatusOK} {
 			ctx := context.WithValue(t.Context(), http.LocalAddrContextKey, new(net.TCPAddr))
@@ -227,7 +229,7 @@ func TestAFeedEndsWithEitherSide(t *testing.T) {
 	acmeHears(`{"error":"the server closed the connection"}`)
 	acmeHears("")
 	_ = hangUp()
-	eventually(t, "the sessions end", func() bool { return len(s.Engine.Clients()) == 1 })
+	eventually(t, "the sessions end", func() bool { return len(s.Sessions.All()) == 1 })
 }
 
 func eventually(t *testing.T, what string, holds func() bool) {

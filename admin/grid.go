@@ -18,10 +18,10 @@ var (
 )
 
 func (s *Server) measureGrid(out samples) {
-	if s.engine.Cluster == nil {
+	status := s.sessions.Engine.Cluster.Status()
+	if status.Standalone {
 		return
 	}
-	status := s.engine.Cluster.Status()
 	out.flag(gridHealthy, status.Healthy)
 	out.add(gridMoving, int64(status.Moving))
 	for _, m := range status.Members {

@@ -9,24 +9,27 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"gridis/command"
+	"gridis/engine"
+	"gridis/instance"
 	"gridis/persist"
+	"gridis/session"
 )
 
 type clusterWith struct {
-	command.Cluster
-	status command.GridStatus
+	instance.Cluster
+	instance.Saver
+	status instance.GridStatus
 }
 
-func (c *clusterWith) Status() command.GridStatus { return c.status }
-func (*clusterWith) Trouble() *persist.Trouble    { return nil }
+func (c *clusterWith) Status() instance.GridStatus { return c.status }
+func (*clusterWith) Trouble() *persist.Trouble     { return nil }
 
 func TestAMemberIsReadyOnceEveryPartitionIsLed(t *testing.T) {
-	cluster := &clusterWith{status: command.GridStatus{
-		Members:    []command.MemberStatus{{ID: 7, Address: "192.0.2.7:6379", State: "alive"}},
-		Partitions: []command.PartitionStatus{{}, {Leader: 7, Term: 2, Replicas: []uint64{7, 8, 9}, Keys: 40, Commit: 6, Applied: 5, Stuck: true}},
+	cluster := &clusterWith{status: instance.GridStatus{
+		Members:    []instance.MemberStatus{{ID: 7, Address: "192.0.2.7:6379", State: "alive"}},
+		Partitions: []instance.PartitionStatus{{}, {Leader: 7, Term: 2, Replicas: []uint64{7, 8, 9}, Keys: 40, Commit: 6, Applied: 5, Stuck: true}},
 	}}
-	s := &Server{engine: &command.Engine{Cluster: cluster, Saver: cluster}}
+	s := &Server{sessions: &session.Registry{Engine: &engine.Engine{Instance: &instance.Instance{Cluster: cluster, Saver: cluster}}}}
 	if reason := s.whyUnready(); !strings.Contains(reason, "partition") || s.whyDead() != "" {
 		t.Errorf("a member of a broken cluster must be alive and not ready; its reason is %q", reason)
 	}

@@ -19,11 +19,11 @@ func probe(why func() string) http.HandlerFunc {
 // whyDead is "" unless only a restart can help.
 func (s *Server) whyDead() string {
 	select {
-	case <-s.engine.Broken():
+	case <-s.sessions.Engine.Broken():
 		return "storage has failed"
 	default:
 	}
-	if cluster := s.engine.Cluster; cluster != nil && cluster.Status().Hung {
+	if s.sessions.Engine.Cluster.Status().Hung {
 		return "a partition that this member leads is stuck"
 	}
 	return ""
@@ -31,14 +31,14 @@ func (s *Server) whyDead() string {
 
 // whyUnready is "" if the server can serve reads and writes.
 func (s *Server) whyUnready() string {
-	switch trouble := s.engine.Trouble(); {
+	switch trouble := s.sessions.Engine.Trouble(); {
 	case trouble == nil:
 	case trouble.Refusal != nil:
 		return "the disk refuses writes"
 	case trouble.Loading || trouble.Repaired != nil:
 		return "loading"
 	}
-	if cluster := s.engine.Cluster; cluster != nil && !cluster.Status().Healthy {
+	if !s.sessions.Engine.Cluster.Status().Healthy {
 		return "some partition cannot be written"
 	}
 	return s.whyDead()

@@ -20,7 +20,7 @@ func TestTheGridShowsWhoHoldsEachPartition(t *testing.T) {
 		partitions = append(partitions, fmt.Sprintf(`{"partition":%d,"leader":%d,"term":2,"replicas":[%[2]d,%d,4],"moving":%d,"keys":5}`, p, p%3+1, (p+1)%3+1, 1/(p+1)))
 	}
 	mux := http.NewServeMux()
-	mux.Handle("/", guard(nil, (&Server{engine: start(t).Engine}).routes()))
+	mux.Handle("/", guard(nil, (&Server{sessions: start(t).Sessions}).routes()))
 	mux.HandleFunc("/api/ask", func(w http.ResponseWriter, r *http.Request) {
 		if body, _ := io.ReadAll(r.Body); string(body) == `[["INFO","grid"]]` {
 			fmt.Fprintln(w, `{"reply":"# Grid\r\ngrid_enabled:1\r\ngrid_state:ok\r\ngrid_members:4\r\ngrid_moving:1\r\n"}`)

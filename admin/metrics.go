@@ -85,10 +85,10 @@ var (
 )
 
 func (s *Server) measureServer(out samples) {
-	out.add(buildInfo, 1, s.engine.Version)
+	out.add(buildInfo, 1, s.sessions.Engine.Version)
 	out.flag(ready, s.whyUnready() == "")
-	out.add(serverMaxMemory, int64(s.engine.Settings().MaxMemory))
-	if saver := s.engine.Saver; saver != nil {
+	out.add(serverMaxMemory, int64(s.sessions.Engine.Settings().MaxMemory))
+	if saver := s.sessions.Engine.Saver; saver != nil {
 		status := saver.Saves()
 		out.add(logBytes, status.LogBytes)
 		out.add(snapshotBytes, status.SnapshotBytes)

@@ -29,52 +29,52 @@ const (
 )
 
 // A sessionHandler serves a request that has logged in.
-type sessionHandler func(*session, http.ResponseWriter, *http.Request)
+type sessionHandler func(*conn, http.ResponseWriter, *http.Request)
 
 // loggedIn sends no WWW-Authenticate, so the browser never holds the password and cannot send it unasked.
 func (s *Server) loggedIn(handle sessionHandler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		ss, err := s.connect(r)
+		c, err := s.connect(r)
 		if err != nil {
 			http.Error(w, err.Error(), statusFor(err))
 			return
 		}
-		defer ss.close()
-		handle(ss, w, r)
+		defer c.close()
+		handle(c, w, r)
 	}
 }
 
 // nameTenant is no command, so that it works whatever the user's ACL allows.
-func nameTenant(ss *session, w http.ResponseWriter, _ *http.Request) {
+func nameTenant(c *conn, w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	fmt.Fprint(w, ss.tenant())
+	fmt.Fprint(w, c.tenant())
 }
 
 // answer writes a line for each command.
-func answer(ss *session, w http.ResponseWriter, r *http.Request) {
-	for range forward(ss, w, r, questions) {
-		if !passOn(ss, w) {
+func answer(c *conn, w http.ResponseWriter, r *http.Request) {
+	for range forward(c, w, r, questions) {
+		if !passOn(c, w) {
 			return
 		}
 	}
 }
 
 // listen writes a line for each reply and message, until either side hangs up.
-func listen(ss *session, w http.ResponseWriter, r *http.Request) {
-	for open := forward(ss, w, r, subscriptions) > 0; open; {
-		open = passOn(ss, w)
+func listen(c *conn, w http.ResponseWriter, r *http.Request) {
+	for open := forward(c, w, r, subscriptions) > 0; open; {
+		open = passOn(c, w)
 	}
 }
 
 // forward sends the commands in a request's body and counts them, or refuses them all.
-func forward(ss *session, w http.ResponseWriter, r *http.Request, allowed []string) int {
-	commands, err := readCommands(http.MaxBytesReader(w, r.Body, maxBodyBytes), ss.client.Engine().Table, allowed)
+func forward(c *conn, w http.ResponseWriter, r *http.Request, allowed []string) int {
+	commands, err := readCommands(http.MaxBytesReader(w, r.Body, maxBodyBytes), c.client.Engine.Table, allowed)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return 0
 	}
 	w.Header().Set("Content-Type", "application/jsonl")
-	ss.send(commands...)
+	c.send(commands...)
 	return len(commands)
 }
 
@@ -101,9 +101,9 @@ func readCommands(body io.Reader, table *command.Table, allowed []string) (comma
 	return commands, nil
 }
 
-// passOn writes the session's next output as {"reply": …} or {"error": …}, and reports whether more can follow.
-func passOn(ss *session, w http.ResponseWriter) bool {
-	v, err := ss.receive()
+// passOn writes the conn's next output as {"reply": …} or {"error": …}, and reports whether more can follow.
+func passOn(c *conn, w http.ResponseWriter) bool {
+	v, err := c.receive()
 	if v.Type == resp.TypePush {
 		v.Type = resp.TypeArray
 	}

@@ -33,17 +33,17 @@ var (
 
 func (s *Server) measureTenants(out samples) {
 	connected := map[*tenant.Tenant]int64{}
-	for _, client := range s.engine.Clients() {
+	for _, client := range s.sessions.All() {
 		connected[client.Profile().Tenant]++
 	}
-	for _, t := range s.engine.Tenants.All() {
+	for _, t := range s.sessions.Engine.Tenants.All() {
 		out.add(clients, connected[t], t.Name)
 		out.add(usedMemory, t.UsedMemory(), t.Name)
 		out.add(memoryLimit, t.MaxMemory(), t.Name)
 		out.add(throttled, t.Throttle.Waits(), t.Name)
 		out.add(timers, int64(t.Timers.View().Len()), t.Name)
 		measureTraffic(out, t)
-		measureKeys(out, t, s.engine.Settings().Databases)
+		measureKeys(out, t, s.sessions.Engine.Settings().Databases)
 	}
 }
 
@@ -99,7 +99,7 @@ func measureKeys(out samples, t *tenant.Tenant, databases int) {
 	if tx.Lock(store.AllShards, ctx.Done()) != nil {
 		return
 	}
-	counts, size := tx.Counts(), 0
+	counts, size := t.Counts(tx), 0
 	for db := range databases {
 		size += tx.Size(db).Keys
 	}

@@ -3,8 +3,6 @@ package cluster
 import (
 	"context"
 	"encoding/binary"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"gridis/cluster/peer"
@@ -16,7 +14,7 @@ import (
 
 const errNotEverywhere resp.Error = "UNCERTAIN the change is stored, but some partitions have no leader to take it up yet"
 
-// Define implements command.Cluster.
+// Define implements route.Cluster.
 func (n *Node) Define(work func()) error {
 	d := n.definitions
 	release, err := d.duty.hold()
@@ -33,9 +31,6 @@ func (n *Node) Define(work func()) error {
 	return n.spread(d.generation.Load())
 }
 
-// Generation implements command.Cluster.
-func (n *Node) Generation() uint64 { return n.definitions.group.Committed() + 1 }
-
 // spread returns once each partition has an entry of a generation, after which none
 // of its replicas can lead without those definitions. It also waits for every member that is in touch.
 func (n *Node) spread(generation uint64) error {
@@ -43,20 +38,7 @@ func (n *Node) spread(generation uint64) error {
 	if d.spread.Load() >= generation {
 		return nil
 	}
-	var done atomic.Uint32
-	everywhere := n.await(time.Duration(n.engine.Settings().RequestMillis)*time.Millisecond, func() bool {
-		var asking sync.WaitGroup
-		for _, m := range d.currentPlan().Members {
-			asking.Go(func() {
-				if reply := n.call(m.ID, serviceCatchUp, binary.LittleEndian.AppendUint64(nil, generation)); reply != nil {
-					done.Or(binary.LittleEndian.Uint32(reply))
-				}
-			})
-		}
-		asking.Wait()
-		return store.Shards(done.Load()) == store.AllShards
-	})
-	if !everywhere {
+	if everywhere, _ := n.askLeaders(serviceCatchUp, binary.LittleEndian.AppendUint64(nil, generation)); !everywhere {
 		return errNotEverywhere
 	}
 	raise(&d.spread, generation)
@@ -64,10 +46,9 @@ func (n *Node) spread(generation uint64) error {
 }
 
 // catchUp answers spread with the partitions that are known to have the generation.
-func (n *Node) catchUp(request []byte) []byte {
+func (n *Node) catchUp(request []byte) (done store.Shards, _ error) {
 	ctx, cancel := context.WithTimeout(n.ctx, 2*time.Second)
 	defer cancel()
-	var done uint32
 	if generation := binary.LittleEndian.Uint64(request); n.definitions.await(ctx, generation) == nil {
 		raise(&n.definitions.generation, generation)
 		marks := map[int]*store.Commit{}
@@ -84,10 +65,10 @@ func (n *Node) catchUp(request []byte) []byte {
 			}
 		}
 	}
-	return binary.LittleEndian.AppendUint32(nil, done)
+	return done, nil
 }
 
-// ShareScript implements command.Cluster.
+// ShareScript implements instance.Member.
 func (n *Node) ShareScript(t *tenant.Tenant, source string) {
 	for _, member := range n.Others() {
 		n.tellScript(member, t, source)

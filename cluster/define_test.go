@@ -21,7 +21,7 @@ func TestAnEndlessScriptDoesNotHoldUpTheDefinitions(t *testing.T) {
 	}
 	hog, c := other.Connect(), definer.Connect()
 	hog.Send("EVAL", "redis.call('SET', KEYS[1], 1) while true do end", "1", strconv.Itoa(key))
-	for other.Engine.Tenants.Default().Lua.Busy() == nil {
+	for len(other.Engine.Tenants.Default().Lua.Busy()) == 0 {
 		time.Sleep(time.Millisecond)
 	}
 

@@ -160,7 +160,9 @@ func (d *definitions) read(entry []byte) (next *plan.Plan, changed map[uint64]bo
 // act does what follows, on every member, from changes to some tenants' definitions.
 func (d *definitions) act(changed map[uint64]bool) {
 	for _, t := range d.existing(changed) {
-		d.node.engine.Redefined(t)
+		for _, conn := range t.Unentitled() {
+			conn.EndOfInput()
+		}
 	}
 	if !changed[0] {
 		return
@@ -189,6 +191,7 @@ func (d *definitions) place(t *tenant.Tenant) {
 	d.placements.Add(1)
 	d.placed.Store(t.Number(), t.Plan().PlacedAt)
 	d.node.engine.Tenants.Suspend(t, 0)
+	t.Relinquish(store.AllShards) // whoever waits or watches must find the new leader
 }
 
 // Wipe implements consensus.Machine. The definitions in force stay until Restored replaces them.

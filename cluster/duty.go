@@ -31,7 +31,7 @@ func (d *duty) hold() (release func(), err error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if !d.open || time.Now().Before(d.yieldsUntil) {
-		return nil, tenant.ErrStandby
+		return nil, tenant.ErrNotLeader
 	}
 	d.holds++
 	failedBefore := d.failedDrains

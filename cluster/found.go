@@ -11,7 +11,7 @@ import (
 
 	"gridis/cluster/consensus"
 	"gridis/cluster/plan"
-	"gridis/command"
+	"gridis/engine"
 	"gridis/persist"
 	"gridis/persist/batch"
 	"gridis/persist/disk"
@@ -122,8 +122,8 @@ func sharedDefinitions(stores []*store.Store) []byte {
 
 // Recover makes a new cluster, of this member alone, from what it has and what the
 // directories named survivor-* beside its own have. It returns the partitions that none of them has, which are now empty.
-func (n *Node) Recover(engine *command.Engine) (lost []int, err error) {
-	n.engine = engine
+func (n *Node) Recover(e *engine.Engine) (lost []int, err error) {
+	n.engine = e
 	if n.options.AcceptLogLoss {
 		if err := consensus.AcceptLogLoss(n.files, plan.Groups); err != nil {
 			return nil, err
@@ -142,7 +142,7 @@ func (n *Node) Recover(engine *command.Engine) (lost []int, err error) {
 		defer dir.Close()
 		dirs = append(dirs, dir)
 	}
-	catalog := batch.NewCatalog(engine.Tenants.Stores())
+	catalog := batch.NewCatalog(e.Tenants.Stores())
 	lost, err = consensus.Salvage(dirs, plan.Groups, func(group int, data []byte) (err error) {
 		if group == plan.Definitions {
 			_, err = catalog.Note(data)

@@ -34,7 +34,7 @@ func shardsIn(t *tenant.Tenant, spread bool, partitions store.Shards) store.Shar
 	return 0
 }
 
-// Led implements command.Cluster.
+// Led implements instance.Member.
 func (n *Node) Led(t *tenant.Tenant) store.Shards {
 	if !n.definitions.isPlaced(t) {
 		return 0
@@ -124,7 +124,7 @@ func (n *Node) Confirm(s *store.Store, shards store.Shards) (commit *store.Commi
 	return commit
 }
 
-// Hold implements command.Cluster.
+// Hold implements route.Cluster.
 func (n *Node) Hold(t *tenant.Tenant, shards store.Shards) (release func(), err error) {
 	var held []func()
 	release = func() {
@@ -143,7 +143,7 @@ func (n *Node) Hold(t *tenant.Tenant, shards store.Shards) (release func(), err 
 	return release, nil
 }
 
-// HoldRun implements command.Cluster.
-func (n *Node) HoldRun(t *tenant.Tenant, home store.Shards) (release func(), err error) {
+// HoldTimer implements route.Cluster.
+func (n *Node) HoldTimer(t *tenant.Tenant, home store.Shards) (release func(), err error) {
 	return n.partitions[partitionsOf(t, home).First()].runs.hold()
 }

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"gridis/cluster/peer"
-	"gridis/command"
+	"gridis/cluster/route"
 )
 
 // What members say to each other.
@@ -23,6 +23,7 @@ const (
 	serviceClient
 	serviceCatchUp
 	serviceLease
+	serviceVacate
 )
 
 // ErrRemoved says that a member's directory is of no more use.
@@ -55,7 +56,7 @@ func (n *Node) linkChanged(member uint64, purpose peer.Purpose, up bool) {
 	if purpose != peer.Clients || !up || member == n.Self() {
 		return
 	}
-	n.engine.Reconnect()
+	n.routes.Reconnect()
 	// The member may have just started, and cannot place the scripts before it has its tenants.
 	n.running.Go(func() {
 		n.await(time.Minute, func() bool { return n.view.hasDefinitions(member) })
@@ -153,48 +154,17 @@ func (h handler) Posted(l *peer.Link, service peer.Service, message []byte) {
 func (h handler) Opened(s *peer.Stream, service peer.Service) peer.Receiver {
 	switch service {
 	case serviceClient:
-		return h.engine.Accept(s.Member(), s)
+		return h.routes.Accept(h.engine, s.Member(), s)
 	case serviceLease:
 		return &holder{node: h.Node, stream: s}
+	case serviceVacate:
+		return answerOnce(s, h.vacate)
 	}
-	return receiveOnce(func(request []byte) {
-		if request != nil {
-			go func() { s.Send(h.catchUp(request)) }()
-		}
-	})
+	return answerOnce(s, h.catchUp)
 }
 
-// receiveOnce is a peer.Receiver that is given nil when its stream is closed.
-type receiveOnce func(message []byte)
-
-func (r receiveOnce) Receive(message []byte) { r(message) }
-func (r receiveOnce) Closed()                { r(nil) }
-
-// callPatience is longer than a member that is well takes over any call.
-const callPatience = 3 * time.Second
-
-// call returns a member's one reply, or nil if there is none in time: a link can be up while the member's groups are stuck.
-func (n *Node) call(member uint64, service peer.Service, request []byte) []byte {
-	link, replies := n.mesh.Link(member, peer.Control), make(chan []byte, 2)
-	if link == nil {
-		return nil
-	}
-	stream := link.Open(service, receiveOnce(func(reply []byte) { replies <- reply }))
-	if stream == nil {
-		return nil
-	}
-	defer stream.Close()
-	stream.Send(request)
-	select {
-	case reply := <-replies:
-		return reply
-	case <-time.After(callPatience):
-		return nil
-	}
-}
-
-// Open implements command.Cluster.
-func (n *Node) Open(member uint64, r command.Receiver) command.Stream {
+// Open implements route.Cluster.
+func (n *Node) Open(member uint64, r route.Receiver) route.Stream {
 	if link := n.mesh.Link(member, peer.Clients); link != nil {
 		if stream := link.Open(serviceClient, r); stream != nil {
 			return stream

@@ -17,7 +17,10 @@ import (
 	"gridis/cluster/gossip"
 	"gridis/cluster/peer"
 	"gridis/cluster/plan"
+	"gridis/cluster/route"
 	"gridis/command"
+	"gridis/engine"
+	"gridis/instance"
 	"gridis/persist"
 	"gridis/persist/disk"
 	"gridis/pubsub"
@@ -48,14 +51,15 @@ type Options struct {
 	NearCacheBytes int64
 }
 
-// Node implements command.Cluster.
+// Node is one member. It implements instance.Member and route.Cluster.
 type Node struct {
 	options  Options
 	identity identity
 	files    *disk.Real
 	reserve  *disk.Reserve
 	gate     *peer.Gate
-	engine   *command.Engine
+	engine   *engine.Engine
+	routes   *route.Service
 
 	host        *consensus.Host
 	mesh        *peer.Mesh
@@ -84,6 +88,7 @@ func New(options Options) (*Node, error) {
 	const eventBytes = 1 << 20
 	n := &Node{options: options, removed: make(chan struct{}), events: journal.NewLone(pubsub.MemberChannel, eventBytes)}
 	n.leaseClock = near.NewClock()
+	n.routes = route.NewService(n)
 	n.ctx, n.stop = context.WithCancel(context.Background())
 	n.dismiss = sync.OnceFunc(func() { close(n.removed) })
 	n.definitions, n.view.changed = newDefinitions(n), make(chan struct{}, 1)
@@ -102,14 +107,20 @@ func New(options Options) (*Node, error) {
 	}
 	n.reserve = disk.NewReserve(n.files)
 	n.founding.Store(n.identity.Cluster == "")
-	n.view.status.Store(&command.GridStatus{})
+	n.view.status.Store(&instance.GridStatus{})
 	return n, nil
+}
+
+// Serve makes an engine's options those of this member.
+func (n *Node) Serve(options engine.Options) engine.Options {
+	options.Member, options.NewRouter = n, n.routes.NewRouter
+	return options
 }
 
 // Start returns once the definitions are loaded, so that logins work. The keys follow in the background.
 // A new cluster in an empty directory gets its data from fill. Clients may be served from then on, and are answered LOADING.
-func (n *Node) Start(engine *command.Engine, fill func() error) (err error) {
-	if n.engine = engine; n.identity.Cluster == "" {
+func (n *Node) Start(e *engine.Engine, fill func() error) (err error) {
+	if n.engine = e; n.identity.Cluster == "" {
 		if err := n.found(fill); err != nil {
 			return err
 		}
@@ -124,7 +135,7 @@ func (n *Node) Start(engine *command.Engine, fill func() error) (err error) {
 	case <-n.host.Broken():
 		return errors.New("cannot load the cluster's files") // Close says why
 	}
-	if err := engine.ConfigureUsers(); err != nil {
+	if err := e.ConfigureUsers(); err != nil {
 		return err
 	}
 	n.warnOfTwo()
@@ -206,7 +217,7 @@ func (n *Node) Leave() {
 	}
 	if n.hasHeirs() {
 		time.Sleep(linger) // for the requests that were on their way here
-		n.await(time.Second, func() bool { return !n.engine.Busy() })
+		n.await(time.Second, func() bool { return !n.routes.Busy() })
 	}
 }
 
@@ -230,19 +241,20 @@ func (n *Node) Close() (err error) {
 		err = errors.Join(err, n.host.Close())
 	}
 	n.running.Wait()
+	n.routes.Wait()
 	if n.led.Store(0); n.engine != nil {
 		n.engine.Tenants.Reconsider()
 	}
 	return errors.Join(err, n.files.Close())
 }
 
-// Self implements command.Cluster.
+// Self implements instance.Member.
 func (n *Node) Self() uint64 { return n.identity.Member }
 
-// Events implements command.Cluster.
+// Events implements instance.Member.
 func (n *Node) Events() *journal.Set { return n.events }
 
-// Save implements command.Saver.
+// Save implements instance.Saver.
 func (n *Node) Save() *store.Commit {
 	if n.founding.Load() {
 		return store.Failed(command.ErrLoading)
@@ -250,7 +262,7 @@ func (n *Node) Save() *store.Commit {
 	return n.host.Save()
 }
 
-// Saves implements command.Saver.
+// Saves implements instance.Saver.
 func (n *Node) Saves() persist.Status {
 	if n.founding.Load() {
 		return persist.Status{SavedAt: n.engine.Started}

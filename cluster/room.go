@@ -9,7 +9,7 @@ import (
 
 // This file keeps the room that it takes to free a member's full disk.
 
-// Trouble implements command.Saver.
+// Trouble implements instance.Saver.
 func (n *Node) Trouble() *persist.Trouble {
 	switch {
 	case n.founding.Load():

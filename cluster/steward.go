@@ -171,7 +171,7 @@ func (n *Node) isDrained(member uint64) bool {
 	return true
 }
 
-// Remove implements command.Cluster.
+// Remove implements instance.Member.
 func (n *Node) Remove(member uint64) error {
 	return n.amend(func(p *plan.Plan) error {
 		if m := p.Member(member); m != nil {

@@ -9,7 +9,7 @@ import (
 
 	"gridis/cluster/consensus"
 	"gridis/cluster/plan"
-	"gridis/command"
+	"gridis/instance"
 	"gridis/store"
 	"gridis/tenant"
 )
@@ -19,7 +19,7 @@ type view struct {
 	changed chan struct{} // this member has news
 	leaders [plan.Groups]atomic.Uint64
 	others  atomic.Pointer[[]uint64]
-	status  atomic.Pointer[command.GridStatus]
+	status  atomic.Pointer[instance.GridStatus]
 
 	mu      sync.Mutex
 	reports map[uint64]*report // each is never changed
@@ -74,7 +74,7 @@ func (v *view) canLead(member uint64, group int, commit uint64) bool {
 func (n *Node) survey() {
 	v, p := &n.view, n.definitions.currentPlan()
 	maps.DeleteFunc(v.reports, func(_ uint64, r *report) bool { return time.Since(r.received) > reportLife })
-	status := &command.GridStatus{Cluster: n.identity.Cluster, Healthy: true}
+	status := &instance.GridStatus{Cluster: n.identity.Cluster, Healthy: true}
 	replicas, leads := map[uint64]int{}, map[uint64]int{}
 	for group := range plan.Groups {
 		leader, g := v.elect(group)
@@ -86,7 +86,7 @@ func (n *Node) survey() {
 		if group == plan.Definitions {
 			break
 		}
-		partition := command.PartitionStatus{Leader: leader, Term: g.Term, Moving: moving, Keys: g.keys, Commit: g.Commit, Applied: g.Applied, Stuck: stuck}
+		partition := instance.PartitionStatus{Leader: leader, Term: g.Term, Moving: moving, Keys: g.keys, Commit: g.Commit, Applied: g.Applied, Stuck: stuck}
 		for _, replica := range g.Roster.Replicas() {
 			partition.Replicas = append(partition.Replicas, consensus.MemberOf(replica))
 			replicas[consensus.MemberOf(replica)]++
@@ -96,7 +96,7 @@ func (n *Node) survey() {
 		leads[leader]++
 	}
 	for _, m := range p.Members {
-		status.Members = append(status.Members, command.MemberStatus{
+		status.Members = append(status.Members, instance.MemberStatus{
 			ID: m.ID, Name: m.Name, Address: m.Main, PeerAddress: m.Peer, ClientAddress: m.Client,
 			State: m.State(), Self: m.ID == n.Self(), Replicas: replicas[m.ID], Leads: leads[m.ID],
 		})
@@ -146,10 +146,10 @@ func stepsLeft(roster consensus.Roster, leader uint64, layout consensus.Layout) 
 	return steps
 }
 
-// Status implements command.Cluster.
-func (n *Node) Status() command.GridStatus { return *n.view.status.Load() }
+// Status implements instance.Member.
+func (n *Node) Status() instance.GridStatus { return *n.view.status.Load() }
 
-// Others implements command.Cluster.
+// Others implements route.Cluster.
 func (n *Node) Others() []uint64 {
 	if others := n.view.others.Load(); others != nil {
 		return *others
@@ -157,7 +157,7 @@ func (n *Node) Others() []uint64 {
 	return slices.DeleteFunc(slices.Collect(maps.Keys(n.identity.Contacts)), func(id uint64) bool { return id == n.Self() })
 }
 
-// Leader implements command.Cluster.
+// Leader implements route.Cluster.
 func (n *Node) Leader(t *tenant.Tenant, shard int) uint64 {
 	number := partitionsOf(t, 1<<shard).First()
 	if n.partitions[number].isServed() {
@@ -166,7 +166,7 @@ func (n *Node) Leader(t *tenant.Tenant, shard int) uint64 {
 	return n.view.leaders[number].Load()
 }
 
-// Definer implements command.Cluster.
+// Definer implements route.Cluster.
 func (n *Node) Definer() uint64 {
 	if n.definitions.serving.Load() {
 		return n.Self()
@@ -191,18 +191,22 @@ func (n *Node) handedOver() bool {
 	return true
 }
 
-// Copies implements command.Cluster. A majority has every write that has been answered. Of the rest, only reports can tell.
-func (n *Node) Copies(t *tenant.Tenant, wanted int, giveUp func() bool) (copies int) {
+// Copies implements instance.Member. A majority has every write that has been answered. Of the rest, only reports can tell.
+func (n *Node) Copies(t *tenant.Tenant) instance.Copies {
+	const poll = 5 * time.Millisecond
 	began, targets := time.Now(), map[int]uint64{}
-	for {
-		copies = plan.Copies
-		for group := range partitionsOf(t, store.AllShards).All() {
-			copies = min(copies, n.view.copies(group, began, targets))
-		}
-		if copies >= wanted || giveUp() || n.ctx.Err() != nil {
+	return instance.Copies{
+		Count: func() int {
+			copies := plan.Copies
+			for group := range partitionsOf(t, store.AllShards).All() {
+				copies = min(copies, n.view.copies(group, began, targets))
+			}
 			return copies
-		}
-		time.Sleep(5 * time.Millisecond)
+		},
+		Watch: func(wake func()) (stop func()) {
+			timer := time.AfterFunc(poll, wake)
+			return func() { timer.Stop() }
+		},
 	}
 }
 

@@ -70,7 +70,7 @@ func Add(a, b int64) (int64, error) {
 // Database parses the number of a database.
 func (c *Call) Database(arg []byte) (int, error) {
 	db, err := IntIn(arg, math.MinInt32, math.MaxInt32, nil)
-	if err == nil && (db < 0 || int(db) >= c.Engine.Settings().Databases) {
+	if err == nil && (db < 0 || int(db) >= c.Instance.Settings().Databases) {
 		return 0, ErrDatabase
 	}
 	return int(db), err

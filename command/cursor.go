@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"gridis/glob"
+	"gridis/internal/glob"
 	"gridis/resp"
 )
 

@@ -40,7 +40,7 @@ func (d Draw[T]) Reply(c *Call, count int64) error {
 	if count < -maxRepeats {
 		return fmt.Errorf("value is out of range, at most %d elements can be drawn with repeats", maxRepeats)
 	}
-	limit := c.Reply.Len() + c.Engine.Settings().MaxBulkBytes
+	limit := c.Reply.Len() + c.Instance.Settings().MaxBulkBytes
 	d.Begin(int(-count))
 	for element := range sample.Repeated(d.From, int(-count)) {
 		if d.Write(element); c.Reply.Len() > limit {

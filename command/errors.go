@@ -23,7 +23,20 @@ const (
 	ErrDatabase    resp.Error = "ERR DB index is out of range"
 	ErrTooLong     resp.Error = "ERR string exceeds maximum allowed size (proto-max-bulk-len)"
 	ErrNoAuth      resp.Error = "NOAUTH Authentication required."
+	// ErrLoading is the reply until the stored data has been read.
+	ErrLoading resp.Error = "LOADING Gridis is loading the dataset in memory"
 )
+
+// Errors that only a cluster gives.
+const (
+	// ErrClusterDown says that a command has certainly not run.
+	ErrClusterDown resp.Error = "CLUSTERDOWN no leader was found for the data in time, and the command was not run"
+	ErrUncertain   resp.Error = "UNCERTAIN the member that ran the command was lost before it answered: a write may or may not have been applied"
+	ErrCrossSlot   resp.Error = "CROSSSLOT Keys in request don't hash to the same slot: give them one hash tag, or use a tenant with PLACEMENT WHOLE"
+)
+
+// ErrNoReply ends a command in silence, on a connection that is closing.
+var ErrNoReply = errors.New("no reply")
 
 // ReplyFor words an error as a client sees it: a resp.Error as it is, and any other after "ERR".
 func ReplyFor(err error) resp.Error {
@@ -33,16 +46,13 @@ func ReplyFor(err error) resp.Error {
 	switch {
 	case errors.Is(err, store.ErrWrongType):
 		return ErrWrongType
-	case errors.Is(err, tenant.ErrStandby):
+	case errors.Is(err, tenant.ErrNotLeader):
 		return ErrLoading
 	case errors.Is(err, persist.ErrDisk):
 		return resp.Error("MISCONF " + err.Error())
 	}
 	return resp.Error("ERR " + err.Error())
 }
-
-// ErrArity is for a count of arguments that is wrong in a way that the arity cannot say.
-func (c *Call) ErrArity() error { return c.Spec.errArity() }
 
 // ErrSubcommandSyntax is Redis's error for a subcommand with the wrong arguments.
 func (c *Call) ErrSubcommandSyntax() error {

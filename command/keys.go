@@ -101,3 +101,14 @@ func (s *Spec) KeysIn(args [][]byte) iter.Seq2[[]byte, *Keys] {
 func (s *Spec) HasMovableKeys() bool {
 	return slices.ContainsFunc(s.Keys, func(k Keys) bool { return k.Counted || k.Find != nil })
 }
+
+// SplitKeys divides what follows a count of keys into the keys and the other arguments.
+func SplitKeys(count int64, rest [][]byte) (keys, args [][]byte, err error) {
+	switch {
+	case count > int64(len(rest)):
+		return nil, nil, resp.Error("ERR Number of keys can't be greater than number of args")
+	case count < 0:
+		return nil, nil, resp.Error("ERR Number of keys can't be negative")
+	}
+	return rest[:count], rest[count:], nil
+}

@@ -1,5 +1,4 @@
-// Package command is the command table, and the pipeline that every command goes
-// through: look up, authorise, lock, run, commit, reply.
+// Package command is the command table, and what a handler sees. It does not know who calls, or where keys live.
 //
 // Handlers live in sub-packages, one for each Family. A handler sees a Call:
 // its arguments, a transaction whose locks are already held, and a reply. It
@@ -42,6 +41,10 @@ type Spec struct {
 	Public func(args [][]byte, i int) bool
 	// OnlyReads, in a MayReplicate command, picks the requests that CLIENT PAUSE WRITE lets through. It has every shard.
 	OnlyReads func(t *tenant.Tenant, args [][]byte) bool
+	// Check finds the faults in a request that no data could put right, for one that is stored to be run later. It runs nothing.
+	Check func(*Call) error
+	// Precheck asks other members whether the command may run. It is for a Call that Coordinates, and holds no lock.
+	Precheck func(*Call) error
 	// Run is the handler. If it returns an error, that replaces whatever it
 	// replied. Its changes stay, so it checks everything before it writes.
 	Run func(*Call) error
@@ -60,13 +63,28 @@ type Scope uint8
 // The scopes.
 const (
 	ScopeKeys     Scope = iota // the shards of its Keys, and so nothing if it has none
+	ScopeWidening              // those, and any more that the commands that it runs turn out to need
 	ScopeTenant                // every shard
 	ScopeComputed              // what it passes to Call.Locked, once
 	ScopeShards                // one shard after another, through Call.Locked
 )
 
+// Merge says how the replies of a spread tenant's partitions make one. A command that has keys
+// gives each partition its own. One that has none, and no Merge, is on its own to find the data.
+type Merge uint8
+
+// The ways.
+const (
+	NoMerge     Merge = iota
+	Sum               // of integers
+	Concatenate       // arrays
+	ByKey             // arrays with an item for each key
+	Agree             // all are the same
+	AnyOne            // of those that found something
+)
+
 // Flags are a command's properties.
-type Flags uint32
+type Flags uint64
 
 // The flags. Those up to Operator have Redis's meanings, and show in COMMAND.
 const (
@@ -96,7 +114,42 @@ const (
 	Tunes                          // changes settings, which in a cluster are definitions
 	PerNode                        // on the port for cluster clients, it covers only the shards that this member leads
 	Unordered                      // the order of its reply's items is unspecified
+	RunsQueue                      // runs the commands that MULTI has queued
+	Watches                        // begins a WATCH
+	Selects                        // changes the caller's database
+	Invokes                        // its first argument names a processor, which it runs
+	Connection                     // reads or changes the state of its connection, and so runs only where that is
+
+	// The table derives the rest.
+
+	RunsScript   // runs Lua, on keys that it declares
+	Widens       // is of ScopeWidening
+	Irreversible // may have effects that a rollback does not undo
 )
+
+func (s *Spec) derivedFlags() (flags Flags) {
+	if s.Category == "scripting" && len(s.Keys) > 0 {
+		flags |= RunsScript
+	}
+	if s.Scope == ScopeWidening {
+		return flags | Widens
+	}
+	// What a script may do to data, and the quick commands that it may run beside those, leave nothing outside the transaction.
+	if !s.Is(Write|ReadOnly|MayReplicate|Fast) || s.Is(NoScript|Defines) {
+		flags |= Irreversible
+	}
+	return flags
+}
+
+// TouchesData reports whether the command needs its tenant's keys, or what lives with them.
+func (s *Spec) TouchesData() bool {
+	return len(s.Keys) > 0 || s.Scope != ScopeKeys && !s.Is(Loading|Defines)
+}
+
+// SpansSlots reports whether the command concerns slots that it does not name.
+func (s *Spec) SpansSlots() bool {
+	return len(s.Keys) == 0 && s.TouchesData() && (s.Merge != NoMerge || s.Scope != ScopeTenant)
+}
 
 var flagNames = []string{
 	"write", "readonly", "denyoom", "admin", "pubsub", "noscript", "blocking", "loading",

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"gridis/resp"
+	"gridis/tenant/acl"
 )
 
 // Table is every command, by name.
@@ -36,9 +37,11 @@ func (t *Table) add(s *Spec, family *Family) {
 	words := strings.Fields(strings.ToLower(s.Name))
 	s.family, s.id, s.nameWords = family, strings.Join(words, "|"), len(words)
 	s.Event, s.Category = cmp.Or(s.Event, s.id), cmp.Or(s.Category, family.Category)
+	s.Flags |= s.derivedFlags()
 	s.arguments = parseSyntax(s.Syntax)
 	least, variable := Argument{Parts: s.arguments}.words()
-	if s.arity = len(words) + least; variable {
+	s.arity = len(words) + least
+	if variable {
 		s.arity = -s.arity
 	}
 	siblings := t.commands
@@ -46,7 +49,8 @@ func (t *Table) add(s *Spec, family *Family) {
 		siblings = t.container(words[0], family).subcommands
 	}
 	if name := words[len(words)-1]; siblings[name] == nil {
-		if siblings[name] = s; len(words) == 1 {
+		siblings[name] = s
+		if len(words) == 1 {
 			t.short.add(s)
 		}
 	} else {
@@ -113,15 +117,6 @@ func (t *Table) Lookup(id string) *Spec {
 	return s
 }
 
-// Request is a command with its words.
-type Request struct {
-	Spec  *Spec
-	Words [][]byte // the name included
-}
-
-// Args is the words after the name.
-func (r Request) Args() [][]byte { return r.Words[r.Spec.nameWords:] }
-
 // Resolve looks up a request, and checks its arity. After an error, Spec is nil if the command is unknown.
 func (t *Table) Resolve(words [][]byte) (Request, error) {
 	s := t.command(words[0])
@@ -149,4 +144,13 @@ func find(specs map[string]*Spec, name []byte) *Spec {
 		lower[i] = toLower(b)
 	}
 	return specs[string(lower[:len(name)])]
+}
+
+// Catalog is the commands as ACLs see them.
+func (t *Table) Catalog() *acl.Catalog {
+	var commands []acl.Command
+	for s := range t.All() {
+		commands = append(commands, acl.Command{ID: s.id, Categories: s.Categories()})
+	}
+	return acl.NewCatalog(commands)
 }

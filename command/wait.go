@@ -1,82 +1,61 @@
 package command
 
 import (
-	"runtime"
-	"slices"
 	"time"
 
 	"gridis/store"
 )
 
-// host is the one place where a client waits or runs long. It implements store.Host.
-type host struct{ *Client }
-
-func (h host) Now() int64 { return h.work.meter.unixMilli }
-
-func (h host) HandOver() {
-	h.timeRunningCalls()
-	if !h.handedOver {
-		h.handedOver = true
-		h.transport.HandOver()
-	}
+// Waits is for commands that block, or that are slow by other means than their Tx.
+type Waits interface {
+	// Block is Await for a command that has made its first try, which spares it the cost of a Wait when
+	// that succeeds. Waiters are served in the order in which they came. A nested command times out at once.
+	Block(w Wait) error
+	// AwaitSignal blocks a command that holds no locks and has replied nothing, until
+	// a try succeeds or the time is up. A nested command times out at once.
+	AwaitSignal(s Signal) error
+	// Aside runs work that may wait, and that uses neither the transaction nor the reply.
+	Aside(work func())
+	// Detach says that the command is about to run long.
+	Detach()
+	// Abandoned reports whether the caller has gone, so that long work may stop early.
+	Abandoned() bool
 }
 
-// Pace hands over after a millisecond, and yields after each one more.
-func (h host) Pace() {
-	h.timeRunningCalls()
-	m := &h.work.meter
-	if now := m.read(); now-m.paced >= time.Millisecond {
-		m.paced = now
-		h.HandOver()
-		runtime.Gosched()
-	}
+// Wait describes a command that blocks on keys.
+type Wait struct {
+	Keys [][]byte
+	// Kind is what one of the keys must come to hold.
+	Kind store.Kind
+	// AnyChange tries again on any change to the keys, even their deletion.
+	AnyChange bool
+	Timeout   time.Duration // 0 is for ever
+	// Try does the command and replies, or reports false and does neither. It may run on another goroutine, and must take
+	// Tx and Reply from the Call each time. It has the shards of the command's keys, and of the write that has woken it.
+	Try func() (done bool, err error)
+	// TimedOut writes the reply for having waited in vain.
+	TimedOut func()
 }
 
-// Sleep waits, holding no lock, and reports false if the connection is closing.
-func (cl *Client) Sleep(d time.Duration) bool {
-	host{cl}.HandOver()
-	time.Sleep(d)
-	cl.skipMeter()
-	return cl.outbox.begin()
+// Signal describes a command that waits for something other than keys.
+type Signal struct {
+	Timeout time.Duration // 0 is for ever
+	// Watch has wake called, from any goroutine, once another try is worth it. stop forgets it.
+	Watch func(wake func()) (stop func())
+	// Try runs on the command's own goroutine, and must not reply.
+	Try func() (done bool, err error)
 }
 
-// whileParked sends the earlier replies, and lets pushes through, for as long as wait takes.
-func (cl *Client) whileParked(wait func()) {
-	host{cl}.HandOver()
-	cl.settleMeter()
-	cl.parked = true
-	if cl.flush(true); cl.shadow != nil {
-		cl.shadow.sayParked()
+// Await tries a command, and if need be blocks until it can be done.
+func (c *Call) Await(w Wait) error {
+	if done, err := w.Try(); done || err != nil {
+		return err
 	}
-	wait()
-	cl.parked, cl.work.waitingSince = false, time.Time{}
-	cl.outbox.begin()
-	cl.skipMeter()
+	return c.Block(w)
 }
 
-// mayWrite reports whether CLIENT PAUSE WRITE holds a request back.
-func (cl *Client) mayWrite(r Request) bool {
-	onlyReads := false
-	if r.Spec.OnlyReads != nil {
-		// While a script holds up the tenant there is no telling, so the request counts as a write.
-		_ = cl.tx.Run(store.AllShards, func() { onlyReads = r.Spec.OnlyReads(cl.tenant, r.Args()) })
-	}
-	return r.Spec.Is(Write|MayReplicate) && !onlyReads
-}
-
-func (cl *Client) sitOutPause(r Request) error {
-	held := cl.mayWrite(r) || r.Spec.id == "exec" && cl.Multi != nil && slices.ContainsFunc(cl.Multi.Queue, cl.mayWrite)
-	for over := cl.tenant.Pause.Holds(held); over != nil; over = cl.tenant.Pause.Holds(held) {
-		cl.whileParked(func() {
-			select {
-			case <-over:
-			case <-cl.gone:
-				cl.closing = true
-			}
-		})
-		if cl.closing {
-			return errSilent
-		}
-	}
-	return nil
+// AwaitCommit waits for a commit, holding no lock, and returns its outcome.
+func (c *Call) AwaitCommit(commit *store.Commit) (err error) {
+	c.Aside(func() { err = commit.Wait() })
+	return err
 }

@@ -58,3 +58,11 @@ func (c *Cluster) settings() []Setting {
 			Help: "the size of the default tenant's near cache on this member; 0 leaves it to TENANT.SET"},
 	}
 }
+
+// DirectPort is the port on which clients of Redis Cluster are served, or 0.
+func (s *Settings) DirectPort() int {
+	if !s.Clustered() {
+		return 0
+	}
+	return s.ClusterClientPort
+}

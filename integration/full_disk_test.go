@@ -20,7 +20,10 @@ func (n *node) startOnSmallDisk(size string) {
 	if output, err := exec.Command("unshare", append(mount, "true")...).CombinedOutput(); err != nil {
 		t.Skipf("needs the right to mount in a namespace: %v: %s", err, output)
 	}
-	n.running.Store(launch(t, exec.Command("unshare", slices.Concat(mount, n.command().Args)...)))
+	member := n.command()
+	mounted := exec.Command("unshare", slices.Concat(mount, member.Args)...)
+	mounted.Env = member.Env
+	n.running.Store(launch(t, mounted))
 	if !n.isReady() {
 		t.Fatal("a member did not start")
 	}

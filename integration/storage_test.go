@@ -106,6 +106,7 @@ func TestRedisCLIExportsAFileThatRedisAccepts(t *testing.T) {
 	}
 	start(t, "--import", exported).Connect().Expect("LLEN list:long", "1500")
 
+	// This overwrites a longer file.
 	if output, err := exec.Command("redis-cli", "-p", port, "--functions-rdb", exported).CombinedOutput(); err != nil {
 		t.Fatalf("--functions-rdb: %v\n%s", err, output)
 	}

@@ -6,10 +6,10 @@ import (
 	"os"
 	"testing"
 
-	"gridis/command"
 	"gridis/command/catalog"
 	"gridis/command/commandtest"
 	"gridis/conf"
+	"gridis/engine"
 	"gridis/persist/disk"
 	"gridis/persist/disk/disktest"
 	"gridis/resp"
@@ -29,7 +29,7 @@ func TestMain(m *testing.M) {
 
 func start(t *testing.T, dir disk.Dir, flags ...string) *commandtest.Server {
 	t.Helper()
-	return commandtest.StartWith(t, command.EngineOptions{Table: table, Dir: dir}, flags...)
+	return commandtest.StartWith(t, engine.Options{Table: table, Dir: dir}, flags...)
 }
 
 func connect(s *commandtest.Server) *commandtest.Conn {
@@ -47,7 +47,7 @@ func tryLoad(dir disk.Dir, flags ...string) error {
 	if err != nil {
 		return err
 	}
-	engine, err := command.NewEngine(command.EngineOptions{Table: table, Settings: settings, Dir: dir})
+	engine, err := engine.New(engine.Options{Table: table, Settings: settings, Dir: dir})
 	if err != nil {
 		return err
 	}

@@ -11,12 +11,13 @@ import (
 	"testing"
 	"time"
 
-	"gridis/command"
 	"gridis/command/commandtest"
 	"gridis/conf"
+	"gridis/engine"
 	"gridis/persist/disk/disktest"
 	"gridis/persist/frame"
 	"gridis/server"
+	"gridis/session"
 )
 
 var record = flag.Bool("record", false, "make the fixture of a new version of the format")
@@ -180,7 +181,7 @@ func TestTheLogIsCompactedByItself(t *testing.T) {
 func TestUntilTheKeysAreLoadedOnlyLoginsAndReportsWork(t *testing.T) {
 	dir := disktest.New(nil)
 	run(t, start(t, dir).Connect(), "SET k v", "CONFIG SET requirepass secret")
-	engine, err := command.NewEngine(command.EngineOptions{Table: table, Settings: conf.Defaults(), Dir: killed(dir)})
+	engine, err := engine.New(engine.Options{Table: table, Settings: conf.Defaults(), Dir: killed(dir)})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -189,7 +190,7 @@ func TestUntilTheKeysAreLoadedOnlyLoginsAndReportsWork(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	front, err := server.Serve(engine, []net.Listener{listener}, 0)
+	front, err := server.Serve(session.NewRegistry(engine), []net.Listener{listener}, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -207,7 +208,7 @@ func TestUntilTheKeysAreLoadedOnlyLoginsAndReportsWork(t *testing.T) {
 }
 
 func TestAServerWithNoDiskAnswersLoadingWhileItImports(t *testing.T) {
-	engine, err := command.NewEngine(command.EngineOptions{Table: table, Settings: conf.Defaults()})
+	engine, err := engine.New(engine.Options{Table: table, Settings: conf.Defaults()})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"gridis/command"
 	"gridis/command/commandtest"
+	"gridis/engine"
 	"gridis/persist/batch"
 	"gridis/persist/disk/disktest"
 	"gridis/persist/snapshot"
@@ -84,7 +85,7 @@ func eachFamily(t *testing.T, test func(*testing.T, *scribbler)) {
 		t.Run(family, func(t *testing.T) {
 			own := words(base, family)
 			s := &scribbler{Generator: commandtest.NewGenerator(t, *seed), vocabularies: []*commandtest.Vocabulary{own, own, own, words(base, "key")}}
-			s.server = commandtest.StartWith(t, command.EngineOptions{Table: table, Log: &s.log})
+			s.server = commandtest.StartWith(t, engine.Options{Table: table, Log: &s.log})
 			s.conn = connect(s.server)
 			for range 3 * *rounds {
 				run(t, s.conn, "EVAL "+strconv.Quote(enlarge)+" 0 "+family)
@@ -108,7 +109,7 @@ func (s *scribbler) write() {
 
 func (s *scribbler) expectCopy(t *testing.T, copied []byte) {
 	t.Helper()
-	twin := commandtest.StartWith(t, command.EngineOptions{Table: table})
+	twin := commandtest.StartWith(t, engine.Options{Table: table})
 	applier := batch.Applier{Stores: twin.Engine.Tenants.Stores(), Part: batch.Whole}
 	if err := applier.Apply(copied); err != nil {
 		t.Fatal(err)

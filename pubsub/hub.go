@@ -8,7 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"gridis/glob"
+	"gridis/internal/glob"
 	"gridis/pubsub/event"
 	"gridis/resp"
 	"gridis/store"

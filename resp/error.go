@@ -12,3 +12,12 @@ func (e Error) Code() string {
 	code, _, _ := strings.Cut(string(e), " ")
 	return code
 }
+
+// ErrorIn is "" unless an encoded reply is an error.
+func ErrorIn(reply []byte) Error {
+	if len(reply) == 0 || reply[0] != byte(TypeError) {
+		return ""
+	}
+	token, _, _ := NextToken(reply)
+	return Error(token.Text)
+}

@@ -5,7 +5,7 @@ import (
 	"math"
 	"strconv"
 
-	"gridis/decimal"
+	"gridis/internal/decimal"
 )
 
 // ParseInt is decimal.Parse.

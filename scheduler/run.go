@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -27,6 +28,9 @@ type Runner interface {
 	Run(run *Run, maxBytes int) ([]byte, error)
 	Close()
 }
+
+// NewRunner returns a Runner, which gives up long work once ctx ends.
+type NewRunner func(ctx context.Context) Runner
 
 var errInterrupted = errors.New("ERR the server stopped during this run")
 

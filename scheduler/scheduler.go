@@ -35,8 +35,7 @@ type Options struct {
 
 // Host is what a Scheduler needs from the server around it.
 type Host struct {
-	// NewRunner returns a Runner, which gives up long work once ctx ends.
-	NewRunner func(ctx context.Context) Runner
+	NewRunner NewRunner
 	// Now is the wall clock, which may step either way.
 	Now func() time.Time
 	// Member names this server in events.

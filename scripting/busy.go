@@ -1,6 +1,8 @@
 package scripting
 
 import (
+	"cmp"
+	"slices"
 	"sync/atomic"
 
 	"gridis/resp"
@@ -14,6 +16,7 @@ type BusyRun struct {
 	IsFunction bool
 
 	wrote, killed atomic.Bool
+	end           func() // of its turning commands away
 }
 
 // Err is what other commands are told.
@@ -24,8 +27,8 @@ func (b *BusyRun) Err() error {
 	return resp.Error("BUSY Redis is busy running a script. You can only call SCRIPT KILL or SHUTDOWN NOSAVE.")
 }
 
-// Kill stops the run soon, unless it has written. The caller says which kind it means.
-func (b *BusyRun) Kill(function bool) error {
+// kill stops the run soon, unless it has written. The caller says which kind it means.
+func (b *BusyRun) kill(function bool) error {
 	switch {
 	case b.wrote.Load():
 		return resp.Error("UNKILLABLE Sorry the script already executed write commands against the dataset. " +
@@ -37,8 +40,28 @@ func (b *BusyRun) Kill(function bool) error {
 	return nil
 }
 
-// Busy is the run that is turning commands away, or nil. It needs no lock.
-func (r *Runtime) Busy() *BusyRun { return r.busy.Load() }
+// BusyRuns is some runs that are turning commands away, oldest first.
+type BusyRuns []*BusyRun
+
+// Kill stops those that are scripts, or else functions, and have not written. It fails if there is no such run.
+func (runs BusyRuns) Kill(function bool) (refusal error) {
+	killed := false
+	for _, run := range runs {
+		err := run.kill(function)
+		killed, refusal = killed || err == nil, cmp.Or(refusal, err)
+	}
+	if killed {
+		return nil
+	}
+	return refusal
+}
+
+// Busy lists the runs that are turning commands away. It needs no lock.
+func (r *Runtime) Busy() BusyRuns {
+	r.busyMu.Lock()
+	defer r.busyMu.Unlock()
+	return slices.Clone(r.busy)
+}
 
 func (m *machine) beginBusy() {
 	b := &BusyRun{Name: m.name, Began: m.watch.began, IsFunction: m.kind == functionKind}
@@ -46,15 +69,21 @@ func (m *machine) beginBusy() {
 		b.Words = append(b.Words, string(word))
 	}
 	b.wrote.Store(m.watch.writes > 0)
-	m.watch.busy = b
-	m.runtime.busy.Store(b)
-	m.runtime.options.Busy.Begin(b.Err())
-	m.runtime.options.Log.Warn("a script is holding up its tenant", "script", m.name)
+	r := m.runtime
+	r.busyMu.Lock()
+	r.busy = append(r.busy, b)
+	r.busyMu.Unlock()
+	m.watch.busy, b.end = b, r.options.Busy.Begin(b.Err())
+	r.options.Log.Warn("a script is holding up its tenant", "script", m.name)
 }
 
 func (m *machine) endBusy() {
-	if m.watch.busy != nil {
-		m.runtime.options.Busy.End()
-		m.runtime.busy.Store(nil)
+	b, r := m.watch.busy, m.runtime
+	if b == nil {
+		return
 	}
+	b.end()
+	r.busyMu.Lock()
+	defer r.busyMu.Unlock()
+	r.busy = slices.DeleteFunc(r.busy, func(other *BusyRun) bool { return other == b })
 }

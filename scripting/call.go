@@ -19,6 +19,8 @@ type Call struct {
 	Full bool
 	// Timer is nil unless one made the request.
 	Timer *Timer
+	// SpentMillis is how long earlier tries of a script's transaction have run.
+	SpentMillis int64
 }
 
 // Timer is the run of a timer, as a processor sees it.
@@ -30,8 +32,15 @@ type Timer struct {
 // Host is the command that runs some code. Its clock moves on during long work.
 type Host interface {
 	store.Host
-	// Run runs a command if the rules allow it, and reports whether it was one that writes. An error is in the reply.
-	Run(words [][]byte, rules *Rules, reply *resp.Writer) (wrote bool)
+	// Run runs a command if the rules allow it, and reports whether it was one that writes. Its error is in the reply.
+	// An error from Run, LockAll or Irreversibly says that the run must stop at once, since its transaction is to start again.
+	Run(words [][]byte, rules *Rules, reply *resp.Writer) (wrote bool, stop error)
+	// LockAll widens the transaction to every shard.
+	LockAll() (stop error)
+	// Irreversibly comes before an effect that a rollback would not undo.
+	Irreversibly() (stop error)
+	// Strayed reports whether the run has needed more shards than those of the keys that it declared.
+	Strayed() bool
 	// Permits reports whether there is such a command, and whether the user may run it.
 	Permits(words [][]byte) (known, permitted bool)
 	// Words is the request that is being served.

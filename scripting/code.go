@@ -41,10 +41,10 @@ func (c *code) compileBody(chunk, body string, limits sandbox.Limits, heading st
 	return nil
 }
 
-// prepareToCompile hands over before a source that will take about a millisecond or more.
+// prepareToCompile detaches before a source that will take about a millisecond or more.
 func prepareToCompile(host Host, source []byte) {
 	if len(source) > 8<<10 {
-		host.HandOver()
+		host.Detach()
 	}
 }
 

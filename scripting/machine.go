@@ -68,7 +68,7 @@ func (r *Runtime) newMachine(k kind) *machine {
 
 func (m *machine) begin(call *Call, name string, rules Rules) {
 	m.Call, m.name, m.rules = *call, name, rules
-	m.watch = watch{began: call.Host.Now(), heldBytes: call.Tx.HeldBytes()}
+	m.watch = watch{began: call.Host.Now() - call.SpentMillis, heldBytes: call.Tx.HeldBytes()}
 	m.reply.Protocol = resp.RESP2
 	m.state.SetLimits(call.Limits.Limits)
 }
@@ -95,6 +95,7 @@ func (m *machine) end() {
 // changes that a script made before an error stay. All are undone if it is stopped, or is a processor.
 func (m *machine) execute(f *lua.LFunction, args ...lua.LValue) error {
 	tx, db, replyStart := m.Tx, m.Tx.DB(), m.Reply.Len()
+	defer m.endBusy()
 	savepoint := tx.Savepoint()
 	result, err := m.state.Call(m.env, m, f, args...)
 	stopped := errors.Unwrap(err) != nil
@@ -113,6 +114,5 @@ func (m *machine) execute(f *lua.LFunction, args ...lua.LValue) error {
 		tx.Release()
 	}
 	tx.Select(db)
-	m.endBusy()
 	return err
 }

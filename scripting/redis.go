@@ -38,7 +38,7 @@ func (m *machine) redisLibrary() *lua.LTable {
 		functions["breakpoint"] = func(s *sandbox.State) int { return s.Return(lua.LFalse) }
 		functions["debug"] = func(*sandbox.State) int { return 0 }
 	}
-	redis := m.runtime.redisTable(functions)
+	redis := m.redisTable(functions)
 	for value, name := range []string{"REPL_NONE", "REPL_AOF", "REPL_REPLICA", replicateAll: "REPL_ALL"} {
 		redis.RawSetString(name, lua.LNumber(value))
 	}
@@ -47,23 +47,23 @@ func (m *machine) redisLibrary() *lua.LTable {
 }
 
 // redisTable adds to the functions what even a library that is loading may use.
-func (r *Runtime) redisTable(functions map[string]sandbox.Func) *lua.LTable {
-	functions["log"] = r.log
+func (m *machine) redisTable(functions map[string]sandbox.Func) *lua.LTable {
+	functions["log"] = m.log
 	redis := sandbox.Library(functions)
 	for value, level := range logLevels {
 		redis.RawSetString(level.name, lua.LNumber(value))
 	}
 	version := 0
-	for part := range strings.SplitSeq(r.options.RedisVersion, ".") {
+	for part := range strings.SplitSeq(m.runtime.options.RedisVersion, ".") {
 		n, _ := strconv.Atoi(part)
 		version = version<<8 | n
 	}
-	redis.RawSetString("REDIS_VERSION", lua.LString(r.options.RedisVersion))
+	redis.RawSetString("REDIS_VERSION", lua.LString(m.runtime.options.RedisVersion))
 	redis.RawSetString("REDIS_VERSION_NUM", lua.LNumber(version))
 	return redis
 }
 
-func (r *Runtime) log(s *sandbox.State) int {
+func (m *machine) log(s *sandbox.State) int {
 	const maxBytes = 1024
 	level, isNumber := sandbox.ToNumber(s.Arg(1))
 	switch {
@@ -80,7 +80,14 @@ func (r *Runtime) log(s *sandbox.State) int {
 			line = append(append(line, text[:min(len(text), maxBytes-len(line))]...), ' ')
 		}
 	}
-	r.options.Log.Log(context.Background(), logLevels[int(level)].level, "a script says", "text", strings.TrimSuffix(string(line), " "))
+	if log, level := m.runtime.options.Log, logLevels[int(level)].level; log.Enabled(context.Background(), level) {
+		if m.kind == scriptKind { // no other kind of run can start again
+			if err := m.Host.Irreversibly(); err != nil {
+				s.Stop(err)
+			}
+		}
+		log.Log(context.Background(), level, "a script says", "text", strings.TrimSuffix(string(line), " "))
+	}
 	s.Step(100)
 	return 0
 }

@@ -22,7 +22,7 @@ type registration struct {
 // register runs a library's chunk, which as in Redis sees no global but a small redis table.
 func (m *machine) register(call *Call, lib *Library) (*registration, error) {
 	r := &registration{library: lib, callbacks: map[string]*lua.LFunction{}}
-	redis := m.runtime.redisTable(map[string]sandbox.Func{"register_function": r.registerFunction})
+	redis := m.redisTable(map[string]sandbox.Func{"register_function": r.registerFunction})
 	redis.Metatable = strictFields
 	m.begin(call, lib.Name, Rules{})
 	defer m.end()

@@ -16,8 +16,7 @@ import (
 
 // Gate is how a long script turns away the commands that would wait for it.
 type Gate interface {
-	Begin(reason error)
-	End()
+	Begin(reason error) (end func())
 }
 
 // Options configures a Runtime.
@@ -40,8 +39,9 @@ type Runtime struct {
 	Processors Processors
 
 	options Options
-	busy    atomic.Pointer[BusyRun]
 	hurried atomic.Bool
+	busyMu  sync.Mutex
+	busy    BusyRuns
 }
 
 // New returns a Runtime that holds no code.

@@ -4,6 +4,7 @@ import (
 	"container/list"
 	"crypto/sha1"
 	"encoding/hex"
+	"sync"
 	"sync/atomic"
 
 	"gridis/scripting/sandbox"
@@ -18,16 +19,32 @@ type Script struct {
 	code
 	Digest string
 	place  *list.Element // in the cache, unless it was loaded
+	// strays counts the latest runs in a row that have needed more shards than they declared, up to habitualStrays.
+	strays atomic.Int32
+}
+
+// A script that has strayed so often locks every shard from the start, rather than risk starting again.
+const habitualStrays = 4
+
+func (s *Script) noteRun(strayed bool) {
+	// Runs on other cores share the count, so it is written only when it changes.
+	switch strays := s.strays.Load(); {
+	case strayed && strays < habitualStrays:
+		s.strays.Store(strays + 1)
+	case !strayed && strays > 0:
+		s.strays.Store(0)
+	}
 }
 
 // Scripts holds the loaded scripts, which are definitions, and caches the
-// latest that EVAL has seen. All its methods but Bytes need every shard.
+// latest that EVAL has seen. Load and Flush need every shard, and the methods that find or run a script any one.
 type Scripts struct {
 	loaded   shelf[*Script]
 	flushes  flushes
 	heard    heard
 	machines pool
 
+	mu                 sync.Mutex // guards the cache, and each Script.place
 	byDigest, bySource map[string]*Script
 	latestFirst        list.List
 	cachedBytes        atomic.Int64
@@ -64,7 +81,23 @@ func (s *Scripts) Find(digest []byte) *Script {
 	if script := s.loaded.items[string(digest)]; script != nil {
 		return script
 	}
-	return s.byDigest[string(digest)]
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.touch(s.byDigest[string(digest)])
+}
+
+func (s *Scripts) findSource(source []byte) *Script {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.touch(s.bySource[string(source)])
+}
+
+// touch counts as a use of a script in the cache, which may be nil.
+func (s *Scripts) touch(script *Script) *Script {
+	if script != nil {
+		s.latestFirst.MoveToFront(script.place)
+	}
+	return script
 }
 
 // Recall is Find for a script that another member has told of.
@@ -92,7 +125,11 @@ func (s *Scripts) Flags(digest []byte) Flags {
 
 // Cache returns the script with this source, compiling it if it is new.
 func (s *Scripts) Cache(call *Call, source []byte) (*Script, error) {
-	if script := s.bySource[string(source)]; script != nil {
+	return s.cache(call, source, maxCached)
+}
+
+func (s *Scripts) cache(call *Call, source []byte, room int) (*Script, error) {
+	if script := s.findSource(source); script != nil {
 		return script, nil
 	}
 	digest := digestOf(source)
@@ -104,13 +141,27 @@ func (s *Scripts) Cache(call *Call, source []byte) (*Script, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.byDigest[digest], s.bySource[script.Source] = script, script
-	script.place = s.latestFirst.PushFront(script)
-	s.cachedBytes.Add(script.bytes())
 	if share := s.machines.runtime.options.Share; share != nil && s.Hear(script.Source) {
 		share(script.Source)
 	}
-	return script, nil
+	return s.add(script, room), nil
+}
+
+// add returns the script that is in the cache, which another run may have compiled meanwhile.
+func (s *Scripts) add(script *Script, room int) *Script {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if known := s.byDigest[script.Digest]; known != nil {
+		return known
+	}
+	s.byDigest[script.Digest], s.bySource[script.Source] = script, script
+	script.place = s.latestFirst.PushFront(script)
+	s.cachedBytes.Add(script.bytes())
+	if s.latestFirst.Len() > room {
+		s.uncache(s.latestFirst.Back().Value.(*Script))
+		s.evicted++
+	}
+	return script
 }
 
 func (s *Scripts) uncache(script *Script) {
@@ -123,7 +174,7 @@ func (s *Scripts) uncache(script *Script) {
 
 // Load keeps a script until Flush.
 func (s *Scripts) Load(call *Call, source []byte) (*Script, error) {
-	script, err := s.Cache(call, source)
+	script, err := s.cache(call, source, maxCached+1) // it is there only for a moment, and takes no other's place
 	if err == nil && script.place != nil {
 		s.uncache(script)
 		s.loaded.put(call.Tx, script.Digest, script)
@@ -147,11 +198,9 @@ func (s *Scripts) clearCache() {
 
 // Run runs a script, and replies unless it returns an error.
 func (s *Scripts) Run(call *Call, script *Script) error {
-	if script.place != nil {
-		s.latestFirst.MoveToFront(script.place)
-		if s.latestFirst.Len() > maxCached {
-			s.uncache(s.latestFirst.Back().Value.(*Script))
-			s.evicted++
+	if script.strays.Load() == habitualStrays {
+		if err := call.Host.LockAll(); err != nil {
+			return err
 		}
 	}
 	rules, err := script.rules(script.Flags, call)
@@ -165,6 +214,7 @@ func (s *Scripts) Run(call *Call, script *Script) error {
 	err = m.execute(m.state.Load(script.program))
 	m.end()
 	s.machines.put(m)
+	script.noteRun(call.Host.Strayed())
 	return err
 }
 

@@ -9,7 +9,7 @@ func (s *Server) closeIdle() {
 	for {
 		select {
 		case <-ticker.C:
-			s.engine.CloseIdle()
+			s.sessions.CloseIdle()
 		case <-s.quit:
 			return
 		}

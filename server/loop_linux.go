@@ -5,9 +5,9 @@ import (
 	"sync"
 	"unsafe"
 
-	"golang.org/x/sys/unix"
+	"gridis/session"
 
-	"gridis/command"
+	"golang.org/x/sys/unix"
 )
 
 const loopReadBytes = 256 << 10
@@ -51,12 +51,12 @@ const (
 
 // A worker is the memory of a goroutine that runs a loop. It stays with that goroutine after a hand-over.
 type worker struct {
-	input      [loopReadBytes]byte
-	workspace  *command.Workspace
-	handedOver bool
+	input     [loopReadBytes]byte
+	workspace *session.Workspace
+	detached  bool
 }
 
-var workers = sync.Pool{New: func() any { return &worker{workspace: command.NewWorkspace()} }}
+var workers = sync.Pool{New: func() any { return &worker{workspace: session.NewWorkspace()} }}
 
 func startLoop(idle func()) (*loop, error) {
 	epoll, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
@@ -81,7 +81,7 @@ func startLoop(idle func()) (*loop, error) {
 func (l *loop) run() {
 	w := workers.Get().(*worker)
 	defer workers.Put(w)
-	w.handedOver = false
+	w.detached = false
 	for {
 		for len(l.events) > 0 {
 			event := l.events[0]
@@ -90,7 +90,7 @@ func (l *loop) run() {
 			if s == nil {
 				continue
 			}
-			if s.serve(w, event.Events); w.handedOver {
+			if s.serve(w, event.Events); w.detached {
 				l.notify(s, handedBack)
 				return
 			}

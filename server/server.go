@@ -1,4 +1,4 @@
-// Package server connects sockets to clients of a command.Engine.
+// Package server connects sockets to sessions.
 //
 // On Linux, a few epoll loops serve all plain sockets. Everywhere else, and
 // under TLS, each connection has goroutines of its own.
@@ -13,11 +13,12 @@ import (
 
 	"gridis/command"
 	"gridis/resp"
+	"gridis/session"
 )
 
 // Server accepts connections.
 type Server struct {
-	engine    *command.Engine
+	sessions  *session.Registry
 	listeners []net.Listener
 	loops     *loops
 	quit      chan struct{}
@@ -27,12 +28,12 @@ type Server struct {
 }
 
 // Serve starts to accept connections. With no event loops, or off Linux, each gets goroutines.
-func Serve(engine *command.Engine, listeners []net.Listener, eventLoops int) (*Server, error) {
-	loops, err := startLoops(eventLoops, engine.Flush)
+func Serve(sessions *session.Registry, listeners []net.Listener, eventLoops int) (*Server, error) {
+	loops, err := startLoops(eventLoops, sessions.Engine.Flush)
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{engine: engine, listeners: listeners, loops: loops, quit: make(chan struct{}), refusals: make(chan struct{}, maxRefusals)}
+	s := &Server{sessions: sessions, listeners: listeners, loops: loops, quit: make(chan struct{}), refusals: make(chan struct{}, maxRefusals)}
 	s.accepting.Go(s.closeIdle)
 	for _, listener := range listeners {
 		s.accepting.Go(func() { s.accept(listener) })
@@ -59,9 +60,9 @@ func (s *Server) accept(listener net.Listener) {
 
 // A link serves one connection.
 type link interface {
-	command.Transport
+	session.Transport
 	// start begins to serve, and calls done once the client and the socket are closed.
-	start(client *command.Client, done func())
+	start(client *session.Session, done func())
 	// refuse sends a few last words in place of start, and returns once the socket is closed.
 	refuse(reply []byte)
 }
@@ -72,7 +73,7 @@ func (s *Server) adopt(conn net.Conn) error {
 	if err != nil {
 		return err
 	}
-	client, refusal := s.engine.Connect(l, local, remote)
+	client, refusal := s.sessions.Connect(l, local, remote)
 	if refusal != nil {
 		var w resp.Writer
 		w.Error(string(command.ReplyFor(refusal)))
@@ -103,7 +104,7 @@ func (s *Server) Close() {
 	closeAll(s.listeners)
 	close(s.quit)
 	s.accepting.Wait()
-	clients := s.engine.Clients()
+	clients := s.sessions.All()
 	for _, client := range clients {
 		client.EndOfInput()
 	}

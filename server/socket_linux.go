@@ -5,21 +5,22 @@ import (
 	"syscall"
 	"unsafe"
 
-	"golang.org/x/sys/unix"
+	"gridis/session"
+	"gridis/session/outbox"
 
-	"gridis/command"
+	"golang.org/x/sys/unix"
 )
 
 // socket is the link that an event loop serves. Only the loop's goroutine changes its fields.
 type socket struct {
 	loop   *loop
-	client *command.Client
+	client *session.Session
 	done   func()
 	fd     int
 
 	turn     uint64 // the loop's, in the Feed under way
 	interest uint32
-	away     bool // a Feed has handed over and not yet returned
+	away     bool // a Feed has detached and not yet returned
 	inputs   uint32
 	stalled  bool
 	closed   bool
@@ -27,7 +28,7 @@ type socket struct {
 
 const allInputs = unix.EPOLLIN | unix.EPOLLRDHUP
 
-func (s *socket) start(client *command.Client, done func()) {
+func (s *socket) start(client *session.Session, done func()) {
 	s.client, s.done = client, done
 	s.loop.notify(s, opened)
 }
@@ -47,7 +48,7 @@ func (s *socket) Wake() { s.loop.notify(s, hasOutput) }
 
 func (s *socket) Abort() { s.Wake() }
 
-func (s *socket) HandOver() { s.loop.handOver(s.turn) }
+func (s *socket) Detach() { s.loop.detach(s.turn) }
 
 func (s *socket) notice(kind noticeKind) {
 	switch {
@@ -99,7 +100,7 @@ func (s *socket) read(w *worker) {
 	n, errno := transfer(unix.SYS_RECVFROM, s.fd, w.input[:], 0)
 	switch {
 	case n > 0:
-		w.handedOver = !s.loop.feed(s, w, w.input[:n])
+		w.detached = !s.loop.feed(s, w, w.input[:n])
 	case errno == 0:
 		s.client.EndOfInput()
 		s.inputs = 0
@@ -111,7 +112,7 @@ func (s *socket) read(w *worker) {
 
 func (s *socket) drain() {
 	output := s.client.Drain(s.TryWrite)
-	if s.stalled = output == command.Stalled; output == command.Finished {
+	if s.stalled = output == outbox.Stalled; output == outbox.Finished {
 		s.close()
 	} else {
 		s.watch()

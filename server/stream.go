@@ -8,7 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"gridis/command"
+	"gridis/session"
+	"gridis/session/outbox"
 )
 
 const (
@@ -17,21 +18,21 @@ const (
 	maxReadAheadBytes = 64 << 20
 )
 
-var workspaces = sync.Pool{New: func() any { return command.NewWorkspace() }}
+var workspaces = sync.Pool{New: func() any { return session.NewWorkspace() }}
 
 // stream is the portable link: one goroutine reads and runs commands, and
 // another writes, so a client that sends all before it reads cannot deadlock.
 type stream struct {
 	conn   net.Conn
-	client *command.Client
+	client *session.Session
 	wake   chan struct{}
-	// readAhead, while a Feed that has handed over lasts, will carry what was read meanwhile.
+	// readAhead, while a Feed that has detached lasts, will carry what was read meanwhile.
 	readAhead chan []byte
 }
 
 func newStream(conn net.Conn) *stream { return &stream{conn: conn, wake: make(chan struct{}, 1)} }
 
-func (s *stream) start(client *command.Client, done func()) {
+func (s *stream) start(client *session.Session, done func()) {
 	s.client = client
 	go func() {
 		var writer sync.WaitGroup
@@ -57,10 +58,10 @@ func (s *stream) readAll() {
 	for {
 		n, err := s.conn.Read(buffer)
 		for data := buffer[:n]; len(data) > 0; data = s.endReadAhead() {
-			w := workspaces.Get().(*command.Workspace)
+			w := workspaces.Get().(*session.Workspace)
 			s.client.Feed(w, data)
 			workspaces.Put(w)
-			s.client.Engine().Flush()
+			s.client.Engine.Flush()
 		}
 		if err != nil {
 			s.client.EndOfInput()
@@ -77,7 +78,7 @@ func (s *stream) writeAll() {
 	}
 	for range s.wake {
 		// Write waits, so it falls short only if the connection is broken.
-		if s.client.Drain(write) != command.Drained {
+		if s.client.Drain(write) != outbox.Drained {
 			s.client.Kill()
 			return
 		}
@@ -102,7 +103,7 @@ func (s *stream) Abort() {
 	s.Wake()
 }
 
-func (s *stream) HandOver() {
+func (s *stream) Detach() {
 	result := make(chan []byte)
 	s.readAhead = result
 	go func() {

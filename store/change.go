@@ -93,6 +93,19 @@ type details int64
 
 func (d details) has(detail Detail) bool { return d>>(detail*demandBits)&(1<<demandBits-1) != 0 }
 
+func (d details) covers(other details) bool {
+	return d == other || (d.has(Keys) || !other.has(Keys)) && (d.has(Values) || !other.has(Values)) && (d.has(Misses) || !other.has(Misses))
+}
+
+// demanded is what a transaction that starts now must record.
+func (s *Store) demanded() details {
+	d := details(s.demand.word.Load())
+	if log := s.options.Log; log != nil && log.Recording() {
+		d |= 1 << (Values * demandBits)
+	}
+	return d
+}
+
 // Demand makes transactions record detail from their next lock on, until a matching Withdraw.
 func (s *Store) Demand(detail Detail) { s.demand.word.Add(1 << (detail * demandBits)) }
 
@@ -111,6 +124,7 @@ func (tx *Tx) Label(event string) {
 // Emit adds a change that concerns no entry: a definition or a message.
 func (tx *Tx) Emit(c Change) {
 	if c.Op == OpDefine && tx.locked != 0 {
+		tx.changeCount++
 		tx.store.shards[bits.TrailingZeros32(uint32(tx.locked))].counts.Changes++
 	}
 	c.DB, c.Step = tx.db, tx.step
@@ -121,7 +135,7 @@ func (tx *Tx) Emit(c Change) {
 // A type may skip building costly ones if not.
 func (tx *Tx) Recording() bool { return tx.details.has(Values) }
 
-// Changed reports whether the transaction has changed an entry since mark was read from Mark.
+// Changed reports whether the transaction has changed an entry or a definition since mark was read from Mark.
 func (tx *Tx) Changed(mark uint64) bool { return tx.changeCount != mark }
 
 // Mark is for Changed.

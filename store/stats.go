@@ -19,6 +19,10 @@ func (c *Counts) Add(other Counts) {
 	c.Changes += other.Changes
 }
 
+func (c *Counts) subtract(other Counts) {
+	c.Add(Counts{-other.Hits, -other.Misses, -other.Expired, -other.ExpiredElements, -other.Evicted, -other.Changes})
+}
+
 // Size describes a database.
 type Size struct {
 	Keys           int
@@ -54,9 +58,11 @@ func (tx *Tx) Size(db int) (size Size) {
 }
 
 // Counts sums the locked shards' totals.
-func (tx *Tx) Counts() (sum Counts) {
-	for i := range tx.locked.All() {
-		sum.Add(tx.store.shards[i].counts)
+func (tx *Tx) Counts() Counts { return tx.store.counts(tx.locked) }
+
+func (s *Store) counts(locked Shards) (sum Counts) {
+	for i := range locked.All() {
+		sum.Add(s.shards[i].counts)
 	}
 	return sum
 }

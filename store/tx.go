@@ -9,8 +9,8 @@ import (
 type Host interface {
 	// Now is the time in Unix milliseconds. It may lag by about one.
 	Now() int64
-	// HandOver is called before waiting for a lock.
-	HandOver()
+	// Detach is called before waiting for a lock.
+	Detach()
 	// Pace is called every so often during long work.
 	Pace()
 }
@@ -38,6 +38,7 @@ type Tx struct {
 	hold       expiryHold
 
 	details     details
+	lockedWith  details
 	event       string
 	step        uint32
 	changeCount uint64
@@ -45,7 +46,10 @@ type Tx struct {
 	block       []byte
 	heldBytes   int
 
+	countsBefore Counts // see BeginAttempt
+
 	savepoints int
+	outermost  Savepoint
 	undo       []func()
 	garbage    []func()
 	outgrown   []outgrown
@@ -67,11 +71,8 @@ func (tx *Tx) Lock(shards Shards, interrupt <-chan struct{}) error {
 		}
 		tx.locked |= 1 << i
 	}
-	tx.now, tx.led = tx.host.Now(), tx.store.Led()
-	tx.details = details(tx.store.demand.word.Load())
-	if log := tx.store.options.Log; log != nil && log.Recording() {
-		tx.details |= 1 << (Values * demandBits)
-	}
+	tx.now, tx.led, tx.details = tx.host.Now(), tx.store.Led(), tx.store.demanded()
+	tx.lockedWith = tx.details
 	return nil
 }
 
@@ -92,7 +93,7 @@ func (tx *Tx) waitFor(shard int, interrupt <-chan struct{}) bool {
 	if (!owesTurn || !lock.hasLine()) && lock.spin(0) {
 		return true
 	}
-	tx.host.HandOver()
+	tx.host.Detach()
 	defer tx.host.Pace()
 	return lock.wait(interrupt)
 }

@@ -4,17 +4,25 @@ import "slices"
 
 // Savepoint is a point in a transaction that it can go back to. While one is
 // open, each change saves what it overwrites, and nothing is freed.
-type Savepoint struct{ undo, garbage, changes int }
+type Savepoint struct {
+	undo, garbage, changes int
+	mark                   uint64
+}
 
 // Savepoint opens one, which Release or Rollback must close. They nest.
 func (tx *Tx) Savepoint() Savepoint {
+	s := Savepoint{len(tx.undo), len(tx.garbage), len(tx.changes), tx.Mark()}
+	if tx.savepoints == 0 {
+		tx.outermost = s
+	}
 	tx.savepoints++
-	return Savepoint{len(tx.undo), len(tx.garbage), len(tx.changes)}
+	return s
 }
 
 // Release closes the innermost savepoint and keeps the changes made since.
 func (tx *Tx) Release() {
-	if tx.savepoints--; tx.savepoints > 0 {
+	tx.savepoints--
+	if tx.savepoints > 0 {
 		return
 	}
 	for _, free := range tx.garbage {
@@ -38,6 +46,23 @@ func (tx *Tx) Rollback(to Savepoint) {
 	clear(tx.garbage[to.garbage:])
 	tx.undo, tx.garbage, tx.changes = tx.undo[:to.undo], tx.garbage[:to.garbage], tx.changes[:to.changes]
 	tx.Release()
+}
+
+// Abort closes every savepoint of a transaction that cannot go on, and undoes what they cover. It reports false,
+// and does nothing, if that would leave something that was written since mark. Keys that a read has expired stay so.
+func (tx *Tx) Abort(mark uint64) bool {
+	uncovered := tx.Mark()
+	if tx.savepoints > 0 {
+		uncovered = tx.outermost.mark
+	}
+	if writes := tx.deliberate || tx.access&Writes != 0; writes && tx.locked != 0 && uncovered != mark {
+		return false
+	}
+	if tx.savepoints > 0 {
+		tx.savepoints, tx.hold.open = 1, false
+		tx.Rollback(tx.outermost)
+	}
+	return true
 }
 
 // Undoable reports whether a savepoint is open. If so, whoever changes an

@@ -24,7 +24,7 @@ type Follower struct {
 	Includes func(key []byte) bool
 
 	keys    [][]byte
-	swapped bool
+	swapped store.Shards
 }
 
 // Follow gathers for f from each shard's next transaction on, until Unfollow.
@@ -45,15 +45,22 @@ func (a *Arrivals) Unfollow(s *store.Store, f *Follower) {
 	a.count.Add(-1)
 }
 
-// Collect returns and forgets what f has gathered. After SWAPDB, any key may be new.
-func (a *Arrivals) Collect(f *Follower) (keys [][]byte, swapped bool) {
+// Collect returns and forgets what f has gathered in the locked shards. After SWAPDB, any of their keys may be new.
+func (a *Arrivals) Collect(f *Follower, locked store.Shards) (keys [][]byte, swapped store.Shards) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	keys, swapped, f.keys, f.swapped = f.keys, f.swapped, nil, false
+	f.keys = slices.DeleteFunc(f.keys, func(key []byte) bool {
+		collected := locked.Covers(store.ShardOf(key))
+		if collected {
+			keys = append(keys, key)
+		}
+		return collected
+	})
+	swapped, f.swapped = f.swapped&locked, f.swapped&^locked
 	return keys, swapped
 }
 
-func (a *Arrivals) read(changes []store.Change, ws *Waiters) {
+func (a *Arrivals) read(changes []store.Change, locked store.Shards, ws *Waiters) {
 	if a.count.Load() == 0 {
 		return
 	}
@@ -69,22 +76,12 @@ func (a *Arrivals) read(changes []store.Change, ws *Waiters) {
 		for _, f := range a.followers {
 			switch {
 			case c.Replaces(f.DB):
-				f.swapped = true
-				ws.wake(dbKey{f.DB, string(f.Queue)}, store.AllShards)
+				f.swapped |= locked
+				ws.wake(dbKey{f.DB, string(f.Queue)}, locked)
 			case written && c.DB == f.DB && f.Includes(key):
 				f.keys = append(f.keys, key)
-				ws.wake(dbKey{f.DB, string(f.Queue)}, store.ShardOf(key))
+				ws.wake(dbKey{f.DB, string(f.Queue)}, locked)
 			}
 		}
-	}
-}
-
-// wake has a queue served before anyone else uses the shards, which the caller holds.
-func (ws *Waiters) wake(k dbKey, shards store.Shards) {
-	ws.mu.Lock()
-	defer ws.mu.Unlock()
-	if ws.queues[k] != nil {
-		ws.markReady(k)
-		ws.readyShards.Or(uint32(shards))
 	}
 }

@@ -1,26 +1,49 @@
 package tenant
 
-import "sync/atomic"
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+)
 
-// Busy is set while a script has held the tenant's locks for so long that other
-// commands are refused instead of kept waiting.
-type Busy struct{ next atomic.Pointer[busySpell] }
+// Busy is set while any script has run for so long that other commands are refused instead of kept waiting.
+type Busy struct {
+	state atomic.Pointer[busyState]
 
-type busySpell struct {
-	begun  chan struct{}
-	reason error // set once begun is closed
+	mu      sync.Mutex
+	reasons []*error // one for each such script, oldest first
 }
 
-// Begin refuses commands with reason, those already waiting for a lock
-// included. Only the holder of every lock may call it, and then End.
-func (b *Busy) Begin(reason error) {
-	begun := b.next.Load().begun
-	b.next.Store(&busySpell{begun, reason})
-	close(begun)
+type busyState struct {
+	begun  chan struct{} // closed once there is a reason
+	reason error
 }
 
-// End lets commands in again.
-func (b *Busy) End() { b.next.Store(&busySpell{begun: make(chan struct{})}) }
+func (b *Busy) init() { b.state.Store(&busyState{begun: make(chan struct{})}) }
+
+// Begin refuses commands with reason, those already waiting for a lock included, until end.
+func (b *Busy) Begin(reason error) (end func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.reasons = append(b.reasons, &reason)
+	if len(b.reasons) == 1 {
+		begun := b.state.Load().begun
+		b.state.Store(&busyState{begun, reason})
+		close(begun)
+	}
+	return func() { b.end(&reason) }
+}
+
+func (b *Busy) end(reason *error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.reasons = slices.DeleteFunc(b.reasons, func(other *error) bool { return other == reason })
+	if len(b.reasons) == 0 {
+		b.init()
+	} else {
+		b.state.Store(&busyState{b.state.Load().begun, *b.reasons[0]})
+	}
+}
 
 // Err is the reason for refusing commands, or nil.
-func (b *Busy) Err() error { return b.next.Load().reason }
+func (b *Busy) Err() error { return b.state.Load().reason }

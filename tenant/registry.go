@@ -181,7 +181,7 @@ func (r *Registry) remove(t *Tenant) {
 	t.Store.Account().AddTo(nil)
 	r.pool.reserved -= t.Plan().MaxMemory
 	r.resizePool()
-	gone := t.members.expel()
+	gone := t.conns.expel()
 	r.upkeep.running.Go(func() {
 		<-gone
 		t.close()

@@ -60,18 +60,21 @@ func TestTenantsComeBackFromTheirRecords(t *testing.T) {
 	}
 }
 
-type member struct{ killed bool }
+type conn struct {
+	Conn
+	killed bool
+}
 
-func (m *member) Kill() { m.killed = true }
+func (c *conn) Kill() { c.killed = true }
 
 func TestADroppedTenantIsFreedOnceItsClientsHaveLeft(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		w, m := newWorld(t), new(member)
+		w, m := newWorld(t), new(conn)
 		c := w.tenant("t", 0, store.NoEviction)
 		_ = c.Join(m)
 		w.operate(func(tx *store.Tx) error { return w.Drop(tx, c.Tenant) })
-		if err := c.Join(new(member)); !m.killed || err != ErrDropped {
-			t.Errorf("the member was killed: %t; another's login gave %v", m.killed, err)
+		if err := c.Join(new(conn)); !m.killed || err != ErrDropped {
+			t.Errorf("the connection was killed: %t; another's login gave %v", m.killed, err)
 		}
 		synctest.Wait()
 		c.mustPut("by a command that was under way", 100_000, 0)

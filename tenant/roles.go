@@ -49,6 +49,13 @@ func (t *Tenant) Relinquish(shards store.Shards) {
 // Near is the tenant's near cache on this member, or nil.
 func (t *Tenant) Near() *near.Cache { return t.near.Load() }
 
+// Counts is this member's totals, for a transaction that holds every shard. A read that the near cache answers is a hit.
+func (t *Tenant) Counts(tx *store.Tx) store.Counts {
+	counts := tx.Counts()
+	counts.Hits += t.Near().Stats().Hits
+	return counts
+}
+
 // SetNear replaces it.
 func (t *Tenant) SetNear(cache *near.Cache) { t.near.Store(cache) }
 

@@ -54,21 +54,29 @@ func (s *Stats) Update(stripe int, update func(*Totals)) {
 func (s *Stats) Sum() Totals {
 	sum := Totals{Errors: map[string]int64{}}
 	for i := range s.stripes {
-		s.Update(i, func(t *Totals) {
-			for name, stats := range t.Commands {
-				sum.Command(name).add(stats)
-			}
-			for code, n := range t.Errors {
-				sum.Errors[code] += n
-			}
-			sum.Connections += t.Connections
-			sum.Rejected += t.Rejected
-			sum.CutOff += t.CutOff
-			sum.BytesIn += t.BytesIn
-			sum.BytesOut += t.BytesOut
-		})
+		s.Update(i, sum.Add)
 	}
 	return sum
+}
+
+// Add adds other totals.
+func (t *Totals) Add(other *Totals) {
+	for name, stats := range other.Commands {
+		t.Command(name).add(stats)
+	}
+	for code, n := range other.Errors {
+		t.countErrors(code, n)
+	}
+	t.Connections += other.Connections
+	t.Rejected += other.Rejected
+	t.CutOff += other.CutOff
+	t.BytesIn += other.BytesIn
+	t.BytesOut += other.BytesOut
+	for parity, recent := range other.recent {
+		if recent.unixSeconds >= t.recent[parity].unixSeconds && recent.calls > 0 {
+			t.CountRecent(recent.unixSeconds, recent.calls)
+		}
+	}
 }
 
 // CallsIn counts the commands of the last whole second, or of this one so far.
@@ -113,14 +121,16 @@ func (t *Totals) CountRecent(unixSeconds, calls int64) {
 }
 
 // CountError counts an error reply by its code.
-func (t *Totals) CountError(code string) {
+func (t *Totals) CountError(code string) { t.countErrors(code, 1) }
+
+func (t *Totals) countErrors(code string, n int64) {
 	if t.Errors == nil {
 		t.Errors = map[string]int64{}
 	}
 	if t.Errors[code] == 0 && len(t.Errors) >= maxErrorCodes {
 		code = "ERR"
 	}
-	t.Errors[code]++
+	t.Errors[code] += n
 }
 
 // CountCalls counts calls that took about the same time each.

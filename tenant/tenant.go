@@ -74,7 +74,7 @@ type Tenant struct {
 	options   atomic.Pointer[Options]
 	record    atomic.Pointer[record]
 	memory    memory
-	members   members
+	conns     conns
 
 	suspendedUntil atomic.Int64 // Unix nanoseconds
 
@@ -96,7 +96,7 @@ func newTenant(name string, rec *record, log store.Log, commands *acl.Catalog) *
 	t.Journals = journal.NewSet(t.Store)
 	t.Timers = scheduler.New(t.Store, t.Journals)
 	t.mapEvents = mapevent.NewFeed(&t.Keysets, &t.Channels, t.Journals)
-	t.Busy.End()
+	t.Busy.init()
 	return t
 }
 

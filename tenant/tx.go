@@ -12,21 +12,21 @@ type Tx struct {
 	*store.Tx
 	// Tracker is that of the client whose transactions these are, if it has one.
 	Tracker *tracking.Tracker
-	// Serves is the shards whose keys its transactions may show, and so which must be led if they are locked.
-	Serves store.Shards
-	tenant *Tenant
+	// RequireLeader is the shards whose keys its transactions may show, and so which must be led if they are locked.
+	RequireLeader store.Shards
+	tenant        *Tenant
 }
 
-// ErrStandby says that a shard's keys are not this server's to show or change: see store.Store.Lead.
-var ErrStandby = errors.New("the keys are on standby")
+// ErrNotLeader says that a shard's keys are not this server's to show or change: see store.Store.Lead.
+var ErrNotLeader = errors.New("the keys are on standby")
 
 // NewTx returns a Tx on database 0 that holds no locks.
 func (t *Tenant) NewTx(host store.Host) *Tx {
-	return &Tx{Tx: t.Store.NewTx(host), Serves: store.AllShards, tenant: t}
+	return &Tx{Tx: t.Store.NewTx(host), RequireLeader: store.AllShards, tenant: t}
 }
 
 // Lock starts a transaction, after any blocked clients that have first claim on
-// the shards' keys. It fails if a script is holding up the tenant, or with ErrStandby.
+// the shards' keys. It fails if a script is holding up the tenant, or with ErrNotLeader.
 func (tx *Tx) Lock(shards store.Shards) error {
 	err := tx.lockInTurn(shards)
 	if err == nil && tx.tenant.Pause.Active() {
@@ -40,15 +40,15 @@ func (tx *Tx) lockInTurn(shards store.Shards) error {
 		if err := tx.lock(shards); err != nil {
 			return err
 		}
-		if !tx.Led().Covers(shards & tx.Serves) {
+		if !tx.Led().Covers(shards & tx.RequireLeader) {
 			tx.Tx.Unlock()
-			return ErrStandby
+			return ErrNotLeader
 		}
 		if !tx.tenant.Waiters.anyReady(shards) {
 			return nil
 		}
 		tx.Tx.Unlock()
-		if err := tx.serveWaiters(); err != nil {
+		if err := tx.serveWaiters(shards); err != nil {
 			return err
 		}
 	}
@@ -56,8 +56,7 @@ func (tx *Tx) lockInTurn(shards store.Shards) error {
 
 func (tx *Tx) lock(shards store.Shards) error {
 	for {
-		spell := tx.tenant.Busy.next.Load()
-		if tx.Tx.Lock(shards, spell.begun) == nil {
+		if tx.Tx.Lock(shards, tx.tenant.Busy.state.Load().begun) == nil {
 			return nil
 		}
 		if err := tx.tenant.Busy.Err(); err != nil {
@@ -66,19 +65,26 @@ func (tx *Tx) lock(shards store.Shards) error {
 	}
 }
 
+// Widen adds shards to the transaction under way, and reports whether it may use them. If not, it must
+// start again, since they are in use, or not led, or blocked clients have first claim on them.
+func (tx *Tx) Widen(shards store.Shards) bool {
+	added := shards &^ tx.Locked()
+	return tx.Led().Covers(added&tx.RequireLeader) && tx.Tx.Widen(added) && !tx.tenant.Waiters.anyReady(added)
+}
+
 // Commit ends a transaction but keeps its locks, and hands its changes to their
 // readers. Nothing that it read or wrote may be shown until the result succeeds.
 func (tx *Tx) Commit() *store.Commit {
 	changes, commit := tx.Tx.Commit()
 	t := tx.tenant
 	// A write vouches for what was read in its own partition.
-	if shown := tx.Locked() & tx.Serves; t.shared != nil && shown != 0 && (commit == nil || shown&(shown-1) != 0 && t.Plan().Spread) {
+	if shown := tx.Locked() & tx.RequireLeader; t.shared != nil && shown != 0 && (commit == nil || shown&(shown-1) != 0 && t.Plan().Spread) {
 		commit = commit.Later(t.shared.Confirm(t.Store, shown))
 	}
 	if len(changes) > 0 || tx.Tracker.HasReads() {
 		t.Watches.read(changes, tx.Tx)
-		t.Waiters.read(changes)
-		t.Arrivals.read(changes, &t.Waiters)
+		t.Waiters.read(changes, tx.Locked())
+		t.Arrivals.read(changes, tx.Locked(), &t.Waiters)
 		t.Tracking.Read(changes, tx.Tracker, commit)
 		t.Journals.Read(changes, commit)
 		t.publish(changes, commit)
@@ -105,33 +111,19 @@ func (tx *Tx) Unlock() {
 	tx.Tx.Unlock()
 	if tx.tenant.Waiters.anyReady(locked) {
 		// If the tenant is busy, the next Lock serves them instead.
-		_ = tx.serveWaiters()
+		_ = tx.serveWaiters(locked)
 	}
 }
 
 // Run is one whole transaction, for work that has no reply to hold back. The shards need not be led.
 func (tx *Tx) Run(shards store.Shards, work func()) error {
-	defer func(serves store.Shards) { tx.Serves = serves }(tx.Serves)
-	tx.Serves = 0
+	defer func(required store.Shards) { tx.RequireLeader = required }(tx.RequireLeader)
+	tx.RequireLeader = 0
 	if err := tx.lockInTurn(shards); err != nil {
 		return err
 	}
 	work()
 	tx.Commit()
 	tx.Unlock()
-	return nil
-}
-
-// serveWaiters locks everything, because a waiter may write to any shard.
-func (tx *Tx) serveWaiters() error {
-	if err := tx.lock(store.AllShards); err != nil {
-		return err
-	}
-	db, tracker, serves := tx.DB(), tx.Tracker, tx.Serves
-	tx.Tracker = nil // what the waiters write is not our client's doing
-	tx.tenant.Waiters.serve(tx)
-	tx.Select(db)
-	tx.Tracker, tx.Serves = tracker, serves
-	tx.Tx.Unlock()
 	return nil
 }

@@ -136,8 +136,8 @@ type Background struct{}
 // Now implements store.Host.
 func (Background) Now() int64 { return time.Now().UnixMilli() }
 
-// HandOver implements store.Host.
-func (Background) HandOver() {}
+// Detach implements store.Host.
+func (Background) Detach() {}
 
 // Pace implements store.Host.
 func (Background) Pace() {}

@@ -15,10 +15,10 @@ import (
 	"gridis/cluster"
 	"gridis/cluster/peer"
 	"gridis/cluster/plan"
-	"gridis/command"
 	"gridis/command/catalog"
 	"gridis/command/commandtest"
 	"gridis/conf"
+	"gridis/engine"
 	"gridis/persist/disk"
 )
 
@@ -29,6 +29,7 @@ type Grid struct {
 	dir      string
 	isolated atomic.Int64
 	stalled  atomic.Int64
+	slow     atomic.Pointer[slowLink]
 
 	mu      sync.Mutex
 	members map[int]*Member
@@ -71,11 +72,11 @@ func (g *Grid) Member(number int) *Member { return g.members[number] }
 // Start starts a member, or starts it again.
 func (g *Grid) Start(number int) *Member {
 	g.t.Helper()
-	return g.StartFilling(number, func(*command.Engine) error { return nil })
+	return g.StartFilling(number, func(*engine.Engine) error { return nil })
 }
 
 // StartFilling is Start with the work that gives a new cluster its first data.
-func (g *Grid) StartFilling(number int, fill func(*command.Engine) error) *Member {
+func (g *Grid) StartFilling(number int, fill func(*engine.Engine) error) *Member {
 	g.t.Helper()
 	check := func(err error) {
 		if g.t.Helper(); err != nil {
@@ -88,24 +89,24 @@ func (g *Grid) StartFilling(number int, fill func(*command.Engine) error) *Membe
 	check(err)
 	name, listener := strconv.Itoa(number), commandtest.NewPipes()
 	g.mu.Lock()
-	g.peers["peer:"+name] = listener
+	g.peers[peerAddress(number)] = listener
 	g.mu.Unlock()
 	options := cluster.Options{
 		Dir: dir, Secret: "secret", Found: number == 1, Spread: settings.Placement == "spread", NearCacheBytes: int64(settings.NearCacheBytes),
-		Addresses: plan.Addresses{Main: "main:" + name, Peer: "peer:" + name}, Listeners: []net.Listener{listener}, Dial: g.dialerOf(number),
+		Addresses: plan.Addresses{Main: "main:" + name, Peer: peerAddress(number)}, Listeners: []net.Listener{listener}, Dial: g.dialerOf(number),
 	}
 	if number > 1 {
-		options.Seeds = []string{"peer:1"}
+		options.Seeds = []string{peerAddress(1)}
 	}
 	node, err := cluster.New(options)
 	check(err)
-	engine, err := command.NewEngine(command.EngineOptions{Table: catalog.Table(), Settings: settings, Cluster: node})
+	e, err := engine.New(node.Serve(engine.Options{Table: catalog.Table(), Settings: settings}))
 	check(err)
-	check(node.Start(engine, func() error { return fill(engine) }))
-	server, stop := commandtest.Serve(g.t, engine)
+	check(node.Start(e, func() error { return fill(e) }))
+	server, stop := commandtest.Serve(g.t, e)
 	g.members[number] = &Member{server, node, func() {
 		stop()
-		check(errors.Join(node.Close(), engine.Close(), dir.Close()))
+		check(errors.Join(node.Close(), e.Close(), dir.Close()))
 	}}
 	return g.members[number]
 }
@@ -122,6 +123,24 @@ func (g *Grid) Isolate(number int) { g.isolated.Store(int64(number)) }
 // Stall has all that a member sends, or is sent, wait until another is named, or 0.
 func (g *Grid) Stall(number int) { g.stalled.Store(int64(number)) }
 
+// Delay has all that two members say to each other take longer, until another pair is named.
+func (g *Grid) Delay(a, b int, delay time.Duration) { g.slow.Store(&slowLink{a, b, delay}) }
+
+type slowLink struct {
+	a, b  int
+	delay time.Duration
+}
+
+func (g *Grid) delayBetween(member int, address string) time.Duration {
+	l := g.slow.Load()
+	if l != nil && (l.a == member && address == peerAddress(l.b) || l.b == member && address == peerAddress(l.a)) {
+		return l.delay
+	}
+	return 0
+}
+
+func peerAddress(member int) string { return "peer:" + strconv.Itoa(member) }
+
 func (g *Grid) dialerOf(number int) peer.Dialer {
 	return func(_ context.Context, _, address string) (net.Conn, error) {
 		g.mu.Lock()
@@ -133,10 +152,11 @@ func (g *Grid) dialerOf(number int) peer.Dialer {
 		touches := func(member *atomic.Int64) func() bool {
 			return func() bool {
 				named := int(member.Load())
-				return named == number || address == "peer:"+strconv.Itoa(named)
+				return named == number || address == peerAddress(named)
 			}
 		}
-		return wire{conn, touches(&g.isolated), touches(&g.stalled)}, err
+		delay := func() time.Duration { return g.delayBetween(number, address) }
+		return wire{conn, touches(&g.isolated), touches(&g.stalled), delay}, err
 	}
 }
 
@@ -144,9 +164,11 @@ func (g *Grid) dialerOf(number int) peer.Dialer {
 type wire struct {
 	net.Conn
 	isCut, isStalled func() bool
+	delay            func() time.Duration
 }
 
 func (w wire) awaitFlow() {
+	time.Sleep(w.delay())
 	for w.isStalled() {
 		time.Sleep(time.Millisecond)
 	}

@@ -20,7 +20,7 @@ import (
 )
 
 // Version is that of all that members say to each other.
-const Version = 1
+const Version = 2
 
 // Purpose is what a connection is for.
 type Purpose string
@@ -48,6 +48,20 @@ type Hello struct {
 type Refusal string
 
 func (r Refusal) Error() string { return string(r) }
+
+const versionAdvice = ": to upgrade a cluster, stop all its members, and then start them with the new version"
+
+func versionRefusal(its, ours int) Refusal {
+	return Refusal(fmt.Sprintf("its version of the cluster's protocol is %d, and ours %d%s", its, ours, versionAdvice))
+}
+
+// advised adds the advice that version 1 leaves out of its refusal of a later one.
+func (r Refusal) advised() Refusal {
+	if full := versionRefusal(1, Version); r+versionAdvice == full {
+		return full
+	}
+	return r
+}
 
 // ErrSecret says that the other end does not have our secret.
 const ErrSecret Refusal = "it has a different cluster secret"
@@ -109,7 +123,7 @@ func (g *Gate) Dial(ctx context.Context, address string, hello Hello) (*Conn, er
 		err = Hear(conn, &refusal)
 	}
 	if err == nil && refusal != "" {
-		err = refusal
+		err = refusal.advised()
 	}
 	if err != nil {
 		return nil, errors.Join(err, conn.Close())
@@ -123,7 +137,7 @@ func (g *Gate) Admit(raw net.Conn, check func(Hello) Refusal) (*Conn, Hello, err
 	_ = raw.SetDeadline(time.Now().Add(greetingTime)) // for both directions of the handshake
 	err := Hear(conn, &hello)
 	if err == nil {
-		refusal := Refusal(fmt.Sprintf("its version of the cluster's protocol is %d, and ours %d", Version, hello.Version))
+		refusal := versionRefusal(Version, hello.Version)
 		if hello.Version == Version {
 			refusal = check(hello)
 		}

@@ -2,6 +2,7 @@ package peer
 
 import (
 	"crypto/tls"
+	"fmt"
 	"net"
 	"strings"
 	"testing"
@@ -22,7 +23,8 @@ func TestAnotherVersionIsRefusedWithTheReason(t *testing.T) {
 	if err = Say(conn, Hello{Version: Version + 1}); err == nil {
 		err = Hear(conn, &refusal)
 	}
-	if <-admitted || err != nil || !strings.Contains(string(refusal), "version of the cluster's protocol is 1, and ours 2") {
+	want := fmt.Sprintf("protocol is %d, and ours %d: to upgrade a cluster, stop all its members", Version, Version+1)
+	if <-admitted || err != nil || !strings.Contains(string(refusal), want) {
 		t.Errorf("the refusal is %q; error %v", refusal, err)
 	}
 }

@@ -45,7 +45,7 @@ var Family = command.Family{Name: "acl", Commands: []command.Spec{
 }}
 
 func whoAmI(c *command.Call) error {
-	c.Reply.String(c.Client.User())
+	c.Reply.String(c.Caller.User())
 	return nil
 }
 
@@ -71,7 +71,7 @@ func dryRun(c *command.Call) error {
 	if user == nil {
 		return resp.Error(fmt.Sprintf("ERR User '%s' not found", c.Args[0]))
 	}
-	r, err := c.Engine.Table.Resolve(c.Args[1:])
+	r, err := c.Table.Resolve(c.Args[1:])
 	if r.Spec == nil {
 		return resp.Error(fmt.Sprintf("ERR Command '%s' not found", c.Args[1]))
 	}

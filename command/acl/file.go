@@ -13,10 +13,10 @@ import (
 const errNoFile resp.Error = "ERR This server is not configured to use an ACL file. Start it with --aclfile."
 
 func load(c *command.Call) error {
-	if c.Engine.ACLFile() == "" {
+	if c.Instance.ACLFile() == "" {
 		return errNoFile
 	}
-	if err := c.Engine.LoadACLFile(c.Tx); err != nil {
+	if err := c.Instance.LoadACLFile(c.Tx); err != nil {
 		return fmt.Errorf("%w; no user was changed", err)
 	}
 	c.DismissUnentitled()
@@ -25,14 +25,14 @@ func load(c *command.Call) error {
 }
 
 func save(c *command.Call) error {
-	path := c.Engine.ACLFile()
+	path := c.Instance.ACLFile()
 	if path == "" {
 		return errNoFile
 	}
-	if !isWithin(c.Engine.Settings().Dir, path) {
+	if !isWithin(c.Instance.Settings().Dir, path) {
 		return resp.Error("ERR the aclfile is outside the data directory, where Gridis never writes")
 	}
-	c.Client.Sleep(0) // the disk must not hold up an event loop
+	c.Detach() // the disk must not hold up an event loop
 	if err := replaceFile(path, c.Tenant.Users.File()); err != nil {
 		return fmt.Errorf("cannot save the aclfile: %w", err)
 	}

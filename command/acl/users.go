@@ -17,7 +17,7 @@ func setUser(c *command.Call) error {
 	for _, rule := range c.Args[1:] {
 		rules = append(rules, string(rule))
 	}
-	if err := c.Engine.Tenants.SetUser(c.Tx, c.Tenant, string(c.Args[0]), rules...); err != nil {
+	if err := c.Instance.Tenants.SetUser(c.Tx, c.Tenant, string(c.Args[0]), rules...); err != nil {
 		return err
 	}
 	c.DismissUnentitled()

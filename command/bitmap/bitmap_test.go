@@ -4,8 +4,8 @@ import (
 	"runtime"
 	"testing"
 
-	"gridis/command"
 	"gridis/command/commandtest"
+	"gridis/engine"
 	"gridis/store"
 )
 
@@ -23,7 +23,7 @@ func (l *byteLog) Append(_ *store.Tx, changes []store.Change) *store.Commit {
 
 func TestAWriteToALongStringCopiesAndLogsOnlyItsBytes(t *testing.T) {
 	log := new(byteLog)
-	c := commandtest.StartWith(t, command.EngineOptions{Log: log}).Connect()
+	c := commandtest.StartWith(t, engine.Options{Log: log}).Connect()
 	c.Expect("SETBIT wide 134217727 1", "0")
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)

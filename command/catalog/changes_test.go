@@ -12,6 +12,7 @@ import (
 	"gridis/command"
 	"gridis/command/catalog"
 	"gridis/command/commandtest"
+	"gridis/engine"
 	"gridis/store"
 	"gridis/store/replay"
 )
@@ -44,7 +45,7 @@ func (l *memoryLog) take() (changes []store.Change) {
 // undone is a command that runs another, and rolls it back.
 var undone = command.Family{Commands: []command.Spec{{Name: "UNDONE", Syntax: "word...", Scope: command.ScopeTenant,
 	Run: func(c *command.Call) error {
-		r, err := c.Engine.Table.Resolve(c.Args)
+		r, err := c.Table.Resolve(c.Args)
 		if err != nil {
 			return err
 		}
@@ -59,7 +60,7 @@ func TestChangesCanBeReplayedAndUndone(t *testing.T) {
 	eachWorkload(t, func(t *testing.T, w *workload) {
 		commandtest.WithFakeClock(t, func(t *testing.T) {
 			log := new(memoryLog)
-			primary := connect3(commandtest.StartWith(t, command.EngineOptions{
+			primary := connect3(commandtest.StartWith(t, engine.Options{
 				Table: command.NewTable(append(catalog.Families(), undone)...),
 				Log:   log,
 			}, w.flags...))

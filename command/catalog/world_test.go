@@ -11,8 +11,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"gridis/command"
 	"gridis/command/commandtest"
+	"gridis/engine"
 	"gridis/resp"
 )
 
@@ -66,7 +66,7 @@ type seen struct{ a, others []string }
 func runWorld(t *testing.T, requests [][]string, busyB bool) (s seen) {
 	commandtest.WithFakeClock(t, func(t *testing.T) {
 		cryptotest.SetGlobalRandom(t, *seed) // so every world has the same hash seeds
-		server, began := commandtest.StartWith(t, command.EngineOptions{Table: table}, "--requirepass", secret), time.Now()
+		server, began := commandtest.StartWith(t, engine.Options{Table: table}, "--requirepass", secret), time.Now()
 		logIn := func(tenant string) *commandtest.Conn {
 			c := server.Connect()
 			run(t, c, "HELLO 3 AUTH $name $value", tenant, secret)

@@ -5,10 +5,11 @@ import (
 	"time"
 
 	"gridis/command"
+	"gridis/engine"
 )
 
 // ExpectLoading checks what clients get from an engine that has yet to load its data.
-func ExpectLoading(t testing.TB, engine *command.Engine) {
+func ExpectLoading(t testing.TB, engine *engine.Engine) {
 	t.Helper()
 	s, stop := Serve(t, engine)
 	defer stop()

@@ -11,17 +11,19 @@ import (
 	"testing/synctest"
 	"time"
 
-	"gridis/command"
 	"gridis/command/catalog"
 	"gridis/conf"
+	"gridis/engine"
 	"gridis/server"
+	"gridis/session"
 )
 
 // Server is something to connect to. It stops when its test ends.
 type Server struct {
-	Engine *command.Engine // nil unless it is in this process
-	t      testing.TB
-	dial   func() (net.Conn, error)
+	Engine   *engine.Engine    // nil unless it is in this process
+	Sessions *session.Registry // likewise
+	t        testing.TB
+	dial     func() (net.Conn, error)
 }
 
 // Epoch is when a fake clock starts.
@@ -39,11 +41,11 @@ func WithFakeClock(t *testing.T, test func(*testing.T)) {
 // Start starts a Gridis that keeps its data in memory, and uses no sockets.
 func Start(t testing.TB, flags ...string) *Server {
 	t.Helper()
-	return StartWith(t, command.EngineOptions{}, flags...)
+	return StartWith(t, engine.Options{}, flags...)
 }
 
 // StartWith is Start with more options. It fills in the settings, and the table if there is none.
-func StartWith(t testing.TB, options command.EngineOptions, flags ...string) *Server {
+func StartWith(t testing.TB, options engine.Options, flags ...string) *Server {
 	t.Helper()
 	if options.Dir == nil {
 		flags = append([]string{"--save", "", "--appendonly", "no"}, flags...)
@@ -55,28 +57,28 @@ func StartWith(t testing.TB, options command.EngineOptions, flags ...string) *Se
 	if options.Table == nil {
 		options.Table = catalog.Table()
 	}
-	engine, err := command.NewEngine(options)
+	e, err := engine.New(options)
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _ = engine.Close() }) // a test of the disk may have broken it
-	if err := engine.Load(func() error { return nil }); err != nil {
+	t.Cleanup(func() { _ = e.Close() }) // a test of the disk may have broken it
+	if err := e.Load(func() error { return nil }); err != nil {
 		t.Fatal(err)
 	}
-	s, stop := Serve(t, engine)
+	s, stop := Serve(t, e)
 	t.Cleanup(stop)
 	return s
 }
 
 // Serve serves an engine without sockets, until stop.
-func Serve(t testing.TB, engine *command.Engine) (s *Server, stop func()) {
+func Serve(t testing.TB, e *engine.Engine) (s *Server, stop func()) {
 	t.Helper()
-	listener := NewPipes()
-	front, err := server.Serve(engine, []net.Listener{listener}, 0)
+	listener, sessions := NewPipes(), session.NewRegistry(e)
+	front, err := server.Serve(sessions, []net.Listener{listener}, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &Server{Engine: engine, t: t, dial: listener.Dial}, front.Close
+	return &Server{Engine: e, Sessions: sessions, t: t, dial: listener.Dial}, front.Close
 }
 
 // At is a server that someone else has started.

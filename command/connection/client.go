@@ -6,18 +6,19 @@ import (
 
 	"gridis/command"
 	"gridis/resp"
+	"gridis/session"
 )
 
 func clientID(c *command.Call) error {
-	c.Reply.Int64(c.Client.ID)
+	c.Reply.Int64(session.Of(c).ID)
 	return nil
 }
 
 func getName(c *command.Call) error {
-	if c.Client.Name == "" {
+	if c.Caller.Name == "" {
 		c.Reply.Null()
 	} else {
-		c.Reply.String(c.Client.Name)
+		c.Reply.String(c.Caller.Name)
 	}
 	return nil
 }
@@ -26,7 +27,7 @@ func setName(c *command.Call) error {
 	if err := checkName(c.Args[0]); err != nil {
 		return err
 	}
-	c.Client.Name = string(c.Args[0])
+	c.Caller.Name = string(c.Args[0])
 	c.Reply.OK()
 	return nil
 }
@@ -35,9 +36,9 @@ func setLibrary(c *command.Call) error {
 	var label *string
 	switch {
 	case command.Is(c.Args[0], "LIB-NAME"):
-		label = &c.Client.Library
+		label = &session.Of(c).Library
 	case command.Is(c.Args[0], "LIB-VER"):
-		label = &c.Client.LibraryVersion
+		label = &session.Of(c).LibraryVersion
 	default:
 		return resp.Error(fmt.Sprintf("ERR Unrecognized option '%s'", c.Args[0]))
 	}
@@ -49,9 +50,9 @@ func setLibrary(c *command.Call) error {
 	return nil
 }
 
-func noTouch(c *command.Call) error { return toggle(c, &c.Client.NoTouch) }
+func noTouch(c *command.Call) error { return toggle(c, &c.Caller.NoTouch) }
 
-func noEvict(c *command.Call) error { return toggle(c, &c.Client.NoEvict) }
+func noEvict(c *command.Call) error { return toggle(c, &session.Of(c).NoEvict) }
 
 func toggle(c *command.Call, setting *bool) error {
 	on := command.Is(c.Args[0], "ON")
@@ -64,18 +65,18 @@ func toggle(c *command.Call, setting *bool) error {
 }
 
 func chooseReplies(c *command.Call) error {
-	switch replies := &c.Client.Replies; {
+	switch replies := &session.Of(c).Replies; {
 	case c.Nested():
 		return resp.Error("ERR CLIENT REPLY is not allowed inside a transaction")
 	case command.Is(c.Args[0], "ON"):
-		*replies = command.AllReplies
+		*replies = session.AllReplies
 		c.Reply.OK()
 	case command.Is(c.Args[0], "OFF"):
-		*replies = command.NoReplies
+		*replies = session.NoReplies
 	case !command.Is(c.Args[0], "SKIP"):
 		return command.ErrSyntax
-	case *replies != command.NoReplies:
-		*replies = command.SkipNextReply
+	case *replies != session.NoReplies:
+		*replies = session.SkipNextReply
 	}
 	return nil
 }
@@ -121,7 +122,7 @@ func unblock(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	peer := c.Peer(id)
+	peer := session.Of(c).Peer(id)
 	c.Reply.Flag(peer != nil && peer.Unblock(reason))
 	return nil
 }

@@ -6,12 +6,13 @@ import (
 
 	"gridis/command"
 	"gridis/resp"
+	"gridis/session"
 )
 
 const (
-	own      = command.NoScript | command.Loading
+	own      = command.Connection | command.NoScript | command.Loading
 	others   = own | command.Admin
-	anyTime  = command.NoScript | command.Loading | command.Fast | command.NoAuth | command.AllowBusy
+	anyTime  = own | command.Fast | command.NoAuth | command.AllowBusy
 	farewell = anyTime | command.Immediate | command.Subscribed
 )
 
@@ -22,7 +23,7 @@ var Family = command.Family{Name: "connection", Category: "connection", Commands
 		Summary: "Chooses the protocol, logs in, and describes the server."},
 	{Name: "AUTH", Syntax: "[username] password", Run: auth, Flags: anyTime | command.Secret,
 		Summary: "Logs in. The user name decides the tenant."},
-	{Name: "SELECT", Syntax: "index", Run: selectDatabase, Flags: command.Loading | command.Fast,
+	{Name: "SELECT", Syntax: "index", Run: selectDatabase, Flags: command.Selects | command.Loading | command.Fast,
 		Summary: "Chooses the database that later commands use."},
 	{Name: "PING", Syntax: "[message]", Run: ping, Flags: command.Fast | command.Subscribed,
 		Summary: "Replies with PONG, or with the message."},
@@ -83,10 +84,10 @@ func selectDatabase(c *command.Call) error {
 }
 
 func ping(c *command.Call) error {
-	switch {
+	switch s := session.Of(c); {
 	case len(c.Args) > 1:
 		return c.ErrArity()
-	case c.Reply.Protocol == resp.RESP2 && c.Client.Subscriptions.Any():
+	case c.Reply.Protocol == resp.RESP2 && s != nil && s.Subscriptions.Any():
 		c.Reply.Array(2)
 		c.Reply.String("pong")
 		c.Reply.Bulk(slices.Concat(c.Args...))
@@ -104,15 +105,16 @@ func echo(c *command.Call) error {
 }
 
 func quit(c *command.Call) error {
-	c.Client.Quit()
+	c.Caller.Closing = true
 	c.Reply.OK()
 	return nil
 }
 
 func reset(c *command.Call) error {
-	c.Client.Subscriptions.Clear()
-	c.FlushPushes()
-	c.Client.Reset()
+	s := session.Of(c)
+	s.Subscriptions.Clear()
+	s.FlushPushes(c)
+	s.Reset()
 	c.Reply.Status("RESET")
 	return nil
 }

@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"gridis/command"
+	"gridis/instance"
 	"gridis/resp"
+	"gridis/session"
 	"gridis/tenant"
 )
 
@@ -16,11 +18,11 @@ func auth(c *command.Call) error {
 		return command.ErrSyntax
 	case len(c.Args) == 2:
 		user = string(c.Args[0])
-	case !c.Engine.Tenants.Default().NeedsPassword():
+	case !c.Instance.Tenants.Default().NeedsPassword():
 		return resp.Error("ERR AUTH <password> called without any password configured for the default user. " +
 			"Are you sure your configuration is correct?")
 	}
-	if err := c.Login(user, password); err != nil {
+	if err := session.Of(c).LogIn(c, user, password); err != nil {
 		return err
 	}
 	c.Reply.OK()
@@ -28,7 +30,7 @@ func auth(c *command.Call) error {
 }
 
 func hello(c *command.Call) error {
-	protocol, o := c.Client.Protocol(), command.ReadOptions(c.Args)
+	protocol, o := c.Caller.Protocol, command.ReadOptions(c.Args)
 	if o.More() {
 		version, ok := resp.ParseInt(o.Next())
 		if !ok {
@@ -40,7 +42,7 @@ func hello(c *command.Call) error {
 		protocol = resp.Protocol(version)
 	}
 	var user, password []byte
-	name, logsIn := []byte(c.Client.Name), false
+	name, logsIn := []byte(c.Caller.Name), false
 	for o.More() {
 		switch {
 		case len(o.Rest()) > 2 && o.Accept("AUTH"):
@@ -53,18 +55,18 @@ func hello(c *command.Call) error {
 		}
 	}
 	if o.Err() == nil && logsIn {
-		o.Fail(c.Login(string(user), password))
+		o.Fail(session.Of(c).LogIn(c, string(user), password))
 	}
 	if o.Err() != nil {
 		return o.Err()
 	}
-	if !c.Client.LoggedIn() {
+	if !c.Caller.LoggedIn {
 		return resp.Error("NOAUTH HELLO must be called with the client already authenticated, otherwise the HELLO <proto> AUTH <user> <pass> " +
 			"option can be used to authenticate the client and select the RESP protocol version at the same time")
 	}
-	c.Client.Name = string(name)
-	c.Client.SetProtocol(protocol)
-	describeServer(c.Reply, c.Client)
+	c.Caller.Name = string(name)
+	session.Of(c).SetProtocol(protocol)
+	describeServer(c.Reply, session.Of(c))
 	return nil
 }
 
@@ -72,10 +74,10 @@ func isHelloKeyword(args [][]byte, i int) bool {
 	return i == 0 && len(args[0]) == 1 || i == 1 && command.Is(args[1], "AUTH")
 }
 
-func describeServer(w *resp.Writer, client *command.Client) {
+func describeServer(w *resp.Writer, client *session.Session) {
 	w.Map(7)
 	w.Field("server").String("redis")
-	w.Field("version").String(command.RedisVersion)
+	w.Field("version").String(instance.RedisVersion)
 	w.Field("proto").Int(int(w.Protocol))
 	w.Field("id").Int64(client.ID)
 	w.Field("mode").String(client.Mode())

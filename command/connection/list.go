@@ -9,35 +9,36 @@ import (
 
 	"gridis/command"
 	"gridis/resp"
+	"gridis/session"
 )
 
 // A filter picks clients.
-type filter func(*command.Client) bool
+type filter func(*session.Session) bool
 
 func describeSelf(c *command.Call) error {
-	c.Client.Publish()
-	c.Reply.Verbatim("txt", c.Client.Describe()+"\n")
+	session.Of(c).Publish()
+	c.Reply.Verbatim("txt", session.Of(c).Describe()+"\n")
 	return nil
 }
 
 func list(c *command.Call) error {
-	clients, o := c.Peers(), command.ReadOptions(c.Args)
+	clients, o := session.Peers(c), command.ReadOptions(c.Args)
 	switch {
 	case len(c.Args) == 2 && o.Accept("TYPE"):
 		matches := readType(&o)
-		clients = slices.DeleteFunc(clients, func(cl *command.Client) bool { return !matches(cl) })
+		clients = slices.DeleteFunc(clients, func(s *session.Session) bool { return !matches(s) })
 	case len(c.Args) >= 2 && o.Accept("ID"):
 		for clients = nil; o.More(); {
-			if cl := c.Peer(o.IntIn(math.MinInt64, math.MaxInt64, resp.Error("ERR Invalid client ID"))); cl != nil {
-				clients = append(clients, cl)
+			if s := session.Of(c).Peer(o.IntIn(math.MinInt64, math.MaxInt64, resp.Error("ERR Invalid client ID"))); s != nil {
+				clients = append(clients, s)
 			}
 		}
 	case o.More():
 		return command.ErrSyntax
 	}
 	var lines strings.Builder
-	for _, cl := range clients {
-		lines.WriteString(cl.Describe() + "\n")
+	for _, s := range clients {
+		lines.WriteString(s.Describe() + "\n")
 		c.Tx.Work(16)
 	}
 	c.Reply.Verbatim("txt", lines.String())
@@ -60,9 +61,9 @@ func kill(c *command.Call) error {
 }
 
 func killAll(c *command.Call, filters []filter) (killed int) {
-	for _, cl := range c.Peers() {
-		if !slices.ContainsFunc(filters, func(matches filter) bool { return !matches(cl) }) {
-			c.Disconnect(cl)
+	for _, s := range session.Peers(c) {
+		if !slices.ContainsFunc(filters, func(matches filter) bool { return !matches(s) }) {
+			c.Disconnect(s)
 			killed++
 		}
 	}
@@ -75,26 +76,26 @@ func readFilters(c *command.Call) (filters []filter, err error) {
 		switch {
 		case o.Accept("ID"):
 			id := o.IntIn(1, math.MaxInt64, resp.Error("ERR client-id should be greater than 0"))
-			filters = append(filters, func(cl *command.Client) bool { return cl.ID == id })
+			filters = append(filters, func(s *session.Session) bool { return s.ID == id })
 		case o.Accept("TYPE"):
 			filters = append(filters, readType(&o))
 		case o.Accept("ADDR"):
 			filters = append(filters, hasAddress(string(o.Next())))
 		case o.Accept("LADDR"):
 			address := string(o.Next())
-			filters = append(filters, func(cl *command.Client) bool { return cl.Local.String() == address })
+			filters = append(filters, func(s *session.Session) bool { return s.Local.String() == address })
 		case o.Accept("USER"):
 			user := string(o.Next())
 			if !c.Tenant.HasUser(user) {
 				o.Fail(resp.Error(fmt.Sprintf("ERR No such user '%s'", user)))
 			}
-			filters = append(filters, func(cl *command.Client) bool { return cl.Profile().User == user })
+			filters = append(filters, func(s *session.Session) bool { return s.Profile().User == user })
 		case o.Accept("MAXAGE"):
 			seconds := o.IntIn(math.MinInt64, math.MaxInt64, resp.Error("ERR maxage is not an integer or out of range"))
 			if seconds <= 0 {
 				o.Fail(resp.Error("ERR maxage should be greater than 0"))
 			}
-			filters = append(filters, func(cl *command.Client) bool { return int64(time.Since(cl.Connected)/time.Second) >= seconds })
+			filters = append(filters, func(s *session.Session) bool { return int64(time.Since(s.Connected)/time.Second) >= seconds })
 		case o.Accept("SKIPME"):
 			if skipSelf = o.Accept("YES"); !skipSelf && !o.Accept("NO") {
 				o.Fail(command.ErrSyntax)
@@ -103,11 +104,11 @@ func readFilters(c *command.Call) (filters []filter, err error) {
 			o.Fail(command.ErrSyntax)
 		}
 	}
-	return append(filters, func(cl *command.Client) bool { return cl != c.Client || !skipSelf }), o.Err()
+	return append(filters, func(s *session.Session) bool { return s != session.Of(c) || !skipSelf }), o.Err()
 }
 
 func hasAddress(address string) filter {
-	return func(cl *command.Client) bool { return cl.Remote.String() == address }
+	return func(s *session.Session) bool { return s.Remote.String() == address }
 }
 
 func readType(o *command.Options) filter {
@@ -116,8 +117,8 @@ func readType(o *command.Options) filter {
 	if !slices.Contains([]string{"normal", "pubsub", "master", "replica", "slave"}, kind) {
 		o.Fail(resp.Error(fmt.Sprintf("ERR Unknown client type '%s'", word)))
 	}
-	return func(cl *command.Client) bool {
-		if p := cl.Profile(); p.Subscribed() {
+	return func(s *session.Session) bool {
+		if p := s.Profile(); p.Subscribed() {
 			return kind == "pubsub"
 		}
 		return kind == "normal"

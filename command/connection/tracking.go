@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"gridis/command"
+	"gridis/engine"
 	"gridis/resp"
+	"gridis/session"
 )
 
 // maxPrefixes bounds the work that one client adds to every write.
@@ -22,24 +24,24 @@ func track(c *command.Call) error {
 	case !command.Is(c.Args[0], "ON"):
 		return command.ErrSyntax
 	default:
-		if err := continueTracking(t, c.Client.Tracking()); err != nil {
+		if err := continueTracking(t, session.Of(c).Tracking()); err != nil {
 			return err
 		}
 	}
-	c.Client.Track(t)
+	session.Of(c).Track(t)
 	c.Reply.OK()
 	return nil
 }
 
-func readTracking(c *command.Call) (*command.Tracking, error) {
-	t, o := new(command.Tracking), command.ReadOptions(c.Args[1:])
+func readTracking(c *command.Call) (*engine.Tracking, error) {
+	t, o := new(engine.Tracking), command.ReadOptions(c.Args[1:])
 	for o.More() {
 		switch {
 		case o.Accept("REDIRECT"):
 			if t.Redirect != 0 && o.More() {
 				o.Fail(resp.Error("ERR A client can only redirect to a single other client"))
 			}
-			if t.Redirect = o.Int(); c.Peer(t.Redirect) == nil {
+			if t.Redirect = o.Int(); session.Of(c).Peer(t.Redirect) == nil {
 				o.Fail(resp.Error("ERR The client ID you want redirect to does not exist"))
 			}
 		case o.Accept("PREFIX"):
@@ -60,10 +62,10 @@ func readTracking(c *command.Call) (*command.Tracking, error) {
 }
 
 // continueTracking checks t against the client's present tracking, if any, and adds that one's prefixes.
-func continueTracking(t, old *command.Tracking) error {
+func continueTracking(t, old *engine.Tracking) error {
 	const restart = " before disabling tracking for this client, and then re-enabling it with a different mode."
 	if old == nil {
-		old = &command.Tracking{Broadcast: t.Broadcast}
+		old = &engine.Tracking{Broadcast: t.Broadcast}
 	}
 	switch {
 	case len(t.Prefixes) > 0 && !t.Broadcast:
@@ -104,7 +106,7 @@ func checkOverlap(prefix string, others []string, which string) error {
 }
 
 func caching(c *command.Call) error {
-	t, yes := c.Client.Tracking(), command.Is(c.Args[0], "YES")
+	t, yes := session.Of(c).Tracking(), command.Is(c.Args[0], "YES")
 	switch {
 	case t == nil:
 		return resp.Error("ERR CLIENT CACHING can be called only when the client is in tracking mode with OPTIN or OPTOUT mode enabled")
@@ -115,31 +117,31 @@ func caching(c *command.Call) error {
 	case !yes && !t.OptOut:
 		return resp.Error("ERR CLIENT CACHING NO is only valid when tracking is enabled in OPTOUT mode.")
 	}
-	c.Client.MakeCachingException()
+	session.Of(c).MakeCachingException()
 	c.Reply.OK()
 	return nil
 }
 
 func redirection(c *command.Call) error {
-	c.Reply.Int64(c.Client.Tracking().Target())
+	c.Reply.Int64(session.Of(c).Tracking().Target())
 	return nil
 }
 
 func describeTracking(c *command.Call) error {
 	flags, prefixes := []string{"off"}, []string(nil)
-	if t, exception := c.Client.Tracking(), c.Client.HasCachingException(); t != nil {
+	if t, exception := session.Of(c).Tracking(), session.Of(c).HasCachingException(); t != nil {
 		prefixes, flags = t.Prefixes, thatApply(
 			mark{true, "on"}, mark{t.Broadcast, "bcast"},
 			mark{t.OptIn, "optin"}, mark{t.OptIn && exception, "caching-yes"},
 			mark{t.OptOut, "optout"}, mark{t.OptOut && exception, "caching-no"},
-			mark{t.NoLoop, "noloop"}, mark{t.RedirectBroken(), "broken_redirect"})
+			mark{t.NoLoop, "noloop"}, mark{session.Of(c).RedirectBroken(), "broken_redirect"})
 	}
 	c.Reply.Map(3)
 	c.Reply.Field("flags").Set(len(flags))
 	for _, flag := range flags {
 		c.Reply.String(flag)
 	}
-	c.Reply.Field("redirect").Int64(c.Client.Tracking().Target())
+	c.Reply.Field("redirect").Int64(session.Of(c).Tracking().Target())
 	c.Reply.Field("prefixes").Strings(prefixes...)
 	return nil
 }

@@ -5,7 +5,7 @@ import "gridis/command"
 
 const (
 	moves      = command.Write | command.Dangerous
-	replicates = command.Admin | command.NoScript
+	replicates = command.Connection | command.Admin | command.NoScript
 )
 
 // Family declares the commands.

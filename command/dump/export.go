@@ -2,12 +2,15 @@ package dump
 
 import (
 	"bytes"
+	"crypto/rand"
+	"encoding/hex"
 	"fmt"
 	"slices"
 
 	"gridis/command"
 	"gridis/persist/rdb"
 	"gridis/resp"
+	"gridis/session"
 	"gridis/store"
 )
 
@@ -20,7 +23,7 @@ var exportKeys = command.NewPart("sync.keys", func(c *command.Call, databases in
 })
 
 func export(c *command.Call) (err error) {
-	filter := c.Client.Export
+	filter := session.Of(c).Export
 	if !filter.NoKeys && !c.MayAccessEveryKey(command.Reads) {
 		return resp.Error("NOPERM an export has every key, and this user may not read them all")
 	}
@@ -32,21 +35,34 @@ func export(c *command.Call) (err error) {
 	}
 	var sections []rdb.Section
 	if !filter.NoKeys {
-		if sections, err = exportKeys.Gather(c, c.Engine.Settings().Databases, store.AllShards); err != nil {
+		if sections, err = exportKeys.Gather(c, c.Instance.Settings().Databases, store.AllShards); err != nil {
 			return err
 		}
 	}
-	pieces, size := rdb.Export(libraries, sections), 0
+	writeFile(c, rdb.Export(libraries, sections))
+	c.Caller.Closing = true // no changes will follow, and nobody must wait for them
+	return nil
+}
+
+// writeFile sends a file after its length, or between two random marks. Only with
+// the marks does redis-cli cut off what remains of a longer file that it overwrites.
+func writeFile(c *command.Call, pieces [][]byte) {
+	size := 0
 	for _, piece := range pieces {
 		size += len(piece)
 	}
-	c.Reply.Raw(fmt.Appendf(nil, "$%d\r\n", size))
+	head, end := fmt.Appendf(nil, "$%d\r\n", size), []byte("\r\n")
+	if session.Of(c).Export.EndMark {
+		var mark [20]byte
+		rand.Read(mark[:])
+		end = hex.AppendEncode(nil, mark[:])
+		head = fmt.Appendf(nil, "$EOF:%s\r\n", end)
+	}
+	c.Reply.Raw(head)
 	for _, piece := range pieces {
 		c.Reply.Raw(piece)
 	}
-	c.Reply.Raw([]byte("\r\n"))
-	c.Client.Quit() // no changes will follow, and nobody must wait for them
-	return nil
+	c.Reply.Raw(end)
 }
 
 // refuseReplica uses a code after which Redis does not fall back on SYNC, which would replace its data again and again.
@@ -64,7 +80,9 @@ func configureExport(c *command.Call) error {
 			if err := filterExport(c, value); err != nil {
 				return err
 			}
-		case !command.Is(option, "CAPA") && !command.Is(option, "RDB-ONLY"):
+		case command.Is(option, "CAPA"):
+			session.Of(c).Export.EndMark = session.Of(c).Export.EndMark || command.Is(value, "EOF")
+		case !command.Is(option, "RDB-ONLY"):
 			return fmt.Errorf("Unrecognized REPLCONF option: %.128s", option) //nolint:staticcheck // Redis's words
 		}
 	}
@@ -80,6 +98,7 @@ func filterExport(c *command.Call, list []byte) error {
 			return fmt.Errorf("Unsupported rdb-filter-only option: %.128s", part) //nolint:staticcheck // Redis's words
 		}
 	}
-	c.Client.Export.NoKeys, c.Client.Export.NoFunctions = true, len(parts) == 0
+	filter := &session.Of(c).Export
+	filter.NoKeys, filter.NoFunctions = true, len(parts) == 0
 	return nil
 }

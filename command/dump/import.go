@@ -8,7 +8,7 @@ import (
 	"os"
 	"time"
 
-	"gridis/command"
+	"gridis/engine"
 	"gridis/persist/rdb"
 	"gridis/resp"
 	"gridis/scripting"
@@ -19,17 +19,17 @@ import (
 
 // Import loads RDB files into the default tenant, as a replay does. No two may have the same key.
 // After an error the tenant holds part of them, and must not be served.
-func Import(engine *command.Engine, paths ...string) error {
+func Import(e *engine.Engine, paths ...string) error {
 	// A name that is mistyped is better found before a long read than after it.
 	for _, path := range paths {
 		if err := checkIsFile(path); err != nil {
 			return fmt.Errorf("cannot import %s: %w", path, err)
 		}
 	}
-	t := engine.Tenants.Default()
+	t := e.Tenants.Default()
 	importer := rdb.Importer{
-		Store: t.Store, Databases: engine.Settings().Databases, Now: time.Now().UnixMilli(),
-		Library: func(source []byte) error { return importLibrary(engine, t, source) },
+		Store: t.Store, Databases: e.Settings().Databases, Now: time.Now().UnixMilli(),
+		Library: func(source []byte) error { return importLibrary(e, t, source) },
 		Warn:    func(warning string) { slog.Warn("importing: " + warning) },
 	}
 	if len(paths) > 1 {
@@ -71,7 +71,7 @@ func importFile(importer rdb.Importer, path string) error {
 }
 
 // importLibrary passes over a library that is there already, as each master of a Redis Cluster has them all.
-func importLibrary(engine *command.Engine, t *tenant.Tenant, source []byte) error {
+func importLibrary(e *engine.Engine, t *tenant.Tenant, source []byte) error {
 	tx := t.Store.NewTx(replay.Host{})
 	return tx.Replay(store.AllShards, func() error {
 		for _, library := range t.Lua.Libraries.All() {
@@ -79,7 +79,7 @@ func importLibrary(engine *command.Engine, t *tenant.Tenant, source []byte) erro
 				return nil
 			}
 		}
-		call := scripting.Call{Host: loader{}, Tx: tx, Reply: new(resp.Writer), Limits: engine.ScriptLimits(t)}
+		call := scripting.Call{Host: loader{}, Tx: tx, Reply: new(resp.Writer), Limits: e.ScriptLimits(t)}
 		if _, err := t.Lua.Libraries.Load(&call, source, false); err != nil {
 			return fmt.Errorf("the library that starts %.60q: %w", source, err)
 		}
@@ -90,11 +90,14 @@ func importLibrary(engine *command.Engine, t *tenant.Tenant, source []byte) erro
 // loader is the scripting.Host of a library as it registers its functions, when it can run no command.
 type loader struct{ replay.Host }
 
-func (loader) Now() int64                                        { return time.Now().UnixMilli() }
-func (loader) Run([][]byte, *scripting.Rules, *resp.Writer) bool { return false }
-func (loader) Permits([][]byte) (known, permitted bool)          { return false, false }
-func (loader) Words() [][]byte                                   { return nil }
-func (loader) Killed() bool                                      { return false }
+func (loader) Now() int64                                                 { return time.Now().UnixMilli() }
+func (loader) Run([][]byte, *scripting.Rules, *resp.Writer) (bool, error) { return false, nil }
+func (loader) LockAll() error                                             { return nil }
+func (loader) Irreversibly() error                                        { return nil }
+func (loader) Strayed() bool                                              { return false }
+func (loader) Permits([][]byte) (known, permitted bool)                   { return false, false }
+func (loader) Words() [][]byte                                            { return nil }
+func (loader) Killed() bool                                               { return false }
 
 // progress logs how far a long read has got.
 type progress struct {

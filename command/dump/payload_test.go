@@ -79,7 +79,7 @@ func listening(t *testing.T, s *commandtest.Server) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	front, err := server.Serve(s.Engine, []net.Listener{listener}, 0)
+	front, err := server.Serve(s.Sessions, []net.Listener{listener}, 0)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -67,7 +67,8 @@ func read(c *command.Call) (err error) {
 }
 
 func (r *reader) await(timeout time.Duration) error {
-	if r.c.Pin(1, []byte(r.cursor.String())); !r.c.Coordinates() || r.place().isEverywhere(r.c) {
+	r.c.Pin(1, []byte(r.cursor.String()))
+	if !r.c.Coordinates() || r.place().isEverywhere(r.c) {
 		watch := func(wake func()) (stop func()) { return r.place().watch(r.c, store.AllShards, wake) }
 		return r.c.AwaitSignal(command.Signal{Timeout: timeout, Watch: watch, Try: r.try})
 	}

@@ -19,20 +19,19 @@ type place struct {
 	Cursor  journal.Cursor
 }
 
-// isEverywhere reports whether the journal is the cluster's own, of which every member has all.
+// isEverywhere reports whether every member has all of the journal.
 func (p place) isEverywhere(c *command.Call) bool {
-	return p.Journal == pubsub.MemberChannel && c.Engine.Cluster != nil
+	_, complete := c.Instance.Cluster.Journals(c.Tenant, p.Journal)
+	return complete
 }
 
 func (p place) set(c *command.Call) *journal.Set {
-	if p.isEverywhere(c) {
-		return c.Engine.Cluster.Events()
-	}
-	return c.Tenant.Journals
+	set, _ := c.Instance.Cluster.Journals(c.Tenant, p.Journal)
+	return set
 }
 
 func (p place) nextPage(c *command.Call) (journal.Page, error) {
-	if p.isEverywhere(c) || c.Engine.Cluster == nil {
+	if p.isEverywhere(c) {
 		defer func() { c.Shows(p.set(c).Latest()) }()
 		return p.page(c, store.AllShards)
 	}

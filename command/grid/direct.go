@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"gridis/command"
+	"gridis/instance"
 	"gridis/resp"
 	"gridis/store"
 )
@@ -16,7 +17,7 @@ import (
 
 func direct(handler func(*command.Call) error) func(*command.Call) error {
 	return func(c *command.Call) error {
-		if !c.Client.Direct {
+		if !c.Caller.Direct {
 			return resp.Error("ERR This instance has cluster support disabled")
 		}
 		return handler(c)
@@ -29,7 +30,7 @@ func accept(c *command.Call) error {
 }
 
 type node struct {
-	command.MemberStatus
+	instance.MemberStatus
 	host   string
 	port   int
 	ranges [][2]int
@@ -37,7 +38,7 @@ type node struct {
 
 // topology gives the slots of a leader that has no such port, or that is unknown, to this member, which forwards.
 func topology(c *command.Call) (all []*node) {
-	cluster := c.Engine.Cluster
+	cluster := c.Instance.Cluster
 	for _, m := range cluster.Status().Members {
 		if host, port, err := net.SplitHostPort(m.ClientAddress); err == nil {
 			number, _ := strconv.Atoi(port) // we made it
@@ -135,7 +136,7 @@ func nodes(c *command.Call) error {
 }
 
 func clusterInfo(c *command.Call) error {
-	cluster, all := c.Engine.Cluster, topology(c)
+	cluster, all := c.Instance.Cluster, topology(c)
 	state, served := "ok", 0
 	for shard := range store.ShardCount {
 		if cluster.Leader(c.Tenant, shard) == 0 {
@@ -152,8 +153,8 @@ func clusterInfo(c *command.Call) error {
 }
 
 func myID(c *command.Call) error {
-	members := c.Engine.Cluster.Status().Members
-	at := slices.IndexFunc(members, func(m command.MemberStatus) bool { return m.Self })
+	members := c.Instance.Cluster.Status().Members
+	at := slices.IndexFunc(members, func(m instance.MemberStatus) bool { return m.Self })
 	if at < 0 {
 		return resp.Error("ERR this member has been removed")
 	}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"gridis/command"
+	"gridis/instance"
 	"gridis/store"
 )
 
@@ -47,15 +48,15 @@ var Family = command.Family{Name: "cluster", Commands: []command.Spec{
 
 func inCluster(handler func(*command.Call) error) func(*command.Call) error {
 	return func(c *command.Call) error {
-		if c.Engine.Cluster == nil {
-			return command.ErrStandalone
+		if c.Instance.Cluster.Status().Standalone {
+			return instance.ErrStandalone
 		}
 		return handler(c)
 	}
 }
 
 func members(c *command.Call) error {
-	w, all := c.Reply, c.Engine.Cluster.Status().Members
+	w, all := c.Reply, c.Instance.Cluster.Status().Members
 	w.Array(len(all))
 	for _, m := range all {
 		w.Map(6)
@@ -72,7 +73,7 @@ func members(c *command.Call) error {
 const slotsPerShard = store.SlotCount / store.ShardCount
 
 func partitions(c *command.Call) error {
-	w, all := c.Reply, c.Engine.Cluster.Status().Partitions
+	w, all := c.Reply, c.Instance.Cluster.Status().Partitions
 	w.Array(len(all))
 	for i, p := range all {
 		w.Map(9)
@@ -97,10 +98,10 @@ func partitions(c *command.Call) error {
 }
 
 func remove(c *command.Call) error {
-	for _, m := range c.Engine.Cluster.Status().Members {
+	for _, m := range c.Instance.Cluster.Status().Members {
 		if name := string(c.Args[0]); name == m.Address || name == strconv.FormatUint(m.ID, 10) {
 			c.Reply.OK()
-			return c.Engine.Cluster.Remove(m.ID)
+			return c.Instance.Cluster.Remove(m.ID)
 		}
 	}
 	return fmt.Errorf("no member has the id or address '%.128s': GRID.MEMBERS lists them", c.Args[0])

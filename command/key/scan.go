@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"gridis/command"
-	"gridis/glob"
+	"gridis/internal/glob"
 	"gridis/resp"
 	"gridis/store"
 )
@@ -68,7 +68,7 @@ func scan(c *command.Call) error {
 	}
 	for more := p.Left > 0; more; more = p.Left > 0 && p.Cursor != 0 {
 		shard := p.Cursor.Shard()
-		if c.Client.Direct && !c.Serves().Covers(shard) { // its client asks each member in turn
+		if c.Caller.Direct && !c.Serves().Covers(shard) { // its client asks each member in turn
 			p.Cursor = store.CursorAt((shard.First()+1)%store.ShardCount, 0)
 			continue
 		}

@@ -39,7 +39,7 @@ func add(c *command.Call) error {
 	for _, e := range entries {
 		shards |= store.ShardOf(e.Key)
 	}
-	if c.Engine.Spread(c.Tenant) && slices.ContainsFunc(entries, func(e newEntry) bool { return store.Slot(e.Key) != store.Slot(entries[0].Key) }) {
+	if c.Instance.Cluster.Spread(c.Tenant) && slices.ContainsFunc(entries, func(e newEntry) bool { return store.Slot(e.Key) != store.Slot(entries[0].Key) }) {
 		return command.ErrCrossSlot
 	}
 	c.Reply.Array(len(entries))

@@ -8,29 +8,30 @@ import (
 	"gridis/query/pattern"
 )
 
-// CheckArguments finds the faults in a KEYSET command that no data could put right. It runs nothing, and passes other commands.
-func CheckArguments(c *command.Call) (err error) {
-	access := command.Reads
-	switch c.Spec.Name {
-	case "KEYSET.ADD":
-		return checkAddition(c)
-	case "KEYSET.QBE":
-		_, _, err = readFind(c, new(query.Shape))
-	case "KEYSET.AGGREGATE":
-		_, err = readAggregate(readOptions(c, 2))
-	case "KEYSET.EXPLAIN":
-		err = readExplain(c, new(query.Shape))
-	case "KEYSET.TAKE":
-		access = command.Takes
-		_, _, err = readTake(c, new(query.Shape))
-	case "KEYSET.DEL":
-		access = command.Takes
-	case "KEYSET.COUNT":
-	default:
-		return nil
-	}
-	return cmp.Or(CheckQuery(c, c.Args[0], c.Args[1], access), err)
+// These are the Check of each command that has an example or objects.
+
+func checkFind(c *command.Call) error {
+	_, _, err := readFind(c, new(query.Shape))
+	return cmp.Or(checkCount(c), err)
 }
+
+func checkCount(c *command.Call) error { return CheckQuery(c, c.Args[0], c.Args[1], command.Reads) }
+
+func checkAggregate(c *command.Call) error {
+	_, err := readAggregate(readOptions(c, 2))
+	return cmp.Or(checkCount(c), err)
+}
+
+func checkExplain(c *command.Call) error {
+	return cmp.Or(checkCount(c), readExplain(c, new(query.Shape)))
+}
+
+func checkTake(c *command.Call) error {
+	_, _, err := readTake(c, new(query.Shape))
+	return cmp.Or(checkDelete(c), err)
+}
+
+func checkDelete(c *command.Call) error { return CheckQuery(c, c.Args[0], c.Args[1], command.Takes) }
 
 // CheckQuery is the checks of NewQuery, except that a keyset need not exist yet.
 func CheckQuery(c *command.Call, keyset, text []byte, access command.Access) error {

@@ -86,7 +86,7 @@ func runBatch(c *command.Call, rest *[][]byte) error {
 		n := slices.IndexFunc(*rest, func(word []byte) bool { return len(word) == 1 && strings.Contains("(;)", string(word)) })
 		words, mark := (*rest)[:n], (*rest)[n][0]
 		if *rest = (*rest)[n+1:]; len(words) > 0 {
-			r, err := c.Engine.Table.Resolve(words)
+			r, err := c.Table.Resolve(words)
 			if err != nil {
 				return err
 			}

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"gridis/command"
 	"gridis/command/commandtest"
+	"gridis/engine"
 	"gridis/query"
 	"gridis/query/example"
 	"gridis/store"
@@ -50,7 +50,7 @@ func TestAListenerHearsOfEachEntryOncePerTransaction(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		s := commandtest.StartWith(t, command.EngineOptions{Table: tableWith()})
+		s := commandtest.StartWith(t, engine.Options{Table: tableWith()})
 		r := &recorder{[]*example.Example{e}, make(chan string, 100)}
 		s.Engine.Tenants.Default().Keysets.Listen(r)
 		c := connect(t, s)

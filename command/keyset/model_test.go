@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"gridis/glob"
+	"gridis/internal/glob"
 )
 
 // The model says what an example means as plainly as it can, and shares no code with the product but glob.

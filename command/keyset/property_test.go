@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"gridis/command"
 	"gridis/command/commandtest"
+	"gridis/engine"
 	"gridis/store"
 	"gridis/store/replay"
 )
@@ -59,7 +59,7 @@ func (f *follower) catchUp(t *testing.T) {
 
 func startWithFollower(t *testing.T, flags ...string) (*commandtest.Server, *follower) {
 	f := &follower{server: commandtest.Start(t, flags...)}
-	return commandtest.StartWith(t, command.EngineOptions{Table: tableWith(), Log: f}, flags...), f
+	return commandtest.StartWith(t, engine.Options{Table: tableWith(), Log: f}, flags...), f
 }
 
 func TestIndexesScansAndTheModelAgree(t *testing.T) {

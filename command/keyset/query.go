@@ -77,7 +77,7 @@ func (q *Query) open(c *command.Call, evaluate func(*query.Search, []byte) (quer
 		return nil, err
 	}
 	s := &query.Search{
-		Tx: c.Tx, Caller: c, MaxResults: c.Engine.Settings().QueryResults, Keyset: k, Example: e,
+		Tx: c.Tx, Caller: c, MaxResults: c.Instance.Settings().QueryResults, Keyset: k, Example: e,
 		Visible:       func(key []byte) bool { return c.MayAccess(key, q.Access) },
 		ReadsAllUnder: func(prefix string) bool { return c.MayAccessKeysUnder(prefix, command.Reads) },
 	}
@@ -96,7 +96,7 @@ func (q *Query) open(c *command.Call, evaluate func(*query.Search, []byte) (quer
 }
 
 func parseExample(c *command.Call, text []byte, access command.Access) (*example.Example, error) {
-	settings := c.Engine.Settings()
+	settings := c.Instance.Settings()
 	return example.Parse(text, example.Rules{MaxBytes: settings.ExampleBytes, MaxDepth: settings.ExampleDepth, ForWriting: access != command.Reads})
 }
 

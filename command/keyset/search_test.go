@@ -10,6 +10,7 @@ import (
 	"gridis/command"
 	"gridis/command/commandtest"
 	"gridis/command/keyset"
+	"gridis/engine"
 	"gridis/query"
 	"gridis/query/aggregate"
 	"gridis/store"
@@ -21,7 +22,7 @@ import (
 func withSearch(t *testing.T, example string, test func(c *command.Call, s *query.Search, other client) error) {
 	for _, name := range []string{"ns", "n:<id>"} {
 		var other client
-		server := commandtest.StartWith(t, command.EngineOptions{Table: tableWith(command.Spec{Name: "TEST", Scope: command.ScopeShards,
+		server := commandtest.StartWith(t, engine.Options{Table: tableWith(command.Spec{Name: "TEST", Scope: command.ScopeShards,
 			Run: func(c *command.Call) error {
 				s, err := newSearch(c, []byte(name), []byte(example), command.Reads)
 				if c.Reply.OK(); err != nil {

@@ -61,8 +61,8 @@ func takeOrWait(c *command.Call, s *query.Search, timeout time.Duration) error {
 	try := func() (done bool, err error) {
 		var rows []query.Row
 		s.Tx = c.Tx
-		if keys, swapped := t.Arrivals.Collect(written); swapped {
-			rows, err = s.Take(store.AllShards)
+		if keys, swapped := t.Arrivals.Collect(written, c.Tx.Locked()); swapped != 0 {
+			rows, err = s.Take(c.Tx.Locked())
 		} else {
 			rows = s.TakeAmong(keys)
 		}

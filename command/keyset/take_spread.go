@@ -65,8 +65,8 @@ var awaitMatch = command.NewPart("keyset.await", func(c *command.Call, v vigil, 
 	wait := command.Wait{Keys: [][]byte{takers}, AnyChange: true, Timeout: v.Timeout, TimedOut: func() {}}
 	wait.Try = func() (bool, error) {
 		s.Tx = c.Tx
-		keys, swapped := t.Arrivals.Collect(written)
-		arrived = swapped || slices.ContainsFunc(keys, func(key []byte) bool { return s.Matches(new(c.Tx.Peek(c.Tx.DB(), key))) })
+		keys, swapped := t.Arrivals.Collect(written, c.Tx.Locked())
+		arrived = swapped != 0 || slices.ContainsFunc(keys, func(key []byte) bool { return s.Matches(new(c.Tx.Peek(c.Tx.DB(), key))) })
 		return arrived, nil
 	}
 	err = c.Locked(store.AllShards, func() error { return c.Await(wait) })

@@ -1,4 +1,4 @@
-// Package multi is MULTI, EXEC and WATCH. The pipeline queues the commands in between.
+// Package multi is MULTI, EXEC and WATCH. A session queues the commands in between.
 package multi
 
 import (
@@ -15,13 +15,13 @@ var Family = command.Family{Name: "transactions", Category: "transaction", Comma
 		Flags:   control | command.Immediate,
 		Summary: "Queues the commands that follow, until EXEC or DISCARD."},
 	{Name: "EXEC", Run: execute,
-		Flags: command.NoScript | command.Loading | command.SkipSlowlog | command.Immediate, Scope: command.ScopeComputed,
+		Flags: command.NoScript | command.Loading | command.SkipSlowlog | command.Immediate | command.RunsQueue, Scope: command.ScopeComputed,
 		Summary: "Runs the queued commands as one, unless a watched key has changed."},
 	{Name: "DISCARD", Run: discard,
 		Flags:   control | command.Immediate,
 		Summary: "Forgets the queued commands and the watched keys."},
 	{Name: "WATCH", Syntax: "key...", Run: watch,
-		Flags: control | command.Immediate | command.NoTouch, Keys: command.EveryKey(command.Inspects),
+		Flags: control | command.Immediate | command.NoTouch | command.Watches, Keys: command.EveryKey(command.Inspects),
 		Summary: "Makes the next EXEC do nothing if any of these keys changes first."},
 	{Name: "UNWATCH", Run: unwatch,
 		Flags:   control,
@@ -29,67 +29,76 @@ var Family = command.Family{Name: "transactions", Category: "transaction", Comma
 }}
 
 func begin(c *command.Call) error {
-	if c.Client.Multi != nil {
+	if c.Caller.Multi != nil {
 		return resp.Error("ERR MULTI calls can not be nested")
 	}
-	c.Client.Multi = new(command.Multi)
+	c.Caller.Multi = new(command.Multi)
 	c.Reply.OK()
 	return nil
 }
 
 func execute(c *command.Call) (err error) {
-	multi := c.Client.Multi
+	multi := c.Caller.Multi
 	if multi == nil {
 		return resp.Error("ERR EXEC without MULTI")
 	}
 	defer func() {
-		if err != tenant.ErrStandby { // which leaves it to be tried elsewhere
-			c.Client.EndMulti()
+		if err != tenant.ErrNotLeader { // which leaves it to be tried elsewhere
+			c.EndMulti()
 		}
 	}()
 	if multi.Refused {
 		return resp.Error("EXECABORT Transaction discarded because of previous errors.")
 	}
-	shards := c.Client.Watcher.Shards()
-	for _, r := range multi.Queue {
-		shards |= r.Shards()
+	var refusals map[int]error
+	for i, r := range multi.Queue {
+		if err := c.Precheck(r); err != nil {
+			if refusals == nil {
+				refusals = map[int]error{}
+			}
+			refusals[i] = err
+		}
 	}
-	return c.Locked(shards, func() error {
-		if c.Client.Watcher.Spoiled(c.Tx) {
+	return c.Locked(c.Caller.Watcher.Shards()|multi.Shards(), func() error {
+		if c.Caller.Watcher.Spoiled(c.Tx) {
 			c.Reply.NullArray()
 			return nil
 		}
 		c.Reply.Array(len(multi.Queue))
-		for _, r := range multi.Queue {
-			_ = c.Run(r, c.Reply) // an error is one of the replies
+		for i, r := range multi.Queue {
+			if refusal := refusals[i]; refusal != nil {
+				c.Reject(r.Spec, refusal)
+			} else {
+				_ = c.Run(r, c.Reply) // an error is one of the replies
+			}
 		}
 		return nil
 	})
 }
 
 func discard(c *command.Call) error {
-	if c.Client.Multi == nil {
+	if c.Caller.Multi == nil {
 		return resp.Error("ERR DISCARD without MULTI")
 	}
-	c.Client.EndMulti()
+	c.EndMulti()
 	c.Reply.OK()
 	return nil
 }
 
 func watch(c *command.Call) error {
-	if c.Client.Multi != nil {
+	if c.Caller.Multi != nil {
 		return resp.Error("ERR WATCH inside MULTI is not allowed")
 	}
 	for _, key := range c.Args {
 		e := c.Tx.Find(key)
-		c.Tenant.Watches.Add(&c.Client.Watcher, &e)
+		c.Tenant.Watches.Add(&c.Caller.Watcher, &e)
 	}
 	c.Reply.OK()
 	return nil
 }
 
 func unwatch(c *command.Call) error {
-	c.Client.Unwatch()
+	c.Unwatch()
 	c.Reply.OK()
 	return nil
 }

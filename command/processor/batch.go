@@ -56,7 +56,7 @@ type listing struct {
 
 // list adds a pair, if there is room.
 func (t *tally) list(c *command.Call, l *listing, pair []byte) {
-	if s := c.Engine.Settings(); len(l.Pairs) >= s.ProcessorResults || l.Bytes+len(pair) > s.ScriptMemoryBytes {
+	if s := c.Instance.Settings(); len(l.Pairs) >= s.ProcessorResults || l.Bytes+len(pair) > s.ScriptMemoryBytes {
 		t.Truncated = true
 		return
 	}

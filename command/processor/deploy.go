@@ -1,6 +1,7 @@
 package processor
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -40,23 +41,28 @@ func use(c *command.Call) error {
 
 func remove(c *command.Call) error {
 	name, version, err := nameAndVersion(c)
-	if err != nil {
+	if err = cmp.Or(err, c.Precheck(c.Request)); err != nil {
 		return err
-	}
-	if c.Coordinates() {
-		if _, err := checkTimers.Gather(c, target{name, version}, store.AllShards); err != nil {
-			return err
-		}
 	}
 	return c.Locked(store.AllShards, func() error {
 		if err := (target{name, version}).checkUnused(c); err != nil {
 			return err
 		}
-		if c.Reply.OK(); version == 0 {
+		c.Reply.OK()
+		if version == 0 {
 			return c.Tenant.Lua.Processors.Delete(c.Tx, name)
 		}
 		return c.Tenant.Lua.Processors.DeleteVersion(c.Tx, name, version)
 	})
+}
+
+// checkTimersEverywhere is remove's check of the timers, for those that the member that changes definitions does not lead.
+func checkTimersEverywhere(c *command.Call) error {
+	name, version, err := nameAndVersion(c)
+	if err == nil {
+		_, err = checkTimers.Gather(c, target{name, version}, store.AllShards)
+	}
+	return err
 }
 
 type target struct {

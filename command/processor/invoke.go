@@ -115,13 +115,11 @@ func keysAndArgs(c *command.Call) (keys, args [][]byte, err error) {
 	return command.SplitKeys(count, c.Args[2:])
 }
 
-// CheckArguments finds the faults in an INVOKE command that no data could put right. It runs nothing, and passes other commands.
-func CheckArguments(c *command.Call) (err error) {
-	switch c.Spec.Name {
-	case "INVOKE.ATOMIC", "INVOKE.KEYS":
-		_, _, err = keysAndArgs(c)
-	case "INVOKE.ALL":
-		err = keyset.CheckQuery(c, c.Args[1], c.Args[2], command.Updates)
-	}
+func checkKeyCount(c *command.Call) error {
+	_, _, err := keysAndArgs(c)
 	return err
+}
+
+func checkQuery(c *command.Call) error {
+	return keyset.CheckQuery(c, c.Args[1], c.Args[2], command.Updates)
 }

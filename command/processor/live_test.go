@@ -55,7 +55,7 @@ func TestInvokeAllStopsWhenItsClientGoes(t *testing.T) {
 	server := commandtest.Start(t, "--processor-max-time", "30000")
 	caller := server.Connect()
 	caller.Expect("PING", "+PONG")
-	client, other := server.Engine.Clients()[0], server.Connect()
+	client, other := server.Sessions.All()[0], server.Connect()
 	other.Do("PROCESSOR.DEPLOY", "p", `redis.call('EXISTS', entry.key) while redis.call('PUBSUB', 'NUMPAT') == 0 do end entry:delete()`)
 	other.Expect("MSET k:1 a k:2 b k:3 c", "+OK")
 	monitor := server.Connect()

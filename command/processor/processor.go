@@ -5,7 +5,7 @@ import "gridis/command"
 
 const (
 	defines = command.NoScript | command.Defines | command.Write
-	invokes = command.NoScript | command.Write | command.DenyOOM
+	invokes = command.Invokes | command.NoScript | command.Write | command.DenyOOM
 )
 
 var countedKeys = []command.Keys{command.CountedKeys(1, command.Updates)}
@@ -24,20 +24,20 @@ var Family = command.Family{Name: "processor", Category: "scripting", Commands: 
 	{Name: "PROCESSOR.LIST", Run: list,
 		Flags: command.NoScript, Scope: command.ScopeTenant,
 		Summary: "Lists the processors and their versions."},
-	{Name: "PROCESSOR.DELETE", Syntax: "name [version]", Run: remove,
+	{Name: "PROCESSOR.DELETE", Syntax: "name [version]", Run: remove, Precheck: checkTimersEverywhere,
 		Flags: defines, Scope: command.ScopeComputed,
 		Summary: "Removes a processor, or one version that is not current."},
 
 	{Name: "INVOKE", Syntax: "processor key [arg...]", Run: invoke,
 		Flags: invokes, Keys: []command.Keys{command.KeyAt(1, command.Updates)},
 		Summary: "Runs a processor on an entry. A failure undoes all that it did."},
-	{Name: "INVOKE.ATOMIC", Syntax: "processor numkeys key... [arg...]", Run: invokeAtomic,
+	{Name: "INVOKE.ATOMIC", Syntax: "processor numkeys key... [arg...]", Run: invokeAtomic, Check: checkKeyCount,
 		Flags: invokes, Keys: countedKeys,
 		Summary: "Runs a processor on several entries as one. A failure undoes them all."},
-	{Name: "INVOKE.KEYS", Syntax: "processor numkeys key... [arg...]", Run: invokeKeys,
+	{Name: "INVOKE.KEYS", Syntax: "processor numkeys key... [arg...]", Run: invokeKeys, Check: checkKeyCount,
 		Flags: invokes, Keys: countedKeys, Scope: command.ScopeShards,
 		Summary: "Runs a processor on each of several entries, and goes on after a failure."},
-	{Name: "INVOKE.ALL", Syntax: "processor keyset example [arg...]", Run: invokeAll,
+	{Name: "INVOKE.ALL", Syntax: "processor keyset example [arg...]", Run: invokeAll, Check: checkQuery,
 		Flags: invokes, Scope: command.ScopeShards,
 		Summary: "Runs a processor on each entry that matches an example, and goes on after a failure."},
 }}

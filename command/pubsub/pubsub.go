@@ -6,13 +6,13 @@ import (
 	"slices"
 
 	"gridis/command"
-	"gridis/glob"
+	"gridis/internal/glob"
 	"gridis/pubsub"
 )
 
 const (
 	asks       = command.PubSub | command.Loading
-	listens    = asks | command.NoScript | command.Subscribed
+	listens    = asks | command.Connection | command.NoScript | command.Subscribed
 	broadcasts = asks | command.Fast | command.MayReplicate
 )
 

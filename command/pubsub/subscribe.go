@@ -4,6 +4,7 @@ import (
 	"gridis/command"
 	"gridis/pubsub"
 	"gridis/resp"
+	"gridis/session"
 )
 
 func subscribe(kind pubsub.Kind) func(*command.Call) error {
@@ -19,7 +20,7 @@ func subscribe(kind pubsub.Kind) func(*command.Call) error {
 			}
 		}
 		for _, name := range c.Args {
-			c.Client.Subscriptions.Add(kind, string(name))
+			session.Of(c).Subscriptions.Add(kind, string(name))
 			confirm(c, kind, func() { c.Reply.Bulk(name) })
 		}
 		return nil
@@ -33,12 +34,12 @@ func unsubscribe(kind pubsub.Kind) func(*command.Call) error {
 			names = append(names, string(name))
 		}
 		if names == nil {
-			names = c.Client.Subscriptions.Names(kind)
+			names = session.Of(c).Subscriptions.Names(kind)
 		}
 		for _, name := range names {
-			c.Client.Subscriptions.Remove(kind, name)
+			session.Of(c).Subscriptions.Remove(kind, name)
 			// No message may follow the confirmation, or a RESP2 client would take it for a reply.
-			c.FlushPushes()
+			session.Of(c).FlushPushes(c)
 			confirm(c, kind, func() { c.Reply.String(name) })
 		}
 		if len(names) == 0 {
@@ -52,7 +53,7 @@ func confirm(c *command.Call, kind pubsub.Kind, writeName func()) {
 	c.Reply.Push(3)
 	c.Reply.String(c.Spec.ID())
 	writeName()
-	if s := &c.Client.Subscriptions; kind == pubsub.ShardChannel {
+	if s := &session.Of(c).Subscriptions; kind == pubsub.ShardChannel {
 		c.Reply.Int(s.Count(kind))
 	} else {
 		c.Reply.Int(s.Count(pubsub.Channel) + s.Count(pubsub.Pattern))

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"testing"
 
-	"gridis/command"
 	"gridis/command/commandtest"
 	"gridis/resp"
+	"gridis/session"
 )
 
 const (
@@ -36,12 +36,12 @@ func benchmark(b *testing.B, request func(key string) []string) {
 	for i := range depth * len(pipelines) {
 		pipelines[i/depth].Strings(request(fmt.Sprint("key:", i))...)
 	}
-	client, err := server.Engine.Connect(discard{b}, nil, nil)
+	client, err := server.Sessions.Connect(discard{b}, nil, nil)
 	if err != nil {
 		b.Fatal(err)
 	}
 	defer client.Close()
-	work := command.NewWorkspace()
+	work := session.NewWorkspace()
 	b.ReportAllocs()
 	for i := 0; b.Loop(); i++ {
 		if i%depth == 0 {
@@ -59,6 +59,6 @@ func (d discard) TryWrite(replies []byte) int {
 	return len(replies)
 }
 
-func (discard) Wake()     {}
-func (discard) Abort()    {}
-func (discard) HandOver() {}
+func (discard) Wake()   {}
+func (discard) Abort()  {}
+func (discard) Detach() {}

@@ -9,11 +9,11 @@ import (
 	"gridis/store"
 )
 
-// busyRun waits, as in Redis, until no script is running or one has run for so long that it is busy.
-func busyRun(c *command.Call) *scripting.BusyRun {
+// busyRuns waits, as in Redis, until no script is running or one has run for so long that it is busy.
+func busyRuns(c *command.Call) scripting.BusyRuns {
 	for {
-		if run := c.Tenant.Lua.Busy(); run != nil {
-			return run
+		if runs := c.Tenant.Lua.Busy(); len(runs) > 0 {
+			return runs
 		}
 		if c.Nested() || c.Locked(store.AllShards, func() error { return nil }) == nil {
 			return nil
@@ -23,22 +23,26 @@ func busyRun(c *command.Call) *scripting.BusyRun {
 
 func kill(function bool) func(*command.Call) error {
 	return func(c *command.Call) error {
-		run := busyRun(c)
-		if run == nil {
+		runs := busyRuns(c)
+		if len(runs) == 0 {
 			return resp.Error("NOTBUSY No scripts in execution right now.")
 		}
 		c.Reply.OK()
-		return run.Kill(function)
+		return runs.Kill(function)
 	}
 }
 
 func functionStats(c *command.Call) error {
-	run := busyRun(c)
+	var run *scripting.BusyRun
+	if runs := busyRuns(c); len(runs) > 0 {
+		run = runs[0] // a function runs alone
+	}
 	if run != nil && !run.IsFunction {
 		return run.Err()
 	}
 	c.Reply.Map(2)
-	if c.Reply.Field("running_script"); run == nil {
+	c.Reply.Field("running_script")
+	if run == nil {
 		c.Reply.Null()
 	} else {
 		c.Reply.Map(3)

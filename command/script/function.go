@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"gridis/command"
-	"gridis/glob"
+	"gridis/internal/glob"
 	"gridis/resp"
 	"gridis/scripting"
 )

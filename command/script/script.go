@@ -17,19 +17,19 @@ var (
 	readKeys    = []command.Keys{command.CountedKeys(1, command.Reads)}
 )
 
-// Family declares the commands. A script may touch keys that it does not declare, so it locks the whole tenant.
+// Family declares the commands. A tenant's functions share one Lua machine, so each locks the whole tenant.
 var Family = command.Family{Name: "scripting", Category: "scripting", Commands: []command.Spec{
 	{Name: "EVAL", Syntax: "script" + keysAndArgs, Run: eval, OnlyReads: sourceOnlyReads,
-		Flags: runs, Keys: updatedKeys, Scope: command.ScopeTenant,
-		Summary: "Runs Lua source, with nothing else running in the tenant."},
+		Flags: runs, Keys: updatedKeys, Scope: command.ScopeWidening,
+		Summary: "Runs Lua source, as one transaction."},
 	{Name: "EVALSHA", Syntax: "sha1" + keysAndArgs, Run: evalDigest, OnlyReads: digestOnlyReads,
-		Flags: runs, Keys: updatedKeys, Scope: command.ScopeTenant,
+		Flags: runs, Keys: updatedKeys, Scope: command.ScopeWidening,
 		Summary: "Runs a script that the server has, by the SHA-1 of its source."},
 	{Name: "EVAL_RO", Syntax: "script" + keysAndArgs, Run: eval,
-		Flags: reads, Keys: readKeys, Scope: command.ScopeTenant,
+		Flags: reads, Keys: readKeys, Scope: command.ScopeWidening,
 		Summary: "EVAL for a script that may not write."},
 	{Name: "EVALSHA_RO", Syntax: "sha1" + keysAndArgs, Run: evalDigest,
-		Flags: reads, Keys: readKeys, Scope: command.ScopeTenant,
+		Flags: reads, Keys: readKeys, Scope: command.ScopeWidening,
 		Summary: "EVALSHA for a script that may not write."},
 
 	{Name: "SCRIPT LOAD", Syntax: "script", Run: loadScript,
@@ -43,7 +43,7 @@ var Family = command.Family{Name: "scripting", Category: "scripting", Commands: 
 		Summary: "Forgets every script."},
 	{Name: "SCRIPT KILL", Run: kill(false), Merge: command.AnyOne,
 		Flags: urgent, Scope: command.ScopeComputed,
-		Summary: "Stops the script that is holding up the tenant, unless it has written."},
+		Summary: "Stops the scripts that are holding up the tenant, unless they have written."},
 	{Name: "SCRIPT DEBUG", Syntax: "(YES|SYNC|NO)", Run: debug,
 		Flags:   command.NoScript,
 		Summary: "Accepts only NO: there is no debugger."},

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"gridis/command"
 	"gridis/command/commandtest"
+	"gridis/engine"
 	"gridis/store"
 	"gridis/store/replay"
 )
@@ -67,7 +67,7 @@ func TestABusyScriptHoldsUpOnlyItsTenant(t *testing.T) {
 	operator.Expect(`EVAL "return redis.call('EXISTS', 'k')" 0`, "0")
 
 	// This is what a server that is stopping does to its clients.
-	for _, client := range server.Engine.Clients() {
+	for _, client := range server.Sessions.All() {
 		if fmt.Sprint(client.ID) == id {
 			client.Kill()
 		}
@@ -93,7 +93,7 @@ func (l *definitionLog) Append(_ *store.Tx, changes []store.Change) *store.Commi
 
 func TestCodeIsRebuiltFromTheLogAndFromASnapshot(t *testing.T) {
 	log := new(definitionLog)
-	primary := commandtest.StartWith(t, command.EngineOptions{Log: log})
+	primary := commandtest.StartWith(t, engine.Options{Log: log})
 	c := primary.Connect()
 	for line := range strings.Lines(`SCRIPT LOAD "return 'flushed'"
 		SCRIPT FLUSH

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"gridis/command"
+	"gridis/instance"
 )
 
 func clock(c *command.Call) error {
@@ -17,7 +18,7 @@ func clock(c *command.Call) error {
 
 func signature(c *command.Call) error {
 	rule, row := strings.Repeat("+---", 8)+"+\n", strings.Repeat("|   ", 8)+"|\n"
-	c.Reply.Verbatim("txt", strings.Repeat(rule+row, 4)+rule+"Gridis "+c.Engine.Version+", as Redis ver. "+command.RedisVersion+"\n")
+	c.Reply.Verbatim("txt", strings.Repeat(rule+row, 4)+rule+"Gridis "+c.Instance.Version+", as Redis ver. "+instance.RedisVersion+"\n")
 	return nil
 }
 

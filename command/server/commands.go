@@ -6,24 +6,24 @@ import (
 	"strings"
 
 	"gridis/command"
-	"gridis/glob"
+	"gridis/internal/glob"
 	"gridis/resp"
 )
 
 // namedCommands is the commands that the arguments name, with nil for an unknown one, or else all.
 func namedCommands(c *command.Call) (specs []*command.Spec) {
 	if len(c.Args) == 0 {
-		return c.Engine.Table.Commands()
+		return c.Table.Commands()
 	}
 	for _, name := range c.Args {
-		specs = append(specs, c.Engine.Table.Lookup(string(name)))
+		specs = append(specs, c.Table.Lookup(string(name)))
 		c.Tx.Work(16)
 	}
 	return specs
 }
 
 func countCommands(c *command.Call) error {
-	c.Reply.Int(len(c.Engine.Table.Commands()))
+	c.Reply.Int(len(c.Table.Commands()))
 	return nil
 }
 
@@ -43,7 +43,7 @@ func listCommands(c *command.Call) error {
 		return command.ErrSyntax
 	}
 	var names []string
-	for s := range c.Engine.Table.All() {
+	for s := range c.Table.All() {
 		if matches(s) {
 			names = append(names, s.ID())
 		}
@@ -54,7 +54,7 @@ func listCommands(c *command.Call) error {
 
 func keysOf(withAccess bool) func(*command.Call) error {
 	return func(c *command.Call) error {
-		r, err := c.Engine.Table.Resolve(c.Args)
+		r, err := c.Table.Resolve(c.Args)
 		switch {
 		case r.Spec == nil:
 			return resp.Error("ERR Invalid command specified")

@@ -6,16 +6,17 @@ import (
 
 	"gridis/command"
 	"gridis/conf"
-	"gridis/glob"
+	"gridis/instance"
+	"gridis/internal/glob"
 	"gridis/resp"
 )
 
 func getSettings(c *command.Call) error {
 	start, found := c.Reply.Len(), 0
-	for _, setting := range c.Engine.SettingsOf(c.Tenant).All() {
+	for _, setting := range c.Instance.SettingsOf(c.Tenant).All() {
 		for _, name := range []string{setting.Name, setting.Alias} {
 			matches := func(pattern []byte) bool { return glob.Match(bytes.ToLower(pattern), name) }
-			if name != "" && command.MaySee(c.Tenant, setting) && slices.ContainsFunc(c.Args, matches) {
+			if name != "" && instance.MaySee(c.Tenant, setting) && slices.ContainsFunc(c.Args, matches) {
 				c.Reply.Field(name).String(setting.String())
 				found++
 			}
@@ -29,7 +30,7 @@ func setSettings(c *command.Call) error {
 	if len(c.Args)%2 != 0 {
 		return command.ErrSyntax
 	}
-	if err := c.Engine.Configure(c.Tx, c.Tenant, c.Args); err != nil {
+	if err := c.Instance.Configure(c.Tx, c.Tenant, c.Args); err != nil {
 		return err
 	}
 	c.Reply.OK()
@@ -45,6 +46,7 @@ func resetStats(c *command.Call) error {
 	c.Tenant.Stats.Reset()
 	c.Tenant.Users.Log.ResetTotals()
 	c.Tx.ResetCounts()
+	c.Tenant.Near().ResetStats()
 	c.Tenant.Lua.Scripts.ResetEvicted()
 	c.Reply.OK()
 	return nil

@@ -14,7 +14,7 @@ func databaseSize(c *command.Call) error {
 
 func flushDatabase(c *command.Call) error { return flush(c, c.Tx.DB(), c.Tx.DB()+1) }
 
-func flushAll(c *command.Call) error { return flush(c, 0, c.Engine.Settings().Databases) }
+func flushAll(c *command.Call) error { return flush(c, 0, c.Instance.Settings().Databases) }
 
 // flush always frees in the background, so ASYNC and SYNC mean the same.
 func flush(c *command.Call, first, end int) error {
@@ -38,7 +38,7 @@ func swapDatabases(c *command.Call) error {
 	switch {
 	case o.Err() != nil:
 		return o.Err()
-	case min(a, b) < 0 || max(a, b) >= c.Engine.Settings().Databases:
+	case min(a, b) < 0 || max(a, b) >= c.Instance.Settings().Databases:
 		return command.ErrDatabase
 	case a != b:
 		c.Tx.Swap(a, b)

@@ -5,54 +5,46 @@ import (
 	"gridis/store"
 )
 
-// dataFigures is the part of INFO that is kept with the data.
-type dataFigures struct {
-	Counts store.Counts
-	Sizes  []store.Size // by database
-}
-
-// measure covers the locked shards.
-func measure(c *command.Call) dataFigures {
-	figures := dataFigures{Counts: c.Tx.Counts()}
-	for db := range c.Engine.Settings().Databases {
-		figures.Sizes = append(figures.Sizes, c.Tx.Size(db))
+// sizesOf measures each database's part in the locked shards.
+func sizesOf(c *command.Call) (sizes []store.Size) {
+	for db := range c.Instance.Settings().Databases {
+		sizes = append(sizes, c.Tx.Size(db))
 	}
-	return figures
+	return sizes
 }
 
-var measureLeaders = command.NewPart("info.data", func(c *command.Call, _ bool, shards store.Shards) (figures dataFigures, err error) {
+var measureLeaders = command.NewPart("info.sizes", func(c *command.Call, _ bool, shards store.Shards) (sizes []store.Size, err error) {
 	err = c.Locked(shards, func() error {
-		figures = measure(c)
+		sizes = sizesOf(c)
 		return nil
 	})
-	return figures, err
+	return sizes, err
 })
 
-// gatherData reports false if the figures are to be this member's own: INFO must answer even when the cluster cannot.
-func (r *report) gatherData() bool {
-	if !r.Coordinates() || r.Client.Direct || !r.Engine.Cluster.Status().Healthy {
-		return false
+// gatherSizes returns nil if the sizes are to be this member's own: INFO must answer even when the cluster cannot.
+func gatherSizes(c *command.Call) []store.Size {
+	if !c.Coordinates() || c.Caller.Direct || !c.Instance.Cluster.Status().Healthy {
+		return nil
 	}
-	parts, err := measureLeaders.Gather(r.Call, true, store.AllShards)
+	parts, err := measureLeaders.Gather(c, true, store.AllShards)
 	if err != nil {
-		return false
+		return nil
 	}
-	r.data = parts[0]
+	sizes := parts[0]
 	for _, part := range parts[1:] {
-		r.data.Counts.Add(part.Counts)
-		for db := range min(len(part.Sizes), len(r.data.Sizes)) {
-			r.data.Sizes[db].Add(part.Sizes[db])
+		for db := range min(len(part), len(sizes)) {
+			sizes[db].Add(part[db])
 		}
 	}
-	return true
+	return sizes
 }
 
 func (r *report) grid() {
-	cluster := r.Engine.Cluster
-	if r.flag("grid_enabled", cluster != nil); cluster == nil {
+	status, near := r.Instance.Cluster.Status(), r.Tenant.Near().Stats()
+	r.flag("grid_enabled", !status.Standalone)
+	if status.Standalone {
 		return
 	}
-	status, near := cluster.Status(), r.Tenant.Near().Stats()
 	r.line("grid_state", map[bool]string{true: "ok", false: "fail"}[status.Healthy])
 	r.count("grid_members", len(status.Members))
 	r.count("grid_moving", status.Moving)

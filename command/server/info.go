@@ -11,7 +11,9 @@ import (
 	"time"
 
 	"gridis/command"
+	"gridis/instance"
 	"gridis/pubsub"
+	"gridis/session"
 	"gridis/store"
 	"gridis/tenant"
 	"gridis/tenant/acl"
@@ -21,7 +23,7 @@ import (
 type report struct {
 	*command.Call
 	totals tenant.Totals
-	data   dataFigures
+	sizes  []store.Size // by database
 	text   strings.Builder
 }
 
@@ -47,7 +49,7 @@ var sections = []struct {
 	{"Commandstats", false, (*report).commands},
 	{"Errorstats", true, (*report).errors},
 	{"Latencystats", false, (*report).latencies},
-	{"Cluster", true, func(r *report) { r.flag("cluster_enabled", r.Client.Direct) }},
+	{"Cluster", true, func(r *report) { r.flag("cluster_enabled", r.Caller.Direct) }},
 	{"Grid", true, (*report).grid},
 	{"Keyspace", true, (*report).keyspace},
 }
@@ -60,10 +62,12 @@ func info(c *command.Call) error {
 	shown := func(title string, byDefault bool) bool {
 		return asked(title) || asked("all") || asked("everything") || byDefault && (len(c.Args) == 0 || asked("default"))
 	}
-	gathered := (shown("stats", true) || shown("keyspace", true)) && r.gatherData()
+	if shown("keyspace", true) {
+		r.sizes = gatherSizes(c)
+	}
 	return c.Locked(store.AllShards, func() error {
-		if !gathered {
-			r.data = measure(c)
+		if r.sizes == nil {
+			r.sizes = sizesOf(c)
 		}
 		for _, section := range sections {
 			if shown(section.title, section.byDefault) {
@@ -80,15 +84,15 @@ func info(c *command.Call) error {
 }
 
 func (r *report) server() {
-	uptime := time.Since(r.Engine.Started)
-	r.line("redis_version", command.RedisVersion)
-	r.line("gridis_version", r.Engine.Version)
-	r.line("redis_mode", r.Client.Mode())
+	uptime := time.Since(r.Instance.Started)
+	r.line("redis_version", instance.RedisVersion)
+	r.line("gridis_version", r.Instance.Version)
+	r.line("redis_mode", r.Caller.Mode())
 	r.line("tenant", r.Tenant.Name)
 	r.line("os", runtime.GOOS+" "+runtime.GOARCH)
 	r.count("arch_bits", strconv.IntSize)
-	r.line("run_id", r.Engine.RunID)
-	r.count("tcp_port", r.Engine.Settings().Port)
+	r.line("run_id", r.Instance.RunID)
+	r.count("tcp_port", r.Instance.Settings().Port)
 	r.number("server_time_usec", time.Now().UnixMicro())
 	r.number("uptime_in_seconds", int64(uptime/time.Second))
 	r.number("uptime_in_days", int64(uptime/(24*time.Hour)))
@@ -100,7 +104,7 @@ func (r *report) server() {
 }
 
 func (r *report) clients() {
-	peers := r.Peers()
+	peers := session.Peers(r.Call)
 	var blocked, subscribed, watching, largestInput, largestOutput int
 	for _, cl := range peers {
 		p := cl.Profile()
@@ -114,7 +118,7 @@ func (r *report) clients() {
 		largestInput, largestOutput = max(largestInput, p.UnparsedBytes), max(largestOutput, cl.Unsent())
 	}
 	r.count("connected_clients", len(peers))
-	r.count("maxclients", r.Engine.SettingsOf(r.Tenant).MaxClients)
+	r.count("maxclients", r.Instance.SettingsOf(r.Tenant).MaxClients)
 	r.count("client_recent_max_input_buffer", largestInput)
 	r.count("client_recent_max_output_buffer", largestOutput)
 	r.count("blocked_clients", blocked)
@@ -127,10 +131,10 @@ func (r *report) clients() {
 }
 
 func (r *report) stats() {
-	for _, cl := range r.Peers() {
+	for _, cl := range session.Peers(r.Call) {
 		cl.CountPushes(r.Tenant)
 	}
-	totals, counts, tracked := r.Tenant.Stats.Sum(), r.data.Counts, r.Tenant.Tracking.Size()
+	totals, counts, tracked := r.Tenant.Stats.Sum(), r.Tenant.Counts(r.Tx), r.Tenant.Tracking.Size()
 	var calls, errors int64
 	for _, stats := range totals.Commands {
 		calls += stats.Calls
@@ -198,7 +202,7 @@ func (r *report) latencies() {
 }
 
 func (r *report) keyspace() {
-	for db, size := range r.data.Sizes {
+	for db, size := range r.sizes {
 		if size.Keys > 0 {
 			r.line("db"+strconv.Itoa(db), fmt.Sprintf("keys=%d,expires=%d,avg_ttl=%d,subexpiry=%d",
 				size.Keys, size.Expiring, size.MeanTTLMillis, size.ExpiringFields))

@@ -24,10 +24,10 @@ func (r *report) memory() {
 		r.size("used_memory_rss", resident)
 	}
 	if r.Tenant.IsDefault() {
-		r.size("used_memory_all_tenants", r.Engine.Tenants.UsedMemory())
+		r.size("used_memory_all_tenants", r.Instance.Tenants.UsedMemory())
 	}
 	r.code()
-	r.size("maxmemory", cmp.Or(r.Tenant.Plan().MaxMemory, int64(r.Engine.SettingsOf(r.Tenant).MaxMemory)))
+	r.size("maxmemory", cmp.Or(r.Tenant.Plan().MaxMemory, int64(r.Instance.SettingsOf(r.Tenant).MaxMemory)))
 	r.line("maxmemory_policy", r.Tenant.Store.Policy().String())
 	r.line("mem_fragmentation_ratio", fmt.Sprintf("%.2f", fragmentation(usage)))
 	r.line("mem_allocator", "gridis")
@@ -68,7 +68,7 @@ func memoryUsage(c *command.Call) error {
 
 func memoryStats(c *command.Call) error {
 	usage, keys := c.Tx.Usage(), 0
-	for db := range c.Engine.Settings().Databases {
+	for db := range c.Instance.Settings().Databases {
 		keys += c.Tx.Size(db).Keys
 	}
 	c.Reply.Map(8)

@@ -5,22 +5,23 @@ import (
 	"log/slog"
 
 	"gridis/command"
+	"gridis/instance"
 	"gridis/persist"
 	"gridis/resp"
 )
 
 func (r *report) persistence() {
-	status, trouble, unsaved := persist.Status{SavedAt: r.Engine.Started}, new(persist.Trouble), r.Tx.Counts().Changes
-	if r.Engine.Saver != nil {
-		status = r.Engine.Saver.Saves()
+	status, trouble, unsaved := persist.Status{SavedAt: r.Instance.Started}, new(persist.Trouble), r.Tx.Counts().Changes
+	if r.Instance.Saver != nil {
+		status = r.Instance.Saver.Saves()
 	}
-	if keeper := r.Engine.Keeper; keeper != nil {
+	if keeper := r.Instance.Keeper; keeper != nil {
 		unsaved = keeper.Unsaved(r.Tx)
 	}
-	if t := r.Engine.Trouble(); t != nil {
+	if t := r.Instance.Trouble(); t != nil {
 		trouble = t
 	}
-	logs, loading := r.Engine.Settings().AppendOnly, trouble.Loading || trouble.Repaired != nil
+	logs, loading := r.Instance.Settings().AppendOnly, trouble.Loading || trouble.Repaired != nil
 	r.flag("loading", loading)
 	r.flag("async_loading", false)
 	r.number("rdb_changes_since_last_save", unsaved)
@@ -57,10 +58,10 @@ func (r *report) outcome(name string, err error) {
 }
 
 func save(c *command.Call) error {
-	if c.Engine.Saver == nil {
-		return command.ErrMemoryOnly
+	if c.Instance.Saver == nil {
+		return instance.ErrMemoryOnly
 	}
-	if err := c.AwaitCommit(c.Engine.Saver.Save()); err != nil {
+	if err := c.AwaitCommit(c.Instance.Saver.Save()); err != nil {
 		return err
 	}
 	c.Reply.OK()
@@ -69,12 +70,12 @@ func save(c *command.Call) error {
 
 func saveInBackground(c *command.Call) error {
 	schedule := len(c.Args) == 1 && command.Is(c.Args[0], "SCHEDULE")
-	keeper := c.Engine.Saver
+	keeper := c.Instance.Saver
 	switch {
 	case len(c.Args) > 0 && !schedule:
 		return command.ErrSyntax
 	case keeper == nil:
-		return command.ErrMemoryOnly
+		return instance.ErrMemoryOnly
 	case !keeper.Saves().Saving:
 		c.Reply.Status("Background saving started")
 	case schedule:
@@ -87,18 +88,18 @@ func saveInBackground(c *command.Call) error {
 }
 
 func compactLog(c *command.Call) error {
-	if c.Engine.Saver == nil {
-		return command.ErrMemoryOnly
+	if c.Instance.Saver == nil {
+		return instance.ErrMemoryOnly
 	}
-	c.Engine.Saver.Save()
+	c.Instance.Saver.Save()
 	c.Reply.Status("Background append only file rewriting started")
 	return nil
 }
 
 func lastSave(c *command.Call) error {
-	at := c.Engine.Started
-	if c.Engine.Saver != nil {
-		at = c.Engine.Saver.Saves().SavedAt
+	at := c.Instance.Started
+	if c.Instance.Saver != nil {
+		at = c.Instance.Saver.Saves().SavedAt
 	}
 	c.Reply.Int64(at.Unix())
 	return nil
@@ -120,29 +121,22 @@ func awaitSync(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	if c.Engine.Cluster != nil {
-		copies := awaitCopies(c, replicas, timeout)
-		c.Reply.Array(2)
-		c.Reply.Int(1) // every write is synced before its reply
-		c.Reply.Int(copies)
-		return nil
-	}
-	logs, synced := c.Engine.Settings().AppendOnly, int64(0)
+	logs, synced := c.Instance.Settings().AppendOnly, int64(0)
 	if local == 1 && !logs {
 		return resp.Error("ERR WAITAOF cannot be used when numlocal is set but appendonly is disabled.")
 	}
 	if logs && !c.Nested() {
-		if c.Aside(func() { err = c.Engine.Keeper.Sync() }); err != nil {
+		c.Aside(func() { err = c.Instance.Sync() })
+		if err != nil {
 			return err
 		}
 		synced = 1
 	}
-	reply := func() {
-		c.Reply.Array(2)
-		c.Reply.Int64(synced)
-		c.Reply.Int(0)
-	}
-	return awaitNoReplicas(c, replicas, timeout, reply)
+	copies, err := awaitCopies(c, replicas, timeout)
+	c.Reply.Array(2)
+	c.Reply.Int64(synced)
+	c.Reply.Int(copies)
+	return err
 }
 
 func shutdown(c *command.Call) error {
@@ -167,18 +161,18 @@ func shutdown(c *command.Call) error {
 		return command.ErrSyntax
 	case abort:
 		return resp.Error("ERR No shutdown in progress.")
-	case mustSave && c.Engine.Saver == nil:
-		return command.ErrMemoryOnly
+	case mustSave && c.Instance.Saver == nil:
+		return instance.ErrMemoryOnly
 	case mustSave:
-		err = c.AwaitCommit(c.Engine.Saver.Save())
+		err = c.AwaitCommit(c.Instance.Saver.Save())
 	case !noSave:
-		c.Aside(func() { err = c.Engine.SaveForShutdown() })
+		c.Aside(func() { err = c.Instance.SaveForShutdown() })
 	}
 	if err != nil && !force {
 		slog.Error("not stopping, because the data could not be saved", "error", err)
 		return resp.Error("ERR Errors trying to SHUTDOWN. Check logs.")
 	}
-	c.Engine.RequestShutdown(!noSave && err == nil)
-	c.Client.Quit()
+	c.Instance.RequestShutdown(!noSave && err == nil)
+	c.Caller.Closing = true
 	return nil
 }

@@ -1,11 +1,11 @@
 package server
 
 import (
-	"math"
 	"time"
 
 	"gridis/command"
 	"gridis/resp"
+	"gridis/session"
 )
 
 // Gridis takes no part in Redis's replication, and answers as a lone Redis would.
@@ -17,7 +17,7 @@ func refuse(reason resp.Error) func(*command.Call) error {
 func (r *report) replication() {
 	r.line("role", "master")
 	r.count("connected_slaves", 0)
-	r.line("master_replid", r.Engine.RunID)
+	r.line("master_replid", r.Instance.RunID)
 	r.count("master_repl_offset", 0)
 }
 
@@ -46,32 +46,23 @@ func awaitReplicas(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	if c.Engine.Cluster != nil {
-		c.Reply.Int(awaitCopies(c, wanted, timeout))
-		return nil
-	}
-	return awaitNoReplicas(c, wanted, timeout, func() { c.Reply.Int(0) })
+	copies, err := awaitCopies(c, wanted, timeout)
+	c.Reply.Int(copies)
+	return err
 }
 
-// awaitCopies counts the followers that have synced the client's writes.
-func awaitCopies(c *command.Call, wanted int64, timeout time.Duration) (copies int) {
-	patience := command.NewPatience(timeout)
-	giveUp := func() bool {
-		_, waits := patience.Left()
-		return !waits || c.Nested() || c.Abandoned()
-	}
+// awaitCopies counts the followers that have synced the caller's writes, once that is wanted or the time is up.
+func awaitCopies(c *command.Call, wanted int64, timeout time.Duration) (count int, err error) {
 	if !c.Nested() {
-		c.AwaitEarlierReplies()
+		session.Of(c).AwaitEarlierReplies()
 	}
-	c.Aside(func() { copies = c.Engine.Cluster.Copies(c.Tenant, int(min(wanted, math.MaxInt32)), giveUp) })
-	return copies
-}
-
-// awaitNoReplicas replies at once if none are wanted, and otherwise when the time is up.
-func awaitNoReplicas(c *command.Call, wanted int64, timeout time.Duration, reply func()) error {
-	if wanted <= 0 {
-		reply()
-		return nil
+	copies := c.Instance.Cluster.Copies(c.Tenant)
+	enough := func() (bool, error) {
+		count = copies.Count()
+		return int64(count) >= wanted, nil
 	}
-	return c.Await(command.Wait{Timeout: timeout, Try: func() (bool, error) { return false, nil }, TimedOut: reply})
+	if done, _ := enough(); !done {
+		err = c.AwaitSignal(command.Signal{Timeout: timeout, Watch: copies.Watch, Try: enough})
+	}
+	return count, err
 }

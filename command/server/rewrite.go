@@ -16,7 +16,7 @@ func rewriteSettings(c *command.Call) (err error) {
 	c.Aside(func() {
 		rewriting.Lock()
 		defer rewriting.Unlock()
-		settings := c.Engine.SettingsOf(c.Tenant)
+		settings := c.Instance.SettingsOf(c.Tenant)
 		err = settings.Rewrite(usersToWrite(c, settings))
 	})
 	if errors.Is(err, conf.ErrNoFile) {

@@ -5,13 +5,14 @@ import (
 
 	"gridis/command"
 	"gridis/resp"
+	"gridis/session"
 )
 
 func monitor(c *command.Call) error {
 	if c.Nested() {
 		return resp.Error("ERR MONITOR isn't allowed for DENY BLOCKING client")
 	}
-	c.Client.Monitor(true)
+	session.Of(c).Monitor(true)
 	c.Reply.OK()
 	return nil
 }

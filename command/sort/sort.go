@@ -79,7 +79,7 @@ func (r *request) store(c *command.Call, elements [][]byte) error {
 func (r *request) project(c *command.Call, elements [][]byte, emit func(value []byte, found bool)) error {
 	// Unlike the elements, what patterns find is not bounded by what is stored.
 	const framingBytes = 6
-	room := c.Engine.Settings().MaxBulkBytes - framingBytes*len(elements)*len(r.gets)
+	room := c.Instance.Settings().MaxBulkBytes - framingBytes*len(elements)*len(r.gets)
 	if room < 0 {
 		return errTooLarge
 	}

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"gridis/command"
 	"gridis/command/commandtest"
 	"gridis/resp"
+	"gridis/session"
 )
 
 // sink is a transport that keeps the latest replies.
@@ -17,18 +17,18 @@ func (s *sink) TryWrite(p []byte) int {
 	s.replies = append(s.replies[:0], p...)
 	return len(p)
 }
-func (*sink) Wake()     {}
-func (*sink) Abort()    {}
-func (*sink) HandOver() {}
+func (*sink) Wake()   {}
+func (*sink) Abort()  {}
+func (*sink) Detach() {}
 
 func TestEverydayCommandsAllocateNothing(t *testing.T) {
 	out, here := new(sink), &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}
-	client, err := commandtest.Start(t).Engine.Connect(out, here, here)
+	client, err := commandtest.Start(t).Sessions.Connect(out, here, here)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer client.Close()
-	workspace := command.NewWorkspace()
+	workspace := session.NewWorkspace()
 	client.Feed(workspace, []byte("XGROUP CREATE s g 0 MKSTREAM\r\n"))
 	for _, line := range []string{
 		"XADD s MAXLEN ~ 1000 * event completed job 17",

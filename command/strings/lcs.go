@@ -40,7 +40,7 @@ func longestCommonSubsequence(c *command.Call) error {
 		return o.Err()
 	case wantLength && wantRuns:
 		return resp.Error("ERR If you want both the length and indexes, please just use IDX.")
-	case 4*int64(len(a)+1)*int64(len(b)+1) > int64(c.Engine.Settings().MaxBulkBytes):
+	case 4*int64(len(a)+1)*int64(len(b)+1) > int64(c.Instance.Settings().MaxBulkBytes):
 		return resp.Error("ERR Insufficient memory, transient memory for LCS exceeds proto-max-bulk-len")
 	}
 

@@ -34,7 +34,7 @@ func setRange(c *command.Call) error {
 }
 
 func patch(c *command.Call, e *store.Entry, offset int64, part []byte) error {
-	if offset > int64(c.Engine.Settings().MaxBulkBytes-len(part)) {
+	if offset > int64(c.Instance.Settings().MaxBulkBytes-len(part)) {
 		return command.ErrTooLong
 	}
 	e.Patch(int(offset), part)

@@ -7,6 +7,7 @@ import (
 	"gridis/command"
 	"gridis/conf"
 	"gridis/resp"
+	"gridis/session"
 	"gridis/store"
 	"gridis/tenant"
 )
@@ -62,9 +63,9 @@ func describe(c *command.Call, t *tenant.Tenant) {
 	if plan.Spread {
 		placement = "spread"
 	}
-	clients := t.Members()
+	clients := t.LoggedIn()
 	if t.IsDefault() {
-		clients = len(c.Peers()) // those that need no password never log in
+		clients = len(session.Peers(c)) // those that need no password never log in
 	}
 	w.Map(10)
 	w.Field("name").String(t.Name)

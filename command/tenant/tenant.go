@@ -45,19 +45,16 @@ func create(c *command.Call) error {
 	if password == nil {
 		return resp.Error("ERR a tenant needs a PASSWORD")
 	}
-	if err := c.Engine.Tenants.Create(c.Tx, string(c.Args[0]), password, plan); err != nil {
+	if err := c.Instance.Tenants.Create(c.Tx, string(c.Args[0]), password, plan); err != nil {
 		return err
 	}
-	if c.Engine.Cluster != nil {
-		// The operator's password may be only in this member's settings, and no member may be without one now.
-		c.Tenant.Users.Set(c.Tx, tenant.DefaultName, c.Tenant.DefaultUser().Rights())
-	}
+	c.Instance.Cluster.ShareOperator(c.Tx, c.Tenant) // no member may be without a password now
 	c.Reply.OK()
 	return nil
 }
 
 func set(c *command.Call) error {
-	tenants := c.Engine.Tenants
+	tenants := c.Instance.Tenants
 	t, err := find(c)
 	if err != nil {
 		return err
@@ -68,11 +65,11 @@ func set(c *command.Call) error {
 	if err = cmp.Or(err, tenants.CheckPlan(t, plan)); err != nil {
 		return err
 	}
-	if c.Engine.Cluster != nil && plan.Spread != t.Plan().Spread {
-		if err := vacate(c, t); err != nil {
+	if plan.Spread != t.Plan().Spread {
+		c.Aside(func() { plan.PlacedAt, err = c.Instance.Cluster.Vacate(t) })
+		if err != nil {
 			return err
 		}
-		plan.PlacedAt = c.Engine.Cluster.Generation()
 	}
 	// These are the tenant's own to change too, so the operator's word must be the later there.
 	setOwn := func(tx *store.Tx) (err error) {
@@ -80,7 +77,7 @@ func set(c *command.Call) error {
 			err = tenants.SetPassword(tx, t, string(password))
 		}
 		if err == nil && plan.Policy != "" {
-			err = c.Engine.Configure(tx, t, [][]byte{[]byte("maxmemory-policy"), []byte(plan.Policy)})
+			err = c.Instance.Configure(tx, t, [][]byte{[]byte("maxmemory-policy"), []byte(plan.Policy)})
 		}
 		return err
 	}
@@ -89,7 +86,7 @@ func set(c *command.Call) error {
 	case t == c.Tenant:
 		err = setOwn(c.Tx)
 	default:
-		err = c.Visit(t, 0, setOwn)
+		err = c.Visit(t, setOwn)
 	}
 	if err != nil {
 		return err
@@ -105,7 +102,7 @@ func drop(c *command.Call) error {
 		return err
 	}
 	c.Reply.OK()
-	return c.Engine.Tenants.Drop(c.Tx, t)
+	return c.Instance.Tenants.Drop(c.Tx, t)
 }
 
 func info(c *command.Call) (err error) {
@@ -126,7 +123,7 @@ func info(c *command.Call) (err error) {
 }
 
 func list(c *command.Call) error {
-	tenants := slices.SortedFunc(slices.Values(c.Engine.Tenants.All()), func(a, b *tenant.Tenant) int { return cmp.Compare(a.Name, b.Name) })
+	tenants := slices.SortedFunc(slices.Values(c.Instance.Tenants.All()), func(a, b *tenant.Tenant) int { return cmp.Compare(a.Name, b.Name) })
 	c.Reply.Array(len(tenants))
 	for _, t := range tenants {
 		describe(c, t)
@@ -136,7 +133,7 @@ func list(c *command.Call) error {
 }
 
 func find(c *command.Call) (*tenant.Tenant, error) {
-	if t := c.Engine.Tenants.Find(string(c.Args[0])); t != nil {
+	if t := c.Instance.Tenants.Find(string(c.Args[0])); t != nil {
 		return t, nil
 	}
 	return nil, fmt.Errorf("no such tenant '%.64s'", c.Args[0])

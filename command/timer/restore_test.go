@@ -12,6 +12,7 @@ import (
 	"gridis/command"
 	"gridis/command/catalog"
 	"gridis/command/commandtest"
+	"gridis/engine"
 	"gridis/pubsub/journal"
 	"gridis/scheduler"
 	"gridis/store"
@@ -53,7 +54,7 @@ func (r *recorded) transactions() [][]store.Change {
 var extras = command.Family{Commands: []command.Spec{
 	{Name: "SLOW", Syntax: "key", Flags: command.Write, Scope: command.ScopeShards, Run: func(c *command.Call) error {
 		err := c.Locked(store.AllShards, func() error {
-			r, _ := c.Engine.Table.Resolve([][]byte{[]byte("INCR"), c.Args[0]})
+			r, _ := c.Table.Resolve([][]byte{[]byte("INCR"), c.Args[0]})
 			return c.Run(r, c.Reply)
 		})
 		time.Sleep(2500 * time.Millisecond)
@@ -61,13 +62,13 @@ var extras = command.Family{Commands: []command.Spec{
 	}},
 	// DEPOSED runs a command whose server ceases to lead while it holds its locks.
 	{Name: "DEPOSED", Syntax: "word...", Flags: command.Write, Scope: command.ScopeTenant, Run: func(c *command.Call) error {
-		r, _ := c.Engine.Table.Resolve(c.Args)
+		r, _ := c.Table.Resolve(c.Args)
 		c.Tenant.Store.Lead(0)
 		c.Tenant.Timers.Lead(0)
 		return c.Run(r, c.Reply)
 	}},
 	{Name: "UNDONE", Syntax: "word...", Scope: command.ScopeTenant, Run: func(c *command.Call) error {
-		r, _ := c.Engine.Table.Resolve(c.Args)
+		r, _ := c.Table.Resolve(c.Args)
 		defer c.Tx.Rollback(c.Tx.Savepoint())
 		return c.Run(r, c.Reply)
 	}},
@@ -76,7 +77,7 @@ var extras = command.Family{Commands: []command.Spec{
 // restored starts a server from a log. It runs no restored timer until it is told to lead.
 func restored(t *testing.T, log [][]store.Change, flags ...string) *recorded {
 	r := new(recorded)
-	r.server = commandtest.StartWith(t, command.EngineOptions{
+	r.server = commandtest.StartWith(t, engine.Options{
 		Table: command.NewTable(append(catalog.Families(), extras)...),
 		Log:   r,
 	}, flags...)

@@ -66,7 +66,7 @@ func keepsKeys(c *command.Call, t *scheduler.Info) bool {
 		return true
 	}
 	for key, declared := range r.Spec.KeysIn(r.Args()) {
-		if !c.Client.MayAccess(key, declared.AccessIn(r.Args())) {
+		if !c.Caller.MayAccess(key, declared.AccessIn(r.Args())) {
 			return false
 		}
 	}
@@ -78,7 +78,7 @@ func requestOf(c *command.Call, t *scheduler.Info) (r command.Request, known boo
 	if len(t.Words) == 0 {
 		return r, false
 	}
-	r, err := c.Engine.Table.Resolve(t.Words)
+	r, err := c.Table.Resolve(t.Words)
 	return r, err == nil
 }
 

@@ -8,8 +8,6 @@ import (
 	"strings"
 
 	"gridis/command"
-	"gridis/command/keyset"
-	"gridis/command/processor"
 	"gridis/scheduler"
 	"gridis/scheduler/schedule"
 )
@@ -140,10 +138,11 @@ func readTime(o *command.Options, option string) int64 {
 
 // bindAction checks the command as far as can be done before it runs, and notes what it reaches.
 func bindAction(c *command.Call, a *scheduler.Action) error {
-	if a.DB, a.Owner = c.Tx.DB(), c.Client.User(); a.Words == nil {
+	a.DB, a.Owner = c.Tx.DB(), c.Caller.User()
+	if a.Words == nil {
 		return nil
 	}
-	r, err := c.Engine.Table.Resolve(a.Words)
+	r, err := c.Table.Resolve(a.Words)
 	if err != nil {
 		return err
 	}
@@ -152,29 +151,29 @@ func bindAction(c *command.Call, a *scheduler.Action) error {
 		return fmt.Errorf("a timer runs only data commands, and '%s' is not one", s.ID())
 	case blocks(r):
 		return fmt.Errorf("a timer cannot run '%s', which blocks", s.ID())
-	case strings.HasPrefix(s.Name, "INVOKE"):
+	case s.Is(command.Invokes):
 		a.Processor = string(r.Args()[0])
 	}
 	for key := range r.Spec.KeysIn(r.Args()) {
 		a.Keys = append(a.Keys, key)
 	}
 	a.AnyKey = r.Spec.Scope != command.ScopeKeys
-	return cmp.Or(c.CheckSlots(r), c.MayDelegate(r), checkArguments(c, r))
+	return cmp.Or(c.CheckSlots(r), c.MayDelegate(r), c.CheckArguments(r))
 }
 
-// checkArguments refuses a grid command whose arguments would make every run fail, whatever is stored by then.
-func checkArguments(c *command.Call, r command.Request) error {
-	for r.Spec.Name == "TIMER.SET" {
+// checkSet is for a TIMER.SET that is itself a timer's command. It loops, since there is no bound on how deep those go.
+func checkSet(c *command.Call) error {
+	r := c.Request
+	for r.Spec == c.Spec {
 		inner, _, err := parseSpec(r.Args()[1:])
 		if err != nil || inner.Words == nil {
 			return err
 		}
-		if r, err = c.Engine.Table.Resolve(inner.Words); err != nil {
+		if r, err = c.Table.Resolve(inner.Words); err != nil {
 			return err
 		}
 	}
-	future := &command.Call{Request: r, Args: r.Args(), Tx: c.Tx, Tenant: c.Tenant, Client: c.Client, Engine: c.Engine}
-	return cmp.Or(keyset.CheckArguments(future), processor.CheckArguments(future))
+	return c.CheckArguments(r)
 }
 
 // blocks lets through a command that waits only when it is given the BLOCK option, and is not.

@@ -12,7 +12,7 @@ import (
 
 // Family declares the commands.
 var Family = command.Family{Name: "timer", Category: "timer", Commands: []command.Spec{
-	{Name: "TIMER.SET", Run: set, Flags: command.Write | command.DenyOOM, Scope: command.ScopeComputed,
+	{Name: "TIMER.SET", Run: set, Check: checkSet, Flags: command.Write | command.DenyOOM, Scope: command.ScopeComputed,
 		Syntax: "name (CRON expr [TZ zone] | EVERY ms | AT unix-ms | AFTER ms) [NX] [MISSED (ONCE|SKIP|ALL)] " +
 			"[PAYLOAD text] [DO command [arg...]]",
 		Summary: "Adds or replaces a timer, and gives its next due time."},
@@ -77,13 +77,13 @@ func runNow(c *command.Call) error {
 	if o.Err() != nil {
 		return o.Err()
 	}
-	c.HandOver()
+	c.Detach()
 	run, err := c.Tenant.Timers.RunNow(string(c.Args[0]), due, func(t *scheduler.Info) error { return mayChange(c, t) })
 	switch {
 	case err == nil:
 		describeRun(c.Reply, &run)
 	case run.Number == 0 && !c.Tenant.Store.Led().Covers(c.Serves()):
-		return tenant.ErrStandby // the timer has only gone out of sight
+		return tenant.ErrNotLeader // the timer has only gone out of sight
 	}
 	return err
 }

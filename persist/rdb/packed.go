@@ -5,7 +5,7 @@ import (
 	"math"
 	"math/bits"
 
-	"gridis/decimal"
+	"gridis/internal/decimal"
 )
 
 // This file is Redis's forms for many elements in one string.

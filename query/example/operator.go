@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"strconv"
 
-	"gridis/glob"
+	"gridis/internal/glob"
 	"gridis/query/value"
 )
 

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"gridis/glob"
+	"gridis/internal/glob"
 	"gridis/pubsub"
 	"gridis/query/example"
 )

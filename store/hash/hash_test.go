@@ -14,7 +14,7 @@ import (
 type clock struct{ now int64 }
 
 func (c *clock) Now() int64 { return c.now }
-func (*clock) HandOver()    {}
+func (*clock) Detach()      {}
 func (*clock) Pace()        {}
 
 type field struct {

@@ -13,7 +13,7 @@ import (
 type idleHost struct{}
 
 func (idleHost) Now() int64 { return 0 }
-func (idleHost) HandOver()  {}
+func (idleHost) Detach()    {}
 func (idleHost) Pace()      {}
 
 func newList(t testing.TB, listSize int) *List {

@@ -29,8 +29,8 @@ type Host struct{}
 // Now implements store.Host.
 func (Host) Now() int64 { return 0 }
 
-// HandOver implements store.Host.
-func (Host) HandOver() {}
+// Detach implements store.Host.
+func (Host) Detach() {}
 
 // Pace implements store.Host.
 func (Host) Pace() {}

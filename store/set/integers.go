@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"sort"
 
-	"gridis/decimal"
+	"gridis/internal/decimal"
 )
 
 // integers is ascending numbers, each in width bytes of little-endian two's complement.

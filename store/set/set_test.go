@@ -15,7 +15,7 @@ import (
 type idleHost struct{}
 
 func (idleHost) Now() int64 { return 0 }
-func (idleHost) HandOver()  {}
+func (idleHost) Detach()    {}
 func (idleHost) Pace()      {}
 
 func begin(t *testing.T) *store.Tx {

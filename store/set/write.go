@@ -1,7 +1,7 @@
 package set
 
 import (
-	"gridis/decimal"
+	"gridis/internal/decimal"
 	"gridis/store"
 	"gridis/store/dict"
 	"gridis/store/pack"

@@ -14,7 +14,7 @@ import (
 type idleHost struct{}
 
 func (idleHost) Now() int64 { return 0 }
-func (idleHost) HandOver()  {}
+func (idleHost) Detach()    {}
 func (idleHost) Pace()      {}
 
 var usual = store.Packing{StreamChunkEntries: 100, StreamChunkBytes: 4096}

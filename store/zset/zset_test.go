@@ -14,7 +14,7 @@ import (
 type idleHost struct{}
 
 func (idleHost) Now() int64 { return 0 }
-func (idleHost) HandOver()  {}
+func (idleHost) Detach()    {}
 func (idleHost) Pace()      {}
 
 // trial is a sorted set beside the sorted slice that it must agree with.

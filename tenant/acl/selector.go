@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"gridis/glob"
+	"gridis/internal/glob"
 )
 
 // Permission is what may be done to a key. To ask for none is to ask for either.

@@ -10,7 +10,7 @@ import (
 type clock struct{}
 
 func (clock) Now() int64 { return time.Now().UnixMilli() }
-func (clock) HandOver()  {}
+func (clock) Detach()    {}
 func (clock) Pace()      {}
 
 // trim evicts until the cache is within its size, and takes a step towards closing the holes.
@@ -51,4 +51,18 @@ func (c *Cache) Stats() (s Stats) {
 		return nil
 	})
 	return s
+}
+
+// ResetStats starts the counts again. The cache may be nil.
+func (c *Cache) ResetStats() {
+	if c == nil {
+		return
+	}
+	c.misses.Store(0)
+	c.invalidations.Store(0)
+	tx := c.Store.NewTx(clock{})
+	_ = tx.Replay(store.AllShards, func() error {
+		tx.ResetCounts()
+		return nil
+	})
 }

@@ -1,0 +1,105 @@
+package route
+
+import (
+	"gridis/command"
+	"gridis/engine"
+	"gridis/store"
+	"gridis/tenant"
+	"gridis/tenant/near"
+)
+
+// This file answers reads from the near cache, by running their own handlers on its copy of the entry.
+
+// nearState is what a router keeps for that.
+type nearState struct {
+	tx *tenant.Tx
+	// unsettled is the commit of what the caller has last read or written on this member.
+	unsettled *store.Commit
+}
+
+// Prefetch implements engine.Router.
+func (rt *router) Prefetch() {
+	if cache := rt.x.Tenant.Near(); cache != nil {
+		rt.x.Prefetch(cache.Store)
+	} else {
+		rt.x.Prefetch(rt.x.Tenant.Store)
+	}
+}
+
+// cacheFor returns the near cache, if the request is one that it can answer. A client that tracks keys has a cache of its own.
+func (rt *router) cacheFor(r *engine.Request) *near.Cache {
+	x := rt.x
+	cache := x.Tenant.Near()
+	if cache == nil || !readsOneKey(r.Spec) || x.Tracker() != nil || x.Direct {
+		return nil
+	}
+	if keysets := &x.Tenant.Keysets; keysets.RenewsOnRead() && keysets.Renews(r.Args()[0]) {
+		return nil
+	}
+	return cache
+}
+
+// readsOneKey reports whether a command's reply follows from the entry that its first argument names.
+func readsOneKey(s *command.Spec) bool {
+	return s.Is(command.ReadOnly) && !s.Is(command.Random|command.Blocking|command.NoTouch) && s.Scope == command.ScopeKeys &&
+		len(s.Keys) == 1 && s.Keys[0].First == 0 && s.Keys[0].Last == 0 && !s.HasMovableKeys() && s.NameWords() == 1
+}
+
+// wantsFill reports whether the leader should send the entry along with its reply.
+func (rt *router) wantsFill(r *engine.Request) bool {
+	cache := rt.cacheFor(r)
+	return cache != nil && cache.Leased(r.KeyShards, rt.x.LastReading())
+}
+
+// readNear reports whether it has answered the request.
+func (rt *router) readNear(r *engine.Request) bool {
+	x, cache := rt.x, rt.cacheFor(r)
+	if cache == nil || !rt.nearIsCurrent() {
+		return false
+	}
+	if rt.near.tx == nil || rt.near.tx.Store() != cache.Store {
+		rt.near.tx = &tenant.Tx{Tx: x.NewTx(cache.Store)}
+	}
+	tx := rt.near.tx
+	tx.Select(x.DB())
+	if !cache.Enter(tx.Tx, r.Args()[0], r.KeyShards, r.Places, x.LastReading()) {
+		return false
+	}
+	defer tx.Tx.Unlock()
+	x.ExecuteOnCopy(r, tx)
+	return true
+}
+
+// noteShown follows a request that has run on this member.
+func (rt *router) noteShown() {
+	if rt.x.Tenant.Near() != nil {
+		rt.near.unsettled = rt.near.unsettled.Later(rt.x.Awaited())
+	}
+}
+
+// nearIsCurrent reports whether the cache has heard of all the writes that the caller has made, or seen, on this member.
+func (rt *router) nearIsCurrent() bool {
+	if rt.near.unsettled == nil {
+		return true
+	}
+	if settled, _ := rt.near.unsettled.Outcome(); !settled {
+		return false
+	}
+	// They may have waited out a lease that, by the clock as last read, still holds.
+	rt.near.unsettled = nil
+	rt.x.ReadClock()
+	return true
+}
+
+func (rt *router) fillNear(fr *forwardedRequest) {
+	if cache := rt.x.Tenant.Near(); cache != nil && len(fr.output) > 0 {
+		cache.Fill(fr.ticket, fr.words[1], fr.output)
+	}
+}
+
+// copyForNear returns the entry that the session has just read, or nil.
+func (s *remoteSession) copyForNear(key []byte) (entry []byte) {
+	// If the shard cannot be had, the cache just goes without.
+	_ = s.Transact(store.ShardOf(key), func(tx *store.Tx) { entry = near.Copy(tx.Peek(tx.DB(), key)) })
+	return entry
+}

@@ -1,0 +1,166 @@
+package route
+
+import (
+	"slices"
+	"sync"
+
+	"gridis/command"
+	"gridis/engine"
+	"gridis/resp"
+	"gridis/session/outbox"
+	"gridis/store"
+	"gridis/tenant"
+)
+
+// This file is how a remoteSession runs the requests that are forwarded to it.
+
+// maxResponseBytes is where a remoteSession stops running a window. It declines the rest, which are sent again.
+const maxResponseBytes = 1 << 20
+
+var workspaces = sync.Pool{New: func() any { return engine.NewWorkspace() }}
+
+// serveForwarded answers a msgRequests with a msgResponses.
+func (s *remoteSession) serveForwarded(message []byte) {
+	header, requests := readRequests(message)
+	responses := make([]response, len(requests))
+	var done effects
+	switch {
+	case s.unapplied != nil:
+	case header.awaitDelivery:
+		s.service.undelivered.await(s.Tenant)
+	case s.outbox.HoldPushes():
+		defer s.releasePushes() // after the responses, so that no invalidation overtakes the value that it concerns
+		done = s.runAll(requests, responses)
+	}
+	message = done.encode()
+	for i := range responses {
+		message = responses[i].append(message)
+	}
+	s.stream.Send(message)
+}
+
+// runAll runs requests until one is declined or the replies are large, and waits for their commits.
+func (s *remoteSession) runAll(requests []request, responses []response) effects {
+	s.service.serving.Add(1)
+	defer s.service.serving.Add(-1)
+	defer s.Select(s.DB()) // only the caller's state may change it for good
+	if s.origin != nil {
+		s.UseTracker(s.origin.lendTracker())
+		defer s.UseTracker(nil, nil)
+	}
+	w := workspaces.Get().(*engine.Workspace)
+	s.Begin(w, 0)
+	commits := s.runEach(requests, responses)
+	s.ReadClock()
+	s.End()
+	w.ClearBatch()
+	w.ClearReply(outbox.MaxReusedBytes)
+	workspaces.Put(w)
+
+	for i, commit := range commits {
+		if err := commit.Wait(); err != nil {
+			responses[i] = response{outcome: uncertain, reply: errorReply(err)}
+		}
+	}
+	done := effects{db: s.DB(), closing: s.Closing, denials: s.denials, undelivered: s.service.undelivered.has(s.Tenant)}
+	s.denials = nil
+	return done
+}
+
+// runEach returns the commit that each response must wait for.
+func (s *remoteSession) runEach(requests []request, responses []response) (commits []*store.Commit) {
+	w, replies := s.Workspace(), []byte(nil)
+	commits = make([]*store.Commit, 0, len(requests))
+	for batch := range slices.Chunk(requests, engine.BatchSize) {
+		w.ClearBatch()
+		for i := range batch {
+			s.Prepare(batch[i].words)
+		}
+		s.Prefetch(s.Tenant.Store)
+		for i := range batch {
+			if len(replies) > maxResponseBytes || s.outbox.Status().Aborted {
+				return commits
+			}
+			output, err := s.run(&batch[i], &w.Batch[i])
+			if err != nil && err != tenant.ErrNotLeader {
+				s.Refuse(w.Batch[i].Spec, err)
+			}
+			commit := s.Finish()
+			s.Multi = nil
+			if err == tenant.ErrNotLeader {
+				return commits
+			}
+			start := len(replies)
+			replies = append(replies, w.Reply.Bytes()...)
+			w.Reply.Truncate(0)
+			responses[len(commits)] = response{outcome: answered, reply: replies[start:], output: output}
+			commits = append(commits, commit)
+		}
+	}
+	return commits
+}
+
+// run returns a part's result, or the entry that the caller's near cache wants.
+func (s *remoteSession) run(forwarded *request, r *engine.Request) (output []byte, err error) {
+	if r.Err != nil {
+		return nil, r.Err
+	}
+	if r.Spec.Is(command.RunsQueue) {
+		if err := s.queue(forwarded.queue); err != nil {
+			return nil, err
+		}
+	}
+	s.SetCachingException(forwarded.caching)
+	r.Admitted = s.loopback
+	if err := s.Admit(r); err != nil {
+		return nil, err
+	}
+	if forwarded.part != "" {
+		return s.runPart(forwarded, r)
+	}
+	if err := s.router.serve(r, forwarded.destination); err != nil || !forwarded.fill {
+		return nil, err
+	}
+	return s.copyForNear(r.Args()[0]), nil
+}
+
+// queue makes the session's MULTI that of its caller.
+func (s *remoteSession) queue(commands [][][]byte) error {
+	s.Multi = new(command.Multi)
+	for _, words := range commands {
+		r, err := s.Engine.Table.Resolve(words)
+		if err != nil {
+			return err
+		}
+		s.Multi.Add(r)
+	}
+	return nil
+}
+
+func (s *remoteSession) runPart(forwarded *request, r *engine.Request) (output []byte, err error) {
+	part, shards := command.FindPart(forwarded.part), forwarded.shards
+	if !s.Tenant.Store.Led().Covers(shards) {
+		return nil, tenant.ErrNotLeader
+	}
+	// The only requests that a part makes are a processor's, which keep to its entry's slot by themselves.
+	site := engine.Site{Serves: shards, Slot: engine.AnySlot, Partial: true}
+	run := func() error {
+		return s.ExecutePart(r, site, func(c *command.Call) (err error) {
+			output, err = part.Run(c, forwarded.input, shards)
+			return err
+		})
+	}
+	if part.Writes {
+		err = s.router.holding(shards, run)
+	} else {
+		err = run()
+	}
+	s.Workspace().Reply.Truncate(0)
+	return output, err
+}
+
+func errorReply(err error) []byte {
+	var w resp.Writer
+	w.Error(string(command.ReplyFor(err)))
+	return w.Bytes()
+}

@@ -1,0 +1,186 @@
+package route
+
+import (
+	"gridis/engine"
+	"gridis/pubsub"
+	"gridis/resp"
+	"gridis/scripting"
+	"gridis/store"
+	"gridis/store/codec"
+	"gridis/tenant/acl"
+)
+
+// This file is all that a forwarder and a remoteSession say to each other. A message is its kind, in one
+// byte, and then the fields of package codec. Any change here needs a new peer.Version.
+
+// What a forwarder sends.
+const (
+	msgState     = iota // a sessionState
+	msgSubscribe        // a topic, and whether it is added or removed
+	msgUnwatch
+	msgRequests // a batchHeader, and some requests
+	msgUnblock  // the error that ends the blocked command
+	msgDelivered
+)
+
+// What a remoteSession sends.
+const (
+	msgResponses = iota + 16 // the effects of a msgRequests, and a response to each request
+	msgBlocked               // the words with which the blocked request would have to start again, if they are not its own
+	msgPushes                // in RESP3
+	msgClosed                // this member has closed the caller's connection
+)
+
+// sessionState is all of a caller that its requests depend on.
+type sessionState struct {
+	forwarder uint64
+	tenant    uint64
+	user      string
+	db        int
+	protocol  resp.Protocol
+	address   string
+	name      string
+	noTouch   bool
+	monitors  bool
+	timer     *scripting.Timer
+	tracking  *engine.Tracking
+}
+
+func (s *sessionState) encode() []byte {
+	r := append(make(codec.Record, 0, 96), msgState).Int(int64(s.forwarder)).Int(int64(s.tenant)).Text(s.user)
+	r = r.Int(int64(s.db)).Int(int64(s.protocol)).Text(s.address).Text(s.name).Bool(s.noTouch).Bool(s.monitors)
+	r = r.Bool(s.timer != nil)
+	if t := s.timer; t != nil {
+		r = r.Text(t.Name).Int(t.Run).Int(t.Due)
+	}
+	r = r.Bool(s.tracking != nil)
+	if t := s.tracking; t != nil {
+		r = r.Bool(t.Broadcast).Bool(t.OptIn).Bool(t.OptOut).Bool(t.NoLoop).Int(int64(len(t.Prefixes)))
+		for _, prefix := range t.Prefixes {
+			r = r.Text(prefix)
+		}
+	}
+	return r
+}
+
+func readState(message []byte) *sessionState {
+	r := codec.Read(message)
+	s := &sessionState{
+		forwarder: uint64(r.Int()), tenant: uint64(r.Int()), user: r.Text(),
+		db: int(r.Int()), protocol: resp.Protocol(r.Int()), address: r.Text(), name: r.Text(), noTouch: r.Bool(), monitors: r.Bool(),
+	}
+	if r.Bool() {
+		s.timer = &scripting.Timer{Name: r.Text(), Run: r.Int(), Due: r.Int()}
+	}
+	if r.Bool() {
+		s.tracking = &engine.Tracking{Broadcast: r.Bool(), OptIn: r.Bool(), OptOut: r.Bool(), NoLoop: r.Bool()}
+		for range r.Int() {
+			s.tracking.Prefixes = append(s.tracking.Prefixes, r.Text())
+		}
+	}
+	return s
+}
+
+func (t topic) encode(added bool) []byte {
+	return codec.Record{msgSubscribe}.Int(int64(t.kind)).Text(t.name).Bool(added)
+}
+
+func readTopic(message []byte) (t topic, added bool) {
+	r := codec.Read(message)
+	return topic{pubsub.Kind(r.Int()), r.Text()}, r.Bool()
+}
+
+// batchHeader begins a msgRequests.
+type batchHeader struct {
+	// awaitDelivery asks for nothing to be run, and for a response once the tenant's pushes so far have arrived.
+	awaitDelivery bool
+}
+
+func (h batchHeader) encode() codec.Record { return codec.Record{msgRequests}.Bool(h.awaitDelivery) }
+
+// A request is a command for a remoteSession to run.
+type request struct {
+	destination
+	words   [][]byte
+	queue   [][][]byte // of an EXEC
+	caching bool       // it is an exception by CLIENT CACHING
+	fill    bool       // the caller's near cache wants the entry
+	part    string     // if not "", this command.Part runs in place of the handler
+	input   []byte     // the part's
+}
+
+func (q *request) append(r codec.Record) codec.Record {
+	r = r.Int(int64(q.manner)).Int(int64(q.shards)).Int(int64(q.slot)).List(q.words).Int(int64(len(q.queue)))
+	for _, words := range q.queue {
+		r = r.List(words)
+	}
+	return r.Bool(q.caching).Bool(q.fill).Text(q.part).Bytes(q.input)
+}
+
+func readRequests(message []byte) (header batchHeader, requests []request) {
+	r := codec.Read(message)
+	header.awaitDelivery = r.Bool()
+	for len(r.Rest()) > 0 {
+		q := request{destination: destination{manner(r.Int()), store.Shards(r.Int()), int(r.Int())}, words: r.List()}
+		for range r.Int() {
+			q.queue = append(q.queue, r.List())
+		}
+		q.caching, q.fill, q.part, q.input = r.Bool(), r.Bool(), r.Text(), r.Bytes()
+		requests = append(requests, q)
+	}
+	return header, requests
+}
+
+// effects is what some requests have done to their caller, beside their replies.
+type effects struct {
+	db          int  // as an EXEC has left it
+	closing     bool // its connection is to be closed
+	undelivered bool // the member has pushes on their way to the tenant's listeners
+	denials     []acl.Denial
+}
+
+func (e *effects) encode() codec.Record {
+	r := codec.Record{msgResponses}.Int(int64(e.db)).Bool(e.closing).Bool(e.undelivered).Int(int64(len(e.denials)))
+	for _, d := range e.denials {
+		r = r.Int(int64(d.Reason)).Text(d.Context).Text(d.Object).Text(d.User)
+	}
+	return r
+}
+
+func readEffects(message []byte) (e effects, responses codec.Reader) {
+	r := codec.Read(message)
+	e.db, e.closing, e.undelivered = int(r.Int()), r.Bool(), r.Bool()
+	for range r.Int() {
+		e.denials = append(e.denials, acl.Denial{Reason: acl.Reason(r.Int()), Context: r.Text(), Object: r.Text(), User: r.Text()})
+	}
+	return e, r
+}
+
+// A response is what became of a request.
+type response struct {
+	outcome outcome
+	reply   []byte // in the caller's protocol
+	output  []byte // a part's result, or the entry for the near cache
+}
+
+type outcome uint8
+
+const (
+	notRun outcome = iota
+	answered
+	uncertain
+	abandoned // the caller went while it was blocked. This one is never sent
+)
+
+func (p *response) append(r codec.Record) codec.Record {
+	return r.Int(int64(p.outcome)).Bytes(p.reply).Bytes(p.output)
+}
+
+func readResponse(r *codec.Reader) response { return response{outcome(r.Int()), r.Bytes(), r.Bytes()} }
+
+func encodeBlocked(pinned [][]byte) []byte { return codec.Record{msgBlocked}.List(pinned) }
+
+func readPinned(message []byte) [][]byte {
+	r := codec.Read(message)
+	return r.List()
+}

@@ -1,0 +1,112 @@
+package command
+
+import (
+	"sync/atomic"
+
+	"gridis/pubsub"
+	"gridis/pubsub/tracking"
+	"gridis/resp"
+	"gridis/scripting"
+	"gridis/store"
+	"gridis/tenant"
+	"gridis/tenant/acl"
+)
+
+// Caller is who makes requests: a connection, a timer, or a client of another member. Its database is
+// that of its transaction. Only its own commands may use its fields; its methods are for any goroutine, unless they say otherwise.
+type Caller struct {
+	Tenant   *tenant.Tenant
+	Protocol resp.Protocol
+	// Address and Name are what MONITOR and SLOWLOG show.
+	Address, Name string
+	LoggedIn      bool
+	NoTouch       bool
+	// Direct is set for a client of Redis Cluster.
+	Direct bool
+	// Closing ends the connection after the running command's reply. No later command runs.
+	Closing bool
+
+	Conn    Conn             // nil for a timer
+	Timer   *scripting.Timer // nil for anyone else
+	Multi   *Multi           // nil outside MULTI
+	Watcher tenant.Watcher
+
+	user atomic.Pointer[acl.User]
+}
+
+// Conn is a caller's connection, to this member or to another that forwards for it.
+type Conn interface {
+	tenant.Conn
+	pubsub.Subscriber
+	tracking.Listener
+	// HoldPushes keeps pushes behind the next reply.
+	HoldPushes()
+}
+
+// SetUser says whose rights the caller has.
+func (c *Caller) SetUser(user *acl.User) { c.user.Store(user) }
+
+// ACLUser is what SetUser was given.
+func (c *Caller) ACLUser() *acl.User { return c.user.Load() }
+
+// User is the name of that user, within its tenant.
+func (c *Caller) User() string { return c.ACLUser().Name }
+
+// Rights is what that user may do now.
+func (c *Caller) Rights() *acl.Rights { return c.ACLUser().Rights() }
+
+// Mode is the kind of Redis that the caller is told it talks to. It is for the caller's goroutine.
+func (c *Caller) Mode() string {
+	if c.Direct {
+		return "cluster"
+	}
+	return "standalone"
+}
+
+// ACLContext is where ACL LOG says that the caller's own command was denied. It is for the caller's goroutine.
+func (c *Caller) ACLContext() string {
+	if c.Multi != nil {
+		return "multi"
+	}
+	return "toplevel"
+}
+
+// FlagsOf is a command's flags, and for EXEC those of the queued commands too. It is for the caller's goroutine.
+func (c *Caller) FlagsOf(s *Spec) Flags {
+	if s.Is(RunsQueue) && c.Multi != nil {
+		return s.Flags | c.Multi.flags
+	}
+	return s.Flags
+}
+
+// Multi is the commands queued since MULTI.
+type Multi struct {
+	Queue []Request
+	Bytes int
+	// Refused is set once a command could not be queued.
+	Refused bool
+
+	flags Flags
+}
+
+// Add queues a request, whose words it keeps.
+func (m *Multi) Add(r Request) {
+	if !m.Refused {
+		m.Queue, m.flags = append(m.Queue, r), m.flags|r.Spec.Flags
+	}
+}
+
+// Refuse spoils the transaction.
+func (m *Multi) Refuse() { m.Refused, m.Queue, m.flags = true, nil, 0 }
+
+// Shards is what EXEC must lock. A script may make the transaction start again, unless
+// that holds every shard, so it does if anything else in it could not be undone.
+func (m *Multi) Shards() (shards store.Shards) {
+	if m.flags&Widens != 0 && m.flags&Irreversible != 0 {
+		return store.AllShards
+	}
+	for _, r := range m.Queue {
+		shards |= r.Shards()
+	}
+	return shards
+}

@@ -1,0 +1,31 @@
+package command
+
+import "gridis/store"
+
+// Request is a command with its words.
+type Request struct {
+	Spec  *Spec
+	Words [][]byte // the name included
+}
+
+// Args is the words after the name.
+func (r Request) Args() [][]byte { return r.Words[r.Spec.nameWords:] }
+
+// KeyShards is the shards of the keys that the request names.
+func (r Request) KeyShards() (shards store.Shards) {
+	for key := range r.Spec.KeysIn(r.Args()) {
+		shards |= store.ShardOf(key)
+	}
+	return shards
+}
+
+// Shards is what a transaction must hold before it runs the request nested.
+func (r Request) Shards() store.Shards {
+	if r.Spec.Scope > ScopeWidening {
+		return store.AllShards
+	}
+	return r.KeyShards()
+}
+
+// ErrArity is for a count of arguments that is wrong in a way that the arity cannot say.
+func (r Request) ErrArity() error { return r.Spec.errArity() }

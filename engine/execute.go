@@ -1,0 +1,109 @@
+package engine
+
+import (
+	"gridis/command"
+	"gridis/store"
+	"gridis/tenant"
+)
+
+// Submit answers a request, wherever it has to run.
+func (x *Executor) Submit(r *Request) {
+	if err := x.Router.Route(r); err != nil {
+		x.Refuse(r.Spec, err)
+	}
+}
+
+// Execute runs a request on this member: it admits, locks, calls the handler and commits.
+// It returns an error only if it has not replied. After tenant.ErrNotLeader the request has not run.
+func (x *Executor) Execute(r *Request, site Site) error {
+	if err := x.Admit(r); err != nil {
+		return err
+	}
+	x.settleAt(site)
+	if err := x.CheckCapacity(r.Spec); err != nil {
+		return err
+	}
+	err := x.transact(site.locksOf(r), r.Spec.Is(command.Widens), func() error {
+		if err := x.top.invoke(r.Request, &x.work.Reply, r.Places); x.top.startsOver(err) {
+			return err
+		}
+		return nil // any other error is the reply
+	})
+	if err == tenant.ErrNotLeader {
+		x.awaited = nil
+	}
+	return err
+}
+
+// ExecutePart is Execute for this member's part of a command whose handler runs on another. The part takes its own locks.
+func (x *Executor) ExecutePart(r *Request, site Site, part func(*command.Call) error) error {
+	if err := x.Admit(r); err != nil {
+		return err
+	}
+	x.settleAt(site)
+	return x.transact(0, false, func() error {
+		x.top.load(r.Request, &x.work.Reply, nil)
+		x.top.timed, x.top.waited = true, false // the member that runs the handler counts the command
+		defer func() { x.running = nil }()
+		return part(&x.top.Call)
+	})
+}
+
+// ExecuteOnCopy runs a read that has been admitted on a copy of its entry, which is in a transaction of another store.
+func (x *Executor) ExecuteOnCopy(r *Request, copied *tenant.Tx) {
+	own := x.tx
+	x.tx = copied
+	defer func() { x.tx = own }()
+	_ = x.top.invoke(r.Request, &x.work.Reply, r.Places) // the error is in the reply
+}
+
+func (x *Executor) settleAt(site Site) { x.site, x.tx.RequireLeader = site, site.Serves }
+
+// transact runs work as one transaction: lock, run, commit, unlock. With mayWiden it may have to run work more than once.
+func (x *Executor) transact(shards store.Shards, mayWiden bool, work func() error) error {
+	if mayWiden {
+		return x.transactWidening(shards, work)
+	}
+	if err := x.tx.Lock(shards); err != nil {
+		return err
+	}
+	// A timer's command is stored, so a panic that could not be undone would end the process at every run.
+	err := x.guard(x.Timer != nil && shards != 0, work)
+	x.commit()
+	x.tx.Unlock()
+	return err
+}
+
+// Transact runs a router's own work on some shards, as a transaction that the reply waits for.
+func (x *Executor) Transact(shards store.Shards, work func(*store.Tx)) error {
+	return x.transact(shards, false, func() error {
+		work(x.tx.Tx)
+		return nil
+	})
+}
+
+// NewTx returns a transaction of another store, which waits and paces itself as the caller's own do.
+func (x *Executor) NewTx(s *store.Store) *store.Tx { return s.NewTx(txHost{x}) }
+
+// Changes counts what the caller's transactions have changed so far.
+func (x *Executor) Changes() uint64 { return x.tx.Mark() }
+
+// commit ends the transaction, and makes the reply being written wait for it.
+func (x *Executor) commit() { x.awaited = x.awaited.Later(x.tx.Commit()) }
+
+// Awaited is the commit that must succeed before the reply being written may leave.
+func (x *Executor) Awaited() *store.Commit { return x.awaited }
+
+// Finish ends a request, and returns the commit that must succeed before its reply may leave.
+func (x *Executor) Finish() *store.Commit {
+	x.pinned = nil
+	if x.caching > 0 && x.Multi == nil {
+		x.caching--
+	}
+	awaited := x.awaited
+	x.awaited = nil
+	return awaited
+}
+
+// Pinned is the words with which the request under way, if it has blocked, must start again elsewhere. It is nil if they are its own.
+func (x *Executor) Pinned() [][]byte { return x.pinned }

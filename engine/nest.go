@@ -1,0 +1,116 @@
+package engine
+
+import (
+	"gridis/command"
+	"gridis/resp"
+	"gridis/store"
+	"gridis/tenant"
+)
+
+// This file is the transactions that a handler asks for: its own, and the commands that it runs within one.
+
+const errOutOfReach resp.Error = "ERR this command needs keys beyond those that its caller has locked"
+
+// Nested implements command.Executor.
+func (f *frame) Nested() bool { return f.parent != nil }
+
+// Locked implements command.Executor.
+func (f *frame) Locked(shards store.Shards, work func() error) error {
+	x := f.x
+	if f.Nested() {
+		if !x.tx.Locked().Covers(shards) {
+			return errOutOfReach
+		}
+		return work()
+	}
+	if f.Spec.Is(command.DenyOOM) && f.Tenant.MaxMemory() != 0 {
+		if err := x.tx.MakeRoom(); err != nil {
+			return err
+		}
+	}
+	return x.transact(shards, x.FlagsOf(f.Spec)&command.Widens != 0, func() error {
+		err := work()
+		if x.tracker != nil {
+			f.rememberKeys() // before another client can change them
+		}
+		return err
+	})
+}
+
+// Run implements command.Executor.
+func (f *frame) Run(r command.Request, reply *resp.Writer) error {
+	x, child := f.x, f.nested()
+	if x.attempt.lacks != 0 {
+		return errStartOver
+	}
+	var shards store.Shards
+	child.places, shards = x.place(child.places[:0], r)
+	err := f.admitNested(r, shards)
+	switch {
+	case err == errStartOver:
+		return err
+	case err != nil:
+		x.replyError(r.Spec, err, reply, rejected)
+		return err
+	}
+	err = child.invoke(r, reply, child.places)
+	clear(child.places) // they point into the request
+	f.enter(nil)
+	f.Tx.Heed() // the command may have turned on tracking or notifications
+	return err
+}
+
+// admitNested checks a request that is to run in this frame's transaction, and sees that its shards are locked.
+func (f *frame) admitNested(r command.Request, keyShards store.Shards) error {
+	x := f.x
+	if err := x.Permits(r); err != nil {
+		return err
+	}
+	if err := x.endure(r.Spec, x.Engine.Trouble()); err != nil {
+		return err
+	}
+	if err := x.site.reaches(r); err != nil {
+		return err
+	}
+	if r.Spec.Scope > command.ScopeWidening || x.attempt.open && r.Spec.Is(command.Irreversible) {
+		keyShards = store.AllShards
+	}
+	f.strayed = f.strayed || !x.attempt.declared.Covers(keyShards)
+	return x.widen(keyShards)
+}
+
+// Precheck implements command.Executor.
+func (f *frame) Precheck(r command.Request) error {
+	if r.Spec.Precheck == nil || !f.Coordinates() {
+		return nil
+	}
+	own, args := f.Request, f.Args
+	defer func() { f.Request, f.Args = own, args }()
+	f.Request, f.Args = r, r.Args()
+	return r.Spec.Precheck(&f.Call)
+}
+
+// Reject implements command.Executor.
+func (f *frame) Reject(s *command.Spec, err error) { f.x.replyError(s, err, f.Reply, rejected) }
+
+// Visit implements command.Executor.
+func (f *frame) Visit(t *tenant.Tenant, work func(*store.Tx) error) error {
+	tx := t.NewTx(txHost{f.x})
+	tx.RequireLeader = 0
+	if err := tx.Lock(store.AllShards); err != nil {
+		return err
+	}
+	defer tx.Unlock()
+	err := work(tx.Tx)
+	f.Shows(tx.Commit())
+	return err
+}
+
+// Shows implements command.Executor.
+func (f *frame) Shows(commit *store.Commit) { f.x.awaited = f.x.awaited.Later(commit) }
+
+// EndMulti implements command.Executor.
+func (f *frame) EndMulti() { f.x.EndMulti() }
+
+// Unwatch implements command.Executor.
+func (f *frame) Unwatch() { f.x.Unwatch() }

@@ -1,0 +1,79 @@
+package engine
+
+import (
+	"fmt"
+	"time"
+
+	"gridis/command"
+	"gridis/resp"
+	"gridis/tenant"
+)
+
+// This file shows commands to MONITOR, SLOWLOG and LATENCY.
+
+// Monitor starts or stops showing the caller every command of its tenant.
+func (x *Executor) Monitor(on bool) {
+	if on != x.monitors {
+		x.monitors = on
+		x.Tenant.Monitors.Set(x.Conn, on)
+	}
+}
+
+// Monitors reports whether Monitor is on.
+func (x *Executor) Monitors() bool { return x.monitors }
+
+// shownWord hides the secrets among a request's words.
+func shownWord(r command.Request, i int) []byte {
+	s := r.Spec
+	if arg := i - s.NameWords(); arg >= 0 && s.Is(command.Secret) && (s.Public == nil || !s.Public(r.Args(), arg)) {
+		return []byte("(redacted)")
+	}
+	return r.Words[i]
+}
+
+func (f *frame) showMonitors() {
+	if f.Spec.Is(command.Admin | command.SkipMonitor) {
+		return
+	}
+	source := f.x.Address
+	if f.Nested() && f.parent.Spec.Is(command.RunsScript|command.Invokes) {
+		source = "lua"
+	}
+	micros := time.Now().UnixMicro()
+	line := fmt.Appendf(nil, "+%d.%06d [%d %s]", micros/1e6, micros%1e6, f.Tx.DB(), source)
+	for i := range f.Words {
+		line = resp.AppendQuoted(append(line, ' '), shownWord(f.Request, i))
+	}
+	f.Tenant.Monitors.Show(append(line, "\r\n"...))
+}
+
+func (f *frame) noteDuration(took time.Duration) {
+	t, options := f.Tenant, f.Tenant.Options()
+	if 0 <= options.SlowAfter && options.SlowAfter <= took && !f.Spec.Is(command.SkipSlowlog) {
+		t.Slowlog.Add(tenant.SlowCommand{
+			At: time.Now(), Took: took, Words: abridged(f.Request), Address: f.x.Address, Name: f.x.Name,
+		}, options.SlowlogLength)
+	}
+	if 0 < options.SpikeAfter && options.SpikeAfter <= took {
+		event := "command"
+		if f.Spec.Is(command.Fast) {
+			event = "fast-command"
+		}
+		t.Latency.Add(event, tenant.Spike{UnixSeconds: time.Now().Unix(), Took: took})
+	}
+}
+
+func abridged(r command.Request) (words []string) {
+	const maxWords, maxBytes = 32, 128
+	for i := range r.Words {
+		switch word := shownWord(r, i); {
+		case i == maxWords-1 && len(r.Words) > maxWords:
+			return append(words, fmt.Sprintf("... (%d more arguments)", len(r.Words)-i))
+		case len(word) > maxBytes:
+			words = append(words, fmt.Sprintf("%s... (%d more bytes)", word[:maxBytes], len(word)-maxBytes))
+		default:
+			words = append(words, string(word))
+		}
+	}
+	return words
+}

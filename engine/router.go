@@ -1,0 +1,96 @@
+package engine
+
+import (
+	"gridis/command"
+	"gridis/pubsub"
+	"gridis/resp"
+	"gridis/store"
+)
+
+// Router decides where one caller's requests run. A single node has the trivial one, and a cluster that of package route.
+type Router interface {
+	// Route has a request run, and its reply written. It returns an error only if there is no reply.
+	Route(*Request) error
+	// Queue checks a request that MULTI is about to queue.
+	Queue(*Request) error
+	// Locate says where a request would run, and whether that is in one transaction at the leader of its first key.
+	Locate(command.Request) (site Site, atomic bool, err error)
+	// Scatter has a task done by the leaders of some shards, for a handler at a Site that Coordinates.
+	Scatter(r command.Request, task command.Task, shards store.Shards) ([][]byte, error)
+	// HoldTimer keeps a timer's shard from being handed to another member until release.
+	HoldTimer(home store.Shards) (release func(), err error)
+
+	// Window is how many requests are worth preparing at once, or 0 if prefetching alone decides that.
+	Window() int
+	// Prefetch starts loading what the batch will read.
+	Prefetch()
+	// Ahead counts the later requests of the batch that have run already, along with an earlier one.
+	Ahead() int
+
+	// Subscribed hears of each subscription that the caller adds or removes.
+	Subscribed(kind pubsub.Kind, name string, added bool)
+	// Unwatch follows the end of the caller's WATCH.
+	Unwatch()
+	// Reset follows the caller's leaving its tenant.
+	Reset()
+}
+
+// Site is what a router tells the engine about the place where a request runs.
+type Site struct {
+	// Serves is the shards that the request may show and change. This member must lead them.
+	Serves store.Shards
+	// Slot is the one that has all the keys that nested commands may name, or AnySlot, or NoSlot.
+	Slot int
+	// Coordinates says that the data is elsewhere, and that the handler reaches it only through Router.Scatter.
+	Coordinates bool
+	// Partial says that this is one leader's share of a request, so a command on the whole tenant locks only Serves.
+	Partial bool
+}
+
+// The values of Site.Slot that are no slot.
+const (
+	AnySlot = -1 - iota
+	NoSlot
+)
+
+// Everywhere is the site of a request that has all of its tenant's data at hand.
+var Everywhere = Site{Serves: store.AllShards, Slot: AnySlot}
+
+// locksOf is the shards that are locked before the request's handler is called.
+func (s Site) locksOf(r *Request) store.Shards {
+	switch {
+	case r.Spec.Scope <= command.ScopeWidening:
+		return r.KeyShards
+	case r.Spec.Scope != command.ScopeTenant:
+		return 0
+	case s.Partial:
+		return s.Serves
+	}
+	return store.AllShards
+}
+
+const errOtherSlot resp.Error = "CROSSSLOT in a spread tenant, a script or transaction reaches only the slot of the keys that it declares: " +
+	"give the keys one hash tag, or use a tenant with PLACEMENT WHOLE"
+
+// reaches checks a nested request.
+func (s Site) reaches(r command.Request) error {
+	if s.Slot == AnySlot {
+		return nil
+	}
+	if slot, single := SlotOf(r, s.Slot); !single || slot != s.Slot || r.Spec.SpansSlots() {
+		return errOtherSlot
+	}
+	return nil
+}
+
+// SlotOf narrows a slot, or NoSlot, to that of the request's keys. It reports false if no one slot has them all.
+func SlotOf(r command.Request, slot int) (_ int, single bool) {
+	for key := range r.Spec.KeysIn(r.Args()) {
+		if own := store.Slot(key); slot == NoSlot {
+			slot = own
+		} else if slot != own {
+			return slot, false
+		}
+	}
+	return slot, true
+}

@@ -1,0 +1,94 @@
+package engine
+
+import (
+	"fmt"
+
+	"gridis/command"
+	"gridis/resp"
+	"gridis/scripting"
+	"gridis/store"
+	"gridis/tenant"
+)
+
+// Script implements command.Executor.
+func (f *frame) Script(keys, args [][]byte) scripting.Call {
+	f.strayed = false
+	return scripting.Call{
+		Host: scriptHost{f}, Tx: f.Tx, Reply: f.Reply,
+		Keys: keys, Args: args, ReadOnly: f.Spec.Is(command.ReadOnly), Full: f.full(), Timer: f.x.Timer,
+		Limits: f.Instance.ScriptLimits(f.Tenant), SpentMillis: f.x.attempt.spentMillis,
+	}
+}
+
+// full reports whether the tenant was over its limit, with nothing to evict, as the caller's script began.
+func (f *frame) full() bool { return f.x.full && f.Tenant.MaxMemory() != 0 }
+
+// scriptHost implements scripting.Host.
+type scriptHost struct{ f *frame }
+
+func (h scriptHost) Now() int64          { return txHost{h.f.x}.Now() }
+func (h scriptHost) Detach()             { h.f.x.Detach() }
+func (h scriptHost) Pace()               { h.f.x.Pace() }
+func (h scriptHost) Words() [][]byte     { return h.f.Words }
+func (h scriptHost) Killed() bool        { return h.f.x.host.Killed() }
+func (h scriptHost) Irreversibly() error { return h.f.x.Irreversibly() }
+func (h scriptHost) Strayed() bool       { return h.f.strayed }
+
+func (h scriptHost) LockAll() error {
+	if !h.f.x.attempt.open {
+		return nil
+	}
+	return h.f.x.widen(store.AllShards)
+}
+
+func (h scriptHost) Permits(words [][]byte) (known, permitted bool) {
+	r, err := h.f.Table.Resolve(words)
+	if err != nil {
+		return r.Spec != nil, false
+	}
+	_, denied := command.Deny(h.f.x.ACLUser(), r)
+	return true, !denied && (h.f.Tenant.IsDefault() || !r.Spec.Is(command.Operator))
+}
+
+func (h scriptHost) Run(words [][]byte, rules *scripting.Rules, reply *resp.Writer) (wrote bool, stop error) {
+	f := h.f
+	r, err := f.Table.Resolve(words)
+	switch {
+	case r.Spec == nil:
+		err = resp.Error("ERR Unknown Redis command called from script")
+	case err != nil:
+		err = resp.Error("ERR Wrong number of args calling Redis command from script")
+	case r.Spec.Is(command.NoScript):
+		err = resp.Error("ERR This Redis command is not allowed from script")
+	case rules.ReadOnly && r.Spec.Is(command.Write|command.MayReplicate):
+		err = resp.Error("ERR Write commands are not allowed from read-only scripts.")
+	case r.Spec.Is(command.DenyOOM) && f.full() && (rules.NoGrowth || f.Tenant.FarOverMemory()):
+		err = tenant.ErrOutOfMemory
+	case rules.Confined:
+		err = confinedTo(rules.HashTag, r)
+	}
+	if err != nil {
+		f.x.replyError(r.Spec, err, reply, rejected)
+		return false, nil
+	}
+	switch err := f.Run(r, reply); { // any other error is in the reply
+	case err == errStartOver:
+		return false, err
+	case err == nil && r.Spec.Is(command.Write):
+		rules.NoGrowth = false
+	}
+	return r.Spec.Is(command.Write), nil
+}
+
+// confinedTo goes by the hash tag, not by the locks, so that a processor reaches the same keys wherever it runs.
+func confinedTo(tag []byte, r command.Request) error {
+	if r.Spec.Scope != command.ScopeKeys || r.Spec.Is(command.Selects) {
+		return fmt.Errorf("a processor cannot run '%s', which may reach keys without its entry's hash tag", r.Spec.ID())
+	}
+	for key := range r.Spec.KeysIn(r.Args()) {
+		if string(store.HashTag(key)) != string(tag) {
+			return fmt.Errorf("a processor reaches only keys with its entry's hash tag {%.128s}, and '%.128s' is not one", tag, key)
+		}
+	}
+	return nil
+}

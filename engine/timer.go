@@ -1,0 +1,176 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"gridis/command"
+	"gridis/resp"
+	"gridis/scheduler"
+	"gridis/scripting"
+	"gridis/store"
+	"gridis/tenant"
+	"gridis/tenant/acl"
+)
+
+// A timerRunner is the caller of timers' commands. It implements scheduler.Runner, and is its Executor's Host.
+//
+// An atomic command runs nested in the scheduler's transaction, so that it commits together with the record
+// of the run. Any other is submitted as a client's is.
+type timerRunner struct {
+	x       *Executor
+	release func() bool
+	request *Request
+	site    Site
+	atomic  bool
+	commit  *store.Commit
+}
+
+// timerSpec is the command of the frame in which an atomic command is nested.
+var timerSpec = &command.Spec{Event: "timer"}
+
+var errPaused = errors.New("the tenant's writes are paused")
+
+func (e *Engine) timerRunners(t *tenant.Tenant) scheduler.NewRunner {
+	return func(ctx context.Context) scheduler.Runner {
+		r := new(timerRunner)
+		r.x = e.NewExecutor(r, nil)
+		r.x.Address, r.x.Protocol = "timer", resp.RESP3
+		r.x.Enter(t, t.DefaultUser())
+		r.x.Begin(NewWorkspace(), 0)
+		r.release = context.AfterFunc(ctx, r.x.Hangup)
+		return r
+	}
+}
+
+// begin fails while the tenant is paused or busy, which the scheduler sits out by itself.
+func (r *timerRunner) begin() error {
+	r.x.work.meter.start(0)
+	if r.x.Tenant.Pause.Active() {
+		return errPaused
+	}
+	return r.x.Tenant.Busy.Err()
+}
+
+// Prepare keeps a refusal for Run to report, unless it is one that passes by itself.
+func (r *timerRunner) Prepare(action *scheduler.Action) (shards store.Shards, atomic bool, err error) {
+	if err := r.begin(); err != nil {
+		return 0, false, err
+	}
+	r.x.work.ClearBatch()
+	request := r.x.Prepare(action.Words)
+	r.request, r.x.work.Next = request, 1
+	if request.Err == nil {
+		request.Err = r.admit(action)
+	}
+	switch {
+	case request.Err == nil && !r.atomic:
+		return 0, false, nil
+	case request.Err == nil && request.Spec.Is(command.Widens):
+		return store.AllShards, true, nil // the scheduler's transaction cannot start again
+	case request.Err == nil:
+		return request.Shards(), true, nil
+	case request.Err == command.ErrNoReply || command.ReplyFor(request.Err).Code() == "BUSY":
+		return 0, false, request.Err
+	}
+	return 0, true, nil
+}
+
+// admit checks the command with the present rights of the user who set the timer, and finds where it runs.
+func (r *timerRunner) admit(action *scheduler.Action) (err error) {
+	x := r.x
+	user := x.Tenant.Users.Find(action.Owner)
+	switch {
+	case user == nil || slices.Contains(user.Rights().Flags(), "off"):
+		return resp.Error(fmt.Sprintf("NOPERM the user '%.128s', who set the timer, is gone or switched off", action.Owner))
+	case action.DB >= x.Engine.Settings().Databases:
+		return command.ErrDatabase
+	}
+	x.SetUser(user)
+	x.LoggedIn = true
+	x.Select(action.DB)
+	if err := x.Admit(r.request); err != nil {
+		return err
+	}
+	if r.site, r.atomic, err = x.Router.Locate(r.request.Request); err != nil || !r.atomic {
+		return err
+	}
+	return x.CheckCapacity(r.request.Spec)
+}
+
+func (r *timerRunner) Locked(shards store.Shards, work func(*store.Tx)) error {
+	x := r.x
+	if err := r.begin(); err != nil {
+		return err
+	}
+	// The scheduler sees for itself whether it leads a spread tenant's timer.
+	x.tx.RequireLeader = store.AllShards
+	if x.Engine.Cluster.Spread(x.Tenant) {
+		x.tx.RequireLeader = 0
+	}
+	if err := x.tx.Lock(shards); err != nil {
+		return err
+	}
+	defer x.tx.Unlock()
+	work(x.tx.Tx)
+	return nil
+}
+
+func (r *timerRunner) Hold(home store.Shards) (release func(), err error) {
+	return r.x.Router.HoldTimer(home)
+}
+
+func (r *timerRunner) Commit() { r.commit = r.x.tx.Commit() }
+
+func (r *timerRunner) Sync() error { return r.commit.Wait() }
+
+func (r *timerRunner) Run(run *scheduler.Run, maxBytes int) ([]byte, error) {
+	const maxKeptBytes = 64 << 10
+	x, request := r.x, r.request
+	x.Timer = &scripting.Timer{Name: run.Timer, Run: run.Number, Due: run.Due}
+	switch {
+	case request.Err != nil:
+		x.Refuse(request.Spec, request.Err)
+	case r.atomic:
+		r.runNested()
+	default:
+		x.work.meter.start(0)
+		x.Submit(request)
+	}
+	x.Timer = nil
+	x.Finish() // the record of the run is committed after the command, and so stands for both
+	x.settleMeter()
+	defer x.work.ClearReply(maxKeptBytes)
+	return resultOf(request.Spec, x.work.Reply.Bytes(), maxBytes)
+}
+
+func (r *timerRunner) runNested() {
+	x := r.x
+	x.site = r.site
+	x.top.Request, x.top.Tx, x.top.Tenant, x.top.timed = command.Request{Spec: timerSpec}, x.tx.Tx, x.Tenant, true
+	err := x.guard(true, func() error {
+		_ = x.top.Run(r.request.Request, &x.work.Reply) // the error is in the reply
+		return nil
+	})
+	x.running = nil
+	if err != nil {
+		x.Fail(r.request.Spec, err)
+	}
+}
+
+func (r *timerRunner) Close() {
+	r.release()
+	r.x.Hangup()
+	r.x.Leave()
+}
+
+func (r *timerRunner) LogDenial(d acl.Denial) {
+	r.x.Tenant.LogDenial(d, fmt.Sprintf("addr=timer db=%d user=%s", r.x.DB(), r.x.User()))
+}
+
+func (*timerRunner) Detach()      {}
+func (*timerRunner) Suspend(bool) {}
+func (*timerRunner) Resume() bool { return true }
+func (*timerRunner) Killed() bool { return false }

@@ -1,0 +1,122 @@
+package engine
+
+import (
+	"errors"
+	"time"
+
+	"gridis/store"
+)
+
+// This file is widen and retry, which lets a script lock only the shards of the keys that it declares,
+// and still be atomic when it goes on to use others.
+//
+// The transaction takes another shard if that is free. If it is not, waiting could deadlock, since the shard
+// may be out of order. So the transaction is undone, lets go, and starts again with the wider set, which it
+// takes in order. That ends, because the set only grows. Nobody sees a try that was undone, because nothing
+// leaves before a commit, and because whatever cannot be undone first takes every shard: see Irreversibly.
+
+// An attempt is one try of a transaction that may widen.
+type attempt struct {
+	open     bool
+	declared store.Shards // what the first try asked for
+	lacks    store.Shards // what it could not take, and so must start again with
+	// spentMillis is how long the earlier tries ran, which counts towards a script's time limit.
+	spentMillis int64
+}
+
+var errStartOver = errors.New("the transaction must start again with more shards")
+
+// A transaction that has had to start again so often takes every shard, so that its work is not done many times over.
+const maxNarrowTries = 2
+
+func (x *Executor) transactWidening(shards store.Shards, work func() error) error {
+	defer func() { x.attempt = attempt{} }()
+	if shards == 0 {
+		shards = 1 << (x.work.stripe % store.ShardCount) // a tenant's code may be read under any one shard
+	}
+	x.attempt.declared = shards
+	for try := 1; ; try++ {
+		if try > maxNarrowTries || x.showsEachCommand() {
+			shards = store.AllShards
+		}
+		if err := x.tx.Lock(shards); err != nil {
+			return err
+		}
+		err := x.try(work)
+		lacks := x.attempt.lacks
+		shards = x.tx.Locked() | lacks
+		x.attempt.lacks = 0
+		x.commit()
+		x.tx.Unlock()
+		if lacks == 0 {
+			return err
+		}
+	}
+}
+
+// showsEachCommand reports whether nested commands are seen as they run, and so could be seen twice.
+func (x *Executor) showsEachCommand() bool {
+	return x.Tenant.Monitors.Any() || timesEachCommand(x.Tenant.Options().SlowAfter)
+}
+
+func timesEachCommand(slowAfter time.Duration) bool {
+	return 0 <= slowAfter && slowAfter < time.Millisecond
+}
+
+// try runs work under the locks that are held. If that comes to lack a shard, it leaves no trace.
+func (x *Executor) try(work func() error) error {
+	tx, a, reply := x.tx, &x.attempt, &x.work.Reply
+	if tx.Locked() == store.AllShards {
+		return x.guard(x.Timer != nil, work)
+	}
+	db, replyLength := tx.DB(), reply.Len()
+	a.open = true
+	x.work.meter.hold()
+	err := x.guard(false, func() error {
+		savepoint := tx.BeginAttempt()
+		err := work()
+		if a.lacks == 0 {
+			tx.Release()
+			return err
+		}
+		tx.Retract(savepoint)
+		return errStartOver
+	})
+	a.open = false
+	if err != errStartOver {
+		a.lacks = 0
+		x.releaseMeter()
+		return err
+	}
+	x.work.meter.discard()
+	a.spentMillis += x.work.meter.unixMilli - tx.Now()
+	tx.Select(db)
+	reply.Truncate(replyLength)
+	return err
+}
+
+// widen sees that the transaction holds some shards. After errStartOver, every frame must return at once.
+func (x *Executor) widen(shards store.Shards) error {
+	switch {
+	case x.tx.Locked().Covers(shards):
+		return nil
+	case !x.attempt.open:
+		return errOutOfReach
+	case x.tx.Widen(shards):
+		return nil
+	}
+	x.attempt.lacks = shards
+	return errStartOver
+}
+
+// Irreversibly comes before anything that a rollback would not undo, such as a line in a log.
+// A transaction that holds every shard has no reason to start again.
+func (x *Executor) Irreversibly() error {
+	if !x.attempt.open {
+		return nil
+	}
+	if x.running != nil {
+		x.running.strayed = true
+	}
+	return x.widen(store.AllShards)
+}

@@ -1,0 +1,115 @@
+package engine
+
+import (
+	"sync/atomic"
+
+	"gridis/command"
+	"gridis/resp"
+	"gridis/store"
+)
+
+const (
+	// BatchSize is how many requests, and keys, are prefetched together, so that their cache misses overlap.
+	BatchSize = 64
+	maxPlaces = 256 // the request that fills a batch may bring many keys
+)
+
+// Workspace is the memory that running requests needs. It is lent to an Executor, so that an idle caller holds none.
+type Workspace struct {
+	// Reply holds the replies that have yet to be sent. That of the request under way begins at ReplyStart.
+	Reply      resp.Writer
+	ReplyStart int
+	// Batch is the requests that have been prepared. Those from Next on have yet to be submitted.
+	Batch []Request
+	Next  int
+
+	places   []store.Place
+	stripe   int // of the statistics
+	meter    meter
+	detached bool
+}
+
+var workspaces atomic.Int32
+
+// NewWorkspace returns a workspace for one goroutine at a time.
+func NewWorkspace() *Workspace {
+	return &Workspace{stripe: int(workspaces.Add(1) & 0xffff), places: make([]store.Place, 0, maxPlaces)}
+}
+
+// ClearBatch makes room for the next batch.
+func (w *Workspace) ClearBatch() { w.Batch, w.Next, w.places = w.Batch[:0], 0, w.places[:0] }
+
+// BatchIsFull reports whether a larger batch would gain nothing, given Router.Window.
+func (w *Workspace) BatchIsFull(window int) bool {
+	if window > 0 {
+		return len(w.Batch) >= window
+	}
+	return len(w.Batch) >= BatchSize || len(w.places) >= BatchSize
+}
+
+// ClearReply drops the replies, once they have been sent. It also drops a buffer that is larger than maxKeptBytes.
+func (w *Workspace) ClearReply(maxKeptBytes int) {
+	if cap(w.Reply.Bytes()) > maxKeptBytes {
+		w.Reply = resp.Writer{Protocol: w.Reply.Protocol}
+	}
+	w.Reply.Truncate(0)
+	w.ReplyStart = 0
+}
+
+// Request is one that has been looked up, and whose keys have been hashed.
+type Request struct {
+	command.Request
+	// Err, if not nil, is why the request is to be refused. Spec is nil if the command is unknown.
+	Err error
+	// KeyShards is the shards of the keys that it names.
+	KeyShards store.Shards
+	// Places is those of its first keys.
+	Places []store.Place
+	// Admitted says that the request has passed this member's Admit.
+	Admitted bool
+}
+
+// Begin lends the executor a workspace, for requests that have just arrived in so many bytes.
+func (x *Executor) Begin(w *Workspace, inputBytes int) {
+	x.work, w.detached, w.Reply.Protocol = w, false, x.Protocol
+	w.meter.start(inputBytes)
+}
+
+// End gives the workspace back. Commands that have run since the last ReadClock would go uncounted.
+func (x *Executor) End() { x.work, x.top.Words, x.top.Args = nil, nil, nil }
+
+// Workspace is nil except between Begin and End.
+func (x *Executor) Workspace() *Workspace { return x.work }
+
+// Prepare adds a request to the batch. The result is good until the next is added.
+func (x *Executor) Prepare(words [][]byte) *Request {
+	w := x.work
+	w.Batch = append(w.Batch, Request{})
+	r := &w.Batch[len(w.Batch)-1]
+	r.Request, r.Err = x.Engine.Table.Resolve(words)
+	if r.Err == nil {
+		start := len(w.places)
+		w.places, r.KeyShards = x.place(w.places, r.Request)
+		r.Places = w.places[start:]
+	}
+	return r
+}
+
+// place hashes a request's keys, and appends their places for as long as there is room.
+func (x *Executor) place(places []store.Place, r command.Request) (_ []store.Place, shards store.Shards) {
+	for key := range r.Spec.KeysIn(r.Args()) {
+		place := x.Tenant.Store.Place(key)
+		shards |= place.Shard()
+		if len(places) < maxPlaces {
+			places = append(places, place)
+		}
+	}
+	return places, shards
+}
+
+// Prefetch starts loading what the batch will read from a store.
+func (x *Executor) Prefetch(data *store.Store) {
+	if places := x.work.places; len(places) > 1 && x.LoggedIn {
+		data.Prefetch(x.tx.DB(), places)
+	}
+}

@@ -1,0 +1,136 @@
+package instance
+
+import (
+	"errors"
+	"strconv"
+
+	"gridis/conf"
+	"gridis/pubsub"
+	"gridis/pubsub/journal"
+	"gridis/resp"
+	"gridis/store"
+	"gridis/tenant"
+)
+
+// Cluster is all the members, as commands see them. A single node is a cluster by itself, so nothing need ask whether there is one.
+type Cluster interface {
+	Status() GridStatus
+	// Led is the shards of a tenant that this member leads.
+	Led(*tenant.Tenant) store.Shards
+	// Leader is the member that is thought to lead a tenant's shard, or 0.
+	Leader(t *tenant.Tenant, shard int) uint64
+	// Spread reports whether a tenant's shards are in different partitions.
+	Spread(*tenant.Tenant) bool
+	// Copies follows how many other members have the tenant's writes so far.
+	Copies(*tenant.Tenant) Copies
+	// Journals is the set that has one of a tenant's journals, and reports whether each member has all of that.
+	Journals(t *tenant.Tenant, name string) (set *journal.Set, complete bool)
+
+	// The next three are for commands that change definitions.
+
+	// Remove has a member's replicas moved elsewhere, and then the member stopped.
+	Remove(member uint64) error
+	// Vacate comes before a change of a tenant's placement, and returns its next Plan.PlacedAt.
+	// It fails unless the tenant holds nothing, and then sees that it gets nothing until the change.
+	Vacate(*tenant.Tenant) (placedAt uint64, err error)
+	// ShareOperator has every member know the default user, whose password may be only in this one's settings.
+	ShareOperator(tx *store.Tx, operators *tenant.Tenant)
+
+	name() string
+	scriptSharer(*tenant.Tenant) func(source string)
+	checkSettings(*conf.Settings) error
+	// shareSettings follows a CONFIG SET, whose names and values come in turn.
+	shareSettings(tx *store.Tx, t *tenant.Tenant, pairs [][]byte)
+}
+
+// Copies is the progress of replication.
+type Copies struct {
+	Count func() int
+	// Watch has wake called once Count may have risen, unless stop comes first.
+	Watch func(wake func()) (stop func())
+}
+
+// Member is what package cluster provides: the instance's log, and what it knows of the other members.
+type Member interface {
+	store.SharedLog
+	Saver
+	// Self is the member's number, which is never 0.
+	Self() uint64
+	// Events has the journal of pubsub.MemberChannel.
+	Events() *journal.Set
+	// ShareScript tells the other members of a script that has come by EVAL.
+	ShareScript(t *tenant.Tenant, source string)
+
+	// These are as in Cluster.
+
+	Status() GridStatus
+	Led(*tenant.Tenant) store.Shards
+	Leader(t *tenant.Tenant, shard int) uint64
+	Copies(*tenant.Tenant) Copies
+	Remove(member uint64) error
+	Vacate(*tenant.Tenant) (placedAt uint64, err error)
+}
+
+// member is the Cluster of a Member.
+type member struct{ Member }
+
+func (member) Spread(t *tenant.Tenant) bool { return t.Plan().Spread }
+
+func (m member) Journals(t *tenant.Tenant, name string) (set *journal.Set, complete bool) {
+	if name == pubsub.MemberChannel {
+		return m.Events(), true
+	}
+	return t.Journals, false
+}
+
+func (member) ShareOperator(tx *store.Tx, operators *tenant.Tenant) {
+	operators.Users.Set(tx, tenant.DefaultName, operators.DefaultUser().Rights())
+}
+
+func (m member) name() string { return strconv.FormatUint(m.Self(), 10) }
+
+func (m member) scriptSharer(t *tenant.Tenant) func(source string) {
+	return func(source string) { m.ShareScript(t, source) }
+}
+
+func (member) checkSettings(s *conf.Settings) error {
+	if !s.AppendOnly {
+		return errSetting("appendonly", errors.New("a member of a cluster needs its log"))
+	}
+	return nil
+}
+
+func (member) shareSettings(tx *store.Tx, t *tenant.Tenant, pairs [][]byte) {
+	sort, _ := t.Store.Sort(settingSort) // every tenant has it
+	sort.Definitions.(*storedSettings).define(tx, pairs)
+}
+
+// ErrStandalone refuses a command that is only for a cluster of members.
+const ErrStandalone resp.Error = "ERR this server is not in a cluster: start it with --cluster-init or --cluster-join"
+
+// standalone is the Cluster of a single node.
+type standalone struct{}
+
+func (standalone) Status() GridStatus                { return GridStatus{Standalone: true, Healthy: true} }
+func (standalone) Led(*tenant.Tenant) store.Shards   { return store.AllShards }
+func (standalone) Leader(*tenant.Tenant, int) uint64 { return 0 }
+func (standalone) Spread(*tenant.Tenant) bool        { return false }
+func (standalone) Remove(uint64) error               { return ErrStandalone }
+
+func (standalone) Copies(*tenant.Tenant) Copies {
+	return Copies{Count: func() int { return 0 }, Watch: func(func()) (stop func()) { return func() {} }}
+}
+
+func (standalone) Journals(t *tenant.Tenant, _ string) (set *journal.Set, complete bool) {
+	return t.Journals, true
+}
+
+func (standalone) Vacate(t *tenant.Tenant) (placedAt uint64, err error) {
+	return t.Plan().PlacedAt, nil
+}
+
+func (standalone) ShareOperator(*store.Tx, *tenant.Tenant)           {}
+func (standalone) name() string                                      { return "standalone" }
+func (standalone) scriptSharer(*tenant.Tenant) func(source string)   { return nil }
+func (standalone) checkSettings(*conf.Settings) error                { return nil }
+func (standalone) shareSettings(*store.Tx, *tenant.Tenant, [][]byte) {}

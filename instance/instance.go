@@ -1,0 +1,126 @@
+// Package instance is the state of one server: its settings, its tenants, and where their data is kept.
+// It runs no commands, and knows nothing of who sends them.
+package instance
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"gridis/conf"
+	"gridis/persist"
+	"gridis/persist/disk"
+	"gridis/scheduler"
+	"gridis/scripting"
+	"gridis/scripting/sandbox"
+	"gridis/store"
+	"gridis/tenant"
+	"gridis/tenant/acl"
+)
+
+// RedisVersion is the version that clients are told, so that they use the features that it has.
+const RedisVersion = "7.4.0"
+
+// Options configures an Instance.
+type Options struct {
+	Settings *conf.Settings
+	Version  string
+	Commands *acl.Catalog
+	// Timers gives what runs the commands of a tenant's timers.
+	Timers func(*tenant.Tenant) scheduler.NewRunner
+	// At most one of these is given. With none, a commit is immediate.
+	Dir    disk.Dir
+	Member Member
+	Log    store.Log
+}
+
+// Instance is safe for concurrent use.
+type Instance struct {
+	Tenants *tenant.Registry
+	Cluster Cluster
+	Keeper  *persist.Keeper // nil without a Dir
+	Saver   Saver           // the Keeper or the Member, or nil
+	Version string
+	Started time.Time
+	RunID   string
+
+	loaded   atomic.Bool    // with no Saver, Load has succeeded
+	started  *conf.Settings // as they were given
+	settings atomic.Pointer[conf.Settings]
+	tuning   sync.Mutex // orders changes of settings, and guards each Tenant.Tuned
+
+	luaBudget *sandbox.Budget
+	shutdown  chan bool
+}
+
+// New starts an instance, which must be loaded and closed.
+func New(options Options) (*Instance, error) {
+	var runID [20]byte
+	rand.Read(runID[:])
+	in := &Instance{
+		Cluster:   standalone{},
+		Version:   options.Version,
+		Started:   time.Now(),
+		RunID:     hex.EncodeToString(runID[:]),
+		started:   options.Settings,
+		luaBudget: sandbox.NewBudget(int64(options.Settings.ScriptBudgetBytes)),
+		shutdown:  make(chan bool, 1),
+	}
+	in.settings.Store(options.Settings)
+	open := in.ConfigureUsers
+	switch {
+	case options.Dir != nil:
+		in.Keeper = persist.New(options.Dir, keeperOptions(options.Settings))
+		options.Log, in.Saver = in.Keeper, keeperSaver{in.Keeper}
+		open = func() error { return in.Keeper.Open(storedTenants{in.Tenants.Stores(), in}) }
+	case options.Member != nil:
+		in.Cluster, options.Log, in.Saver = member{options.Member}, options.Member, options.Member
+	}
+	in.Tenants = tenant.NewRegistry(tenant.RegistryOptions{
+		Log: options.Log, Role: in.role, Commands: options.Commands,
+		Prepare: func(t *tenant.Tenant) { in.prepare(t, options.Timers(t)) },
+	})
+	maxMemory := int64(options.Settings.MaxMemory)
+	if err := cmp.Or(open(), in.Tenants.CheckMaxMemory(maxMemory)); err != nil {
+		return nil, errors.Join(err, in.Close())
+	}
+	in.Tenants.SetMaxMemory(maxMemory)
+	return in, nil
+}
+
+// prepare gives a new tenant what it needs from the server.
+func (in *Instance) prepare(t *tenant.Tenant, newRunner scheduler.NewRunner) {
+	t.Lua = scripting.New(scripting.Options{
+		Budget: in.luaBudget, Busy: &t.Busy, Log: slog.With("tenant", t.Name), RedisVersion: RedisVersion, Share: in.Cluster.scriptSharer(t),
+	})
+	t.Store.Keep(store.Sort{Name: settingSort, Shared: true, Definitions: &storedSettings{instance: in, tenant: t}})
+	t.Timers.Host = scheduler.Host{NewRunner: newRunner, Now: time.Now, Member: in.Cluster.name()}
+	t.Configure(tenantOptions(in.Settings()))
+	t.Store.SetPolicy(policyOf(in.Settings()))
+}
+
+// RequestShutdown sends to ShutdownRequested. Only the first request counts.
+func (in *Instance) RequestShutdown(save bool) {
+	select {
+	case in.shutdown <- save:
+	default:
+	}
+}
+
+// ShutdownRequested tells the instance's owner to stop the server, and whether to SaveForShutdown once the clients are gone.
+func (in *Instance) ShutdownRequested() <-chan bool { return in.shutdown }
+
+// Close stops background work, syncs the log and frees all data. Every connection must have been closed.
+func (in *Instance) Close() (err error) {
+	in.Tenants.Stop()
+	if in.Keeper != nil {
+		err = in.Keeper.Close()
+	}
+	in.Tenants.Close()
+	return err
+}

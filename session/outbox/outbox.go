@@ -1,0 +1,359 @@
+// Package outbox holds a connection's output until it may leave, and until the peer takes it.
+package outbox
+
+import (
+	"cmp"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"gridis/command"
+	"gridis/conf"
+	"gridis/resp"
+	"gridis/store"
+)
+
+// Transport is where output goes.
+type Transport interface {
+	// TryWrite writes as much as it can without waiting, which may be nothing.
+	TryWrite(p []byte) int
+	// Wake asks for a call of Drain. Any goroutine may call it, and it does not wait.
+	Wake()
+	// Abort is Wake, and also gives up on any write that is waiting.
+	Abort()
+}
+
+// State is how Drain leaves the output.
+type State uint8
+
+// The states.
+const (
+	Drained  State = iota // nothing is ready to write
+	Stalled               // write did not take everything
+	Finished              // there will be no more: close the connection
+)
+
+const (
+	chunkBytes = 64 << 10
+	// MaxReusedBytes is the largest buffer that a sender may use again. The outbox keeps a larger one uncopied.
+	MaxReusedBytes = 1 << 20
+)
+
+// Span is a stretch of output that waits for one commit.
+type Span struct {
+	Bytes   int
+	Commit  *store.Commit
+	Replies int // each becomes an error if the commit fails; pushes are just dropped
+}
+
+// AppendSpan joins a span to the last if they wait for the same commit.
+func AppendSpan(spans []Span, s Span) []Span {
+	if last := len(spans) - 1; last >= 0 && spans[last].Commit == s.Commit {
+		spans[last].Bytes += s.Bytes
+		spans[last].Replies += s.Replies
+		return spans
+	}
+	return append(spans, s)
+}
+
+// output is some bytes, and the spans that cover them.
+type output struct {
+	bytes []byte
+	spans []Span
+}
+
+// Outbox is a connection's output, which passes through up to three stages. It is safe for concurrent use.
+//
+// A push that comes while a command runs is deferred until that command's reply
+// has gone ahead of it, so an invalidation never overtakes the value that it
+// concerns. Output is held, in order, until the commits that it shows have
+// succeeded. What the transport will not take at once is queued.
+type Outbox struct {
+	// Transport must be set before any use.
+	Transport Transport
+
+	disturbed atomic.Bool // there are deferred pushes, or the outbox was aborted
+
+	mu          sync.Mutex
+	deferred    output
+	held        output
+	following   bool // the first held span's commit will call us
+	queue       [][]byte
+	queuedBytes int
+	spare       []byte
+	pushedBytes int // since TakePushedBytes
+
+	protocol  resp.Protocol
+	running   bool // a command is
+	finishing bool
+	aborted   bool
+	softSince time.Time
+}
+
+// HoldPushes defers pushes until the next Send. It reports false if the connection is closing.
+func (o *Outbox) HoldPushes() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.running = o.running || !o.finishing
+	return !o.finishing
+}
+
+// Disturbed reports whether there is a reason to Send soon: pushes are waiting, or the outbox was aborted.
+func (o *Outbox) Disturbed() bool { return o.disturbed.Load() }
+
+// Send takes some replies, and lets the deferred pushes follow them. idle says that later
+// pushes need not wait for another Send. It reports false if the outbox was aborted.
+func (o *Outbox) Send(replies []byte, spans []Span, idle bool) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.aborted {
+		return false
+	}
+	o.running = !idle
+	o.hold(output{replies, spans}, true)
+	if o.disturbed.Load() {
+		o.hold(o.deferred, false)
+		o.deferred = output{}
+		o.disturbed.Store(false)
+	}
+	o.wakeIfFinishing()
+	return true
+}
+
+// Push takes a message as pubsub.Subscriber does. It reports false if that takes the output past its limit.
+func (o *Outbox) Push(message []byte, commit *store.Commit, limit conf.OutputLimit) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.aborted || o.finishing {
+		return true
+	}
+	o.pushedBytes += len(message)
+	if message[0] == byte(resp.TypePush) && o.protocol == resp.RESP2 {
+		message[0] = byte(resp.TypeArray)
+		defer func() { message[0] = byte(resp.TypePush) }()
+	}
+	span := Span{Bytes: len(message), Commit: commit}
+	if o.running {
+		o.deferred.bytes = append(o.deferred.bytes, message...)
+		o.deferred.spans = AppendSpan(o.deferred.spans, span)
+		o.disturbed.Store(true)
+	} else {
+		o.hold(output{message, []Span{span}}, false)
+	}
+	return !o.over(limit)
+}
+
+// hold keeps output until its commits succeed. It writes at once only if direct: pushes
+// are left for Drain, which takes many in one write.
+func (o *Outbox) hold(out output, direct bool) {
+	if len(o.held.spans) == 0 && len(out.spans) == 1 && out.spans[0].Commit == nil {
+		o.emit(out.bytes, direct, direct && cap(out.bytes) > MaxReusedBytes)
+		return
+	}
+	o.held.bytes = append(o.held.bytes, out.bytes...)
+	for _, span := range out.spans {
+		o.held.spans = AppendSpan(o.held.spans, span)
+	}
+	if !o.following {
+		o.release()
+	}
+}
+
+func (o *Outbox) committed() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.following = false
+	if !o.aborted {
+		o.release()
+		o.wakeIfFinishing()
+	}
+}
+
+// release emits the held output up to the first commit that is still open, and follows that.
+func (o *Outbox) release() {
+	bytes, spans, ready := o.held.bytes, o.held.spans, 0
+	for ; len(spans) > 0; spans = spans[1:] {
+		span := spans[0]
+		if span.Commit != nil && span.Commit.Follow(o.committed) {
+			o.following = true
+			break
+		}
+		if _, err := span.Commit.Outcome(); err != nil {
+			var failures resp.Writer
+			for range span.Replies {
+				failures.Error(string(command.ReplyFor(err)))
+			}
+			o.emit(bytes[:ready], true, false)
+			o.emit(failures.Bytes(), true, false)
+			bytes, ready = bytes[ready+span.Bytes:], 0
+		} else {
+			ready += span.Bytes
+		}
+	}
+	o.emit(bytes[:ready], true, false)
+	switch {
+	case len(spans) > 0:
+		o.held = output{bytes[ready:], spans}
+	case cap(o.held.bytes) <= chunkBytes:
+		o.held = output{o.held.bytes[:0], o.held.spans[:0]}
+	default:
+		o.held = output{}
+	}
+}
+
+// emit sends bytes that are free to leave. If they are ours to keep, it does not copy them.
+func (o *Outbox) emit(bytes []byte, direct, ours bool) {
+	if direct && len(o.queue) == 0 && len(bytes) > 0 {
+		bytes = bytes[o.Transport.TryWrite(bytes):]
+	}
+	if len(bytes) == 0 {
+		return
+	}
+	o.queuedBytes += len(bytes)
+	switch last := len(o.queue) - 1; {
+	case ours:
+		o.queue = append(o.queue, bytes)
+	case last >= 0 && len(o.queue[last])+len(bytes) <= chunkBytes:
+		o.queue[last] = append(o.queue[last], bytes...)
+	default:
+		o.queue, o.spare = append(o.queue, append(o.spare, bytes...)), nil
+	}
+	if o.queuedBytes == len(bytes) {
+		o.Transport.Wake()
+	}
+}
+
+// Drain passes queued output to write, until it takes less than it is given. Only one goroutine may call it at a time.
+func (o *Outbox) Drain(write func([]byte) int) State {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for len(o.queue) > 0 {
+		// The chunk stays in the queue while it is being written, so that emit does not write past it.
+		chunk := o.queue[0]
+		o.mu.Unlock()
+		n := write(chunk)
+		o.mu.Lock()
+		if o.aborted {
+			break
+		}
+		o.dequeue(n)
+		if n < len(chunk) {
+			return Stalled
+		}
+	}
+	if o.aborted || o.finishing && !o.running && len(o.held.spans) == 0 {
+		return Finished
+	}
+	return Drained
+}
+
+// dequeue drops so many bytes of the first chunk.
+func (o *Outbox) dequeue(n int) {
+	first := o.queue[0]
+	o.queuedBytes -= n
+	if n < len(first) {
+		o.queue[0] = first[n:]
+		return
+	}
+	o.queue[0] = nil
+	if len(o.queue) > 1 {
+		o.queue = o.queue[1:]
+		return
+	}
+	o.queue = o.queue[:0]
+	if cap(first) <= chunkBytes/4 {
+		o.spare = first[:0]
+	}
+}
+
+// Finish has the connection closed once its output has left.
+func (o *Outbox) Finish() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if !o.finishing {
+		o.finishing = true
+		o.Transport.Wake()
+	}
+}
+
+func (o *Outbox) wakeIfFinishing() {
+	if o.finishing {
+		o.Transport.Wake()
+	}
+}
+
+// Abort has the connection closed at once. TryWrite is never called afterwards.
+func (o *Outbox) Abort() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if !o.aborted {
+		o.aborted, o.finishing = true, true
+		o.deferred, o.held, o.queue, o.queuedBytes = output{}, output{}, nil, 0
+		o.disturbed.Store(true)
+		o.Transport.Abort()
+	}
+}
+
+// SetProtocol says in which version later pushes are written.
+func (o *Outbox) SetProtocol(protocol resp.Protocol) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.protocol = protocol
+}
+
+// Status is an outbox at one moment.
+type Status struct {
+	// Unsent is the bytes that have yet to be written, and Unread those of them that wait only for the peer.
+	Unsent, Unread int
+	// Running says that pushes are being held for a command.
+	Running bool
+	Aborted bool
+}
+
+// Status describes the outbox.
+func (o *Outbox) Status() Status {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return Status{Unsent: o.unsent(), Unread: o.queuedBytes, Running: o.running, Aborted: o.aborted}
+}
+
+// LastCommit is what the last of the held output waits for.
+func (o *Outbox) LastCommit() *store.Commit {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	var last *store.Commit
+	for _, span := range o.held.spans {
+		last = cmp.Or(span.Commit, last)
+	}
+	return last
+}
+
+// TakePushedBytes counts what has been pushed since it was last called.
+func (o *Outbox) TakePushedBytes() (n int) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	n, o.pushedBytes = o.pushedBytes, 0
+	return n
+}
+
+func (o *Outbox) unsent() int { return o.queuedBytes + len(o.held.bytes) + len(o.deferred.bytes) }
+
+// Exceeds reports whether the output is past a limit.
+func (o *Outbox) Exceeds(limit conf.OutputLimit) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.over(limit)
+}
+
+func (o *Outbox) over(limit conf.OutputLimit) bool {
+	switch unsent := o.unsent(); {
+	case limit.HardBytes > 0 && unsent > limit.HardBytes:
+		return true
+	case limit.SoftBytes == 0 || unsent <= limit.SoftBytes:
+		o.softSince = time.Time{}
+		return false
+	case o.softSince.IsZero():
+		o.softSince = time.Now()
+	}
+	return time.Since(o.softSince) > time.Duration(limit.SoftSeconds)*time.Second
+}

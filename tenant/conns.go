@@ -1,0 +1,132 @@
+package tenant
+
+import (
+	"errors"
+	"slices"
+	"sync"
+
+	"gridis/pubsub"
+	"gridis/resp"
+	"gridis/tenant/acl"
+)
+
+// Conn is a client's connection, to this member or to another that forwards for it. Any goroutine may call its methods.
+type Conn interface {
+	// Kill closes it at once, and EndOfInput once the replies under way have left. Neither waits, and Leave follows.
+	Kill()
+	EndOfInput()
+	ACLUser() *acl.User
+}
+
+// conns lets a tenant list and limit its connections, and outlive them when it is dropped.
+type conns struct {
+	mu       sync.Mutex
+	all      map[Conn]connKind
+	loggedIn int64
+	gone     chan struct{} // nil until the tenant is dropped; closed when the last has left
+}
+
+type connKind uint8
+
+const (
+	connected connKind = iota + 1 // it has not sent a login
+	loggedIn
+	forwarded
+)
+
+// ErrDropped says that a tenant is no more.
+var ErrDropped = errors.New("the tenant has been dropped")
+
+// Connect notes a new connection of the default tenant, which is never dropped.
+func (t *Tenant) Connect(c Conn) { _ = t.conns.add(c, connected, 0) }
+
+// Join admits a connection that logs in, unless the tenant is full or dropped. To join twice is to join once.
+func (t *Tenant) Join(c Conn) error { return t.conns.add(c, loggedIn, t.Plan().MaxClients) }
+
+// Attach is Join for a connection that has joined on another member, and so is not counted.
+func (t *Tenant) Attach(c Conn) error { return t.conns.add(c, forwarded, 0) }
+
+func (cs *conns) add(c Conn, kind connKind, limit int64) error {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	switch {
+	case cs.gone != nil:
+		return ErrDropped
+	case cs.all[c] == kind:
+		return nil
+	case limit > 0 && cs.loggedIn >= limit:
+		return resp.Error("ERR max number of clients reached for this tenant (MAXCLIENTS)")
+	case cs.all == nil:
+		cs.all = map[Conn]connKind{}
+	}
+	cs.all[c] = kind
+	if kind == loggedIn {
+		cs.loggedIn++
+	}
+	return nil
+}
+
+// Leave undoes any Connect, Join or Attach.
+func (t *Tenant) Leave(c Conn) {
+	cs := &t.conns
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	kind, known := cs.all[c]
+	if kind == loggedIn {
+		cs.loggedIn--
+	}
+	delete(cs.all, c)
+	if known && cs.gone != nil && len(cs.all) == 0 {
+		close(cs.gone)
+	}
+}
+
+// LoggedIn counts the connections that have joined.
+func (t *Tenant) LoggedIn() int {
+	t.conns.mu.Lock()
+	defer t.conns.mu.Unlock()
+	return int(t.conns.loggedIn)
+}
+
+// Conns lists the tenant's connections to this member.
+func (t *Tenant) Conns() (own []Conn) {
+	t.conns.mu.Lock()
+	defer t.conns.mu.Unlock()
+	for c, kind := range t.conns.all {
+		if kind != forwarded {
+			own = append(own, c)
+		}
+	}
+	return own
+}
+
+// Unentitled lists the connections whose user is gone, or may no longer hear what they listen to.
+func (t *Tenant) Unentitled() []Conn {
+	found := slices.DeleteFunc(t.Conns(), func(c Conn) bool {
+		user := c.ACLUser()
+		return user == nil || !user.Deleted()
+	})
+	for _, s := range t.Channels.Subscriptions() {
+		allows := func(selector *acl.Selector) bool {
+			return selector.AllowsChannel([]byte(s.Name), s.Kind == pubsub.Pattern)
+		}
+		if c, isConn := s.Subscriber.(Conn); isConn && !slices.ContainsFunc(c.ACLUser().Rights().Selectors(), allows) {
+			found = append(found, c)
+		}
+	}
+	return found
+}
+
+// expel kills every connection and admits no more. The result is closed once they have all left.
+func (cs *conns) expel() <-chan struct{} {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	cs.gone = make(chan struct{})
+	if len(cs.all) == 0 {
+		close(cs.gone)
+	}
+	for c := range cs.all {
+		c.Kill()
+	}
+	return cs.gone
+}
