@@ -71,7 +71,7 @@ func serve(args []string) (err error) {
 		return err
 	}
 	if !settings.MemoryOnly() {
-		dir, err := disk.Take(settings.Dir)
+		dir, err := disk.OpenLocked(settings.Dir)
 		if err != nil {
 			return err
 		}

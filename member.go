@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"gridis/cluster"
-	"gridis/cluster/plan"
+	"gridis/cluster/topology"
 	"gridis/conf"
 	"gridis/engine"
 	"gridis/persist/disk"
@@ -96,7 +96,7 @@ func memberOptions(s *conf.Settings, dir disk.Dir) (o cluster.Options, err error
 		return o, errors.New("in a cluster, --import goes only with --cluster-init")
 	}
 	o = cluster.Options{
-		Dir: dir, Found: s.ClusterInit, Recover: s.ClusterRecover, Import: len(s.Import) > 0, Dial: new(net.Dialer).DialContext,
+		Dir: dir, Bootstrap: s.ClusterInit, Recover: s.ClusterRecover, Import: len(s.Import) > 0, Dial: new(net.Dialer).DialContext,
 		AcceptLogLoss: s.AcceptLogLoss, Spread: s.Placement == "spread", NearCacheBytes: int64(s.NearCacheBytes),
 	}
 	if o.Secret, err = clusterSecret(s); err != nil {
@@ -146,7 +146,7 @@ func peerAddress(seed string) (string, error) {
 	return net.JoinHostPort(host, strconv.FormatUint(port, 10)), errors.Join(err, badPort)
 }
 
-func announced(s *conf.Settings, bound net.IP, port, peerPort int) (a plan.Addresses, err error) {
+func announced(s *conf.Settings, bound net.IP, port, peerPort int) (a topology.Addresses, err error) {
 	host := s.AnnounceHost
 	if host == "" && bound.IsUnspecified() {
 		host, err = os.Hostname()

@@ -98,7 +98,7 @@ func (s site) expect(r request, wantStatus int, wants ...string) string {
 }
 
 func TestReadyOnlyOnceLoaded(t *testing.T) {
-	dir, err := disk.Take(t.TempDir())
+	dir, err := disk.OpenLocked(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -20,7 +20,7 @@ func (n *Node) askLeaders(service peer.Service, request []byte) (covered bool, r
 	var done store.Shards
 	covered = n.await(time.Duration(n.engine.Settings().RequestMillis)*time.Millisecond, func() bool {
 		var asking sync.WaitGroup
-		for _, m := range n.definitions.currentPlan().Members {
+		for _, m := range n.definitions.currentTopology().Members {
 			asking.Go(func() {
 				shards, err := readAnswer(n.call(m.ID, service, request))
 				mu.Lock()
@@ -67,8 +67,8 @@ type receiveOnce func(message []byte)
 func (r receiveOnce) Receive(message []byte) { r(message) }
 func (r receiveOnce) Closed()                { r(nil) }
 
-// callPatience is longer than a member that is well takes over any call.
-const callPatience = 3 * time.Second
+// callTimeout is longer than a member that is well takes over any call.
+const callTimeout = 3 * time.Second
 
 // call returns a member's one reply, or nil if there is none in time: a link can be up while the member's groups are stuck.
 func (n *Node) call(member uint64, service peer.Service, request []byte) []byte {
@@ -85,7 +85,7 @@ func (n *Node) call(member uint64, service peer.Service, request []byte) []byte 
 	select {
 	case reply := <-replies:
 		return reply
-	case <-time.After(callPatience):
+	case <-time.After(callTimeout):
 		return nil
 	}
 }

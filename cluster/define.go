@@ -17,7 +17,7 @@ const errNotEverywhere resp.Error = "UNCERTAIN the change is stored, but some pa
 // Define implements route.Cluster.
 func (n *Node) Define(work func()) error {
 	d := n.definitions
-	release, err := d.duty.hold()
+	release, err := d.commandGate.hold()
 	if err != nil {
 		return err
 	}
@@ -28,20 +28,20 @@ func (n *Node) Define(work func()) error {
 		return err
 	}
 	d.advance() // the commit's follower may have yet to
-	return n.spread(d.generation.Load())
+	return n.propagate(d.generation.Load())
 }
 
-// spread returns once each partition has an entry of a generation, after which none
+// propagate returns once each partition has an entry of a generation, after which none
 // of its replicas can lead without those definitions. It also waits for every member that is in touch.
-func (n *Node) spread(generation uint64) error {
+func (n *Node) propagate(generation uint64) error {
 	d := n.definitions
-	if d.spread.Load() >= generation {
+	if d.propagated.Load() >= generation {
 		return nil
 	}
 	if everywhere, _ := n.askLeaders(serviceCatchUp, binary.LittleEndian.AppendUint64(nil, generation)); !everywhere {
 		return errNotEverywhere
 	}
-	raise(&d.spread, generation)
+	raise(&d.propagated, generation)
 	return nil
 }
 
@@ -56,7 +56,7 @@ func (n *Node) catchUp(request []byte) (done store.Shards, _ error) {
 			if p.generation.Load() >= generation {
 				marks[i] = nil
 			} else if p.isServed() {
-				marks[i] = p.group.Mark()
+				marks[i] = p.group.AppendNoop()
 			}
 		}
 		for i, mark := range marks {
@@ -71,18 +71,18 @@ func (n *Node) catchUp(request []byte) (done store.Shards, _ error) {
 // ShareScript implements instance.Member.
 func (n *Node) ShareScript(t *tenant.Tenant, source string) {
 	for _, member := range n.Others() {
-		n.tellScript(member, t, source)
+		n.sendScript(member, t, source)
 	}
 }
 
-// tellScript uses the link of clients' requests, so that none of those can overtake it.
-func (n *Node) tellScript(member uint64, t *tenant.Tenant, source string) {
+// sendScript uses the link of clients' requests, so that none of those can overtake it.
+func (n *Node) sendScript(member uint64, t *tenant.Tenant, source string) {
 	if link := n.mesh.Link(member, peer.Clients); link != nil {
 		link.Post(serviceScript, codec.Record(nil).Int(int64(t.Number())).Text(source))
 	}
 }
 
-func (n *Node) hearScript(message []byte) {
+func (n *Node) receiveScript(message []byte) {
 	r := codec.Read(message)
 	if t := n.engine.Tenants.Numbered(uint64(r.Int())); t != nil {
 		t.Lua.Scripts.Hear(r.Text())

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"gridis/cluster/consensus"
-	"gridis/cluster/plan"
+	"gridis/cluster/topology"
 	"gridis/persist/batch"
 	"gridis/pubsub/journal"
 	"gridis/store"
@@ -18,14 +18,14 @@ import (
 	"gridis/tenant"
 )
 
-// definitions is the consensus.Machine of all that every member has: tenants, users, keysets, code, settings and the plan.
+// definitions is the consensus.StateMachine of all that every member has: tenants, users, keysets, code, settings and the topology.
 type definitions struct {
-	node    *Node
-	group   *consensus.Group
-	duty    duty
-	serving atomic.Bool
-	plan    atomic.Pointer[plan.Plan]
-	loaded  chan struct{}
+	node        *Node
+	group       *consensus.Group
+	commandGate drainGate
+	serving     atomic.Bool
+	topology    atomic.Pointer[topology.Topology]
+	loaded      chan struct{}
 
 	// latest is the last change that was made here. What may depend on it is not proposed until it has committed.
 	latest atomic.Pointer[store.Commit]
@@ -33,10 +33,10 @@ type definitions struct {
 	destructive atomic.Pointer[store.Commit]
 	// generation is an index that is no earlier than the last change that shows here.
 	generation atomic.Uint64
-	spread     atomic.Uint64 // a generation that every partition is known to have
+	propagated atomic.Uint64 // a generation that every partition is known to have
 
 	placing    sync.RWMutex // keeps partitions from applying while a tenant's placement changes
-	placed     sync.Map     // the Plan.PlacedAt, by tenant's number, that the data here is as of
+	placed     sync.Map     // the Profile.PlacedAt, by tenant's number, that the data here is as of
 	placements atomic.Uint64
 
 	// These are the worker's.
@@ -46,18 +46,18 @@ type definitions struct {
 
 func newDefinitions(n *Node) *definitions {
 	d := &definitions{node: n, loaded: make(chan struct{})}
-	d.plan.Store(new(plan.Plan))
+	d.topology.Store(new(topology.Topology))
 	return d
 }
 
-func (d *definitions) currentPlan() *plan.Plan { return d.plan.Load() }
+func (d *definitions) currentTopology() *topology.Topology { return d.topology.Load() }
 
-// The plan is in the log as the value of a tenant that there never is, so that all else passes over it.
-const planTenant = math.MaxUint64
+// The topology is in the log as the value of a tenant that there never is, so that all else passes over it.
+const topologyTenant = math.MaxUint64
 
-func appendPlan(data []byte, p *plan.Plan) []byte {
+func appendTopology(data []byte, p *topology.Topology) []byte {
 	text, _ := json.Marshal(p) // it has only numbers and text
-	return batch.Append(data, planTenant, []store.Change{{Op: store.OpPut, Value: text}})
+	return batch.Append(data, topologyTenant, []store.Change{{Op: store.OpPut, Value: text}})
 }
 
 func (d *definitions) append(s *store.Store, changes []store.Change) *store.Commit {
@@ -101,28 +101,28 @@ func (d *definitions) await(ctx context.Context, generation uint64) error {
 	return nil
 }
 
-// Apply implements consensus.Machine.
+// Apply implements consensus.StateMachine.
 func (d *definitions) Apply(_ context.Context, entry []byte, own bool) error {
 	if _, err := d.catalog.Note(entry); err != nil {
 		return err
 	}
 	next, changed, err := d.read(entry)
 	if err == nil && len(changed) > 0 && !d.loading {
-		defer hurry(d.existing(changed))()
+		defer hurryScripts(d.existing(changed))()
 		if d.advance(); !own {
-			applier := batch.Applier{Stores: d.node.engine.Tenants.Stores(), Part: batch.Whole, Shared: true}
+			applier := batch.Applier{Stores: d.node.engine.Tenants.Stores(), ShardFilter: batch.AllShards, Shared: true}
 			err = applier.Apply(entry)
 		}
-		d.act(changed)
+		d.afterChange(changed)
 	}
 	if next != nil {
-		d.node.adopt(next, own)
+		d.node.applyTopology(next, own)
 	}
 	return err
 }
 
-// hurry keeps some tenants' scripts from holding up the worker, which all tenants' definitions wait for.
-func hurry(tenants []*tenant.Tenant) (done func()) {
+// hurryScripts keeps some tenants' scripts from holding up the worker, which all tenants' definitions wait for.
+func hurryScripts(tenants []*tenant.Tenant) (done func()) {
 	set := func(on bool) {
 		for _, t := range tenants {
 			t.Lua.Hurry(on)
@@ -141,13 +141,13 @@ func (d *definitions) existing(numbers map[uint64]bool) (tenants []*tenant.Tenan
 	return tenants
 }
 
-// read finds the entry's last plan, if any, and the tenants whose definitions it changes.
-func (d *definitions) read(entry []byte) (next *plan.Plan, changed map[uint64]bool, err error) {
+// read finds the entry's last topology, if any, and the tenants whose definitions it changes.
+func (d *definitions) read(entry []byte) (next *topology.Topology, changed map[uint64]bool, err error) {
 	r, changed := batch.Read(entry), map[uint64]bool{}
 	for number, more := r.NextTransaction(); more && err == nil; number, more = r.NextTransaction() {
 		for c := new(store.Change); r.NextChange(c); {
-			if number == planTenant {
-				next = new(plan.Plan)
+			if number == topologyTenant {
+				next = new(topology.Topology)
 				err = json.Unmarshal(c.Value, next)
 			} else {
 				changed[number] = true
@@ -157,10 +157,10 @@ func (d *definitions) read(entry []byte) (next *plan.Plan, changed map[uint64]bo
 	return next, changed, err
 }
 
-// act does what follows, on every member, from changes to some tenants' definitions.
-func (d *definitions) act(changed map[uint64]bool) {
+// afterChange does what follows, on every member, from changes to some tenants' definitions.
+func (d *definitions) afterChange(changed map[uint64]bool) {
 	for _, t := range d.existing(changed) {
-		for _, conn := range t.Unentitled() {
+		for _, conn := range t.UnauthorizedConns() {
 			conn.EndOfInput()
 		}
 	}
@@ -169,7 +169,7 @@ func (d *definitions) act(changed map[uint64]bool) {
 	}
 	for _, t := range d.node.engine.Tenants.All() {
 		if !d.isPlaced(t) {
-			d.place(t)
+			d.resetPlacement(t)
 		}
 	}
 }
@@ -177,24 +177,24 @@ func (d *definitions) act(changed map[uint64]bool) {
 func (d *definitions) isPlaced(t *tenant.Tenant) bool {
 	placed, known := d.placed.Load(t.Number())
 	if !known {
-		return t.Plan().PlacedAt == 0
+		return t.Profile().PlacedAt == 0
 	}
-	return placed == t.Plan().PlacedAt
+	return placed == t.Profile().PlacedAt
 }
 
-// place drops what a follower may still have of a tenant from under its old placement.
-func (d *definitions) place(t *tenant.Tenant) {
+// resetPlacement drops what a follower may still have of a tenant from under its old placement.
+func (d *definitions) resetPlacement(t *tenant.Tenant) {
 	d.placing.Lock()
 	defer d.placing.Unlock()
-	tx := t.Store.NewTx(replay.Host{})
+	tx := t.Store.NewTx(replay.Pacer{})
 	_ = tx.Replay(store.AllShards, func() error { tx.Wipe(); return nil })
 	d.placements.Add(1)
-	d.placed.Store(t.Number(), t.Plan().PlacedAt)
+	d.placed.Store(t.Number(), t.Profile().PlacedAt)
 	d.node.engine.Tenants.Suspend(t, 0)
-	t.Relinquish(store.AllShards) // whoever waits or watches must find the new leader
+	t.LeadershipLost(store.AllShards) // whoever waits or watches must find the new leader
 }
 
-// Wipe implements consensus.Machine. The definitions in force stay until Restored replaces them.
+// Wipe implements consensus.StateMachine. The definitions in force stay until Restored replaces them.
 func (d *definitions) Wipe() {
 	if d.destructive.Swap(nil).Wait() != nil {
 		d.node.rebuildPartitions()
@@ -202,9 +202,9 @@ func (d *definitions) Wipe() {
 	d.catalog, d.loading = batch.NewCatalog(d.node.engine.Tenants.Stores()), true
 }
 
-// Restored implements consensus.Machine.
+// Restored implements consensus.StateMachine.
 func (d *definitions) Restored() error {
-	defer hurry(d.node.engine.Tenants.All())()
+	defer hurryScripts(d.node.engine.Tenants.All())()
 	d.advance()
 	if err := d.catalog.Install(); err != nil {
 		return err
@@ -214,7 +214,7 @@ func (d *definitions) Restored() error {
 	for _, t := range d.node.engine.Tenants.All() {
 		changed[t.Number()] = true
 	}
-	d.act(changed)
+	d.afterChange(changed)
 	d.loading = false
 	d.latest.Store(nil)
 	select {
@@ -225,34 +225,34 @@ func (d *definitions) Restored() error {
 	return nil
 }
 
-// Copy implements consensus.Machine.
-func (d *definitions) Copy(_ context.Context, write func([]byte) error, cuts consensus.Cuts) error {
+// Snapshot implements consensus.StateMachine.
+func (d *definitions) Snapshot(_ context.Context, write func([]byte) error, cuts consensus.Cuts) error {
 	var data []byte
 	cuts.Applied(func() bool {
-		data = appendPlan(d.catalog.Encode(), d.currentPlan())
+		data = appendTopology(d.catalog.Encode(), d.currentTopology())
 		return true
 	})
 	return write(data)
 }
 
-// Lead implements consensus.Machine.
-func (d *definitions) Lead(context.Context) {
-	d.duty.setOpen(true)
+// StartLeading implements consensus.StateMachine.
+func (d *definitions) StartLeading(context.Context) {
+	d.commandGate.setOpen(true)
 	d.serving.Store(true)
 }
 
-// Drain implements consensus.Machine.
-func (d *definitions) Drain() bool { return d.duty.drain(d.node) }
+// Drain implements consensus.StateMachine.
+func (d *definitions) Drain() bool { return d.commandGate.drain(d.node) }
 
-// Follow implements consensus.Machine.
-func (d *definitions) Follow() {
+// StopLeading implements consensus.StateMachine.
+func (d *definitions) StopLeading() {
 	d.serving.Store(false)
-	d.duty.setOpen(false)
-	d.node.await(math.MaxInt64, d.duty.isFree)
+	d.commandGate.setOpen(false)
+	d.node.await(math.MaxInt64, d.commandGate.isFree)
 }
 
-// Seal implements consensus.Machine.
+// Seal implements consensus.StateMachine.
 func (*definitions) Seal([]byte) (before, after *store.Commit) { return nil, nil }
 
-// Stamp implements consensus.Machine. No entry of this group is empty.
+// Stamp implements consensus.StateMachine. No entry of this group is empty.
 func (*definitions) Stamp(data []byte) []byte { return data }

@@ -7,17 +7,17 @@ import (
 	"gridis/store"
 )
 
-// Prefer has this member hand a partition to another whenever it leads it, until the plan next changes.
+// Prefer has this member hand a partition to another whenever it leads it, until the topology next changes.
 func (n *Node) Prefer(partition int, leader uint64) {
-	layout := layoutOf(n.definitions.currentPlan(), partition)
+	layout := layoutOf(n.definitions.currentTopology(), partition)
 	layout.Leader = leader
-	n.host.Group(partition).Arrange(layout)
+	n.raft.Group(partition).SetLayout(layout)
 }
 
 // DelayProposals stops the member's consensus loop, as a slow disk does.
 func (n *Node) DelayProposals() (release func()) {
 	stopped, released := make(chan struct{}), make(chan struct{})
-	for !n.host.Group(0).Mark().Follow(func() { close(stopped); <-released }) {
+	for !n.raft.Group(0).AppendNoop().Follow(func() { close(stopped); <-released }) {
 	}
 	<-stopped
 	return func() { close(released) }
@@ -27,7 +27,7 @@ func (n *Node) DelayProposals() (release func()) {
 func (n *Node) StallPartition(partition int) (release func()) {
 	stall := store.NewCondition()
 	before := n.definitions.latest.Swap(stall)
-	n.host.Group(partition).Mark()
+	n.raft.Group(partition).AppendNoop()
 	time.Sleep(time.Millisecond) // for the loop to make the entry wait
 	n.definitions.latest.Store(before)
 	return func() { stall.Settle(nil) }

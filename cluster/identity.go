@@ -84,7 +84,7 @@ func (n *Node) identify() (err error) {
 		return nil
 	case belongs:
 		return n.checkSeeds()
-	case n.options.Found:
+	case n.options.Bootstrap:
 		n.identity.Member = 1
 		return nil
 	}

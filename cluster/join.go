@@ -8,16 +8,16 @@ import (
 
 	"gridis/cluster/consensus"
 	"gridis/cluster/peer"
-	"gridis/cluster/plan"
+	"gridis/cluster/topology"
 )
 
-type application struct {
+type joinRequest struct {
 	Name      string
-	Addresses plan.Addresses
+	Addresses topology.Addresses
 }
 
-// An admission has a Member, a Refusal, or else the peer address, if it is known, of the member to ask.
-type admission struct {
+// An joinResponse has a Member, a Refusal, or else the peer address, if it is known, of the member to ask.
+type joinResponse struct {
 	Cluster  string
 	Member   uint64
 	Contacts map[uint64]string
@@ -29,9 +29,9 @@ type admission struct {
 func (n *Node) join() error {
 	for warned := time.Now().Add(-3 * time.Second); ; time.Sleep(200 * time.Millisecond) {
 		for _, seed := range n.options.Seeds {
-			a, err := n.apply(seed)
+			a, err := n.requestJoin(seed)
 			if err == nil && a.Ask != "" {
-				a, err = n.apply(a.Ask)
+				a, err = n.requestJoin(a.Ask)
 			}
 			if refusal, refused := errors.AsType[peer.Refusal](err); refused {
 				return fmt.Errorf("cannot join through %s: %w", seed, refusal)
@@ -48,14 +48,14 @@ func (n *Node) join() error {
 	}
 }
 
-func (n *Node) apply(address string) (a admission, err error) {
-	conn, err := n.gate.Dial(n.ctx, address, peer.Hello{Purpose: peer.Join})
+func (n *Node) requestJoin(address string) (a joinResponse, err error) {
+	conn, err := n.auth.Dial(n.ctx, address, peer.Hello{Purpose: peer.Join})
 	if err != nil {
 		return a, err
 	}
 	defer conn.Close()
-	if err = peer.Say(conn, application{n.identity.Name, n.options.Addresses}); err == nil {
-		err = peer.Hear(conn, &a)
+	if err = peer.WriteJSON(conn, joinRequest{n.identity.Name, n.options.Addresses}); err == nil {
+		err = peer.ReadJSON(conn, &a)
 	}
 	if err == nil && a.Refusal != "" {
 		err = a.Refusal
@@ -66,7 +66,7 @@ func (n *Node) apply(address string) (a admission, err error) {
 // checkSeeds makes sure that those that answer are of the cluster that this directory belongs to.
 func (n *Node) checkSeeds() error {
 	for _, seed := range n.options.Seeds {
-		conn, err := n.gate.Dial(n.ctx, seed, n.hello(peer.Join))
+		conn, err := n.auth.Dial(n.ctx, seed, n.hello(peer.Join))
 		if refusal, refused := errors.AsType[peer.Refusal](err); refused {
 			return fmt.Errorf("cannot rejoin through %s: %w", seed, refusal)
 		} else if err == nil {
@@ -76,48 +76,48 @@ func (n *Node) checkSeeds() error {
 	return nil
 }
 
-// admit is the other end of apply.
-func (n *Node) admit(conn *peer.Conn) error {
-	var applicant application
-	if err := peer.Hear(conn, &applicant); err != nil {
+// serveJoin is the other end of apply.
+func (n *Node) serveJoin(conn *peer.Conn) error {
+	var request joinRequest
+	if err := peer.ReadJSON(conn, &request); err != nil {
 		return err
 	}
-	a := admission{Cluster: n.identity.Cluster, Contacts: map[uint64]string{}}
-	if leader := n.definitions.currentPlan().Member(n.Definer()); leader == nil {
-		return peer.Say(conn, a)
+	a := joinResponse{Cluster: n.identity.Cluster, Contacts: map[uint64]string{}}
+	if leader := n.definitions.currentTopology().Member(n.Definer()); leader == nil {
+		return peer.WriteJSON(conn, a)
 	} else if leader.ID != n.Self() {
-		return peer.Say(conn, admission{Ask: leader.Peer})
+		return peer.WriteJSON(conn, joinResponse{Ask: leader.Peer})
 	}
-	var member plan.Member
-	err := n.amend(func(p *plan.Plan) (err error) {
-		member, err = n.enrol(p, applicant)
+	var member topology.Member
+	err := n.updateTopology(func(p *topology.Topology) (err error) {
+		member, err = n.addMember(p, request)
 		return err
 	})
 	if a.Refusal, _ = errors.AsType[peer.Refusal](err); err == nil {
 		a.Member = member.ID
 	}
-	for _, m := range n.definitions.currentPlan().Members {
+	for _, m := range n.definitions.currentTopology().Members {
 		a.Contacts[m.ID] = m.Peer
 	}
-	return peer.Say(conn, a)
+	return peer.WriteJSON(conn, a)
 }
 
-func (n *Node) enrol(p *plan.Plan, applicant application) (plan.Member, error) {
+func (n *Node) addMember(p *topology.Topology, request joinRequest) (topology.Member, error) {
 	for i := range p.Members {
 		switch m := &p.Members[i]; {
-		case m.Peer != applicant.Addresses.Peer || m.Name == applicant.Name:
+		case m.Peer != request.Addresses.Peer || m.Name == request.Name:
 		case n.mesh.Link(m.ID, peer.Control) != nil:
-			return plan.Member{}, peer.Refusal(fmt.Sprintf("member %d announces the address %s too: see cluster-announce-ip", m.ID, m.Peer))
+			return topology.Member{}, peer.Refusal(fmt.Sprintf("member %d announces the address %s too: see cluster-announce-ip", m.ID, m.Peer))
 		default:
 			m.Leaving = true // its directory has been lost
 		}
 	}
 	if p.LastID == consensus.MaxMember {
-		return plan.Member{}, peer.Refusal("the cluster has used up its members' numbers")
+		return topology.Member{}, peer.Refusal("the cluster has used up its members' numbers")
 	}
-	member, isNew := p.Admit(applicant.Name, applicant.Addresses)
+	member, isNew := p.Admit(request.Name, request.Addresses)
 	if isNew {
-		announce(p, "joined", member)
+		addEvent(p, "joined", member)
 	}
 	return member, nil
 }

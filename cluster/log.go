@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"slices"
 
-	"gridis/cluster/plan"
+	"gridis/cluster/topology"
 	"gridis/persist/batch"
 	"gridis/store"
 	"gridis/tenant"
@@ -12,15 +12,15 @@ import (
 
 // This file takes each transaction to the log of its group.
 
-// home is the partition of a whole tenant. Tenants take turns.
-func home(t *tenant.Tenant) int { return int(t.Number() % plan.Partitions) }
+// homePartition is the partition of a whole tenant. Tenants take turns.
+func homePartition(t *tenant.Tenant) int { return int(t.Number() % topology.Partitions) }
 
 // partitionsOf has a bit for each partition that holds some of a tenant's shards.
 func partitionsOf(t *tenant.Tenant, shards store.Shards) store.Shards {
-	if t.Plan().Spread || shards == 0 {
+	if t.Profile().Spread || shards == 0 {
 		return shards
 	}
-	return 1 << home(t)
+	return 1 << homePartition(t)
 }
 
 // shardsIn is the reverse.
@@ -28,7 +28,7 @@ func shardsIn(t *tenant.Tenant, spread bool, partitions store.Shards) store.Shar
 	switch {
 	case spread:
 		return partitions
-	case partitions.Covers(1 << home(t)):
+	case partitions.Covers(1 << homePartition(t)):
 		return store.AllShards
 	}
 	return 0
@@ -39,7 +39,7 @@ func (n *Node) Led(t *tenant.Tenant) store.Shards {
 	if !n.definitions.isPlaced(t) {
 		return 0
 	}
-	return shardsIn(t, t.Plan().Spread, store.Shards(n.led.Load()&^n.unsound.Load()))
+	return shardsIn(t, t.Profile().Spread, store.Shards(n.led.Load()&^n.needsRebuild.Load()))
 }
 
 // Recording implements store.Log.
@@ -65,8 +65,8 @@ func (n *Node) Append(tx *store.Tx, changes []store.Change) (commit *store.Commi
 	}
 	switch locked := tx.Locked(); {
 	case !slices.ContainsFunc(changes, func(c store.Change) bool { return c.Op.Stored() }):
-	case !t.Plan().Spread:
-		commit = commit.Later(n.partitions[home(t)].append(s, locked, changes))
+	case !t.Profile().Spread:
+		commit = commit.Later(n.partitions[homePartition(t)].append(s, locked, changes))
 	case locked&(locked-1) == 0:
 		commit = commit.Later(n.partitions[locked.First()].append(s, locked, changes))
 	default:
@@ -109,14 +109,14 @@ func (n *Node) appendByShard(s *store.Store, locked store.Shards, changes []stor
 
 func (p *partition) append(s *store.Store, locked store.Shards, changes []store.Change) *store.Commit {
 	return p.group.Append(func(data []byte) []byte {
-		p.follow(s, locked, changes)
+		p.feedSnapshot(s, locked, changes)
 		return batch.Append(data, s.Number(), changes)
 	})
 }
 
 // Confirm implements store.SharedLog.
 func (n *Node) Confirm(s *store.Store, shards store.Shards) (commit *store.Commit) {
-	if t := n.engine.Tenants.Numbered(s.Number()); t != nil && !n.founding.Load() {
+	if t := n.engine.Tenants.Numbered(s.Number()); t != nil && !n.bootstrapping.Load() {
 		for i := range partitionsOf(t, shards).All() {
 			commit = commit.Later(n.partitions[i].group.Confirm())
 		}
@@ -133,7 +133,7 @@ func (n *Node) Hold(t *tenant.Tenant, shards store.Shards) (release func(), err 
 		}
 	}
 	for i := range partitionsOf(t, shards).All() {
-		one, err := n.partitions[i].duty.hold()
+		one, err := n.partitions[i].commandGate.hold()
 		if err != nil {
 			release()
 			return nil, err
@@ -145,5 +145,5 @@ func (n *Node) Hold(t *tenant.Tenant, shards store.Shards) (release func(), err 
 
 // HoldTimer implements route.Cluster.
 func (n *Node) HoldTimer(t *tenant.Tenant, home store.Shards) (release func(), err error) {
-	return n.partitions[partitionsOf(t, home).First()].runs.hold()
+	return n.partitions[partitionsOf(t, home).First()].timerGate.hold()
 }

@@ -23,7 +23,7 @@ const (
 	serviceClient
 	serviceCatchUp
 	serviceLease
-	serviceVacate
+	serviceFence
 )
 
 // ErrRemoved says that a member's directory is of no more use.
@@ -35,16 +35,16 @@ func (n *Node) hello(purpose peer.Purpose) peer.Hello {
 
 func (n *Node) connect() {
 	n.mesh = peer.NewMesh(peer.MeshOptions{
-		Gate: n.gate, Self: n.hello(""), Handler: handler{n}, Changed: n.linkChanged,
+		Authenticator: n.auth, Self: n.hello(""), Handler: handler{n}, Changed: n.linkChanged,
 		Refused: func(_ uint64, reason peer.Refusal) {
 			if reason == ErrRemoved {
-				n.dismiss()
+				n.markRemoved()
 			}
 		},
 	})
-	n.mesh.Know(n.Self(), "")
+	n.mesh.AddMember(n.Self(), "")
 	for member, address := range n.identity.Contacts {
-		n.mesh.Know(member, address)
+		n.mesh.AddMember(member, address)
 	}
 	for _, listener := range n.options.Listeners {
 		n.running.Go(func() { n.accept(listener) })
@@ -52,7 +52,7 @@ func (n *Node) connect() {
 }
 
 func (n *Node) linkChanged(member uint64, purpose peer.Purpose, up bool) {
-	n.view.ring()
+	n.view.notifyChanged()
 	if purpose != peer.Clients || !up || member == n.Self() {
 		return
 	}
@@ -62,7 +62,7 @@ func (n *Node) linkChanged(member uint64, purpose peer.Purpose, up bool) {
 		n.await(time.Minute, func() bool { return n.view.hasDefinitions(member) })
 		for _, t := range n.engine.Tenants.All() {
 			for _, source := range t.Lua.Scripts.Heard() {
-				n.tellScript(member, t, source)
+				n.sendScript(member, t, source)
 			}
 		}
 	})
@@ -90,7 +90,7 @@ func (n *Node) check(hello peer.Hello) peer.Refusal {
 	case hello.Purpose == peer.Join && hello.Cluster == "":
 	case hello.Cluster != n.identity.Cluster:
 		return "it is of another cluster than the one that this data directory belongs to"
-	case n.definitions.currentPlan().Removed(hello.From):
+	case n.definitions.currentTopology().Removed(hello.From):
 		return ErrRemoved
 	case hello.To != 0 && hello.To != n.Self():
 		return peer.Refusal(fmt.Sprintf("its address is now that of member %d", n.Self()))
@@ -99,33 +99,33 @@ func (n *Node) check(hello peer.Hello) peer.Refusal {
 }
 
 func (n *Node) serve(raw net.Conn) error {
-	conn, hello, err := n.gate.Admit(raw, n.check)
+	conn, hello, err := n.auth.Admit(raw, n.check)
 	if err != nil {
 		return err
 	}
 	switch hello.Purpose {
 	case peer.Control, peer.Clients:
-		n.mesh.Know(hello.From, hello.Address)
+		n.mesh.AddMember(hello.From, hello.Address)
 		peer.NewLink(conn, hello.From, handler{n}).Run()
 		if hello.Purpose == peer.Control {
 			n.view.forget(hello.From)
 		}
 		return nil
 	case peer.Gossip:
-		conn.Patience = 0
-		n.circle.Serve(conn)
+		conn.IdleTimeout = 0
+		n.detector.Serve(conn)
 		return nil
 	case peer.Snapshot:
-		conn.Patience = snapshotPatience
-		err = n.host.ReceiveSnapshot(conn)
+		conn.IdleTimeout = snapshotTimeout
+		err = n.raft.ReceiveSnapshot(conn)
 	case peer.Join:
-		err = n.admit(conn)
+		err = n.serveJoin(conn)
 	}
 	return errors.Join(err, conn.Close())
 }
 
-// snapshotPatience leaves time to check a large file.
-const snapshotPatience = 30 * time.Second
+// snapshotTimeout leaves time to check a large file.
+const snapshotTimeout = 30 * time.Second
 
 // handler implements peer.Handler.
 type handler struct{ *Node }
@@ -133,21 +133,21 @@ type handler struct{ *Node }
 func (h handler) Posted(l *peer.Link, service peer.Service, message []byte) {
 	switch service {
 	case serviceRaft:
-		if err := h.host.Receive(message); err != nil {
+		if err := h.raft.Receive(message); err != nil {
 			slog.Error("a member has sent nonsense", "member", l.Member, "error", err)
 		}
 	case serviceGossip:
-		h.circle.Receive(l.Member, message)
+		h.detector.Receive(l.Member, message)
 	case serviceReport:
-		if h.definitions.currentPlan().Removed(l.Member) {
+		if h.definitions.currentTopology().Removed(l.Member) {
 			l.Post(serviceRemoved, nil)
 		} else {
-			h.hear(l.Member, readReport(message))
+			h.receiveReport(l.Member, readReport(message))
 		}
 	case serviceRemoved:
-		h.dismiss()
+		h.markRemoved()
 	case serviceScript:
-		h.hearScript(message)
+		h.receiveScript(message)
 	}
 }
 
@@ -156,9 +156,9 @@ func (h handler) Opened(s *peer.Stream, service peer.Service) peer.Receiver {
 	case serviceClient:
 		return h.routes.Accept(h.engine, s.Member(), s)
 	case serviceLease:
-		return &holder{node: h.Node, stream: s}
-	case serviceVacate:
-		return answerOnce(s, h.vacate)
+		return &grantedLease{node: h.Node, stream: s}
+	case serviceFence:
+		return answerOnce(s, h.fenceEmpty)
 	}
 	return answerOnce(s, h.catchUp)
 }
@@ -185,7 +185,7 @@ func (p consensusPeers) Dial(ctx context.Context, member uint64) (net.Conn, erro
 	if err != nil {
 		return nil, err
 	}
-	conn.Patience = snapshotPatience
+	conn.IdleTimeout = snapshotTimeout
 	return conn, nil
 }
 
@@ -203,6 +203,6 @@ func (p gossipPeers) Dial(ctx context.Context, member uint64) (net.Conn, error) 
 	if err != nil {
 		return nil, err
 	}
-	conn.Patience = 0
+	conn.IdleTimeout = 0
 	return conn, nil
 }

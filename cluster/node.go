@@ -1,7 +1,7 @@
 // Package cluster makes a server one member of a cluster. docs/cluster.md says what that promises.
 //
 // Each of 32 partitions is a Raft group, and one more group has the definitions
-// and the plan of who holds what. A Node is the engine's log, and tells it which shards it leads.
+// and the topology of who holds what. A Node is the engine's log, and tells it which shards it leads.
 package cluster
 
 import (
@@ -16,8 +16,8 @@ import (
 	"gridis/cluster/consensus"
 	"gridis/cluster/gossip"
 	"gridis/cluster/peer"
-	"gridis/cluster/plan"
 	"gridis/cluster/route"
+	"gridis/cluster/topology"
 	"gridis/command"
 	"gridis/engine"
 	"gridis/instance"
@@ -34,15 +34,15 @@ type Options struct {
 	// Dir is the data directory, which the caller has taken.
 	Dir    disk.Dir
 	Secret string
-	// Found makes a directory that belongs to no cluster the first member of one. Otherwise it joins through Seeds, which are peer addresses.
-	Found bool
-	Seeds []string
+	// Bootstrap makes a directory that belongs to no cluster the first member of one. Otherwise it joins through Seeds, which are peer addresses.
+	Bootstrap bool
+	Seeds     []string
 	// Recover and Import say what the node is for, so that a directory that is unfit for it is refused.
 	Recover, Import bool
 	// AcceptLogLoss lets Recover give up this member's log from where it is missing or damaged.
 	AcceptLogLoss bool
 
-	Addresses plan.Addresses
+	Addresses topology.Addresses
 	Listeners []net.Listener // for peers
 	Dial      peer.Dialer
 
@@ -55,28 +55,28 @@ type Options struct {
 type Node struct {
 	options  Options
 	identity identity
-	files    *disk.Real
+	files    *disk.OSDir
 	reserve  *disk.Reserve
-	gate     *peer.Gate
+	auth     *peer.Authenticator
 	engine   *engine.Engine
 	routes   *route.Service
 
-	host        *consensus.Host
-	mesh        *peer.Mesh
-	circle      *gossip.Circle
-	partitions  [plan.Partitions]*partition
-	definitions *definitions
-	led         atomic.Uint32 // a bit for each partition that is served
-	unsound     atomic.Uint32 // and for each that may lack data, until it is rebuilt
-	view        view
-	amending    sync.Mutex
-	events      *journal.Set
-	leaseClock  *near.Clock
+	raft         *consensus.MultiRaft
+	mesh         *peer.Mesh
+	detector     *gossip.Detector
+	partitions   [topology.Partitions]*partition
+	definitions  *definitions
+	led          atomic.Uint32 // a bit for each partition that is served
+	needsRebuild atomic.Uint32 // and for each that may lack data, until it is rebuilt
+	view         view
+	topologyMu   sync.Mutex
+	events       *journal.Set
+	leaseClock   *near.Clock
 
-	founding atomic.Bool // the first data of a new cluster is being loaded, and there is no host yet
-	leaving  atomic.Bool
-	removed  chan struct{}
-	dismiss  func()
+	bootstrapping atomic.Bool // the first data of a new cluster is being loaded, and there is no host yet
+	leaving       atomic.Bool
+	removed       chan struct{}
+	markRemoved   func()
 
 	ctx     context.Context
 	stop    func()
@@ -90,23 +90,23 @@ func New(options Options) (*Node, error) {
 	n.leaseClock = near.NewClock()
 	n.routes = route.NewService(n)
 	n.ctx, n.stop = context.WithCancel(context.Background())
-	n.dismiss = sync.OnceFunc(func() { close(n.removed) })
+	n.markRemoved = sync.OnceFunc(func() { close(n.removed) })
 	n.definitions, n.view.changed = newDefinitions(n), make(chan struct{}, 1)
 	for i := range n.partitions {
 		n.partitions[i] = newPartition(n, i)
 	}
 	var err error
-	if n.gate, err = peer.NewGate(options.Secret, options.Dial); err != nil {
+	if n.auth, err = peer.NewAuthenticator(options.Secret, options.Dial); err != nil {
 		return nil, err
 	}
-	if n.files, err = disk.Take(options.Dir.Path(subdirectory)); err != nil {
+	if n.files, err = disk.OpenLocked(options.Dir.Path(subdirectory)); err != nil {
 		return nil, err
 	}
 	if err := n.identify(); err != nil {
 		return nil, errors.Join(err, n.files.Close())
 	}
 	n.reserve = disk.NewReserve(n.files)
-	n.founding.Store(n.identity.Cluster == "")
+	n.bootstrapping.Store(n.identity.Cluster == "")
 	n.view.status.Store(&instance.GridStatus{})
 	return n, nil
 }
@@ -121,7 +121,7 @@ func (n *Node) Serve(options engine.Options) engine.Options {
 // A new cluster in an empty directory gets its data from fill. Clients may be served from then on, and are answered LOADING.
 func (n *Node) Start(e *engine.Engine, fill func() error) (err error) {
 	if n.engine = e; n.identity.Cluster == "" {
-		if err := n.found(fill); err != nil {
+		if err := n.bootstrap(fill); err != nil {
 			return err
 		}
 	}
@@ -132,17 +132,17 @@ func (n *Node) Start(e *engine.Engine, fill func() error) (err error) {
 	case <-n.definitions.loaded:
 	case <-n.removed:
 		return ErrRemoved
-	case <-n.host.Broken():
+	case <-n.raft.Broken():
 		return errors.New("cannot load the cluster's files") // Close says why
 	}
 	if err := e.ConfigureUsers(); err != nil {
 		return err
 	}
 	n.warnOfTwo()
-	n.running.Go(n.steer)
+	n.running.Go(n.runRebalancer)
 	n.running.Go(n.countKeys)
-	n.running.Go(n.keepRoom)
-	n.running.Go(n.keepLeases)
+	n.running.Go(n.maintainReserve)
+	n.running.Go(n.renewLeases)
 	// Clients of a cluster that is well should find this member up to date.
 	n.await(1500*time.Millisecond, func() bool { return n.Status().Healthy })
 	select {
@@ -154,13 +154,13 @@ func (n *Node) Start(e *engine.Engine, fill func() error) (err error) {
 }
 
 func (n *Node) open() (err error) {
-	machines := make([]consensus.Machine, plan.Groups)
+	machines := make([]consensus.StateMachine, topology.Groups)
 	for i, p := range n.partitions {
 		machines[i] = p
 	}
-	machines[plan.Definitions] = n.definitions
-	n.host, err = consensus.Open(consensus.Options{
-		Dir: n.files, Reserve: n.reserve, Member: n.Self(), Machines: machines, Peers: consensusPeers{n}, Changed: n.view.ring,
+	machines[topology.Definitions] = n.definitions
+	n.raft, err = consensus.Open(consensus.Options{
+		Dir: n.files, Reserve: n.reserve, Member: n.Self(), Machines: machines, Peers: consensusPeers{n}, Changed: n.view.notifyChanged,
 		Compaction: func() (bytes, percent int64) {
 			return int64(n.engine.Settings().CompactBytes), int64(n.engine.Settings().CompactPercent)
 		},
@@ -169,23 +169,23 @@ func (n *Node) open() (err error) {
 		return err
 	}
 	for i, p := range n.partitions {
-		p.group = n.host.Group(i)
+		p.group = n.raft.Group(i)
 	}
-	n.definitions.group = n.host.Group(plan.Definitions)
-	if n.circle, err = gossip.Start(n.Self(), gossipPeers{n}); err != nil {
+	n.definitions.group = n.raft.Group(topology.Definitions)
+	if n.detector, err = gossip.Start(n.Self(), gossipPeers{n}); err != nil {
 		return err
 	}
 	n.connect()
-	n.founding.Store(false)
-	n.host.Start()
+	n.bootstrapping.Store(false)
+	n.raft.Start()
 	n.running.Go(n.report)
 	return nil
 }
 
 // await polls, and reports whether done came about in time.
-func (n *Node) await(patience time.Duration, done func() bool) bool {
+func (n *Node) await(timeout time.Duration, done func() bool) bool {
 	for began := time.Now(); !done(); time.Sleep(min(200*time.Microsecond+time.Since(began)/4, 20*time.Millisecond)) {
-		if time.Since(began) > patience || n.ctx.Err() != nil {
+		if time.Since(began) > timeout || n.ctx.Err() != nil {
 			return false
 		}
 	}
@@ -208,14 +208,14 @@ func (n *Node) every(period time.Duration, also <-chan struct{}, work func()) {
 
 // Leave hands over all that this member leads, so that no request on another fails when it stops.
 func (n *Node) Leave() {
-	const patience, linger = 10 * time.Second, 100 * time.Millisecond
+	const timeout, linger = 10 * time.Second, 100 * time.Millisecond
 	n.leaving.Store(true)
-	n.view.ring()
-	n.host.Retire()
-	if !n.await(patience, func() bool { return !n.hasHeirs() || n.handedOver() }) {
+	n.view.notifyChanged()
+	n.raft.TransferAll()
+	if !n.await(timeout, func() bool { return !n.hasTransferees() || n.leadsNothing() }) {
 		slog.Warn("stopping although some partitions could not be handed over")
 	}
-	if n.hasHeirs() {
+	if n.hasTransferees() {
 		time.Sleep(linger) // for the requests that were on their way here
 		n.await(time.Second, func() bool { return !n.routes.Busy() })
 	}
@@ -225,7 +225,7 @@ func (n *Node) Leave() {
 func (n *Node) Removed() <-chan struct{} { return n.removed }
 
 // Broken is closed if the member can go on no longer. Close then says why.
-func (n *Node) Broken() <-chan struct{} { return n.host.Broken() }
+func (n *Node) Broken() <-chan struct{} { return n.raft.Broken() }
 
 // Close comes after the clients have gone, and before the engine is closed.
 func (n *Node) Close() (err error) {
@@ -235,15 +235,15 @@ func (n *Node) Close() (err error) {
 	}
 	if n.mesh != nil {
 		n.mesh.Close()
-		err = n.circle.Close()
+		err = n.detector.Close()
 	}
-	if n.host != nil {
-		err = errors.Join(err, n.host.Close())
+	if n.raft != nil {
+		err = errors.Join(err, n.raft.Close())
 	}
 	n.running.Wait()
 	n.routes.Wait()
 	if n.led.Store(0); n.engine != nil {
-		n.engine.Tenants.Reconsider()
+		n.engine.Tenants.RefreshRoles()
 	}
 	return errors.Join(err, n.files.Close())
 }
@@ -256,16 +256,16 @@ func (n *Node) Events() *journal.Set { return n.events }
 
 // Save implements instance.Saver.
 func (n *Node) Save() *store.Commit {
-	if n.founding.Load() {
+	if n.bootstrapping.Load() {
 		return store.Failed(command.ErrLoading)
 	}
-	return n.host.Save()
+	return n.raft.Save()
 }
 
 // Saves implements instance.Saver.
 func (n *Node) Saves() persist.Status {
-	if n.founding.Load() {
+	if n.bootstrapping.Load() {
 		return persist.Status{SavedAt: n.engine.Started}
 	}
-	return n.host.Saves()
+	return n.raft.Saves()
 }

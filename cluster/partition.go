@@ -13,14 +13,14 @@ import (
 	"gridis/tenant"
 )
 
-// A partition is the consensus.Machine of one shard of every spread tenant, and of all of some whole ones.
+// A partition is the consensus.StateMachine of one shard of every spread tenant, and of all of some whole ones.
 type partition struct {
-	node   *Node
-	number int
-	group  *consensus.Group
-	duty   duty
-	runs   duty // of timers, whose commands need duties in turn, and so are drained first
-	lessor lessor
+	node        *Node
+	number      int
+	group       *consensus.Group
+	commandGate drainGate
+	timerGate   drainGate // of timers, whose commands need duties in turn, and so are drained first
+	granter     leaseGranter
 
 	walk       atomic.Pointer[snapshot.Walk]
 	generation atomic.Uint64 // of the last entry applied
@@ -56,17 +56,17 @@ func cutStamp(entry []byte) (data []byte, s stamp, err error) {
 
 func newPartition(n *Node, number int) *partition {
 	p := &partition{node: n, number: number}
-	p.entry.partition, p.lessor.partition = p, p
-	p.applier = batch.Applier{Stores: &p.entry, Part: func(*store.Store) store.Shards { return p.entry.part }, Applied: p.follow}
+	p.entry.partition, p.granter.partition = p, p
+	p.applier = batch.Applier{Stores: &p.entry, ShardFilter: func(*store.Store) store.Shards { return p.entry.shards }, Applied: p.feedSnapshot}
 	return p
 }
 
 func (p *partition) shardsOf(t *tenant.Tenant) store.Shards {
-	return shardsIn(t, t.Plan().Spread, 1<<p.number)
+	return shardsIn(t, t.Profile().Spread, 1<<p.number)
 }
 
-// part is a batch.Part.
-func (p *partition) part(s *store.Store) store.Shards {
+// shardsOfStore is a batch.ShardFilter.
+func (p *partition) shardsOfStore(s *store.Store) store.Shards {
 	if t := p.node.engine.Tenants.Numbered(s.Number()); t != nil {
 		return p.shardsOf(t)
 	}
@@ -76,8 +76,8 @@ func (p *partition) part(s *store.Store) store.Shards {
 // entryStores is the batch.Stores of one entry: it leaves out the tenants whose placement has changed since.
 type entryStores struct {
 	*partition
-	stamp stamp
-	part  store.Shards // of the store last asked for
+	stamp  stamp
+	shards store.Shards // of the store last asked for
 }
 
 func (e *entryStores) All() []*store.Store { return e.node.engine.Tenants.Stores().All() }
@@ -87,33 +87,33 @@ func (e *entryStores) Numbered(number uint64) *store.Store {
 	if t == nil {
 		return nil
 	}
-	own := t.Plan()
-	if e.part = shardsIn(t, own.Spread, 1<<e.number); e.part == 0 || e.stamp.generation < own.PlacedAt {
+	own := t.Profile()
+	if e.shards = shardsIn(t, own.Spread, 1<<e.number); e.shards == 0 || e.stamp.generation < own.PlacedAt {
 		return nil
 	}
 	return t.Store
 }
 
-func (p *partition) follow(s *store.Store, locked store.Shards, changes []store.Change) {
+func (p *partition) feedSnapshot(s *store.Store, locked store.Shards, changes []store.Change) {
 	if walk := p.walk.Load(); walk != nil {
 		walk.Follow(s, locked, changes)
 	}
 }
 
-// Apply implements consensus.Machine.
+// Apply implements consensus.StateMachine.
 func (p *partition) Apply(ctx context.Context, entry []byte, own bool) error {
 	_, s, err := cutStamp(entry)
 	if err == nil && !own {
-		p.lessor.inherit(s.leased)
-		if err = p.node.definitions.await(ctx, s.generation); err == nil && p.isSound() {
-			err = p.repeat(entry)
+		p.granter.inherit(s.leased)
+		if err = p.node.definitions.await(ctx, s.generation); err == nil && p.isIntact() {
+			err = p.applyChanges(entry)
 		}
 	}
 	p.generation.Store(s.generation)
 	return err
 }
 
-func (p *partition) repeat(entry []byte) (err error) {
+func (p *partition) applyChanges(entry []byte) (err error) {
 	placing := &p.node.definitions.placing
 	placing.RLock()
 	defer placing.RUnlock()
@@ -123,7 +123,7 @@ func (p *partition) repeat(entry []byte) (err error) {
 	return p.applier.Apply(entry)
 }
 
-// Wipe implements consensus.Machine. Only the definitions can tell which
+// Wipe implements consensus.StateMachine. Only the definitions can tell which
 // shards are its own: under a placement that is out of date, it would wipe those of others.
 func (p *partition) Wipe() {
 	definitions := p.node.definitions
@@ -135,25 +135,25 @@ func (p *partition) Wipe() {
 	definitions.placing.RLock()
 	defer definitions.placing.RUnlock()
 	p.generation.Store(0)
-	p.node.unsound.And(^(uint32(1) << p.number))
-	batch.Wipe(p.node.engine.Tenants.Stores(), p.part)
+	p.node.needsRebuild.And(^(uint32(1) << p.number))
+	batch.Wipe(p.node.engine.Tenants.Stores(), p.shardsOfStore)
 }
 
-// Restored implements consensus.Machine.
+// Restored implements consensus.StateMachine.
 func (p *partition) Restored() error {
-	p.node.view.ring()
+	p.node.view.notifyChanged()
 	return nil
 }
 
-// Copy implements consensus.Machine.
-func (p *partition) Copy(ctx context.Context, write func([]byte) error, cuts consensus.Cuts) error {
+// Snapshot implements consensus.StateMachine.
+func (p *partition) Snapshot(ctx context.Context, write func([]byte) error, cuts consensus.Cuts) error {
 	definitions := p.node.definitions
 	placements := definitions.placements.Load()
-	walk := snapshot.NewWalk(p.node.engine.Tenants.Stores().All(), p.part, false)
+	walk := snapshot.NewWalk(p.node.engine.Tenants.Stores().All(), p.shardsOfStore, false)
 	p.walk.Store(walk)
 	defer p.walk.Store(nil)
 	stamped := func(b []byte) error {
-		return write(stamp{definitions.generation.Load(), p.lessor.everLeased.Load()}.append(b))
+		return write(stamp{definitions.generation.Load(), p.granter.everLeased.Load()}.append(b))
 	}
 	err := walk.Run(ctx, stamped, func(whole func() bool) bool {
 		return cuts.Latest(func() bool { return whole() && p.walk.CompareAndSwap(walk, nil) })
@@ -165,7 +165,7 @@ func (p *partition) Copy(ctx context.Context, write func([]byte) error, cuts con
 	if err == nil {
 		err = definitions.await(ctx, definitions.generation.Load())
 	}
-	if err == nil && (placements != definitions.placements.Load() || !p.isSound()) {
+	if err == nil && (placements != definitions.placements.Load() || !p.isIntact()) {
 		err = consensus.ErrAbandoned
 	}
 	if err != nil {
@@ -174,42 +174,42 @@ func (p *partition) Copy(ctx context.Context, write func([]byte) error, cuts con
 	return stamped(nil)
 }
 
-// Lead implements consensus.Machine.
-func (p *partition) Lead(ctx context.Context) {
-	p.lessor.waitOutPredecessor(ctx)
+// StartLeading implements consensus.StateMachine.
+func (p *partition) StartLeading(ctx context.Context) {
+	p.granter.awaitOldLeases(ctx)
 	p.node.led.Or(1 << p.number)
-	p.duty.setOpen(true)
-	p.runs.setOpen(true)
-	p.eachTenant(func(t *tenant.Tenant, _ store.Shards) { p.node.engine.Tenants.ReconsiderOne(t) })
+	p.commandGate.setOpen(true)
+	p.timerGate.setOpen(true)
+	p.eachTenant(func(t *tenant.Tenant, _ store.Shards) { p.node.engine.Tenants.RefreshRole(t) })
 }
 
-// Drain implements consensus.Machine.
+// Drain implements consensus.StateMachine.
 func (p *partition) Drain() bool {
-	drained := p.runs.drain(p.node) && p.duty.drain(p.node)
-	p.runs.setOpen(!drained)
+	drained := p.timerGate.drain(p.node) && p.commandGate.drain(p.node)
+	p.timerGate.setOpen(!drained)
 	return drained
 }
 
-// Follow implements consensus.Machine.
-func (p *partition) Follow() {
-	p.runs.setOpen(false)
-	p.duty.setOpen(false)
+// StopLeading implements consensus.StateMachine.
+func (p *partition) StopLeading() {
+	p.timerGate.setOpen(false)
+	p.commandGate.setOpen(false)
 	if bit := uint32(1) << p.number; p.node.led.And(^bit)&bit == 0 {
 		return
 	}
-	p.eachTenant(func(t *tenant.Tenant, _ store.Shards) { p.node.engine.Tenants.ReconsiderOne(t) })
-	p.node.view.ring()
-	p.eachTenant((*tenant.Tenant).Relinquish)
+	p.eachTenant(func(t *tenant.Tenant, _ store.Shards) { p.node.engine.Tenants.RefreshRole(t) })
+	p.node.view.notifyChanged()
+	p.eachTenant((*tenant.Tenant).LeadershipLost)
 }
 
 func (p *partition) isServed() bool { return p.node.led.Load()&(1<<p.number) != 0 }
 
-func (p *partition) isSound() bool { return p.node.unsound.Load()&(1<<p.number) == 0 }
+func (p *partition) isIntact() bool { return p.node.needsRebuild.Load()&(1<<p.number) == 0 }
 
 // rebuildPartitions has every replica here loaded anew, and neither served nor copied until then.
 func (n *Node) rebuildPartitions() {
-	n.unsound.Store(uint32(store.AllShards))
-	n.engine.Tenants.Reconsider()
+	n.needsRebuild.Store(uint32(store.AllShards))
+	n.engine.Tenants.RefreshRoles()
 	for _, p := range n.partitions {
 		p.group.Rebuild()
 	}
@@ -223,14 +223,14 @@ func (p *partition) eachTenant(visit func(*tenant.Tenant, store.Shards)) {
 	}
 }
 
-// Seal implements consensus.Machine.
+// Seal implements consensus.StateMachine.
 func (p *partition) Seal(data []byte) (before, after *store.Commit) {
-	return p.node.definitions.latest.Load(), p.lessor.invalidate(data)
+	return p.node.definitions.latest.Load(), p.granter.invalidate(data)
 }
 
-// Stamp implements consensus.Machine.
+// Stamp implements consensus.StateMachine.
 func (p *partition) Stamp(data []byte) []byte {
-	return stamp{p.node.definitions.generation.Load(), p.lessor.noteStamp()}.append(data)
+	return stamp{p.node.definitions.generation.Load(), p.granter.noteStamp()}.append(data)
 }
 
 // countKeys is for those who watch, and is done in the background because it takes locks.
@@ -243,7 +243,7 @@ func (n *Node) countKeys() {
 					return
 				}
 				if tx := t.Store.NewTx(tenant.Background{}); tx.Lock(shards, n.ctx.Done()) == nil {
-					for part := range tx.Parts() {
+					for part := range tx.DBSlices() {
 						keys += part.Len()
 					}
 					tx.Unlock()

@@ -5,16 +5,16 @@ import (
 	"time"
 
 	"gridis/cluster/consensus"
-	"gridis/cluster/plan"
+	"gridis/cluster/topology"
 	"gridis/store/codec"
 )
 
 // A report is what each member tells all the others of itself, when that changes and now and then.
 // Reports only guide: what is safe is decided by each group's log.
 type report struct {
-	addresses plan.Addresses
+	addresses topology.Addresses
 	leaving   bool // it wants to lead nothing: it is stopping, or its disk is full
-	groups    [plan.Groups]groupReport
+	groups    [topology.Groups]groupReport
 	received  time.Time
 }
 
@@ -40,7 +40,7 @@ func (r *report) encode() []byte {
 
 func readReport(message []byte) *report {
 	from := codec.Read(message)
-	r := &report{addresses: plan.Addresses{Main: from.Text(), Peer: from.Text(), Client: from.Text()}, leaving: from.Bool()}
+	r := &report{addresses: topology.Addresses{Main: from.Text(), Peer: from.Text(), Client: from.Text()}, leaving: from.Bool()}
 	for i := range r.groups {
 		r.groups[i] = groupReport{consensus.ReadStatus(&from), from.Bool(), consensus.Progress(from.Int()), from.Int()}
 	}
@@ -68,22 +68,22 @@ func (n *Node) report() {
 			r.groups[i] = groupReport{p.group.Status(), p.isServed(), p.group.Progress(), p.keys.Load()}
 		}
 		d := n.definitions
-		r.groups[plan.Definitions] = groupReport{Status: d.group.Status(), serving: d.serving.Load(), progress: d.group.Progress()}
+		r.groups[topology.Definitions] = groupReport{Status: d.group.Status(), serving: d.serving.Load(), progress: d.group.Progress()}
 		r.logStalls(last)
 		last = r
 		message := r.encode()
 		for _, member := range n.Others() {
 			n.mesh.Post(member, serviceReport, message)
 		}
-		n.hear(n.Self(), r)
+		n.receiveReport(n.Self(), r)
 	})
 }
 
-func (n *Node) hear(member uint64, r *report) {
+func (n *Node) receiveReport(member uint64, r *report) {
 	r.received = time.Now()
 	for i, g := range r.groups {
 		if g.serving {
-			n.host.Group(i).Heard(g.Roster)
+			n.raft.Group(i).ObserveConfState(g.ConfState)
 		}
 	}
 	v := &n.view
@@ -93,5 +93,5 @@ func (n *Node) hear(member uint64, r *report) {
 		v.reports = map[uint64]*report{}
 	}
 	v.reports[member] = r
-	n.survey()
+	n.updateView()
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"gridis/cluster/consensus"
-	"gridis/cluster/plan"
+	"gridis/cluster/topology"
 	"gridis/instance"
 	"gridis/store"
 	"gridis/tenant"
@@ -17,7 +17,7 @@ import (
 // view is what a member makes of the latest reports.
 type view struct {
 	changed chan struct{} // this member has news
-	leaders [plan.Groups]atomic.Uint64
+	leaders [topology.Groups]atomic.Uint64
 	others  atomic.Pointer[[]uint64]
 	status  atomic.Pointer[instance.GridStatus]
 
@@ -25,7 +25,7 @@ type view struct {
 	reports map[uint64]*report // each is never changed
 }
 
-func (v *view) ring() {
+func (v *view) notifyChanged() {
 	select {
 	case v.changed <- struct{}{}:
 	default:
@@ -36,7 +36,7 @@ func (v *view) forget(member uint64) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	delete(v.reports, member)
-	v.ring()
+	v.notifyChanged()
 }
 
 // reportOf returns nil if there is no recent one.
@@ -56,7 +56,7 @@ func (v *view) leaderOf(group int) *groupReport {
 
 func (v *view) hasDefinitions(member uint64) bool {
 	r := v.reportOf(member)
-	return r != nil && r.groups[plan.Definitions].Applied > 0
+	return r != nil && r.groups[topology.Definitions].Applied > 0
 }
 
 // canLead allows for what a busy group commits between two reports.
@@ -70,24 +70,24 @@ func (v *view) canLead(member uint64, group int, commit uint64) bool {
 	return g.Applied > 0 && g.Applied+unapplied >= g.Commit && g.Commit+unreported >= commit
 }
 
-// survey works out the leaders and the status. It needs the view's mutex.
-func (n *Node) survey() {
-	v, p := &n.view, n.definitions.currentPlan()
+// updateView works out the leaders and the status. It needs the view's mutex.
+func (n *Node) updateView() {
+	v, p := &n.view, n.definitions.currentTopology()
 	maps.DeleteFunc(v.reports, func(_ uint64, r *report) bool { return time.Since(r.received) > reportLife })
 	status := &instance.GridStatus{Cluster: n.identity.Cluster, Healthy: true}
 	replicas, leads := map[uint64]int{}, map[uint64]int{}
-	for group := range plan.Groups {
-		leader, g := v.elect(group)
+	for group := range topology.Groups {
+		leader, g := v.findLeader(group)
 		v.leaders[group].Store(leader)
-		moving := stepsLeft(g.Roster, leader, layoutOf(p, group))
+		moving := stepsLeft(g.ConfState, leader, layoutOf(p, group))
 		stuck := g.progress != consensus.Advancing
 		status.Healthy, status.Moving = status.Healthy && leader != 0 && !stuck, status.Moving+moving
 		status.Hung = status.Hung || leader == n.Self() && g.progress == consensus.Hung
-		if group == plan.Definitions {
+		if group == topology.Definitions {
 			break
 		}
 		partition := instance.PartitionStatus{Leader: leader, Term: g.Term, Moving: moving, Keys: g.keys, Commit: g.Commit, Applied: g.Applied, Stuck: stuck}
-		for _, replica := range g.Roster.Replicas() {
+		for _, replica := range g.ConfState.Replicas() {
 			partition.Replicas = append(partition.Replicas, consensus.MemberOf(replica))
 			replicas[consensus.MemberOf(replica)]++
 		}
@@ -107,8 +107,8 @@ func (n *Node) survey() {
 	v.status.Store(status)
 }
 
-// elect returns the member that serves a group in its latest term, or 0, and the best report of the group.
-func (v *view) elect(group int) (leader uint64, best groupReport) {
+// findLeader returns the member that serves a group in its latest term, or 0, and the best report of the group.
+func (v *view) findLeader(group int) (leader uint64, best groupReport) {
 	for member, r := range v.reports {
 		if g := r.groups[group]; g.Term > best.Term || g.Term == best.Term && g.serving {
 			if leader, best = 0, g; g.serving {
@@ -119,24 +119,24 @@ func (v *view) elect(group int) (leader uint64, best groupReport) {
 	return leader, best
 }
 
-func layoutOf(p *plan.Plan, group int) consensus.Layout {
+func layoutOf(p *topology.Topology, group int) consensus.Layout {
 	layout := consensus.Layout{Voters: p.Groups[group].Replicas, Leader: p.Groups[group].Leader}
-	if group == plan.Definitions {
-		layout.Learners = p.IDs(func(m plan.Member) bool { return !slices.Contains(layout.Voters, m.ID) })
+	if group == topology.Definitions {
+		layout.Learners = p.IDs(func(m topology.Member) bool { return !slices.Contains(layout.Voters, m.ID) })
 	}
 	return layout
 }
 
 // stepsLeft counts the replicas to add and to remove, and the leader if it is to change.
-func stepsLeft(roster consensus.Roster, leader uint64, layout consensus.Layout) (steps int) {
+func stepsLeft(confState consensus.ConfState, leader uint64, layout consensus.Layout) (steps int) {
 	for _, member := range layout.Voters {
-		if !slices.Contains(roster.Voters, roster.On(member)) {
+		if !slices.Contains(confState.Voters, confState.ReplicaOn(member)) {
 			steps++
 		}
 	}
-	for _, replica := range roster.Replicas() {
+	for _, replica := range confState.Replicas() {
 		member := consensus.MemberOf(replica)
-		if !slices.Contains(layout.Voters, member) && (!slices.Contains(layout.Learners, member) || slices.Contains(roster.Voters, replica)) {
+		if !slices.Contains(layout.Voters, member) && (!slices.Contains(layout.Learners, member) || slices.Contains(confState.Voters, replica)) {
 			steps++
 		}
 	}
@@ -171,20 +171,20 @@ func (n *Node) Definer() uint64 {
 	if n.definitions.serving.Load() {
 		return n.Self()
 	}
-	return n.view.leaders[plan.Definitions].Load()
+	return n.view.leaders[topology.Definitions].Load()
 }
 
-// hasHeirs reports whether another member that is staying is in touch.
-func (n *Node) hasHeirs() bool {
+// hasTransferees reports whether another member that is staying is in touch.
+func (n *Node) hasTransferees() bool {
 	return slices.ContainsFunc(n.Others(), func(member uint64) bool {
 		r := n.view.reportOf(member)
 		return r != nil && !r.leaving
 	})
 }
 
-func (n *Node) handedOver() bool {
-	for group := range plan.Groups {
-		if leader := n.view.leaders[group].Load(); leader == n.Self() || leader == 0 && n.host.Group(group).Status().Leads {
+func (n *Node) leadsNothing() bool {
+	for group := range topology.Groups {
+		if leader := n.view.leaders[group].Load(); leader == n.Self() || leader == 0 && n.raft.Group(group).Status().Leads {
 			return false
 		}
 	}
@@ -197,7 +197,7 @@ func (n *Node) Copies(t *tenant.Tenant) instance.Copies {
 	began, targets := time.Now(), map[int]uint64{}
 	return instance.Copies{
 		Count: func() int {
-			copies := plan.Copies
+			copies := topology.ReplicationFactor
 			for group := range partitionsOf(t, store.AllShards).All() {
 				copies = min(copies, n.view.copies(group, began, targets))
 			}
@@ -215,7 +215,7 @@ func (v *view) copies(group int, since time.Time, targets map[int]uint64) int {
 	if leader == nil {
 		return 0
 	}
-	voters, have := leader.groups[group].Roster.Voters, 0
+	voters, have := leader.groups[group].ConfState.Voters, 0
 	if targets[group] == 0 && leader.received.After(since) {
 		targets[group] = leader.groups[group].Commit
 	}

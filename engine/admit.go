@@ -64,7 +64,7 @@ func (x *Executor) CheckCapacity(s *command.Spec) error {
 // awaitTurn holds a command back for as long as its tenant's MAXOPS asks. Replies and pushes leave meanwhile.
 func (x *Executor) awaitTurn() error {
 	const nap = 100 * time.Millisecond // so that a connection that is closed is soon let go
-	wait := x.Tenant.Throttle.Book()
+	wait := x.Tenant.Throttle.Reserve()
 	if wait > 0 {
 		x.settleMeter()
 	}

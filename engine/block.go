@@ -81,7 +81,7 @@ func (b *blocked) enqueue() {
 	x.blocking.Lock()
 	defer x.blocking.Unlock()
 	x.blocking.unblock = b.cancel
-	b.waiter.RequireLeader, b.waiter.TurnAway = x.tx.RequireLeader, func() { b.cancel(tenant.ErrNotLeader) }
+	b.waiter.RequireLeader, b.waiter.Abort = x.tx.RequireLeader, func() { b.cancel(tenant.ErrNotLeader) }
 	b.waiters.Add(&b.waiter, x.tx.DB(), b.wait.Keys)
 }
 

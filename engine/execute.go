@@ -83,7 +83,7 @@ func (x *Executor) Transact(shards store.Shards, work func(*store.Tx)) error {
 }
 
 // NewTx returns a transaction of another store, which waits and paces itself as the caller's own do.
-func (x *Executor) NewTx(s *store.Store) *store.Tx { return s.NewTx(txHost{x}) }
+func (x *Executor) NewTx(s *store.Store) *store.Tx { return s.NewTx(txPacer{x}) }
 
 // Changes counts what the caller's transactions have changed so far.
 func (x *Executor) Changes() uint64 { return x.tx.Mark() }

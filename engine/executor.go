@@ -70,7 +70,7 @@ func (e *Engine) NewExecutor(host Host, conn command.Conn) *Executor {
 // Enter makes the caller a user of a tenant. If that is another tenant than before, Leave must have come first.
 func (x *Executor) Enter(t *tenant.Tenant, user *acl.User) {
 	if t != x.Tenant {
-		x.Tenant, x.tx = t, t.NewTx(txHost{x})
+		x.Tenant, x.tx = t, t.NewTx(txPacer{x})
 	}
 	x.SetUser(user)
 }

@@ -95,7 +95,7 @@ func (f *frame) Reject(s *command.Spec, err error) { f.x.replyError(s, err, f.Re
 
 // Visit implements command.Executor.
 func (f *frame) Visit(t *tenant.Tenant, work func(*store.Tx) error) error {
-	tx := t.NewTx(txHost{f.x})
+	tx := t.NewTx(txPacer{f.x})
 	tx.RequireLeader = 0
 	if err := tx.Lock(store.AllShards); err != nil {
 		return err

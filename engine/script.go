@@ -14,7 +14,7 @@ import (
 func (f *frame) Script(keys, args [][]byte) scripting.Call {
 	f.strayed = false
 	return scripting.Call{
-		Host: scriptHost{f}, Tx: f.Tx, Reply: f.Reply,
+		Invoker: scriptInvoker{f}, Tx: f.Tx, Reply: f.Reply,
 		Keys: keys, Args: args, ReadOnly: f.Spec.Is(command.ReadOnly), Full: f.full(), Timer: f.x.Timer,
 		Limits: f.Instance.ScriptLimits(f.Tenant), SpentMillis: f.x.attempt.spentMillis,
 	}
@@ -23,25 +23,25 @@ func (f *frame) Script(keys, args [][]byte) scripting.Call {
 // full reports whether the tenant was over its limit, with nothing to evict, as the caller's script began.
 func (f *frame) full() bool { return f.x.full && f.Tenant.MaxMemory() != 0 }
 
-// scriptHost implements scripting.Host.
-type scriptHost struct{ f *frame }
+// scriptInvoker implements scripting.Invoker.
+type scriptInvoker struct{ f *frame }
 
-func (h scriptHost) Now() int64          { return txHost{h.f.x}.Now() }
-func (h scriptHost) Detach()             { h.f.x.Detach() }
-func (h scriptHost) Pace()               { h.f.x.Pace() }
-func (h scriptHost) Words() [][]byte     { return h.f.Words }
-func (h scriptHost) Killed() bool        { return h.f.x.host.Killed() }
-func (h scriptHost) Irreversibly() error { return h.f.x.Irreversibly() }
-func (h scriptHost) Strayed() bool       { return h.f.strayed }
+func (h scriptInvoker) Now() int64          { return txPacer{h.f.x}.Now() }
+func (h scriptInvoker) Detach()             { h.f.x.Detach() }
+func (h scriptInvoker) Pace()               { h.f.x.Pace() }
+func (h scriptInvoker) Words() [][]byte     { return h.f.Words }
+func (h scriptInvoker) Killed() bool        { return h.f.x.host.Killed() }
+func (h scriptInvoker) Irreversibly() error { return h.f.x.Irreversibly() }
+func (h scriptInvoker) Strayed() bool       { return h.f.strayed }
 
-func (h scriptHost) LockAll() error {
+func (h scriptInvoker) LockAll() error {
 	if !h.f.x.attempt.open {
 		return nil
 	}
 	return h.f.x.widen(store.AllShards)
 }
 
-func (h scriptHost) Permits(words [][]byte) (known, permitted bool) {
+func (h scriptInvoker) Permits(words [][]byte) (known, permitted bool) {
 	r, err := h.f.Table.Resolve(words)
 	if err != nil {
 		return r.Spec != nil, false
@@ -50,7 +50,7 @@ func (h scriptHost) Permits(words [][]byte) (known, permitted bool) {
 	return true, !denied && (h.f.Tenant.IsDefault() || !r.Spec.Is(command.Operator))
 }
 
-func (h scriptHost) Run(words [][]byte, rules *scripting.Rules, reply *resp.Writer) (wrote bool, stop error) {
+func (h scriptInvoker) Run(words [][]byte, rules *scripting.Rules, reply *resp.Writer) (wrote bool, stop error) {
 	f := h.f
 	r, err := f.Table.Resolve(words)
 	switch {

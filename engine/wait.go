@@ -7,10 +7,10 @@ import (
 
 // This file is the only place where a request waits or runs long.
 
-// txHost implements store.Host.
-type txHost struct{ *Executor }
+// txPacer implements store.Pacer.
+type txPacer struct{ *Executor }
 
-func (h txHost) Now() int64 { return h.work.meter.unixMilli }
+func (h txPacer) Now() int64 { return h.work.meter.unixMilli }
 
 // Detach says that the request under way is about to wait or run long.
 func (x *Executor) Detach() {

@@ -30,9 +30,9 @@ type Cluster interface {
 
 	// Remove has a member's replicas moved elsewhere, and then the member stopped.
 	Remove(member uint64) error
-	// Vacate comes before a change of a tenant's placement, and returns its next Plan.PlacedAt.
+	// FenceEmpty comes before a change of a tenant's placement, and returns its next Profile.PlacedAt.
 	// It fails unless the tenant holds nothing, and then sees that it gets nothing until the change.
-	Vacate(*tenant.Tenant) (placedAt uint64, err error)
+	FenceEmpty(*tenant.Tenant) (placedAt uint64, err error)
 	// ShareOperator has every member know the default user, whose password may be only in this one's settings.
 	ShareOperator(tx *store.Tx, operators *tenant.Tenant)
 
@@ -68,13 +68,13 @@ type Member interface {
 	Leader(t *tenant.Tenant, shard int) uint64
 	Copies(*tenant.Tenant) Copies
 	Remove(member uint64) error
-	Vacate(*tenant.Tenant) (placedAt uint64, err error)
+	FenceEmpty(*tenant.Tenant) (placedAt uint64, err error)
 }
 
 // member is the Cluster of a Member.
 type member struct{ Member }
 
-func (member) Spread(t *tenant.Tenant) bool { return t.Plan().Spread }
+func (member) Spread(t *tenant.Tenant) bool { return t.Profile().Spread }
 
 func (m member) Journals(t *tenant.Tenant, name string) (set *journal.Set, complete bool) {
 	if name == pubsub.MemberChannel {
@@ -125,8 +125,8 @@ func (standalone) Journals(t *tenant.Tenant, _ string) (set *journal.Set, comple
 	return t.Journals, true
 }
 
-func (standalone) Vacate(t *tenant.Tenant) (placedAt uint64, err error) {
-	return t.Plan().PlacedAt, nil
+func (standalone) FenceEmpty(t *tenant.Tenant) (placedAt uint64, err error) {
+	return t.Profile().PlacedAt, nil
 }
 
 func (standalone) ShareOperator(*store.Tx, *tenant.Tenant)           {}

@@ -41,18 +41,18 @@ type Options struct {
 
 // Instance is safe for concurrent use.
 type Instance struct {
-	Tenants *tenant.Registry
-	Cluster Cluster
-	Keeper  *persist.Keeper // nil without a Dir
-	Saver   Saver           // the Keeper or the Member, or nil
-	Version string
-	Started time.Time
-	RunID   string
+	Tenants     *tenant.Registry
+	Cluster     Cluster
+	Persistence *persist.Manager // nil without a Dir
+	Saver       Saver            // the Manager or the Member, or nil
+	Version     string
+	Started     time.Time
+	RunID       string
 
-	loaded   atomic.Bool    // with no Saver, Load has succeeded
-	started  *conf.Settings // as they were given
-	settings atomic.Pointer[conf.Settings]
-	tuning   sync.Mutex // orders changes of settings, and guards each Tenant.Tuned
+	loaded     atomic.Bool    // with no Saver, Load has succeeded
+	started    *conf.Settings // as they were given
+	settings   atomic.Pointer[conf.Settings]
+	settingsMu sync.Mutex // orders changes of settings, and guards each Tenant.Overrides
 
 	luaBudget *sandbox.Budget
 	shutdown  chan bool
@@ -75,9 +75,9 @@ func New(options Options) (*Instance, error) {
 	open := in.ConfigureUsers
 	switch {
 	case options.Dir != nil:
-		in.Keeper = persist.New(options.Dir, keeperOptions(options.Settings))
-		options.Log, in.Saver = in.Keeper, keeperSaver{in.Keeper}
-		open = func() error { return in.Keeper.Open(storedTenants{in.Tenants.Stores(), in}) }
+		in.Persistence = persist.New(options.Dir, persistOptions(options.Settings))
+		options.Log, in.Saver = in.Persistence, managerSaver{in.Persistence}
+		open = func() error { return in.Persistence.Open(storedTenants{in.Tenants.Stores(), in}) }
 	case options.Member != nil:
 		in.Cluster, options.Log, in.Saver = member{options.Member}, options.Member, options.Member
 	}
@@ -99,7 +99,7 @@ func (in *Instance) prepare(t *tenant.Tenant, newRunner scheduler.NewRunner) {
 		Budget: in.luaBudget, Busy: &t.Busy, Log: slog.With("tenant", t.Name), RedisVersion: RedisVersion, Share: in.Cluster.scriptSharer(t),
 	})
 	t.Store.Keep(store.Sort{Name: settingSort, Shared: true, Definitions: &storedSettings{instance: in, tenant: t}})
-	t.Timers.Host = scheduler.Host{NewRunner: newRunner, Now: time.Now, Member: in.Cluster.name()}
+	t.Timers.Env = scheduler.Env{NewRunner: newRunner, Now: time.Now, Member: in.Cluster.name()}
 	t.Configure(tenantOptions(in.Settings()))
 	t.Store.SetPolicy(policyOf(in.Settings()))
 }
@@ -118,8 +118,8 @@ func (in *Instance) ShutdownRequested() <-chan bool { return in.shutdown }
 // Close stops background work, syncs the log and frees all data. Every connection must have been closed.
 func (in *Instance) Close() (err error) {
 	in.Tenants.Stop()
-	if in.Keeper != nil {
-		err = in.Keeper.Close()
+	if in.Persistence != nil {
+		err = in.Persistence.Close()
 	}
 	in.Tenants.Close()
 	return err

@@ -20,12 +20,12 @@ func (in *Instance) Settings() *conf.Settings { return in.settings.Load() }
 
 // SettingsOf is a copy of the settings as a tenant has them.
 func (in *Instance) SettingsOf(t *tenant.Tenant) *conf.Settings {
-	in.tuning.Lock()
-	defer in.tuning.Unlock()
-	s := withValues(in.Settings(), t.Tuned)
+	in.settingsMu.Lock()
+	defer in.settingsMu.Unlock()
+	s := withValues(in.Settings(), t.Overrides)
 	s.Policy = t.Store.Policy().String() // an operator may have set it since
-	if plan := t.Plan(); !t.IsDefault() {
-		s.MaxMemory, s.MaxClients = int(plan.MaxMemory), int(plan.MaxClients)
+	if profile := t.Profile(); !t.IsDefault() {
+		s.MaxMemory, s.MaxClients = int(profile.MaxMemory), int(profile.MaxClients)
 	}
 	return s
 }
@@ -46,11 +46,11 @@ func (in *Instance) Configure(tx *store.Tx, t *tenant.Tenant, pairs [][]byte) er
 }
 
 func (in *Instance) configure(tx *store.Tx, t *tenant.Tenant, pairs [][]byte) error {
-	in.tuning.Lock()
-	defer in.tuning.Unlock()
+	in.settingsMu.Lock()
+	defer in.settingsMu.Unlock()
 	server, scratch := in.Settings().Clone(), in.Settings().Clone()
-	tuned, seen := map[string]string{}, map[string]bool{}
-	maps.Copy(tuned, t.Tuned)
+	overrides, seen := map[string]string{}, map[string]bool{}
+	maps.Copy(overrides, t.Overrides)
 	for ; len(pairs) > 0; pairs = pairs[2:] {
 		name, value := string(pairs[0]), string(pairs[1])
 		setting, known := server.Lookup(name)
@@ -70,7 +70,7 @@ func (in *Instance) configure(tx *store.Tx, t *tenant.Tenant, pairs [][]byte) er
 			err = errors.New("duplicate parameter")
 		case setting.Scope == conf.PerTenant:
 			setting, _ = scratch.Lookup(name)
-			err, tuned[setting.Name] = setting.Set(value), value
+			err, overrides[setting.Name] = setting.Set(value), value
 		default:
 			err = setting.Set(value)
 		}
@@ -102,12 +102,12 @@ func (in *Instance) configure(tx *store.Tx, t *tenant.Tenant, pairs [][]byte) er
 		t.Store.SetPolicy(policyOf(scratch))
 	}
 	in.settings.Store(server)
-	if in.Keeper != nil {
-		in.Keeper.Configure(keeperOptions(server))
+	if in.Persistence != nil {
+		in.Persistence.Configure(persistOptions(server))
 	}
 	in.luaBudget.Resize(int64(server.ScriptBudgetBytes))
-	t.Tuned = tuned
-	t.Configure(tenantOptions(withValues(server, tuned)))
+	t.Overrides = overrides
+	t.Configure(tenantOptions(withValues(server, overrides)))
 	return nil
 }
 

@@ -24,7 +24,7 @@ type Saver interface {
 // ErrMemoryOnly refuses to store anything, rather than seem to and then not load it.
 var ErrMemoryOnly = errors.New(`the server was started with --save "" and --appendonly no, so it has no data directory`)
 
-func keeperOptions(s *conf.Settings) persist.Options {
+func persistOptions(s *conf.Settings) persist.Options {
 	options := persist.Options{
 		Log:          s.AppendOnly,
 		Sync:         map[string]persist.SyncPolicy{"always": persist.Always, "no": persist.Never}[s.AppendSync],
@@ -43,13 +43,13 @@ type storedTenants struct {
 	instance *Instance
 }
 
-func (s storedTenants) Reconsider()        { s.instance.Tenants.Reconsider() }
-func (s storedTenants) Reinstalled() error { return s.instance.ConfigureUsers() }
+func (s storedTenants) RefreshRoles()              { s.instance.Tenants.RefreshRoles() }
+func (s storedTenants) DefinitionsReloaded() error { return s.instance.ConfigureUsers() }
 
-// keeperSaver implements Saver.
-type keeperSaver struct{ *persist.Keeper }
+// managerSaver implements Saver.
+type managerSaver struct{ *persist.Manager }
 
-func (k keeperSaver) Saves() persist.Status { return k.Status() }
+func (m managerSaver) Saves() persist.Status { return m.Status() }
 
 // role says which of a tenant's shards may be read, and which of those written by its timers.
 func (in *Instance) role(t *tenant.Tenant) (readable, writable store.Shards) {
@@ -77,44 +77,44 @@ func (in *Instance) Trouble() *persist.Trouble {
 // Load reads a single node's stored keys. Until it returns, commands that need them are answered LOADING.
 // If nothing is stored yet it calls fill instead, which may write to the tenants as a replay does.
 func (in *Instance) Load(fill func() error) error {
-	if in.Keeper != nil {
-		return in.Keeper.Load(fill)
+	if in.Persistence != nil {
+		return in.Persistence.Load(fill)
 	}
 	if err := fill(); err != nil {
 		return err
 	}
 	in.loaded.Store(true)
-	in.Tenants.Reconsider()
+	in.Tenants.RefreshRoles()
 	return nil
 }
 
 // Broken is closed if the instance can serve no more. Close then says why.
 func (in *Instance) Broken() <-chan struct{} {
-	if in.Keeper == nil {
+	if in.Persistence == nil {
 		return nil
 	}
-	return in.Keeper.Broken()
+	return in.Persistence.Broken()
 }
 
 // Flush is for a server that has run out of requests: it commits what they have changed.
 func (in *Instance) Flush() {
-	if in.Keeper != nil {
-		in.Keeper.Flush()
+	if in.Persistence != nil {
+		in.Persistence.Flush()
 	}
 }
 
 // Sync returns once the log is on disk. A member's always is, by the time that a write is answered.
 func (in *Instance) Sync() error {
-	if in.Keeper == nil {
+	if in.Persistence == nil {
 		return nil
 	}
-	return in.Keeper.Sync()
+	return in.Persistence.Sync()
 }
 
 // SaveForShutdown takes a snapshot if stopping now would lose what the settings say to keep.
 func (in *Instance) SaveForShutdown() error {
-	if in.Keeper == nil || !in.Keeper.NeedsSave() {
+	if in.Persistence == nil || !in.Persistence.NeedsSave() {
 		return nil
 	}
-	return in.Keeper.Save().Wait()
+	return in.Persistence.Save().Wait()
 }

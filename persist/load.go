@@ -81,32 +81,32 @@ func AcceptLogLoss(dir disk.Dir) error {
 
 // Open checks every file, and installs the tenants and their shared definitions.
 // If it finds a fault it changes nothing on disk.
-func (k *Keeper) Open(tenants Tenants) error {
-	k.tenants = tenants
-	isNew, err := IsNew(k.dir)
+func (m *Manager) Open(tenants Tenants) error {
+	m.tenants = tenants
+	isNew, err := IsNew(m.dir)
 	if err != nil {
 		return err
 	}
 	var c contents
 	if !isNew {
-		if c, err = k.install(math.MaxUint64); err != nil {
+		if c, err = m.install(math.MaxUint64); err != nil {
 			return err
 		}
 	}
-	if err := tenants.Reinstalled(); err != nil {
+	if err := tenants.DefinitionsReloaded(); err != nil {
 		return err
 	}
-	if k.log, err = wal.Open(k.reserve, c.tail); err != nil {
+	if m.log, err = wal.Open(m.reserve, c.tail); err != nil {
 		return err
 	}
-	k.index, k.written = c.index, c.index
-	k.status = Status{SavedAt: time.Now(), SnapshotBytes: c.snapshotBytes, LogBytes: c.tail.Bytes}
-	return disk.RemoveDrafts(k.dir, snapshot.Prefix, wal.Prefix)
+	m.index, m.written = c.index, c.index
+	m.status = Status{SavedAt: time.Now(), SnapshotBytes: c.snapshotBytes, LogBytes: c.tail.Bytes}
+	return disk.RemovePending(m.dir, snapshot.Prefix, wal.Prefix)
 }
 
-func (k *Keeper) install(last uint64) (contents, error) {
-	catalog, databases := batch.NewCatalog(k.tenants), k.options.Load().Databases
-	c, err := read(k.dir, last, func(b []byte) error {
+func (m *Manager) install(last uint64) (contents, error) {
+	catalog, databases := batch.NewCatalog(m.tenants), m.options.Load().Databases
+	c, err := read(m.dir, last, func(b []byte) error {
 		highest, err := catalog.Note(b)
 		if highest >= databases {
 			return fmt.Errorf("database %d is in use: start with --databases %d or more", highest, highest+1)
@@ -121,63 +121,63 @@ func (k *Keeper) install(last uint64) (contents, error) {
 
 // Load reads the keys, and then lets the tenants be used. In a new directory it
 // calls fill instead, which may write to them as a replay does.
-func (k *Keeper) Load(fill func() error) error {
+func (m *Manager) Load(fill func() error) error {
 	var err error
-	if k.status.SnapshotBytes == 0 {
+	if m.status.SnapshotBytes == 0 {
 		if err = fill(); err == nil {
-			err = k.save()
+			err = m.save()
 		}
-	} else if err = k.replay(k.index); err == nil {
-		k.resume()
+	} else if err = m.replay(m.index); err == nil {
+		m.resume()
 	}
 	if err != nil {
 		return err
 	}
-	k.keepRoom()
-	k.workers.Go(k.runWriter)
-	k.workers.Go(k.runSyncer)
-	k.workers.Go(k.runSaver)
-	k.mu.Lock()
-	k.alterTrouble(func(t *Trouble) { t.Loading = false })
-	k.mu.Unlock()
-	k.tenants.Reconsider()
+	m.resizeReserve()
+	m.workers.Go(m.runWriter)
+	m.workers.Go(m.runSyncer)
+	m.workers.Go(m.runSaver)
+	m.mu.Lock()
+	m.alterTrouble(func(t *Trouble) { t.Loading = false })
+	m.mu.Unlock()
+	m.tenants.RefreshRoles()
 	return nil
 }
 
 // resume goes on with the log where the disk and memory agree.
-func (k *Keeper) resume() {
-	counts, _ := k.countChanges(k.ctx)
-	k.writing.Lock()
-	defer k.writing.Unlock()
-	k.mu.Lock()
-	k.saves.counts = counts
-	k.mu.Unlock()
-	if !k.options.Load().Log {
+func (m *Manager) resume() {
+	counts, _ := m.countChanges(m.ctx)
+	m.writing.Lock()
+	defer m.writing.Unlock()
+	m.mu.Lock()
+	m.saves.counts = counts
+	m.mu.Unlock()
+	if !m.options.Load().Log {
 		return
 	}
-	k.recording.Store(true)
-	if err := k.log.Rotate(); err != nil {
-		k.fail(err, nil)
+	m.recording.Store(true)
+	if err := m.log.Rotate(); err != nil {
+		m.fail(err, nil)
 		return
 	}
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	k.mode = logged
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.mode = logged
 }
 
-func (k *Keeper) replay(last uint64) error {
-	applier := batch.Applier{Stores: k.tenants, Part: batch.Whole}
+func (m *Manager) replay(last uint64) error {
+	applier := batch.Applier{Stores: m.tenants, ShardFilter: batch.AllShards}
 	reported := time.Now()
-	c, err := read(k.dir, last, func(b []byte) error {
-		k.mu.Lock()
-		k.status.LoadedBytes += int64(len(b))
-		status := k.status
-		k.mu.Unlock()
+	c, err := read(m.dir, last, func(b []byte) error {
+		m.mu.Lock()
+		m.status.LoadedBytes += int64(len(b))
+		status := m.status
+		m.mu.Unlock()
 		if time.Since(reported) > time.Second {
 			reported = time.Now()
 			slog.Info("loading", "percent", min(100*status.LoadedBytes/(status.SnapshotBytes+status.LogBytes), 99))
 		}
-		return errors.Join(k.ctx.Err(), applier.Apply(b))
+		return errors.Join(m.ctx.Err(), applier.Apply(b))
 	})
 	if err == nil && c.index < last {
 		err = fmt.Errorf("the log ends at record %d, but %d was acknowledged", c.index, last)
@@ -186,29 +186,29 @@ func (k *Keeper) replay(last uint64) error {
 }
 
 // repair takes refused writes out of memory, by reading all that was acknowledged again.
-func (k *Keeper) repair() error {
+func (m *Manager) repair() error {
 	slog.Warn("reloading, to drop the writes that were refused")
-	k.tenants.Reconsider()
+	m.tenants.RefreshRoles()
 	for again := true; again; {
 		// This waits for the transactions under way.
-		batch.Wipe(k.tenants, batch.Whole)
-		k.mu.Lock()
-		k.tainted, k.status.LoadedBytes = false, 0
-		k.mu.Unlock()
-		if _, err := k.install(k.written); err != nil {
+		batch.Wipe(m.tenants, batch.AllShards)
+		m.mu.Lock()
+		m.dirty, m.status.LoadedBytes = false, 0
+		m.mu.Unlock()
+		if _, err := m.install(m.written); err != nil {
 			return err
 		}
-		if err := errors.Join(k.tenants.Reinstalled(), k.replay(k.written)); err != nil {
+		if err := errors.Join(m.tenants.DefinitionsReloaded(), m.replay(m.written)); err != nil {
 			return err
 		}
-		k.mu.Lock()
-		if again = k.tainted; !again {
-			defer close(k.Trouble().Repaired)
-			k.alterTrouble(func(t *Trouble) { t.Repaired = nil })
+		m.mu.Lock()
+		if again = m.dirty; !again {
+			defer close(m.Trouble().Repaired)
+			m.alterTrouble(func(t *Trouble) { t.Repaired = nil })
 		}
-		k.mu.Unlock()
+		m.mu.Unlock()
 	}
-	k.tenants.Reconsider()
+	m.tenants.RefreshRoles()
 	return nil
 }
 

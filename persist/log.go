@@ -34,174 +34,174 @@ func (b *openBatch) seal() {
 }
 
 // Recording implements store.Log.
-func (k *Keeper) Recording() bool { return k.recording.Load() }
+func (m *Manager) Recording() bool { return m.recording.Load() }
 
 // Append implements store.Log.
-func (k *Keeper) Append(tx *store.Tx, changes []store.Change) *store.Commit {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if k.walk != nil {
-		k.walk.Follow(tx.Store(), tx.Locked(), changes)
+func (m *Manager) Append(tx *store.Tx, changes []store.Change) *store.Commit {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.walk != nil {
+		m.walk.Follow(tx.Store(), tx.Locked(), changes)
 	}
-	switch b := &k.open; {
-	case k.mode == unlogged:
+	switch b := &m.open; {
+	case m.mode == unlogged:
 		return nil
-	case k.mode == refused && !tx.Deliberate():
+	case m.mode == refused && !tx.Deliberate():
 		return nil // an expiry or an eviction, which the next snapshot will have
-	case k.mode == refused:
+	case m.mode == refused:
 		// It was let in just before the failure. Our caller holds locks, so the saver tells the tenants.
-		k.taint()
-		commit := k.newCommit()
-		commit.Settle(k.Trouble().Refusal)
+		m.markDirty()
+		commit := m.newCommit()
+		commit.Settle(m.Trouble().Refusal)
 		return commit
 	default:
 		if b.commit == nil {
-			b.commit = k.newCommit()
-			k.waiting.Store(true)
-			k.overdue.Reset(time.Millisecond)
+			b.commit = m.newCommit()
+			m.waiting.Store(true)
+			m.overdue.Reset(time.Millisecond)
 		}
 		if !b.begun {
-			k.index++
+			m.index++
 			b.start, b.begun = len(b.bytes), true
-			b.bytes = frame.Begin(b.bytes, frame.Record{Kind: frame.Changes, Index: k.index})
+			b.bytes = frame.Begin(b.bytes, frame.Record{Kind: frame.Changes, Index: m.index})
 		}
 		b.bytes = batch.Append(b.bytes, tx.Store().Number(), changes)
 		return b.commit
 	}
 }
 
-func (k *Keeper) newCommit() *store.Commit {
-	k.commits++
-	return store.NewCommit(k.commits)
+func (m *Manager) newCommit() *store.Commit {
+	m.commits++
+	return store.NewCommit(m.commits)
 }
 
 // Flush has the open batch written now, instead of within a millisecond. Servers
 // call it when they run out of requests, so that one write serves many clients
 // and no other thread need be woken. It never waits for a sync.
-func (k *Keeper) Flush() {
-	if !k.waiting.Load() {
+func (m *Manager) Flush() {
+	if !m.waiting.Load() {
 		return
 	}
-	if k.options.Load().Sync == Always || k.snapshotLags() || !k.writing.TryLock() {
-		wake(k.wakeWriter)
+	if m.options.Load().Sync == Always || m.snapshotLags() || !m.writing.TryLock() {
+		wake(m.wakeWriter)
 		return
 	}
-	k.write()
-	k.writing.Unlock()
+	m.write()
+	m.writing.Unlock()
 }
 
 // Sync makes every transaction so far survive a power cut, if there is a log.
-func (k *Keeper) Sync() error {
-	k.writing.Lock()
-	k.write()
-	k.writing.Unlock()
-	k.unsynced.Store(false)
-	if err := k.log.Sync(); err != nil {
-		k.writing.Lock()
-		k.fail(err, nil)
-		k.writing.Unlock()
+func (m *Manager) Sync() error {
+	m.writing.Lock()
+	m.write()
+	m.writing.Unlock()
+	m.unsynced.Store(false)
+	if err := m.log.Sync(); err != nil {
+		m.writing.Lock()
+		m.fail(err, nil)
+		m.writing.Unlock()
 	}
-	if trouble := k.Trouble(); trouble != nil && trouble.Refusal != ErrFull {
+	if trouble := m.Trouble(); trouble != nil && trouble.Refusal != ErrFull {
 		return trouble.Refusal
 	}
 	return nil
 }
 
-func (k *Keeper) snapshotLags() bool {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return k.walk != nil && k.walk.Lags()
+func (m *Manager) snapshotLags() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.walk != nil && m.walk.Lags()
 }
 
-func (k *Keeper) runWriter() {
+func (m *Manager) runWriter() {
 	for {
 		select {
-		case <-k.wakeWriter:
+		case <-m.wakeWriter:
 			// Holding up their commits keeps writers from filling memory with a snapshot's backlog.
-			for k.snapshotLags() {
+			for m.snapshotLags() {
 				time.Sleep(200 * time.Microsecond)
 			}
-			k.writing.Lock()
-			k.write()
-			k.writing.Unlock()
-		case <-k.ctx.Done():
+			m.writing.Lock()
+			m.write()
+			m.writing.Unlock()
+		case <-m.ctx.Done():
 			return
 		}
 	}
 }
 
-func (k *Keeper) runSyncer() {
+func (m *Manager) runSyncer() {
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
 	for {
 		select {
 		case <-ticker.C:
-			if k.unsynced.Load() && k.options.Load().Sync != Never {
-				_ = k.Sync() // a failure is now the Trouble
+			if m.unsynced.Load() && m.options.Load().Sync != Never {
+				_ = m.Sync() // a failure is now the Trouble
 			}
-		case <-k.ctx.Done():
+		case <-m.ctx.Done():
 			return
 		}
 	}
 }
 
 // takeBatch needs both locks.
-func (k *Keeper) takeBatch() (b openBatch) {
-	b, k.open, k.spare = k.open, openBatch{bytes: k.spare}, nil
-	k.waiting.Store(false)
-	k.overdue.Stop()
+func (m *Manager) takeBatch() (b openBatch) {
+	b, m.open, m.spare = m.open, openBatch{bytes: m.spare}, nil
+	m.waiting.Store(false)
+	m.overdue.Stop()
 	return b
 }
 
-// write needs k.writing.
-func (k *Keeper) write() {
+// write needs m.writing.
+func (m *Manager) write() {
 	const maxSpareBytes = 4 << 20
-	k.mu.Lock()
-	if k.mode != logged || k.open.commit == nil {
-		k.mu.Unlock()
+	m.mu.Lock()
+	if m.mode != logged || m.open.commit == nil {
+		m.mu.Unlock()
 		return
 	}
-	b, index := k.takeBatch(), k.index
-	k.status.LogBytes += int64(len(b.bytes))
-	if k.compactionDue() || k.status.LogBytes-k.reservedAt >= disk.ReserveStepBytes {
-		wake(k.wakeSaver)
+	b, index := m.takeBatch(), m.index
+	m.status.LogBytes += int64(len(b.bytes))
+	if m.compactionDue() || m.status.LogBytes-m.reservedAt >= disk.ReserveStepBytes {
+		wake(m.wakeSaver)
 	}
-	k.mu.Unlock()
+	m.mu.Unlock()
 
 	b.seal()
-	sync := k.options.Load().Sync == Always
-	if err := k.log.Write(b.bytes, sync); err != nil {
-		k.fail(err, b.commit)
+	sync := m.options.Load().Sync == Always
+	if err := m.log.Write(b.bytes, sync); err != nil {
+		m.fail(err, b.commit)
 		return
 	}
-	if k.written = index; cap(b.bytes) <= maxSpareBytes {
-		k.spare = b.bytes[:0]
+	if m.written = index; cap(b.bytes) <= maxSpareBytes {
+		m.spare = b.bytes[:0]
 	}
-	k.unsynced.Store(!sync)
-	if k.reserve.Short() {
-		k.mu.Lock()
-		k.reviewRefusal()
-		k.mu.Unlock()
+	m.unsynced.Store(!sync)
+	if m.reserve.Short() {
+		m.mu.Lock()
+		m.updateRefusal()
+		m.mu.Unlock()
 	}
 	b.commit.Settle(nil)
 }
 
 // fail refuses writes until a snapshot has succeeded, since a file that has
-// failed cannot be trusted again. lost may be nil. It needs k.writing.
-func (k *Keeper) fail(cause error, lost *store.Commit) {
+// failed cannot be trusted again. lost may be nil. It needs m.writing.
+func (m *Manager) fail(cause error, lost *store.Commit) {
 	refusal := refusalFor(cause)
 	slog.Error("refusing writes until a snapshot succeeds", "error", cause)
-	k.log.Close()
-	k.mu.Lock()
-	k.mode = refused
-	k.alterTrouble(func(t *Trouble) { t.Refusal, t.MayFree = refusal, false })
-	unwritten := slices.DeleteFunc([]*store.Commit{lost, k.takeBatch().commit}, func(c *store.Commit) bool { return c == nil })
+	m.log.Close()
+	m.mu.Lock()
+	m.mode = refused
+	m.alterTrouble(func(t *Trouble) { t.Refusal, t.MayFree = refusal, false })
+	unwritten := slices.DeleteFunc([]*store.Commit{lost, m.takeBatch().commit}, func(c *store.Commit) bool { return c == nil })
 	if len(unwritten) > 0 {
-		k.taint()
+		m.markDirty()
 	}
-	k.saves.cancel()
-	k.mu.Unlock()
-	wake(k.wakeSaver)
+	m.saves.cancel()
+	m.mu.Unlock()
+	wake(m.wakeSaver)
 	for _, commit := range unwritten {
 		commit.Settle(refusal)
 	}
@@ -211,28 +211,28 @@ func refusalFor(cause error) error {
 	return fmt.Errorf("%w, and refuses writes until it can: %w", ErrDisk, cause)
 }
 
-// taint needs k.mu.
-func (k *Keeper) taint() {
-	k.tainted = true
-	k.alterTrouble(func(t *Trouble) {
+// markDirty needs m.mu.
+func (m *Manager) markDirty() {
+	m.dirty = true
+	m.alterTrouble(func(t *Trouble) {
 		if t.Repaired == nil {
 			t.Repaired = make(chan struct{})
 		}
 	})
-	k.saves.cancel()
-	wake(k.wakeSaver)
+	m.saves.cancel()
+	wake(m.wakeSaver)
 }
 
-// alterTrouble needs k.mu.
-func (k *Keeper) alterTrouble(alter func(*Trouble)) {
+// alterTrouble needs m.mu.
+func (m *Manager) alterTrouble(alter func(*Trouble)) {
 	var t Trouble
-	if old := k.Trouble(); old != nil {
+	if old := m.Trouble(); old != nil {
 		t = *old
 	}
 	alter(&t)
 	if t.Loading || t.Repaired != nil || t.Refusal != nil {
-		k.trouble.Store(&t)
+		m.trouble.Store(&t)
 	} else {
-		k.trouble.Store(nil)
+		m.trouble.Store(nil)
 	}
 }

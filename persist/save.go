@@ -20,93 +20,93 @@ type cut struct {
 }
 
 // save takes a snapshot, and drops the part of the log that it replaces. It is also how a log starts.
-func (k *Keeper) save() error {
-	ctx, cancel := context.WithCancel(k.ctx)
+func (m *Manager) save() error {
+	ctx, cancel := context.WithCancel(m.ctx)
 	defer cancel()
-	k.mu.Lock()
-	if k.saves.abandon = cancel; k.tainted {
+	m.mu.Lock()
+	if m.saves.abandon = cancel; m.dirty {
 		cancel()
 	}
-	k.mu.Unlock()
-	wantLog := k.options.Load().Log
-	file, err := snapshot.Create(k.dir, snapshot.Prefix)
+	m.mu.Unlock()
+	wantLog := m.options.Load().Log
+	file, err := snapshot.Create(m.dir, snapshot.Prefix)
 	if err != nil {
 		return err
 	}
 	defer file.Discard()
 
 	var c cut
-	if c.Segment, err = k.prepareLog(wantLog); err != nil {
+	if c.Segment, err = m.prepareLog(wantLog); err != nil {
 		return err
 	}
-	k.recording.Store(true)
+	m.recording.Store(true)
 	// Counting takes every lock, so afterwards no transaction is left that began before the recording.
-	counts, err := k.countChanges(ctx)
+	counts, err := m.countChanges(ctx)
 	if err == nil {
-		err = k.walkTo(ctx, file, &c, wantLog)
+		err = m.walkTo(ctx, file, &c, wantLog)
 	}
 	if err == nil {
-		err = k.publish(file, &c)
+		err = m.publish(file, &c)
 	}
-	k.settle(&c, wantLog, err)
+	m.settle(&c, wantLog, err)
 	if err != nil {
 		return err
 	}
-	k.mu.Lock()
-	k.saves.counts, k.status.SnapshotBytes = counts, file.Size()
-	k.status.LogBytes -= c.logBytes
-	k.mu.Unlock()
-	return k.log.RemoveBefore(c.Segment)
+	m.mu.Lock()
+	m.saves.counts, m.status.SnapshotBytes = counts, file.Size()
+	m.status.LogBytes -= c.logBytes
+	m.mu.Unlock()
+	return m.log.RemoveBefore(c.Segment)
 }
 
 // prepareLog returns the first segment that will hold records from after the snapshot.
 // It exists even if no log is wanted, so that a load can tell when it has been lost.
-func (k *Keeper) prepareLog(wantLog bool) (segment uint64, err error) {
+func (m *Manager) prepareLog(wantLog bool) (segment uint64, err error) {
 	// The slow parts come first, so that writers are held up for only one short sync.
-	if err := k.log.Prepare(); err != nil || !wantLog {
-		return k.log.Segment() + 1, err
+	if err := m.log.Prepare(); err != nil || !wantLog {
+		return m.log.Segment() + 1, err
 	}
-	_ = k.Sync() // after a failure there is nothing left to sync
-	k.writing.Lock()
-	defer k.writing.Unlock()
-	if err := k.log.Rotate(); err != nil {
-		k.fail(err, nil)
+	_ = m.Sync() // after a failure there is nothing left to sync
+	m.writing.Lock()
+	defer m.writing.Unlock()
+	if err := m.log.Rotate(); err != nil {
+		m.fail(err, nil)
 		return 0, err
 	}
-	return k.log.Segment(), nil
+	return m.log.Segment(), nil
 }
 
-func (k *Keeper) walkTo(ctx context.Context, file *snapshot.Writer, c *cut, wantLog bool) error {
+func (m *Manager) walkTo(ctx context.Context, file *snapshot.Writer, c *cut, wantLog bool) error {
 	// A tenant that is listed may be new enough for Follow to see it made as well, which does no harm.
-	k.mu.Lock()
-	walk := snapshot.NewWalk(k.tenants.All(), batch.Whole, true)
-	k.walk = walk
-	k.mu.Unlock()
+	m.mu.Lock()
+	walk := snapshot.NewWalk(m.tenants.All(), batch.AllShards, true)
+	m.walk = walk
+	m.mu.Unlock()
 	return walk.Run(ctx, file.Add, func(whole func() bool) bool {
-		k.mu.Lock()
-		defer k.mu.Unlock()
+		m.mu.Lock()
+		defer m.mu.Unlock()
 		if ctx.Err() != nil || !whole() {
 			return false
 		}
-		k.open.seal()
-		if k.mode != logged {
-			k.index++ // so that no record from before can follow this snapshot
+		m.open.seal()
+		if m.mode != logged {
+			m.index++ // so that no record from before can follow this snapshot
 		}
-		c.Index, c.made, c.commit, c.from, c.logBytes = k.index, true, k.open.commit, k.mode, k.status.LogBytes
-		if k.walk = nil; wantLog && k.mode != logged {
-			k.mode = held
+		c.Index, c.made, c.commit, c.from, c.logBytes = m.index, true, m.open.commit, m.mode, m.status.LogBytes
+		if m.walk = nil; wantLog && m.mode != logged {
+			m.mode = held
 		}
 		return true
 	})
 }
 
-func (k *Keeper) publish(file *snapshot.Writer, c *cut) error {
+func (m *Manager) publish(file *snapshot.Writer, c *cut) error {
 	if c.from == logged {
 		// Once this lock is ours, all that the snapshot shows has been written or refused.
-		k.writing.Lock()
-		k.write()
-		written := k.written
-		k.writing.Unlock()
+		m.writing.Lock()
+		m.write()
+		written := m.written
+		m.writing.Unlock()
 		if written < c.Index {
 			return errors.New("the log failed during the snapshot")
 		}
@@ -118,32 +118,32 @@ func (k *Keeper) publish(file *snapshot.Writer, c *cut) error {
 }
 
 // settle ends the mode that a snapshot has brought about.
-func (k *Keeper) settle(c *cut, wantLog bool, err error) {
-	k.writing.Lock()
-	defer k.writing.Unlock()
-	k.mu.Lock()
-	k.walk = nil
+func (m *Manager) settle(c *cut, wantLog bool, err error) {
+	m.writing.Lock()
+	defer m.writing.Unlock()
+	m.mu.Lock()
+	m.walk = nil
 	var released *store.Commit
 	switch {
-	case err == nil && k.mode == held:
-		k.mode, k.written = logged, c.Index
-	case err == nil && !wantLog && !k.tainted:
-		k.mode, k.written, released = unlogged, c.Index, k.takeBatch().commit
-		k.log.Close()
-	case k.mode == held && c.from == unlogged:
-		k.mode, released = unlogged, k.takeBatch().commit
+	case err == nil && m.mode == held:
+		m.mode, m.written = logged, c.Index
+	case err == nil && !wantLog && !m.dirty:
+		m.mode, m.written, released = unlogged, c.Index, m.takeBatch().commit
+		m.log.Close()
+	case m.mode == held && c.from == unlogged:
+		m.mode, released = unlogged, m.takeBatch().commit
 	}
-	failed := k.mode == held
+	failed := m.mode == held
 	if err == nil {
-		k.status.SaveErr = nil
+		m.status.SaveErr = nil
 	}
-	k.reviewRefusal()
-	k.recording.Store(k.mode != unlogged)
-	k.mu.Unlock()
+	m.updateRefusal()
+	m.recording.Store(m.mode != unlogged)
+	m.mu.Unlock()
 	if failed {
-		k.fail(fmt.Errorf("taking a snapshot: %w", err), nil)
+		m.fail(fmt.Errorf("taking a snapshot: %w", err), nil)
 	} else if released != nil {
 		released.Settle(nil)
 	}
-	k.write()
+	m.write()
 }

@@ -15,7 +15,7 @@ import (
 
 const firstRetry, lastRetry = time.Second, 30 * time.Second
 
-// saves is guarded by Keeper.mu.
+// saves is guarded by Manager.mu.
 type saves struct {
 	next    *store.Commit // the outcome of the next, if someone has asked for it
 	abandon func()
@@ -33,57 +33,57 @@ func (s *saves) cancel() {
 }
 
 // Save asks for a snapshot that has all the writes so far, and returns its outcome.
-func (k *Keeper) Save() *store.Commit {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if k.saves.next == nil {
-		k.saves.next = store.NewCommit(0)
+func (m *Manager) Save() *store.Commit {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.saves.next == nil {
+		m.saves.next = store.NewCommit(0)
 	}
-	wake(k.wakeSaver)
-	return k.saves.next
+	wake(m.wakeSaver)
+	return m.saves.next
 }
 
-func (k *Keeper) abandonSave() {
-	k.mu.Lock()
-	next := k.saves.next
-	k.saves.next = nil
-	k.mu.Unlock()
+func (m *Manager) abandonSave() {
+	m.mu.Lock()
+	next := m.saves.next
+	m.saves.next = nil
+	m.mu.Unlock()
 	if next != nil {
 		next.Settle(errClosed)
 	}
 }
 
 // Unsaved counts a tenant's changes since the last snapshot began. Every shard must be locked.
-func (k *Keeper) Unsaved(tx *store.Tx) int64 {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return tx.Counts().Changes - k.saves.counts[tx.Store().Number()]
+func (m *Manager) Unsaved(tx *store.Tx) int64 {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return tx.Counts().Changes - m.saves.counts[tx.Store().Number()]
 }
 
 // NeedsSave reports whether stopping now would lose changes that the options say to keep.
-func (k *Keeper) NeedsSave() bool {
-	options := k.options.Load()
-	k.mu.Lock()
-	keepsNothing := k.mode == unlogged
-	k.mu.Unlock()
-	trouble := k.Trouble()
-	return keepsNothing && (options.Log || len(options.SaveRules) > 0) && (trouble == nil || !trouble.Loading) && k.unsaved() > 0
+func (m *Manager) NeedsSave() bool {
+	options := m.options.Load()
+	m.mu.Lock()
+	keepsNothing := m.mode == unlogged
+	m.mu.Unlock()
+	trouble := m.Trouble()
+	return keepsNothing && (options.Log || len(options.SaveRules) > 0) && (trouble == nil || !trouble.Loading) && m.unsaved() > 0
 }
 
-func (k *Keeper) unsaved() (changes int64) {
-	counts, _ := k.countChanges(k.ctx) // it fails only as the Keeper closes
-	k.mu.Lock()
-	defer k.mu.Unlock()
+func (m *Manager) unsaved() (changes int64) {
+	counts, _ := m.countChanges(m.ctx) // it fails only as the Manager closes
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	for number, count := range counts {
-		changes += count - k.saves.counts[number]
+		changes += count - m.saves.counts[number]
 	}
 	return changes
 }
 
-func (k *Keeper) countChanges(ctx context.Context) (map[uint64]int64, error) {
+func (m *Manager) countChanges(ctx context.Context) (map[uint64]int64, error) {
 	counts := map[uint64]int64{}
-	for _, s := range k.tenants.All() {
-		tx := s.NewTx(replay.Host{})
+	for _, s := range m.tenants.All() {
+		tx := s.NewTx(replay.Pacer{})
 		for i := range store.AllShards.All() {
 			if tx.Lock(1<<i, ctx.Done()) != nil {
 				return nil, ctx.Err()
@@ -95,84 +95,84 @@ func (k *Keeper) countChanges(ctx context.Context) (map[uint64]int64, error) {
 	return counts, nil
 }
 
-func (k *Keeper) runSaver() {
+func (m *Manager) runSaver() {
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
-	for told := k.Trouble(); ; {
+	for told := m.Trouble(); ; {
 		select {
 		case <-ticker.C:
-		case <-k.wakeSaver:
-		case <-k.ctx.Done():
+		case <-m.wakeSaver:
+		case <-m.ctx.Done():
 			return
 		}
-		if trouble := k.Trouble(); trouble != nil && trouble.Repaired != nil {
-			if err := k.repair(); err != nil {
-				k.stop(fmt.Errorf("cannot reload after a failure of the disk: %w", err))
+		if trouble := m.Trouble(); trouble != nil && trouble.Repaired != nil {
+			if err := m.repair(); err != nil {
+				m.stop(fmt.Errorf("cannot reload after a failure of the disk: %w", err))
 				return
 			}
 		} else if trouble != told {
-			k.tenants.Reconsider()
+			m.tenants.RefreshRoles()
 		}
-		if told = k.Trouble(); k.saveDue() {
-			k.attemptSave()
-			k.tenants.Reconsider()
+		if told = m.Trouble(); m.saveDue() {
+			m.attemptSave()
+			m.tenants.RefreshRoles()
 		} else {
-			k.keepRoom()
+			m.resizeReserve()
 		}
 	}
 }
 
-// compactionDue needs k.mu.
-func (k *Keeper) compactionDue() bool {
-	o, s := k.options.Load(), &k.status
+// compactionDue needs m.mu.
+func (m *Manager) compactionDue() bool {
+	o, s := m.options.Load(), &m.status
 	return !s.Saving && s.SaveErr == nil && o.CompactPercent > 0 && s.LogBytes >= max(o.CompactBytes, s.SnapshotBytes/100*o.CompactPercent)
 }
 
-func (k *Keeper) saveDue() bool {
+func (m *Manager) saveDue() bool {
 	const maxSegments = 64 // every start makes one
-	options, memoryBytes := k.options.Load(), MemoryBytes(k.tenants)
-	k.mu.Lock()
-	asked, age := k.saves.next != nil, time.Since(k.status.SavedAt)
-	resting := time.Now().Before(k.saves.retryAt) && memoryBytes >= k.saves.memoryBytes/10*9
-	mayMakeRoom := k.reserve.Short() && k.status.LogBytes > 0
-	needed := k.mode == refused || options.Log != (k.mode == logged) || k.status.SaveErr != nil || k.compactionDue() || mayMakeRoom
-	k.mu.Unlock()
+	options, memoryBytes := m.options.Load(), MemoryBytes(m.tenants)
+	m.mu.Lock()
+	asked, age := m.saves.next != nil, time.Since(m.status.SavedAt)
+	backingOff := time.Now().Before(m.saves.retryAt) && memoryBytes >= m.saves.memoryBytes/10*9
+	mayMakeRoom := m.reserve.Short() && m.status.LogBytes > 0
+	needed := m.mode == refused || options.Log != (m.mode == logged) || m.status.SaveErr != nil || m.compactionDue() || mayMakeRoom
+	m.mu.Unlock()
 	switch {
-	case asked || resting || needed:
-		return asked || !resting
+	case asked || backingOff || needed:
+		return asked || !backingOff
 	case options.Log:
-		return k.log.Segments() > maxSegments
+		return m.log.Segments() > maxSegments
 	case !slices.ContainsFunc(options.SaveRules, func(r SaveRule) bool { return r.Age <= age }):
 		return false
 	}
-	changes := k.unsaved()
+	changes := m.unsaved()
 	return slices.ContainsFunc(options.SaveRules, func(r SaveRule) bool { return r.Age <= age && max(r.Changes, 1) <= changes })
 }
 
-func (k *Keeper) attemptSave() {
+func (m *Manager) attemptSave() {
 	began := time.Now()
-	k.mu.Lock()
-	outcome := k.saves.next
-	k.saves.next, k.status.Saving = nil, true
-	k.mu.Unlock()
+	m.mu.Lock()
+	outcome := m.saves.next
+	m.saves.next, m.status.Saving = nil, true
+	m.mu.Unlock()
 
-	memoryBytes := MemoryBytes(k.tenants)
-	err := k.reserve.Lend(k.save)
-	k.keepRoom()
+	memoryBytes := MemoryBytes(m.tenants)
+	err := m.reserve.Lend(m.save)
+	m.resizeReserve()
 
-	k.mu.Lock()
-	k.saves.memoryBytes = memoryBytes
-	k.status.Saving, k.status.SaveErr, k.status.SaveTook = false, err, time.Since(began)
+	m.mu.Lock()
+	m.saves.memoryBytes = memoryBytes
+	m.status.Saving, m.status.SaveErr, m.status.SaveTook = false, err, time.Since(began)
 	if err == nil {
-		k.status.Saves++
-		k.status.SavedAt, k.saves.retryIn = time.Now(), 0
+		m.status.Saves++
+		m.status.SavedAt, m.saves.retryIn = time.Now(), 0
 	} else {
-		k.saves.retryIn = min(max(2*k.saves.retryIn, firstRetry), lastRetry)
+		m.saves.retryIn = min(max(2*m.saves.retryIn, firstRetry), lastRetry)
 	}
-	k.saves.retryAt = time.Now().Add(k.saves.retryIn)
-	k.reviewRefusal()
-	k.mu.Unlock()
-	if err != nil && k.ctx.Err() == nil {
+	m.saves.retryAt = time.Now().Add(m.saves.retryIn)
+	m.updateRefusal()
+	m.mu.Unlock()
+	if err != nil && m.ctx.Err() == nil {
 		slog.Error("a snapshot failed, and will be tried again", "error", err)
 	}
 	if outcome != nil {

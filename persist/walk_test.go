@@ -110,7 +110,7 @@ func (s *scribbler) write() {
 func (s *scribbler) expectCopy(t *testing.T, copied []byte) {
 	t.Helper()
 	twin := commandtest.StartWith(t, engine.Options{Table: table})
-	applier := batch.Applier{Stores: twin.Engine.Tenants.Stores(), Part: batch.Whole}
+	applier := batch.Applier{Stores: twin.Engine.Tenants.Stores(), ShardFilter: batch.AllShards}
 	if err := applier.Apply(copied); err != nil {
 		t.Fatal(err)
 	}
@@ -125,7 +125,7 @@ func (s *scribbler) expectCopy(t *testing.T, copied []byte) {
 func TestACopyMadeBetweenWritesEqualsTheStore(t *testing.T) {
 	eachFamily(t, func(t *testing.T, s *scribbler) {
 		source := s.server.Engine.Tenants.Default().Store
-		cp, tx, undone := replay.NewCopy(source), source.NewTx(replay.Host{}), store.AllShards
+		cp, tx, undone := replay.NewCopy(source), source.NewTx(replay.Pacer{}), store.AllShards
 		var out batch.Writer
 		out.Begin(0)
 		s.log.set(func(tx *store.Tx, changes []store.Change) {
@@ -157,7 +157,7 @@ func TestAWalkUnderConcurrentWritesEqualsTheStore(t *testing.T) {
 	followed := 0
 	eachFamily(t, func(t *testing.T, s *scribbler) {
 		s.conn.Do("EVAL", fmt.Sprintf("for i = 1, 200 do redis.call('SET', 'ballast' .. i, %d) end", followed), "0")
-		walk := snapshot.NewWalk(s.server.Engine.Tenants.Stores().All(), batch.Whole, true)
+		walk := snapshot.NewWalk(s.server.Engine.Tenants.Stores().All(), batch.AllShards, true)
 		s.log.set(func(tx *store.Tx, changes []store.Change) {
 			followed++
 			walk.Follow(tx.Store(), tx.Locked(), changes)

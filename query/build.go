@@ -19,7 +19,7 @@ func (r *Registry) giveIndexes(tx *store.Tx, k *Keyset, old []*index) (unused []
 			continue
 		}
 		x := &index{pattern: k.Pattern, attribute: []byte(attribute)}
-		for part := range tx.Parts() {
+		for part := range tx.DBSlices() {
 			x.shelfIn(part).building = true
 			x.unbuilt.Or(1 << part.Shard)
 		}
@@ -54,7 +54,7 @@ func (r *Registry) BuildSome(tx *store.Tx, shard int) (more bool) {
 }
 
 func (r *Registry) build(tx *store.Tx, shard int) (work int, more bool) {
-	for part := range tx.Parts() {
+	for part := range tx.DBSlices() {
 		if part.Shard != shard {
 			continue
 		}
@@ -73,7 +73,7 @@ func (r *Registry) build(tx *store.Tx, shard int) (work int, more bool) {
 	return 0, false
 }
 
-func (o *observer) build(part store.Part, x *index, sh *shelf) (work int) {
+func (o *observer) build(part store.DBSlice, x *index, sh *shelf) (work int) {
 	const batch, insertWork = 32, 8
 	for o.view.Work = 0; sh.building && o.view.Work < stepWork; {
 		sh.position = part.Stored(sh.position, batch, func(e *store.Entry) {
@@ -115,7 +115,7 @@ func (k *Keyset) Status(tx *store.Tx) (statuses []IndexStatus) {
 		observerOf(tx).updateIndexes()
 		status := IndexStatus{Attribute: string(x.attribute), Ready: x.ready()}
 		var keys, keysLeft float64
-		for part := range tx.Parts() {
+		for part := range tx.DBSlices() {
 			keys += float64(part.Len())
 			if sh := shelvesOf(part)[x]; sh != nil {
 				status.Items += sh.Len()

@@ -22,7 +22,7 @@ func (s *Search) estimate(candidates []candidate, shards store.Shards) (entries 
 	sampled := 0
 	for shard := range shards.All() {
 		err := s.locked(1<<shard, func() error {
-			if part, written := s.Tx.Part(s.Tx.DB(), shard); written {
+			if part, written := s.Tx.DBSlice(s.Tx.DB(), shard); written {
 				observerOf(s.Tx).updateIndexes()
 				entries += sample(candidates, shelvesOf(part))
 			}

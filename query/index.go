@@ -48,12 +48,12 @@ func (s shelves) Release() {
 	}
 }
 
-func shelvesOf(part store.Part) shelves {
+func shelvesOf(part store.DBSlice) shelves {
 	s, _ := part.Annex().(shelves)
 	return s
 }
 
-func (x *index) shelfIn(part store.Part) *shelf {
+func (x *index) shelfIn(part store.DBSlice) *shelf {
 	s := shelvesOf(part)
 	if s == nil {
 		s = shelves{}
@@ -69,7 +69,7 @@ func (x *index) shelfIn(part store.Part) *shelf {
 
 func (x *index) drop(tx *store.Tx) {
 	x.dropped.Store(true)
-	for part := range tx.Parts() {
+	for part := range tx.DBSlices() {
 		if s := shelvesOf(part); s[x] != nil {
 			s[x].Release()
 			delete(s, x)
@@ -111,7 +111,7 @@ func (o *observer) appendRanks(dst []byte, k *Keyset, e *store.Entry) []byte {
 // updateIndexes makes the indexes true of everything that the transaction has done so far.
 func (o *observer) updateIndexes() {
 	for e, noted := range o.unindexed.drain(o.tx) {
-		part, written := e.Part()
+		part, written := e.DBSlice()
 		if !written {
 			continue
 		}

@@ -14,14 +14,14 @@ type observer struct {
 	tx       *store.Tx
 	view     attribute.View
 
-	unindexed ledger[[]byte] // see appendRanks
+	unindexed writeSet[[]byte] // see appendRanks
 	ranks     attribute.Ranks
 	buffer    []byte
 	item      []byte
 
-	used ledger[usage]
+	used writeSet[usage]
 
-	changing    ledger[opening]
+	changing    writeSet[opening]
 	transitions []Transition
 }
 

@@ -147,7 +147,7 @@ func (o *observer) noteRedefined(k *Keyset, cause Cause) {
 		return
 	}
 	dbs := map[int]bool{o.tx.DB(): true}
-	for part := range o.tx.Parts() {
+	for part := range o.tx.DBSlices() {
 		if part.Len() > 0 {
 			dbs[part.DB] = true
 		}

@@ -60,7 +60,7 @@ func (w *walk) step() error {
 
 func (w *walk) advance() error {
 	w.view.Work = 0
-	part, written := w.Tx.Part(w.Tx.DB(), w.shard)
+	part, written := w.Tx.DBSlice(w.Tx.DB(), w.shard)
 	next := w.scan
 	switch x := w.plan.index; {
 	case x != nil && x.dropped.Load():
@@ -95,12 +95,12 @@ func (w *walk) test(e *store.Entry) {
 	}
 }
 
-func (w *walk) scan(store.Part) {
+func (w *walk) scan(store.DBSlice) {
 	w.hash = w.Tx.Scan(store.CursorAt(w.shard, w.hash), min(w.batch, w.room), w.test).Position()
 	w.done = w.hash == 0
 }
 
-func (w *walk) lookUp(part store.Part) {
+func (w *walk) lookUp(part store.DBSlice) {
 	keys := w.plan.keys[w.shard]
 	at, _ := slices.BinarySearchFunc(keys, w.window.Low, bytes.Compare)
 	batch := keys[at:][:min(len(keys)-at, w.batch, w.room)]
@@ -114,7 +114,7 @@ func (w *walk) lookUp(part store.Part) {
 	}
 }
 
-func (w *walk) readIndex(part store.Part) {
+func (w *walk) readIndex(part store.DBSlice) {
 	sh, spans := shelvesOf(part)[w.plan.index], w.plan.spans
 	if sh != nil && sh.repeats && w.plan.Method == InOrder {
 		// An entry is sorted by its least value, which need not be one that the example asks for.
@@ -154,7 +154,7 @@ func beyond(window value.Span, item []byte, backward bool) value.Span {
 	return value.Span{Low: append(item, 0), High: window.High}
 }
 
-func (w *walk) testItems(part store.Part, items [][]byte, repeats bool, spans value.Spans) (tested int) {
+func (w *walk) testItems(part store.DBSlice, items [][]byte, repeats bool, spans value.Spans) (tested int) {
 	keys := w.keys[:len(items)]
 	for i, item := range items {
 		_, keys[i] = value.CutRank(item)

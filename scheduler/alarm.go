@@ -14,7 +14,7 @@ func (s *Scheduler) arm() {
 		return
 	}
 	if t := s.next(); t != nil && s.ctx.Err() == nil {
-		s.setAlarm(min(time.UnixMilli(t.turn).Sub(s.Host.Now()), maxSleep))
+		s.setAlarm(min(time.UnixMilli(t.turn).Sub(s.Env.Now()), maxSleep))
 		return
 	}
 	if s.alarm != nil {

@@ -39,7 +39,7 @@ func (s *Scheduler) announce(tx *store.Tx, kind string, spec *Spec, run *Run, de
 	} else {
 		j = j.Bytes(spec.Payload)
 	}
-	j = append(j.Member("member").Text(s.Host.Member), details...).Raw("}")
+	j = append(j.Member("member").Text(s.Env.Member), details...).Raw("}")
 
 	s.journals.Append(tx, Journal, journal.Entry{ID: id, Body: j})
 	tx.Emit(pubsub.Event([]byte(pubsub.TimerPrefix+run.Timer), j[len(body):], spec.Audience()))

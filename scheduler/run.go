@@ -37,7 +37,7 @@ var errInterrupted = errors.New("ERR the server stopped during this run")
 // takeTurn does what t is queued for, unless it has been changed meanwhile.
 func (s *Scheduler) takeTurn(t *timer, now, since int64) error {
 	if s.runner == nil {
-		s.runner = s.Host.NewRunner(s.ctx)
+		s.runner = s.Env.NewRunner(s.ctx)
 	}
 	j, err := s.newJob(s.runner, t)
 	if err != nil {
@@ -105,7 +105,7 @@ func (j *job) advance(tx *store.Tx, old *timer, step step, now int64) {
 
 // RunNow makes one extra run if allow returns nil, and waits for it. The caller must hold no shard.
 func (s *Scheduler) RunNow(name string, due int64, allow func(*Info) error) (Run, error) {
-	runner := s.Host.NewRunner(s.ctx)
+	runner := s.Env.NewRunner(s.ctx)
 	defer runner.Close()
 	for {
 		seen := s.find(name, s.store.Led())

@@ -33,8 +33,8 @@ type Options struct {
 	MaxResultBytes int
 }
 
-// Host is what a Scheduler needs from the server around it.
-type Host struct {
+// Env is what a Scheduler needs from the server around it.
+type Env struct {
 	NewRunner NewRunner
 	// Now is the wall clock, which may step either way.
 	Now func() time.Time
@@ -44,8 +44,8 @@ type Host struct {
 
 // Scheduler has a goroutine only while something is due.
 type Scheduler struct {
-	// Host must be set before the first timer is.
-	Host     Host
+	// Env must be set before the first timer is.
+	Env      Env
 	store    *store.Store
 	journals *journal.Set
 	options  atomic.Pointer[Options]
@@ -97,7 +97,7 @@ func (s *Scheduler) Close() {
 	s.workers.Wait()
 }
 
-func (s *Scheduler) now() int64 { return s.Host.Now().UnixMilli() }
+func (s *Scheduler) now() int64 { return s.Env.Now().UnixMilli() }
 
 // Locks is the shards that an edit of a timer must hold. That can change until they are held, so ask again then.
 func (s *Scheduler) Locks(name string) store.Shards {

@@ -65,7 +65,7 @@ func (r *Runtime) Busy() BusyRuns {
 
 func (m *machine) beginBusy() {
 	b := &BusyRun{Name: m.name, Began: m.watch.began, IsFunction: m.kind == functionKind}
-	for _, word := range m.Host.Words() {
+	for _, word := range m.Invoker.Words() {
 		b.Words = append(b.Words, string(word))
 	}
 	b.wrote.Store(m.watch.writes > 0)

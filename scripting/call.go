@@ -8,7 +8,7 @@ import (
 
 // Call is one request to run some code, in a transaction whose locks are held.
 type Call struct {
-	Host       Host
+	Invoker    Invoker
 	Tx         *store.Tx
 	Reply      *resp.Writer
 	Limits     Limits
@@ -29,9 +29,9 @@ type Timer struct {
 	Run, Due int64
 }
 
-// Host is the command that runs some code. Its clock moves on during long work.
-type Host interface {
-	store.Host
+// Invoker is the command that runs some code. Its clock moves on during long work.
+type Invoker interface {
+	store.Pacer
 	// Run runs a command if the rules allow it, and reports whether it was one that writes. Its error is in the reply.
 	// An error from Run, LockAll or Irreversibly says that the run must stop at once, since its transaction is to start again.
 	Run(words [][]byte, rules *Rules, reply *resp.Writer) (wrote bool, stop error)

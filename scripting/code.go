@@ -42,9 +42,9 @@ func (c *code) compileBody(chunk, body string, limits sandbox.Limits, heading st
 }
 
 // prepareToCompile detaches before a source that will take about a millisecond or more.
-func prepareToCompile(host Host, source []byte) {
+func prepareToCompile(invoker Invoker, source []byte) {
 	if len(source) > 8<<10 {
-		host.Detach()
+		invoker.Detach()
 	}
 }
 

@@ -87,7 +87,7 @@ func appendNumber(dst []byte, n lua.LNumber) []byte {
 // send runs the command that has been put together. The reply is good until the next.
 func (m *machine) send(s *sandbox.State) []byte {
 	m.reply.Truncate(0)
-	wrote, err := m.Host.Run(m.words, &m.rules, &m.reply)
+	wrote, err := m.Invoker.Run(m.words, &m.rules, &m.reply)
 	if err == nil {
 		err = m.checkCommand(wrote)
 	}

@@ -62,7 +62,7 @@ func (p *Processors) invokeEach(call *Call, v *Version) error {
 	results := make(map[string]span, len(call.Keys)) // for a key that is named again
 	one, reply := *call, call.Reply
 	bytes := func() int64 { return call.Tx.Usage().Used + int64(call.Tx.HeldBytes()+reply.Len()) }
-	began, bytesBefore := call.Host.Now(), bytes()
+	began, bytesBefore := call.Invoker.Now(), bytes()
 	reply.Array(len(call.Keys))
 	for i, key := range call.Keys {
 		if result, repeated := results[string(key)]; repeated {
@@ -76,7 +76,7 @@ func (p *Processors) invokeEach(call *Call, v *Version) error {
 			results[string(key)] = span{start, reply.Len()}
 		}
 		switch {
-		case call.Host.Now()-began > call.Limits.ScriptMillis:
+		case call.Invoker.Now()-began > call.Limits.ScriptMillis:
 			return withKey(call.Limits.errScriptTime(), key)
 		case bytes()-bytesBefore > call.Limits.MemoryBytes:
 			return withKey(call.Limits.errMemory(), key)

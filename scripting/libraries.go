@@ -55,7 +55,7 @@ func (l *Libraries) index(old, lib *Library) {
 
 // Load adds a library, or changes nothing and returns an error. A savepoint can undo it.
 func (l *Libraries) Load(call *Call, source []byte, replace bool) (*Library, error) {
-	prepareToCompile(call.Host, source)
+	prepareToCompile(call.Invoker, source)
 	lib := &Library{code: code{Source: string(source)}}
 	name, body, err := libraryName(lib.Source)
 	if err != nil {

@@ -68,7 +68,7 @@ func (r *Runtime) newMachine(k kind) *machine {
 
 func (m *machine) begin(call *Call, name string, rules Rules) {
 	m.Call, m.name, m.rules = *call, name, rules
-	m.watch = watch{began: call.Host.Now() - call.SpentMillis, heldBytes: call.Tx.HeldBytes()}
+	m.watch = watch{began: call.Invoker.Now() - call.SpentMillis, heldBytes: call.Tx.HeldBytes()}
 	m.reply.Protocol = resp.RESP2
 	m.state.SetLimits(call.Limits.Limits)
 }

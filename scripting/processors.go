@@ -34,11 +34,11 @@ type Draft struct {
 }
 
 // NewDraft needs no lock, so that a long source holds up nobody.
-func NewDraft(host Host, name string, source []byte, limits sandbox.Limits) (Draft, error) {
+func NewDraft(invoker Invoker, name string, source []byte, limits sandbox.Limits) (Draft, error) {
 	if !processorNames.MatchString(name) {
 		return Draft{}, errors.New("a processor's name is 1 to 128 letters, digits, '_', '-', '.' or ':'")
 	}
-	prepareToCompile(host, source)
+	prepareToCompile(invoker, source)
 	c, err := compileProcessor(name, string(source), limits)
 	return Draft{name, c}, err
 }

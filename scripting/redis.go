@@ -82,7 +82,7 @@ func (m *machine) log(s *sandbox.State) int {
 	}
 	if log, level := m.runtime.options.Log, logLevels[int(level)].level; log.Enabled(context.Background(), level) {
 		if m.kind == scriptKind { // no other kind of run can start again
-			if err := m.Host.Irreversibly(); err != nil {
+			if err := m.Invoker.Irreversibly(); err != nil {
 				s.Stop(err)
 			}
 		}
@@ -108,7 +108,7 @@ func (m *machine) checkPermission(s *sandbox.State) int {
 	if problem := m.wordsFromArgs(s); problem != "" {
 		raise(s, problem)
 	}
-	known, permitted := m.Host.Permits(m.words)
+	known, permitted := m.Invoker.Permits(m.words)
 	if !known {
 		raise(s, "Invalid command passed to redis.acl_check_cmd()")
 	}

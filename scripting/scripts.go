@@ -136,7 +136,7 @@ func (s *Scripts) cache(call *Call, source []byte, room int) (*Script, error) {
 	if script := s.loaded.items[digest]; script != nil {
 		return script, nil
 	}
-	prepareToCompile(call.Host, source)
+	prepareToCompile(call.Invoker, source)
 	script, err := compileScript(digest, string(source), call.Limits.Limits)
 	if err != nil {
 		return nil, err
@@ -199,7 +199,7 @@ func (s *Scripts) clearCache() {
 // Run runs a script, and replies unless it returns an error.
 func (s *Scripts) Run(call *Call, script *Script) error {
 	if script.strays.Load() == habitualStrays {
-		if err := call.Host.LockAll(); err != nil {
+		if err := call.Invoker.LockAll(); err != nil {
 			return err
 		}
 	}
@@ -214,7 +214,7 @@ func (s *Scripts) Run(call *Call, script *Script) error {
 	err = m.execute(m.state.Load(script.program))
 	m.end()
 	s.machines.put(m)
-	script.noteRun(call.Host.Strayed())
+	script.noteRun(call.Invoker.Strayed())
 	return err
 }
 

@@ -46,12 +46,12 @@ func (l *Limits) errMemory() error {
 // Poll implements sandbox.Hook.
 func (m *machine) Poll() error {
 	m.watch.polled = true
-	m.Host.Pace()
+	m.Invoker.Pace()
 	return m.checkTime()
 }
 
 func (m *machine) checkTime() error {
-	elapsed, limits := m.Host.Now()-m.watch.began, &m.Limits
+	elapsed, limits := m.Invoker.Now()-m.watch.began, &m.Limits
 	switch {
 	case elapsed == 0:
 		return nil
@@ -61,7 +61,7 @@ func (m *machine) checkTime() error {
 		return errLimit("time limit", limits.ProcessorMillis, "ms", "processor-max-time")
 	case m.kind != processorKind && elapsed > limits.ScriptMillis:
 		return limits.errScriptTime()
-	case elapsed > graceMillis && m.Host.Killed():
+	case elapsed > graceMillis && m.Invoker.Killed():
 		return errOrphaned
 	case elapsed > graceMillis && m.runtime.hurried.Load():
 		return errInTheWay

@@ -18,25 +18,25 @@ type Annex interface {
 	Release()
 }
 
-// Part is one shard's part of one database. It is good for as long as the shard is locked.
-type Part struct {
+// DBSlice is one shard's part of one database. It is good for as long as the shard is locked.
+type DBSlice struct {
 	DB, Shard int
 	tx        *Tx
 	space     *space
 }
 
-// Part returns a locked shard's part of a database, unless that was never written.
-func (tx *Tx) Part(db, shardIndex int) (Part, bool) {
+// DBSlice returns a locked shard's part of a database, unless that was never written.
+func (tx *Tx) DBSlice(db, shardIndex int) (DBSlice, bool) {
 	sp := tx.store.shards[shardIndex].space(db)
-	return Part{db, shardIndex, tx, sp}, sp != nil
+	return DBSlice{db, shardIndex, tx, sp}, sp != nil
 }
 
-// Parts yields the locked shards' parts of every database.
-func (tx *Tx) Parts() iter.Seq[Part] {
-	return func(yield func(Part) bool) {
+// DBSlices yields the locked shards' parts of every database.
+func (tx *Tx) DBSlices() iter.Seq[DBSlice] {
+	return func(yield func(DBSlice) bool) {
 		for i := range tx.locked.All() {
 			for db := range tx.store.shards[i].spaces {
-				if p, written := tx.Part(db, i); written && !yield(p) {
+				if p, written := tx.DBSlice(db, i); written && !yield(p) {
 					return
 				}
 			}
@@ -44,28 +44,28 @@ func (tx *Tx) Parts() iter.Seq[Part] {
 	}
 }
 
-// Part returns the part that the entry belongs in, unless that was never written.
-func (e *Entry) Part() (Part, bool) { return e.tx.Part(e.db, int(e.shardIndex)) }
+// DBSlice returns the part that the entry belongs in, unless that was never written.
+func (e *Entry) DBSlice() (DBSlice, bool) { return e.tx.DBSlice(e.db, int(e.shardIndex)) }
 
 // Len is the number of keys.
-func (p Part) Len() int { return p.space.keys.Len() }
+func (p DBSlice) Len() int { return p.space.keys.Len() }
 
 // Annex is what SetAnnex was given, or nil.
-func (p Part) Annex() Annex { return p.space.annex }
+func (p DBSlice) Annex() Annex { return p.space.annex }
 
 // SetAnnex gives the part its annex.
-func (p Part) SetAnnex(a Annex) { p.space.annex = a }
+func (p DBSlice) SetAnnex(a Annex) { p.space.annex = a }
 
 // Account is where an annex's memory is charged.
-func (p Part) Account() *alloc.Usage { return &p.tx.store.shards[p.Shard].usage }
+func (p DBSlice) Account() *alloc.Usage { return &p.tx.store.shards[p.Shard].usage }
 
 // ElementsDue reports whether looking an entry up might change it without deleting it.
-func (p Part) ElementsDue() bool {
+func (p DBSlice) ElementsDue() bool {
 	return p.space.expiringFields > 0 && p.space.deadlines.Earliest() < p.tx.now
 }
 
 // Stored is like Tx.Scan within the part, but expires nothing: it also visits what is due.
-func (p Part) Stored(position uint32, count int, visit func(*Entry)) uint32 {
+func (p DBSlice) Stored(position uint32, count int, visit func(*Entry)) uint32 {
 	var e Entry
 	return p.space.keys.Scan(position, count, func(slot table.Slot) {
 		e = p.tx.entryAt(p.Shard, p.DB, slot)
@@ -74,7 +74,7 @@ func (p Part) Stored(position uint32, count int, visit func(*Entry)) uint32 {
 }
 
 // Prefetch starts loading what lookups of keys that belong in the part will read, and fills a place for each.
-func (p Part) Prefetch(places []Place, keys [][]byte) {
+func (p DBSlice) Prefetch(places []Place, keys [][]byte) {
 	for i, key := range keys {
 		places[i] = Place{key: key, hash: p.hash(key), shard: uint8(p.Shard), space: p.space, epoch: p.tx.store.shards[p.Shard].epoch}
 		p.space.keys.PrefetchSlots(places[i].hash)
@@ -85,9 +85,9 @@ func (p Part) Prefetch(places []Place, keys [][]byte) {
 }
 
 // Peek is Tx.Peek for a place that Prefetch has filled.
-func (p Part) Peek(e *Entry, place *Place) { p.tx.peekAt(e, p.DB, place) }
+func (p DBSlice) Peek(e *Entry, place *Place) { p.tx.peekAt(e, p.DB, place) }
 
-func (p Part) hash(key []byte) uint32 { return uint32(xxh3.HashSeed(key, p.tx.Seed())) }
+func (p DBSlice) hash(key []byte) uint32 { return uint32(xxh3.HashSeed(key, p.tx.Seed())) }
 
 // CursorAt is the cursor for a position in a shard's hash space.
 func CursorAt(shardIndex int, position uint32) Cursor {

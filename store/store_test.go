@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-// clock is a Host whose time the test sets.
+// clock is a Pacer whose time the test sets.
 type clock struct{ now int64 }
 
 func (c *clock) Now() int64 { return c.now }

@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// Host is the goroutine that a transaction runs on, which may have other duties.
-type Host interface {
+// Pacer is the goroutine that a transaction runs on, which may have other duties.
+type Pacer interface {
 	// Now is the time in Unix milliseconds. It may lag by about one.
 	Now() int64
 	// Detach is called before waiting for a lock.
@@ -23,7 +23,7 @@ var ErrInterrupted = errors.New("interrupted while waiting for a lock")
 // and leadership stand still from Lock to Unlock, so nothing expires or goes out of sight in mid-command.
 type Tx struct {
 	store      *Store
-	host       Host
+	pacer      Pacer
 	observer   Observer
 	locked     Shards
 	led        Shards
@@ -56,7 +56,7 @@ type Tx struct {
 }
 
 // NewTx returns a Tx on database 0 that holds no locks.
-func (s *Store) NewTx(host Host) *Tx { return &Tx{store: s, host: host} }
+func (s *Store) NewTx(pacer Pacer) *Tx { return &Tx{store: s, pacer: pacer} }
 
 // Lock starts a transaction. The Tx must hold no locks, so none is ever taken
 // out of order. If it has to wait, it gives up once interrupt is closed.
@@ -71,7 +71,7 @@ func (tx *Tx) Lock(shards Shards, interrupt <-chan struct{}) error {
 		}
 		tx.locked |= 1 << i
 	}
-	tx.now, tx.led, tx.details = tx.host.Now(), tx.store.Led(), tx.store.demanded()
+	tx.now, tx.led, tx.details = tx.pacer.Now(), tx.store.Led(), tx.store.demanded()
 	tx.lockedWith = tx.details
 	return nil
 }
@@ -93,8 +93,8 @@ func (tx *Tx) waitFor(shard int, interrupt <-chan struct{}) bool {
 	if (!owesTurn || !lock.hasLine()) && lock.spin(0) {
 		return true
 	}
-	tx.host.Detach()
-	defer tx.host.Pace()
+	tx.pacer.Detach()
+	defer tx.pacer.Pace()
 	return lock.wait(interrupt)
 }
 
@@ -215,10 +215,10 @@ func (tx *Tx) Seed() uint64 { return tx.store.options.Seed }
 // bytesPerStep is how much copying counts as one step of Work.
 const bytesPerStep = 256
 
-// Work counts steps of about one element each, so that the host can pace long commands.
+// Work counts steps of about one element each, so that the pacer can pace long commands.
 func (tx *Tx) Work(steps int) {
 	if tx.work += steps; tx.work >= 1024 {
 		tx.work = 0
-		tx.host.Pace()
+		tx.pacer.Pace()
 	}
 }

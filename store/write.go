@@ -158,7 +158,7 @@ func (tx *Tx) changeDatabase(c Change, other int) {
 }
 
 // Apply repeats a change whose Op is below OpElement. Whoever replays changes
-// needs a Host whose time is 0, so that nothing expires by itself.
+// needs a Pacer whose time is 0, so that nothing expires by itself.
 func (tx *Tx) Apply(c *Change) {
 	switch c.Op {
 	case OpFlush:

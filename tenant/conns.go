@@ -41,7 +41,7 @@ var ErrDropped = errors.New("the tenant has been dropped")
 func (t *Tenant) Connect(c Conn) { _ = t.conns.add(c, connected, 0) }
 
 // Join admits a connection that logs in, unless the tenant is full or dropped. To join twice is to join once.
-func (t *Tenant) Join(c Conn) error { return t.conns.add(c, loggedIn, t.Plan().MaxClients) }
+func (t *Tenant) Join(c Conn) error { return t.conns.add(c, loggedIn, t.Profile().MaxClients) }
 
 // Attach is Join for a connection that has joined on another member, and so is not counted.
 func (t *Tenant) Attach(c Conn) error { return t.conns.add(c, forwarded, 0) }
@@ -100,8 +100,8 @@ func (t *Tenant) Conns() (own []Conn) {
 	return own
 }
 
-// Unentitled lists the connections whose user is gone, or may no longer hear what they listen to.
-func (t *Tenant) Unentitled() []Conn {
+// UnauthorizedConns lists the connections whose user is gone, or may no longer hear what they listen to.
+func (t *Tenant) UnauthorizedConns() []Conn {
 	found := slices.DeleteFunc(t.Conns(), func(c Conn) bool {
 		user := c.ACLUser()
 		return user == nil || !user.Deleted()
@@ -117,8 +117,8 @@ func (t *Tenant) Unentitled() []Conn {
 	return found
 }
 
-// expel kills every connection and admits no more. The result is closed once they have all left.
-func (cs *conns) expel() <-chan struct{} {
+// killAll kills every connection and admits no more. The result is closed once they have all left.
+func (cs *conns) killAll() <-chan struct{} {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	cs.gone = make(chan struct{})

@@ -49,8 +49,8 @@ func (t *Tenant) mayEvict() bool {
 	return t.MaxMemory() != 0 && t.Store.Policy() != store.NoEviction && !t.Pause.Active()
 }
 
-// owesMemory reports whether the tenant must evict even if no command comes.
-func (t *Tenant) owesMemory() bool {
+// mustEvict reports whether the tenant must evict even if no command comes.
+func (t *Tenant) mustEvict() bool {
 	if !t.mayEvict() {
 		return false
 	}
@@ -70,7 +70,7 @@ func (tx *Tx) evict() error {
 	}
 	victim, found := s.NextVictim()
 	if !found {
-		return tx.survey()
+		return tx.sampleVictims()
 	}
 	tracker := tx.Tracker
 	tx.Tracker = nil // an eviction is nobody's own doing
@@ -79,7 +79,7 @@ func (tx *Tx) evict() error {
 	return err
 }
 
-func (tx *Tx) survey() error {
+func (tx *Tx) sampleVictims() error {
 	var survey store.Survey
 	first := rand.IntN(store.ShardCount) // of keys that are worth the same, the first seen goes first
 	for i := range store.ShardCount {
@@ -106,13 +106,13 @@ func (t *Tenant) wastesMemory() bool {
 
 // compact takes one step. It keeps to one shard until that is done, since slabs come free only near the end.
 func (tx *Tx) compact() error {
-	tidying := &tx.tenant.memory.tidying
-	last := int(tidying.Load())
+	compacting := &tx.tenant.memory.compacting
+	last := int(compacting.Load())
 	shard := (last + bits.TrailingZeros32(bits.RotateLeft32(uint32(tx.tenant.Store.Fragmented()), -last))) % store.ShardCount
 	return tx.Run(1<<shard, func() {
 		if !tx.CompactSome(shard) {
 			shard++
 		}
-		tidying.Store(uint32(shard))
+		compacting.Store(uint32(shard))
 	})
 }

@@ -42,7 +42,7 @@ func TestEveryPolicyKeepsToTheLimit(t *testing.T) {
 		c.fill("kept", 2000, 100, 0)
 		c.fill("k", 20_000, 100, farOff)
 		var exact int64
-		_ = c.tx.Run(store.AllShards, func() { exact = c.tx.Usage().Used + c.BytesBeside() })
+		_ = c.tx.Run(store.AllShards, func() { exact = c.tx.Usage().Used + c.OverheadBytes() })
 		if used := c.UsedMemory(); used < exact || used > exact+exact/100 || exact < limit*95/100 || exact > limit*101/100 {
 			t.Errorf("%v: %d bytes are used and %d counted, under a limit of %d", policy, exact, used, limit)
 		}
@@ -147,7 +147,7 @@ func TestKeysAreKeptIfLosingThemWouldNotHelp(t *testing.T) {
 	cache.mustPut("more", 1, 0)
 }
 
-// The fake clock never lets upkeep compact, so it is the writers who keep the limit true.
+// The fake clock never lets maintenance compact, so it is the writers who keep the limit true.
 func TestSlabsStayNearTheLimitAsSizesShift(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const limit, fixed = 24 << 20, 6 << 20

@@ -105,18 +105,18 @@ func (r *Registry) CheckOperators() error {
 
 func (r *Registry) checkOperator(user string, rights *acl.Rights) error {
 	if t, _ := r.Resolve(user); !t.IsDefault() {
-		return checkBeside(t.Name, user, rights)
+		return checkCoexistence(t.Name, user, rights)
 	}
 	for _, t := range r.All() {
 		if !t.IsDefault() {
-			return checkBeside(t.Name, user, rights) // any will do, as the name clashes with none
+			return checkCoexistence(t.Name, user, rights) // any will do, as the name clashes with none
 		}
 	}
 	return nil
 }
 
-// checkBeside reports why a tenant and a user of the default tenant cannot both exist.
-func checkBeside(tenant, user string, rights *acl.Rights) error {
+// checkCoexistence reports why a tenant and a user of the default tenant cannot both exist.
+func checkCoexistence(tenant, user string, rights *acl.Rights) error {
 	switch prefix, _, _ := strings.Cut(user, "."); {
 	case prefix == tenant:
 		return fmt.Errorf("the login '%s' would be ambiguous, between tenant '%s' and a user of the default tenant", user, tenant)

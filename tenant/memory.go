@@ -8,9 +8,9 @@ import (
 // baseBytes is about what a tenant costs before it holds anything.
 const baseBytes = 16 << 10
 
-// BytesBeside is the memory that the tenant holds outside its shards. Whatever
+// OverheadBytes is the memory that the tenant holds outside its shards. Whatever
 // keeps some adds it here. Indexes are in the shards.
-func (t *Tenant) BytesBeside() int64 {
+func (t *Tenant) OverheadBytes() int64 {
 	return baseBytes + t.Users.Bytes() + t.Lua.Bytes() + t.Timers.Bytes() + t.Journals.Bytes()
 }
 
@@ -18,13 +18,13 @@ func (t *Tenant) BytesBeside() int64 {
 type memory struct {
 	pool     *pool
 	reserved atomic.Int64
-	beside   atomic.Int64 // what the store's account was last told
+	overhead atomic.Int64 // what the store's account was last told
 	peak     atomic.Int64
 
-	// goal, unless 0, is what upkeep must evict down to because the pool has shrunk.
-	goal      atomic.Int64
-	exhausted atomic.Bool   // the last survey found nothing to evict
-	tidying   atomic.Uint32 // the shard that writers are compacting
+	// goal, unless 0, is what maintenance must evict down to because the pool has shrunk.
+	goal       atomic.Int64
+	exhausted  atomic.Bool   // the last survey found nothing to evict
+	compacting atomic.Uint32 // the shard that writers are compacting
 }
 
 // pool is what reservations leave of maxmemory.
@@ -47,9 +47,9 @@ func (t *Tenant) MaxMemory() int64 {
 // UsedMemory is what counts against MaxMemory. It takes no lock, and may be up to 1% too high.
 func (t *Tenant) UsedMemory() int64 {
 	account := t.Store.Account()
-	if beside := t.BytesBeside(); beside != t.memory.beside.Load() {
-		t.memory.beside.Store(beside)
-		account.SetBeside(beside)
+	if overhead := t.OverheadBytes(); overhead != t.memory.overhead.Load() {
+		t.memory.overhead.Store(overhead)
+		account.SetBeside(overhead)
 	}
 	return account.Used()
 }

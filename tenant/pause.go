@@ -8,11 +8,11 @@ import (
 
 // Pause is CLIENT PAUSE: it holds back a tenant's commands, or just its writes, and expiry.
 type Pause struct {
-	spell atomic.Pointer[pauseSpell]
+	state atomic.Pointer[pauseState]
 	mu    sync.Mutex // orders changes
 }
 
-type pauseSpell struct {
+type pauseState struct {
 	everything bool
 	until      time.Time
 	timer      *time.Timer
@@ -23,15 +23,15 @@ type pauseSpell struct {
 func (p *Pause) Begin(length time.Duration, everything bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	next := &pauseSpell{everything: everything, over: make(chan struct{})}
-	if now := p.spell.Load(); now != nil {
+	next := &pauseState{everything: everything, over: make(chan struct{})}
+	if now := p.state.Load(); now != nil {
 		length, next.everything = max(length, time.Until(now.until)), everything || now.everything
 	}
 	next.until = time.Now().Add(length)
 	next.timer = time.AfterFunc(length, func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		if p.spell.Load() == next {
+		if p.state.Load() == next {
 			p.replace(nil)
 		}
 	})
@@ -45,20 +45,20 @@ func (p *Pause) End() {
 	p.replace(nil)
 }
 
-func (p *Pause) replace(next *pauseSpell) {
-	if old := p.spell.Swap(next); old != nil {
+func (p *Pause) replace(next *pauseState) {
+	if old := p.state.Swap(next); old != nil {
 		old.timer.Stop()
 		close(old.over)
 	}
 }
 
 // Active reports whether writes are held back.
-func (p *Pause) Active() bool { return p.spell.Load() != nil }
+func (p *Pause) Active() bool { return p.state.Load() != nil }
 
 // Holds returns nil if a command may run, and otherwise a channel that closes when it is worth asking again.
 func (p *Pause) Holds(writes bool) <-chan struct{} {
-	if spell := p.spell.Load(); spell != nil && (writes || spell.everything) {
-		return spell.over
+	if state := p.state.Load(); state != nil && (writes || state.everything) {
+		return state.over
 	}
 	return nil
 }

@@ -37,11 +37,11 @@ type RegistryOptions struct {
 // It implements store.Definitions for the default tenant. Whatever changes it
 // holds all of that tenant's locks, so a check stays true until the change is made.
 type Registry struct {
-	options  RegistryOptions
-	operator *Tenant
-	upkeep   *upkeep
-	pool     pool
-	roles    sync.Mutex // makes the last answer of Role the one that holds
+	options     RegistryOptions
+	operator    *Tenant
+	maintenance *maintenance
+	pool        pool
+	roles       sync.Mutex // makes the last answer of Role the one that holds
 
 	mu       sync.RWMutex
 	tenants  map[string]*Tenant
@@ -53,7 +53,7 @@ type Registry struct {
 func NewRegistry(options RegistryOptions) *Registry {
 	r := &Registry{options: options, tenants: map[string]*Tenant{}, numbered: map[uint64]*Tenant{}}
 	r.operator = r.add(DefaultName, &record{Seed: newSeed()})
-	r.upkeep = startUpkeep(r)
+	r.maintenance = startMaintenance(r)
 	return r
 }
 
@@ -78,7 +78,7 @@ func (r *Registry) All() []*Tenant {
 }
 
 // Create adds a tenant, as a change in the operator's transaction.
-func (r *Registry) Create(tx *store.Tx, name string, password []byte, plan Plan) error {
+func (r *Registry) Create(tx *store.Tx, name string, password []byte, profile Profile) error {
 	switch {
 	case !validName.MatchString(name):
 		return errors.New("a tenant's name is 1 to 64 letters, digits, '_' or '-'")
@@ -88,39 +88,39 @@ func (r *Registry) Create(tx *store.Tx, name string, password []byte, plan Plan)
 		return ErrEmptyPassword
 	}
 	for _, u := range r.operator.Users.All() {
-		if err := checkBeside(name, u.Name, u.Rights()); err != nil {
+		if err := checkCoexistence(name, u.Name, u.Rights()); err != nil {
 			return err
 		}
 	}
-	if err := checkFit(r.pool.reserved+plan.MaxMemory, r.pool.maxMemory); err != nil {
+	if err := checkFit(r.pool.reserved+profile.MaxMemory, r.pool.maxMemory); err != nil {
 		return err
 	}
 	own := *r.operator.record.Load()
 	own.LastNumber++
 	tx.Define(Sort, DefaultName, own.encode())
-	r.adopt(r.operator, &own)
+	r.applyRecord(r.operator, &own)
 
-	rec := &record{Plan: plan, Number: own.LastNumber, Seed: newSeed(), FirstHash: acl.Hash(password)}
+	rec := &record{Profile: profile, Number: own.LastNumber, Seed: newSeed(), FirstHash: acl.Hash(password)}
 	tx.Define(Sort, name, rec.encode())
 	r.add(name, rec)
 	return nil
 }
 
-// CheckPlan reports why a tenant cannot have a plan.
-func (r *Registry) CheckPlan(t *Tenant, plan Plan) error {
-	if t.IsDefault() && plan.MaxClients != 0 {
+// CheckProfile reports why a tenant cannot have a profile.
+func (r *Registry) CheckProfile(t *Tenant, profile Profile) error {
+	if t.IsDefault() && profile.MaxClients != 0 {
 		return errors.New("the default tenant has no MAXCLIENTS: set maxclients")
 	}
-	return checkFit(r.pool.reserved-t.Plan().MaxMemory+plan.MaxMemory, r.pool.maxMemory)
+	return checkFit(r.pool.reserved-t.Profile().MaxMemory+profile.MaxMemory, r.pool.maxMemory)
 }
 
-// SetPlan gives a tenant a plan that has passed CheckPlan, as a change in the
+// SetProfile gives a tenant a profile that has passed CheckProfile, as a change in the
 // operator's transaction. A Policy of "" leaves the tenant's as it is.
-func (r *Registry) SetPlan(tx *store.Tx, t *Tenant, plan Plan) {
+func (r *Registry) SetProfile(tx *store.Tx, t *Tenant, profile Profile) {
 	rec := *t.record.Load()
-	rec.Plan, rec.Policy = plan, cmp.Or(plan.Policy, rec.Policy)
+	rec.Profile, rec.Policy = profile, cmp.Or(profile.Policy, rec.Policy)
 	tx.Define(Sort, t.Name, rec.encode())
-	r.adopt(t, &rec)
+	r.applyRecord(t, &rec)
 }
 
 // Drop removes a tenant and closes its connections, as a change in the operator's
@@ -139,7 +139,7 @@ func (r *Registry) Stop() {
 	for _, t := range r.All() {
 		t.Timers.Close()
 	}
-	r.upkeep.stop()
+	r.maintenance.stop()
 }
 
 // Close frees the tenants' data. It follows Stop.
@@ -154,19 +154,19 @@ func (r *Registry) add(name string, rec *record) *Tenant {
 	t.memory.pool = &r.pool
 	r.options.Prepare(t)
 	t.Users.Set(nil, DefaultName, t.fullRights(rec.FirstHash))
-	r.adopt(t, rec)
+	r.applyRecord(t, rec)
 	r.keepDefinitions(t)
-	defer r.ReconsiderOne(t)
+	defer r.RefreshRole(t)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.tenants[name], r.numbered[rec.Number], r.listed = t, t, nil
 	return t
 }
 
-// adopt makes a tenant follow its new record.
-func (r *Registry) adopt(t *Tenant, rec *record) {
+// applyRecord makes a tenant follow its new record.
+func (r *Registry) applyRecord(t *Tenant, rec *record) {
 	if old := t.record.Swap(rec); old == nil || old.Policy != rec.Policy {
-		t.followPolicy()
+		t.applyPolicy()
 	}
 	r.reserve(t, rec.MaxMemory)
 	t.Throttle.setRate(rec.MaxOps)
@@ -179,10 +179,10 @@ func (r *Registry) remove(t *Tenant) {
 	r.listed = nil
 	r.mu.Unlock()
 	t.Store.Account().AddTo(nil)
-	r.pool.reserved -= t.Plan().MaxMemory
+	r.pool.reserved -= t.Profile().MaxMemory
 	r.resizePool()
-	gone := t.conns.expel()
-	r.upkeep.running.Go(func() {
+	gone := t.conns.killAll()
+	r.maintenance.running.Go(func() {
 		<-gone
 		t.close()
 	})

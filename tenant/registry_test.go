@@ -31,7 +31,7 @@ func TestTenantsComeBackFromTheirRecords(t *testing.T) {
 	w.tenant("kept", 1<<20, store.AllKeysLFU)
 	dropped := w.tenant("dropped", 0, store.NoEviction)
 	w.operate(func(tx *store.Tx) error {
-		w.SetPlan(tx, w.Find("kept"), Plan{MaxOps: 5, Spread: true})
+		w.SetProfile(tx, w.Find("kept"), Profile{MaxOps: 5, Spread: true})
 		return w.Drop(tx, dropped.Tenant)
 	})
 
@@ -112,7 +112,7 @@ func TestThrottleKeepsToItsRate(t *testing.T) {
 			time.Sleep(time.Hour) // saves up no more than the burst
 			start := time.Now()
 			for range 3*rate + 1 {
-				time.Sleep(th.Book())
+				time.Sleep(th.Reserve())
 			}
 			if took, want := time.Since(start), 3*time.Second-burst; took > want || took < want-time.Millisecond {
 				t.Errorf("3 seconds' worth at %d a second took %v", rate, took)

@@ -9,15 +9,15 @@ import (
 
 // This file is what a tenant does as its shards' leaders change.
 
-// Reconsider asks RegistryOptions.Role about every tenant again.
-func (r *Registry) Reconsider() {
+// RefreshRoles asks RegistryOptions.Role about every tenant again.
+func (r *Registry) RefreshRoles() {
 	for _, t := range r.All() {
-		r.ReconsiderOne(t)
+		r.RefreshRole(t)
 	}
 }
 
-// ReconsiderOne is Reconsider for one tenant.
-func (r *Registry) ReconsiderOne(t *Tenant) {
+// RefreshRole is RefreshRoles for one tenant.
+func (r *Registry) RefreshRole(t *Tenant) {
 	r.roles.Lock()
 	defer r.roles.Unlock()
 	readable, writable := r.options.Role(t)
@@ -31,18 +31,18 @@ func (r *Registry) ReconsiderOne(t *Tenant) {
 // Suspend has a tenant served by this member no more, for a while. 0 ends that.
 func (r *Registry) Suspend(t *Tenant, length time.Duration) {
 	t.suspendedUntil.Store(time.Now().Add(length).UnixNano())
-	r.ReconsiderOne(t)
-	time.AfterFunc(length+time.Millisecond, func() { r.ReconsiderOne(t) })
+	r.RefreshRole(t)
+	time.AfterFunc(length+time.Millisecond, func() { r.RefreshRole(t) })
 }
 
-// Relinquish follows the loss of some shards' leadership. It waits for the transactions
+// LeadershipLost follows the loss of some shards' leadership. It waits for the transactions
 // under way, and then tells those who rely on hearing of changes that they no longer will.
-func (t *Tenant) Relinquish(shards store.Shards) {
+func (t *Tenant) LeadershipLost(shards store.Shards) {
 	tx := t.Store.NewTx(Background{})
 	_ = tx.Lock(shards, nil) // it cannot be interrupted
 	tx.Unlock()
-	t.Waiters.turnAway(shards)
-	t.Watches.spoil(shards)
+	t.Waiters.abortOn(shards)
+	t.Watches.markDirty(shards)
 	t.Tracking.Read([]store.Change{{Op: store.OpFlush}}, nil, nil)
 }
 

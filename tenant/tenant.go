@@ -53,7 +53,7 @@ type Tenant struct {
 	Timers   *scheduler.Scheduler
 	Watches  Watches
 	Keysets  query.Registry
-	Arrivals Arrivals
+	KeyFeeds KeyFeeds
 	Waiters  Waiters
 	Busy     Busy
 	Tracking *tracking.Table
@@ -64,8 +64,8 @@ type Tenant struct {
 	Latency  Latency
 	Stats    Stats
 
-	// Tuned is the settings that the tenant has changed for itself. Whoever calls Configure guards it.
-	Tuned map[string]string
+	// Overrides is the settings that the tenant has changed for itself. Whoever calls Configure guards it.
+	Overrides map[string]string
 
 	shared    store.SharedLog // nil on a single node
 	near      atomic.Pointer[near.Cache]

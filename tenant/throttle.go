@@ -20,9 +20,9 @@ type Throttle struct {
 // Active reports whether there is a limit.
 func (th *Throttle) Active() bool { return th.spacing.Load() != 0 }
 
-// Book takes the next free moment, and returns how long it is until then. A wait
+// Reserve takes the next free moment, and returns how long it is until then. A wait
 // too short to be worth a sleep is 0: later commands make up for it.
-func (th *Throttle) Book() time.Duration {
+func (th *Throttle) Reserve() time.Duration {
 	now := int64(time.Since(th.began))
 	for {
 		next := th.next.Load()

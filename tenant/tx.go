@@ -21,8 +21,8 @@ type Tx struct {
 var ErrNotLeader = errors.New("the keys are on standby")
 
 // NewTx returns a Tx on database 0 that holds no locks.
-func (t *Tenant) NewTx(host store.Host) *Tx {
-	return &Tx{Tx: t.Store.NewTx(host), RequireLeader: store.AllShards, tenant: t}
+func (t *Tenant) NewTx(pacer store.Pacer) *Tx {
+	return &Tx{Tx: t.Store.NewTx(pacer), RequireLeader: store.AllShards, tenant: t}
 }
 
 // Lock starts a transaction, after any blocked clients that have first claim on
@@ -78,13 +78,13 @@ func (tx *Tx) Commit() *store.Commit {
 	changes, commit := tx.Tx.Commit()
 	t := tx.tenant
 	// A write vouches for what was read in its own partition.
-	if shown := tx.Locked() & tx.RequireLeader; t.shared != nil && shown != 0 && (commit == nil || shown&(shown-1) != 0 && t.Plan().Spread) {
+	if shown := tx.Locked() & tx.RequireLeader; t.shared != nil && shown != 0 && (commit == nil || shown&(shown-1) != 0 && t.Profile().Spread) {
 		commit = commit.Later(t.shared.Confirm(t.Store, shown))
 	}
 	if len(changes) > 0 || tx.Tracker.HasReads() {
 		t.Watches.read(changes, tx.Tx)
 		t.Waiters.read(changes, tx.Locked())
-		t.Arrivals.read(changes, tx.Locked(), &t.Waiters)
+		t.KeyFeeds.read(changes, tx.Locked(), &t.Waiters)
 		t.Tracking.Read(changes, tx.Tracker, commit)
 		t.Journals.Read(changes, commit)
 		t.publish(changes, commit)

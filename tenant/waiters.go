@@ -21,9 +21,9 @@ type Waiter struct {
 	// Retry runs the command again in tx, and commits.
 	// It reports whether the waiter is finished.
 	Retry func(tx *Tx) bool
-	// RequireLeader is the command's Tx.RequireLeader. TurnAway ends its wait, because some of those shards are no longer led.
+	// RequireLeader is the command's Tx.RequireLeader. Abort ends its wait, because some of those shards are no longer led.
 	RequireLeader store.Shards
-	TurnAway      func()
+	Abort         func()
 
 	mu       sync.Mutex // held during Retry, so that Cancel knows whether it won
 	finished bool
@@ -124,13 +124,13 @@ func (ws *Waiters) finish(w *Waiter) {
 	w.places = nil
 }
 
-func (ws *Waiters) turnAway(shards store.Shards) {
+func (ws *Waiters) abortOn(shards store.Shards) {
 	ws.mu.Lock()
 	waiters := slices.Collect(maps.Keys(ws.all))
 	ws.mu.Unlock()
 	for _, w := range waiters {
 		if w.RequireLeader&shards != 0 {
-			w.TurnAway()
+			w.Abort()
 		}
 	}
 }

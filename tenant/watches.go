@@ -36,12 +36,12 @@ func (w *Watcher) Shards() store.Shards { return w.shards }
 // Touched reports whether a change to a watched key has been seen.
 func (w *Watcher) Touched() bool { return w.touched.Load() }
 
-// Spoil counts as a change to a watched key.
-func (w *Watcher) Spoil() { w.touched.Store(true) }
+// MarkDirty counts as a change to a watched key.
+func (w *Watcher) MarkDirty() { w.touched.Store(true) }
 
-// Spoiled reports whether a watched key has changed, counting one that has
+// IsDirty reports whether a watched key has changed, counting one that has
 // expired unnoticed, or has a field that has.
-func (w *Watcher) Spoiled(tx *store.Tx) bool {
+func (w *Watcher) IsDirty(tx *store.Tx) bool {
 	for k, existed := range w.existed {
 		mark := tx.Mark()
 		if e := tx.Peek(k.db, []byte(k.key)); e.Exists() != existed || existed && tx.Changed(mark) {
@@ -97,7 +97,7 @@ func (ws *Watches) Clear(w *Watcher) {
 	w.existed, w.shards = nil, 0
 }
 
-func (ws *Watches) spoil(shards store.Shards) {
+func (ws *Watches) markDirty(shards store.Shards) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	for k, watchers := range ws.watchers {

@@ -42,7 +42,7 @@ func (w world) operate(change func(*store.Tx) error) {
 
 func (w world) tenant(name string, maxMemory int64, policy store.Policy) *client {
 	w.operate(func(tx *store.Tx) error {
-		return w.Create(tx, name, []byte("secret"), Plan{MaxMemory: maxMemory, Policy: policy.String()})
+		return w.Create(tx, name, []byte("secret"), Profile{MaxMemory: maxMemory, Policy: policy.String()})
 	})
 	c := &client{Tenant: w.Find(name), t: w.t, now: 1_800_000_000_000}
 	c.tx = c.NewTx(c)

@@ -14,7 +14,7 @@ import (
 
 	"gridis/cluster"
 	"gridis/cluster/peer"
-	"gridis/cluster/plan"
+	"gridis/cluster/topology"
 	"gridis/command/catalog"
 	"gridis/command/commandtest"
 	"gridis/conf"
@@ -85,15 +85,15 @@ func (g *Grid) StartFilling(number int, fill func(*engine.Engine) error) *Member
 	}
 	settings, err := conf.ParseFlags(g.flags)
 	check(err)
-	dir, err := disk.Take(filepath.Join(g.dir, strconv.Itoa(number)))
+	dir, err := disk.OpenLocked(filepath.Join(g.dir, strconv.Itoa(number)))
 	check(err)
 	name, listener := strconv.Itoa(number), commandtest.NewPipes()
 	g.mu.Lock()
 	g.peers[peerAddress(number)] = listener
 	g.mu.Unlock()
 	options := cluster.Options{
-		Dir: dir, Secret: "secret", Found: number == 1, Spread: settings.Placement == "spread", NearCacheBytes: int64(settings.NearCacheBytes),
-		Addresses: plan.Addresses{Main: "main:" + name, Peer: peerAddress(number)}, Listeners: []net.Listener{listener}, Dial: g.dialerOf(number),
+		Dir: dir, Secret: "secret", Bootstrap: number == 1, Spread: settings.Placement == "spread", NearCacheBytes: int64(settings.NearCacheBytes),
+		Addresses: topology.Addresses{Main: "main:" + name, Peer: peerAddress(number)}, Listeners: []net.Listener{listener}, Dial: g.dialerOf(number),
 	}
 	if number > 1 {
 		options.Seeds = []string{peerAddress(1)}

@@ -38,11 +38,11 @@ func (s *saves) open(logBytes int64) {
 }
 
 // Save asks for snapshots that replace the log so far, and returns their outcome.
-func (h *Host) Save() *store.Commit {
-	s := &h.saves
+func (mr *MultiRaft) Save() *store.Commit {
+	s := &mr.saves
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if h.ctx.Err() != nil {
+	if mr.ctx.Err() != nil {
 		return store.Failed(errClosed)
 	}
 	if s.next == nil {
@@ -53,32 +53,32 @@ func (h *Host) Save() *store.Commit {
 }
 
 // Saves describes the files.
-func (h *Host) Saves() persist.Status {
-	h.saves.mu.Lock()
-	status := h.saves.status
-	status.SaveWanted, status.LogBytes = h.saves.next != nil, h.saves.logBytes.Load()
-	h.saves.mu.Unlock()
-	for _, g := range h.groups {
-		status.SnapshotBytes += g.currentBase().bytes
+func (mr *MultiRaft) Saves() persist.Status {
+	mr.saves.mu.Lock()
+	status := mr.saves.status
+	status.SaveWanted, status.LogBytes = mr.saves.next != nil, mr.saves.logBytes.Load()
+	mr.saves.mu.Unlock()
+	for _, g := range mr.groups {
+		status.SnapshotBytes += g.currentSnapshot().bytes
 	}
 	return status
 }
 
-func (h *Host) compactWhenDue() {
+func (mr *MultiRaft) compactWhenDue() {
 	const maxSegments = 64 // every start makes one
-	ticker, s := time.NewTicker(time.Second), &h.saves
+	ticker, s := time.NewTicker(time.Second), &mr.saves
 	defer ticker.Stop()
-	for manySegments := h.log.Segments() > maxSegments; h.ctx.Err() == nil; {
+	for manySegments := mr.log.Segments() > maxSegments; mr.ctx.Err() == nil; {
 		select {
 		case <-s.asked:
-			h.attemptCompaction()
+			mr.attemptCompaction()
 		case <-ticker.C:
-			bytes, percent := h.options.Compaction()
-			if status := h.Saves(); manySegments || percent > 0 && status.LogBytes >= max(bytes, status.SnapshotBytes/100*percent) {
+			bytes, percent := mr.options.Compaction()
+			if status := mr.Saves(); manySegments || percent > 0 && status.LogBytes >= max(bytes, status.SnapshotBytes/100*percent) {
 				manySegments = false
-				h.Save()
+				mr.Save()
 			}
-		case <-h.ctx.Done():
+		case <-mr.ctx.Done():
 		}
 	}
 	s.mu.Lock()
@@ -88,14 +88,14 @@ func (h *Host) compactWhenDue() {
 	}
 }
 
-func (h *Host) attemptCompaction() {
-	s, began := &h.saves, time.Now()
+func (mr *MultiRaft) attemptCompaction() {
+	s, began := &mr.saves, time.Now()
 	s.mu.Lock()
 	outcome := s.next
 	s.next, s.status.Saving = nil, true
 	s.mu.Unlock()
 
-	err := h.options.Reserve.Lend(h.compact)
+	err := mr.options.Reserve.Lend(mr.compact)
 
 	s.mu.Lock()
 	if s.status.Saving, s.status.SaveErr, s.status.SaveTook = false, err, time.Since(began); err == nil {
@@ -106,67 +106,67 @@ func (h *Host) attemptCompaction() {
 	outcome.Settle(err)
 }
 
-// A debt is how far a replica's snapshot must reach before the older segments can go.
-type debt struct{ replica, index uint64 }
+// A snapshotTarget is how far a replica's snapshot must reach before the older segments can go.
+type snapshotTarget struct{ replica, index uint64 }
 
 // compact starts a segment, has every replica's snapshot cover the earlier ones, and removes those.
-func (h *Host) compact() error {
-	debts := make([]debt, len(h.groups))
+func (mr *MultiRaft) compact() error {
+	targets := make([]snapshotTarget, len(mr.groups))
 	var segment uint64
 	var replaced int64
-	err := h.await(h.errands, func() error {
-		replaced = h.saves.logBytes.Load()
-		err := h.rotate(debts)
-		if segment = h.log.Segment(); err != nil {
-			h.stop(err)
+	err := mr.await(mr.tasks, func() error {
+		replaced = mr.saves.logBytes.Load()
+		err := mr.rotate(targets)
+		if segment = mr.log.Segment(); err != nil {
+			mr.stop(err)
 		}
 		return err
 	})
-	for i := 0; i < len(debts) && err == nil; i++ {
-		err = h.groups[i].pay(debts[i])
+	for i := 0; i < len(targets) && err == nil; i++ {
+		err = mr.groups[i].snapshotThrough(targets[i])
 	}
 	if err != nil {
 		return err
 	}
 	// Lock would keep out new readers, and one group's rebuilding may be waiting for another's.
-	for !h.segments.mu.TryLock() {
+	for !mr.segments.mu.TryLock() {
 		time.Sleep(tick)
 	}
-	defer h.segments.mu.Unlock()
-	h.segments.first = segment
-	h.saves.logBytes.Add(-replaced)
-	return h.log.RemoveBefore(segment)
+	defer mr.segments.mu.Unlock()
+	mr.segments.first = segment
+	mr.saves.logBytes.Add(-replaced)
+	return mr.log.RemoveBefore(segment)
 }
 
 // rotate repeats in the new segment all that no snapshot will have.
-func (h *Host) rotate(debts []debt) error {
-	if err := h.write(false); err != nil {
+func (mr *MultiRaft) rotate(targets []snapshotTarget) error {
+	if err := mr.write(false); err != nil {
 		return err
 	}
-	if err := h.onDisk(h.log.Rotate); err != nil {
+	if err := mr.onDisk(mr.log.Rotate); err != nil {
 		return err
 	}
-	for i, g := range h.groups {
+	for i, g := range mr.groups {
 		r := g.replica
 		if r == nil {
-			h.addVote(i, vote{replica: g.lastReplica})
+			mr.addHardState(i, hardState{replica: g.lastReplica})
 			continue
 		}
-		h.addVote(i, r.vote)
-		for _, e := range r.log.from(r.handed+1, math.MaxUint64) {
-			h.addEntry(i, e)
+		mr.addHardState(i, r.hardState)
+		for _, e := range r.log.from(r.delivered+1, math.MaxUint64) {
+			mr.addEntry(i, e)
 		}
-		debts[i] = debt{r.id, r.handed}
+		targets[i] = snapshotTarget{r.id, r.delivered}
 	}
-	return h.write(true)
+	return mr.write(true)
 }
 
-func (g *Group) pay(d debt) error {
+func (g *Group) snapshotThrough(d snapshotTarget) error {
 	for {
-		var c *copying
-		err := g.host.await(g.worker.tasks, func() error {
-			if b := g.currentBase(); b.replica == d.replica && b.index < d.index {
-				c = g.startCopying(d.replica)
+		var c *snapshotJob
+		err := g.multi.await(g.worker.tasks, func() error {
+			if b := g.currentSnapshot(); b.replica == d.replica && b.index < d.index {
+				c = g.startSnapshot(d.replica)
 			}
 			return nil
 		})
@@ -180,13 +180,13 @@ func (g *Group) pay(d debt) error {
 }
 
 // await has another goroutine do some work.
-func (h *Host) await(m mailbox, work func() error) error {
+func (mr *MultiRaft) await(m taskQueue, work func() error) error {
 	done := make(chan error, 1)
 	m.put(func() { done <- work() })
 	select {
 	case err := <-done:
 		return err
-	case <-h.ctx.Done():
+	case <-mr.ctx.Done():
 		return errClosed
 	}
 }

@@ -14,35 +14,35 @@ const ErrDeposed resp.Error = "UNCERTAIN the partition's leader changed before t
 
 // Group is one Raft group, as far as this member is concerned.
 type Group struct {
-	host    *Host
+	multi   *MultiRaft
 	number  int
-	machine Machine
+	machine StateMachine
 
 	committed, applied atomic.Uint64
 	leads              atomic.Bool
-	pending            atomic.Bool   // the loop has flights to look at
-	settled            atomic.Uint64 // the sequence of the last flight that has its outcome
-	catchingUp         atomic.Bool   // flights may be waiting for a voter that is behind
+	pending            atomic.Bool   // the loop has proposals to look at
+	settled            atomic.Uint64 // the sequence of the last proposal that has its outcome
+	catchingUp         atomic.Bool   // proposals may be waiting for a voter that is behind
 
-	mu       sync.Mutex
-	accepted uint64 // the lane of the loop's present spell as leader, or 0
-	served   uint64 // the same for the worker's. Changes are taken only while the two agree
-	sequence uint64
-	open     *flight
-	sealed   []*flight
-	tainted  bool // the machine holds changes that will not commit
-	layout   Layout
-	status   Status
-	base     base
-	stall    stall
+	mu           sync.Mutex
+	leaderEpoch  uint64 // the lane of the loop's present epoch as leader, or 0
+	servingEpoch uint64 // the same for the worker's. Changes are taken only while the two agree
+	sequence     uint64
+	open         *proposal
+	sealed       []*proposal
+	dirty        bool // the machine holds changes that will not commit
+	layout       Layout
+	status       Status
+	snapshot     snapshotFile
+	stall        stall
 
 	lastReplica uint64   // the highest that this member has had; the loop's
 	replica     *replica // the loop's; nil if there is none
 	worker      worker
 }
 
-// A flight is the transactions that share a commit, on their way to it.
-type flight struct {
+// A proposal is the transactions that share a commit, on their way to it.
+type proposal struct {
 	commit   *store.Commit
 	sequence uint64
 	data     []byte
@@ -59,9 +59,9 @@ type flight struct {
 func (g *Group) Append(fill func([]byte) []byte) *store.Commit {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	f := g.board()
+	f := g.openProposal()
 	if f == nil {
-		g.taint()
+		g.markDirty()
 		return store.Failed(ErrDeposed)
 	}
 	f.data, f.logged = fill(f.data), true
@@ -69,15 +69,15 @@ func (g *Group) Append(fill func([]byte) []byte) *store.Commit {
 }
 
 // Confirm succeeds once all changes so far have committed, and this member has been shown to be the leader still.
-func (g *Group) Confirm() *store.Commit { return g.join(false) }
+func (g *Group) Confirm() *store.Commit { return g.barrier(false) }
 
-// Mark is Confirm, and also makes sure that the log has an entry from after the call.
-func (g *Group) Mark() *store.Commit { return g.join(true) }
+// AppendNoop is Confirm, and also makes sure that the log has an entry from after the call.
+func (g *Group) AppendNoop() *store.Commit { return g.barrier(true) }
 
-func (g *Group) join(logged bool) *store.Commit {
+func (g *Group) barrier(logged bool) *store.Commit {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	f := g.board()
+	f := g.openProposal()
 	if f == nil {
 		return store.Failed(ErrDeposed)
 	}
@@ -85,14 +85,14 @@ func (g *Group) join(logged bool) *store.Commit {
 	return f.commit
 }
 
-// board returns the open flight, or nil if the group is not led from here. It needs g.mu.
-func (g *Group) board() *flight {
-	if g.accepted == 0 || g.accepted != g.served {
+// openProposal returns the open proposal, or nil if the group is not led from here. It needs g.mu.
+func (g *Group) openProposal() *proposal {
+	if g.leaderEpoch == 0 || g.leaderEpoch != g.servingEpoch {
 		return nil
 	}
 	if g.open == nil {
 		g.sequence++
-		g.open = &flight{commit: store.NewCommitIn(g.accepted, g.sequence), sequence: g.sequence}
+		g.open = &proposal{commit: store.NewCommitIn(g.leaderEpoch, g.sequence), sequence: g.sequence}
 		g.wake()
 	}
 	return g.open
@@ -100,21 +100,21 @@ func (g *Group) board() *flight {
 
 func (g *Group) wake() {
 	g.pending.Store(true)
-	g.host.errands.ring()
+	g.multi.tasks.wake()
 }
 
-// Rebuild has the machine filled anew from the disk, which ends any spell as leader. It does not wait.
+// Rebuild has the machine filled anew from the disk, which ends any epoch as leader. It does not wait.
 func (g *Group) Rebuild() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.taint()
+	g.markDirty()
 }
 
-// taint needs g.mu.
-func (g *Group) taint() {
-	if !g.tainted {
-		g.tainted = true
-		g.host.errands.put(g.resign)
+// markDirty needs g.mu.
+func (g *Group) markDirty() {
+	if !g.dirty {
+		g.dirty = true
+		g.multi.tasks.put(g.endEpoch)
 	}
 }
 
@@ -128,7 +128,7 @@ func (g *Group) Applied() uint64 { return g.applied.Load() }
 type Status struct {
 	Replica               uint64 // 0 if it has none
 	Term, Commit, Applied uint64
-	Roster                Roster
+	ConfState             ConfState
 	// Leads is Raft's word, whether or not the machine serves. It does not travel.
 	Leads bool
 }
@@ -144,18 +144,18 @@ func (g *Group) Status() Status {
 
 // Append adds the status to a record.
 func (s Status) Append(r codec.Record) codec.Record {
-	return s.Roster.Append(r.Int(int64(s.Replica)).Int(int64(s.Term)).Int(int64(s.Commit)).Int(int64(s.Applied)))
+	return s.ConfState.Append(r.Int(int64(s.Replica)).Int(int64(s.Term)).Int(int64(s.Commit)).Int(int64(s.Applied)))
 }
 
 // ReadStatus takes what Append added.
 func ReadStatus(r *codec.Reader) Status {
-	return Status{uint64(r.Int()), uint64(r.Int()), uint64(r.Int()), uint64(r.Int()), ReadRoster(r), false}
+	return Status{uint64(r.Int()), uint64(r.Int()), uint64(r.Int()), uint64(r.Int()), ReadConfState(r), false}
 }
 
-// Heard takes another member's committed Roster, from which a replica learns that it has been removed.
-func (g *Group) Heard(roster Roster) {
-	if replica := g.Status().Replica; replica != 0 && roster.drops(replica) {
-		g.host.errands.put(func() {
+// ObserveConfState takes another member's committed ConfState, from which a replica learns that it has been removed.
+func (g *Group) ObserveConfState(confState ConfState) {
+	if replica := g.Status().Replica; replica != 0 && confState.hasRemoved(replica) {
+		g.multi.tasks.put(func() {
 			if g.replica != nil && g.replica.id == replica {
 				g.discard()
 			}

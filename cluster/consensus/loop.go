@@ -14,69 +14,69 @@ import (
 const (
 	tick          = 100 * time.Millisecond
 	electionTicks = 10
-	diskPatience  = 5 * time.Second
+	diskTimeout   = 5 * time.Second
 )
 
-func (h *Host) loop() {
+func (mr *MultiRaft) loop() {
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
-	var turns []turn
-	for h.ctx.Err() == nil {
+	var readies []replicaReady
+	for mr.ctx.Err() == nil {
 		select {
-		case <-h.errands.bell:
+		case <-mr.tasks.wakeup:
 		case <-ticker.C:
-			for _, g := range h.groups {
+			for _, g := range mr.groups {
 				g.tick()
 			}
-		case <-h.ctx.Done():
+		case <-mr.ctx.Done():
 		}
-		for _, errand := range h.errands.take() {
-			errand()
+		for _, task := range mr.tasks.take() {
+			task()
 		}
-		turns = h.gather(turns[:0])
-		if err := h.play(turns); err != nil {
-			h.stop(fmt.Errorf("cannot write to the data directory: %w", err))
+		readies = mr.collectReady(readies[:0])
+		if err := mr.handleReady(readies); err != nil {
+			mr.stop(fmt.Errorf("cannot write to the data directory: %w", err))
 		}
-		clear(turns)
+		clear(readies)
 	}
-	h.resignAll()
+	mr.endAllEpochs()
 }
 
-func (h *Host) resignAll() {
-	for _, g := range h.groups {
-		g.resign()
+func (mr *MultiRaft) endAllEpochs() {
+	for _, g := range mr.groups {
+		g.endEpoch()
 	}
 }
 
-// A turn is what one replica has to do.
-type turn struct {
+// A replicaReady is what one replica has to do.
+type replicaReady struct {
 	*replica
 	ready raft.Ready
 }
 
-func (h *Host) gather(turns []turn) []turn {
-	for _, g := range h.groups {
+func (mr *MultiRaft) collectReady(readies []replicaReady) []replicaReady {
+	for _, g := range mr.groups {
 		r := g.replica
 		if r == nil {
 			continue
 		}
 		if g.pending.Load() {
 			g.pending.Store(false)
-			r.land()
-			r.launch()
-			r.stirred = true
+			r.settleCommitted()
+			r.proposeSealed()
+			r.mayHaveReady = true
 		}
-		if r.stirred = r.stirred && r.node.HasReady(); r.stirred {
-			turns = append(turns, turn{r, r.node.Ready()})
+		if r.mayHaveReady = r.mayHaveReady && r.node.HasReady(); r.mayHaveReady {
+			readies = append(readies, replicaReady{r, r.node.Ready()})
 		}
 	}
-	return turns
+	return readies
 }
 
-// play gives all the turns one write and one sync.
-func (h *Host) play(turns []turn) error {
+// handleReady gives all the turns one write and one sync.
+func (mr *MultiRaft) handleReady(readies []replicaReady) error {
 	sync := false
-	for _, t := range turns {
+	for _, t := range readies {
 		// Followers can write while we do.
 		t.send(t.ready.Messages, false)
 		if err := t.store(t.ready); err != nil {
@@ -84,31 +84,31 @@ func (h *Host) play(turns []turn) error {
 		}
 		sync = sync || t.ready.MustSync || !raft.IsEmptySnap(t.ready.Snapshot)
 	}
-	if err := h.write(sync); err != nil {
+	if err := mr.write(sync); err != nil {
 		return err
 	}
-	for _, t := range turns {
+	for _, t := range readies {
 		t.send(t.ready.Messages, true)
 		t.deliver(t.ready)
 		t.node.Advance(t.ready)
-		t.noteRole()
-		t.land()
+		t.updateEpoch()
+		t.settleCommitted()
 	}
-	if len(turns) > 0 {
-		h.errands.ring()
+	if len(readies) > 0 {
+		mr.tasks.wake()
 	}
 	return nil
 }
 
 // send sends either the messages that vouch for what is on disk, or the others.
-func (r *replica) send(messages []*pb.Message, vouching bool) {
+func (r *replica) send(messages []*pb.Message, afterSync bool) {
 	for _, m := range messages {
 		switch kind := m.GetType(); {
-		case vouching != (kind == pb.MsgAppResp || kind == pb.MsgVoteResp || kind == pb.MsgPreVoteResp):
+		case afterSync != (kind == pb.MsgAppResp || kind == pb.MsgVoteResp || kind == pb.MsgPreVoteResp):
 		case kind == pb.MsgApp && r.probes.repeats(m):
 		case kind == pb.MsgSnap:
-			r.host.running.Go(func() { r.sendSnapshot(m) })
-		case !r.host.options.Peers.Send(MemberOf(m.GetTo()), encodeMessage(r.number, m)):
+			r.multi.running.Go(func() { r.sendSnapshot(m) })
+		case !r.multi.options.Peers.Send(MemberOf(m.GetTo()), encodeMessage(r.number, m)):
 			r.unreachable = append(r.unreachable, m.GetTo())
 		}
 	}
@@ -119,20 +119,20 @@ func encodeMessage(group int, m *pb.Message) []byte {
 	return encoded
 }
 
-func (h *Host) decodeMessage(encoded []byte) (*Group, *pb.Message, error) {
+func (mr *MultiRaft) decodeMessage(encoded []byte) (*Group, *pb.Message, error) {
 	group, size := binary.Uvarint(encoded)
-	if size <= 0 || group >= uint64(len(h.groups)) {
+	if size <= 0 || group >= uint64(len(mr.groups)) {
 		return nil, nil, fmt.Errorf("a message for the unknown group %d", group)
 	}
 	m := new(pb.Message)
-	return h.groups[group], m, proto.Unmarshal(encoded[size:], m)
+	return mr.groups[group], m, proto.Unmarshal(encoded[size:], m)
 }
 
 // Receive takes what another member has given to Peers.Send.
-func (h *Host) Receive(encoded []byte) error {
-	g, m, err := h.decodeMessage(encoded)
+func (mr *MultiRaft) Receive(encoded []byte) error {
+	g, m, err := mr.decodeMessage(encoded)
 	if err == nil {
-		h.errands.put(func() { g.step(m) })
+		mr.tasks.put(func() { g.step(m) })
 	}
 	return err
 }
@@ -140,11 +140,11 @@ func (h *Host) Receive(encoded []byte) error {
 // step makes a replica when a leader first speaks to it.
 func (g *Group) step(m *pb.Message) {
 	to, fromLeader := m.GetTo(), m.GetType() == pb.MsgApp || m.GetType() == pb.MsgHeartbeat
-	if to > g.lastReplica && fromLeader && MemberOf(to) == g.host.options.Member {
+	if to > g.lastReplica && fromLeader && MemberOf(to) == g.multi.options.Member {
 		g.create(to)
 	}
 	if r := g.replica; r != nil && r.id == to {
-		r.heard[m.GetFrom()], r.stirred = time.Now(), true
+		r.lastContact[m.GetFrom()], r.mayHaveReady = time.Now(), true
 		_ = r.node.Step(m) // Raft refuses only what it is right to lose
 	}
 }
@@ -155,11 +155,11 @@ func (g *Group) tick() {
 		return
 	}
 	r.node.Tick()
-	r.stirred = true
-	r.saveVote()
+	r.mayHaveReady = true
+	r.saveHardState()
 	r.trim()
-	r.noteRole()
+	r.updateEpoch()
 	r.retryReads()
-	g.catchingUp.Store(len(r.flights) > 0 && r.hasVoterCatchingUp())
-	g.arrange()
+	g.catchingUp.Store(len(r.proposals) > 0 && r.hasVoterCatchingUp())
+	g.reconcile()
 }

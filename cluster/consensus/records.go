@@ -16,62 +16,64 @@ import (
 	"gridis/store/codec"
 )
 
-// A vote is what a replica must remember beside its entries. One that is not alive says that it has been discarded.
-type vote struct {
-	replica              uint64
-	alive                bool
-	term, chosen, commit uint64
+// A hardState is what a replica must remember beside its entries. One that is not alive says that it has been discarded.
+type hardState struct {
+	replica                uint64
+	alive                  bool
+	term, votedFor, commit uint64
 }
 
-func (v vote) record(group int) frame.Record {
-	data := codec.Record(nil).Int(int64(v.replica)).Bool(v.alive).Int(int64(v.chosen))
-	return frame.Record{Kind: frame.Vote, Group: uint64(group), Term: v.term, Index: v.commit, Data: data}
+func (v hardState) record(group int) frame.Record {
+	data := codec.Record(nil).Int(int64(v.replica)).Bool(v.alive).Int(int64(v.votedFor))
+	return frame.Record{Kind: frame.HardState, Group: uint64(group), Term: v.term, Index: v.commit, Data: data}
 }
 
-func readVote(record frame.Record) (vote, error) {
+func readHardState(record frame.Record) (hardState, error) {
 	r := codec.Read(record.Data)
-	return vote{replica: uint64(r.Int()), alive: r.Bool(), chosen: uint64(r.Int()), term: record.Term, commit: record.Index}, r.Err()
+	return hardState{replica: uint64(r.Int()), alive: r.Bool(), votedFor: uint64(r.Int()), term: record.Term, commit: record.Index}, r.Err()
 }
 
-func (h *Host) addVote(group int, v vote) { h.records = frame.Append(h.records, v.record(group)) }
-
-func (h *Host) addReset(group int) {
-	h.records = frame.Append(h.records, frame.Record{Kind: frame.Reset, Group: uint64(group)})
+func (mr *MultiRaft) addHardState(group int, v hardState) {
+	mr.records = frame.Append(mr.records, v.record(group))
 }
 
-func (h *Host) addEntry(group int, e *pb.Entry) {
+func (mr *MultiRaft) addReset(group int) {
+	mr.records = frame.Append(mr.records, frame.Record{Kind: frame.Reset, Group: uint64(group)})
+}
+
+func (mr *MultiRaft) addEntry(group int, e *pb.Entry) {
 	kind := frame.Changes
 	if e.GetType() == pb.EntryConfChange {
 		kind = frame.Membership
 	}
-	h.records = frame.Append(h.records, frame.Record{Kind: kind, Group: uint64(group), Term: e.GetTerm(), Index: e.GetIndex(), Data: e.Data})
+	mr.records = frame.Append(mr.records, frame.Record{Kind: kind, Group: uint64(group), Term: e.GetTerm(), Index: e.GetIndex(), Data: e.Data})
 }
 
-func (h *Host) write(sync bool) error {
+func (mr *MultiRaft) write(sync bool) error {
 	const maxSpareBytes = 4 << 20
-	if len(h.records) == 0 {
+	if len(mr.records) == 0 {
 		return nil
 	}
-	err := h.onDisk(func() error { return h.log.Write(h.records, sync) })
-	h.saves.logBytes.Add(int64(len(h.records)))
-	if h.records = h.records[:0]; cap(h.records) > maxSpareBytes {
-		h.records = nil
+	err := mr.onDisk(func() error { return mr.log.Write(mr.records, sync) })
+	mr.saves.logBytes.Add(int64(len(mr.records)))
+	if mr.records = mr.records[:0]; cap(mr.records) > maxSpareBytes {
+		mr.records = nil
 	}
 	return err
 }
 
 // onDisk is how the loop uses the log. If the disk hangs, other members take over,
 // so the requests that wait here are told that, and later ones go to the new leaders.
-func (h *Host) onDisk(work func() error) error {
-	resigned := make(chan struct{})
-	watchdog := time.AfterFunc(diskPatience, func() {
-		defer close(resigned)
-		slog.Error("the disk does not answer, so this member leads nothing until it does", "waited", diskPatience)
-		h.resignAll()
+func (mr *MultiRaft) onDisk(work func() error) error {
+	ended := make(chan struct{})
+	watchdog := time.AfterFunc(diskTimeout, func() {
+		defer close(ended)
+		slog.Error("the disk does not answer, so this member leads nothing until it does", "waited", diskTimeout)
+		mr.endAllEpochs()
 	})
 	err := work()
 	if !watchdog.Stop() {
-		<-resigned
+		<-ended
 	}
 	return err
 }

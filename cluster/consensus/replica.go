@@ -15,35 +15,35 @@ import (
 // A replica is the loop's side of a group.
 type replica struct {
 	*Group
-	id      uint64
-	node    *raft.RawNode
-	log     *recentLog
-	vote    vote
-	unsaved bool // the vote has a later commit than the disk
-	roster  Roster
-	handed  uint64 // the last index given to the worker
-	stirred bool   // the node may have something ready
+	id           uint64
+	node         *raft.RawNode
+	log          *memoryLog
+	hardState    hardState
+	unsaved      bool // the vote has a later commit than the disk
+	confState    ConfState
+	delivered    uint64 // the last index given to the worker
+	mayHaveReady bool   // the node may have something ready
 
-	hadLeader   bool
-	saveAsked   atomic.Bool
-	heard       map[uint64]time.Time
-	probes      probes
-	unreachable []uint64
-	arrived     *arrival // a snapshot that the node has been given
+	hadLeader         bool
+	snapshotRequested atomic.Bool
+	lastContact       map[uint64]time.Time
+	probes            probes
+	unreachable       []uint64
+	received          *receivedSnapshot // a snapshot that the node has been given
 
 	leadership
 }
 
 // resume makes the replica that the disk has, if any, and has the worker load it.
 func (g *Group) resume(s *stored) error {
-	if g.lastReplica = s.vote.replica; !s.vote.alive {
+	if g.lastReplica = s.hardState.replica; !s.hardState.alive {
 		return nil
 	}
-	if s.void {
-		g.host.addReset(g.number)
+	if s.obsolete {
+		g.multi.addReset(g.number)
 	}
-	g.base = s.base
-	if err := g.start(s.vote, s.committed, s.tail); err != nil {
+	g.snapshot = s.snapshot
+	if err := g.start(s.hardState, s.committed, s.tail); err != nil {
 		return err
 	}
 	if s.committed.index > 0 {
@@ -53,20 +53,20 @@ func (g *Group) resume(s *stored) error {
 	return nil
 }
 
-// create makes an empty replica, in place of any other. It has no Roster until a snapshot comes.
+// create makes an empty replica, in place of any other. It has no ConfState until a snapshot comes.
 func (g *Group) create(id uint64) {
 	g.discard()
 	g.lastReplica = id
-	err := g.start(vote{replica: id, alive: true}, position{}, nil)
+	err := g.start(hardState{replica: id, alive: true}, position{}, nil)
 	if err != nil {
-		g.host.stop(err)
+		g.multi.stop(err)
 	}
 }
 
-func (g *Group) start(v vote, committed position, tail []*pb.Entry) (err error) {
-	r := &replica{Group: g, id: v.replica, vote: v, unsaved: true, roster: committed.roster, handed: committed.index}
-	r.heard, r.probes, r.stirred = map[uint64]time.Time{}, probes{}, true
-	if r.log, err = newRecentLog(r, committed, tail); err != nil {
+func (g *Group) start(v hardState, committed position, tail []*pb.Entry) (err error) {
+	r := &replica{Group: g, id: v.replica, hardState: v, unsaved: true, confState: committed.confState, delivered: committed.index}
+	r.lastContact, r.probes, r.mayHaveReady = map[uint64]time.Time{}, probes{}, true
+	if r.log, err = newMemoryLog(r, committed, tail); err != nil {
 		return err
 	}
 	r.node, err = raft.NewRawNode(&raft.Config{
@@ -78,7 +78,7 @@ func (g *Group) start(v vote, committed position, tail []*pb.Entry) (err error) 
 	})
 	g.replica = r
 	g.committed.Store(committed.index)
-	r.publish()
+	r.publishStatus()
 	return err
 }
 
@@ -87,10 +87,10 @@ func (g *Group) discard() {
 	if g.replica == nil {
 		return
 	}
-	g.resign()
-	g.host.addVote(g.number, vote{replica: g.replica.id})
-	if err := g.host.write(true); err != nil {
-		g.host.stop(err)
+	g.endEpoch()
+	g.multi.addHardState(g.number, hardState{replica: g.replica.id})
+	if err := g.multi.write(true); err != nil {
+		g.multi.stop(err)
 		return
 	}
 	g.replica = nil
@@ -98,20 +98,20 @@ func (g *Group) discard() {
 	g.mu.Lock()
 	g.status = Status{}
 	g.mu.Unlock()
-	g.worker.tasks.put(func() { g.adopt(base{}) })
-	g.host.options.Changed()
+	g.worker.tasks.put(func() { g.restoreSnapshot(snapshotFile{}) })
+	g.multi.options.Changed()
 }
 
-func (r *replica) publish() {
+func (r *replica) publishStatus() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.status = Status{Replica: r.id, Term: r.vote.term, Roster: r.roster}
+	r.status = Status{Replica: r.id, Term: r.hardState.term, ConfState: r.confState}
 }
 
-// store adds what must be on disk to the host's next write.
+// store adds what must be on disk to the MultiRaft's next write.
 func (r *replica) store(ready raft.Ready) error {
 	if !raft.IsEmptySnap(ready.Snapshot) {
-		if err := r.host.onDisk(r.keepArrival); err != nil {
+		if err := r.multi.onDisk(r.installReceived); err != nil {
 			return err
 		}
 		if err := r.log.reset(ready.Snapshot); err != nil {
@@ -119,21 +119,21 @@ func (r *replica) store(ready raft.Ready) error {
 		}
 	}
 	for _, e := range ready.Entries {
-		r.host.addEntry(r.number, e)
+		r.multi.addEntry(r.number, e)
 	}
 	if hard := ready.HardState; !raft.IsEmptyHardState(hard) {
-		r.vote.term, r.vote.chosen, r.vote.commit, r.unsaved = hard.GetTerm(), hard.GetVote(), hard.GetCommit(), true
-		r.publish()
+		r.hardState.term, r.hardState.votedFor, r.hardState.commit, r.unsaved = hard.GetTerm(), hard.GetVote(), hard.GetCommit(), true
+		r.publishStatus()
 	}
 	if ready.MustSync || !raft.IsEmptySnap(ready.Snapshot) {
-		r.saveVote()
+		r.saveHardState()
 	}
 	return r.log.append(ready.Entries)
 }
 
-func (r *replica) saveVote() {
+func (r *replica) saveHardState() {
 	if r.unsaved {
-		r.host.addVote(r.number, r.vote)
+		r.multi.addHardState(r.number, r.hardState)
 		r.unsaved = false
 	}
 }
@@ -141,25 +141,25 @@ func (r *replica) saveVote() {
 // deliver passes on what has committed.
 func (r *replica) deliver(ready raft.Ready) {
 	if !raft.IsEmptySnap(ready.Snapshot) {
-		r.resign()
-		b := r.arrived.base
-		r.roster, r.handed, r.arrived = b.roster, b.index, nil
-		r.worker.tasks.put(func() { r.adopt(b) })
-		r.publish()
+		r.endEpoch()
+		b := r.received.snapshotFile
+		r.confState, r.delivered, r.received = b.confState, b.index, nil
+		r.worker.tasks.put(func() { r.restoreSnapshot(b) })
+		r.publishStatus()
 	}
-	commands := make([]command, len(ready.CommittedEntries))
+	committed := make([]committedEntry, len(ready.CommittedEntries))
 	for i, e := range ready.CommittedEntries {
-		c := &commands[i]
+		c := &committed[i]
 		if e.GetType() == pb.EntryConfChange {
-			r.changeRoster(e)
+			r.applyConfChange(e)
 		} else {
 			c.data = e.Data
 		}
-		c.position, r.handed = position{e.GetIndex(), e.GetTerm(), r.roster}, e.GetIndex()
+		c.position, r.delivered = position{e.GetIndex(), e.GetTerm(), r.confState}, e.GetIndex()
 		c.own = len(c.data) > 0 && r.confirmEntry(c.position)
 	}
-	if r.committed.Store(r.handed); len(commands) > 0 {
-		r.worker.tasks.put(func() { r.apply(commands) })
+	if r.committed.Store(r.delivered); len(committed) > 0 {
+		r.worker.tasks.put(func() { r.apply(committed) })
 	}
 	for _, state := range ready.ReadStates {
 		r.confirmRead(state.RequestCtx)
@@ -171,33 +171,33 @@ func (r *replica) deliver(ready raft.Ready) {
 	r.unreachable = r.unreachable[:0]
 }
 
-func (r *replica) changeRoster(e *pb.Entry) {
-	change, roster, err := decodeChange(e)
+func (r *replica) applyConfChange(e *pb.Entry) {
+	change, confState, err := decodeConfChange(e)
 	if err != nil {
-		r.host.stop(fmt.Errorf("group %d, entry %d: %w", r.number, e.GetIndex(), err))
+		r.multi.stop(fmt.Errorf("group %d, entry %d: %w", r.number, e.GetIndex(), err))
 		return
 	}
 	r.node.ApplyConfChange(change)
-	r.roster, r.changing = roster, time.Time{}
-	for replica := range r.heard {
-		if !slices.Contains(roster.Replicas(), replica) {
-			delete(r.heard, replica)
+	r.confState, r.confChangeAt = confState, time.Time{}
+	for replica := range r.lastContact {
+		if !slices.Contains(confState.Replicas(), replica) {
+			delete(r.lastContact, replica)
 			delete(r.probes, replica)
 		}
 	}
-	r.publish()
-	r.host.options.Changed()
-	r.host.errands.put(r.arrange)
-	r.Heard(roster)
+	r.publishStatus()
+	r.multi.options.Changed()
+	r.multi.tasks.put(r.reconcile)
+	r.ObserveConfState(confState)
 }
 
-// decodeChange finds the Roster that a change makes in its context, so that a load needs no Raft to work that out.
-func decodeChange(e *pb.Entry) (*pb.ConfChange, Roster, error) {
+// decodeConfChange finds the ConfState that a change makes in its context, so that a load needs no Raft to work that out.
+func decodeConfChange(e *pb.Entry) (*pb.ConfChange, ConfState, error) {
 	change := new(pb.ConfChange)
 	if err := proto.Unmarshal(e.Data, change); err != nil {
-		return nil, Roster{}, err
+		return nil, ConfState{}, err
 	}
-	roster, err := decodeRoster(change.Context)
-	roster.Index = e.GetIndex()
-	return change, roster, err
+	confState, err := decodeConfState(change.Context)
+	confState.Index = e.GetIndex()
+	return change, confState, err
 }

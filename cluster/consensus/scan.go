@@ -17,21 +17,21 @@ import (
 
 // stored is what a directory has of one group.
 type stored struct {
-	vote      vote
-	voted     bool // the log has a vote, be it only that there is no replica
-	base      base
-	committed position
+	hardState    hardState
+	hasHardState bool // the log has a vote, be it only that there is no replica
+	snapshot     snapshotFile
+	committed    position
 	entries
-	// void says that the log's entries are from before the base, and do not lead to it.
-	void bool
+	// obsolete says that the log's entries are from before the snapshot, and do not lead to it.
+	obsolete bool
 }
 
 // entries is an unbroken stretch of the log.
 type entries struct {
-	terms  terms
-	last   uint64
-	tail   []*pb.Entry // those that are not known to have committed
-	roster Roster      // the latest that is
+	terms     terms
+	last      uint64
+	tail      []*pb.Entry // those that are not known to have committed
+	confState ConfState   // the latest that is
 }
 
 func firstSegment(dir disk.Dir) (uint64, error) {
@@ -76,14 +76,14 @@ func checkStart(dir disk.Dir, first uint64, tail wal.Tail, found []stored) error
 	names, err := dir.List()
 	hasSnapshots := slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, snapshot.Prefix) })
 	// Before a compaction removes a segment, it has written a vote for every group to the next.
-	lacksVotes := slices.ContainsFunc(found, func(s stored) bool { return !s.voted })
-	if tail.Bytes == 0 && hasSnapshots || first > 1 && lacksVotes {
+	lacksHardState := slices.ContainsFunc(found, func(s stored) bool { return !s.hasHardState })
+	if tail.Bytes == 0 && hasSnapshots || first > 1 && lacksHardState {
 		return fmt.Errorf("the oldest log file in %s is missing. %s", dir.Path(""), rejoin)
 	}
 	return err
 }
 
-// AcceptLogLoss ends a member's log before its first fault, if it has one. Only Salvage
+// AcceptLogLoss ends a member's log before its first fault, if it has one. Only Recover
 // may follow, since a replica that has forgotten entries or votes is unsafe in its group.
 func AcceptLogLoss(dir disk.Dir, groups int) error {
 	_, _, err := scan(dir, groups)
@@ -101,12 +101,12 @@ func (s *stored) take(r frame.Record) error {
 		s.add(&pb.Entry{Term: &r.Term, Index: &r.Index, Data: bytes.Clone(r.Data), Type: pb.EntryConfChange.Enum()})
 	case frame.Reset:
 		s.entries = entries{}
-	case frame.Vote:
-		v, err := readVote(r)
-		if v.replica != s.vote.replica || !v.alive {
+	case frame.HardState:
+		v, err := readHardState(r)
+		if v.replica != s.hardState.replica || !v.alive {
 			s.entries = entries{}
 		}
-		s.vote, s.voted = v, true
+		s.hardState, s.hasHardState = v, true
 		return errors.Join(err, s.commitThrough(v.commit))
 	default:
 		return frame.ErrDamaged
@@ -118,7 +118,7 @@ func (s *stored) take(r frame.Record) error {
 func (es *entries) add(e *pb.Entry) {
 	switch index := e.GetIndex(); {
 	case es.last == 0 || index > es.last+1 || index < es.terms[0].first:
-		*es = entries{roster: es.roster}
+		*es = entries{confState: es.confState}
 	case index <= es.last && es.terms.at(index) == e.GetTerm():
 		return
 	case index <= es.last:
@@ -131,40 +131,40 @@ func (es *entries) add(e *pb.Entry) {
 func (es *entries) commitThrough(index uint64) (err error) {
 	for ; len(es.tail) > 0 && es.tail[0].GetIndex() <= index && err == nil; es.tail = es.tail[1:] {
 		if es.tail[0].GetType() == pb.EntryConfChange {
-			_, es.roster, err = decodeChange(es.tail[0])
+			_, es.confState, err = decodeConfChange(es.tail[0])
 		}
 		es.tail[0] = nil
 	}
 	return err
 }
 
-// complete joins the log to the base.
+// complete joins the log to the snapshot.
 func (s *stored) complete(dir disk.Dir, group int) (err error) {
-	if !s.vote.alive {
+	if !s.hardState.alive {
 		return nil
 	}
-	if s.base, err = findBase(dir, group, s.vote.replica); err != nil {
+	if s.snapshot, err = findSnapshot(dir, group, s.hardState.replica); err != nil {
 		return err
 	}
-	b := s.base.position
+	b := s.snapshot.position
 	switch {
 	case s.last == 0:
 	case s.terms[0].first > b.index+1:
 		return fmt.Errorf("the log starts at entry %d, and the snapshot ends at %d", s.terms[0].first, b.index)
 	case s.last < b.index || s.terms[0].first <= b.index && s.terms.at(b.index) != b.term:
-		s.entries, s.void = entries{}, true
+		s.entries, s.obsolete = entries{}, true
 	}
-	if s.vote.term < b.term {
-		s.vote.term, s.vote.chosen = b.term, 0
+	if s.hardState.term < b.term {
+		s.hardState.term, s.hardState.votedFor = b.term, 0
 	}
-	if s.vote.commit > max(s.last, b.index) {
-		return fmt.Errorf("entry %d has committed, but neither the log nor a snapshot has it", s.vote.commit)
+	if s.hardState.commit > max(s.last, b.index) {
+		return fmt.Errorf("entry %d has committed, but neither the log nor a snapshot has it", s.hardState.commit)
 	}
-	if s.committed = b; s.vote.commit > b.index {
-		s.committed.index, s.committed.term = s.vote.commit, s.terms.at(s.vote.commit)
+	if s.committed = b; s.hardState.commit > b.index {
+		s.committed.index, s.committed.term = s.hardState.commit, s.terms.at(s.hardState.commit)
 	}
-	if s.vote.commit, err = s.committed.index, s.commitThrough(s.committed.index); s.roster.Index > b.roster.Index {
-		s.committed.roster = s.roster
+	if s.hardState.commit, err = s.committed.index, s.commitThrough(s.committed.index); s.confState.Index > b.confState.Index {
+		s.committed.confState = s.confState
 	}
 	return err
 }

@@ -14,10 +14,10 @@ import (
 	"gridis/persist/frame"
 )
 
-func openNotebook(dir disk.Dir) (*Host, *notebook, error) {
+func openNotebook(dir disk.Dir) (*MultiRaft, *notebook, error) {
 	machine := new(notebook)
 	h, err := Open(Options{
-		Dir: dir, Reserve: disk.NewReserve(dir), Member: 1, Machines: []Machine{machine},
+		Dir: dir, Reserve: disk.NewReserve(dir), Member: 1, Machines: []StateMachine{machine},
 		Changed: func() {}, Compaction: func() (_, _ int64) { return 0, 0 },
 	})
 	return h, machine, err
@@ -46,7 +46,7 @@ func runWith(t *testing.T, dir disk.Dir, lines ...string) []string {
 // threeLogs has the line "one" in the second log, and "two" in the third.
 func threeLogs(t *testing.T) map[string][]byte {
 	dir := disktest.New(nil)
-	if err := Found(dir, 1, 1, func(int, func([]byte) error) error { return nil }); err != nil {
+	if err := Bootstrap(dir, 1, 1, func(int, func([]byte) error) error { return nil }); err != nil {
 		t.Fatal(err)
 	}
 	runWith(t, dir, "one")
@@ -100,7 +100,7 @@ func TestWhatComesBeforeALossCanBeSalvaged(t *testing.T) {
 			t.Fatal(err)
 		}
 		var lines []string
-		_, err := Salvage([]disk.Dir{dir}, 1, func(_ int, data []byte) error {
+		_, err := Recover([]disk.Dir{dir}, 1, func(_ int, data []byte) error {
 			lines = append(lines, string(data))
 			return nil
 		}, func(int) error { return nil })

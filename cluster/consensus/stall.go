@@ -25,10 +25,10 @@ const (
 	hungAfter  = time.Minute
 )
 
-// A stall is a time in which flights wait and none is settled.
+// A stall is a time in which proposals wait and none is settled.
 type stall struct {
-	oldest         uint64 // the sequence of the flight that holds up the rest, or 0
-	began, excused time.Time
+	oldest             uint64 // the sequence of the proposal that holds up the rest, or 0
+	began, lastCatchUp time.Time
 }
 
 // Progress must be called regularly, since a stall counts from the call that first sees it.
@@ -43,10 +43,10 @@ func (g *Group) Progress() Progress {
 	case oldest != g.stall.oldest:
 		g.stall = stall{oldest, now, now}
 	case g.catchingUp.Load():
-		g.stall.excused = now
+		g.stall.lastCatchUp = now
 	}
 	switch {
-	case now.Sub(g.stall.excused) >= hungAfter:
+	case now.Sub(g.stall.lastCatchUp) >= hungAfter:
 		return Hung
 	case now.Sub(g.stall.began) >= stuckAfter:
 		return Stuck
@@ -57,7 +57,7 @@ func (g *Group) Progress() Progress {
 // hasVoterCatchingUp reports whether a live voter is being probed or sent a snapshot, which a restart would only begin again.
 func (r *replica) hasVoterCatchingUp() (found bool) {
 	r.node.WithProgress(func(id uint64, _ raft.ProgressType, progress tracker.Progress) {
-		found = found || progress.State != tracker.StateReplicate && slices.Contains(r.roster.Voters, id) && r.isLive(id)
+		found = found || progress.State != tracker.StateReplicate && slices.Contains(r.confState.Voters, id) && r.isLive(id)
 	})
 	return found
 }

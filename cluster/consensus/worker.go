@@ -10,17 +10,17 @@ import (
 
 // A worker is the machine's side of a group.
 type worker struct {
-	tasks   mailbox
-	terms   terms // of the entries applied since the base
-	leading bool
-	copying *copying
+	tasks       taskQueue
+	terms       terms // of the entries applied since the snapshot
+	leading     bool
+	snapshotJob *snapshotJob
 
 	applying sync.Mutex // guards position against a snapshot's cut
 	position position
 }
 
-// A command is an entry that has committed.
-type command struct {
+// A committedEntry is an entry that has committed.
+type committedEntry struct {
 	position
 	data []byte // empty if it is Raft's own
 	own  bool
@@ -28,15 +28,15 @@ type command struct {
 
 func (g *Group) work() {
 	w := &g.worker
-	defer g.stopCopying()
+	defer g.cancelSnapshot()
 	for {
 		select {
-		case <-w.tasks.bell:
-		case <-g.host.ctx.Done():
+		case <-w.tasks.wakeup:
+		case <-g.multi.ctx.Done():
 			return
 		}
 		for _, task := range w.tasks.take() {
-			if g.host.ctx.Err() == nil {
+			if g.multi.ctx.Err() == nil {
 				task()
 			}
 		}
@@ -45,17 +45,17 @@ func (g *Group) work() {
 
 func (g *Group) fail(err error) {
 	if err != nil {
-		g.host.stop(fmt.Errorf("group %d: %w", g.number, err))
+		g.multi.stop(fmt.Errorf("group %d: %w", g.number, err))
 	}
 }
 
-func (g *Group) apply(commands []command) {
+func (g *Group) apply(committed []committedEntry) {
 	w := &g.worker
-	for _, c := range commands {
+	for _, c := range committed {
 		w.applying.Lock()
 		var err error
 		if len(c.data) > 0 {
-			err = g.machine.Apply(g.host.ctx, c.data, c.own)
+			err = g.machine.Apply(g.multi.ctx, c.data, c.own)
 		}
 		if err == nil {
 			w.position = c.position
@@ -69,64 +69,64 @@ func (g *Group) apply(commands []command) {
 	}
 }
 
-func (g *Group) lead(lane uint64) {
-	g.stopCopying()
+func (g *Group) startLeading(epoch uint64) {
+	g.cancelSnapshot()
 	g.mu.Lock()
-	current := g.accepted == lane && !g.tainted
+	current := g.leaderEpoch == epoch && !g.dirty
 	if current {
-		g.served = lane
+		g.servingEpoch = epoch
 	}
 	g.mu.Unlock()
 	if current {
 		g.worker.leading = true
-		g.machine.Lead(g.host.ctx)
-		g.host.options.Changed()
+		g.machine.StartLeading(g.multi.ctx)
+		g.multi.options.Changed()
 	}
 }
 
-// follow ends any spell as leader, and takes out of the machine what has not committed.
-func (g *Group) follow() {
+// stopLeading ends any epoch as leader, and takes out of the machine what has not committed.
+func (g *Group) stopLeading() {
 	if g.worker.leading {
 		g.worker.leading = false
-		g.machine.Follow()
-		g.stopCopying()
-		g.host.options.Changed()
+		g.machine.StopLeading()
+		g.cancelSnapshot()
+		g.multi.options.Changed()
 	}
 	g.mu.Lock()
-	tainted := g.tainted
-	g.served, g.tainted = 0, false
+	dirty := g.dirty
+	g.servingEpoch, g.dirty = 0, false
 	g.mu.Unlock()
-	if tainted {
+	if dirty {
 		began := time.Now()
 		g.reload()
 		slog.Info("rebuilt a replica, to drop changes that did not commit", "group", g.number, "took", time.Since(began))
 	}
 }
 
-// adopt makes the machine what a snapshot has, or with no snapshot empty.
-func (g *Group) adopt(b base) {
-	g.stopCopying()
-	g.replaceBase(b)
+// restoreSnapshot makes the machine what a snapshot has, or with no snapshot empty.
+func (g *Group) restoreSnapshot(b snapshotFile) {
+	g.cancelSnapshot()
+	g.replaceSnapshot(b)
 	g.worker.position, g.worker.terms = b.position, nil
 	g.reload()
 }
 
 // reload fills the machine anew from the disk, up to the worker's position.
 func (g *Group) reload() {
-	g.stopCopying()
+	g.cancelSnapshot()
 	g.applied.Store(0)
 	g.machine.Wipe()
-	w, b := &g.worker, g.currentBase()
+	w, b := &g.worker, g.currentSnapshot()
 	if b.index == 0 {
 		return
 	}
 	apply := func(data []byte) error {
-		return errors.Join(g.host.ctx.Err(), g.machine.Apply(g.host.ctx, data, false))
+		return errors.Join(g.multi.ctx.Err(), g.machine.Apply(g.multi.ctx, data, false))
 	}
-	err := b.read(g.host.options.Dir, g.number, apply)
+	err := b.read(g.multi.options.Dir, g.number, apply)
 	if err == nil {
-		err = g.host.segments.keep(func(first uint64) error {
-			return replay(g.host.options.Dir, first, g.number, b.index, w.position.index, w.terms, apply)
+		err = g.multi.segments.keep(func(first uint64) error {
+			return replay(g.multi.options.Dir, first, g.number, b.index, w.position.index, w.terms, apply)
 		})
 	}
 	if err == nil {

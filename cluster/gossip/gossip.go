@@ -26,15 +26,15 @@ type Peers interface {
 	Dial(ctx context.Context, member uint64) (net.Conn, error)
 }
 
-// Circle is one member's part in the gossip.
-type Circle struct {
+// Detector is one member's part in the gossip.
+type Detector struct {
 	list      *memberlist.Memberlist
 	transport *transport
 	joining   sync.Map // of the members being joined
 }
 
 // Start starts a circle of one.
-func Start(self uint64, peers Peers) (*Circle, error) {
+func Start(self uint64, peers Peers) (*Detector, error) {
 	t := &transport{self: self, peers: peers, packets: make(chan *memberlist.Packet, 256), streams: make(chan net.Conn), done: make(chan struct{})}
 	config := memberlist.DefaultLANConfig()
 	config.Name, config.Transport, config.EnableCompression = strconv.FormatUint(self, 10), t, false
@@ -42,48 +42,48 @@ func Start(self uint64, peers Peers) (*Circle, error) {
 	config.SuspicionMaxTimeoutMult, config.AwarenessMaxMultiplier = 2, 4
 	config.Logger = slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug)
 	list, err := memberlist.Create(config)
-	return &Circle{list: list, transport: t}, err
+	return &Detector{list: list, transport: t}, err
 }
 
 // Alive is the members that are not thought to be dead, of those that have been met.
-func (c *Circle) Alive() map[uint64]bool {
+func (d *Detector) Alive() map[uint64]bool {
 	alive := map[uint64]bool{}
-	for _, node := range c.list.Members() {
+	for _, node := range d.list.Members() {
 		member, _ := strconv.ParseUint(node.Name, 10, 64) // we named it
 		alive[member] = true
 	}
 	return alive
 }
 
-// Meet introduces a member, in the background. memberlist never looks for one that it has given up on.
-func (c *Circle) Meet(member uint64) {
-	if _, busy := c.joining.LoadOrStore(member, true); !busy {
+// Join introduces a member, in the background. memberlist never looks for one that it has given up on.
+func (d *Detector) Join(member uint64) {
+	if _, busy := d.joining.LoadOrStore(member, true); !busy {
 		go func() {
-			defer c.joining.Delete(member)
-			_, _ = c.list.Join([]string{addressOf(member).String()}) // the caller tries again
+			defer d.joining.Delete(member)
+			_, _ = d.list.Join([]string{addressOf(member).String()}) // the caller tries again
 		}()
 	}
 }
 
 // Receive takes a packet.
-func (c *Circle) Receive(member uint64, packet []byte) {
+func (d *Detector) Receive(member uint64, packet []byte) {
 	select {
-	case c.transport.packets <- &memberlist.Packet{Buf: packet, From: net.UDPAddrFromAddrPort(addressOf(member)), Timestamp: time.Now()}:
+	case d.transport.packets <- &memberlist.Packet{Buf: packet, From: net.UDPAddrFromAddrPort(addressOf(member)), Timestamp: time.Now()}:
 	default:
 	}
 }
 
 // Serve takes a connection, and sees to closing it.
-func (c *Circle) Serve(conn net.Conn) {
+func (d *Detector) Serve(conn net.Conn) {
 	select {
-	case c.transport.streams <- conn:
-	case <-c.transport.done:
+	case d.transport.streams <- conn:
+	case <-d.transport.done:
 		_ = conn.Close()
 	}
 }
 
 // Close stops gossiping.
-func (c *Circle) Close() error { return c.list.Shutdown() }
+func (d *Detector) Close() error { return d.list.Shutdown() }
 
 func addressOf(member uint64) netip.AddrPort {
 	var ip [4]byte

@@ -10,8 +10,8 @@ import (
 
 // A link whose other end has been silent for so long is closed.
 const (
-	silence   = 2500 * time.Millisecond
-	heartbeat = 250 * time.Millisecond
+	linkIdleTimeout = 2500 * time.Millisecond
+	heartbeat       = 250 * time.Millisecond
 )
 
 // Service says what a post or a stream is about.
@@ -47,7 +47,7 @@ type Link struct {
 	Member  uint64
 	conn    *Conn
 	handler Handler
-	bell    chan struct{}
+	wakeup  chan struct{}
 
 	mu      sync.Mutex
 	unsent  []byte
@@ -57,8 +57,8 @@ type Link struct {
 
 // NewLink returns a link that must be run. Only the end that dialled may open streams.
 func NewLink(conn *Conn, member uint64, handler Handler) *Link {
-	conn.Patience = silence
-	return &Link{Member: member, conn: conn, handler: handler, bell: make(chan struct{}, 1), streams: map[uint64]Receiver{}}
+	conn.IdleTimeout = linkIdleTimeout
+	return &Link{Member: member, conn: conn, handler: handler, wakeup: make(chan struct{}, 1), streams: map[uint64]Receiver{}}
 }
 
 // Run serves the link until it is lost.
@@ -108,7 +108,7 @@ func (l *Link) add(kind byte, id uint64, message []byte) bool {
 	}
 	if len(l.unsent) == 0 {
 		select {
-		case l.bell <- struct{}{}:
+		case l.wakeup <- struct{}{}:
 		default:
 		}
 	}
@@ -124,7 +124,7 @@ func (l *Link) writeAll(lost <-chan struct{}) {
 	defer l.Close()
 	for frames := []byte(nil); ; {
 		select {
-		case <-l.bell:
+		case <-l.wakeup:
 		case <-ticker.C:
 			frames = append(frames, framePing, 0, 0)
 		case <-lost:

@@ -12,7 +12,7 @@ import (
 
 // MeshOptions configures a Mesh.
 type MeshOptions struct {
-	Gate *Gate
+	Authenticator *Authenticator
 	// Self is the hello that this member says, but for its Purpose and To.
 	Self    Hello
 	Handler Handler
@@ -28,36 +28,36 @@ type Mesh struct {
 	stop    func()
 	running sync.WaitGroup
 
-	mu     sync.RWMutex
-	routes map[uint64]*route
+	mu      sync.RWMutex
+	remotes map[uint64]*remote
 }
 
-type route struct {
+type remote struct {
 	address atomic.Pointer[string]
 	end     func()
-	control lane
-	clients lane
+	control linkSlot
+	clients linkSlot
 }
 
-type lane struct {
+type linkSlot struct {
 	link  atomic.Pointer[Link]
 	retry chan struct{}
 }
 
 // NewMesh returns a mesh of no members.
 func NewMesh(options MeshOptions) *Mesh {
-	m := &Mesh{options: options, routes: map[uint64]*route{}}
+	m := &Mesh{options: options, remotes: map[uint64]*remote{}}
 	m.ctx, m.stop = context.WithCancel(context.Background())
 	return m
 }
 
-// Know adds a member, or notes its address and tries it at once.
-func (m *Mesh) Know(member uint64, address string) {
+// AddMember adds a member, or notes its address and tries it at once.
+func (m *Mesh) AddMember(member uint64, address string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if r := m.routes[member]; r != nil {
+	if r := m.remotes[member]; r != nil {
 		r.address.Store(&address)
-		for _, l := range []*lane{&r.control, &r.clients} {
+		for _, l := range []*linkSlot{&r.control, &r.clients} {
 			select {
 			case l.retry <- struct{}{}:
 			default:
@@ -66,33 +66,33 @@ func (m *Mesh) Know(member uint64, address string) {
 		return
 	}
 	ctx, end := context.WithCancel(m.ctx)
-	r := &route{end: end, control: lane{retry: make(chan struct{}, 1)}, clients: lane{retry: make(chan struct{}, 1)}}
+	r := &remote{end: end, control: linkSlot{retry: make(chan struct{}, 1)}, clients: linkSlot{retry: make(chan struct{}, 1)}}
 	r.address.Store(&address)
-	if m.routes[member] = r; ctx.Err() == nil {
-		m.running.Go(func() { m.keep(ctx, member, Control, &r.control) })
-		m.running.Go(func() { m.keep(ctx, member, Clients, &r.clients) })
+	if m.remotes[member] = r; ctx.Err() == nil {
+		m.running.Go(func() { m.maintainLink(ctx, member, Control, &r.control) })
+		m.running.Go(func() { m.maintainLink(ctx, member, Clients, &r.clients) })
 	}
 }
 
-// Forget closes the links to a member for good.
-func (m *Mesh) Forget(member uint64) {
+// RemoveMember closes the links to a member for good.
+func (m *Mesh) RemoveMember(member uint64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if r := m.routes[member]; r != nil {
+	if r := m.remotes[member]; r != nil {
 		r.end()
-		delete(m.routes, member)
+		delete(m.remotes, member)
 	}
 }
 
-func (m *Mesh) route(member uint64) *route {
+func (m *Mesh) remote(member uint64) *remote {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	return m.routes[member]
+	return m.remotes[member]
 }
 
 // Link returns the Control or Clients link to a member, or nil while there is none.
 func (m *Mesh) Link(member uint64, purpose Purpose) *Link {
-	switch r := m.route(member); {
+	switch r := m.remote(member); {
 	case r == nil:
 		return nil
 	case purpose == Control:
@@ -108,16 +108,16 @@ func (m *Mesh) Post(member uint64, service Service, message []byte) bool {
 	return link != nil && link.Post(service, message)
 }
 
-var errStranger = errors.New("the member is unknown")
+var errUnknownMember = errors.New("the member is unknown")
 
 // Dial opens a connection of its own to a member.
 func (m *Mesh) Dial(ctx context.Context, member uint64, purpose Purpose) (*Conn, error) {
-	r, hello := m.route(member), m.options.Self
+	r, hello := m.remote(member), m.options.Self
 	if r == nil {
-		return nil, errStranger
+		return nil, errUnknownMember
 	}
 	hello.To, hello.Purpose = member, purpose
-	return m.options.Gate.Dial(ctx, *r.address.Load(), hello)
+	return m.options.Authenticator.Dial(ctx, *r.address.Load(), hello)
 }
 
 // Close closes every link that the mesh has dialled.
@@ -128,7 +128,7 @@ func (m *Mesh) Close() {
 	m.running.Wait()
 }
 
-func (m *Mesh) keep(ctx context.Context, member uint64, purpose Purpose, l *lane) {
+func (m *Mesh) maintainLink(ctx context.Context, member uint64, purpose Purpose, l *linkSlot) {
 	const pause = 200 * time.Millisecond
 	var told Refusal
 	for ctx.Err() == nil {

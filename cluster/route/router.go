@@ -80,7 +80,7 @@ func (rt *router) try(r *engine.Request, d destination) error {
 	self, member := rt.cluster.Self(), rt.memberFor(d)
 	rt.pinned = nil
 	if r.Spec.Is(command.RunsQueue) && rt.watch.isLost(self, member) {
-		rt.x.Watcher.Spoil()
+		rt.x.Watcher.MarkDirty()
 		d, member = nowhere, self
 	}
 	switch {

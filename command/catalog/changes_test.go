@@ -65,7 +65,7 @@ func TestChangesCanBeReplayedAndUndone(t *testing.T) {
 				Log:   log,
 			}, w.flags...))
 			follower := commandtest.Start(t, w.flags...)
-			followerConn, tx := connect3(follower), follower.Engine.Tenants.Default().NewTx(replay.Host{})
+			followerConn, tx := connect3(follower), follower.Engine.Tenants.Default().NewTx(replay.Pacer{})
 
 			for step := 1; step <= *steps; step++ {
 				r := w.next()

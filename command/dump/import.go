@@ -72,14 +72,14 @@ func importFile(importer rdb.Importer, path string) error {
 
 // importLibrary passes over a library that is there already, as each master of a Redis Cluster has them all.
 func importLibrary(e *engine.Engine, t *tenant.Tenant, source []byte) error {
-	tx := t.Store.NewTx(replay.Host{})
+	tx := t.Store.NewTx(replay.Pacer{})
 	return tx.Replay(store.AllShards, func() error {
 		for _, library := range t.Lua.Libraries.All() {
 			if library.Source == string(source) {
 				return nil
 			}
 		}
-		call := scripting.Call{Host: loader{}, Tx: tx, Reply: new(resp.Writer), Limits: e.ScriptLimits(t)}
+		call := scripting.Call{Invoker: loader{}, Tx: tx, Reply: new(resp.Writer), Limits: e.ScriptLimits(t)}
 		if _, err := t.Lua.Libraries.Load(&call, source, false); err != nil {
 			return fmt.Errorf("the library that starts %.60q: %w", source, err)
 		}
@@ -87,8 +87,8 @@ func importLibrary(e *engine.Engine, t *tenant.Tenant, source []byte) error {
 	})
 }
 
-// loader is the scripting.Host of a library as it registers its functions, when it can run no command.
-type loader struct{ replay.Host }
+// loader is the scripting.Invoker of a library as it registers its functions, when it can run no command.
+type loader struct{ replay.Pacer }
 
 func (loader) Now() int64                                                 { return time.Now().UnixMilli() }
 func (loader) Run([][]byte, *scripting.Rules, *resp.Writer) (bool, error) { return false, nil }

@@ -44,7 +44,7 @@ func (f *follower) catchUp(t *testing.T) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	tenant := f.server.Engine.Tenants.Default()
-	tx := tenant.NewTx(replay.Host{})
+	tx := tenant.NewTx(replay.Pacer{})
 	_ = tx.Run(store.AllShards, func() {
 		for _, c := range f.changes {
 			if c.Op != store.OpDefine {

@@ -50,9 +50,9 @@ func readTake(c *command.Call, s *query.Shape) (blocks bool, timeout time.Durati
 // takeOrWait searches just once. Whatever could match after that is among the keys written since it began.
 func takeOrWait(c *command.Call, s *query.Search, timeout time.Duration) error {
 	t := c.Tenant
-	written := &tenant.Follower{Queue: takers, DB: c.Tx.DB(), Includes: s.Keyset.Pattern.Includes}
-	t.Arrivals.Follow(t.Store, written)
-	defer t.Arrivals.Unfollow(t.Store, written)
+	written := &tenant.KeyFeed{Queue: takers, DB: c.Tx.DB(), Includes: s.Keyset.Pattern.Includes}
+	t.KeyFeeds.Add(t.Store, written)
+	defer t.KeyFeeds.Remove(t.Store, written)
 
 	if rows, err := s.Take(store.AllShards); err != nil || len(rows) > 0 {
 		writeRows(c, rows, true)
@@ -61,7 +61,7 @@ func takeOrWait(c *command.Call, s *query.Search, timeout time.Duration) error {
 	try := func() (done bool, err error) {
 		var rows []query.Row
 		s.Tx = c.Tx
-		if keys, swapped := t.Arrivals.Collect(written, c.Tx.Locked()); swapped != 0 {
+		if keys, swapped := t.KeyFeeds.Collect(written, c.Tx.Locked()); swapped != 0 {
 			rows, err = s.Take(c.Tx.Locked())
 		} else {
 			rows = s.TakeAmong(keys)

@@ -56,16 +56,16 @@ var awaitMatch = command.NewPart("keyset.await", func(c *command.Call, v vigil, 
 		return false, err
 	}
 	t := c.Tenant
-	written := &tenant.Follower{Queue: takers, DB: c.Tx.DB(), Includes: s.Keyset.Pattern.Includes}
-	t.Arrivals.Follow(t.Store, written)
-	defer t.Arrivals.Unfollow(t.Store, written)
+	written := &tenant.KeyFeed{Queue: takers, DB: c.Tx.DB(), Includes: s.Keyset.Pattern.Includes}
+	t.KeyFeeds.Add(t.Store, written)
+	defer t.KeyFeeds.Remove(t.Store, written)
 	if rows, err := s.Find(shards); err != nil || len(rows) > 0 {
 		return len(rows) > 0, err
 	}
 	wait := command.Wait{Keys: [][]byte{takers}, AnyChange: true, Timeout: v.Timeout, TimedOut: func() {}}
 	wait.Try = func() (bool, error) {
 		s.Tx = c.Tx
-		keys, swapped := t.Arrivals.Collect(written, c.Tx.Locked())
+		keys, swapped := t.KeyFeeds.Collect(written, c.Tx.Locked())
 		arrived = swapped != 0 || slices.ContainsFunc(keys, func(key []byte) bool { return s.Matches(new(c.Tx.Peek(c.Tx.DB(), key))) })
 		return arrived, nil
 	}

@@ -60,7 +60,7 @@ func execute(c *command.Call) (err error) {
 		}
 	}
 	return c.Locked(c.Caller.Watcher.Shards()|multi.Shards(), func() error {
-		if c.Caller.Watcher.Spoiled(c.Tx) {
+		if c.Caller.Watcher.IsDirty(c.Tx) {
 			c.Reply.NullArray()
 			return nil
 		}

@@ -121,7 +121,7 @@ func TestCodeIsRebuiltFromTheLogAndFromASnapshot(t *testing.T) {
 	for _, changes := range [][]store.Change{log.changes, snapshot} {
 		follower := commandtest.Start(t)
 		tenant := follower.Engine.Tenants.Default()
-		tx := tenant.NewTx(replay.Host{})
+		tx := tenant.NewTx(replay.Pacer{})
 		_ = tx.Run(store.AllShards, func() {
 			for _, change := range changes {
 				if err := tenant.Lua.Definitions()[string(change.Field)].Restore(tx.Tx, string(change.Key), change.Value); err != nil {

@@ -13,10 +13,10 @@ import (
 
 func (r *report) memory() {
 	usage := r.Tx.Usage()
-	used := usage.Used + r.Tenant.BytesBeside()
+	used := usage.Used + r.Tenant.OverheadBytes()
 	r.size("used_memory", used)
 	r.size("used_memory_peak", r.Tenant.PeakMemory(used))
-	r.number("used_memory_overhead", r.Tenant.BytesBeside())
+	r.number("used_memory_overhead", r.Tenant.OverheadBytes())
 	r.number("used_memory_dataset", usage.Used)
 	r.number("allocator_allocated", usage.Used)
 	r.number("allocator_active", usage.Held)
@@ -27,7 +27,7 @@ func (r *report) memory() {
 		r.size("used_memory_all_tenants", r.Instance.Tenants.UsedMemory())
 	}
 	r.code()
-	r.size("maxmemory", cmp.Or(r.Tenant.Plan().MaxMemory, int64(r.Instance.SettingsOf(r.Tenant).MaxMemory)))
+	r.size("maxmemory", cmp.Or(r.Tenant.Profile().MaxMemory, int64(r.Instance.SettingsOf(r.Tenant).MaxMemory)))
 	r.line("maxmemory_policy", r.Tenant.Store.Policy().String())
 	r.line("mem_fragmentation_ratio", fmt.Sprintf("%.2f", fragmentation(usage)))
 	r.line("mem_allocator", "gridis")
@@ -72,8 +72,8 @@ func memoryStats(c *command.Call) error {
 		keys += c.Tx.Size(db).Keys
 	}
 	c.Reply.Map(8)
-	c.Reply.Field("total.allocated").Int64(usage.Used + c.Tenant.BytesBeside())
-	c.Reply.Field("overhead.total").Int64(c.Tenant.BytesBeside())
+	c.Reply.Field("total.allocated").Int64(usage.Used + c.Tenant.OverheadBytes())
+	c.Reply.Field("overhead.total").Int64(c.Tenant.OverheadBytes())
 	c.Reply.Field("keys.count").Int(keys)
 	c.Reply.Field("keys.bytes-per-key").Int64(usage.Used / int64(max(keys, 1)))
 	c.Reply.Field("dataset.bytes").Int64(usage.Used)

@@ -15,8 +15,8 @@ func (r *report) persistence() {
 	if r.Instance.Saver != nil {
 		status = r.Instance.Saver.Saves()
 	}
-	if keeper := r.Instance.Keeper; keeper != nil {
-		unsaved = keeper.Unsaved(r.Tx)
+	if saver := r.Instance.Persistence; saver != nil {
+		unsaved = saver.Unsaved(r.Tx)
 	}
 	if t := r.Instance.Trouble(); t != nil {
 		trouble = t
@@ -70,20 +70,20 @@ func save(c *command.Call) error {
 
 func saveInBackground(c *command.Call) error {
 	schedule := len(c.Args) == 1 && command.Is(c.Args[0], "SCHEDULE")
-	keeper := c.Instance.Saver
+	saver := c.Instance.Saver
 	switch {
 	case len(c.Args) > 0 && !schedule:
 		return command.ErrSyntax
-	case keeper == nil:
+	case saver == nil:
 		return instance.ErrMemoryOnly
-	case !keeper.Saves().Saving:
+	case !saver.Saves().Saving:
 		c.Reply.Status("Background saving started")
 	case schedule:
 		c.Reply.Status("Background saving scheduled")
 	default:
 		return resp.Error("ERR Background save already in progress")
 	}
-	keeper.Save()
+	saver.Save()
 	return nil
 }
 

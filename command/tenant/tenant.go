@@ -37,15 +37,15 @@ var Family = command.Family{Name: "tenant", Category: "tenant", Commands: []comm
 func isName(_ [][]byte, i int) bool { return i == 0 }
 
 func create(c *command.Call) error {
-	var plan tenant.Plan
-	password, err := readOptions(c.Args[1:], &plan)
+	var profile tenant.Profile
+	password, err := readOptions(c.Args[1:], &profile)
 	if err != nil {
 		return err
 	}
 	if password == nil {
 		return resp.Error("ERR a tenant needs a PASSWORD")
 	}
-	if err := c.Instance.Tenants.Create(c.Tx, string(c.Args[0]), password, plan); err != nil {
+	if err := c.Instance.Tenants.Create(c.Tx, string(c.Args[0]), password, profile); err != nil {
 		return err
 	}
 	c.Instance.Cluster.ShareOperator(c.Tx, c.Tenant) // no member may be without a password now
@@ -59,14 +59,14 @@ func set(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	plan := t.Plan()
-	plan.Policy = ""
-	password, err := readOptions(c.Args[1:], &plan)
-	if err = cmp.Or(err, tenants.CheckPlan(t, plan)); err != nil {
+	profile := t.Profile()
+	profile.Policy = ""
+	password, err := readOptions(c.Args[1:], &profile)
+	if err = cmp.Or(err, tenants.CheckProfile(t, profile)); err != nil {
 		return err
 	}
-	if plan.Spread != t.Plan().Spread {
-		c.Aside(func() { plan.PlacedAt, err = c.Instance.Cluster.Vacate(t) })
+	if profile.Spread != t.Profile().Spread {
+		c.Aside(func() { profile.PlacedAt, err = c.Instance.Cluster.FenceEmpty(t) })
 		if err != nil {
 			return err
 		}
@@ -76,13 +76,13 @@ func set(c *command.Call) error {
 		if password != nil {
 			err = tenants.SetPassword(tx, t, string(password))
 		}
-		if err == nil && plan.Policy != "" {
-			err = c.Instance.Configure(tx, t, [][]byte{[]byte("maxmemory-policy"), []byte(plan.Policy)})
+		if err == nil && profile.Policy != "" {
+			err = c.Instance.Configure(tx, t, [][]byte{[]byte("maxmemory-policy"), []byte(profile.Policy)})
 		}
 		return err
 	}
 	switch {
-	case password == nil && plan.Policy == "":
+	case password == nil && profile.Policy == "":
 	case t == c.Tenant:
 		err = setOwn(c.Tx)
 	default:
@@ -91,7 +91,7 @@ func set(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	tenants.SetPlan(c.Tx, t, plan)
+	tenants.SetProfile(c.Tx, t, profile)
 	c.Reply.OK()
 	return nil
 }

@@ -84,7 +84,7 @@ func restored(t *testing.T, log [][]store.Change, flags ...string) *recorded {
 	tenant := r.server.Engine.Tenants.Default()
 	r.Conn, r.timers = r.server.Connect(), tenant.Timers
 	owners := map[string]store.Definitions{scheduler.Sort: tenant.Timers, journal.Sort: tenant.Journals}
-	tx := tenant.NewTx(replay.Host{})
+	tx := tenant.NewTx(replay.Pacer{})
 	_ = tx.Run(store.AllShards, func() {
 		for _, c := range slices.Concat(log...) {
 			if c.Op != store.OpDefine {

@@ -15,7 +15,7 @@ func TestAClockThatStepsBackRepeatsNothing(t *testing.T) {
 		commandtest.WithFakeClock(t, func(t *testing.T) {
 			c := restored(t, nil)
 			var step atomic.Int64
-			c.timers.Host.Now = func() time.Time { return time.Now().Add(time.Duration(step.Load())) }
+			c.timers.Env.Now = func() time.Time { return time.Now().Add(time.Duration(step.Load())) }
 			c.Expect("TIMER.SET t "+schedule+" MISSED ALL DO INCR n", "…1000")
 			time.Sleep(3500 * time.Millisecond)
 			step.Store(int64(-3 * time.Second))
@@ -42,7 +42,7 @@ func TestRunsAcrossAClockChange(t *testing.T) {
 			time.Sleep(time.Until(from))
 			c, began := restored(t, nil), time.Now()
 			var minutes atomic.Int64
-			c.timers.Host.Now = func() time.Time { return began.Add(time.Duration(minutes.Load()) * time.Minute) }
+			c.timers.Env.Now = func() time.Time { return began.Add(time.Duration(minutes.Load()) * time.Minute) }
 			c.Expect(fmt.Sprintf("TIMER.SET t CRON %q TZ %s MISSED ALL DO INCR n", tc.cron, tc.zone), "1…")
 			for minutes.Add(5) < 180 {
 				time.Sleep(time.Second)

@@ -13,16 +13,16 @@ type Stores interface {
 	Numbered(number uint64) *store.Store
 }
 
-// Part says which of a tenant's shards something is about.
-type Part func(*store.Store) store.Shards
+// ShardFilter says which of a tenant's shards something is about.
+type ShardFilter func(*store.Store) store.Shards
 
-// Whole is the Part of a single node.
-func Whole(*store.Store) store.Shards { return store.AllShards }
+// AllShards is the Part of a single node.
+func AllShards(*store.Store) store.Shards { return store.AllShards }
 
 // Applier repeats batches.
 type Applier struct {
-	Stores Stores
-	Part   Part
+	Stores      Stores
+	ShardFilter ShardFilter
 	// Shared has it repeat shared definitions too, which in a load are for a Catalog.
 	Shared bool
 	// Applied, if not nil, hears of changes while their locks are still held.
@@ -63,7 +63,7 @@ func (a *Applier) flush(tenant uint64) error {
 		return nil
 	}
 	if s != a.store {
-		a.store, a.tx = s, s.NewTx(replay.Host{})
+		a.store, a.tx = s, s.NewTx(replay.Pacer{})
 	}
 	a.places = a.places[:0]
 	for i := range changes {
@@ -71,7 +71,7 @@ func (a *Applier) flush(tenant uint64) error {
 	}
 	defer clear(a.places)
 	s.Prefetch(changes[0].DB, a.places)
-	return a.tx.Replay(a.Part(s), func() error {
+	return a.tx.Replay(a.ShardFilter(s), func() error {
 		for i := range changes {
 			a.tx.Prepare(0, a.places[i:i+1])
 			if err := a.apply(&changes[i]); err != nil {
@@ -98,10 +98,10 @@ func (a *Applier) apply(c *store.Change) error {
 }
 
 // Wipe removes all that Apply could have put in a part.
-func Wipe(stores Stores, part Part) {
+func Wipe(stores Stores, filter ShardFilter) {
 	for _, s := range stores.All() {
-		if shards := part(s); shards != 0 {
-			tx := s.NewTx(replay.Host{})
+		if shards := filter(s); shards != 0 {
+			tx := s.NewTx(replay.Pacer{})
 			_ = tx.Replay(shards, func() error { tx.Wipe(); return nil })
 		}
 	}

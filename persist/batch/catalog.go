@@ -15,21 +15,21 @@ import (
 // during a load and indexes grow along with their keys.
 type Catalog struct {
 	stores  Stores
-	tenants map[uint64]map[title]definition
+	tenants map[uint64]map[definitionKey]definition
 	serial  uint64
 }
 
-type title struct{ sort, name string }
+type definitionKey struct{ sort, name string }
 
 type definition struct {
-	title
+	definitionKey
 	value  []byte
 	serial uint64 // a definition may need those that came before it
 }
 
 // NewCatalog returns an empty catalog.
 func NewCatalog(stores Stores) *Catalog {
-	return &Catalog{stores: stores, tenants: map[uint64]map[title]definition{}}
+	return &Catalog{stores: stores, tenants: map[uint64]map[definitionKey]definition{}}
 }
 
 // Note takes in a batch's shared definitions, and returns the highest database that its other changes use.
@@ -46,20 +46,20 @@ func (cat *Catalog) Note(batch []byte) (highestDB int, err error) {
 			} else if sort, err := sorts.Sort(string(c.Field)); err != nil {
 				return 0, err
 			} else if sort.Shared {
-				cat.set(number, title{sort.Name, string(c.Key)}, c.Value)
+				cat.set(number, definitionKey{sort.Name, string(c.Key)}, c.Value)
 			}
 		}
 	}
 	return highestDB, r.Err()
 }
 
-func (cat *Catalog) set(tenant uint64, t title, value []byte) {
+func (cat *Catalog) set(tenant uint64, t definitionKey, value []byte) {
 	if len(value) == 0 {
 		delete(cat.tenants[tenant], t)
 		return
 	}
 	if cat.tenants[tenant] == nil {
-		cat.tenants[tenant] = map[title]definition{}
+		cat.tenants[tenant] = map[definitionKey]definition{}
 	}
 	cat.serial++
 	cat.tenants[tenant][t] = definition{t, bytes.Clone(value), cat.serial}
@@ -97,13 +97,13 @@ func (cat *Catalog) Install() error {
 
 // Prune forgets the definitions of tenants that have been dropped. The catalog must be as installed.
 func (cat *Catalog) Prune() {
-	maps.DeleteFunc(cat.tenants, func(tenant uint64, _ map[title]definition) bool { return cat.stores.Numbered(tenant) == nil })
+	maps.DeleteFunc(cat.tenants, func(tenant uint64, _ map[definitionKey]definition) bool { return cat.stores.Numbered(tenant) == nil })
 }
 
 // InstallIn is Install for one store.
 func (cat *Catalog) InstallIn(s *store.Store) error {
 	wanted := cat.inOrder(s.Number())
-	tx := s.NewTx(replay.Host{})
+	tx := s.NewTx(replay.Pacer{})
 	return tx.Replay(store.AllShards, func() error {
 		for _, sort := range s.Sorts() {
 			if sort.Shared {

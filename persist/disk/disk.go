@@ -36,8 +36,8 @@ type File interface {
 	Sync() error
 }
 
-// Real is a directory of the operating system, held by this process alone.
-type Real struct {
+// OSDir is a directory of the operating system, held by this process alone.
+type OSDir struct {
 	path string
 	lock *os.File
 }
@@ -45,12 +45,12 @@ type Real struct {
 // ErrInUse says that another process has the directory.
 var ErrInUse = errors.New("another Gridis is using this data directory")
 
-// Take makes a directory if it is missing, and keeps other processes out until Close.
-func Take(path string) (*Real, error) {
+// OpenLocked makes a directory if it is missing, and keeps other processes out until Close.
+func OpenLocked(path string) (*OSDir, error) {
 	if err := makeDirectory(path, syncDirectory); err != nil {
 		return nil, err
 	}
-	d := &Real{path: path}
+	d := &OSDir{path: path}
 	var err error
 	if d.lock, err = os.OpenFile(d.Path("lock"), os.O_RDWR|os.O_CREATE, 0o600); err != nil {
 		return nil, err
@@ -83,27 +83,27 @@ func makeDirectory(path string, sync func(path string) error) error {
 }
 
 // Close lets other processes in.
-func (d *Real) Close() error { return d.lock.Close() }
+func (d *OSDir) Close() error { return d.lock.Close() }
 
 // Path implements Dir.
-func (d *Real) Path(name string) string { return filepath.Join(d.path, name) }
+func (d *OSDir) Path(name string) string { return filepath.Join(d.path, name) }
 
 // Create implements Dir.
-func (d *Real) Create(name string) (File, error) {
+func (d *OSDir) Create(name string) (File, error) {
 	return os.OpenFile(d.Path(name), os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
 }
 
 // Open implements Dir.
-func (d *Real) Open(name string) (File, error) { return os.OpenFile(d.Path(name), os.O_RDWR, 0) }
+func (d *OSDir) Open(name string) (File, error) { return os.OpenFile(d.Path(name), os.O_RDWR, 0) }
 
 // Rename implements Dir.
-func (d *Real) Rename(from, to string) error { return os.Rename(d.Path(from), d.Path(to)) }
+func (d *OSDir) Rename(from, to string) error { return os.Rename(d.Path(from), d.Path(to)) }
 
 // Remove implements Dir.
-func (d *Real) Remove(name string) error { return os.Remove(d.Path(name)) }
+func (d *OSDir) Remove(name string) error { return os.Remove(d.Path(name)) }
 
 // List implements Dir.
-func (d *Real) List() ([]string, error) {
+func (d *OSDir) List() ([]string, error) {
 	entries, err := os.ReadDir(d.path)
 	names := make([]string, len(entries))
 	for i, entry := range entries {
@@ -113,4 +113,4 @@ func (d *Real) List() ([]string, error) {
 }
 
 // Sync implements Dir.
-func (d *Real) Sync() error { return syncDirectory(d.path) }
+func (d *OSDir) Sync() error { return syncDirectory(d.path) }

@@ -9,7 +9,7 @@ import (
 const ReserveName = "reserve"
 
 // Held implements Dir.
-func (d *Real) Held() int64 {
+func (d *OSDir) Held() int64 {
 	info, err := os.Stat(d.Path(ReserveName))
 	if err != nil {
 		return 0
@@ -18,7 +18,7 @@ func (d *Real) Held() int64 {
 }
 
 // Hold implements Dir.
-func (d *Real) Hold(bytes int64) error {
+func (d *OSDir) Hold(bytes int64) error {
 	held := d.Held()
 	if bytes == held {
 		return nil

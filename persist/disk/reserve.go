@@ -33,8 +33,8 @@ func NewReserve(dir Dir) *Reserve { return &Reserve{Dir: dir} }
 // Short reports whether the disk is too full for the whole reserve. Nothing should then add to the data.
 func (r *Reserve) Short() bool { return r.short.Load() }
 
-// Keep holds room for the log, and for a snapshot of about snapshotBytes.
-func (r *Reserve) Keep(snapshotBytes int64) {
+// Resize holds room for the log, and for a snapshot of about snapshotBytes.
+func (r *Reserve) Resize(snapshotBytes int64) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	want := logRoomBytes + snapshotBytes/ReserveStepBytes*ReserveStepBytes

@@ -26,7 +26,7 @@ const (
 	Changes    Kind = iota + 1 // a batch of transactions
 	End                        // the last record of a snapshot
 	Membership                 // a change to a Raft group's replicas
-	Vote                       // a replica's term, vote and commit index
+	HardState                  // a replica's term, vote and commit index
 	Reset                      // a replica's earlier entries are void
 )
 

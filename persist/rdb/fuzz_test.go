@@ -35,7 +35,7 @@ func eachRealValue(f *testing.F, visit func(valkey bool, t byte, value []byte)) 
 		if err != nil {
 			f.Fatal(err)
 		}
-		in, tx := newInput(file, nil, 0, func(string) {}), newStore(f).NewTx(replay.Host{})
+		in, tx := newInput(file, nil, 0, func(string) {}), newStore(f).NewTx(replay.Pacer{})
 		_, _ = in.header()
 		for op := in.byte(); op != opEnd && in.err == nil; op = in.byte() {
 			switch {
@@ -66,7 +66,7 @@ func FuzzRestore(f *testing.F) {
 	eachRealValue(f, func(valkey bool, t byte, value []byte) { f.Add(valkey, append([]byte{t}, value...)) })
 	f.Fuzz(func(t *testing.T, valkey bool, body []byte) {
 		version := map[bool]uint64{false: versionNewest, true: versionValkey}[valkey]
-		payload, tx := (&output{bytes.Clone(body)}).seal(version), newStore(t).NewTx(replay.Host{})
+		payload, tx := (&output{bytes.Clone(body)}).seal(version), newStore(t).NewTx(replay.Pacer{})
 		_ = tx.Replay(store.AllShards, func() error {
 			e, again := tx.Find([]byte("first")), tx.Find([]byte("second"))
 			e.Put([]byte("before"), 0)
@@ -97,7 +97,7 @@ func FuzzImport(f *testing.F) {
 			return
 		}
 		var exported []byte
-		tx := s.NewTx(replay.Host{})
+		tx := s.NewTx(replay.Pacer{})
 		_ = tx.Replay(store.AllShards, func() error {
 			exported = bytes.Join(Export(nil, []Section{ExportKeys(tx, 16)}), nil)
 			return nil

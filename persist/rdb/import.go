@@ -40,7 +40,7 @@ type attributes struct {
 // Read reads size bytes. After an error the store holds part of the file.
 func (im *Importer) Read(file io.Reader, size int64) error {
 	in := newInput(nil, file, size, func(warning string) { im.Warn(im.place() + warning) })
-	im.in, im.tx = in, im.Store.NewTx(replay.Host{})
+	im.in, im.tx = in, im.Store.NewTx(replay.Pacer{})
 	version, err := in.header()
 	if err != nil {
 		return err

@@ -22,17 +22,17 @@ type Mark struct {
 
 // Writer writes a snapshot's file. It must be ended and published, or else discarded.
 type Writer struct {
-	*disk.Draft
+	*disk.PendingFile
 	record []byte
 }
 
 // Create starts a file.
 func Create(dir disk.Dir, name string) (*Writer, error) {
-	draft, err := disk.NewDraft(dir, name)
+	draft, err := disk.NewPendingFile(dir, name)
 	if err != nil {
 		return nil, err
 	}
-	return &Writer{Draft: draft, record: frame.Head()}, nil
+	return &Writer{PendingFile: draft, record: frame.Head()}, nil
 }
 
 // Add writes a batch.

@@ -33,18 +33,18 @@ type Walk struct {
 }
 
 type source struct {
-	store  *store.Store
-	shards store.Shards
-	copy   *replay.Copy
-	undone store.Shards // under Walk.mu
+	store     *store.Store
+	shards    store.Shards
+	copy      *replay.Copy
+	remaining store.Shards // under Walk.mu
 }
 
 // NewWalk prepares to copy a part of each of stores, with or without their
 // shared definitions. Follow must see that part's transactions from before Run.
-func NewWalk(stores []*store.Store, part batch.Part, shared bool) *Walk {
+func NewWalk(stores []*store.Store, filter batch.ShardFilter, shared bool) *Walk {
 	w := &Walk{shared: shared, copies: map[*store.Store]*source{}, ready: make(chan struct{}, 1), taken: make(chan struct{}, 1)}
 	for _, s := range stores {
-		if shards := part(s); shards != 0 {
+		if shards := filter(s); shards != 0 {
 			w.sources = append(w.sources, source{s, shards, replay.NewCopy(s), shards})
 		}
 	}
@@ -70,11 +70,11 @@ func (w *Walk) Follow(s *store.Store, locked store.Shards, changes []store.Chang
 		case src == nil || c.Op == store.OpDefine:
 			out.Add(c)
 		default:
-			src.undone |= src.copy.Follow(locked, c, out.Add)
+			src.remaining |= src.copy.Follow(locked, c, out.Add)
 		}
 	}
 	out.End()
-	w.announce()
+	w.wakeWriter()
 }
 
 // Lags reports whether changes are coming faster than they are written. Follow never waits, so its caller must slow them.
@@ -155,11 +155,11 @@ func (w *Walk) copyDefinitions(ctx context.Context, src *source) error {
 }
 
 func (w *Walk) copyKeys(ctx context.Context, src *source) error {
-	tx := src.store.NewTx(replay.Host{})
+	tx := src.store.NewTx(replay.Pacer{})
 	var step batch.Writer
 	step.Begin(src.store.Number())
 	rested := time.Now()
-	for i := range w.undone(src).All() {
+	for i := range w.remaining(src).All() {
 		for done := false; !done; {
 			if tx.Lock(1<<i, ctx.Done()) != nil {
 				return ctx.Err()
@@ -188,29 +188,29 @@ func (w *Walk) add(src *source, step *batch.Writer, finished store.Shards) {
 	step.End()
 	w.mu.Lock()
 	w.out.Bytes = append(w.out.Bytes, step.Bytes...)
-	src.undone &^= finished
-	w.announce()
+	src.remaining &^= finished
+	w.wakeWriter()
 	w.mu.Unlock()
 	step.Bytes = step.Bytes[:0]
 	step.Begin(src.store.Number())
 }
 
-func (w *Walk) undone(src *source) store.Shards {
+func (w *Walk) remaining(src *source) store.Shards {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return src.undone
+	return src.remaining
 }
 
 func (w *Walk) whole() bool {
 	for i := range w.sources {
-		if w.undone(&w.sources[i]) != 0 {
+		if w.remaining(&w.sources[i]) != 0 {
 			return false
 		}
 	}
 	return true
 }
 
-func (w *Walk) announce() {
+func (w *Walk) wakeWriter() {
 	if len(w.out.Bytes) >= batchBytes {
 		signal(w.ready)
 	}

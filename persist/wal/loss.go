@@ -74,7 +74,7 @@ func copyFile(dir disk.Dir, from, to string) error {
 
 // publishFrom makes a file of a head and a part of source. It closes source first, since the file may replace it.
 func publishFrom(dir disk.Dir, name string, head []byte, source disk.File, offset, size int64) error {
-	draft, err := disk.NewDraft(dir, name)
+	draft, err := disk.NewPendingFile(dir, name)
 	if err != nil {
 		return errors.Join(err, source.Close())
 	}

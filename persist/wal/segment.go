@@ -60,9 +60,9 @@ type segment struct {
 	hasProgress bool  // it is of a version that has the slots
 	start, size int64 // of the records
 
-	slot    int  // the one to write
-	written bool // that slot has been written since the last sync
-	spoiled bool // a sync has failed, so a later one proves nothing
+	slot       int  // the one to write
+	written    bool // that slot has been written since the last sync
+	syncFailed bool // a sync has failed, so a later one proves nothing
 }
 
 // openSegment fails with a *frame.Error if the file is there and its head is wrong.
@@ -143,8 +143,8 @@ func (s *segment) note(p progress) error {
 // sync makes the file survive a power cut, and notes that for the size bytes that it had before.
 func (s *segment) sync(size int64) error {
 	err := s.Sync()
-	s.spoiled = s.spoiled || err != nil
-	if s.spoiled {
+	s.syncFailed = s.syncFailed || err != nil
+	if s.syncFailed {
 		return err
 	}
 	if s.written {

@@ -20,7 +20,7 @@ type fixture struct {
 
 func newFixture(t *testing.T) *fixture {
 	data := store.New(store.Options{Seed: rand.Uint64()})
-	return &fixture{journal.NewSet(data), t, data.NewTx(replay.Host{})}
+	return &fixture{journal.NewSet(data), t, data.NewTx(replay.Pacer{})}
 }
 
 func (f *fixture) resize(limit int) {

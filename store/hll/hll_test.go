@@ -15,7 +15,7 @@ func newSketch(t *testing.T, sparseBytes int) *Sketch {
 	s := store.New(store.Options{})
 	s.SetPacking(store.Packing{SparseHyperLogLogBytes: sparseBytes})
 	s.Demand(store.Values)
-	tx := s.NewTx(replay.Host{})
+	tx := s.NewTx(replay.Pacer{})
 	if err := tx.Lock(store.AllShards, nil); err != nil {
 		t.Fatal(err)
 	}

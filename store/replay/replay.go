@@ -14,7 +14,7 @@ var appliers = [...]func(store.Entry, *store.Change){
 	store.List: list.Apply, store.Set: set.Apply, store.SortedSet: zset.Apply, store.Hash: hash.Apply, store.Stream: stream.Apply,
 }
 
-// Apply repeats a change to the data, in a transaction whose host is Host.
+// Apply repeats a change to the data, in a transaction whose pacer is Pacer.
 func Apply(tx *store.Tx, c *store.Change) {
 	if c.Op < store.OpElement {
 		tx.Apply(c)
@@ -23,14 +23,14 @@ func Apply(tx *store.Tx, c *store.Change) {
 	}
 }
 
-// Host is a store.Host for which no time has passed, so that only the records expire anything.
-type Host struct{}
+// Pacer is a store.Pacer for which no time has passed, so that only the records expire anything.
+type Pacer struct{}
 
-// Now implements store.Host.
-func (Host) Now() int64 { return 0 }
+// Now implements store.Pacer.
+func (Pacer) Now() int64 { return 0 }
 
-// Detach implements store.Host.
-func (Host) Detach() {}
+// Detach implements store.Pacer.
+func (Pacer) Detach() {}
 
-// Pace implements store.Host.
-func (Host) Pace() {}
+// Pace implements store.Pacer.
+func (Pacer) Pace() {}

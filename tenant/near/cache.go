@@ -25,8 +25,8 @@ type Cache struct {
 
 	leases [store.ShardCount]atomic.Int64 // the Instant at which each ends
 	// These count, under a shard's lock, what could have overtaken a fill: by shard, and by a part of the key's hash.
-	wipes     [store.ShardCount]atomic.Uint32
-	forgotten [1024]atomic.Uint32
+	wipes       [store.ShardCount]atomic.Uint32
+	invalidated [1024]atomic.Uint32
 
 	misses, invalidations atomic.Int64
 }
@@ -67,7 +67,7 @@ func (c *Cache) Drop(shards store.Shards) {
 }
 
 func (c *Cache) wipe(shards store.Shards) {
-	tx := c.Store.NewTx(replay.Host{})
+	tx := c.Store.NewTx(replay.Pacer{})
 	_ = tx.Replay(shards, func() error {
 		for i := range shards.All() {
 			c.wipes[i].Add(1)
@@ -94,9 +94,9 @@ func (c *Cache) Enter(tx *store.Tx, key []byte, shard store.Shards, places []sto
 
 // Ticket is taken before a leader is asked for an entry, and shows whether the answer is still good.
 type Ticket struct {
-	cache            *Cache
-	db               int
-	wipes, forgotten uint32
+	cache              *Cache
+	db                 int
+	wipes, invalidated uint32
 }
 
 // Miss counts a read that goes to the leader, whose shard's lease must hold.
@@ -112,7 +112,7 @@ func (c *Cache) ticket(db int, key []byte) Ticket {
 
 func (c *Cache) counter(place *store.Place) *atomic.Uint32 {
 	_, hash := place.Position()
-	return &c.forgotten[hash%uint64(len(c.forgotten))]
+	return &c.invalidated[hash%uint64(len(c.invalidated))]
 }
 
 // Copy encodes an entry for Fill, or returns nil if it is missing, large, or has fields that expire.
@@ -132,7 +132,7 @@ func (c *Cache) Fill(t Ticket, key, entry []byte) {
 	if int64(len(entry)) > c.size.Load()/8 {
 		return
 	}
-	tx := c.Store.NewTx(replay.Host{})
+	tx := c.Store.NewTx(replay.Pacer{})
 	_ = tx.Replay(store.ShardOf(key), func() error {
 		if e := tx.Peek(t.db, key); t != c.ticket(t.db, key) || e.Exists() {
 			return nil
@@ -147,10 +147,10 @@ func (c *Cache) Fill(t Ticket, key, entry []byte) {
 	c.trim()
 }
 
-// Forget drops the entries that a batch of changes to some shards names.
-func (c *Cache) Forget(changes []byte, shards store.Shards) {
-	tx, r := c.Store.NewTx(replay.Host{}), batch.Read(changes)
-	forget := func(db int, key []byte) {
+// Invalidate drops the entries that a batch of changes to some shards names.
+func (c *Cache) Invalidate(changes []byte, shards store.Shards) {
+	tx, r := c.Store.NewTx(replay.Pacer{}), batch.Read(changes)
+	invalidate := func(db int, key []byte) {
 		place := c.Store.Place(key)
 		_ = tx.Replay(place.Shard(), func() error {
 			c.counter(&place).Add(1)
@@ -165,13 +165,13 @@ func (c *Cache) Forget(changes []byte, shards store.Shards) {
 		if change.Op.OnDatabase() {
 			c.wipe(shards)
 		} else {
-			forget(change.DB, change.Key)
+			invalidate(change.DB, change.Key)
 		}
 	}
 }
 
-// Changed makes the argument of Forget from a batch of a partition's log, or returns nil if that has nothing of the tenant's entries.
-func Changed(entry []byte, tenant uint64) []byte {
+// Invalidations makes the argument of Forget from a batch of a partition's log, or returns nil if that has nothing of the tenant's entries.
+func Invalidations(entry []byte, tenant uint64) []byte {
 	var w batch.Writer
 	w.Begin(0)
 	r := batch.Read(entry)

@@ -6,16 +6,16 @@ import (
 	"gridis/store"
 )
 
-// clock is the store.Host of eviction, which needs to know the time.
-type clock struct{}
+// wallPacer is the store.Pacer of eviction, which needs to know the time.
+type wallPacer struct{}
 
-func (clock) Now() int64 { return time.Now().UnixMilli() }
-func (clock) Detach()    {}
-func (clock) Pace()      {}
+func (wallPacer) Now() int64 { return time.Now().UnixMilli() }
+func (wallPacer) Detach()    {}
+func (wallPacer) Pace()      {}
 
 // trim evicts until the cache is within its size, and takes a step towards closing the holes.
 func (c *Cache) trim() {
-	tx := c.Store.NewTx(clock{})
+	tx := c.Store.NewTx(wallPacer{})
 	locked := func(shards store.Shards, work func()) {
 		_ = tx.Replay(shards, func() error { work(); return nil })
 	}
@@ -45,7 +45,7 @@ func (c *Cache) Stats() (s Stats) {
 	if c == nil {
 		return s
 	}
-	tx := c.Store.NewTx(clock{})
+	tx := c.Store.NewTx(wallPacer{})
 	_ = tx.Replay(store.AllShards, func() error {
 		s = Stats{tx.Counts().Hits, c.misses.Load(), c.invalidations.Load(), tx.Usage().Used}
 		return nil
@@ -60,7 +60,7 @@ func (c *Cache) ResetStats() {
 	}
 	c.misses.Store(0)
 	c.invalidations.Store(0)
-	tx := c.Store.NewTx(clock{})
+	tx := c.Store.NewTx(wallPacer{})
 	_ = tx.Replay(store.AllShards, func() error {
 		tx.ResetCounts()
 		return nil

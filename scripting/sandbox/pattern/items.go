@@ -8,7 +8,7 @@ func (m *Matcher) cutItem(pattern string) (item, rest string) {
 	switch pattern[0] {
 	case '%':
 		if end++; len(pattern) < end {
-			m.host.Errorf("malformed pattern (ends with '%%')")
+			m.meter.Errorf("malformed pattern (ends with '%%')")
 		}
 	case '[':
 		if strings.HasPrefix(pattern, "[^") {
@@ -16,7 +16,7 @@ func (m *Matcher) cutItem(pattern string) (item, rest string) {
 		}
 		for first := end; end == first || end >= len(pattern) || pattern[end] != ']'; end++ {
 			if end >= len(pattern) {
-				m.host.Errorf("malformed pattern (missing ']')")
+				m.meter.Errorf("malformed pattern (missing ']')")
 			}
 			if pattern[end] == '%' {
 				end++
@@ -96,12 +96,12 @@ func (m *Matcher) special(at int, kind byte, rest string) (int, string) {
 	switch kind {
 	case 'b':
 		if len(rest) < 2 {
-			m.host.Errorf("unbalanced pattern")
+			m.meter.Errorf("unbalanced pattern")
 		}
 		return m.balanced(at, rest[0], rest[1]), rest[2:]
 	case 'f':
 		if !strings.HasPrefix(rest, "[") {
-			m.host.Errorf("missing '[' after '%%f' in pattern")
+			m.meter.Errorf("missing '[' after '%%f' in pattern")
 		}
 		set, rest := m.cutItem(rest)
 		if matches(set, m.byteAt(at-1)) || !matches(set, m.byteAt(at)) {
@@ -111,7 +111,7 @@ func (m *Matcher) special(at int, kind byte, rest string) (int, string) {
 	}
 	i := int(kind) - '1'
 	if i < 0 || i >= len(m.captures) || m.captures[i].End == unfinished {
-		m.host.Errorf("invalid capture index")
+		m.meter.Errorf("invalid capture index")
 	}
 	earlier := m.subject[m.captures[i].Start:m.captures[i].End]
 	if m.captures[i].IsPosition || !strings.HasPrefix(m.subject[at:], earlier) {
@@ -133,7 +133,7 @@ func (m *Matcher) balanced(at int, opening, closing byte) int {
 		return NoMatch
 	}
 	for depth := 1; at+1 < len(m.subject); {
-		m.host.Step(1)
+		m.meter.Step(1)
 		switch at++; m.subject[at] {
 		case closing:
 			if depth--; depth == 0 {

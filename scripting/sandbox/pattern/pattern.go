@@ -10,8 +10,8 @@ const (
 	NoMatch = -1
 )
 
-// A Host counts the work, and hears of a malformed pattern. Errorf must not return.
-type Host interface {
+// A Meter counts the work, and hears of a malformed pattern. Errorf must not return.
+type Meter interface {
 	Step(n int)
 	Errorf(format string, args ...any)
 }
@@ -26,16 +26,16 @@ const unfinished = -1
 
 // A Matcher matches one pattern against one subject. As in Lua, a fault in the pattern shows only once it is reached.
 type Matcher struct {
-	host             Host
+	meter            Meter
 	subject, pattern string
 	captures         []Capture
 	depth            int
 }
 
 // New returns a matcher. The pattern ends at its first zero byte, and a leading ^ is the caller's business.
-func New(host Host, subject, pattern string) Matcher {
+func New(meter Meter, subject, pattern string) Matcher {
 	pattern, _, _ = strings.Cut(pattern, "\x00")
-	return Matcher{host: host, subject: subject, pattern: pattern}
+	return Matcher{meter: meter, subject: subject, pattern: pattern}
 }
 
 // Match returns the end of the match that starts exactly at a place, or NoMatch.
@@ -50,10 +50,10 @@ func (m *Matcher) Captures() int { return len(m.captures) }
 // Capture returns one of them, counted from 0.
 func (m *Matcher) Capture(i int) Capture {
 	if i >= len(m.captures) {
-		m.host.Errorf("invalid capture index")
+		m.meter.Errorf("invalid capture index")
 	}
 	if m.captures[i].End == unfinished {
-		m.host.Errorf("unfinished capture")
+		m.meter.Errorf("unfinished capture")
 	}
 	return m.captures[i]
 }
@@ -61,7 +61,7 @@ func (m *Matcher) Capture(i int) Capture {
 // try matches the rest of a pattern, as one choice among several.
 func (m *Matcher) try(at int, rest string) int {
 	if m.depth++; m.depth > maxDepth {
-		m.host.Errorf("pattern too complex")
+		m.meter.Errorf("pattern too complex")
 	}
 	end := m.sequence(at, rest)
 	m.depth--
@@ -70,7 +70,7 @@ func (m *Matcher) try(at int, rest string) int {
 
 func (m *Matcher) sequence(at int, rest string) int {
 	for rest != "" && at != NoMatch {
-		m.host.Step(1)
+		m.meter.Step(1)
 		switch {
 		case rest[0] == '(':
 			return m.open(at, rest[1:])
@@ -99,7 +99,7 @@ func (m *Matcher) sequence(at int, rest string) int {
 }
 
 func (m *Matcher) accepts(at int, item string) bool {
-	m.host.Step(1 + len(item)/8)
+	m.meter.Step(1 + len(item)/8)
 	return at < len(m.subject) && matches(item, m.subject[at])
 }
 
@@ -128,7 +128,7 @@ func (m *Matcher) repeat(at int, item string, quantifier byte, rest string) int 
 
 func (m *Matcher) open(at int, rest string) int {
 	if len(m.captures) == maxCaptures {
-		m.host.Errorf("too many captures")
+		m.meter.Errorf("too many captures")
 	}
 	capture := Capture{Start: at, End: unfinished}
 	if rest, capture.IsPosition = strings.CutPrefix(rest, ")"); capture.IsPosition {
@@ -148,7 +148,7 @@ func (m *Matcher) close(at int, rest string) int {
 		i--
 	}
 	if i < 0 {
-		m.host.Errorf("invalid pattern capture")
+		m.meter.Errorf("invalid pattern capture")
 	}
 	m.captures[i].End = at
 	end := m.try(at, rest)

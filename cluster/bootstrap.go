@@ -1,0 +1,189 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"gridis/cluster/consensus"
+	"gridis/cluster/topology"
+	"gridis/engine"
+	"gridis/persist"
+	"gridis/persist/batch"
+	"gridis/persist/disk"
+	"gridis/persist/frame"
+	"gridis/persist/snapshot"
+	"gridis/store"
+	"gridis/store/replay"
+	"gridis/tenant"
+)
+
+// bootstrap makes a cluster of one, with the data of the single node whose directory this was.
+func (n *Node) bootstrap(fill func() error) error {
+	isNew, err := persist.IsNew(n.options.Dir)
+	if err == nil && !isNew {
+		err = n.loadSingleNode()
+	}
+	if err == nil {
+		err = n.engine.ConfigureUsers()
+	}
+	if err == nil && isNew {
+		err = fill()
+	}
+	if err != nil {
+		return err
+	}
+	tenants := n.engine.Tenants
+	operator := tenants.Default()
+	tx := operator.Store.NewTx(replay.Pacer{})
+	_ = tx.Replay(store.AllShards, func() error {
+		own := operator.Profile()
+		own.Spread = own.Spread || n.options.Spread
+		tenants.SetProfile(tx, operator, own)
+		// Members that join without the password must not be open.
+		if operator.NeedsPassword() {
+			operator.Users.Set(tx, tenant.DefaultName, operator.DefaultUser().Rights())
+		}
+		return nil
+	})
+	if err := n.writeInitialState(n.files); err != nil {
+		return err
+	}
+	return persist.Remove(n.options.Dir)
+}
+
+func (n *Node) loadSingleNode() error {
+	stores := n.engine.Tenants.Stores()
+	catalog, applier := batch.NewCatalog(stores), batch.Applier{Stores: stores, ShardFilter: batch.AllShards}
+	err := persist.Visit(n.options.Dir, func(b []byte) error {
+		_, err := catalog.Note(b)
+		return err
+	})
+	if err == nil {
+		err = catalog.Install()
+	}
+	if err != nil {
+		return err
+	}
+	return persist.Visit(n.options.Dir, applier.Apply)
+}
+
+// writeInitialState writes all that the engine holds as the first member of a new cluster. The identity comes last, and makes it count.
+func (n *Node) writeInitialState(dir disk.Dir) error {
+	names, err := dir.List()
+	for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == "lock" }) {
+		err = errors.Join(err, dir.Remove(name))
+	}
+	if err != nil {
+		return err
+	}
+	id := identity{Format: frame.Version, Name: newName(), Cluster: newName(), Member: 1}
+	first := &topology.Topology{Version: 1}
+	founder, _ := first.Admit(id.Name, n.options.Addresses)
+	addEvent(first, "joined", founder)
+	first.Balance()
+
+	stores := n.engine.Tenants.Stores().All()
+	err = consensus.Bootstrap(dir, id.Member, topology.Groups, func(group int, add func([]byte) error) error {
+		if group == topology.Definitions {
+			return add(appendTopology(sharedDefinitions(stores), first))
+		}
+		return snapshot.NewWalk(stores, n.partitions[group].shardsOfStore, false).Run(context.Background(),
+			func(b []byte) error { return add(stamp{generation: 1}.append(b)) },
+			func(whole func() bool) bool { return whole() })
+	})
+	if err != nil {
+		return err
+	}
+	n.identity.Name, n.identity.Cluster = id.Name, id.Cluster // clients may be reading the rest
+	return id.write(dir)
+}
+
+func sharedDefinitions(stores []*store.Store) []byte {
+	var w batch.Writer
+	for _, s := range stores {
+		w.Begin(s.Number())
+		for _, sort := range s.Sorts() {
+			if !sort.Shared {
+				continue
+			}
+			for name, value := range sort.Stored() {
+				w.Add(&store.Change{Op: store.OpDefine, Field: []byte(sort.Name), Key: []byte(name), Value: value})
+			}
+		}
+		w.End()
+	}
+	return w.Bytes
+}
+
+// Recover makes a new cluster, of this member alone, from what it has and what the
+// directories named survivor-* beside its own have. It returns the partitions that none of them has, which are now empty.
+func (n *Node) Recover(e *engine.Engine) (lost []int, err error) {
+	n.engine = e
+	if n.options.AcceptLogLoss {
+		if err := consensus.AcceptLogLoss(n.files, topology.Groups); err != nil {
+			return nil, err
+		}
+	}
+	dirs, top := []disk.Dir{n.files}, n.options.Dir
+	paths, _ := filepath.Glob(top.Path("survivor-*")) // the pattern is sound
+	for _, path := range paths {
+		if id, err := readIdentity(path); err != nil || id.Cluster != n.identity.Cluster {
+			return nil, errors.Join(err, fmt.Errorf("%s is not the directory named %s of a member of this cluster", path, subdirectory))
+		}
+		dir, err := disk.OpenLocked(path)
+		if err != nil {
+			return nil, err
+		}
+		defer dir.Close()
+		dirs = append(dirs, dir)
+	}
+	catalog := batch.NewCatalog(e.Tenants.Stores())
+	lost, err = consensus.Recover(dirs, topology.Groups, func(group int, data []byte) (err error) {
+		if group == topology.Definitions {
+			_, err = catalog.Note(data)
+			return err
+		}
+		return n.partitions[group].applyChanges(data)
+	}, func(group int) error {
+		if group == topology.Definitions {
+			return catalog.Install()
+		}
+		return nil
+	})
+	if err != nil || slices.Contains(lost, topology.Definitions) {
+		return nil, errors.Join(err, errors.New("there is nothing here to recover from"))
+	}
+	return lost, n.replaceFiles()
+}
+
+func (n *Node) replaceFiles() error {
+	top, next := n.options.Dir, subdirectory+".new"
+	// The new cluster counts its generations from 1.
+	tenants := n.engine.Tenants
+	tx := tenants.Default().Store.NewTx(replay.Pacer{})
+	_ = tx.Replay(store.AllShards, func() error {
+		for _, t := range tenants.All() {
+			own := t.Profile()
+			own.PlacedAt = 0
+			tenants.SetProfile(tx, t, own)
+		}
+		return nil
+	})
+	dir, err := disk.OpenLocked(top.Path(next))
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(n.writeInitialState(dir), dir.Close()); err != nil {
+		return err
+	}
+	old := subdirectory + ".before-" + time.Now().UTC().Format("20060102-150405")
+	if err := os.Rename(top.Path(subdirectory), top.Path(old)); err != nil {
+		return err
+	}
+	return errors.Join(top.Rename(next, subdirectory), top.Sync())
+}

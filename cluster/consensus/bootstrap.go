@@ -1,0 +1,87 @@
+package consensus
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"gridis/persist/disk"
+	"gridis/persist/frame"
+	"gridis/persist/snapshot"
+	"gridis/persist/wal"
+)
+
+// Bootstrap makes an empty directory that of the only member of some groups, whose state write gives.
+func Bootstrap(dir disk.Dir, member uint64, groups int, write func(group int, add func(batch []byte) error) error) error {
+	replica := replicaID(1, member)
+	b := snapshotFile{position: position{1, 1, ConfState{Index: 1, Voters: []uint64{replica}}}, replica: replica}
+	var records []byte
+	for group := range groups {
+		file, err := snapshot.Create(dir, b.name(group))
+		if err != nil {
+			return err
+		}
+		if err = write(group, file.Add); err == nil {
+			err = file.End(b.mark(group))
+		}
+		if err == nil {
+			err = file.Publish()
+		}
+		if file.Discard(); err != nil {
+			return err
+		}
+		records = frame.Append(records, hardState{replica: replica, alive: true, term: 1, commit: 1}.record(group))
+	}
+	log, err := wal.Open(dir, wal.Tail{})
+	if err == nil {
+		err = log.Rotate()
+	}
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	return log.Write(records, true)
+}
+
+// Recover gives visit all that the most advanced replica among some members' directories has of
+// each group, from the last to the first. That includes entries not known to have committed, since they may have.
+// It returns the groups of which there is none.
+func Recover(dirs []disk.Dir, groups int, visit func(group int, data []byte) error, restored func(group int) error) (lost []int, err error) {
+	best, sources := make([]stored, groups), make([]disk.Dir, groups)
+	for _, dir := range dirs {
+		found, _, err := scan(dir, groups)
+		if err != nil {
+			return nil, err
+		}
+		for group, s := range found {
+			if s.snapshot.index > 0 && (sources[group] == nil || s.compare(&best[group]) > 0) {
+				best[group], sources[group] = s, dir
+			}
+		}
+	}
+	for group, s := range slices.Backward(best) {
+		dir, apply := sources[group], func(data []byte) error { return visit(group, data) }
+		if dir == nil {
+			lost = append(lost, group)
+			continue
+		}
+		first, err := firstSegment(dir)
+		if err = errors.Join(err, s.snapshot.read(dir, group, apply)); err == nil {
+			err = replay(dir, first, group, s.snapshot.index, s.last, s.terms, apply)
+		}
+		if err == nil {
+			err = restored(group)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return lost, nil
+}
+
+// compare orders logs as an election does.
+func (s *stored) compare(other *stored) int {
+	return cmp.Or(
+		cmp.Compare(max(s.terms.at(s.last), s.snapshot.term), max(other.terms.at(other.last), other.snapshot.term)),
+		cmp.Compare(max(s.last, s.snapshot.index), max(other.last, other.snapshot.index)))
+}

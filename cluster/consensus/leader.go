@@ -1,0 +1,195 @@
+package consensus
+
+import (
+	"encoding/binary"
+	"slices"
+	"time"
+
+	"go.etcd.io/raft/v3"
+
+	"gridis/store"
+)
+
+// leadership is a replica's epoch of taking changes.
+type leadership struct {
+	term      uint64      // in which it began, or 0 if there is none
+	proposals []*proposal // in order, of which the first are launched
+	proposed  int
+	reads     uint64
+
+	transferee   uint64 // the replica that is to lead instead, or 0
+	drained      bool   // the machine has stopped serving for it
+	confChangeAt time.Time
+}
+
+// updateEpoch begins or ends a epoch. One begins only once the machine will have applied the whole log.
+func (r *replica) updateEpoch() {
+	status := r.node.BasicStatus()
+	leads := status.RaftState == raft.StateLeader
+	if r.leads.Store(leads); r.term != 0 && (!leads || status.GetTerm() != r.term) {
+		r.endEpoch()
+	}
+	if r.term != 0 || !leads || status.LeadTransferee != 0 || r.node.HasReady() {
+		return
+	}
+	if last, _ := r.log.LastIndex(); last != r.delivered {
+		return
+	}
+	epoch := r.multi.serial.Add(1)
+	r.term = status.GetTerm()
+	r.mu.Lock()
+	r.leaderEpoch = epoch
+	r.mu.Unlock()
+	r.worker.tasks.put(func() { r.startLeading(epoch) })
+}
+
+// endEpoch ends any epoch, and fails its proposals.
+func (g *Group) endEpoch() {
+	var proposals []*proposal
+	if r := g.replica; r != nil {
+		proposals, r.leadership = r.proposals, leadership{reads: r.reads}
+		r.mayHaveReady = true
+	}
+	g.mu.Lock()
+	if proposals = append(proposals, g.sealed...); g.open != nil {
+		proposals = append(proposals, g.open)
+	}
+	g.leaderEpoch, g.open, g.sealed = 0, nil, nil
+	g.settled.Store(g.sequence)
+	g.dirty = g.dirty || slices.ContainsFunc(proposals, func(f *proposal) bool { return len(f.data) > 0 })
+	g.mu.Unlock()
+	g.worker.tasks.put(g.stopLeading)
+	for _, f := range proposals {
+		f.commit.Settle(ErrDeposed)
+	}
+}
+
+// proposeSealed seals the open proposal, and gives Raft those that may go.
+func (r *replica) proposeSealed() {
+	reading := slices.ContainsFunc(r.proposals, func(f *proposal) bool { return !f.logged && !f.confirmed })
+	r.mu.Lock()
+	sealed := r.sealed
+	// Reads gather for as long as the last heartbeat is out.
+	if r.sealed = nil; r.open != nil && (r.open.logged || !reading) {
+		sealed, r.open = append(sealed, r.open), nil
+	}
+	r.mu.Unlock()
+	for _, f := range sealed {
+		f.before, f.after = r.machine.Seal(f.data)
+		for _, condition := range [...]*store.Commit{f.before, f.after} {
+			if condition != nil {
+				condition.Follow(r.wake)
+			}
+		}
+		r.proposals = append(r.proposals, f)
+	}
+	for r.proposed < len(r.proposals) {
+		f := r.proposals[r.proposed]
+		settled, err := f.before.Outcome()
+		if !settled {
+			return
+		}
+		// Outside its term, an entry could follow others that the machine has not seen.
+		if err != nil || r.node.BasicStatus().GetTerm() != r.term || r.propose(f) != nil {
+			r.endEpoch()
+			return
+		}
+		r.proposed++
+	}
+}
+
+func (r *replica) propose(f *proposal) error {
+	if f.logged {
+		return r.node.Propose(r.machine.Stamp(f.data))
+	}
+	if r.node.BasicStatus().RaftState != raft.StateLeader {
+		return raft.ErrProposalDropped // a follower would ask the next leader
+	}
+	r.reads++
+	f.readNumber = r.reads
+	r.askReadIndex(f)
+	return nil
+}
+
+func (r *replica) askReadIndex(f *proposal) {
+	r.node.ReadIndex(binary.BigEndian.AppendUint64(nil, f.readNumber))
+}
+
+// retryReads asks again for the reads that are unconfirmed, because Raft may never answer a ReadIndex.
+// It forgets one whose heartbeat is out when the last other voter is removed. It needs updateEpoch to have just run.
+func (r *replica) retryReads() {
+	for _, f := range r.proposals[:r.proposed] {
+		if !f.logged && !f.confirmed {
+			r.askReadIndex(f)
+		}
+	}
+}
+
+// confirmEntry reports whether an entry that has committed is a proposal's.
+func (r *replica) confirmEntry(p position) bool {
+	at := slices.IndexFunc(r.proposals[:r.proposed], func(f *proposal) bool { return f.logged && !f.confirmed })
+	if at < 0 || p.term != r.term {
+		return false
+	}
+	r.proposals[at].confirmed, r.proposals[at].position = true, p
+	return true
+}
+
+func (r *replica) confirmRead(context []byte) {
+	for _, f := range r.proposals[:r.proposed] {
+		if !f.logged && f.readNumber == binary.BigEndian.Uint64(context) {
+			f.confirmed = true
+			r.wake() // for the reads that have gathered
+		}
+	}
+}
+
+// settleCommitted settles the proposals that have arrived, in order, and completes a hand-over once there are none.
+func (r *replica) settleCommitted() {
+	for len(r.proposals) > 0 && r.proposals[0].confirmed {
+		f := r.proposals[0]
+		if settled, _ := f.after.Outcome(); !settled {
+			return
+		}
+		r.proposals[0], r.proposals, r.proposed = nil, r.proposals[1:], r.proposed-1
+		r.settled.Store(f.sequence)
+		f.commit.Settle(nil)
+	}
+	if !r.drained || len(r.proposals) > 0 {
+		return
+	}
+	r.mu.Lock()
+	idle := r.open == nil && r.sealed == nil
+	r.mu.Unlock()
+	if transferee := r.transferee; idle {
+		r.endEpoch()
+		r.node.TransferLeader(transferee)
+		r.multi.tasks.wake()
+	}
+}
+
+// transferLeadership has the machine stop serving, so that no request fails when the successor takes over.
+func (r *replica) transferLeadership(transferee uint64) {
+	r.transferee = transferee
+	r.mu.Lock()
+	epoch := r.leaderEpoch
+	r.mu.Unlock()
+	r.worker.tasks.put(func() {
+		drained := r.machine.Drain()
+		if drained {
+			r.machine.StopLeading()
+			r.multi.options.Changed()
+		}
+		r.multi.tasks.put(func() {
+			r.mu.Lock()
+			same := r.leaderEpoch == epoch
+			r.mu.Unlock()
+			if same && !drained {
+				r.transferee = 0
+			} else if same {
+				r.drained = true
+				r.wake()
+			}
+		})
+	})
+}

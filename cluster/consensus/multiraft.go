@@ -1,0 +1,149 @@
+// Package consensus runs a member's replicas of many Raft groups, on one log file and one goroutine.
+//
+// A leader's StateMachine makes its changes at once, and proposes them afterwards. So
+// a leader that is deposed may hold changes that never commit, and then rebuilds
+// the StateMachine from its snapshot and the log. Followers only apply what has committed.
+//
+// The loop owns Raft and the log, and never waits for a StateMachine. Each group has a
+// worker, which does all that a StateMachine may take long over, in the order that the loop asks.
+package consensus
+
+import (
+	"context"
+	"errors"
+	"net"
+	"sync"
+	"sync/atomic"
+
+	"gridis/persist/disk"
+	"gridis/persist/wal"
+	"gridis/store"
+)
+
+// StateMachine is the state that one group replicates.
+type StateMachine interface {
+	// Apply repeats an entry, or a snapshot's batch. An own entry's changes were made here.
+	Apply(ctx context.Context, data []byte, own bool) error
+	// Wipe empties the machine, and Restored follows the last Apply that fills it again.
+	Wipe()
+	Restored() error
+	// Snapshot gives write the batches of a snapshot, which is of the moment at which it cuts.
+	Snapshot(ctx context.Context, write func([]byte) error, cuts Cuts) error
+
+	// StartLeading lets the machine serve. Follow ends that, and returns once no change is under way.
+	StartLeading(ctx context.Context)
+	StopLeading()
+	// Drain comes before a Follow that is planned, and may refuse it for now.
+	Drain() bool
+
+	// Seal is told of changes that are about to be proposed. They are not until
+	// before has succeeded, and do not count as committed until after has. It must not wait.
+	Seal(data []byte) (before, after *store.Commit)
+	// Stamp makes an entry of changes, which may be none. It must not wait, nor return nothing.
+	Stamp(data []byte) []byte
+}
+
+// Peers is the other members.
+type Peers interface {
+	// Send may lose the message, and reports false if it surely has. It must not wait.
+	Send(member uint64, message []byte) bool
+	// Dial opens a connection that ends in the member's ReceiveSnapshot.
+	Dial(ctx context.Context, member uint64) (net.Conn, error)
+	// CanLead reports whether the member is willing, and has applied nearly up to commit.
+	CanLead(member uint64, group int, commit uint64) bool
+}
+
+// Options configures a MultiRaft.
+type Options struct {
+	Dir      disk.Dir
+	Reserve  *disk.Reserve // of Dir
+	Member   uint64
+	Machines []StateMachine // by group
+	Peers    Peers
+	// Compaction says how long the log may grow: to both some bytes, and a percentage of the snapshots.
+	Compaction func() (bytes, percent int64)
+	// Changed is called when a group begins or ends to serve, or its ConfState changes. It must not wait.
+	Changed func()
+}
+
+// MultiRaft is one member's part in every group.
+type MultiRaft struct {
+	options     Options
+	groups      []*Group
+	tasks       taskQueue // for the loop
+	serial      atomic.Uint64
+	transferAll atomic.Bool
+
+	log      *wal.Log
+	records  []byte // not yet written
+	segments segments
+	saves    saves
+
+	ctx     context.Context
+	stop    context.CancelCauseFunc
+	running sync.WaitGroup
+}
+
+var errClosed = errors.New("the member is stopping")
+
+// Open checks the files. Nothing runs until Start.
+func Open(options Options) (*MultiRaft, error) {
+	h := &MultiRaft{options: options, tasks: newTaskQueue()}
+	h.ctx, h.stop = context.WithCancelCause(context.Background())
+	found, tail, err := scan(options.Dir, len(options.Machines))
+	if err != nil {
+		return nil, err
+	}
+	if h.log, err = wal.Open(options.Reserve, tail); err != nil {
+		return nil, err
+	}
+	h.segments.first = h.log.Segment() + 1 - uint64(h.log.Segments())
+	h.saves.open(tail.Bytes)
+	if err := h.log.Rotate(); err != nil {
+		return nil, err
+	}
+	for number, machine := range options.Machines {
+		g := &Group{multi: h, number: number, machine: machine, worker: worker{tasks: newTaskQueue()}}
+		h.groups = append(h.groups, g)
+		if err := g.resume(&found[number]); err != nil {
+			return nil, err
+		}
+	}
+	return h, errors.Join(h.write(true), h.removeStaleSnapshots())
+}
+
+// Start loads the machines in the background, and takes part in the groups.
+func (mr *MultiRaft) Start() {
+	mr.running.Go(mr.loop)
+	mr.running.Go(mr.compactWhenDue)
+	for _, g := range mr.groups {
+		mr.running.Go(g.work)
+	}
+}
+
+// Group returns a group by its number, whether or not this member has a replica of it.
+func (mr *MultiRaft) Group(number int) *Group { return mr.groups[number] }
+
+// TransferAll has every group that this member leads handed to another, from now on.
+func (mr *MultiRaft) TransferAll() {
+	mr.transferAll.Store(true)
+	mr.tasks.put(func() {
+		for _, g := range mr.groups {
+			g.reconcile()
+		}
+	})
+}
+
+// Broken is closed if the MultiRaft can go on no longer. Close then says why.
+func (mr *MultiRaft) Broken() <-chan struct{} { return mr.ctx.Done() }
+
+// Close fails the commits that are open, and stops everything.
+func (mr *MultiRaft) Close() error {
+	mr.stop(errClosed)
+	mr.running.Wait()
+	defer mr.log.Close()
+	if cause := context.Cause(mr.ctx); cause != errClosed {
+		return cause
+	}
+	return mr.write(true)
+}

@@ -1,0 +1,93 @@
+package consensus
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"gridis/persist/disk/disktest"
+	"gridis/store"
+)
+
+// notebook is a StateMachine that keeps its entries.
+type notebook struct {
+	StateMachine
+	serving atomic.Bool
+
+	mu    sync.Mutex
+	lines []string
+}
+
+func (n *notebook) Apply(_ context.Context, data []byte, own bool) error {
+	if !own {
+		n.note(string(data))
+	}
+	return nil
+}
+
+func (n *notebook) note(line string) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.lines = append(n.lines, line)
+}
+
+func (n *notebook) Wipe() {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.lines = nil
+}
+
+func (n *notebook) StartLeading(context.Context)            { n.serving.Store(true) }
+func (n *notebook) StopLeading()                            { n.serving.Store(false) }
+func (*notebook) Restored() error                           { return nil }
+func (*notebook) Seal([]byte) (before, after *store.Commit) { return nil, nil }
+func (*notebook) Stamp(data []byte) []byte                  { return data }
+
+func TestALeaderWhoseDiskHangsFailsItsCommitsAndRecoversWithIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir := disktest.New(nil)
+		if err := Bootstrap(dir, 1, 1, func(int, func([]byte) error) error { return nil }); err != nil {
+			t.Fatal(err)
+		}
+		h, machine, err := openNotebook(dir)
+		if err != nil {
+			t.Fatal(err)
+		}
+		h.Start()
+		defer h.Close()
+		write := func(line string) error {
+			machine.note(line)
+			return h.Group(0).Append(func(data []byte) []byte { return append(data, line...) }).Wait()
+		}
+		time.Sleep(time.Second)
+		if err := write("before"); err != nil {
+			t.Fatal(err)
+		}
+
+		const hang = time.Minute
+		began := time.Now()
+		dir.Before(func(disktest.Op, string) error {
+			time.Sleep(time.Until(began.Add(hang)))
+			return nil
+		})
+		if err := write("during"); !errors.Is(err, ErrDeposed) || time.Since(began) != diskTimeout {
+			t.Errorf("a write gave %v after %v", err, time.Since(began))
+		}
+		if synctest.Wait(); machine.serving.Load() {
+			t.Error("the machine still serves")
+		}
+
+		time.Sleep(hang)
+		if err := write("after"); err != nil {
+			t.Fatal(err)
+		}
+		if want := []string{"before", "during", "after"}; !slices.Equal(machine.lines, want) {
+			t.Errorf("the machine has %q, want %q", machine.lines, want)
+		}
+	})
+}

@@ -1,0 +1,157 @@
+package consensus
+
+import (
+	"slices"
+	"time"
+
+	"go.etcd.io/raft/v3"
+	pb "go.etcd.io/raft/v3/raftpb"
+	"go.etcd.io/raft/v3/tracker"
+)
+
+// Layout is where a group is meant to be, by members.
+type Layout struct {
+	Voters, Learners []uint64
+	Leader           uint64
+}
+
+// SetLayout has the group brought to a layout, a step at a time, whenever this member leads it.
+func (g *Group) SetLayout(layout Layout) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.layout = layout
+}
+
+func (g *Group) reconcile() {
+	g.mu.Lock()
+	layout := g.layout
+	g.mu.Unlock()
+	switch r := g.replica; {
+	case r == nil:
+	case r.term == 0:
+		r.campaignIfPreferred(layout)
+	case r.transferee != 0 || len(layout.Voters) == 0:
+	case g.Applied() == 0:
+		r.transferWhileLoading()
+	case g.multi.transferAll.Load():
+		r.transferToFirstReady(append([]uint64{layout.Leader}, r.confState.voterMembers()...))
+	case time.Since(r.confChangeAt) > electionTicks*tick && !r.addReplica(layout) && !r.removeReplica(layout):
+		candidates := []uint64{layout.Leader}
+		if g.multi.options.Reserve.Short() {
+			candidates = append(candidates, r.confState.voterMembers()...) // any with room can take the writes that this member refuses
+		}
+		r.transferToFirstReady(candidates)
+	}
+}
+
+// campaignIfPreferred spares a group that has just started the wait for an election, if it is clear who should win.
+func (r *replica) campaignIfPreferred(layout Layout) {
+	status := r.node.BasicStatus()
+	preferred := layout.Leader == MemberOf(r.id) && !r.multi.transferAll.Load() || len(r.confState.Voters) == 1
+	if r.hadLeader = r.hadLeader || status.Lead != 0; r.hadLeader && len(r.confState.Voters) > 1 {
+		return
+	}
+	if preferred && status.Lead == 0 && status.RaftState != raft.StateCandidate && slices.Contains(r.confState.Voters, r.id) {
+		_ = r.node.Campaign() // or else the usual election follows
+		r.mayHaveReady = true
+	}
+}
+
+func (cs ConfState) voterMembers() (members []uint64) {
+	for _, replica := range cs.Voters {
+		members = append(members, MemberOf(replica))
+	}
+	return members
+}
+
+// addReplica adds one that is missing as a learner, or makes a voter of one that has caught up.
+func (r *replica) addReplica(layout Layout) bool {
+	for _, member := range slices.Concat(layout.Voters, layout.Learners) {
+		switch replica := r.confState.ReplicaOn(member); {
+		case replica == 0:
+			last, _ := r.log.LastIndex()
+			return r.proposeConfChange(pb.ConfChangeAddLearnerNode, replicaID(last+1, member))
+		case slices.Contains(layout.Voters, member) && slices.Contains(r.confState.Learners, replica) && r.isCaughtUp(replica):
+			return r.proposeConfChange(pb.ConfChangeAddNode, replica)
+		}
+	}
+	return false
+}
+
+// removeReplica removes a voter only once all that are wanted are there, and if a live majority remains.
+func (r *replica) removeReplica(layout Layout) bool {
+	for _, replica := range r.confState.Learners {
+		if member := MemberOf(replica); !slices.Contains(layout.Voters, member) && !slices.Contains(layout.Learners, member) {
+			return r.proposeConfChange(pb.ConfChangeRemoveNode, replica)
+		}
+	}
+	voters := r.confState.voterMembers()
+	if slices.ContainsFunc(layout.Voters, func(member uint64) bool { return !slices.Contains(voters, member) }) {
+		return false
+	}
+	for _, replica := range r.confState.Voters {
+		switch member := MemberOf(replica); {
+		case slices.Contains(layout.Voters, member) || !r.hasQuorumWithout(replica):
+		case replica == r.id:
+			r.transferToFirstReady(append([]uint64{layout.Leader}, layout.Voters...))
+			return r.transferee != 0
+		case slices.Contains(layout.Learners, member):
+			return r.proposeConfChange(pb.ConfChangeAddLearnerNode, replica)
+		default:
+			return r.proposeConfChange(pb.ConfChangeRemoveNode, replica)
+		}
+	}
+	return false
+}
+
+func (r *replica) hasQuorumWithout(replica uint64) bool {
+	live := 0
+	for _, other := range r.confState.Voters {
+		if other != replica && (other == r.id || r.isLive(other)) {
+			live++
+		}
+	}
+	return 2*live > len(r.confState.Voters)-1
+}
+
+func (r *replica) proposeConfChange(kind pb.ConfChangeType, replica uint64) bool {
+	r.confChangeAt, r.mayHaveReady = time.Now(), true
+	context := r.confState.after(kind, replica).Append(nil)
+	return r.node.ProposeConfChange(&pb.ConfChange{Type: &kind, NodeId: &replica, Context: context}) == nil
+}
+
+// transferToFirstReady hands over to the first of the members that is fit to lead.
+func (r *replica) transferToFirstReady(members []uint64) {
+	for _, member := range members {
+		if replica := r.confState.ReplicaOn(member); replica != r.id && slices.Contains(r.confState.Voters, replica) && r.isCaughtUp(replica) {
+			r.transferLeadership(replica)
+			return
+		}
+	}
+}
+
+// transferWhileLoading is for a replica that has won an election while its machine loads, which would hold up the partition for as long.
+func (r *replica) transferWhileLoading() {
+	at := slices.IndexFunc(r.confState.Voters, func(replica uint64) bool { return replica != r.id && r.isCaughtUp(replica) })
+	r.mu.Lock()
+	yields := at >= 0 && r.servingEpoch != r.leaderEpoch
+	if yields {
+		r.leaderEpoch = 0
+	}
+	r.mu.Unlock()
+	if yields {
+		r.endEpoch()
+		r.node.TransferLeader(r.confState.Voters[at])
+	}
+}
+
+func (r *replica) isLive(replica uint64) bool {
+	return time.Since(r.lastContact[replica]) < electionTicks*tick/2
+}
+
+func (r *replica) isCaughtUp(replica uint64) (replicating bool) {
+	r.node.WithProgress(func(id uint64, _ raft.ProgressType, progress tracker.Progress) {
+		replicating = replicating || id == replica && progress.State == tracker.StateReplicate
+	})
+	return replicating && r.isLive(replica) && r.multi.options.Peers.CanLead(MemberOf(replica), r.number, r.delivered)
+}

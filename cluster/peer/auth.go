@@ -1,0 +1,209 @@
+// Package peer is the connections between members: authenticated, encrypted, and shared by many streams.
+package peer
+
+import (
+	"context"
+	"crypto/ed25519"
+	"crypto/pbkdf2"
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math/big"
+	"net"
+	"time"
+)
+
+// Version is that of all that members say to each other.
+const Version = 2
+
+// Purpose is what a connection is for.
+type Purpose string
+
+// The purposes. Control and Clients are Links, kept apart so that a large reply delays no heartbeat.
+const (
+	Control  Purpose = "control"
+	Clients  Purpose = "clients"
+	Snapshot Purpose = "snapshot"
+	Gossip   Purpose = "gossip"
+	Join     Purpose = "join"
+)
+
+// Hello opens a connection.
+type Hello struct {
+	Version int
+	Purpose Purpose
+	Cluster string // "" from a node that has yet to join
+	From    uint64
+	To      uint64 // 0 for whoever is there
+	Address string // where From can be dialled
+}
+
+// Refusal is a peer's reason not to talk. Trying again will not cure it.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
+const versionAdvice = ": to upgrade a cluster, stop all its members, and then start them with the new version"
+
+func versionRefusal(its, ours int) Refusal {
+	return Refusal(fmt.Sprintf("its version of the cluster's protocol is %d, and ours %d%s", its, ours, versionAdvice))
+}
+
+// withUpgradeAdvice adds the advice that version 1 leaves out of its refusal of a later one.
+func (r Refusal) withUpgradeAdvice() Refusal {
+	if full := versionRefusal(1, Version); r+versionAdvice == full {
+		return full
+	}
+	return r
+}
+
+// ErrSecret says that the other end does not have our secret.
+const ErrSecret Refusal = "it has a different cluster secret"
+
+// Authenticator lets through those who know the secret. All members derive one key pair
+// from it, and each end of a TLS connection proves that it holds the private key.
+type Authenticator struct {
+	config *tls.Config
+	dial   Dialer
+}
+
+// Dialer is net.Dialer's DialContext.
+type Dialer func(ctx context.Context, network, address string) (net.Conn, error)
+
+// NewAuthenticator takes a while, so that guessing a secret from the public key does too.
+func NewAuthenticator(secret string, dial Dialer) (*Authenticator, error) {
+	const rounds = 200_000
+	seed, err := pbkdf2.Key(sha256.New, secret, []byte("gridis cluster"), rounds, ed25519.SeedSize)
+	if err != nil {
+		return nil, err
+	}
+	private := ed25519.NewKeyFromSeed(seed)
+	template := &x509.Certificate{SerialNumber: big.NewInt(1)}
+	certificate, err := x509.CreateCertificate(rand.Reader, template, template, private.Public(), private)
+	return &Authenticator{&tls.Config{
+		MinVersion:   tls.VersionTLS13,
+		Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: private}},
+		ClientAuth:   tls.RequireAnyClientCert,
+		// No authority vouches for the key: it must be our own.
+		InsecureSkipVerify: true, SessionTicketsDisabled: true,
+		VerifyConnection: func(state tls.ConnectionState) error {
+			if !private.Public().(ed25519.PublicKey).Equal(state.PeerCertificates[0].PublicKey) {
+				return ErrSecret
+			}
+			return nil
+		},
+	}, dial}, err
+}
+
+const handshakeTimeout = 3 * time.Second
+
+// Dial connects to a peer, and says hello.
+func (a *Authenticator) Dial(ctx context.Context, address string, hello Hello) (*Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
+	defer cancel()
+	config := a.config.Clone()
+	config.ServerName = fmt.Sprintf("member-%d", hello.From) // tells proxies and captures who is calling
+	raw, err := a.dial(ctx, "tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	secure := tls.Client(raw, config)
+	conn, refusal := &Conn{secure, handshakeTimeout}, Refusal("")
+	hello.Version = Version
+	if err = secure.HandshakeContext(ctx); err == nil {
+		err = WriteJSON(conn, hello)
+	}
+	if err == nil {
+		err = ReadJSON(conn, &refusal)
+	}
+	if err == nil && refusal != "" {
+		err = refusal.withUpgradeAdvice()
+	}
+	if err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	return conn, nil
+}
+
+// Admit is the other end of Dial. It closes a connection that it does not admit.
+func (a *Authenticator) Admit(raw net.Conn, check func(Hello) Refusal) (*Conn, Hello, error) {
+	conn, hello := &Conn{tls.Server(raw, a.config), handshakeTimeout}, Hello{}
+	_ = raw.SetDeadline(time.Now().Add(handshakeTimeout)) // for both directions of the handshake
+	err := ReadJSON(conn, &hello)
+	if err == nil {
+		refusal := versionRefusal(Version, hello.Version)
+		if hello.Version == Version {
+			refusal = check(hello)
+		}
+		if err = WriteJSON(conn, refusal); refusal != "" {
+			err = refusal
+		}
+	}
+	if err != nil {
+		_ = conn.Close() // the first fault says more
+		return nil, hello, err
+	}
+	return conn, hello, nil
+}
+
+// WriteJSON writes one value as JSON.
+func WriteJSON[T any](w io.Writer, value T) error {
+	text, err := json.Marshal(value)
+	if err == nil {
+		_, err = w.Write(append(binary.BigEndian.AppendUint32(nil, uint32(len(text))), text...))
+	}
+	return err
+}
+
+// ReadJSON reads what Say wrote, and nothing after it.
+func ReadJSON[T any](r io.Reader, value *T) error {
+	var length uint32
+	if err := binary.Read(r, binary.BigEndian, &length); err != nil {
+		return err
+	}
+	text, err := io.ReadAll(io.LimitReader(r, int64(length)))
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(text, value)
+}
+
+// Conn is a connection that fails once it has made no progress for Patience. If that is 0, it has the usual deadlines.
+type Conn struct {
+	net.Conn
+	IdleTimeout time.Duration
+}
+
+func (c *Conn) Read(p []byte) (int, error) {
+	if c.IdleTimeout > 0 {
+		_ = c.SetReadDeadline(time.Now().Add(c.IdleTimeout)) // or else Read fails
+	}
+	return c.Conn.Read(p)
+}
+
+func (c *Conn) Write(p []byte) (written int, err error) {
+	const step = 1 << 20
+	for written < len(p) && err == nil {
+		if c.IdleTimeout > 0 {
+			_ = c.SetWriteDeadline(time.Now().Add(c.IdleTimeout)) // or else Write fails
+		}
+		var n int
+		n, err = c.Conn.Write(p[written:min(written+step, len(p))])
+		written += n
+	}
+	return written, err
+}
+
+// Close does not wait to say goodbye.
+func (c *Conn) Close() error {
+	if secure, isTLS := c.Conn.(*tls.Conn); isTLS {
+		return secure.NetConn().Close()
+	}
+	return c.Conn.Close()
+}

@@ -1,0 +1,121 @@
+// Package topology says who the members are, and where each group belongs. It has no clock, sockets or goroutines.
+package topology
+
+import (
+	"slices"
+
+	"gridis/store"
+)
+
+// The groups: a partition for each shard, and then one for the definitions and this topology.
+const (
+	Partitions  = store.ShardCount
+	Definitions = Partitions
+	Groups      = Partitions + 1
+)
+
+// ReplicationFactor is how many replicas a group has, if there are that many members.
+const ReplicationFactor = 3
+
+// Health is what is thought of a member.
+type Health string
+
+// The values.
+const (
+	Alive  Health = "alive"
+	Failed Health = "failed" // it keeps its replicas, in case it comes back
+	Lost   Health = "lost"   // it has been failed for longer than the grace time
+)
+
+// Addresses is where a member is reached.
+type Addresses struct {
+	Main, Peer string
+	Client     string `json:",omitempty"` // for clients of Redis Cluster
+}
+
+// Member is one server and its data directory. Its ID is never used again.
+type Member struct {
+	ID   uint64
+	Name string // that of its directory
+	Addresses
+	Health  Health
+	Leaving bool `json:",omitempty"`
+}
+
+// State is one word for the member.
+func (m Member) State() string {
+	if m.Leaving {
+		return "leaving"
+	}
+	return string(m.Health)
+}
+
+// Placement is where one group belongs.
+type Placement struct {
+	Replicas []uint64
+	Leader   uint64
+}
+
+// Event is a member's joining, leaving or failing.
+type Event struct {
+	ID, Time int64
+	Type     string
+	Member   uint64
+	Address  string
+}
+
+// Topology is never changed once it is shared: a change is made to a Clone.
+type Topology struct {
+	Version uint64
+	LastID  uint64
+	Members []Member // by ID
+	Groups  [Groups]Placement
+	Events  []Event // the latest
+}
+
+// Clone returns a deep copy.
+func (t *Topology) Clone() *Topology {
+	clone := *t
+	clone.Members, clone.Events = slices.Clone(t.Members), slices.Clone(t.Events)
+	for i, g := range t.Groups {
+		clone.Groups[i].Replicas = slices.Clone(g.Replicas)
+	}
+	return &clone
+}
+
+// Member returns nil if there is none with the ID.
+func (t *Topology) Member(id uint64) *Member {
+	if at := slices.IndexFunc(t.Members, func(m Member) bool { return m.ID == id }); at >= 0 {
+		return &t.Members[at]
+	}
+	return nil
+}
+
+// Removed reports whether there was once a member with the ID.
+func (t *Topology) Removed(id uint64) bool { return 0 < id && id <= t.LastID && t.Member(id) == nil }
+
+// Admit returns the member with this name, after adding it if it is new.
+func (t *Topology) Admit(name string, addresses Addresses) (m Member, isNew bool) {
+	if at := slices.IndexFunc(t.Members, func(m Member) bool { return m.Name == name }); at >= 0 {
+		return t.Members[at], false
+	}
+	t.LastID++
+	m = Member{ID: t.LastID, Name: name, Addresses: addresses, Health: Alive}
+	t.Members = append(t.Members, m)
+	return m, true
+}
+
+// Remove forgets a member.
+func (t *Topology) Remove(id uint64) {
+	t.Members = slices.DeleteFunc(t.Members, func(m Member) bool { return m.ID == id })
+}
+
+// IDs lists the members that pass a test.
+func (t *Topology) IDs(passes func(Member) bool) (ids []uint64) {
+	for _, m := range t.Members {
+		if passes(m) {
+			ids = append(ids, m.ID)
+		}
+	}
+	return ids
+}

@@ -1,0 +1,81 @@
+package tenant
+
+import (
+	"fmt"
+	"math"
+
+	"gridis/command"
+	"gridis/conf"
+	"gridis/resp"
+	"gridis/session"
+	"gridis/store"
+	"gridis/tenant"
+)
+
+// readOptions changes profile, and returns the password if there is one. No error
+// repeats a word, since a misplaced one may be the password.
+func readOptions(args [][]byte, profile *tenant.Profile) (password []byte, err error) {
+	o := command.ReadOptions(args)
+	for o.More() {
+		switch {
+		case o.Accept("PASSWORD"):
+			if password = o.Next(); len(password) == 0 {
+				o.Fail(tenant.ErrEmptyPassword)
+			}
+		case o.Accept("MAXMEMORY"):
+			profile.MaxMemory = readSize(&o, "MAXMEMORY")
+		case o.Accept("POLICY"):
+			policy, err := store.ParsePolicy(string(o.Next()))
+			profile.Policy = policy.String()
+			o.Fail(err)
+		case o.Accept("MAXCLIENTS"):
+			profile.MaxClients = readCount(&o, "MAXCLIENTS")
+		case o.Accept("MAXOPS"):
+			profile.MaxOps = readCount(&o, "MAXOPS")
+		case o.Accept("PLACEMENT"):
+			if profile.Spread = o.Accept("SPREAD"); !profile.Spread && !o.Accept("WHOLE") {
+				o.Fail(resp.Error("ERR PLACEMENT is WHOLE or SPREAD"))
+			}
+		case o.Accept("NEARCACHE"):
+			profile.NearCache = readSize(&o, "NEARCACHE")
+		default:
+			o.Fail(resp.Error("ERR syntax error: the options are PASSWORD, MAXMEMORY, POLICY, MAXCLIENTS, MAXOPS, PLACEMENT and NEARCACHE"))
+		}
+	}
+	return password, o.Err()
+}
+
+func readSize(o *command.Options, option string) int64 {
+	const largest = 1 << 48 // so that a sum over tenants cannot overflow
+	size, err := conf.ParseSize(string(o.Next()))
+	if err != nil || int64(size) > largest {
+		o.Fail(fmt.Errorf("%s is a size such as 64mb, or 0 for none", option))
+	}
+	return int64(size)
+}
+
+func readCount(o *command.Options, option string) int64 {
+	return o.IntIn(0, math.MaxInt64, fmt.Errorf("%s is a whole number, or 0 for no limit", option))
+}
+
+func describe(c *command.Call, t *tenant.Tenant) {
+	profile, placement, w := t.Profile(), "whole", c.Reply
+	if profile.Spread {
+		placement = "spread"
+	}
+	clients := t.LoggedIn()
+	if t.IsDefault() {
+		clients = len(session.Peers(c)) // those that need no password never log in
+	}
+	w.Map(10)
+	w.Field("name").String(t.Name)
+	w.Field("maxmemory").Int64(profile.MaxMemory)
+	w.Field("policy").String(t.Store.Policy().String())
+	w.Field("maxclients").Int64(profile.MaxClients)
+	w.Field("maxops").Int64(profile.MaxOps)
+	w.Field("placement").String(placement)
+	w.Field("nearcache").Int64(profile.NearCache)
+	w.Field("used_memory").Int64(t.UsedMemory())
+	w.Field("connected_clients").Int(clients)
+	w.Field("throttled_commands").Int64(t.Throttle.Waits())
+}

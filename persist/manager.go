@@ -1,0 +1,181 @@
+// Package persist keeps a single node's data on disk: a snapshot, and a log of
+// the transactions since. docs/storage.md says what that promises.
+//
+// Locks are taken in this order: shards, Manager.writing, Manager.mu, a snapshot.Walk's.
+package persist
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"gridis/persist/batch"
+	"gridis/persist/disk"
+	"gridis/persist/snapshot"
+	"gridis/persist/wal"
+)
+
+// SyncPolicy says when the log is made to survive a power cut.
+type SyncPolicy uint8
+
+// The policies.
+const (
+	EverySecond SyncPolicy = iota
+	Always
+	Never
+)
+
+// SaveRule asks for a snapshot once both have passed since the last.
+type SaveRule struct {
+	Age     time.Duration
+	Changes int64
+}
+
+// Options may change while a Manager runs.
+type Options struct {
+	Log  bool
+	Sync SyncPolicy
+	// SaveRules hold only without a log, which is instead compacted once it is
+	// both CompactBytes long and CompactPercent of the snapshot. A percent of 0 is never.
+	SaveRules      []SaveRule
+	CompactBytes   int64
+	CompactPercent int64
+	Databases      int
+	// StopOnSaveError refuses writes while there is no log and snapshots fail.
+	StopOnSaveError bool
+}
+
+// Tenants is what a Manager keeps.
+type Tenants interface {
+	batch.Stores
+	// RefreshRoles has every tenant act on the Manager's Trouble, which has changed.
+	RefreshRoles()
+	// DefinitionsReloaded follows any change of shared definitions that was made from outside.
+	DefinitionsReloaded() error
+}
+
+// Trouble is why a Manager's tenants cannot be used as usual.
+type Trouble struct {
+	// Loading says that the data is still to be read for the first time.
+	Loading bool
+	// Repaired, if not nil, says that the data shows writes that were refused. It is closed once it does not.
+	Repaired chan struct{}
+	// Refusal, if not nil, is why writes are refused.
+	Refusal error
+	// MayFree exempts from the Refusal those writes that add no data, so that they can free the disk.
+	MayFree bool
+}
+
+// A mode says what becomes of a transaction.
+type mode uint8
+
+const (
+	unlogged mode = iota // it is committed at once
+	logged
+	held    // it will be logged, once the snapshot that the log starts from is safe
+	refused // the disk has failed
+)
+
+// Manager is the store.Log of every tenant.
+type Manager struct {
+	dir       disk.Dir
+	reserve   *disk.Reserve
+	tenants   Tenants
+	options   atomic.Pointer[Options]
+	trouble   atomic.Pointer[Trouble]
+	recording atomic.Bool
+	waiting   atomic.Bool // there is a batch to write
+
+	mu      sync.Mutex
+	mode    mode
+	open    openBatch
+	index   uint64 // of the last record begun
+	commits uint64
+	walk    *snapshot.Walk
+	dirty   bool // memory holds a write that was refused
+	overdue *time.Timer
+	saves   saves
+	status  Status
+	// reservedAt is the length of the log when the reserve last followed it.
+	reservedAt int64
+
+	writing sync.Mutex
+	log     *wal.Log
+	written uint64 // the index of the last record that was acknowledged
+	spare   []byte
+
+	unsynced              atomic.Bool
+	wakeWriter, wakeSaver chan struct{}
+	ctx                   context.Context
+	stop                  context.CancelCauseFunc
+	workers               sync.WaitGroup
+}
+
+// New returns a Manager that is Loading. It must be opened, loaded and closed.
+func New(dir disk.Dir, options Options) *Manager {
+	k := &Manager{dir: dir, reserve: disk.NewReserve(dir), wakeWriter: make(chan struct{}, 1), wakeSaver: make(chan struct{}, 1)}
+	k.options.Store(&options)
+	k.trouble.Store(&Trouble{Loading: true})
+	k.ctx, k.stop = context.WithCancelCause(context.Background())
+	k.overdue = time.AfterFunc(time.Hour, func() { wake(k.wakeWriter) })
+	return k
+}
+
+// Configure changes the options. A log that is switched on starts from the next snapshot.
+func (m *Manager) Configure(options Options) {
+	m.options.Store(&options)
+	m.mu.Lock()
+	m.updateRefusal()
+	m.mu.Unlock()
+	wake(m.wakeSaver)
+}
+
+// Trouble is nil while all is well.
+func (m *Manager) Trouble() *Trouble { return m.trouble.Load() }
+
+// Broken is closed if the Manager can no longer make memory agree with the disk. Close then says why.
+func (m *Manager) Broken() <-chan struct{} { return m.ctx.Done() }
+
+// Status is what INFO shows.
+type Status struct {
+	Saving, SaveWanted      bool
+	Saves                   int64
+	SavedAt                 time.Time
+	SaveTook                time.Duration
+	SaveErr                 error // of the last attempt
+	SnapshotBytes, LogBytes int64
+	LoadedBytes             int64
+}
+
+// Status takes a reading.
+func (m *Manager) Status() Status {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	status := m.status
+	status.SaveWanted = m.saves.next != nil
+	return status
+}
+
+// Close abandons any snapshot under way, and syncs the log. No transaction may follow.
+func (m *Manager) Close() error {
+	m.stop(errClosed)
+	m.workers.Wait()
+	m.overdue.Stop()
+	m.abandonSave()
+	if m.log == nil {
+		return nil
+	}
+	defer m.log.Close()
+	if cause := context.Cause(m.ctx); cause != errClosed {
+		return cause
+	}
+	return m.Sync()
+}
+
+func wake(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,143 @@
+package tenant
+
+import (
+	"runtime"
+	"sync"
+	"time"
+
+	"gridis/store"
+	"gridis/store/alloc"
+)
+
+const (
+	expiryPeriod     = 25 * time.Millisecond
+	compactionPeriod = 500 * time.Millisecond
+)
+
+// maintenance does the work that no command asks for. Each piece gets a goroutine
+// only while it lasts, so a tenant that holds its locks delays no other.
+type maintenance struct {
+	registry *Registry
+	quit     chan struct{}
+	running  sync.WaitGroup
+}
+
+func startMaintenance(r *Registry) *maintenance {
+	u := &maintenance{registry: r, quit: make(chan struct{})}
+	u.running.Go(u.run)
+	return u
+}
+
+func (m *maintenance) stop() {
+	close(m.quit)
+	m.running.Wait()
+}
+
+func (m *maintenance) run() {
+	expiry, compaction := time.NewTicker(expiryPeriod), time.NewTicker(compactionPeriod)
+	defer expiry.Stop()
+	defer compaction.Stop()
+	for {
+		select {
+		case now := <-expiry.C:
+			for _, t := range m.registry.All() {
+				if t.Store.Due(now.UnixMilli()) && !t.Pause.Active() && t.expiring.TryLock() {
+					m.running.Go(func() { m.expire(t) })
+				}
+				if t.mustEvict() && t.evicting.TryLock() {
+					m.running.Go(func() { m.evict(t) })
+				}
+				if t.Keysets.Unbuilt() != 0 && t.indexing.TryLock() {
+					m.running.Go(func() { m.index(t) })
+				}
+			}
+		case <-compaction.C:
+			alloc.Trim()
+			for _, t := range m.registry.All() {
+				t.PeakMemory(t.UsedMemory()) // which also tells the pool of what has grown beside the keys
+				if t.Store.Fragmented() != 0 && t.compacting.TryLock() {
+					m.running.Go(func() { m.compact(t) })
+				}
+			}
+		case <-m.quit:
+			return
+		}
+	}
+}
+
+func (m *maintenance) expire(t *Tenant) {
+	defer t.expiring.Unlock()
+	t.Store.BeginExpiry()
+	paused := false
+	step := func(tx *store.Tx, shard int) (more bool) {
+		paused = paused || t.Pause.Active()
+		return !paused && tx.ExpireSome(shard)
+	}
+	if !m.inSteps(t, store.AllShards, step) || paused {
+		t.Store.PostponeExpiry()
+	}
+}
+
+func (m *maintenance) evict(t *Tenant) {
+	defer t.evicting.Unlock()
+	tx := t.NewTx(Background{})
+	for n := 1; t.mustEvict() && tx.evict() == nil; n++ {
+		if n%1024 == 0 && !m.yield() {
+			return
+		}
+	}
+}
+
+// yield lets others run, and reports false if it is time to stop.
+func (m *maintenance) yield() bool {
+	select {
+	case <-m.quit:
+		return false
+	default:
+		runtime.Gosched()
+		return true
+	}
+}
+
+func (m *maintenance) compact(t *Tenant) {
+	defer t.compacting.Unlock()
+	m.inSteps(t, t.Store.Fragmented(), (*store.Tx).CompactSome)
+}
+
+func (m *maintenance) index(t *Tenant) {
+	defer t.indexing.Unlock()
+	m.inSteps(t, t.Keysets.Unbuilt(), t.Keysets.BuildSome)
+}
+
+// inSteps takes turns round the shards, one short transaction at a time, and reports whether it finished.
+func (m *maintenance) inSteps(t *Tenant, shards store.Shards, step func(*store.Tx, int) (more bool)) bool {
+	tx := t.NewTx(Background{})
+	for shards != 0 {
+		for i := range shards.All() {
+			err := tx.Run(1<<i, func() {
+				if !step(tx.Tx, i) {
+					shards &^= 1 << i
+				}
+			})
+			if err != nil {
+				return false
+			}
+		}
+		if !m.yield() {
+			return false
+		}
+	}
+	return true
+}
+
+// Background is the store.Pacer of a goroutine that has nothing else to do.
+type Background struct{}
+
+// Now implements store.Pacer.
+func (Background) Now() int64 { return time.Now().UnixMilli() }
+
+// Detach implements store.Pacer.
+func (Background) Detach() {}
+
+// Pace implements store.Pacer.
+func (Background) Pace() {}

@@ -1,0 +1,91 @@
+package tenant
+
+import (
+	"encoding/json"
+	"fmt"
+	"iter"
+	"maps"
+
+	"gridis/store"
+)
+
+// Sort is the sort of the definitions, in the default tenant's store, that store tenants.
+const Sort = "tenant"
+
+// Profile is what the operators have given a tenant. A limit of 0 is none.
+type Profile struct {
+	MaxMemory  int64
+	Policy     string // "" leaves it to the setting
+	MaxClients int64
+	MaxOps     int64
+	Spread     bool
+	NearCache  int64
+	// PlacedAt is the cluster's generation when Spread last changed. What the tenant wrote before that is void.
+	PlacedAt uint64 `json:",omitempty"`
+}
+
+// record is a tenant as it is stored. Once shared it is never changed.
+type record struct {
+	Profile
+	Number uint64
+	Seed   uint64
+	// FirstHash is of the password that the tenant was made with. It holds until
+	// the tenant stores a default user, so making a tenant is a single change.
+	FirstHash string `json:",omitempty"`
+	// LastNumber, in the default tenant's record, is the highest that any tenant has had.
+	LastNumber uint64 `json:",omitempty"`
+}
+
+// Profile is the tenant's at this moment.
+func (t *Tenant) Profile() Profile { return t.record.Load().Profile }
+
+// Number names the tenant for good: no other has had it, or will. The default tenant's is 0.
+func (t *Tenant) Number() uint64 { return t.record.Load().Number }
+
+func (t *Tenant) applyPolicy() {
+	if policy, err := store.ParsePolicy(t.Profile().Policy); err == nil {
+		t.Store.SetPolicy(policy)
+	}
+}
+
+func (r *record) encode() []byte {
+	encoded, _ := json.Marshal(r) // numbers and ASCII cannot fail
+	return encoded
+}
+
+// Restore implements store.Definitions. The default tenant's own record must come before its keys.
+func (r *Registry) Restore(tx *store.Tx, name string, value []byte) error {
+	t := r.Find(name)
+	if len(value) == 0 {
+		if t != nil && !t.IsDefault() {
+			r.remove(t)
+		}
+		return nil
+	}
+	rec := new(record)
+	if err := json.Unmarshal(value, rec); err != nil {
+		return fmt.Errorf("tenant '%s': %w", name, err)
+	}
+	switch {
+	case t == nil:
+		r.add(name, rec)
+	case t.IsDefault() && rec.Seed != tx.Seed() && !tx.Reseed(rec.Seed):
+		rec.Seed = tx.Seed()
+		r.applyRecord(t, rec)
+	case t.Number() == rec.Number:
+		r.applyRecord(t, rec)
+	default:
+		r.remove(t)
+		r.add(name, rec)
+	}
+	return nil
+}
+
+// Stored implements store.Definitions.
+func (r *Registry) Stored() iter.Seq2[string, []byte] {
+	stored := map[string][]byte{}
+	for _, t := range r.All() {
+		stored[t.Name] = t.record.Load().encode()
+	}
+	return maps.All(stored)
+}
