@@ -1,20 +1,22 @@
 package command
 
 import (
-	"bytes"
-	"encoding/gob"
-
+	"gridis/command/wire"
 	"gridis/store"
 )
 
-// Part is work that a command has done where the data is. On a single node, and
-// at the leader of a whole tenant, that is a plain call. Otherwise each member that leads
-// some of the shards gets the request and a copy of In's exported fields.
+// Part is the work that a command does where its data is. On a single node, and at the leader of a whole
+// tenant, that is a plain call. Otherwise each member that leads some of the shards gets the request and a copy of In.
 type Part[In, Out any] struct {
 	name   string
 	writes bool
-	run    func(c *Call, in In, shards store.Shards) (Out, error)
+	in     wire.Format[In]
+	out    wire.Format[Out]
+	run    PartFunc[In, Out]
 }
+
+// PartFunc does a Part for some shards. It takes its own locks.
+type PartFunc[In, Out any] = func(c *Call, in In, shards store.Shards) (Out, error)
 
 // Placement is for commands whose data may be with several members.
 type Placement interface {
@@ -32,7 +34,7 @@ type Placement interface {
 
 // Task is a Part as it goes to another member.
 type Task struct {
-	// Part is its name. With none, the command's own handler runs, and the result is its reply.
+	// Part names the Part. If it is "", the command's own handler runs, and the result is its reply.
 	Part  string
 	Input []byte
 	// Writes says that it must not be run again.
@@ -53,19 +55,19 @@ var parts = map[string]EncodedPart{}
 // FindPart returns the Part that a Task names.
 func FindPart(name string) EncodedPart { return parts[name] }
 
-// NewPart declares a Part that changes nothing, and so may be run again. It takes its own locks.
-func NewPart[In, Out any](name string, run func(*Call, In, store.Shards) (Out, error)) *Part[In, Out] {
-	return (&Part[In, Out]{name, false, run}).register()
+// NewPart declares a Part that changes nothing, and so may be run again.
+func NewPart[In, Out any](name string, in wire.Format[In], out wire.Format[Out], run PartFunc[In, Out]) *Part[In, Out] {
+	return (&Part[In, Out]{name, false, in, out, run}).register()
 }
 
-// NewWritingPart declares one that must not.
-func NewWritingPart[In, Out any](name string, run func(*Call, In, store.Shards) (Out, error)) *Part[In, Out] {
-	return (&Part[In, Out]{name, true, run}).register()
+// NewWritingPart declares a Part that may change data, and so is never run again.
+func NewWritingPart[In, Out any](name string, in wire.Format[In], out wire.Format[Out], run PartFunc[In, Out]) *Part[In, Out] {
+	return (&Part[In, Out]{name, true, in, out, run}).register()
 }
 
 func (p *Part[In, Out]) register() *Part[In, Out] {
 	parts[p.name] = EncodedPart{p.writes, func(c *Call, input []byte, shards store.Shards) ([]byte, error) {
-		in, err := decode[In](input)
+		in, err := p.in.Decode(input)
 		if err != nil {
 			return nil, err
 		}
@@ -73,12 +75,12 @@ func (p *Part[In, Out]) register() *Part[In, Out] {
 		if err != nil {
 			return nil, err
 		}
-		return encode(out)
+		return p.out.Encode(out), nil
 	}}
 	return p
 }
 
-// Gather returns a result for each of some sets of shards, which together are those given, or else fails.
+// Gather runs the part at the leaders of some shards, and returns one result from each. If any fails, so does Gather.
 func (p *Part[In, Out]) Gather(c *Call, in In, shards store.Shards) ([]Out, error) {
 	if !c.Coordinates() {
 		out, err := p.run(c, in, shards)
@@ -92,15 +94,15 @@ func (p *Part[In, Out]) Race(c *Call, in In, shards store.Shards) ([]Out, error)
 	return p.scatter(c, in, shards, true)
 }
 
+func (p *Part[In, Out]) task(in In, race bool) Task {
+	return Task{Part: p.name, Input: p.in.Encode(in), Writes: p.writes, Race: race}
+}
+
 func (p *Part[In, Out]) scatter(c *Call, in In, shards store.Shards, race bool) ([]Out, error) {
-	input, err := encode(in)
-	if err != nil {
-		return nil, err
-	}
-	outputs, err := c.Scatter(Task{Part: p.name, Input: input, Writes: p.writes, Race: race}, shards)
+	outputs, err := c.Scatter(p.task(in, race), shards)
 	results := make([]Out, len(outputs))
 	for i := 0; i < len(outputs) && err == nil; i++ {
-		results[i], err = decode[Out](outputs[i])
+		results[i], err = p.out.Decode(outputs[i])
 	}
 	return results, err
 }
@@ -112,19 +114,4 @@ func (c *Call) Relay(shard store.Shards) error {
 		c.Reply.Raw(replies[0])
 	}
 	return err
-}
-
-// box lets gob take a value of any type, even a nil or empty one.
-type box[T any] struct{ Value T }
-
-func encode[T any](value T) ([]byte, error) {
-	var encoded bytes.Buffer
-	err := gob.NewEncoder(&encoded).Encode(box[T]{value})
-	return encoded.Bytes(), err
-}
-
-func decode[T any](encoded []byte) (T, error) {
-	var b box[T]
-	err := gob.NewDecoder(bytes.NewReader(encoded)).Decode(&b)
-	return b.Value, err
 }

@@ -44,6 +44,9 @@ type Signal struct {
 	Watch func(wake func()) (stop func())
 	// Try runs on the command's own goroutine, and must not reply.
 	Try func() (done bool, err error)
+	// AtLeaders, if set, takes the place of Watch in a command that Coordinates. Its Task blocks at
+	// a leader for up to timeout, and its result, in the format wire.Bool, is whether it was woken.
+	AtLeaders func(timeout time.Duration) Task
 }
 
 // Await tries a command, and if need be blocks until it can be done.

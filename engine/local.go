@@ -32,9 +32,13 @@ func (localRouter) Locate(r command.Request) (site Site, atomic bool, err error)
 	return Everywhere, r.Spec.Scope != command.ScopeShards, nil
 }
 
+var errNoLeaders = errors.New("a command that has its data at hand has nowhere to send a part")
+
 func (localRouter) Scatter(command.Request, command.Task, store.Shards) ([][]byte, error) {
-	return nil, errors.New("a command that has its data at hand has nowhere to send a part")
+	return nil, errNoLeaders
 }
+
+func (localRouter) AwaitAtLeaders(command.Request, command.Signal) error { return errNoLeaders }
 
 func (localRouter) HoldTimer(store.Shards) (release func(), err error) { return func() {}, nil }
 

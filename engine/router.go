@@ -17,6 +17,8 @@ type Router interface {
 	Locate(command.Request) (site Site, atomic bool, err error)
 	// Scatter has a task done by the leaders of some shards, for a handler at a Site that Coordinates.
 	Scatter(r command.Request, task command.Task, shards store.Shards) ([][]byte, error)
+	// AwaitAtLeaders is AwaitSignal for a handler at a Site that Coordinates.
+	AwaitAtLeaders(r command.Request, s command.Signal) error
 	// HoldTimer keeps a timer's shard from being handed to another member until release.
 	HoldTimer(home store.Shards) (release func(), err error)
 

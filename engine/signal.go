@@ -7,6 +7,9 @@ func (f *frame) AwaitSignal(s command.Signal) error {
 	if f.Nested() {
 		return nil
 	}
+	if s.AtLeaders != nil && f.Coordinates() {
+		return f.x.Router.AwaitAtLeaders(f.Request, s)
+	}
 	took, patience := f.beginWaiting(), command.NewPatience(s.Timeout)
 	for {
 		b := f.newBlocked(command.Wait{Timeout: s.Timeout}, took)

@@ -8,6 +8,7 @@ import (
 	"gridis/engine"
 	"gridis/resp"
 	"gridis/store"
+	"gridis/store/codec"
 )
 
 // Scatter implements engine.Router.
@@ -26,6 +27,27 @@ func (rt *router) Scatter(r command.Request, task command.Task, shards store.Sha
 		}
 	}
 	return results, err
+}
+
+// AwaitAtLeaders implements engine.Router. Every leader watches its own shards, and the
+// first to be woken ends the others' wait. The command then tries again, from this member.
+func (rt *router) AwaitAtLeaders(r command.Request, s command.Signal) error {
+	patience := command.NewPatience(s.Timeout)
+	for left, waits := patience.Left(); waits; left, waits = patience.Left() {
+		results, err := rt.Scatter(r, s.AtLeaders(left), store.AllShards)
+		if err != nil || !slices.ContainsFunc(results, wasWoken) {
+			return err
+		}
+		if done, err := s.Try(); done || err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func wasWoken(result []byte) bool {
+	r := codec.Read(result)
+	return r.Bool()
 }
 
 func (fr *forwardedRequest) failure() error {

@@ -8,19 +8,25 @@ import (
 	"slices"
 
 	"gridis/command"
+	"gridis/command/wire"
 	"gridis/persist/rdb"
 	"gridis/resp"
 	"gridis/session"
 	"gridis/store"
 )
 
-var exportKeys = command.NewPart("sync.keys", func(c *command.Call, databases int, shards store.Shards) (s rdb.Section, err error) {
+var exportKeys = command.NewPart("sync.keys", wire.Int, sectionFormat, func(c *command.Call, databases int, shards store.Shards) (s rdb.Section, err error) {
 	err = c.Locked(shards, func() error {
 		s = rdb.ExportKeys(c.Tx, databases)
 		return nil
 	})
 	return s, err
 })
+
+func sectionFormat(c *wire.Coder, s *rdb.Section) {
+	wire.Bytes(c, &s.Bytes)
+	wire.Bool(c, &s.TimedHashes)
+}
 
 func export(c *command.Call) (err error) {
 	filter := session.Of(c).Export

@@ -4,14 +4,12 @@ package event
 import (
 	"errors"
 	"math"
-	"slices"
 	"time"
 
 	"gridis/command"
 	"gridis/pubsub/event"
 	"gridis/pubsub/journal"
 	"gridis/resp"
-	"gridis/store"
 )
 
 // Family declares the commands.
@@ -68,23 +66,11 @@ func read(c *command.Call) (err error) {
 
 func (r *reader) await(timeout time.Duration) error {
 	r.c.Pin(1, []byte(r.cursor.String()))
-	if !r.c.Coordinates() || r.place().isEverywhere(r.c) {
-		watch := func(wake func()) (stop func()) { return r.place().watch(r.c, store.AllShards, wake) }
-		return r.c.AwaitSignal(command.Signal{Timeout: timeout, Watch: watch, Try: r.try})
+	signal := watchLanes.Signal(r.c, r.place, timeout, r.try)
+	if r.place().isEverywhere(r.c) {
+		signal.AtLeaders = nil
 	}
-	for patience := command.NewPatience(timeout); ; {
-		left, waits := patience.Left()
-		if !waits {
-			return nil
-		}
-		woken, err := awaitEntries.Race(r.c, vigil{r.place(), left}, store.AllShards)
-		if !slices.Contains(woken, true) {
-			return err
-		}
-		if found, err := r.try(); found || err != nil {
-			return err
-		}
-	}
+	return r.c.AwaitSignal(signal)
 }
 
 func (r *reader) place() place { return place{r.journal, r.cursor} }

@@ -3,7 +3,6 @@ package event
 import (
 	"fmt"
 	"strings"
-	"time"
 
 	"gridis/command"
 	"gridis/pubsub"
@@ -59,7 +58,7 @@ func (p place) watch(c *command.Call, shards store.Shards, wake func()) (stop fu
 }
 
 // readLanes locks its shards, so that its page is confirmed as any read is.
-var readLanes = command.NewPart("events.page", func(c *command.Call, p place, shards store.Shards) (page journal.Page, err error) {
+var readLanes = command.NewPart("events.page", placeFormat, pageFormat, func(c *command.Call, p place, shards store.Shards) (page journal.Page, err error) {
 	err = c.Locked(shards, func() (err error) {
 		page, err = p.page(c, shards)
 		return err
@@ -67,17 +66,5 @@ var readLanes = command.NewPart("events.page", func(c *command.Call, p place, sh
 	return page, err
 })
 
-type vigil struct {
-	Place   place
-	Timeout time.Duration
-}
-
-// awaitEntries blocks until there may be more, and reports whether there may.
-var awaitEntries = command.NewPart("events.await", func(c *command.Call, v vigil, shards store.Shards) (woken bool, err error) {
-	err = c.AwaitSignal(command.Signal{
-		Timeout: v.Timeout,
-		Watch:   func(wake func()) (stop func()) { return v.Place.watch(c, shards, wake) },
-		Try:     func() (bool, error) { woken = true; return true, nil },
-	})
-	return woken, err
-})
+// watchLanes wakes a blocked reader once one of the shards' lanes has an entry after its place.
+var watchLanes = command.NewWatch("events.watch", placeFormat, place.watch)

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"gridis/command"
+	"gridis/command/wire"
 	"gridis/internal/glob"
 	"gridis/resp"
 	"gridis/store"
@@ -39,8 +40,15 @@ type scanProgress struct {
 	Keys        []byte // encoded
 }
 
+func progressFormat(c *wire.Coder, p *scanProgress) {
+	wire.Int(c, &p.Cursor)
+	wire.Int(c, &p.Left)
+	wire.Int(c, &p.Found)
+	wire.Bytes(c, &p.Keys)
+}
+
 // scanShard takes one step, in the cursor's shard.
-var scanShard = command.NewPart("scan", func(c *command.Call, from scanProgress, shard store.Shards) (scanProgress, error) {
+var scanShard = command.NewPart("scan", progressFormat, progressFormat, func(c *command.Call, from scanProgress, shard store.Shards) (scanProgress, error) {
 	r, _ := readScan(c.Args)
 	var keys resp.Writer
 	p := from

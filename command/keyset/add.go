@@ -7,6 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"gridis/command"
+	"gridis/command/wire"
 	"gridis/query/attribute"
 	"gridis/query/pattern"
 	"gridis/resp"
@@ -84,8 +85,8 @@ type addition struct {
 	Lease   int64
 }
 
-var addEntries = command.NewWritingPart("keyset.add", func(c *command.Call, a addition, shards store.Shards) (bool, error) {
-	return true, c.Locked(shards, func() error {
+var addEntries = command.NewWritingPart("keyset.add", additionFormat, wire.Nothing, func(c *command.Call, a addition, shards store.Shards) (struct{}, error) {
+	return struct{}{}, c.Locked(shards, func() error {
 		if err := checkVacant(c, a.Entries); err != nil {
 			return err
 		}

@@ -49,7 +49,7 @@ type aggregation struct {
 	Request aggregate.Request
 }
 
-var aggregateRows = command.NewPart("keyset.aggregate", func(c *command.Call, a aggregation, shards store.Shards) (*aggregate.Table, error) {
+var aggregateRows = command.NewPart("keyset.aggregate", aggregationFormat, tableFormat, func(c *command.Call, a aggregation, shards store.Shards) (*aggregate.Table, error) {
 	s, err := a.Query.Search(c)
 	if err != nil {
 		return nil, err

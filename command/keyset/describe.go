@@ -2,6 +2,7 @@ package keyset
 
 import (
 	"gridis/command"
+	"gridis/command/wire"
 	"gridis/query"
 	"gridis/resp"
 	"gridis/store"
@@ -16,7 +17,7 @@ func list(c *command.Call) error {
 	return nil
 }
 
-var describeIndexes = command.NewPart("keyset.indexes", func(c *command.Call, name string, shards store.Shards) (s []query.IndexStatus, err error) {
+var describeIndexes = command.NewPart("keyset.indexes", wire.Text, wire.Slice(indexStatusFormat), func(c *command.Call, name string, shards store.Shards) (s []query.IndexStatus, err error) {
 	err = c.Locked(shards, func() error {
 		k, err := c.Tenant.Keysets.Named(name)
 		if err == nil {

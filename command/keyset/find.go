@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"gridis/command"
+	"gridis/command/wire"
 	"gridis/query"
 	"gridis/store"
 )
@@ -71,8 +72,8 @@ func readNames(o *options) (names [][]byte) {
 }
 
 var (
-	findRows  = command.NewPart("keyset.find", searching((*query.Search).Find))
-	countRows = command.NewPart("keyset.count", searching((*query.Search).Count))
+	findRows  = command.NewPart("keyset.find", QueryFormat, rowsFormat, searching((*query.Search).Find))
+	countRows = command.NewPart("keyset.count", QueryFormat, wire.Int, searching((*query.Search).Count))
 )
 
 func findAll(c *command.Call, q *Query, part *command.Part[*Query, []query.Row]) ([]query.Row, error) {

@@ -16,7 +16,7 @@ type pageOfRows struct {
 	Next []byte
 }
 
-var readPage = command.NewPart("keyset.page", func(c *command.Call, r pageRequest, shards store.Shards) (p pageOfRows, err error) {
+var readPage = command.NewPart("keyset.page", pageRequestFormat, pageFormat, func(c *command.Call, r pageRequest, shards store.Shards) (p pageOfRows, err error) {
 	s, err := r.Query.Search(c)
 	if err != nil {
 		return p, err

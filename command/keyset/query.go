@@ -46,7 +46,7 @@ func NewQuery(c *command.Call, keyset, text []byte, access command.Access) (*Que
 var errEvaluated = errors.New("the clause has been evaluated")
 
 // findReferences evaluates the first $has that has not been.
-var findReferences = command.NewPart("keyset.references", func(c *command.Call, q *Query, shards store.Shards) (found []string, err error) {
+var findReferences = command.NewPart("keyset.references", QueryFormat, textsFormat, func(c *command.Call, q *Query, shards store.Shards) (found []string, err error) {
 	_, err = q.open(c, func(inner *query.Search, name []byte) (query.Texts, error) {
 		texts, err := inner.Texts(name, shards)
 		found = slices.Collect(maps.Keys(texts))

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"gridis/command"
+	"gridis/command/wire"
 	"gridis/query"
 	"gridis/store"
 	"gridis/tenant"
@@ -79,6 +80,6 @@ func takeOrWait(c *command.Call, s *query.Search, timeout time.Duration) error {
 	})
 }
 
-var deleteRows = command.NewWritingPart("keyset.delete", searching((*query.Search).Delete))
+var deleteRows = command.NewWritingPart("keyset.delete", QueryFormat, wire.Int, searching((*query.Search).Delete))
 
 func deleteMatches(c *command.Call) error { return replySum(c, deleteRows, command.Takes) }

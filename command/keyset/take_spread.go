@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"gridis/command"
+	"gridis/command/wire"
 	"gridis/query"
 	"gridis/store"
 	"gridis/tenant"
@@ -13,8 +14,8 @@ import (
 // This file is TAKE in a spread tenant. It looks everywhere, and then takes where it has found the first.
 
 var (
-	findToTake = command.NewPart("keyset.find-to-take", searching((*query.Search).FindToTake))
-	takeRows   = command.NewWritingPart("keyset.take", searching((*query.Search).Take))
+	findToTake = command.NewPart("keyset.find-to-take", QueryFormat, rowsFormat, searching((*query.Search).FindToTake))
+	takeRows   = command.NewWritingPart("keyset.take", QueryFormat, rowsFormat, searching((*query.Search).Take))
 )
 
 func takeFromOnePartition(c *command.Call, q *Query, blocks bool, timeout time.Duration) error {
@@ -35,7 +36,7 @@ func takeFromOnePartition(c *command.Call, q *Query, blocks bool, timeout time.D
 		}
 		var arrived []bool
 		if left, waits := patience.Left(); blocks && waits {
-			arrived, err = awaitMatch.Race(c, vigil{q, left}, store.AllShards)
+			arrived, err = awaitMatch.Race(c, matchWait{q, left}, store.AllShards)
 		}
 		if !slices.Contains(arrived, true) {
 			c.Reply.Array(0)
@@ -44,13 +45,18 @@ func takeFromOnePartition(c *command.Call, q *Query, blocks bool, timeout time.D
 	}
 }
 
-type vigil struct {
+type matchWait struct {
 	Query   *Query
 	Timeout time.Duration
 }
 
+func matchWaitFormat(c *wire.Coder, w *matchWait) {
+	QueryFormat(c, &w.Query)
+	wire.Int(c, &w.Timeout)
+}
+
 // awaitMatch blocks until there is something to take, and reports whether there is.
-var awaitMatch = command.NewPart("keyset.await", func(c *command.Call, v vigil, shards store.Shards) (arrived bool, err error) {
+var awaitMatch = command.NewPart("keyset.await", matchWaitFormat, wire.Bool, func(c *command.Call, v matchWait, shards store.Shards) (arrived bool, err error) {
 	s, err := v.Query.Search(c)
 	if err != nil {
 		return false, err

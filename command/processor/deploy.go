@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"gridis/command"
+	"gridis/command/wire"
 	"gridis/resp"
 	"gridis/scripting"
 	"gridis/store"
@@ -70,8 +71,8 @@ type target struct {
 	Version int64
 }
 
-var checkTimers = command.NewPart("processor.timers", func(c *command.Call, t target, _ store.Shards) (bool, error) {
-	return true, c.Locked(store.AllShards, func() error { return t.checkUnused(c) })
+var checkTimers = command.NewPart("processor.timers", targetFormat, wire.Nothing, func(c *command.Call, t target, _ store.Shards) (struct{}, error) {
+	return struct{}{}, c.Locked(store.AllShards, func() error { return t.checkUnused(c) })
 })
 
 func (t target) checkUnused(c *command.Call) error {

@@ -49,7 +49,7 @@ func invokeKeys(c *command.Call) error {
 	return j.finish(c, invokeOnKeys, shards)
 }
 
-var invokeOnKeys = command.NewWritingPart("invoke.keys", func(c *command.Call, j *job, shards store.Shards) (tally, error) {
+var invokeOnKeys = command.NewWritingPart("invoke.keys", jobFormat, tallyFormat, func(c *command.Call, j *job, shards store.Shards) (tally, error) {
 	b, err := j.begin(c)
 	if err != nil {
 		return tally{}, err
@@ -80,7 +80,7 @@ func invokeAll(c *command.Call) error {
 
 var errAbandoned = errors.New("the client has gone")
 
-var invokeOnMatches = command.NewWritingPart("invoke.all", func(c *command.Call, j *job, shards store.Shards) (tally, error) {
+var invokeOnMatches = command.NewWritingPart("invoke.all", jobFormat, tallyFormat, func(c *command.Call, j *job, shards store.Shards) (tally, error) {
 	b, err := j.begin(c)
 	if err != nil {
 		return tally{}, err

@@ -73,7 +73,7 @@ func keysOf(withAccess bool) func(*command.Call) error {
 			c.Reply.Bulk(key)
 			replyStatuses(c.Reply, "", strings.Fields(string(declared.AccessIn(r.Args()))))
 		}
-		if (found == 0 || hasBadCount(r)) && r.Spec.Category != "scripting" {
+		if (found == 0 || hasBadCount(r)) && !r.Spec.Is(command.RunsScript) {
 			return resp.Error("ERR Invalid arguments specified for command")
 		}
 		c.Reply.Insert(start, (*resp.Writer).Array, found)

@@ -2,6 +2,7 @@ package server
 
 import (
 	"gridis/command"
+	"gridis/command/wire"
 	"gridis/store"
 )
 
@@ -13,7 +14,14 @@ func sizesOf(c *command.Call) (sizes []store.Size) {
 	return sizes
 }
 
-var measureLeaders = command.NewPart("info.sizes", func(c *command.Call, _ bool, shards store.Shards) (sizes []store.Size, err error) {
+func sizeFormat(c *wire.Coder, s *store.Size) {
+	wire.Int(c, &s.Keys)
+	wire.Int(c, &s.Expiring)
+	wire.Int(c, &s.ExpiringFields)
+	wire.Int(c, &s.MeanTTLMillis)
+}
+
+var measureLeaders = command.NewPart("info.sizes", wire.Nothing, wire.Slice(sizeFormat), func(c *command.Call, _ struct{}, shards store.Shards) (sizes []store.Size, err error) {
 	err = c.Locked(shards, func() error {
 		sizes = sizesOf(c)
 		return nil
@@ -26,7 +34,7 @@ func gatherSizes(c *command.Call) []store.Size {
 	if !c.Coordinates() || c.Caller.Direct || !c.Instance.Cluster.Status().Healthy {
 		return nil
 	}
-	parts, err := measureLeaders.Gather(c, true, store.AllShards)
+	parts, err := measureLeaders.Gather(c, struct{}{}, store.AllShards)
 	if err != nil {
 		return nil
 	}

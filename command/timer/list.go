@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gridis/command"
+	"gridis/command/wire"
 	"gridis/resp"
 	"gridis/scheduler"
 	"gridis/store"
@@ -19,6 +20,16 @@ type listed struct {
 type listPage struct {
 	Timers []listed
 	Next   uint64
+}
+
+func listedFormat(c *wire.Coder, l *listed) {
+	wire.Int(c, &l.Cursor)
+	wire.Bytes(c, &l.Description)
+}
+
+func listPageFormat(c *wire.Coder, p *listPage) {
+	wire.Slice(listedFormat)(c, &p.Timers)
+	wire.Int(c, &p.Next)
 }
 
 func readListOptions(args [][]byte) (scan command.Scan, paged bool, err error) {
@@ -38,8 +49,8 @@ func readListOptions(args [][]byte) (scan command.Scan, paged bool, err error) {
 	return scan, paged, o.Err()
 }
 
-var listTimers = command.NewPart("timer.list", func(c *command.Call, args [][]byte, shards store.Shards) (page listPage, err error) {
-	scan, _, _ := readListOptions(args)
+var listTimers = command.NewPart("timer.list", wire.Nothing, listPageFormat, func(c *command.Call, _ struct{}, shards store.Shards) (page listPage, err error) {
+	scan, _, _ := readListOptions(c.Args)
 	var view scheduler.View
 	if err := c.Locked(store.AllShards, func() error { view = c.Tenant.Timers.View(); return nil }); err != nil {
 		return page, err
@@ -63,7 +74,7 @@ func list(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	parts, err := listTimers.Gather(c, c.Args, store.AllShards)
+	parts, err := listTimers.Gather(c, struct{}{}, store.AllShards)
 	var all listPage
 	for _, part := range parts {
 		if all.Timers = append(all.Timers, part.Timers...); part.Next != 0 {

@@ -4,13 +4,14 @@ import (
 	"slices"
 
 	"gridis/command"
+	"gridis/command/wire"
 	"gridis/resp"
 	"gridis/store"
 )
 
 // In a spread tenant a timer lives in the partition of its command's key, which its name does not tell.
 
-var findHomes = command.NewPart("timer.homes", func(c *command.Call, name string, shards store.Shards) (homes store.Shards, err error) {
+var findHomes = command.NewPart("timer.homes", wire.Text, wire.Int, func(c *command.Call, name string, shards store.Shards) (homes store.Shards, err error) {
 	err = c.Locked(shards, func() error {
 		homes = c.Tenant.Timers.Homes(name) & shards
 		return nil
@@ -44,7 +45,7 @@ func atHome(handler func(*command.Call) error) func(*command.Call) error {
 }
 
 // withdraw removes the timer from some homes, and reports whether it was paused.
-var withdraw = command.NewWritingPart("timer.withdraw", func(c *command.Call, name string, homes store.Shards) (paused bool, err error) {
+var withdraw = command.NewWritingPart("timer.withdraw", wire.Text, wire.Bool, func(c *command.Call, name string, homes store.Shards) (paused bool, err error) {
 	err = c.Locked(homes|c.Tenant.Timers.Locks(name), func() error {
 		if t := c.Tenant.Timers.Get(c.Tx, name); t != nil {
 			if err := mayChange(c, t); err != nil {
@@ -60,8 +61,8 @@ var withdraw = command.NewWritingPart("timer.withdraw", func(c *command.Call, na
 	return paused, err
 })
 
-var pause = command.NewWritingPart("timer.pause", func(c *command.Call, name string, home store.Shards) (bool, error) {
-	return true, c.Locked(home|c.Tenant.Timers.Locks(name), func() error {
+var pause = command.NewWritingPart("timer.pause", wire.Text, wire.Nothing, func(c *command.Call, name string, home store.Shards) (struct{}, error) {
+	return struct{}{}, c.Locked(home|c.Tenant.Timers.Locks(name), func() error {
 		c.Tenant.Timers.SetPaused(c.Tx, name, true)
 		return nil
 	})

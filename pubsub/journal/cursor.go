@@ -60,12 +60,3 @@ func (c Cursor) String() string {
 	}
 	return base64.RawURLEncoding.EncodeToString(r)
 }
-
-// MarshalBinary implements encoding.BinaryMarshaler.
-func (c Cursor) MarshalBinary() ([]byte, error) { return []byte(c.String()), nil }
-
-// UnmarshalBinary implements encoding.BinaryUnmarshaler.
-func (c *Cursor) UnmarshalBinary(text []byte) (err error) {
-	*c, err = ParseCursor(string(text))
-	return err
-}

@@ -1,0 +1,86 @@
+package keyset
+
+import (
+	"gridis/command/wire"
+	"gridis/query"
+	"gridis/query/aggregate"
+	"gridis/store/pack"
+)
+
+// This file is how the inputs and results of the parts go between members.
+
+// QueryFormat is for a Part that takes a Query.
+var QueryFormat = wire.Pointer(func(c *wire.Coder, q *Query) {
+	wire.Bytes(c, &q.Keyset)
+	wire.Bytes(c, &q.Example)
+	wire.Text(c, &q.Access)
+	wire.Pointer(shapeFormat)(c, &q.Shape)
+	wire.Slice(textsFormat)(c, &q.References)
+})
+
+var (
+	textsFormat = wire.Slice(wire.Text[string])
+	rowsFormat  = wire.Slice(rowFormat)
+	tableFormat = wire.Opaque((*aggregate.Table).Encode, aggregate.Decode)
+)
+
+func shapeFormat(c *wire.Coder, s *query.Shape) {
+	wire.Bytes(c, &s.SortBy)
+	wire.Bool(c, &s.Descending)
+	wire.Int(c, &s.Limit)
+	wire.Bool(c, &s.WithValues)
+	wire.List(c, &s.Return)
+}
+
+func rowFormat(c *wire.Coder, r *query.Row) {
+	wire.Bytes(c, &r.Item)
+	wire.Bytes(c, &r.Key)
+	wire.Bytes(c, &r.Attributes)
+}
+
+func pageRequestFormat(c *wire.Coder, r *pageRequest) {
+	QueryFormat(c, &r.Query)
+	wire.Bytes(c, &r.Cursor)
+}
+
+func pageFormat(c *wire.Coder, p *pageOfRows) {
+	rowsFormat(c, &p.Rows)
+	wire.Bytes(c, &p.Next)
+}
+
+func aggregationFormat(c *wire.Coder, a *aggregation) {
+	QueryFormat(c, &a.Query)
+	wire.Bytes(c, &a.Request.GroupBy)
+	wire.Slice(columnFormat)(c, &a.Request.Columns)
+	wire.Int(c, &a.Request.Limit)
+}
+
+func columnFormat(c *wire.Coder, column *aggregate.Column) {
+	wire.Int(c, &column.Function)
+	wire.Bytes(c, &column.Attribute)
+}
+
+func additionFormat(c *wire.Coder, a *addition) {
+	wire.Slice(entryFormat)(c, &a.Entries)
+	wire.Int(c, &a.Lease)
+}
+
+func entryFormat(c *wire.Coder, e *newEntry) {
+	wire.Bytes(c, &e.Key)
+	wire.Slice(fieldFormat)(c, &e.Fields)
+	wire.Bytes(c, &e.Value)
+}
+
+func fieldFormat(c *wire.Coder, p *pack.Pair) {
+	wire.Bytes(c, &p.Field)
+	wire.Bytes(c, &p.Value)
+	wire.Int(c, &p.Deadline)
+}
+
+func indexStatusFormat(c *wire.Coder, s *query.IndexStatus) {
+	wire.Text(c, &s.Attribute)
+	wire.Bool(c, &s.Ready)
+	wire.Float(c, &s.Progress)
+	wire.Int(c, &s.Items)
+	wire.Int(c, &s.Bytes)
+}

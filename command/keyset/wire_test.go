@@ -1,0 +1,17 @@
+package keyset
+
+import (
+	"testing"
+
+	"gridis/command/wire/wiretest"
+)
+
+func TestPartsCarryEveryField(t *testing.T) {
+	wiretest.Check(t, QueryFormat)
+	wiretest.Check(t, pageRequestFormat)
+	wiretest.Check(t, pageFormat)
+	wiretest.Check(t, aggregationFormat)
+	wiretest.Check(t, additionFormat)
+	wiretest.Check(t, indexStatusFormat)
+	wiretest.Check(t, matchWaitFormat)
+}
