@@ -158,7 +158,7 @@ func bindAction(c *command.Call, a *scheduler.Action) error {
 		a.Keys = append(a.Keys, key)
 	}
 	a.AnyKey = r.Spec.Scope != command.ScopeKeys
-	return cmp.Or(c.CheckSlots(r), c.MayDelegate(r), c.CheckArguments(r))
+	return cmp.Or(c.MayDelegate(r), c.CheckSlots(r), c.CheckArguments(r))
 }
 
 // checkSet is for a TIMER.SET that is itself a timer's command. It loops, since there is no bound on how deep those go.

@@ -1,0 +1,167 @@
+package sweep_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"gridis/command/commandtest"
+	"gridis/store"
+)
+
+// An exception is a difference that the manual allows.
+type exception struct {
+	// page is the file under docs that has the words says.
+	page, says string
+	// commands, if given, are those that it is for, between commas. Each must need it.
+	commands string
+	when     func(trial) bool
+	// allows says what the difference may be. Any other is still a fault.
+	allows func(*difference) bool
+}
+
+const asRedis = "gives the replies and error texts of Redis 8.8"
+
+// exceptions is all of them.
+var exceptions = []*exception{
+	// On one node, between a route and the direct one.
+	{page: "compatibility.md", says: asRedis, commands: "MONITOR, SSUBSCRIBE",
+		when: onOneNode(inMulti), allows: refusal("DENY BLOCKING")},
+	{page: "compatibility.md", says: asRedis, commands: "APPEND",
+		when: onOneNode(inScript), allows: refusal("ERR ACL failure in script")},
+	{page: "compatibility.md", says: "| `CLIENT REPLY` in `MULTI` | An error |", commands: "CLIENT REPLY",
+		when: onOneNode(inMulti), allows: refusal("not allowed inside a transaction")},
+	{page: "timers.md", says: "or an entry fails", commands: "INVOKE.KEYS, INVOKE.ALL",
+		when: onOneNode(inTimer), allows: otherReply("-ERR failed for 1 of the entries…")},
+
+	// Between any cluster and one node.
+	{page: "cluster.md", says: "`GRID.MEMBERS` and `GRID.PARTITIONS` show who holds what", commands: "GRID.MEMBERS, GRID.PARTITIONS",
+		when: inCluster, allows: otherReply("[…]")},
+	{page: "cluster.md", says: "`GRID.REMOVE id`, or its address", commands: "GRID.REMOVE",
+		when: inCluster, allows: refusal("no member has the id")},
+	{page: "cluster.md", says: "| `WAIT` | Counts followers that have synced the writes", commands: "WAIT",
+		when: inCluster, allows: otherReply("1", "2")},
+	{page: "cluster.md", says: "Cannot mix data with changes to definitions, or with commands about the connection", commands: "CONFIG SET, CLIENT SETNAME",
+		when: inOwnTransaction, allows: refusal("cannot share a transaction with data")},
+
+	// Between a spread tenant and one node.
+	{page: "cluster.md", says: "| `MULTI`, `WATCH`, scripts, other commands on several keys | As on one node | Within one slot, or else `CROSSSLOT`",
+		when: needsSeveralSlots, allows: refusal("CROSSSLOT")},
+	{page: "cluster.md", says: "these get `CROSSSLOT` in `MULTI` and in scripts",
+		commands: "SCAN, KEYS, DBSIZE, RANDOMKEY, FLUSHDB, FLUSHALL, SWAPDB, EVENTS.READ, INVOKE.ALL, " +
+			"KEYSET.ADD, KEYSET.QBE, KEYSET.COUNT, KEYSET.AGGREGATE, KEYSET.EXPLAIN, KEYSET.INFO, KEYSET.TAKE, KEYSET.DEL, " +
+			"TIMER.SET, TIMER.DEL, TIMER.PAUSE, TIMER.RESUME, TIMER.RUN, TIMER.GET, TIMER.LIST, TIMER.NEXT, TIMER.HISTORY, " +
+			"SCRIPT KILL, FUNCTION KILL, FUNCTION STATS, CLUSTER COUNTKEYSINSLOT",
+		when: nestedInSpread, allows: refusal("CROSSSLOT")},
+	{page: "keysets.md", says: "`ADD` and `MTAKE` across slots get `CROSSSLOT`", commands: "KEYSET.ADD",
+		when: untaggedInSpread, allows: refusal("CROSSSLOT")},
+	{page: "keysets.md", says: "one `TAKE` draws from one partition", commands: "KEYSET.TAKE",
+		when: untaggedInSpread, allows: takesFewer},
+	{page: "cluster.md", says: "Each member that leads some gives a `cleared` event", commands: "FLUSHDB, FLUSHALL, SWAPDB",
+		when: inSpread, allows: repeatsEvents},
+}
+
+func onOneNode(r *route) func(trial) bool {
+	return func(tr trial) bool { return tr.setup == oneNode && tr.route == r }
+}
+
+func inCluster(tr trial) bool        { return tr.setup.clustered }
+func inOwnTransaction(tr trial) bool { return inCluster(tr) && tr.sample.runs("MULTI") }
+func inSpread(tr trial) bool         { return tr.setup.spread }
+func nestedInSpread(tr trial) bool {
+	return inSpread(tr) && (tr.route == inMulti || tr.route == inScript)
+}
+func untaggedInSpread(tr trial) bool { return inSpread(tr) && tr.sample.untagged }
+
+// splittable are the commands that the manual has working across slots, outside MULTI and scripts.
+var splittable = []string{"MGET", "MSET", "DEL", "UNLINK", "EXISTS", "TOUCH", "KEYSET.MGET", "INVOKE.KEYS"}
+
+// needsSeveralSlots reports whether one transaction of the trial has keys of several slots.
+func needsSeveralSlots(tr trial) bool {
+	s := tr.sample
+	if !untaggedInSpread(tr) {
+		return false
+	}
+	if s.runs("MULTI") || s.runs("EVAL") { // the keys may be those of other commands, or undeclared
+		return spansSlots(keysOf(s.before...))
+	}
+	return s.has(func(st step) bool {
+		return spansSlots(keysOf(st)) && (nestedInSpread(tr) || !slices.Contains(splittable, st.Spec.Name))
+	})
+}
+
+func spansSlots(keys []string) bool {
+	return slices.ContainsFunc(keys, func(key string) bool { return store.Slot([]byte(key)) != store.Slot([]byte(keys[0])) })
+}
+
+// refusal allows the first reply that differs to be an error that has some text. What was refused must have done nothing.
+func refusal(text string) func(*difference) bool {
+	return func(d *difference) bool {
+		for i, reply := range d.got.lines[replies] {
+			if reply != d.want.lines[replies][i] {
+				return isError(reply) && strings.Contains(reply, text) && (d.got.isSilent() || writesAnyway(d.sample))
+			}
+		}
+		return false
+	}
+}
+
+// writesAnyway reports whether a sample may write although one of its commands is refused:
+// by another command, by its waker, or earlier in a script.
+func writesAnyway(s *sample) bool {
+	isOneTransaction := len(s.steps) == 1 || s.steps[0].Spec.Name == "MULTI"
+	return !isOneTransaction || len(s.waker) > 0 || s.runs("EVAL")
+}
+
+// otherReply allows only the reply to differ, and to match one of some patterns.
+func otherReply(patterns ...string) func(*difference) bool {
+	return func(d *difference) bool {
+		return d.isOnlyIn(replies) && slices.ContainsFunc(patterns, func(pattern string) bool { return commandtest.Matches(pattern, d.got.lines[replies][0]) })
+	}
+}
+
+// takesFewer allows the reply to stop early, after one entry or more, with the events of just some of the entries.
+func takesFewer(d *difference) bool {
+	got, want := d.got.lines[replies][0], d.want.lines[replies][0]
+	isExtra := func(event string) bool { return !slices.Contains(d.want.lines[events], event) }
+	return got != "[]" && got != want && strings.HasPrefix(want, strings.TrimSuffix(got, "]")) &&
+		len(d.got.lines[events]) > 0 && !slices.ContainsFunc(d.got.lines[events], isExtra)
+}
+
+func repeatsEvents(d *difference) bool {
+	return d.isOnlyIn(events) && slices.Equal(slices.Compact(slices.Clone(d.got.lines[events])), d.want.lines[events])
+}
+
+// A need is an exception, for one of its commands if it names any.
+type need struct {
+	*exception
+	command string
+}
+
+func allNeeds() (needs []need) {
+	for _, e := range exceptions {
+		for name := range strings.SplitSeq(e.commands, ", ") {
+			needs = append(needs, need{e, name})
+		}
+	}
+	return needs
+}
+
+// covers reports whether a trial is one for which the exception is made.
+func (n need) covers(tr trial) bool {
+	return (n.command == "" || tr.sample.runs(n.command)) && n.when(tr)
+}
+
+func TestTheManualStatesEveryException(t *testing.T) {
+	for _, e := range exceptions {
+		page, err := os.ReadFile(filepath.Join("../../../docs", e.page))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if !strings.Contains(strings.Join(strings.Fields(string(page)), " "), e.says) {
+			t.Errorf("docs/%s does not say %q", e.page, e.says)
+		}
+	}
+}
