@@ -11,7 +11,7 @@ import (
 // mayImport holds, for each top-level package and all beneath it, the others
 // that it may use. A request goes one way, from server down to store.
 var mayImport = map[string]string{
-	"node":      "admin server cluster session engine instance command tenant persist store conf",
+	"node":      "admin server cluster session engine command persist store conf",
 	"server":    "session command resp",
 	"admin":     "session engine instance command tenant pubsub store resp",
 	"cluster":   "session engine instance command tenant persist pubsub store resp",
@@ -67,6 +67,9 @@ func TestPackagesKeepToTheirLayers(t *testing.T) {
 			}
 			if imported == "unsafe" && importer != "gridis/store/alloc" && importer != "gridis/server" {
 				t.Errorf("%s imports unsafe", importer)
+			}
+			if imported == "os/signal" && !slices.Contains([]string{"bench", "examples"}, layerOf(importer)) {
+				t.Errorf("%s handles signals, which belong to the program that runs a node", importer)
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -27,7 +28,7 @@ type joinResponse struct {
 
 // join tries for as long as it takes: a node that finds no peers must never go on by itself.
 func (n *Node) join() error {
-	for warned := time.Now().Add(-3 * time.Second); ; time.Sleep(200 * time.Millisecond) {
+	for warned := time.Now().Add(-3 * time.Second); n.ctx.Err() == nil; time.Sleep(200 * time.Millisecond) {
 		for _, seed := range n.options.Seeds {
 			a, err := n.requestJoin(seed)
 			if err == nil && a.Ask != "" {
@@ -46,6 +47,7 @@ func (n *Node) join() error {
 			}
 		}
 	}
+	return n.ctx.Err()
 }
 
 func (n *Node) requestJoin(address string) (a joinResponse, err error) {
@@ -54,6 +56,7 @@ func (n *Node) requestJoin(address string) (a joinResponse, err error) {
 		return a, err
 	}
 	defer conn.Close()
+	defer context.AfterFunc(n.ctx, func() { _ = conn.Close() })()
 	if err = peer.WriteJSON(conn, joinRequest{n.identity.Name, n.options.Addresses}); err == nil {
 		err = peer.ReadJSON(conn, &a)
 	}

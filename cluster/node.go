@@ -84,12 +84,14 @@ type Node struct {
 }
 
 // New finds out who this member is, which for a new one means joining. It must then be started with an engine, and closed.
-func New(options Options) (*Node, error) {
+// ctx bounds only this call.
+func New(ctx context.Context, options Options) (*Node, error) {
 	const eventBytes = 1 << 20
 	n := &Node{options: options, removed: make(chan struct{}), events: journal.NewLone(pubsub.MemberChannel, eventBytes)}
 	n.leaseClock = near.NewClock()
 	n.routes = route.NewService(n)
 	n.ctx, n.stop = context.WithCancel(context.Background())
+	defer context.AfterFunc(ctx, n.stop)()
 	n.markRemoved = sync.OnceFunc(func() { close(n.removed) })
 	n.definitions, n.view.changed = newDefinitions(n), make(chan struct{}, 1)
 	for i := range n.partitions {
@@ -119,7 +121,9 @@ func (n *Node) Serve(options engine.Options) engine.Options {
 
 // Start returns once the definitions are loaded, so that logins work. The keys follow in the background.
 // A new cluster in an empty directory gets its data from fill. Clients may be served from then on, and are answered LOADING.
-func (n *Node) Start(e *engine.Engine, fill func() error) (err error) {
+// If ctx ends during the call, the node is only fit to be closed.
+func (n *Node) Start(ctx context.Context, e *engine.Engine, fill func() error) (err error) {
+	defer context.AfterFunc(ctx, n.stop)()
 	if n.engine = e; n.identity.Cluster == "" {
 		if err := n.bootstrap(fill); err != nil {
 			return err
@@ -132,6 +136,8 @@ func (n *Node) Start(e *engine.Engine, fill func() error) (err error) {
 	case <-n.definitions.loaded:
 	case <-n.removed:
 		return ErrRemoved
+	case <-ctx.Done():
+		return ctx.Err()
 	case <-n.raft.Broken():
 		return errors.New("cannot load the cluster's files") // Close says why
 	}

@@ -87,6 +87,12 @@ func isForeign(name string) bool {
 	return refused || slices.Contains(internals, name)
 }
 
+// IsSetting reports whether a file or a flag may give a name, in any letter case.
+func IsSetting(name string) bool {
+	_, known := new(Settings).Lookup(name)
+	return known || isForeign(strings.ToLower(name))
+}
+
 // WhyFixed says why CONFIG SET refuses a setting that only a file or a flag may name. It is nil for any other name.
 func WhyFixed(name string) error {
 	name = strings.ToLower(name)

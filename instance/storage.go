@@ -88,6 +88,13 @@ func (in *Instance) Load(fill func() error) error {
 	return nil
 }
 
+// AbortLoad makes Load give up reading the stored keys. Only Close may follow.
+func (in *Instance) AbortLoad() {
+	if in.Persistence != nil {
+		in.Persistence.AbortLoad()
+	}
+}
+
 // Broken is closed if the instance can serve no more. Close then says why.
 func (in *Instance) Broken() <-chan struct{} {
 	if in.Persistence == nil {

@@ -157,6 +157,9 @@ func (m *Manager) Status() Status {
 	return status
 }
 
+// AbortLoad makes a Load that is under way give up. Only Close may follow.
+func (m *Manager) AbortLoad() { m.stop(errClosed) }
+
 // Close abandons any snapshot under way, and syncs the log. No transaction may follow.
 func (m *Manager) Close() error {
 	m.stop(errClosed)

@@ -2,7 +2,6 @@ package scripting
 
 import (
 	"errors"
-	"sync"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -25,6 +24,7 @@ type machine struct {
 	kind    kind
 	state   *sandbox.State
 	env     *sandbox.Env
+	ballast *ballast
 
 	keys, args   *array
 	entry, timer *lua.LTable // for processors
@@ -45,13 +45,8 @@ type run struct {
 	watch watch
 }
 
-// With the data outside it, Go's heap is so small that Lua's garbage starts a collection every few
-// thousand runs. Memory that is never touched makes those rarer, at the cost of as much more garbage.
-var ballast = sync.OnceValue(func() []byte { return make([]byte, 8<<20) })
-
 func (r *Runtime) newMachine(k kind) *machine {
-	ballast()
-	m := &machine{runtime: r, kind: k, state: sandbox.New(sandbox.DefaultLimits, r.options.Budget)}
+	m := &machine{runtime: r, kind: k, ballast: sharedBallast(), state: sandbox.New(sandbox.DefaultLimits, r.options.Budget)}
 	globals := stdlib.Globals()
 	globals["redis"] = m.redisLibrary()
 	if k != functionKind {

@@ -91,10 +91,10 @@ const maxRefusals = 8
 // refuse waits for a turn, so further connections stay in the listener's backlog, where they hold no descriptor.
 func (s *Server) refuse(l link, reply []byte) {
 	s.refusals <- struct{}{}
-	go func() {
+	s.serving.Go(func() {
 		l.refuse(reply)
 		<-s.refusals
-	}()
+	})
 }
 
 // Close stops accepting, gives clients a moment to read the replies that they

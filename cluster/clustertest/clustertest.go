@@ -98,11 +98,11 @@ func (g *Grid) StartFilling(number int, fill func(*engine.Engine) error) *Member
 	if number > 1 {
 		options.Seeds = []string{peerAddress(1)}
 	}
-	node, err := cluster.New(options)
+	node, err := cluster.New(context.Background(), options)
 	check(err)
 	e, err := engine.New(node.Serve(engine.Options{Table: catalog.Table(), Settings: settings}))
 	check(err)
-	check(node.Start(e, func() error { return fill(e) }))
+	check(node.Start(context.Background(), e, func() error { return fill(e) }))
 	server, stop := commandtest.Serve(g.t, e)
 	g.members[number] = &Member{server, node, func() {
 		stop()

@@ -40,7 +40,7 @@ func tryImport(t *testing.T, files ...[]byte) (*commandtest.Conn, error) {
 			t.Fatal(err)
 		}
 	}
-	return connect(s), dump.Import(s.Engine, paths...)
+	return connect(s), dump.Import(t.Context(), s.Engine, paths...)
 }
 
 // made is a file of some records. A checksum of 0 is none.

@@ -1,6 +1,7 @@
 package dump
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -19,7 +20,7 @@ import (
 
 // Import loads RDB files into the default tenant, as a replay does. No two may have the same key.
 // After an error the tenant holds part of them, and must not be served.
-func Import(e *engine.Engine, paths ...string) error {
+func Import(ctx context.Context, e *engine.Engine, paths ...string) error {
 	// A name that is mistyped is better found before a long read than after it.
 	for _, path := range paths {
 		if err := checkIsFile(path); err != nil {
@@ -36,7 +37,7 @@ func Import(e *engine.Engine, paths ...string) error {
 		importer.Origins = new(rdb.Origins)
 	}
 	for _, path := range paths {
-		if err := importFile(importer, path); err != nil {
+		if err := importFile(ctx, importer, path); err != nil {
 			return fmt.Errorf("cannot import %s: %w", path, err)
 		}
 	}
@@ -51,7 +52,7 @@ func checkIsFile(path string) error {
 	return err
 }
 
-func importFile(importer rdb.Importer, path string) error {
+func importFile(ctx context.Context, importer rdb.Importer, path string) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
@@ -63,7 +64,7 @@ func importFile(importer rdb.Importer, path string) error {
 	}
 	slog.Info("importing", "file", path)
 	importer.Origins.Begin(path)
-	if err := importer.Read(&progress{Reader: file, size: info.Size(), reported: time.Now()}, info.Size()); err != nil {
+	if err := importer.Read(&progress{Reader: file, ctx: ctx, size: info.Size(), reported: time.Now()}, info.Size()); err != nil {
 		return err
 	}
 	slog.Info("imported", "keys", importer.Keys, "expired", importer.Expired, "libraries", importer.Libraries)
@@ -99,14 +100,18 @@ func (loader) Permits([][]byte) (known, permitted bool)                   { retu
 func (loader) Words() [][]byte                                            { return nil }
 func (loader) Killed() bool                                               { return false }
 
-// progress logs how far a long read has got.
+// progress logs how far a long read has got, and ends it with ctx.
 type progress struct {
 	io.Reader
+	ctx        context.Context
 	read, size int64
 	reported   time.Time
 }
 
 func (p *progress) Read(b []byte) (int, error) {
+	if err := p.ctx.Err(); err != nil {
+		return 0, err
+	}
 	n, err := p.Reader.Read(b)
 	if p.read += int64(n); time.Since(p.reported) > time.Second {
 		p.reported = time.Now()

@@ -137,7 +137,7 @@ func (h *Heap) Release() {
 	h.count(-h.usage.Used, -held)
 	h.slabs = nil
 	if held > worthAGoroutine {
-		go releaseSlabs(slabs)
+		releaseInBackground(slabs)
 	} else {
 		releaseSlabs(slabs)
 	}

@@ -1,92 +1,80 @@
-package main
+package node
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net"
 	"os"
 	"strconv"
 	"strings"
-	"sync"
 
 	"gridis/cluster"
 	"gridis/cluster/topology"
 	"gridis/conf"
 	"gridis/engine"
-	"gridis/persist/disk"
 	"gridis/server"
 )
 
 // Members talk to each other on their main port plus this, unless told otherwise.
 const peerPortOffset = 10000
 
-// serveMember is serveAlone for a member of a cluster.
-func serveMember(p *process) (err error) {
-	s := p.settings
-	options, err := memberOptions(s, p.dir)
+// assembleMember finds out who this member is, which for a new one means joining, and makes the engine's options a member's.
+func (p *parts) assembleMember(ctx context.Context, engineOptions *engine.Options) error {
+	options, err := memberOptions(p.settings)
 	if err != nil {
 		return err
 	}
+	if options.Addresses, err = p.listenAsMember(); err != nil {
+		return err
+	}
+	if err := p.takeDir(); err != nil {
+		return err
+	}
+	options.Dir, options.Listeners = p.dir, p.peerListeners
+	if p.member, err = cluster.New(ctx, options); err != nil {
+		return err
+	}
+	*engineOptions = p.member.Serve(*engineOptions)
+	return nil
+}
+
+// loadMember serves last, since logins need the cluster's definitions.
+func (p *parts) loadMember(ctx context.Context) error {
+	if err := p.member.Start(ctx, p.engine, func() error { return p.importDumps(ctx) }); err != nil {
+		return err
+	}
+	return p.serve()
+}
+
+// listenAsMember opens the ports that only a member has, and returns the addresses that it announces.
+func (p *parts) listenAsMember() (a topology.Addresses, err error) {
+	s := p.settings
+	hosts, port, peerPort := strings.Fields(s.Bind), cmp.Or(s.Port, s.TLSPort), 0
+	if !p.freePeerPort {
+		peerPort = cmp.Or(s.PeerPort, port+peerPortOffset)
+	}
+	if port == 0 && s.PeerPort == 0 || peerPort > 65535 {
+		return a, fmt.Errorf("port %d plus %d is no port for the other members: give --cluster-port", port, peerPortOffset)
+	}
+	if p.peerListeners, peerPort, err = server.Listen(server.Endpoints{Hosts: hosts, Port: peerPort}); err != nil {
+		return a, fmt.Errorf("cluster-port: %w", err)
+	}
 	if s.ClusterClientPort != 0 {
-		direct, _, err := server.Listen(server.Endpoints{Hosts: strings.Fields(s.Bind), Port: s.ClusterClientPort})
+		direct, _, err := server.Listen(server.Endpoints{Hosts: hosts, Port: s.ClusterClientPort})
 		if err != nil {
-			return fmt.Errorf("cluster-client-port: %w", err)
+			return a, fmt.Errorf("cluster-client-port: %w", err)
 		}
 		p.listeners = append(p.listeners, direct...)
 	}
-	node, err := cluster.New(options)
-	if err != nil {
-		return err
-	}
-	e, err := p.newEngine(node.Serve(engine.Options{}))
-	if err != nil {
-		return errors.Join(err, node.Close())
-	}
-	defer func() { err = errors.Join(err, node.Close(), e.Close()) }()
-	if s.ClusterRecover {
-		return recoverMember(p, node, e)
-	}
-	stop := func() {}
-	defer func() { stop() }()
-	open := sync.OnceValue(func() error {
-		opened, err := p.open(e)
-		if err == nil {
-			stop = opened
-		}
-		return err
-	})
-	if err := node.Start(e, importer(e, open)); err != nil {
-		return err
-	}
-	if err := open(); err != nil {
-		return err
-	}
-	select {
-	case <-p.ready(fmt.Sprintf("as member %d of a cluster, keeping data in %s: a write is answered once a majority has synced it", node.Self(), s.Dir)):
-	case <-e.ShutdownRequested():
-	case <-node.Removed():
-		p.log.announce("This member has been removed from the cluster, and stops. Its directory can be deleted.")
-	case <-node.Broken():
-		return nil
-	}
-	node.Leave()
-	return nil
+	a, err = announced(s, p.peerListeners[0].Addr().(*net.TCPAddr).IP, port, peerPort)
+	p.joinAddr = a.Main + "@" + strconv.Itoa(cmp.Or(s.AnnouncePeerPort, peerPort))
+	return a, err
 }
 
-func recoverMember(p *process, node *cluster.Node, e *engine.Engine) error {
-	lost, err := node.Recover(e)
-	if err != nil {
-		return err
-	}
-	p.log.announce("This member is now a cluster by itself. Start it with --cluster-init, and have the others join with empty directories.")
-	if len(lost) > 0 {
-		p.log.announce(fmt.Sprintf("No survivor had the partitions %v, which are now empty.", lost))
-	}
-	return nil
-}
-
-func memberOptions(s *conf.Settings, dir disk.Dir) (o cluster.Options, err error) {
+// memberOptions is those that follow from the settings alone.
+func memberOptions(s *conf.Settings) (o cluster.Options, err error) {
 	switch {
 	case !s.AppendOnly:
 		return o, errors.New("a member of a cluster needs its log, so --appendonly no cannot be given")
@@ -96,7 +84,7 @@ func memberOptions(s *conf.Settings, dir disk.Dir) (o cluster.Options, err error
 		return o, errors.New("in a cluster, --import goes only with --cluster-init")
 	}
 	o = cluster.Options{
-		Dir: dir, Bootstrap: s.ClusterInit, Recover: s.ClusterRecover, Import: len(s.Import) > 0, Dial: new(net.Dialer).DialContext,
+		Bootstrap: s.ClusterInit, Recover: s.ClusterRecover, Import: len(s.Import) > 0, Dial: new(net.Dialer).DialContext,
 		AcceptLogLoss: s.AcceptLogLoss, Spread: s.Placement == "spread", NearCacheBytes: int64(s.NearCacheBytes),
 	}
 	if o.Secret, err = clusterSecret(s); err != nil {
@@ -109,16 +97,7 @@ func memberOptions(s *conf.Settings, dir disk.Dir) (o cluster.Options, err error
 		}
 		o.Seeds = append(o.Seeds, address)
 	}
-	port := cmp.Or(s.Port, s.TLSPort)
-	peerPort := cmp.Or(s.PeerPort, port+peerPortOffset)
-	if port == 0 && s.PeerPort == 0 || peerPort > 65535 {
-		return o, fmt.Errorf("port %d plus %d is no port for the other members: give --cluster-port", port, peerPortOffset)
-	}
-	if o.Listeners, _, err = server.Listen(server.Endpoints{Hosts: strings.Fields(s.Bind), Port: peerPort}); err != nil {
-		return o, fmt.Errorf("cluster-port: %w", err)
-	}
-	o.Addresses, err = announced(s, o.Listeners[0].Addr().(*net.TCPAddr).IP, port, peerPort)
-	return o, err
+	return o, nil
 }
 
 func clusterSecret(s *conf.Settings) (string, error) {

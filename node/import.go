@@ -1,6 +1,7 @@
-package main
+package node
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -8,7 +9,6 @@ import (
 
 	"gridis/command/dump"
 	"gridis/conf"
-	"gridis/engine"
 	"gridis/persist"
 	"gridis/persist/disk"
 	"gridis/persist/snapshot"
@@ -23,20 +23,17 @@ func checkImport(s *conf.Settings, dir disk.Dir) error {
 	return err
 }
 
-// importer returns what gives a new server its first data: the RDB files that the
-// settings name, or else one that Redis has left, or else nothing. If there are any,
-// it first calls serve, so that clients and probes get an answer while it reads them.
-func importer(e *engine.Engine, serve func() error) (fill func() error) {
-	return func() error {
-		paths, err := findDumps(e.Settings())
-		if err != nil || len(paths) == 0 {
-			return err
-		}
-		if err := serve(); err != nil {
-			return err
-		}
-		return dump.Import(e, paths...)
+// importDumps gives a new server its first data: the RDB files that the settings name, or else one that
+// Redis has left, or else nothing. If there are any it serves first, so that clients and probes get an answer while it reads them.
+func (p *parts) importDumps(ctx context.Context) error {
+	paths, err := findDumps(p.engine.Settings())
+	if err != nil || len(paths) == 0 {
+		return err
 	}
+	if err := p.serve(); err != nil {
+		return err
+	}
+	return dump.Import(ctx, p.engine, paths...)
 }
 
 func exists(dir, name string) bool {

@@ -1,4 +1,4 @@
-package main
+package node
 
 import (
 	"fmt"
@@ -8,7 +8,7 @@ import (
 )
 
 // reserveDescriptors lowers maxclients until clients cannot take the file descriptors that the server needs itself.
-func reserveDescriptors(s *conf.Settings) error {
+func reserveDescriptors(s *conf.Settings, log *slog.Logger) error {
 	limit, wanted := descriptorLimit(), s.MaxClients
 	reserve := descriptorReserve(s, limit)
 	if limit <= reserve {
@@ -16,7 +16,7 @@ func reserveDescriptors(s *conf.Settings) error {
 	}
 	s.CapClients(limit - reserve)
 	if s.MaxClients < wanted {
-		slog.Warn("maxclients is lowered to fit the limit on open files; raise that with ulimit -n",
+		log.Warn("maxclients is lowered to fit the limit on open files; raise that with ulimit -n",
 			"maxclients", s.MaxClients, "wanted", wanted, "limit", limit, "reserved", reserve)
 	}
 	return nil

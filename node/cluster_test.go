@@ -1,0 +1,83 @@
+package node_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+
+	"gridis/node"
+)
+
+func member(t *testing.T, name, value string) node.Options {
+	return node.Options{Dir: t.TempDir(), Settings: settings{"cluster-secret": "secret", name: value}}
+}
+
+func startThree(t *testing.T) (first, second, third *running) {
+	first = start(t, member(t, "cluster-init", "yes"))
+	second = start(t, member(t, "cluster-join", first.JoinAddr()))
+	third = start(t, member(t, "cluster-join", second.JoinAddr()))
+	for _, r := range []*running{first, second, third} {
+		if !eventually(func() bool {
+			info := r.do("INFO", "grid")
+			return strings.Contains(info, "grid_members:3\r") && strings.Contains(info, "grid_moving:0\r") && strings.Contains(info, "grid_state:ok")
+		}) {
+			t.Fatalf("the cluster has not settled: %s", r.do("INFO", "grid"))
+		}
+	}
+	return first, second, third
+}
+
+func TestThreeMembersInOneProcess(t *testing.T) {
+	checkLeaks(t)
+	first, second, third := startThree(t)
+	if first.MemberID() != 1 || second.MemberID() != 2 || third.MemberID() != 3 {
+		t.Errorf("the members are %d, %d and %d", first.MemberID(), second.MemberID(), third.MemberID())
+	}
+	exercise(second)
+	third.expect("OK", "SET", "k", "v")
+	first.mustClose()
+	second.expect("v", "GET", "k")
+	third.expect("20000", "HLEN", "hash")
+	second.mustClose()
+	third.mustClose()
+}
+
+func TestTheOwnerLearnsOfARemoval(t *testing.T) {
+	checkLeaks(t)
+	first, _, third := startThree(t)
+	first.expect("OK", "GRID.REMOVE", third.MemberID())
+	third.awaitDone()
+	if third.mustClose(); third.Err() != node.ErrRemoved {
+		t.Errorf("Err is %v", third.Err())
+	}
+}
+
+func TestTheContextEndsAWaitToJoin(t *testing.T) {
+	checkLeaks(t)
+	silent := occupy(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		defer cancel()
+		if conn, err := silent.Accept(); err == nil {
+			_ = conn.Close()
+		}
+	}()
+	options := member(t, "cluster-join", silent.Addr().String()+"@"+portOf(silent))
+	options.Logger = new(logBuffer).logger()
+	if _, err := node.Start(ctx, options); !errors.Is(err, context.Canceled) {
+		t.Errorf("Start gave %v", err)
+	}
+}
+
+func TestRecoverKeepsAMembersData(t *testing.T) {
+	checkLeaks(t)
+	options := member(t, "cluster-init", "yes")
+	r := start(t, options)
+	r.expect("OK", "SET", "k", "v")
+	r.mustClose()
+	if lost, err := node.Recover(t.Context(), options); err != nil || len(lost) > 0 {
+		t.Fatalf("Recover lost %v: %v", lost, err)
+	}
+	start(t, options).expect("v", "GET", "k")
+}
