@@ -12,9 +12,11 @@ import (
 	"gridis/store/codec"
 )
 
-// This file asks a question that every partition, or every shard of a tenant, must answer, through whichever member can.
+// This file sends a request to every member, and gathers answers until each partition, or each shard of a
+// tenant, has been answered for.
 
-// askLeaders asks every member, again and again, until their answers have covered all 32, one has refused, or the time is up.
+// askLeaders sends request to every member, each of which answers with the partitions or shards that it has dealt with.
+// It repeats until all 32 are covered, a member returns an error, or the request timeout has passed.
 func (n *Node) askLeaders(service peer.Service, request []byte) (covered bool, refusal error) {
 	var mu sync.Mutex
 	var done store.Shards
@@ -34,7 +36,7 @@ func (n *Node) askLeaders(service peer.Service, request []byte) (covered bool, r
 	return covered && refusal == nil, refusal
 }
 
-// answerOnce is the other end of askLeaders.
+// answerOnce serves one request from askLeaders: it runs answer on a new goroutine, and sends back the result.
 func answerOnce(s *peer.Stream, answer func(request []byte) (store.Shards, error)) peer.Receiver {
 	return receiveOnce(func(request []byte) {
 		if request == nil {
@@ -51,7 +53,7 @@ func answerOnce(s *peer.Stream, answer func(request []byte) (store.Shards, error
 	})
 }
 
-// readAnswer takes no answer for one that covers nothing.
+// readAnswer decodes what answerOnce sent. A nil message, from a member that did not reply, covers no shards.
 func readAnswer(message []byte) (store.Shards, error) {
 	r := codec.Read(message)
 	shards, refusal := store.Shards(r.Int()), resp.Error(r.Text())
@@ -67,7 +69,7 @@ type receiveOnce func(message []byte)
 func (r receiveOnce) Receive(message []byte) { r(message) }
 func (r receiveOnce) Closed()                { r(nil) }
 
-// callTimeout is longer than a member that is well takes over any call.
+// callTimeout is longer than a healthy member takes to answer any call.
 const callTimeout = 3 * time.Second
 
 // call returns a member's one reply, or nil if there is none in time: a link can be up while the member's groups are stuck.

@@ -22,7 +22,8 @@ import (
 	"gridis/tenant"
 )
 
-// bootstrap makes a cluster of one, with the data of the single node whose directory this was.
+// bootstrap creates a cluster with this server as its only member. Its first data is that of the single node that used
+// the directory before, or in a new directory whatever fill loads.
 func (n *Node) bootstrap(fill func() error) error {
 	isNew, err := persist.IsNew(n.options.Dir)
 	if err == nil && !isNew {
@@ -44,7 +45,7 @@ func (n *Node) bootstrap(fill func() error) error {
 		own := operator.Profile()
 		own.Spread = own.Spread || n.options.Spread
 		tenants.SetProfile(tx, operator, own)
-		// Members that join without the password must not be open.
+		// Store the default user, or a member that joins without requirepass would let anyone log in.
 		if operator.NeedsPassword() {
 			operator.Users.Set(tx, tenant.DefaultName, operator.DefaultUser().Rights())
 		}
@@ -72,7 +73,8 @@ func (n *Node) loadSingleNode() error {
 	return persist.Visit(n.options.Dir, applier.Apply)
 }
 
-// writeInitialState writes all that the engine holds as the first member of a new cluster. The identity comes last, and makes it count.
+// writeInitialState saves all that the engine holds as the first snapshots of a new cluster. The identity file is
+// written last, so a crash before then leaves a directory that belongs to no cluster.
 func (n *Node) writeInitialState(dir disk.Dir) error {
 	names, err := dir.List()
 	for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == "lock" }) {
@@ -99,7 +101,7 @@ func (n *Node) writeInitialState(dir disk.Dir) error {
 	if err != nil {
 		return err
 	}
-	n.identity.Name, n.identity.Cluster = id.Name, id.Cluster // clients may be reading the rest
+	n.identity.Name, n.identity.Cluster = id.Name, id.Cluster // clients may be reading the other fields
 	return id.write(dir)
 }
 
@@ -130,7 +132,7 @@ func (n *Node) Recover(e *engine.Engine) (lost []int, err error) {
 		}
 	}
 	dirs, top := []disk.Dir{n.files}, n.options.Dir
-	paths, _ := filepath.Glob(top.Path("survivor-*")) // the pattern is sound
+	paths, _ := filepath.Glob(top.Path("survivor-*")) // the pattern is well formed
 	for _, path := range paths {
 		if id, err := readIdentity(path); err != nil || id.Cluster != n.identity.Cluster {
 			return nil, errors.Join(err, fmt.Errorf("%s is not the directory named %s of a member of this cluster", path, subdirectory))
@@ -163,7 +165,7 @@ func (n *Node) Recover(e *engine.Engine) (lost []int, err error) {
 
 func (n *Node) replaceFiles() error {
 	top, next := n.options.Dir, subdirectory+".new"
-	// The new cluster counts its generations from 1.
+	// The new cluster counts its generations from 1, so a PlacedAt from the old one would void its entries.
 	tenants := n.engine.Tenants
 	tx := tenants.Default().Store.NewTx(replay.Pacer{})
 	_ = tx.Replay(store.AllShards, func() error {

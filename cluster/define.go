@@ -27,12 +27,12 @@ func (n *Node) Define(work func()) error {
 	if err := commit.Wait(); err != nil {
 		return err
 	}
-	d.advance() // the commit's follower may have yet to
+	d.advance() // the callback that append left on the commit may not have run yet
 	return n.propagate(d.generation.Load())
 }
 
-// propagate returns once each partition has an entry of a generation, after which none
-// of its replicas can lead without those definitions. It also waits for every member that is in touch.
+// propagate returns once every partition has committed an entry stamped with generation or later. After that, no
+// replica can lead a partition without those definitions. It also waits for every member that can be reached.
 func (n *Node) propagate(generation uint64) error {
 	d := n.definitions
 	if d.propagated.Load() >= generation {
@@ -45,7 +45,8 @@ func (n *Node) propagate(generation uint64) error {
 	return nil
 }
 
-// catchUp answers spread with the partitions that are known to have the generation.
+// catchUp serves propagate. It waits for the definitions to reach a generation here, appends an entry to each partition
+// that it leads and that lacks one so stamped, and returns the partitions that are known to have one.
 func (n *Node) catchUp(request []byte) (done store.Shards, _ error) {
 	ctx, cancel := context.WithTimeout(n.ctx, 2*time.Second)
 	defer cancel()
@@ -75,7 +76,7 @@ func (n *Node) ShareScript(t *tenant.Tenant, source string) {
 	}
 }
 
-// sendScript uses the link of clients' requests, so that none of those can overtake it.
+// sendScript uses the same link as forwarded requests, so that an EVALSHA cannot overtake its script.
 func (n *Node) sendScript(member uint64, t *tenant.Tenant, source string) {
 	if link := n.mesh.Link(member, peer.Clients); link != nil {
 		link.Post(serviceScript, codec.Record(nil).Int(int64(t.Number())).Text(source))

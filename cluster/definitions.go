@@ -27,19 +27,22 @@ type definitions struct {
 	topology    atomic.Pointer[topology.Topology]
 	loaded      chan struct{}
 
-	// latest is the last change that was made here. What may depend on it is not proposed until it has committed.
+	// latest is the commit of the last change made on this member. The partitions propose nothing until it has
+	// succeeded, since their changes may depend on it.
 	latest atomic.Pointer[store.Commit]
-	// destructive is the last of those that may have taken data with it, which only the partitions' files can give back.
+	// destructive is the commit of the last change that may have deleted data, such as dropping a tenant. If it fails,
+	// the partitions must be reloaded to get that data back.
 	destructive atomic.Pointer[store.Commit]
-	// generation is an index that is no earlier than the last change that shows here.
+	// generation is an index in this group's log, at or after the last committed change that is in force here. The
+	// partitions stamp their entries with it.
 	generation atomic.Uint64
 	propagated atomic.Uint64 // a generation that every partition is known to have
 
 	placing    sync.RWMutex // keeps partitions from applying while a tenant's placement changes
-	placed     sync.Map     // the Profile.PlacedAt, by tenant's number, that the data here is as of
+	placed     sync.Map     // by tenant number, the Profile.PlacedAt under which this member's data was written
 	placements atomic.Uint64
 
-	// These are the worker's.
+	// Only the group's worker uses these.
 	catalog *batch.Catalog
 	loading bool
 }
@@ -52,7 +55,7 @@ func newDefinitions(n *Node) *definitions {
 
 func (d *definitions) currentTopology() *topology.Topology { return d.topology.Load() }
 
-// The topology is in the log as the value of a tenant that there never is, so that all else passes over it.
+// The topology is logged as a change to a tenant with this impossible number, so that other readers of the log skip it.
 const topologyTenant = math.MaxUint64
 
 func appendTopology(data []byte, p *topology.Topology) []byte {
@@ -89,7 +92,7 @@ func raise(n *atomic.Uint64, to uint64) {
 	}
 }
 
-// await returns once the definitions here are of a generation.
+// await returns once this member has applied the definitions' log up to generation.
 func (d *definitions) await(ctx context.Context, generation uint64) error {
 	for pause := 100 * time.Microsecond; d.group.Applied() < max(generation, 1); pause = min(2*pause, 20*time.Millisecond) {
 		select {
@@ -121,7 +124,8 @@ func (d *definitions) Apply(_ context.Context, entry []byte, own bool) error {
 	return err
 }
 
-// hurryScripts keeps some tenants' scripts from holding up the worker, which all tenants' definitions wait for.
+// hurryScripts keeps the tenants' long scripts from delaying this group's worker, which applies the
+// definitions of all tenants.
 func hurryScripts(tenants []*tenant.Tenant) (done func()) {
 	set := func(on bool) {
 		for _, t := range tenants {
@@ -157,7 +161,8 @@ func (d *definitions) read(entry []byte) (next *topology.Topology, changed map[u
 	return next, changed, err
 }
 
-// afterChange does what follows, on every member, from changes to some tenants' definitions.
+// afterChange runs on every member once some tenants' definitions have changed. It closes connections that have lost
+// their rights, and resets the tenants whose placement has changed.
 func (d *definitions) afterChange(changed map[uint64]bool) {
 	for _, t := range d.existing(changed) {
 		for _, conn := range t.UnauthorizedConns() {
@@ -182,7 +187,8 @@ func (d *definitions) isPlaced(t *tenant.Tenant) bool {
 	return placed == t.Profile().PlacedAt
 }
 
-// resetPlacement drops what a follower may still have of a tenant from under its old placement.
+// resetPlacement follows a tenant's change between whole and spread. It wipes the keys that a lagging follower may
+// still hold from the old placement, and lifts the fence that FenceEmpty set.
 func (d *definitions) resetPlacement(t *tenant.Tenant) {
 	d.placing.Lock()
 	defer d.placing.Unlock()
@@ -191,7 +197,7 @@ func (d *definitions) resetPlacement(t *tenant.Tenant) {
 	d.placements.Add(1)
 	d.placed.Store(t.Number(), t.Profile().PlacedAt)
 	d.node.engine.Tenants.Suspend(t, 0)
-	t.LeadershipLost(store.AllShards) // whoever waits or watches must find the new leader
+	t.LeadershipLost(store.AllShards) // blocked clients and WATCH must move to the new leaders
 }
 
 // Wipe implements consensus.StateMachine. The definitions in force stay until Restored replaces them.

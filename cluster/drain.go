@@ -7,17 +7,19 @@ import (
 	"gridis/tenant"
 )
 
-// drainTurn is longer than a group waits between two tries at a hand-over.
+// drainTurn is longer than the time between a group's attempts at a leadership transfer.
 const drainTurn = 250 * time.Millisecond
 
-// A drainGate is a group's being served here, with the commands that must not be cut short by a planned end to that.
+// A drainGate keeps a leadership transfer from interrupting work that takes several transactions. Such work holds the
+// gate, which is open only while this member serves the group. A transfer closes it, and waits for the holds to end.
 type drainGate struct {
 	mu    sync.Mutex
 	open  bool
 	holds int
-	// overdue counts the holds from before the last drain that failed.
+	// overdue counts the holds that were already there when the last drain timed out.
 	overdue, failedDrains int
-	// yieldsUntil gives the next drain its turn after the last of those, which another as long might follow at once.
+	// yieldsUntil refuses new holds for a moment after the last overdue one ends. Otherwise a series of long commands
+	// could put the transfer off for ever.
 	yieldsUntil time.Time
 }
 
@@ -53,8 +55,9 @@ func (g *drainGate) isFree() bool {
 	return g.holds == 0
 }
 
-// drain lets no more commands begin, unless those under way take too long. It then does not try
-// again until they have ended, or else a command that needs several duties might never find all open.
+// drain closes the gate, and reports whether all holds ended within a second. If not, it reopens the gate,
+// and later drains fail at once until those holds have ended. Otherwise a command that needs several gates
+// might never find them all open.
 func (g *drainGate) drain(n *Node) bool {
 	if !g.closeUnlessOverdue() {
 		return false

@@ -12,10 +12,10 @@ import (
 	"gridis/tenant"
 )
 
-// A tenant's placement can change only while it holds nothing. Every leader of its shards
-// checks that, and then stops serving it until the change has arrived.
+// A tenant can change between whole and spread only while it is empty. The leader of each of its shards checks that,
+// and then fences the tenant: it refuses the tenant's requests until the new placement has been applied.
 
-// fenceTimeout is how long a leader waits for the change, in case that fails after all.
+// fenceTimeout ends a fence if the new placement never arrives.
 const fenceTimeout = 3 * time.Second
 
 // FenceEmpty implements instance.Member.
@@ -23,18 +23,19 @@ func (n *Node) FenceEmpty(t *tenant.Tenant) (placedAt uint64, err error) {
 	if t.IsDefault() {
 		return 0, errors.New("the default tenant's placement is fixed by --placement when the cluster is founded")
 	}
-	// The first round spares a tenant that is in use the pause that the second brings.
+	// The first round only checks, so that a tenant that holds data is refused without being fenced.
 	for _, suspend := range []bool{false, true} {
 		covered, err := n.askLeaders(serviceFence, codec.Record(nil).Int(int64(t.Number())).Bool(suspend))
 		if err != nil || !covered {
 			return 0, cmp.Or[error](err, command.ErrClusterDown)
 		}
 	}
-	// This is higher than the generation of the definitions under which anything has been written so far.
+	// This exceeds the generation in the stamp of every entry so far, so all of those become void for the tenant.
 	return n.definitions.group.Committed() + 1, nil
 }
 
-// fenceEmpty answers FenceEmpty with the shards that this member leads, and has found empty.
+// fenceEmpty serves FenceEmpty. It returns the tenant's shards that this member leads, if they are empty, and fences
+// the tenant if the request says to.
 func (n *Node) fenceEmpty(request []byte) (store.Shards, error) {
 	r := codec.Read(request)
 	t, suspend := n.engine.Tenants.Numbered(uint64(r.Int())), r.Bool()

@@ -33,7 +33,7 @@ type identity struct {
 }
 
 func newName() string {
-	var name [20]byte // as long as a node's in Redis Cluster
+	var name [20]byte // the length of a node ID in Redis Cluster
 	rand.Read(name[:])
 	return hex.EncodeToString(name[:])
 }
@@ -70,7 +70,8 @@ func CheckStandalone(dir disk.Dir) error {
 	return err
 }
 
-// identify leaves Cluster empty if there is one to found.
+// identify reads this member's identity, or joins a cluster to get one. It leaves Cluster empty if
+// Start is to bootstrap one.
 func (n *Node) identify() (err error) {
 	if n.identity, err = readIdentity(n.files.Path("")); err != nil {
 		return err

@@ -17,7 +17,8 @@ type joinRequest struct {
 	Addresses topology.Addresses
 }
 
-// An joinResponse has a Member, a Refusal, or else the peer address, if it is known, of the member to ask.
+// A joinResponse has the new member's number, or a Refusal, or else in Ask the address of the definitions'
+// leader, if that is known.
 type joinResponse struct {
 	Cluster  string
 	Member   uint64
@@ -26,7 +27,8 @@ type joinResponse struct {
 	Ask      string
 }
 
-// join tries for as long as it takes: a node that finds no peers must never go on by itself.
+// join asks the seeds to add this member, and retries for as long as it takes: a node that finds no peers must never
+// start a cluster by itself.
 func (n *Node) join() error {
 	for warned := time.Now().Add(-3 * time.Second); n.ctx.Err() == nil; time.Sleep(200 * time.Millisecond) {
 		for _, seed := range n.options.Seeds {
@@ -66,7 +68,7 @@ func (n *Node) requestJoin(address string) (a joinResponse, err error) {
 	return a, err
 }
 
-// checkSeeds makes sure that those that answer are of the cluster that this directory belongs to.
+// checkSeeds fails if a seed that can be reached refuses this member, as one of another cluster does.
 func (n *Node) checkSeeds() error {
 	for _, seed := range n.options.Seeds {
 		conn, err := n.auth.Dial(n.ctx, seed, n.hello(peer.Join))
@@ -79,7 +81,7 @@ func (n *Node) checkSeeds() error {
 	return nil
 }
 
-// serveJoin is the other end of apply.
+// serveJoin answers another server's requestJoin.
 func (n *Node) serveJoin(conn *peer.Conn) error {
 	var request joinRequest
 	if err := peer.ReadJSON(conn, &request); err != nil {
@@ -112,7 +114,7 @@ func (n *Node) addMember(p *topology.Topology, request joinRequest) (topology.Me
 		case n.mesh.Link(m.ID, peer.Control) != nil:
 			return topology.Member{}, peer.Refusal(fmt.Sprintf("member %d announces the address %s too: see cluster-announce-ip", m.ID, m.Peer))
 		default:
-			m.Leaving = true // its directory has been lost
+			m.Leaving = true // a new directory at its address means that its own is lost
 		}
 	}
 	if p.LastID == consensus.MaxMember {

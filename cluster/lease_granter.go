@@ -12,42 +12,43 @@ import (
 	"gridis/tenant/near"
 )
 
-// A lease is a partition's promise to one near cache: until it runs out, no write
-// shows before that cache has forgotten the key. The cache counts it from before
-// it asks, and gives up sooner, so clocks may differ in rate by a tenth. Both ends read a
-// near.Clock. The leader's timers stop during a suspend, which only makes it wait longer.
+// A lease is a partition leader's promise to one near cache: until it expires, no write is acknowledged or seen before
+// that cache has dropped the key. The cache counts the lease from before it asks, and uses less of it than the leader
+// grants, so their clocks may differ in rate by a tenth. Both read a near.Clock. The leader's timers stop while its
+// machine is suspended, which only makes it wait longer.
 const (
 	leaseGranted = 500 * time.Millisecond
 	leaseUsed    = 450 * time.Millisecond
 	leaseRenewal = 125 * time.Millisecond
 )
 
-// What a lease's stream carries, by the first byte. Grants and invalidations are in one order.
+// The messages on a lease's stream, by their first byte. Grants and invalidations share the
+// stream, so they arrive in order.
 const (
-	askLease        = iota // partition, tenant and the asker's time
-	grantLease             // that time again
-	askInvalidation        // changes
+	askLease        = iota // the partition, the tenant and the cache's clock reading
+	grantLease             // that reading again
+	askInvalidation        // the keys to drop, as a batch of changes
 	ackInvalidation
 )
 
-// leaseGranter is a partition's side of its leases.
+// A leaseGranter grants the leases of a partition that this member leads, and invalidates their caches on each write.
 type leaseGranter struct {
 	partition  *partition
 	everLeased atomic.Bool
 
 	mu      sync.Mutex
 	leases  map[*grantedLease]struct{}
-	stamped bool // the log's last entry says that there may be leases
+	stamped bool // the stamp of the log's last entry says that there may be leases
 }
 
-// A grantedLease is the far end of one lease. Its granter's mutex guards it.
+// A grantedLease is the leader's record of one lease, and the receiver of its stream. Its granter's mutex guards it.
 type grantedLease struct {
 	node    *Node
 	stream  *peer.Stream
 	granter *leaseGranter
 	tenant  uint64
 	expires near.Instant
-	unacked []func() // each settles an invalidation, once
+	unacked []func() // for each unacknowledged invalidation, oldest first, what lets its write go on
 }
 
 func (l *leaseGranter) inherit(leased bool) {
@@ -65,7 +66,9 @@ func (l *leaseGranter) noteStamp() bool {
 	return l.stamped
 }
 
-// awaitOldLeases also ends the leases of this member's own last spell, whose holders have missed what came between.
+// awaitOldLeases runs before a new leader serves. If the log says that the last leader may have granted
+// leases, it waits until they must have expired. It also closes those of this member's own last epoch, whose
+// caches have missed the writes since.
 func (l *leaseGranter) awaitOldLeases(ctx context.Context) {
 	l.mu.Lock()
 	leased := l.stamped
@@ -80,10 +83,12 @@ func (l *leaseGranter) awaitOldLeases(ctx context.Context) {
 		case <-ctx.Done():
 		}
 	}
-	l.inherit(false) // its own last stamp may not have reached the log, so the first lease makes another
+	// Its own last stamp may not have reached the log, so the next lease must write a new one.
+	l.inherit(false)
 }
 
-// invalidate returns a commit that succeeds once no cache can show the entries that a batch changes as they were.
+// invalidate sends the keys that a batch changes to every cache with a lease. The commit that it returns succeeds once
+// each of them has acknowledged, or its lease has expired.
 func (l *leaseGranter) invalidate(data []byte) (all *store.Commit) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -132,7 +137,7 @@ func (h *grantedLease) renew(p *partition, tenant uint64, asked []byte) {
 	l := &p.granter
 	l.mu.Lock()
 	_, known := l.leases[h]
-	// One that was let go has missed invalidations, and must start again.
+	// A lease that has been dropped has missed invalidations, so its cache must start again on a new stream.
 	if !p.isServed() || !known && h.granter != nil {
 		l.mu.Unlock()
 		h.stream.Close()

@@ -18,7 +18,7 @@ type leaseHolder struct {
 	leases [topology.Partitions]*heldLease
 }
 
-// A heldLease is the cache's end of one. It is good for one leader, and one stream.
+// A heldLease is a near cache's lease on one partition. It ends when the leader changes or its stream closes.
 type heldLease struct {
 	cache  *near.Cache
 	shards store.Shards
@@ -29,7 +29,8 @@ type heldLease struct {
 	granted, ended bool
 }
 
-// renewLeases gives each tenant the cache that its topology asks for, and renews the leases.
+// renewLeases runs until the node closes. It gives each tenant the near cache that its profile asks for, and
+// renews that cache's leases.
 func (n *Node) renewLeases() {
 	holders := map[*tenant.Tenant]*leaseHolder{}
 	defer func() {
@@ -114,7 +115,7 @@ func (l *heldLease) Receive(message []byte) {
 		l.stream.Send([]byte{ackInvalidation})
 	default:
 		if !l.granted {
-			l.cache.Drop(l.shards) // nothing from before can be vouched for
+			l.cache.Drop(l.shards) // entries cached before this lease may be stale
 		}
 		l.granted = true
 		l.cache.Lease(l.shards, near.Instant(binary.LittleEndian.Uint64(message[1:])).Add(leaseUsed))

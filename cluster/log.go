@@ -12,7 +12,7 @@ import (
 
 // This file takes each transaction to the log of its group.
 
-// homePartition is the partition of a whole tenant. Tenants take turns.
+// homePartition is the partition that holds all of a whole tenant. Tenants are assigned round robin.
 func homePartition(t *tenant.Tenant) int { return int(t.Number() % topology.Partitions) }
 
 // partitionsOf has a bit for each partition that holds some of a tenant's shards.
@@ -23,7 +23,7 @@ func partitionsOf(t *tenant.Tenant, shards store.Shards) store.Shards {
 	return 1 << homePartition(t)
 }
 
-// shardsIn is the reverse.
+// shardsIn returns the tenant's shards that some partitions hold.
 func shardsIn(t *tenant.Tenant, spread bool, partitions store.Shards) store.Shards {
 	switch {
 	case spread:

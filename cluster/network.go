@@ -12,7 +12,7 @@ import (
 	"gridis/cluster/route"
 )
 
-// What members say to each other.
+// The services: the kinds of message and stream on the links between members.
 const (
 	serviceRaft peer.Service = iota
 	serviceGossip
@@ -26,7 +26,7 @@ const (
 	serviceFence
 )
 
-// ErrRemoved says that a member's directory is of no more use.
+// ErrRemoved says that the cluster has removed this member, so its data directory cannot be used again.
 const ErrRemoved peer.Refusal = "this member has been removed from the cluster: to join again, start it with an empty --dir"
 
 func (n *Node) hello(purpose peer.Purpose) peer.Hello {
@@ -57,7 +57,8 @@ func (n *Node) linkChanged(member uint64, purpose peer.Purpose, up bool) {
 		return
 	}
 	n.routes.Reconnect()
-	// The member may have just started, and cannot place the scripts before it has its tenants.
+	// Send the member the cached scripts. It may have just started, so wait until it has the
+	// tenants that they belong to.
 	n.running.Go(func() {
 		n.await(time.Minute, func() bool { return n.view.hasDefinitions(member) })
 		for _, t := range n.engine.Tenants.All() {

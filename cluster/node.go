@@ -31,13 +31,14 @@ import (
 
 // Options configures a Node.
 type Options struct {
-	// Dir is the data directory, which the caller has taken.
+	// Dir is the data directory, which the caller has locked.
 	Dir    disk.Dir
 	Secret string
 	// Bootstrap makes a directory that belongs to no cluster the first member of one. Otherwise it joins through Seeds, which are peer addresses.
 	Bootstrap bool
 	Seeds     []string
-	// Recover and Import say what the node is for, so that a directory that is unfit for it is refused.
+	// Recover and Import say that the server was started to recover a cluster, or to import RDB files. New refuses a
+	// directory that is unfit for that.
 	Recover, Import bool
 	// AcceptLogLoss lets Recover give up this member's log from where it is missing or damaged.
 	AcceptLogLoss bool
@@ -46,7 +47,7 @@ type Options struct {
 	Listeners []net.Listener // for peers
 	Dial      peer.Dialer
 
-	// These are the default tenant's.
+	// Spread and NearCacheBytes apply to the default tenant.
 	Spread         bool
 	NearCacheBytes int64
 }
@@ -66,14 +67,14 @@ type Node struct {
 	detector     *gossip.Detector
 	partitions   [topology.Partitions]*partition
 	definitions  *definitions
-	led          atomic.Uint32 // a bit for each partition that is served
-	needsRebuild atomic.Uint32 // and for each that may lack data, until it is rebuilt
+	led          atomic.Uint32 // a bit for each partition that this member serves as leader
+	needsRebuild atomic.Uint32 // a bit for each partition that may lack data until it is reloaded
 	view         view
 	topologyMu   sync.Mutex
 	events       *journal.Set
 	leaseClock   *near.Clock
 
-	bootstrapping atomic.Bool // the first data of a new cluster is being loaded, and there is no host yet
+	bootstrapping atomic.Bool // a new cluster's first data is being loaded, and raft is still nil
 	leaving       atomic.Bool
 	removed       chan struct{}
 	markRemoved   func()
@@ -113,7 +114,7 @@ func New(ctx context.Context, options Options) (*Node, error) {
 	return n, nil
 }
 
-// Serve makes an engine's options those of this member.
+// Serve returns options with this member as the engine's log and router.
 func (n *Node) Serve(options engine.Options) engine.Options {
 	options.Member, options.NewRouter = n, n.routes.NewRouter
 	return options
@@ -149,7 +150,7 @@ func (n *Node) Start(ctx context.Context, e *engine.Engine, fill func() error) (
 	n.running.Go(n.countKeys)
 	n.running.Go(n.maintainReserve)
 	n.running.Go(n.renewLeases)
-	// Clients of a cluster that is well should find this member up to date.
+	// Give the partitions a moment to find leaders, so that the first clients of a healthy cluster need not wait.
 	n.await(1500*time.Millisecond, func() bool { return n.Status().Healthy })
 	select {
 	case <-n.removed:
@@ -188,7 +189,7 @@ func (n *Node) open() (err error) {
 	return nil
 }
 
-// await polls, and reports whether done came about in time.
+// await polls done until it is true. It reports false on timeout, or if the node closes.
 func (n *Node) await(timeout time.Duration, done func() bool) bool {
 	for began := time.Now(); !done(); time.Sleep(min(200*time.Microsecond+time.Since(began)/4, 20*time.Millisecond)) {
 		if time.Since(began) > timeout || n.ctx.Err() != nil {
@@ -198,7 +199,7 @@ func (n *Node) await(timeout time.Duration, done func() bool) bool {
 	return true
 }
 
-// every calls work until the node is closed.
+// every calls work each period, and whenever also receives, until the node is closed.
 func (n *Node) every(period time.Duration, also <-chan struct{}, work func()) {
 	ticker := time.NewTicker(period)
 	defer ticker.Stop()
@@ -212,7 +213,7 @@ func (n *Node) every(period time.Duration, also <-chan struct{}, work func()) {
 	}
 }
 
-// Leave hands over all that this member leads, so that no request on another fails when it stops.
+// Leave transfers all of this member's leaderships, so that no request on another member fails when this one stops.
 func (n *Node) Leave() {
 	const timeout, linger = 10 * time.Second, 100 * time.Millisecond
 	n.leaving.Store(true)
@@ -227,13 +228,13 @@ func (n *Node) Leave() {
 	}
 }
 
-// Removed is closed once the cluster has let this member go.
+// Removed is closed once the cluster has removed this member.
 func (n *Node) Removed() <-chan struct{} { return n.removed }
 
 // Broken is closed if the member can go on no longer. Close then says why.
 func (n *Node) Broken() <-chan struct{} { return n.raft.Broken() }
 
-// Close comes after the clients have gone, and before the engine is closed.
+// Close stops the member. Call it after the clients have gone, and before the engine is closed.
 func (n *Node) Close() (err error) {
 	n.stop()
 	for _, listener := range n.options.Listeners {

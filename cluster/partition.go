@@ -19,21 +19,21 @@ type partition struct {
 	number      int
 	group       *consensus.Group
 	commandGate drainGate
-	timerGate   drainGate // of timers, whose commands need duties in turn, and so are drained first
+	timerGate   drainGate // held by running timers; drained first, since their commands need commandGate
 	granter     leaseGranter
 
 	walk       atomic.Pointer[snapshot.Walk]
 	generation atomic.Uint64 // of the last entry applied
 	keys       atomic.Int64
 
-	// These are the worker's.
+	// Only the group's worker uses these.
 	applier batch.Applier
 	entry   entryStores
 }
 
-// A stamp ends each of a partition's entries.
+// A stamp is the trailer of each entry in a partition's log.
 type stamp struct {
-	// generation is an index in the definitions' log. The entry is applied only once that has been.
+	// generation is an index in the definitions' log. A follower applies the entry only after that index.
 	generation uint64
 	// leased says that near caches may hold leases, which the next leader must wait out.
 	leased bool
@@ -73,7 +73,8 @@ func (p *partition) shardsOfStore(s *store.Store) store.Shards {
 	return 0
 }
 
-// entryStores is the batch.Stores of one entry: it leaves out the tenants whose placement has changed since.
+// entryStores is the batch.Stores for applying one entry. It leaves out tenants that are not in the partition, or whose
+// placement has changed since the entry's stamp.
 type entryStores struct {
 	*partition
 	stamp  stamp
@@ -123,8 +124,8 @@ func (p *partition) applyChanges(entry []byte) (err error) {
 	return p.applier.Apply(entry)
 }
 
-// Wipe implements consensus.StateMachine. Only the definitions can tell which
-// shards are its own: under a placement that is out of date, it would wipe those of others.
+// Wipe implements consensus.StateMachine. It waits for the definitions to load, since only they tell which shards are
+// the partition's. Under an outdated placement it would wipe those of other partitions.
 func (p *partition) Wipe() {
 	definitions := p.node.definitions
 	select {
@@ -158,7 +159,7 @@ func (p *partition) Snapshot(ctx context.Context, write func([]byte) error, cuts
 	err := walk.Run(ctx, stamped, func(whole func() bool) bool {
 		return cuts.Latest(func() bool { return whole() && p.walk.CompareAndSwap(walk, nil) })
 	})
-	// The copy may show definitions that have yet to commit, and must not outlive them.
+	// The snapshot may depend on uncommitted definitions, so it is valid only if they commit.
 	if err == nil && definitions.latest.Load().Wait() != nil {
 		err = consensus.ErrAbandoned
 	}
@@ -206,7 +207,7 @@ func (p *partition) isServed() bool { return p.node.led.Load()&(1<<p.number) != 
 
 func (p *partition) isIntact() bool { return p.node.needsRebuild.Load()&(1<<p.number) == 0 }
 
-// rebuildPartitions has every replica here loaded anew, and neither served nor copied until then.
+// rebuildPartitions reloads every partition's replica from the disk. Until then none is served or snapshotted.
 func (n *Node) rebuildPartitions() {
 	n.needsRebuild.Store(uint32(store.AllShards))
 	n.engine.Tenants.RefreshRoles()
@@ -233,7 +234,7 @@ func (p *partition) Stamp(data []byte) []byte {
 	return stamp{p.node.definitions.generation.Load(), p.granter.noteStamp()}.append(data)
 }
 
-// countKeys is for those who watch, and is done in the background because it takes locks.
+// countKeys keeps the key counts in the cluster's status current. It runs in the background because it locks shards.
 func (n *Node) countKeys() {
 	n.every(time.Second, nil, func() {
 		for _, p := range n.partitions {

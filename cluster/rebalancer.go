@@ -15,9 +15,10 @@ import (
 	"gridis/pubsub/journal"
 )
 
-// This file keeps the topology. Only the member that leads the definitions changes it, and every member follows it.
+// This file maintains the topology. Only the leader of the definitions changes it, and every member applies it.
 
-// updateTopology returns once a changed topology, with the moves that follow from it, is in force here.
+// updateTopology makes a change to a copy of the topology, rebalances that, commits it, and waits until it is applied
+// here. It fails with tenant.ErrNotLeader unless this member leads the definitions.
 func (n *Node) updateTopology(change func(*topology.Topology) error) error {
 	n.topologyMu.Lock()
 	defer n.topologyMu.Unlock()
@@ -43,7 +44,8 @@ func (n *Node) updateTopology(change func(*topology.Topology) error) error {
 	return nil
 }
 
-// addEvent adds an event to the topology, which carries the latest so that every member has the same.
+// addEvent records a membership event in the topology, which keeps the latest ones so that all
+// members have the same history.
 func addEvent(p *topology.Topology, kind string, m topology.Member) {
 	const kept = 64
 	var ids event.IDs
@@ -54,7 +56,8 @@ func addEvent(p *topology.Topology, kind string, m topology.Member) {
 	p.Events = append(p.Events[max(len(p.Events)+1-kept, 0):], topology.Event{ID: int64(ids.Next(now, 0)), Time: now, Type: kind, Member: m.ID, Address: m.Main})
 }
 
-// applyTopology follows a topology that has committed. The member that made it publishes its events, which reach the listeners of all.
+// applyTopology puts a committed topology into force: it updates the links and each group's layout, and records its new
+// events. own says that this member proposed it. Only that member publishes the events, which reach subscribers on all.
 func (n *Node) applyTopology(next *topology.Topology, own bool) {
 	old := n.definitions.currentTopology()
 	if next.Version <= old.Version {
@@ -63,7 +66,7 @@ func (n *Node) applyTopology(next *topology.Topology, own bool) {
 	n.definitions.topology.Store(next)
 	n.view.others.Store(new(next.IDs(func(m topology.Member) bool { return m.ID != n.Self() })))
 	for _, m := range next.Members {
-		// What a member has said itself is newer than what the topology does.
+		// A member that has reported has given its address in its Hello, which is newer than the topology's.
 		if before := old.Member(m.ID); (before == nil || before.Peer != m.Peer) && n.view.reportOf(m.ID) == nil {
 			n.mesh.AddMember(m.ID, m.Peer)
 		}
@@ -109,9 +112,10 @@ func (n *Node) publish(e topology.Event, own bool) {
 	}
 }
 
-// runRebalancer runs on every member, and amends the topology on the one that may.
+// runRebalancer runs on every member, and tracks which members the failure detector is missing. On the leader of the
+// definitions, it also updates their health in the topology, which moves replicas and leaders.
 func (n *Node) runRebalancer() {
-	missing := map[uint64]time.Time{} // since when gossip has not known each to be alive
+	missing := map[uint64]time.Time{} // since when the failure detector has been missing each member
 	n.every(reportPeriod, nil, func() {
 		alive := n.detector.Alive()
 		for _, member := range n.Others() {
@@ -126,7 +130,7 @@ func (n *Node) runRebalancer() {
 				n.detector.Join(member)
 			}
 		}
-		_ = n.updateTopology(func(p *topology.Topology) error { // or else the next round will
+		_ = n.updateTopology(func(p *topology.Topology) error { // it fails on a follower, and is tried again next round
 			for _, m := range slices.Clone(p.Members) {
 				n.updateHealth(p, p.Member(m.ID), missing[m.ID])
 			}
@@ -136,7 +140,7 @@ func (n *Node) runRebalancer() {
 }
 
 func (n *Node) updateHealth(p *topology.Topology, m *topology.Member, missingSince time.Time) {
-	const introduction = 2 * time.Second // for a member that has just joined, or a rebalancer that has just started
+	const introduction = 2 * time.Second // time for the detector to find a member, after either has started
 	grace, r := time.Duration(n.engine.Settings().GraceMillis)*time.Millisecond, n.view.reportOf(m.ID)
 	if r != nil {
 		m.Addresses = r.addresses

@@ -9,8 +9,8 @@ import (
 	"gridis/store/codec"
 )
 
-// A report is what each member tells all the others of itself, when that changes and now and then.
-// Reports only guide: what is safe is decided by each group's log.
+// A report is a member's state in every group. It sends one to all the others whenever that changes, and each
+// reportPeriod. Reports are only hints for routing and balancing: safety rests on each group's log.
 type report struct {
 	addresses topology.Addresses
 	leaving   bool // it wants to lead nothing: it is stopping, or its disk is full
@@ -47,7 +47,7 @@ func readReport(message []byte) *report {
 	return r
 }
 
-// logStalls tells of the groups that have become stuck, or have ceased to be, since the last report.
+// logStalls logs the groups that have become stuck, or recovered, since the last report.
 func (r *report) logStalls(last *report) {
 	for i, g := range r.groups {
 		switch was := last.groups[i].progress; {
@@ -64,7 +64,7 @@ func (n *Node) report() {
 	n.every(reportPeriod, n.view.changed, func() {
 		r := &report{addresses: n.options.Addresses, leaving: n.leaving.Load() || n.reserve.Short()}
 		for i, p := range n.partitions {
-			// In this order, lest a term seem to be served that is not.
+			// Read the term before isServed, or an old epoch's serving could be reported under a new term.
 			r.groups[i] = groupReport{p.group.Status(), p.isServed(), p.group.Progress(), p.keys.Load()}
 		}
 		d := n.definitions

@@ -7,7 +7,7 @@ import (
 	"gridis/persist"
 )
 
-// This file keeps the room that it takes to free a member's full disk.
+// This file maintains the disk space that a member reserves, so that it can still delete data when the disk is full.
 
 // Trouble implements instance.Saver.
 func (n *Node) Trouble() *persist.Trouble {
@@ -20,7 +20,8 @@ func (n *Node) Trouble() *persist.Trouble {
 	return nil
 }
 
-// maintainReserve has the reserve follow the size of the data. While it is short, snapshots turn what is deleted into room.
+// maintainReserve resizes the reserve as the data changes. While the disk is too full for it, it compacts the log, so
+// that deleted keys free space.
 func (n *Node) maintainReserve() {
 	const period, rest = 200 * time.Millisecond, time.Second
 	var short bool

@@ -14,9 +14,9 @@ import (
 	"gridis/tenant"
 )
 
-// view is what a member makes of the latest reports.
+// view is this member's picture of the cluster, built from the latest reports.
 type view struct {
-	changed chan struct{} // this member has news
+	changed chan struct{} // wakes the goroutine that sends this member's report
 	leaders [topology.Groups]atomic.Uint64
 	others  atomic.Pointer[[]uint64]
 	status  atomic.Pointer[instance.GridStatus]
@@ -59,7 +59,8 @@ func (v *view) hasDefinitions(member uint64) bool {
 	return r != nil && r.groups[topology.Definitions].Applied > 0
 }
 
-// canLead allows for what a busy group commits between two reports.
+// canLead reports whether a member is willing to lead a group, and has applied nearly up to commit. The margins allow
+// for what a busy group commits between two reports.
 func (v *view) canLead(member uint64, group int, commit uint64) bool {
 	const unapplied, unreported = 256, 8192
 	r := v.reportOf(member)
@@ -174,7 +175,7 @@ func (n *Node) Definer() uint64 {
 	return n.view.leaders[topology.Definitions].Load()
 }
 
-// hasTransferees reports whether another member that is staying is in touch.
+// hasTransferees reports whether another member is reachable and not leaving, and so could take over leadership.
 func (n *Node) hasTransferees() bool {
 	return slices.ContainsFunc(n.Others(), func(member uint64) bool {
 		r := n.view.reportOf(member)
@@ -191,7 +192,8 @@ func (n *Node) leadsNothing() bool {
 	return true
 }
 
-// Copies implements instance.Member. A majority has every write that has been answered. Of the rest, only reports can tell.
+// Copies implements instance.Member. Every acknowledged write is on a majority. Further copies are counted
+// from the members' reports.
 func (n *Node) Copies(t *tenant.Tenant) instance.Copies {
 	const poll = 5 * time.Millisecond
 	began, targets := time.Now(), map[int]uint64{}

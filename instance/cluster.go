@@ -21,25 +21,26 @@ type Cluster interface {
 	Leader(t *tenant.Tenant, shard int) uint64
 	// Spread reports whether a tenant's shards are in different partitions.
 	Spread(*tenant.Tenant) bool
-	// Copies follows how many other members have the tenant's writes so far.
+	// Copies tracks how many other members have the tenant's writes so far, for WAIT.
 	Copies(*tenant.Tenant) Copies
-	// Journals is the set that has one of a tenant's journals, and reports whether each member has all of that.
+	// Journals returns the set that holds one of a tenant's journals. complete says that this member has all of that
+	// journal, not only the entries of the shards that it leads.
 	Journals(t *tenant.Tenant, name string) (set *journal.Set, complete bool)
 
 	// The next three are for commands that change definitions.
 
 	// Remove has a member's replicas moved elsewhere, and then the member stopped.
 	Remove(member uint64) error
-	// FenceEmpty comes before a change of a tenant's placement, and returns its next Profile.PlacedAt.
-	// It fails unless the tenant holds nothing, and then sees that it gets nothing until the change.
+	// FenceEmpty comes before a change of a tenant's placement, and returns its next Profile.PlacedAt. It fails unless
+	// the tenant is empty, and otherwise refuses the tenant's requests until the change is applied.
 	FenceEmpty(*tenant.Tenant) (placedAt uint64, err error)
-	// ShareOperator has every member know the default user, whose password may be only in this one's settings.
+	// ShareOperator stores the default user for all members, since its password may be only in this member's settings.
 	ShareOperator(tx *store.Tx, operators *tenant.Tenant)
 
 	name() string
 	scriptSharer(*tenant.Tenant) func(source string)
 	checkSettings(*conf.Settings) error
-	// shareSettings follows a CONFIG SET, whose names and values come in turn.
+	// shareSettings replicates a CONFIG SET to the other members. pairs alternates names and values.
 	shareSettings(tx *store.Tx, t *tenant.Tenant, pairs [][]byte)
 }
 

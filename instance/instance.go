@@ -31,7 +31,7 @@ type Options struct {
 	Settings *conf.Settings
 	Version  string
 	Commands *acl.Catalog
-	// Timers gives what runs the commands of a tenant's timers.
+	// Timers returns the factory for the runners of a tenant's timers.
 	Timers func(*tenant.Tenant) scheduler.NewRunner
 	// At most one of these is given. With none, a commit is immediate.
 	Dir    disk.Dir
@@ -44,13 +44,13 @@ type Instance struct {
 	Tenants     *tenant.Registry
 	Cluster     Cluster
 	Persistence *persist.Manager // nil without a Dir
-	Saver       Saver            // the Manager or the Member, or nil
+	Saver       Saver            // Persistence or the Member, or nil
 	Version     string
 	Started     time.Time
 	RunID       string
 
 	loaded     atomic.Bool    // with no Saver, Load has succeeded
-	started    *conf.Settings // as they were given
+	started    *conf.Settings // the settings at startup
 	settings   atomic.Pointer[conf.Settings]
 	settingsMu sync.Mutex // orders changes of settings, and guards each Tenant.Overrides
 

@@ -30,7 +30,7 @@ func (in *Instance) SettingsOf(t *tenant.Tenant) *conf.Settings {
 	return s
 }
 
-// MaySee reports whether a setting is any of the tenant's business.
+// MaySee reports whether CONFIG GET may show a setting to a tenant.
 func MaySee(t *tenant.Tenant, setting conf.Setting) bool {
 	return t.IsDefault() || setting.Scope == conf.PerTenant || setting.Scope == conf.Quota
 }
@@ -130,7 +130,7 @@ func errSetting(name string, cause error) error {
 	return resp.Error(fmt.Sprintf("ERR CONFIG SET failed (possibly related to argument '%s') - %v", name, cause))
 }
 
-// withValues needs values that have been checked.
+// withValues returns a copy of base with some settings replaced. The values must have been validated.
 func withValues(base *conf.Settings, values map[string]string) *conf.Settings {
 	s := base.Clone()
 	for name, value := range values {

@@ -12,7 +12,7 @@ import (
 
 // This file joins the instance to its disk.
 
-// Saver is what keeps a server's files.
+// Saver takes a server's snapshots and reports on its files: a persist.Manager, or in a cluster the Member.
 type Saver interface {
 	// Save asks for a snapshot that has all the writes so far, and returns its outcome.
 	Save() *store.Commit
@@ -21,7 +21,8 @@ type Saver interface {
 	Trouble() *persist.Trouble
 }
 
-// ErrMemoryOnly refuses to store anything, rather than seem to and then not load it.
+// ErrMemoryOnly refuses to turn on persistence in a server that has no data directory, whose next
+// start would load nothing.
 var ErrMemoryOnly = errors.New(`the server was started with --save "" and --appendonly no, so it has no data directory`)
 
 func persistOptions(s *conf.Settings) persist.Options {
@@ -103,7 +104,7 @@ func (in *Instance) Broken() <-chan struct{} {
 	return in.Persistence.Broken()
 }
 
-// Flush is for a server that has run out of requests: it commits what they have changed.
+// Flush writes the log's open batch now. The server calls it when it has no more requests to run.
 func (in *Instance) Flush() {
 	if in.Persistence != nil {
 		in.Persistence.Flush()

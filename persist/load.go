@@ -30,7 +30,7 @@ func IsNew(dir disk.Dir) (bool, error) {
 	if err != nil || slices.Contains(names, snapshot.Prefix) {
 		return false, err
 	}
-	// A first start that was cut short leaves the log that its snapshot was to name.
+	// A first start that crashed before its snapshot was published leaves only an empty log.
 	return wal.IsUnused(dir)
 }
 
@@ -144,7 +144,7 @@ func (m *Manager) Load(fill func() error) error {
 	return nil
 }
 
-// resume goes on with the log where the disk and memory agree.
+// resume starts logging after a load, in a new segment, if the options ask for a log.
 func (m *Manager) resume() {
 	counts, _ := m.countChanges(m.ctx)
 	m.writing.Lock()
@@ -185,7 +185,7 @@ func (m *Manager) replay(last uint64) error {
 	return err
 }
 
-// repair takes refused writes out of memory, by reading all that was acknowledged again.
+// repair removes refused writes from memory, by wiping the data and reloading all that was acknowledged.
 func (m *Manager) repair() error {
 	slog.Warn("reloading, to drop the writes that were refused")
 	m.tenants.RefreshRoles()

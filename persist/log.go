@@ -49,7 +49,8 @@ func (m *Manager) Append(tx *store.Tx, changes []store.Change) *store.Commit {
 	case m.mode == refused && !tx.Deliberate():
 		return nil // an expiry or an eviction, which the next snapshot will have
 	case m.mode == refused:
-		// It was let in just before the failure. Our caller holds locks, so the saver tells the tenants.
+		// The write was admitted just before the disk failed, and is already in memory. Our caller holds shard locks,
+		// so the saver's goroutine refreshes the tenants' roles and reloads.
 		m.markDirty()
 		commit := m.newCommit()
 		commit.Settle(m.Trouble().Refusal)
@@ -137,7 +138,7 @@ func (m *Manager) runSyncer() {
 		select {
 		case <-ticker.C:
 			if m.unsynced.Load() && m.options.Load().Sync != Never {
-				_ = m.Sync() // a failure is now the Trouble
+				_ = m.Sync() // Trouble reports any failure
 			}
 		case <-m.ctx.Done():
 			return
@@ -145,7 +146,7 @@ func (m *Manager) runSyncer() {
 	}
 }
 
-// takeBatch needs both locks.
+// takeBatch removes the open batch, and starts an empty one. It needs m.writing and m.mu.
 func (m *Manager) takeBatch() (b openBatch) {
 	b, m.open, m.spare = m.open, openBatch{bytes: m.spare}, nil
 	m.waiting.Store(false)
@@ -153,7 +154,7 @@ func (m *Manager) takeBatch() (b openBatch) {
 	return b
 }
 
-// write needs m.writing.
+// write writes the open batch to the log, and settles its commit. It needs m.writing.
 func (m *Manager) write() {
 	const maxSpareBytes = 4 << 20
 	m.mu.Lock()
@@ -211,7 +212,7 @@ func refusalFor(cause error) error {
 	return fmt.Errorf("%w, and refuses writes until it can: %w", ErrDisk, cause)
 }
 
-// markDirty needs m.mu.
+// markDirty notes that memory holds a refused write, and wakes the saver to repair that. It needs m.mu.
 func (m *Manager) markDirty() {
 	m.dirty = true
 	m.alterTrouble(func(t *Trouble) {
@@ -223,7 +224,7 @@ func (m *Manager) markDirty() {
 	wake(m.wakeSaver)
 }
 
-// alterTrouble needs m.mu.
+// alterTrouble publishes a changed copy of the Trouble, or nil if nothing is wrong any more. It needs m.mu.
 func (m *Manager) alterTrouble(alter func(*Trouble)) {
 	var t Trouble
 	if old := m.Trouble(); old != nil {

@@ -26,7 +26,7 @@ const (
 	Never
 )
 
-// SaveRule asks for a snapshot once both have passed since the last.
+// SaveRule asks for a snapshot once the last is Age old, and there have been at least Changes since.
 type SaveRule struct {
 	Age     time.Duration
 	Changes int64
@@ -46,12 +46,12 @@ type Options struct {
 	StopOnSaveError bool
 }
 
-// Tenants is what a Manager keeps.
+// Tenants is the data that a Manager saves and loads.
 type Tenants interface {
 	batch.Stores
-	// RefreshRoles has every tenant act on the Manager's Trouble, which has changed.
+	// RefreshRoles tells the tenants that the Manager's Trouble has changed, and with it what they may read and write.
 	RefreshRoles()
-	// DefinitionsReloaded follows any change of shared definitions that was made from outside.
+	// DefinitionsReloaded is called after shared definitions have been installed from the disk.
 	DefinitionsReloaded() error
 }
 
@@ -59,7 +59,8 @@ type Tenants interface {
 type Trouble struct {
 	// Loading says that the data is still to be read for the first time.
 	Loading bool
-	// Repaired, if not nil, says that the data shows writes that were refused. It is closed once it does not.
+	// Repaired, if not nil, says that memory holds writes that were refused. It is closed once
+	// a reload has removed them.
 	Repaired chan struct{}
 	// Refusal, if not nil, is why writes are refused.
 	Refusal error
@@ -77,7 +78,7 @@ const (
 	refused // the disk has failed
 )
 
-// Manager is the store.Log of every tenant.
+// Manager writes a single node's log and snapshots, and loads them. It is the store.Log of every tenant.
 type Manager struct {
 	dir       disk.Dir
 	reserve   *disk.Reserve
@@ -97,7 +98,7 @@ type Manager struct {
 	overdue *time.Timer
 	saves   saves
 	status  Status
-	// reservedAt is the length of the log when the reserve last followed it.
+	// reservedAt is the size of the log when the disk reserve was last resized.
 	reservedAt int64
 
 	writing sync.Mutex
@@ -148,7 +149,7 @@ type Status struct {
 	LoadedBytes             int64
 }
 
-// Status takes a reading.
+// Status returns the current sizes of the files, and how the last snapshot went.
 func (m *Manager) Status() Status {
 	m.mu.Lock()
 	defer m.mu.Unlock()

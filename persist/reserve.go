@@ -7,7 +7,7 @@ import (
 	"gridis/persist/batch"
 )
 
-// This file keeps the room that it takes to free a full disk.
+// This file maintains the disk space that is reserved, so that data can still be deleted when the disk is full.
 
 // ErrFull refuses the writes that add data while the disk's reserve is short.
 var ErrFull = fmt.Errorf("%w, because the disk is full: make room on it, or delete keys or tenants", ErrDisk)
@@ -37,7 +37,8 @@ func (m *Manager) resizeReserve() {
 	m.updateRefusal()
 }
 
-// updateRefusal decides on writes, unless the log has failed. It needs m.mu.
+// updateRefusal works out whether writes must be refused because the disk is full or snapshots fail. It does nothing
+// while the log has failed or is being restarted. It needs m.mu.
 func (m *Manager) updateRefusal() {
 	var refusal error
 	switch o := m.options.Load(); {
@@ -46,7 +47,7 @@ func (m *Manager) updateRefusal() {
 	case m.mode == logged && m.reserve.Short():
 		refusal = ErrFull
 	case m.mode == unlogged && m.status.SaveErr != nil && o.StopOnSaveError && (o.Log || len(o.SaveRules) > 0):
-		refusal = refusalFor(m.status.SaveErr) // only a snapshot would keep them
+		refusal = refusalFor(m.status.SaveErr) // without a log, only a snapshot would keep the writes
 	}
 	if old := m.Trouble(); refusal == ErrFull && (old == nil || old.Refusal != ErrFull) {
 		slog.Error("the disk is full, so writes that add data are refused")

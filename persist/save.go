@@ -40,7 +40,8 @@ func (m *Manager) save() error {
 		return err
 	}
 	m.recording.Store(true)
-	// Counting takes every lock, so afterwards no transaction is left that began before the recording.
+	// Counting takes every shard's lock, so afterwards no transaction is still running that
+	// began before recording was on.
 	counts, err := m.countChanges(ctx)
 	if err == nil {
 		err = m.walkTo(ctx, file, &c, wantLog)
@@ -77,7 +78,7 @@ func (m *Manager) prepareLog(wantLog bool) (segment uint64, err error) {
 }
 
 func (m *Manager) walkTo(ctx context.Context, file *snapshot.Writer, c *cut, wantLog bool) error {
-	// A tenant that is listed may be new enough for Follow to see it made as well, which does no harm.
+	// A tenant that was just created may be both listed here and seen by Follow. Copying it twice does no harm.
 	m.mu.Lock()
 	walk := snapshot.NewWalk(m.tenants.All(), batch.AllShards, true)
 	m.walk = walk
@@ -117,7 +118,8 @@ func (m *Manager) publish(file *snapshot.Writer, c *cut) error {
 	return file.Publish()
 }
 
-// settle ends the mode that a snapshot has brought about.
+// settle picks the mode that follows a snapshot, whether that succeeded or not, and releases or fails
+// the writes held during it.
 func (m *Manager) settle(c *cut, wantLog bool, err error) {
 	m.writing.Lock()
 	defer m.writing.Unlock()

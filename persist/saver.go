@@ -17,9 +17,9 @@ const firstRetry, lastRetry = time.Second, 30 * time.Second
 
 // saves is guarded by Manager.mu.
 type saves struct {
-	next    *store.Commit // the outcome of the next, if someone has asked for it
+	next    *store.Commit // the outcome of the next snapshot, if someone has asked for one
 	abandon func()
-	counts  map[uint64]int64 // each tenant's changes, as the last began
+	counts  map[uint64]int64 // each tenant's count of changes when the last snapshot began
 	retryIn time.Duration
 	retryAt time.Time
 	// memoryBytes is the size of the data at the last attempt. Once much of it has been deleted, another may fit on the disk.
@@ -122,14 +122,14 @@ func (m *Manager) runSaver() {
 	}
 }
 
-// compactionDue needs m.mu.
+// compactionDue reports whether the log has outgrown both CompactBytes and CompactPercent. It needs m.mu.
 func (m *Manager) compactionDue() bool {
 	o, s := m.options.Load(), &m.status
 	return !s.Saving && s.SaveErr == nil && o.CompactPercent > 0 && s.LogBytes >= max(o.CompactBytes, s.SnapshotBytes/100*o.CompactPercent)
 }
 
 func (m *Manager) saveDue() bool {
-	const maxSegments = 64 // every start makes one
+	const maxSegments = 64 // each start of the server adds one
 	options, memoryBytes := m.options.Load(), MemoryBytes(m.tenants)
 	m.mu.Lock()
 	asked, age := m.saves.next != nil, time.Since(m.status.SavedAt)

@@ -18,7 +18,7 @@ type Conn interface {
 	ACLUser() *acl.User
 }
 
-// conns lets a tenant list and limit its connections, and outlive them when it is dropped.
+// conns lists and limits a tenant's connections, and lets a dropped tenant wait for them to close.
 type conns struct {
 	mu       sync.Mutex
 	all      map[Conn]connKind
@@ -34,7 +34,7 @@ const (
 	forwarded
 )
 
-// ErrDropped says that a tenant is no more.
+// ErrDropped refuses a connection to a tenant that has been dropped.
 var ErrDropped = errors.New("the tenant has been dropped")
 
 // Connect notes a new connection of the default tenant, which is never dropped.
@@ -100,7 +100,8 @@ func (t *Tenant) Conns() (own []Conn) {
 	return own
 }
 
-// UnauthorizedConns lists the connections whose user is gone, or may no longer hear what they listen to.
+// UnauthorizedConns lists the connections whose user has been deleted, or is no longer allowed a
+// channel that they subscribe to.
 func (t *Tenant) UnauthorizedConns() []Conn {
 	found := slices.DeleteFunc(t.Conns(), func(c Conn) bool {
 		user := c.ACLUser()

@@ -8,7 +8,7 @@ import (
 	"gridis/store"
 )
 
-// ErrOutOfMemory refuses a command that may use more.
+// ErrOutOfMemory refuses a command that may use more memory.
 const ErrOutOfMemory resp.Error = "OOM command not allowed when used memory > 'maxmemory'."
 
 // MakeRoom comes before a command that may use more memory, with no lock held. It
@@ -24,7 +24,8 @@ func (tx *Tx) MakeRoom() error {
 			return err
 		}
 	}
-	// Holes come at the pace of writes, so writers must help to close them or the limit is not true.
+	// Writes and evictions fragment the slabs faster than maintenance compacts them, so writers must help, or the
+	// memory held would exceed the limit.
 	for steps := 4 + evicted/4; steps > 0 && t.wastesMemory(); steps-- {
 		if err := tx.compact(); err != nil {
 			return err
@@ -33,8 +34,8 @@ func (tx *Tx) MakeRoom() error {
 	return nil
 }
 
-// Trim comes before other commands. It evicts a few keys if the tenant is over
-// its limit by itself: what another tenant writes to a pool must not cost this one its keys.
+// Trim comes before a command that needs no more memory. It evicts a few keys if the tenant alone is over its limit.
+// Another tenant's writes to a shared pool must not evict this one's keys.
 func (tx *Tx) Trim() {
 	const few = 256
 	t := tx.tenant
@@ -62,7 +63,7 @@ func (t *Tenant) mustEvict() bool {
 	return goal != 0 || used > t.MaxMemory()
 }
 
-// evict deals with one victim, or looks for more.
+// evict evicts the next candidate key, or if there is none samples the shards for more.
 func (tx *Tx) evict() error {
 	s := tx.tenant.Store
 	if s.Policy() == store.NoEviction {
@@ -73,7 +74,7 @@ func (tx *Tx) evict() error {
 		return tx.sampleVictims()
 	}
 	tracker := tx.Tracker
-	tx.Tracker = nil // an eviction is nobody's own doing
+	tx.Tracker = nil // the client did not cause the eviction, so NOLOOP must not hide it
 	err := tx.Run(victim.Shard(), func() { tx.Evict(victim) })
 	tx.Tracker = tracker
 	return err
@@ -81,7 +82,7 @@ func (tx *Tx) evict() error {
 
 func (tx *Tx) sampleVictims() error {
 	var survey store.Survey
-	first := rand.IntN(store.ShardCount) // of keys that are worth the same, the first seen goes first
+	first := rand.IntN(store.ShardCount) // ties go to the first key seen, so vary the first shard
 	for i := range store.ShardCount {
 		shard := (first + i) % store.ShardCount
 		if err := tx.Run(1<<shard, func() { tx.Survey(&survey, shard) }); err != nil {
@@ -104,7 +105,8 @@ func (t *Tenant) wastesMemory() bool {
 	return held > used+used/8 && held+t.usedByOthers() > t.MaxMemory()
 }
 
-// compact takes one step. It keeps to one shard until that is done, since slabs come free only near the end.
+// compact takes one step of slab compaction. It keeps to one shard until that is done, since slabs
+// come free only near the end.
 func (tx *Tx) compact() error {
 	compacting := &tx.tenant.memory.compacting
 	last := int(compacting.Load())

@@ -9,15 +9,16 @@ import (
 	"gridis/store"
 )
 
-// KeyFeeds tells commands that wait for a whole family of keys which of them were written.
+// KeyFeeds tells blocked commands that wait for any key of a family, such as a keyset, which of
+// those keys have been written.
 type KeyFeeds struct {
 	count atomic.Int64
 	mu    sync.Mutex
 	feeds []*KeyFeed
 }
 
-// KeyFeed gathers the changed keys of one family. To block, its command waits
-// for any change to the key Queue, which becomes ready along with each of them.
+// A KeyFeed collects the written keys that pass Includes. Its command blocks on the stand-in key Queue, which is marked
+// ready whenever one is collected.
 type KeyFeed struct {
 	Queue    []byte
 	DB       int
@@ -27,7 +28,7 @@ type KeyFeed struct {
 	swapped store.Shards
 }
 
-// Add gathers for f from each shard's next transaction on, until Unfollow.
+// Add starts collecting keys for f, from each shard's next transaction on.
 func (fs *KeyFeeds) Add(s *store.Store, f *KeyFeed) {
 	s.Demand(store.Keys)
 	fs.mu.Lock()
@@ -36,7 +37,7 @@ func (fs *KeyFeeds) Add(s *store.Store, f *KeyFeed) {
 	fs.count.Add(1)
 }
 
-// Remove undoes Follow.
+// Remove undoes Add.
 func (fs *KeyFeeds) Remove(s *store.Store, f *KeyFeed) {
 	s.Withdraw(store.Keys)
 	fs.mu.Lock()

@@ -9,7 +9,7 @@ import (
 	"gridis/tenant/acl"
 )
 
-// ErrEmptyPassword says that a tenant needs a real one.
+// ErrEmptyPassword refuses to create a tenant without a password.
 var ErrEmptyPassword = errors.New("a tenant's password cannot be empty")
 
 // Resolve returns the tenant that a login leads to, and the name of the user within it.
@@ -66,8 +66,8 @@ func (r *Registry) SetPassword(tx *store.Tx, t *Tenant, password string) error {
 	return r.SetUser(tx, t, DefaultName, "resetpass", "#"+acl.Hash([]byte(password)))
 }
 
-// ReplaceOperators makes these the default tenant's only users: all of them, or if
-// there is an error none. A default user that they lack may do anything, with password if any.
+// ReplaceOperators replaces all the default tenant's users, or on an error changes nothing. If users has no default
+// user, one is added with full rights and the given password, if any.
 func (r *Registry) ReplaceOperators(tx *store.Tx, users map[string]*acl.Rights, password string) error {
 	if users[DefaultName] == nil {
 		hash := ""
@@ -92,8 +92,8 @@ func (r *Registry) ReplaceOperators(tx *store.Tx, users map[string]*acl.Rights, 
 	return nil
 }
 
-// CheckOperators reports why the default tenant's users cannot stand beside the other
-// tenants. Changes are checked as they are made, so this is for a start with other settings.
+// CheckOperators returns an error if a user of the default tenant conflicts with another tenant: see checkCoexistence.
+// Changes are checked as they are made, so this is for a start with different settings.
 func (r *Registry) CheckOperators() error {
 	for _, u := range r.operator.Users.All() {
 		if err := r.checkOperator(u.Name, u.Rights()); err != nil {
@@ -109,13 +109,14 @@ func (r *Registry) checkOperator(user string, rights *acl.Rights) error {
 	}
 	for _, t := range r.All() {
 		if !t.IsDefault() {
-			return checkCoexistence(t.Name, user, rights) // any will do, as the name clashes with none
+			return checkCoexistence(t.Name, user, rights) // the name clashes with no tenant, so checking one is enough
 		}
 	}
 	return nil
 }
 
-// checkCoexistence reports why a tenant and a user of the default tenant cannot both exist.
+// checkCoexistence returns an error if a user of the default tenant makes a login ambiguous with a tenant's, or would
+// let anyone run admin commands without a password.
 func checkCoexistence(tenant, user string, rights *acl.Rights) error {
 	switch prefix, _, _ := strings.Cut(user, "."); {
 	case prefix == tenant:
@@ -128,7 +129,7 @@ func checkCoexistence(tenant, user string, rights *acl.Rights) error {
 	return fmt.Errorf("tenants need every operator to have a password, and user '%s' would run @admin commands without one", user)
 }
 
-// fullRights may do anything, with the password of this hash, or if that is "" with none.
+// fullRights returns rights that allow everything, with the password of this hash, or with none if it is "".
 func (t *Tenant) fullRights(hash string) *acl.Rights {
 	login := "nopass"
 	if hash != "" {

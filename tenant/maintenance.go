@@ -14,7 +14,7 @@ const (
 	compactionPeriod = 500 * time.Millisecond
 )
 
-// maintenance does the work that no command asks for. Each piece gets a goroutine
+// maintenance expires and evicts keys, compacts slabs and builds indexes in the background. Each job gets a goroutine
 // only while it lasts, so a tenant that holds its locks delays no other.
 type maintenance struct {
 	registry *Registry
@@ -54,7 +54,7 @@ func (m *maintenance) run() {
 		case <-compaction.C:
 			alloc.Trim()
 			for _, t := range m.registry.All() {
-				t.PeakMemory(t.UsedMemory()) // which also tells the pool of what has grown beside the keys
+				t.PeakMemory(t.UsedMemory()) // UsedMemory also charges the pool for the tenant's overhead
 				if t.Store.Fragmented() != 0 && t.compacting.TryLock() {
 					m.running.Go(func() { m.compact(t) })
 				}
@@ -109,7 +109,8 @@ func (m *maintenance) index(t *Tenant) {
 	m.inSteps(t, t.Keysets.Unbuilt(), t.Keysets.BuildSome)
 }
 
-// inSteps takes turns round the shards, one short transaction at a time, and reports whether it finished.
+// inSteps calls step on each shard in turn, one short transaction at a time, until none has more to do. It
+// reports whether it finished.
 func (m *maintenance) inSteps(t *Tenant, shards store.Shards, step func(*store.Tx, int) (more bool)) bool {
 	tx := t.NewTx(Background{})
 	for shards != 0 {

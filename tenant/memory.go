@@ -8,8 +8,8 @@ import (
 // baseBytes is about what a tenant costs before it holds anything.
 const baseBytes = 16 << 10
 
-// OverheadBytes is the memory that the tenant holds outside its shards. Whatever
-// keeps some adds it here. Indexes are in the shards.
+// OverheadBytes is the memory that the tenant holds outside its shards. Anything new that holds some must be added
+// here. Indexes count in the shards.
 func (t *Tenant) OverheadBytes() int64 {
 	return baseBytes + t.Users.Bytes() + t.Lua.Bytes() + t.Timers.Bytes() + t.Journals.Bytes()
 }
@@ -18,19 +18,19 @@ func (t *Tenant) OverheadBytes() int64 {
 type memory struct {
 	pool     *pool
 	reserved atomic.Int64
-	overhead atomic.Int64 // what the store's account was last told
+	overhead atomic.Int64 // the OverheadBytes last charged to the store's account
 	peak     atomic.Int64
 
 	// goal, unless 0, is what maintenance must evict down to because the pool has shrunk.
 	goal       atomic.Int64
-	exhausted  atomic.Bool   // the last survey found nothing to evict
+	exhausted  atomic.Bool   // the last sampling found nothing to evict
 	compacting atomic.Uint32 // the shard that writers are compacting
 }
 
-// pool is what reservations leave of maxmemory.
+// pool is the part of maxmemory that no tenant has reserved. Tenants with no MAXMEMORY share it.
 type pool struct {
 	size atomic.Int64 // 0 if there is no limit
-	_    [56]byte     // every command reads size, and many write used
+	_    [56]byte     // padding: every command reads size, and many write used
 	used atomic.Int64
 
 	maxMemory, reserved int64 // guarded by the default tenant's locks
@@ -54,7 +54,7 @@ func (t *Tenant) UsedMemory() int64 {
 	return account.Used()
 }
 
-// PeakMemory takes a reading of the memory in use, and returns the highest so far.
+// PeakMemory records used, and returns the highest value recorded so far.
 func (t *Tenant) PeakMemory(used int64) int64 {
 	for {
 		if peak := t.memory.peak.Load(); used <= peak || t.memory.peak.CompareAndSwap(peak, used) {
@@ -69,7 +69,8 @@ func (t *Tenant) OutOfMemory() bool {
 	return limit != 0 && t.UsedMemory()+t.usedByOthers() > limit
 }
 
-// FarOverMemory is the bound on what Redis allows without any when memory is full, such as allow-oom scripts.
+// FarOverMemory reports whether the tenant is a quarter, and at least 16 MB, over its limit. That stops even the writes
+// that Redis allows without bound when memory is full, such as those of allow-oom scripts.
 func (t *Tenant) FarOverMemory() bool {
 	limit := t.MaxMemory()
 	return limit != 0 && t.UsedMemory()+t.usedByOthers()-limit > max(limit/4, 16<<20)
@@ -120,7 +121,8 @@ func (r *Registry) reserve(t *Tenant, bytes int64) {
 	}
 }
 
-// resizePool has all who share the pool give up the same part of what they hold, if it is now too small.
+// resizePool recomputes the pool's size. If the pool is now overfull, each tenant in it must evict the
+// same fraction of its memory.
 func (r *Registry) resizePool() {
 	var size int64
 	if r.pool.maxMemory != 0 {

@@ -7,14 +7,14 @@ import (
 	"gridis/pubsub"
 )
 
-// Monitors is the clients that are shown every command of a tenant.
+// Monitors is a tenant's clients that have run MONITOR.
 type Monitors struct {
 	count   atomic.Int64
 	mu      sync.Mutex
 	clients map[pubsub.Subscriber]struct{}
 }
 
-// Any reports whether anyone is looking.
+// Any reports whether there is a monitor.
 func (m *Monitors) Any() bool { return m.count.Load() > 0 }
 
 // Set adds or removes a client.
@@ -30,7 +30,7 @@ func (m *Monitors) Set(client pubsub.Subscriber, looking bool) {
 	m.count.Store(int64(len(m.clients)))
 }
 
-// Show sends them an encoded reply.
+// Show pushes an encoded line to every monitor.
 func (m *Monitors) Show(line []byte) {
 	m.mu.Lock()
 	defer m.mu.Unlock()

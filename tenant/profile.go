@@ -9,10 +9,10 @@ import (
 	"gridis/store"
 )
 
-// Sort is the sort of the definitions, in the default tenant's store, that store tenants.
+// Sort names the definitions that store tenants. They are in the default tenant's store.
 const Sort = "tenant"
 
-// Profile is what the operators have given a tenant. A limit of 0 is none.
+// Profile is the quotas, eviction policy and placement that the operators have given a tenant. A limit of 0 is none.
 type Profile struct {
 	MaxMemory  int64
 	Policy     string // "" leaves it to the setting
@@ -20,7 +20,8 @@ type Profile struct {
 	MaxOps     int64
 	Spread     bool
 	NearCache  int64
-	// PlacedAt is the cluster's generation when Spread last changed. What the tenant wrote before that is void.
+	// PlacedAt is the generation of the cluster's definitions when Spread last changed. Log entries with an earlier
+	// stamp are skipped for this tenant.
 	PlacedAt uint64 `json:",omitempty"`
 }
 
@@ -36,7 +37,7 @@ type record struct {
 	LastNumber uint64 `json:",omitempty"`
 }
 
-// Profile is the tenant's at this moment.
+// Profile returns the tenant's current profile.
 func (t *Tenant) Profile() Profile { return t.record.Load().Profile }
 
 // Number names the tenant for good: no other has had it, or will. The default tenant's is 0.

@@ -46,7 +46,7 @@ func (ws *Waiters) read(changes []store.Change, locked store.Shards) {
 	}
 }
 
-// wake marks a key that stands for others, which the caller has written under some locks.
+// wake marks a KeyFeed's stand-in key as ready, for a write made under the locked shards.
 func (ws *Waiters) wake(k dbKey, locked store.Shards) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
@@ -55,7 +55,7 @@ func (ws *Waiters) wake(k dbKey, locked store.Shards) {
 	}
 }
 
-// markReady needs ws.mu.
+// markReady queues a key to be served, and claims shards for it. It needs ws.mu.
 func (ws *Waiters) markReady(k dbKey, claims store.Shards) {
 	queue := ws.queues[k]
 	if queue.ready == nil {
@@ -77,7 +77,7 @@ func (tx *Tx) serveWaiters(shards store.Shards) error {
 		tx.Select(db)
 		tx.Tracker, tx.RequireLeader = tracker, required
 	}()
-	tx.Tracker = nil // what the waiters write is not our client's doing
+	tx.Tracker = nil // our client did not cause the waiters' writes, so NOLOOP must not hide them
 	ws := &tx.tenant.Waiters
 	for shards &= store.Shards(ws.claimed.Load()); shards != 0; {
 		if err := tx.lock(shards); err != nil {

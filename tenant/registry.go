@@ -41,7 +41,7 @@ type Registry struct {
 	operator    *Tenant
 	maintenance *maintenance
 	pool        pool
-	roles       sync.Mutex // makes the last answer of Role the one that holds
+	roles       sync.Mutex // orders calls of RefreshRole, so that the latest answer of Role wins
 
 	mu       sync.RWMutex
 	tenants  map[string]*Tenant
@@ -163,7 +163,7 @@ func (r *Registry) add(name string, rec *record) *Tenant {
 	return t
 }
 
-// applyRecord makes a tenant follow its new record.
+// applyRecord puts a tenant's new record into force: its eviction policy, memory limit and rate limit.
 func (r *Registry) applyRecord(t *Tenant, rec *record) {
 	if old := t.record.Swap(rec); old == nil || old.Policy != rec.Policy {
 		t.applyPolicy()

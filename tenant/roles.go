@@ -9,7 +9,8 @@ import (
 
 // This file is what a tenant does as its shards' leaders change.
 
-// RefreshRoles asks RegistryOptions.Role about every tenant again.
+// RefreshRoles asks RegistryOptions.Role which shards each tenant may read and write, and applies the answer. Call it
+// whenever leadership or the state of the disk changes.
 func (r *Registry) RefreshRoles() {
 	for _, t := range r.All() {
 		r.RefreshRole(t)
@@ -28,15 +29,16 @@ func (r *Registry) RefreshRole(t *Tenant) {
 	t.Timers.Lead(writable)
 }
 
-// Suspend has a tenant served by this member no more, for a while. 0 ends that.
+// Suspend stops this member from serving a tenant for some time. A length of 0 ends a suspension.
 func (r *Registry) Suspend(t *Tenant, length time.Duration) {
 	t.suspendedUntil.Store(time.Now().Add(length).UnixNano())
 	r.RefreshRole(t)
 	time.AfterFunc(length+time.Millisecond, func() { r.RefreshRole(t) })
 }
 
-// LeadershipLost follows the loss of some shards' leadership. It waits for the transactions
-// under way, and then tells those who rely on hearing of changes that they no longer will.
+// LeadershipLost is called once this member has stopped leading some shards. It waits for the transactions
+// under way. Then, since later writes will happen elsewhere, it aborts blocked commands, fails WATCHes and
+// invalidates all tracked keys.
 func (t *Tenant) LeadershipLost(shards store.Shards) {
 	tx := t.Store.NewTx(Background{})
 	_ = tx.Lock(shards, nil) // it cannot be interrupted
@@ -56,8 +58,8 @@ func (t *Tenant) Counts(tx *store.Tx) store.Counts {
 	return counts
 }
 
-// SetNear replaces it.
+// SetNear sets the tenant's near cache, or with nil removes it.
 func (t *Tenant) SetNear(cache *near.Cache) { t.near.Store(cache) }
 
-// Seed is that of the tenant's store.
+// Seed is the hash seed of the tenant's store.
 func (t *Tenant) Seed() uint64 { return t.record.Load().Seed }

@@ -11,7 +11,7 @@ import (
 	"gridis/tenant/acl"
 )
 
-// Stores is the tenants as those who keep or copy their data see them.
+// Stores gives persistence and replication access to the tenants' stores. It implements batch.Stores.
 type Stores struct{ registry *Registry }
 
 // Stores is the store of every tenant.
@@ -43,7 +43,8 @@ func (r *Registry) Numbered(number uint64) *Tenant {
 	return r.numbered[number]
 }
 
-// keepDefinitions tells a new tenant's store about all that lies beside its keys.
+// keepDefinitions registers with a new tenant's store each sort of data that is stored besides keys: users, keysets,
+// code, timers and journals.
 func (r *Registry) keepDefinitions(t *Tenant) {
 	if t.IsDefault() {
 		t.Store.Keep(store.Sort{Name: Sort, Shared: true, Essential: true, Definitions: r})

@@ -1,4 +1,4 @@
-// Package tenant is one tenant's world: its logins, and its own instance of every part.
+// Package tenant holds the tenants. Each has its own users, quotas, store, channels, scripts, timers and statistics.
 package tenant
 
 import (
@@ -78,7 +78,7 @@ type Tenant struct {
 
 	suspendedUntil atomic.Int64 // Unix nanoseconds
 
-	expiring, evicting, compacting, indexing sync.Mutex // held by the goroutine that is at it
+	expiring, evicting, compacting, indexing sync.Mutex // held while maintenance runs that job
 }
 
 func newTenant(name string, rec *record, log store.Log, commands *acl.Catalog) *Tenant {

@@ -8,8 +8,8 @@ import (
 // burst is how much of its rate an idle tenant may save up.
 const burst = 100 * time.Millisecond
 
-// Throttle is MAXOPS. It gives each command the next free moment, so a tenant's
-// clients are slowed in the order in which they ask, and none is refused.
+// Throttle enforces MAXOPS. It gives each command the next free time slot, so a tenant's clients are slowed in the
+// order in which they ask, and none is refused.
 type Throttle struct {
 	spacing atomic.Int64 // nanoseconds from one command to the next, or 0 for no limit
 	next    atomic.Int64 // nanoseconds since began
@@ -20,8 +20,8 @@ type Throttle struct {
 // Active reports whether there is a limit.
 func (th *Throttle) Active() bool { return th.spacing.Load() != 0 }
 
-// Reserve takes the next free moment, and returns how long it is until then. A wait
-// too short to be worth a sleep is 0: later commands make up for it.
+// Reserve takes the next free time slot, and returns how long to wait for it. A wait too short to be worth a sleep is
+// 0: later commands make up for it.
 func (th *Throttle) Reserve() time.Duration {
 	now := int64(time.Since(th.began))
 	for {

@@ -30,13 +30,13 @@ type Watcher struct {
 // Len is the number of keys watched.
 func (w *Watcher) Len() int { return len(w.existed) }
 
-// Shards is what Spoiled needs locked.
+// Shards is what IsDirty needs locked.
 func (w *Watcher) Shards() store.Shards { return w.shards }
 
 // Touched reports whether a change to a watched key has been seen.
 func (w *Watcher) Touched() bool { return w.touched.Load() }
 
-// MarkDirty counts as a change to a watched key.
+// MarkDirty makes the client's next EXEC fail, as a change to a watched key does.
 func (w *Watcher) MarkDirty() { w.touched.Store(true) }
 
 // IsDirty reports whether a watched key has changed, counting one that has

@@ -11,7 +11,8 @@ import (
 	"gridis/persist/wal"
 )
 
-// Bootstrap makes an empty directory that of the only member of some groups, whose state write gives.
+// Bootstrap fills an empty directory with the files of a new cluster, in which member is the only voter of each group.
+// write supplies the batches of each group's first snapshot.
 func Bootstrap(dir disk.Dir, member uint64, groups int, write func(group int, add func(batch []byte) error) error) error {
 	replica := replicaID(1, member)
 	b := snapshotFile{position: position{1, 1, ConfState{Index: 1, Voters: []uint64{replica}}}, replica: replica}
@@ -43,9 +44,10 @@ func Bootstrap(dir disk.Dir, member uint64, groups int, write func(group int, ad
 	return log.Write(records, true)
 }
 
-// Recover gives visit all that the most advanced replica among some members' directories has of
-// each group, from the last to the first. That includes entries not known to have committed, since they may have.
-// It returns the groups of which there is none.
+// Recover reads the groups' data from the directories of some members, after a quorum has been lost. For each group,
+// highest number first, it takes the replica with the most up-to-date log, passes its snapshot and entries to visit,
+// and then calls restored. That includes entries not known to have committed, since they may have. It returns the
+// groups that no directory has.
 func Recover(dirs []disk.Dir, groups int, visit func(group int, data []byte) error, restored func(group int) error) (lost []int, err error) {
 	best, sources := make([]stored, groups), make([]disk.Dir, groups)
 	for _, dir := range dirs {

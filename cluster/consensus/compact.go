@@ -22,7 +22,7 @@ func (s *segments) keep(read func(first uint64) error) error {
 	return read(s.first)
 }
 
-// saves is the state of compaction.
+// saves is the state of log compaction, which snapshots every group and then removes the old segments.
 type saves struct {
 	logBytes atomic.Int64
 	asked    chan struct{}
@@ -37,7 +37,7 @@ func (s *saves) open(logBytes int64) {
 	s.asked, s.status.SavedAt = make(chan struct{}, 1), time.Now()
 }
 
-// Save asks for snapshots that replace the log so far, and returns their outcome.
+// Save asks for a compaction. The commit that it returns settles once snapshots have replaced the log so far.
 func (mr *MultiRaft) Save() *store.Commit {
 	s := &mr.saves
 	s.mu.Lock()
@@ -52,7 +52,7 @@ func (mr *MultiRaft) Save() *store.Commit {
 	return s.next
 }
 
-// Saves describes the files.
+// Saves reports the sizes of the log and the snapshots, and how the last compaction went.
 func (mr *MultiRaft) Saves() persist.Status {
 	mr.saves.mu.Lock()
 	status := mr.saves.status
@@ -65,7 +65,7 @@ func (mr *MultiRaft) Saves() persist.Status {
 }
 
 func (mr *MultiRaft) compactWhenDue() {
-	const maxSegments = 64 // every start makes one
+	const maxSegments = 64 // each start of the server adds one
 	ticker, s := time.NewTicker(time.Second), &mr.saves
 	defer ticker.Stop()
 	for manySegments := mr.log.Segments() > maxSegments; mr.ctx.Err() == nil; {
@@ -128,7 +128,8 @@ func (mr *MultiRaft) compact() error {
 	if err != nil {
 		return err
 	}
-	// Lock would keep out new readers, and one group's rebuilding may be waiting for another's.
+	// Poll, because a waiting Lock would keep out new readers. That could deadlock: one group's reload may hold the
+	// read lock while it waits for another group's.
 	for !mr.segments.mu.TryLock() {
 		time.Sleep(tick)
 	}
@@ -138,7 +139,8 @@ func (mr *MultiRaft) compact() error {
 	return mr.log.RemoveBefore(segment)
 }
 
-// rotate repeats in the new segment all that no snapshot will have.
+// rotate starts a new segment, and copies into it what no snapshot will hold: each group's hard state and its
+// uncommitted entries. It fills targets with the index that each group's snapshot must reach.
 func (mr *MultiRaft) rotate(targets []snapshotTarget) error {
 	if err := mr.write(false); err != nil {
 		return err
@@ -179,7 +181,7 @@ func (g *Group) snapshotThrough(d snapshotTarget) error {
 	}
 }
 
-// await has another goroutine do some work.
+// await runs work on the goroutine that serves a queue, and waits for its result.
 func (mr *MultiRaft) await(m taskQueue, work func() error) error {
 	done := make(chan error, 1)
 	m.put(func() { done <- work() })

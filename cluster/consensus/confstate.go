@@ -8,8 +8,8 @@ import (
 	"gridis/store/codec"
 )
 
-// A replica's ID is the index at which it was added, and then its member. Raft
-// is unsafe if a replica forgets its log, so one that is made again has a new ID.
+// A replica's ID is the log index at which it was added, with its member's number in the low memberBits. Raft is unsafe
+// if a replica forgets its log, so one that is created again gets a new ID.
 const memberBits = 20
 
 // MaxMember is the highest number that a member can have.
@@ -20,7 +20,7 @@ func replicaID(index, member uint64) uint64 { return index<<memberBits | member 
 // MemberOf is the member that a replica is on.
 func MemberOf(replica uint64) uint64 { return replica & MaxMember }
 
-// ConfState is a group's replicas. It is never changed in place.
+// ConfState is a group's Raft configuration: the IDs of its voters and learners. It is never changed in place.
 type ConfState struct {
 	Index            uint64 // of the entry that made it
 	Voters, Learners []uint64
@@ -39,7 +39,7 @@ func (cs ConfState) ReplicaOn(member uint64) uint64 {
 	return 0
 }
 
-// hasRemoved reports whether the ConfState shows that a replica has been removed.
+// hasRemoved reports whether a replica was added before this configuration, and is not in it.
 func (cs ConfState) hasRemoved(replica uint64) bool {
 	return cs.Index >= replica>>memberBits && !slices.Contains(cs.Replicas(), replica)
 }
@@ -74,7 +74,7 @@ func (cs ConfState) Append(record codec.Record) codec.Record {
 	return record
 }
 
-// ReadConfState takes what Append added.
+// ReadConfState decodes what ConfState.Append wrote.
 func ReadConfState(from *codec.Reader) ConfState {
 	r := ConfState{Index: uint64(from.Int())}
 	for _, replicas := range []*[]uint64{&r.Voters, &r.Learners} {

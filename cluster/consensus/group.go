@@ -24,29 +24,33 @@ type Group struct {
 	settled            atomic.Uint64 // the sequence of the last proposal that has its outcome
 	catchingUp         atomic.Bool   // proposals may be waiting for a voter that is behind
 
-	mu           sync.Mutex
-	leaderEpoch  uint64 // the lane of the loop's present epoch as leader, or 0
-	servingEpoch uint64 // the same for the worker's. Changes are taken only while the two agree
+	mu sync.Mutex
+	// leaderEpoch identifies the loop's current period as Raft leader. It is 0 while this member does not lead.
+	leaderEpoch uint64
+	// servingEpoch is the epoch in which the worker has called StartLeading. Proposals are accepted only
+	// while it equals leaderEpoch.
+	servingEpoch uint64
 	sequence     uint64
 	open         *proposal
 	sealed       []*proposal
-	dirty        bool // the machine holds changes that will not commit
+	dirty        bool // the state machine holds changes that will not commit
 	layout       Layout
 	status       Status
 	snapshot     snapshotFile
 	stall        stall
 
-	lastReplica uint64   // the highest that this member has had; the loop's
-	replica     *replica // the loop's; nil if there is none
+	lastReplica uint64   // the highest replica ID that this member has had; used only by the loop
+	replica     *replica // nil if this member has none; used only by the loop
 	worker      worker
 }
 
-// A proposal is the transactions that share a commit, on their way to it.
+// A proposal is a batch of transactions that commit together, as one Raft entry or one ReadIndex. It is open while
+// transactions may join it, then sealed, proposed to Raft, confirmed by a quorum, and settled.
 type proposal struct {
 	commit   *store.Commit
 	sequence uint64
 	data     []byte
-	// logged makes it an entry. Otherwise it has only reads, for which a quorum's heartbeat is enough.
+	// logged says that it becomes a log entry. Otherwise it has only reads, and a ReadIndex confirms it.
 	logged        bool
 	before, after *store.Commit
 	confirmed     bool
@@ -54,8 +58,8 @@ type proposal struct {
 	position      position // once it is confirmed, if it is logged
 }
 
-// Append takes changes that the machine has made, which fill appends to its argument.
-// Calls of fill are in the order of the log.
+// Append adds changes that the state machine has already made to the open proposal, and returns its commit. fill
+// appends their encoding to its argument. Calls of fill are in the order of the log.
 func (g *Group) Append(fill func([]byte) []byte) *store.Commit {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -68,10 +72,11 @@ func (g *Group) Append(fill func([]byte) []byte) *store.Commit {
 	return f.commit
 }
 
-// Confirm succeeds once all changes so far have committed, and this member has been shown to be the leader still.
+// Confirm is the barrier for a linearizable read. Its commit succeeds once all changes so far have committed, and a
+// quorum has confirmed that this member still leads.
 func (g *Group) Confirm() *store.Commit { return g.barrier(false) }
 
-// AppendNoop is Confirm, and also makes sure that the log has an entry from after the call.
+// AppendNoop is Confirm, but always writes a log entry, even one with a stamp and no changes.
 func (g *Group) AppendNoop() *store.Commit { return g.barrier(true) }
 
 func (g *Group) barrier(logged bool) *store.Commit {
@@ -85,7 +90,8 @@ func (g *Group) barrier(logged bool) *store.Commit {
 	return f.commit
 }
 
-// openProposal returns the open proposal, or nil if the group is not led from here. It needs g.mu.
+// openProposal returns the proposal that transactions may join, and starts one if there is none. It returns nil unless
+// this member is the serving leader. It needs g.mu.
 func (g *Group) openProposal() *proposal {
 	if g.leaderEpoch == 0 || g.leaderEpoch != g.servingEpoch {
 		return nil
@@ -103,14 +109,15 @@ func (g *Group) wake() {
 	g.multi.tasks.wake()
 }
 
-// Rebuild has the machine filled anew from the disk, which ends any epoch as leader. It does not wait.
+// Rebuild asks for the state machine to be reloaded from the disk, which ends any leader epoch. It does not wait.
 func (g *Group) Rebuild() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.markDirty()
 }
 
-// markDirty needs g.mu.
+// markDirty notes that the state machine holds changes that will not commit, and ends the leader epoch, after which the
+// worker reloads it. It needs g.mu.
 func (g *Group) markDirty() {
 	if !g.dirty {
 		g.dirty = true
@@ -121,7 +128,7 @@ func (g *Group) markDirty() {
 // Committed is the highest index that this member knows to have committed.
 func (g *Group) Committed() uint64 { return g.committed.Load() }
 
-// Applied is the highest index that the machine shows, or 0 while it is being loaded.
+// Applied is the last index applied to the state machine, or 0 while that is being loaded.
 func (g *Group) Applied() uint64 { return g.applied.Load() }
 
 // Status describes a member's replica.
@@ -129,11 +136,11 @@ type Status struct {
 	Replica               uint64 // 0 if it has none
 	Term, Commit, Applied uint64
 	ConfState             ConfState
-	// Leads is Raft's word, whether or not the machine serves. It does not travel.
+	// Leads says that Raft has elected this replica, whether or not the state machine serves yet. Append leaves it out.
 	Leads bool
 }
 
-// Status takes a reading.
+// Status returns the current state of this member's replica.
 func (g *Group) Status() Status {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -147,12 +154,13 @@ func (s Status) Append(r codec.Record) codec.Record {
 	return s.ConfState.Append(r.Int(int64(s.Replica)).Int(int64(s.Term)).Int(int64(s.Commit)).Int(int64(s.Applied)))
 }
 
-// ReadStatus takes what Append added.
+// ReadStatus decodes what Status.Append wrote.
 func ReadStatus(r *codec.Reader) Status {
 	return Status{uint64(r.Int()), uint64(r.Int()), uint64(r.Int()), uint64(r.Int()), ReadConfState(r), false}
 }
 
-// ObserveConfState takes another member's committed ConfState, from which a replica learns that it has been removed.
+// ObserveConfState takes a committed configuration, and discards this member's replica if that shows it to have been
+// removed. Raft itself may never tell a removed replica.
 func (g *Group) ObserveConfState(confState ConfState) {
 	if replica := g.Status().Replica; replica != 0 && confState.hasRemoved(replica) {
 		g.multi.tasks.put(func() {

@@ -10,19 +10,21 @@ import (
 	"gridis/store"
 )
 
-// leadership is a replica's epoch of taking changes.
+// leadership is a replica's state during one leader epoch: a period, within one Raft term, in
+// which it accepts proposals.
 type leadership struct {
-	term      uint64      // in which it began, or 0 if there is none
-	proposals []*proposal // in order, of which the first are launched
+	term      uint64      // the epoch's Raft term, or 0 outside an epoch
+	proposals []*proposal // sealed and unsettled, in order; Raft has been given proposals[:proposed]
 	proposed  int
 	reads     uint64
 
-	transferee   uint64 // the replica that is to lead instead, or 0
-	drained      bool   // the machine has stopped serving for it
+	transferee   uint64 // the replica that leadership is being transferred to, or 0
+	drained      bool   // the state machine has stopped serving, so the transfer may go ahead
 	confChangeAt time.Time
 }
 
-// updateEpoch begins or ends a epoch. One begins only once the machine will have applied the whole log.
+// updateEpoch begins or ends a leader epoch to match Raft's state. One begins only when the whole log has been
+// delivered to the worker, so that the state machine is up to date before it serves.
 func (r *replica) updateEpoch() {
 	status := r.node.BasicStatus()
 	leads := status.RaftState == raft.StateLeader
@@ -43,7 +45,8 @@ func (r *replica) updateEpoch() {
 	r.worker.tasks.put(func() { r.startLeading(epoch) })
 }
 
-// endEpoch ends any epoch, and fails its proposals.
+// endEpoch ends any leader epoch, fails its unsettled proposals with ErrDeposed, and has the worker stop serving. It
+// does not change the replica's role in Raft.
 func (g *Group) endEpoch() {
 	var proposals []*proposal
 	if r := g.replica; r != nil {
@@ -64,12 +67,13 @@ func (g *Group) endEpoch() {
 	}
 }
 
-// proposeSealed seals the open proposal, and gives Raft those that may go.
+// proposeSealed seals the open proposal, and gives Raft the sealed ones in order, up to the first whose
+// before commit is unsettled.
 func (r *replica) proposeSealed() {
 	reading := slices.ContainsFunc(r.proposals, func(f *proposal) bool { return !f.logged && !f.confirmed })
 	r.mu.Lock()
 	sealed := r.sealed
-	// Reads gather for as long as the last heartbeat is out.
+	// A proposal of reads stays open while an earlier ReadIndex is unanswered, so that more reads share the next.
 	if r.sealed = nil; r.open != nil && (r.open.logged || !reading) {
 		sealed, r.open = append(sealed, r.open), nil
 	}
@@ -89,7 +93,8 @@ func (r *replica) proposeSealed() {
 		if !settled {
 			return
 		}
-		// Outside its term, an entry could follow others that the machine has not seen.
+		// Proposed in a later term, the entry could follow entries of another leader that the
+		// state machine has not applied.
 		if err != nil || r.node.BasicStatus().GetTerm() != r.term || r.propose(f) != nil {
 			r.endEpoch()
 			return
@@ -103,7 +108,7 @@ func (r *replica) propose(f *proposal) error {
 		return r.node.Propose(r.machine.Stamp(f.data))
 	}
 	if r.node.BasicStatus().RaftState != raft.StateLeader {
-		return raft.ErrProposalDropped // a follower would ask the next leader
+		return raft.ErrProposalDropped // a follower would forward the ReadIndex to the new leader
 	}
 	r.reads++
 	f.readNumber = r.reads
@@ -125,7 +130,8 @@ func (r *replica) retryReads() {
 	}
 }
 
-// confirmEntry reports whether an entry that has committed is a proposal's.
+// confirmEntry matches a committed entry with the oldest unconfirmed proposal. It reports false if the entry was not
+// proposed in this epoch, and so has yet to be applied here.
 func (r *replica) confirmEntry(p position) bool {
 	at := slices.IndexFunc(r.proposals[:r.proposed], func(f *proposal) bool { return f.logged && !f.confirmed })
 	if at < 0 || p.term != r.term {
@@ -139,12 +145,13 @@ func (r *replica) confirmRead(context []byte) {
 	for _, f := range r.proposals[:r.proposed] {
 		if !f.logged && f.readNumber == binary.BigEndian.Uint64(context) {
 			f.confirmed = true
-			r.wake() // for the reads that have gathered
+			r.wake() // to propose the reads that have gathered meanwhile
 		}
 	}
 }
 
-// settleCommitted settles the proposals that have arrived, in order, and completes a hand-over once there are none.
+// settleCommitted settles the confirmed proposals in order, which lets their replies leave. During a leadership
+// transfer, it tells Raft to transfer once no proposal is left.
 func (r *replica) settleCommitted() {
 	for len(r.proposals) > 0 && r.proposals[0].confirmed {
 		f := r.proposals[0]
@@ -168,7 +175,8 @@ func (r *replica) settleCommitted() {
 	}
 }
 
-// transferLeadership has the machine stop serving, so that no request fails when the successor takes over.
+// transferLeadership starts a transfer, by having the worker drain the state machine and stop serving, so that no
+// request fails. settleCommitted finishes it. If the drain fails, the transfer is called off.
 func (r *replica) transferLeadership(transferee uint64) {
 	r.transferee = transferee
 	r.mu.Lock()

@@ -8,7 +8,7 @@ import (
 	"go.etcd.io/raft/v3"
 )
 
-// logger passes on Raft's account of itself at the debug level: with so many groups, its news is routine.
+// logger writes Raft's messages at the debug level, because with so many groups elections are routine.
 type logger struct {
 	raft.Logger // for the calls that end the process
 	log         *slog.Logger

@@ -10,7 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 )
 
-// A leader is missed after one to two seconds.
+// A follower starts an election after one to two seconds without a leader.
 const (
 	tick          = 100 * time.Millisecond
 	electionTicks = 10
@@ -48,7 +48,7 @@ func (mr *MultiRaft) endAllEpochs() {
 	}
 }
 
-// A replicaReady is what one replica has to do.
+// A replicaReady is a replica with the raft.Ready that it must handle in this pass of the loop.
 type replicaReady struct {
 	*replica
 	ready raft.Ready
@@ -73,11 +73,11 @@ func (mr *MultiRaft) collectReady(readies []replicaReady) []replicaReady {
 	return readies
 }
 
-// handleReady gives all the turns one write and one sync.
+// handleReady stores, sends and delivers what Raft has ready. All the groups share one write and one sync.
 func (mr *MultiRaft) handleReady(readies []replicaReady) error {
 	sync := false
 	for _, t := range readies {
-		// Followers can write while we do.
+		// Send entries before storing them, so that followers write in parallel with the leader.
 		t.send(t.ready.Messages, false)
 		if err := t.store(t.ready); err != nil {
 			return err
@@ -100,7 +100,8 @@ func (mr *MultiRaft) handleReady(readies []replicaReady) error {
 	return nil
 }
 
-// send sends either the messages that vouch for what is on disk, or the others.
+// send sends the messages that must wait for the sync, which are acknowledgements of entries and
+// votes, or else all the others.
 func (r *replica) send(messages []*pb.Message, afterSync bool) {
 	for _, m := range messages {
 		switch kind := m.GetType(); {
@@ -137,7 +138,7 @@ func (mr *MultiRaft) Receive(encoded []byte) error {
 	return err
 }
 
-// step makes a replica when a leader first speaks to it.
+// step gives Raft a message. It creates the replica that the message is for, if that is new and the sender is a leader.
 func (g *Group) step(m *pb.Message) {
 	to, fromLeader := m.GetTo(), m.GetType() == pb.MsgApp || m.GetType() == pb.MsgHeartbeat
 	if to > g.lastReplica && fromLeader && MemberOf(to) == g.multi.options.Member {
@@ -145,7 +146,7 @@ func (g *Group) step(m *pb.Message) {
 	}
 	if r := g.replica; r != nil && r.id == to {
 		r.lastContact[m.GetFrom()], r.mayHaveReady = time.Now(), true
-		_ = r.node.Step(m) // Raft refuses only what it is right to lose
+		_ = r.node.Step(m) // Raft rejects only messages that are safe to drop
 	}
 }
 

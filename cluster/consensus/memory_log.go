@@ -66,11 +66,12 @@ func (l *memoryLog) from(low, high uint64) []*pb.Entry {
 	if low, high = max(low, first), min(high, last); low > high {
 		return nil
 	}
-	entries, _ := l.Entries(low, high+1, math.MaxUint64) // they are there
+	entries, _ := l.Entries(low, high+1, math.MaxUint64) // the range has been checked
 	return entries
 }
 
-// Snapshot describes the one on disk, if the log and the ConfState go on from it. Otherwise it has one taken.
+// Snapshot implements raft.Storage. It describes the snapshot on disk, if the entries in memory continue from it and it
+// has the current ConfState. Otherwise it asks for a new one, and Raft tries again later.
 func (l *memoryLog) Snapshot() (*pb.Snapshot, error) {
 	r := l.replica
 	first, _ := l.FirstIndex()
@@ -81,7 +82,7 @@ func (l *memoryLog) Snapshot() (*pb.Snapshot, error) {
 	return nil, raft.ErrSnapshotTemporarilyUnavailable
 }
 
-// trim drops the entries that nobody is likely to need.
+// trim drops committed entries from memory. It keeps more of them while a follower still needs them.
 func (r *replica) trim() {
 	l := r.log
 	if l.bytes < 2*keptBytes {
@@ -104,6 +105,6 @@ func (r *replica) trim() {
 		l.bytes, through = l.bytes-entryBytes(e), index
 	}
 	if through > 0 {
-		_ = l.Compact(through) // it is there
+		_ = l.Compact(through) // the index is in range
 	}
 }

@@ -22,24 +22,28 @@ import (
 
 // StateMachine is the state that one group replicates.
 type StateMachine interface {
-	// Apply repeats an entry, or a snapshot's batch. An own entry's changes were made here.
+	// Apply applies a committed entry, or a batch of a snapshot. own says that this member proposed the entry, and so
+	// has made its changes already.
 	Apply(ctx context.Context, data []byte, own bool) error
-	// Wipe empties the machine, and Restored follows the last Apply that fills it again.
+	// Wipe empties the state machine before a reload. Restored is called after that reload's last Apply.
 	Wipe()
 	Restored() error
-	// Snapshot gives write the batches of a snapshot, which is of the moment at which it cuts.
+	// Snapshot passes the whole state to write, in batches. It must end by calling one of cuts,
+	// which fixes its log position.
 	Snapshot(ctx context.Context, write func([]byte) error, cuts Cuts) error
 
-	// StartLeading lets the machine serve. Follow ends that, and returns once no change is under way.
+	// StartLeading lets the state machine serve requests. StopLeading ends that, and returns
+	// once no change is under way.
 	StartLeading(ctx context.Context)
 	StopLeading()
-	// Drain comes before a Follow that is planned, and may refuse it for now.
+	// Drain waits for long commands before a leadership transfer. It reports false to put the transfer off.
 	Drain() bool
 
-	// Seal is told of changes that are about to be proposed. They are not until
-	// before has succeeded, and do not count as committed until after has. It must not wait.
+	// Seal is called with the changes of a proposal that is complete. They are proposed only once before has succeeded,
+	// and count as committed only once after has. Either may be nil. It must not wait.
 	Seal(data []byte) (before, after *store.Commit)
-	// Stamp makes an entry of changes, which may be none. It must not wait, nor return nothing.
+	// Stamp turns changes, which may be none, into the data of an entry. It must not wait, and its
+	// result must not be empty.
 	Stamp(data []byte) []byte
 }
 
@@ -47,7 +51,7 @@ type StateMachine interface {
 type Peers interface {
 	// Send may lose the message, and reports false if it surely has. It must not wait.
 	Send(member uint64, message []byte) bool
-	// Dial opens a connection that ends in the member's ReceiveSnapshot.
+	// Dial opens a connection that the member passes to its ReceiveSnapshot.
 	Dial(ctx context.Context, member uint64) (net.Conn, error)
 	// CanLead reports whether the member is willing, and has applied nearly up to commit.
 	CanLead(member uint64, group int, commit uint64) bool
@@ -60,13 +64,14 @@ type Options struct {
 	Member   uint64
 	Machines []StateMachine // by group
 	Peers    Peers
-	// Compaction says how long the log may grow: to both some bytes, and a percentage of the snapshots.
+	// Compaction gives the thresholds for compacting the log: it must exceed both bytes, and
+	// percent of the snapshots' size.
 	Compaction func() (bytes, percent int64)
 	// Changed is called when a group begins or ends to serve, or its ConfState changes. It must not wait.
 	Changed func()
 }
 
-// MultiRaft is one member's part in every group.
+// MultiRaft runs this member's replicas of all the groups.
 type MultiRaft struct {
 	options     Options
 	groups      []*Group
@@ -124,7 +129,7 @@ func (mr *MultiRaft) Start() {
 // Group returns a group by its number, whether or not this member has a replica of it.
 func (mr *MultiRaft) Group(number int) *Group { return mr.groups[number] }
 
-// TransferAll has every group that this member leads handed to another, from now on.
+// TransferAll transfers the leadership of every group that this member leads, now or later, to another member.
 func (mr *MultiRaft) TransferAll() {
 	mr.transferAll.Store(true)
 	mr.tasks.put(func() {

@@ -11,7 +11,7 @@ import (
 // keep the loop from its ticks for longer than an election takes, so they are dropped.
 const resendAfter = electionTicks * tick / 2
 
-// probes is the last entries that each follower was sent.
+// probes remembers the last MsgApp with entries that each follower was sent.
 type probes map[uint64]probe
 
 type probe struct {
@@ -19,7 +19,7 @@ type probe struct {
 	sent        time.Time
 }
 
-// repeats reports whether the message's entries are still on their way. If not, it counts as sent.
+// repeats reports whether m repeats entries that were sent less than resendAfter ago. If not, it records m as sent.
 func (ps probes) repeats(m *pb.Message) bool {
 	if len(m.Entries) == 0 {
 		return false

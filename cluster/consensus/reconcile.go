@@ -9,13 +9,14 @@ import (
 	"go.etcd.io/raft/v3/tracker"
 )
 
-// Layout is where a group is meant to be, by members.
+// Layout is the members that should hold a group's voters and learners, and the one that should lead it.
 type Layout struct {
 	Voters, Learners []uint64
 	Leader           uint64
 }
 
-// SetLayout has the group brought to a layout, a step at a time, whenever this member leads it.
+// SetLayout sets the layout that the group is moved towards, one configuration change at a time,
+// whenever this member leads it.
 func (g *Group) SetLayout(layout Layout) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -38,13 +39,14 @@ func (g *Group) reconcile() {
 	case time.Since(r.confChangeAt) > electionTicks*tick && !r.addReplica(layout) && !r.removeReplica(layout):
 		candidates := []uint64{layout.Leader}
 		if g.multi.options.Reserve.Short() {
-			candidates = append(candidates, r.confState.voterMembers()...) // any with room can take the writes that this member refuses
+			candidates = append(candidates, r.confState.voterMembers()...) // the disk is full, so prefer any other leader
 		}
 		r.transferToFirstReady(candidates)
 	}
 }
 
-// campaignIfPreferred spares a group that has just started the wait for an election, if it is clear who should win.
+// campaignIfPreferred starts an election without waiting for the timeout, if this is the only voter, or is the layout's
+// leader and has seen no leader since it started.
 func (r *replica) campaignIfPreferred(layout Layout) {
 	status := r.node.BasicStatus()
 	preferred := layout.Leader == MemberOf(r.id) && !r.multi.transferAll.Load() || len(r.confState.Voters) == 1
@@ -64,7 +66,8 @@ func (cs ConfState) voterMembers() (members []uint64) {
 	return members
 }
 
-// addReplica adds one that is missing as a learner, or makes a voter of one that has caught up.
+// addReplica proposes a learner that the layout needs, or promotes one that has caught up. It reports
+// whether it proposed a change.
 func (r *replica) addReplica(layout Layout) bool {
 	for _, member := range slices.Concat(layout.Voters, layout.Learners) {
 		switch replica := r.confState.ReplicaOn(member); {
@@ -78,7 +81,8 @@ func (r *replica) addReplica(layout Layout) bool {
 	return false
 }
 
-// removeReplica removes a voter only once all that are wanted are there, and if a live majority remains.
+// removeReplica proposes to remove or demote a replica that the layout does not want, and reports whether it took a
+// step. A voter goes only once all the wanted voters are there, and only if a live majority remains.
 func (r *replica) removeReplica(layout Layout) bool {
 	for _, replica := range r.confState.Learners {
 		if member := MemberOf(replica); !slices.Contains(layout.Voters, member) && !slices.Contains(layout.Learners, member) {
@@ -120,7 +124,7 @@ func (r *replica) proposeConfChange(kind pb.ConfChangeType, replica uint64) bool
 	return r.node.ProposeConfChange(&pb.ConfChange{Type: &kind, NodeId: &replica, Context: context}) == nil
 }
 
-// transferToFirstReady hands over to the first of the members that is fit to lead.
+// transferToFirstReady transfers leadership to the first of members that has a voter that is caught up.
 func (r *replica) transferToFirstReady(members []uint64) {
 	for _, member := range members {
 		if replica := r.confState.ReplicaOn(member); replica != r.id && slices.Contains(r.confState.Voters, replica) && r.isCaughtUp(replica) {
@@ -130,7 +134,8 @@ func (r *replica) transferToFirstReady(members []uint64) {
 	}
 }
 
-// transferWhileLoading is for a replica that has won an election while its machine loads, which would hold up the partition for as long.
+// transferWhileLoading gives leadership away if this replica has won an election while its state machine is still
+// loading. The group would otherwise be unavailable until the load ends.
 func (r *replica) transferWhileLoading() {
 	at := slices.IndexFunc(r.confState.Voters, func(replica uint64) bool { return replica != r.id && r.isCaughtUp(replica) })
 	r.mu.Lock()

@@ -16,7 +16,8 @@ import (
 	"gridis/store/codec"
 )
 
-// A hardState is what a replica must remember beside its entries. One that is not alive says that it has been discarded.
+// A hardState is Raft's HardState, with the ID of the replica that it belongs to. One that is not alive records that
+// the replica has been discarded.
 type hardState struct {
 	replica                uint64
 	alive                  bool
@@ -62,8 +63,8 @@ func (mr *MultiRaft) write(sync bool) error {
 	return err
 }
 
-// onDisk is how the loop uses the log. If the disk hangs, other members take over,
-// so the requests that wait here are told that, and later ones go to the new leaders.
+// onDisk runs a disk operation for the loop, under a watchdog. If the disk hangs, other members will elect new leaders,
+// so the watchdog ends every epoch here: waiting requests fail, and later ones go to the new leaders.
 func (mr *MultiRaft) onDisk(work func() error) error {
 	ended := make(chan struct{})
 	watchdog := time.AfterFunc(diskTimeout, func() {
@@ -89,13 +90,13 @@ func (ts *terms) add(index, term uint64) {
 	}
 }
 
-// upTo is the start of the stretch.
+// upTo returns the terms of the entries up to and including index.
 func (ts terms) upTo(index uint64) terms {
 	end, _ := slices.BinarySearchFunc(ts, index+1, func(run termStart, index uint64) int { return cmp.Compare(run.first, index) })
 	return slices.Clip(ts[:end])
 }
 
-// at is 0 before the stretch.
+// at returns the term of the entry at index, or 0 if that is before the first.
 func (ts terms) at(index uint64) uint64 {
 	if ts = ts.upTo(index); len(ts) > 0 {
 		return ts[len(ts)-1].term

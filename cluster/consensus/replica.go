@@ -12,14 +12,14 @@ import (
 	"google.golang.org/protobuf/proto"
 )
 
-// A replica is the loop's side of a group.
+// A replica is this member's Raft node in a group, and the state that only the loop uses.
 type replica struct {
 	*Group
 	id           uint64
 	node         *raft.RawNode
 	log          *memoryLog
 	hardState    hardState
-	unsaved      bool // the vote has a later commit than the disk
+	unsaved      bool // the hard state has changed since it was written
 	confState    ConfState
 	delivered    uint64 // the last index given to the worker
 	mayHaveReady bool   // the node may have something ready
@@ -29,7 +29,7 @@ type replica struct {
 	lastContact       map[uint64]time.Time
 	probes            probes
 	unreachable       []uint64
-	received          *receivedSnapshot // a snapshot that the node has been given
+	received          *receivedSnapshot // a snapshot that Raft has been given, and has yet to accept or ignore
 
 	leadership
 }
@@ -138,7 +138,8 @@ func (r *replica) saveHardState() {
 	}
 }
 
-// deliver passes on what has committed.
+// deliver passes committed entries and any snapshot to the worker, and confirms the proposals that
+// they or a ReadIndex answer.
 func (r *replica) deliver(ready raft.Ready) {
 	if !raft.IsEmptySnap(ready.Snapshot) {
 		r.endEpoch()
@@ -191,7 +192,8 @@ func (r *replica) applyConfChange(e *pb.Entry) {
 	r.ObserveConfState(confState)
 }
 
-// decodeConfChange finds the ConfState that a change makes in its context, so that a load needs no Raft to work that out.
+// decodeConfChange also returns the resulting ConfState, which the proposer put in the change's context so that loading
+// the log needs no Raft node.
 func decodeConfChange(e *pb.Entry) (*pb.ConfChange, ConfState, error) {
 	change := new(pb.ConfChange)
 	if err := proto.Unmarshal(e.Data, change); err != nil {

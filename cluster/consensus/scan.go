@@ -18,7 +18,7 @@ import (
 // stored is what a directory has of one group.
 type stored struct {
 	hardState    hardState
-	hasHardState bool // the log has a vote, be it only that there is no replica
+	hasHardState bool // the log has a hard state, even if only one that says there is no replica
 	snapshot     snapshotFile
 	committed    position
 	entries
@@ -26,12 +26,12 @@ type stored struct {
 	obsolete bool
 }
 
-// entries is an unbroken stretch of the log.
+// entries is a run of consecutive log entries.
 type entries struct {
 	terms     terms
 	last      uint64
 	tail      []*pb.Entry // those that are not known to have committed
-	confState ConfState   // the latest that is
+	confState ConfState   // the latest that has committed
 }
 
 func firstSegment(dir disk.Dir) (uint64, error) {
@@ -71,11 +71,12 @@ func scan(dir disk.Dir, groups int) ([]stored, wal.Tail, error) {
 
 const rejoin = "A member must not forget its log: start it with an empty --dir and --cluster-join"
 
-// checkStart refuses a log that has lost its beginning, after which the snapshots would be removed as those of no replica.
+// checkStart refuses a log whose oldest segment is missing. The replicas would seem not to exist, and their snapshots
+// would be removed as stale.
 func checkStart(dir disk.Dir, first uint64, tail wal.Tail, found []stored) error {
 	names, err := dir.List()
 	hasSnapshots := slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, snapshot.Prefix) })
-	// Before a compaction removes a segment, it has written a vote for every group to the next.
+	// Before a compaction removes a segment, it has written every group's hard state to the next.
 	lacksHardState := slices.ContainsFunc(found, func(s stored) bool { return !s.hasHardState })
 	if tail.Bytes == 0 && hasSnapshots || first > 1 && lacksHardState {
 		return fmt.Errorf("the oldest log file in %s is missing. %s", dir.Path(""), rejoin)
@@ -138,7 +139,7 @@ func (es *entries) commitThrough(index uint64) (err error) {
 	return err
 }
 
-// complete joins the log to the snapshot.
+// complete finds the replica's snapshot, checks that the log continues from it, and works out the committed position.
 func (s *stored) complete(dir disk.Dir, group int) (err error) {
 	if !s.hardState.alive {
 		return nil

@@ -13,7 +13,7 @@ import (
 	"gridis/persist/snapshot"
 )
 
-// A position is a place in a group's log.
+// A position is an index in a group's log, with the term and the configuration at that index.
 type position struct {
 	index, term uint64
 	confState   ConfState
@@ -27,14 +27,14 @@ func (p position) mark(group int) snapshot.Mark {
 	return snapshot.Mark{Group: uint64(group), Term: p.term, Index: p.index, Replicas: p.confState.Append(nil)}
 }
 
-// A snapshotFile is the snapshot that a replica's log goes on from. The zero snapshot is none.
+// A snapshotFile is the snapshot on disk that a replica's log continues from. The zero value means that there is none.
 type snapshotFile struct {
 	position
 	replica uint64
 	bytes   int64
 }
 
-// A file's name says all that makes it the snapshot, so that no file is ever replaced while it may be read.
+// A snapshot's name has its group, replica and index, so a new one never overwrites a file that may be being read.
 const snapshotNameFormat = snapshot.Prefix + "-%d-%d-%d"
 
 func (snap snapshotFile) name(group int) string {
@@ -46,7 +46,7 @@ func (snap snapshotFile) read(dir disk.Dir, group int, visit func(batch []byte) 
 	return err
 }
 
-// checkFile reads a snapshot through.
+// checkFile reads a whole snapshot to verify its checksums, and describes it.
 func checkFile(dir disk.Dir, name string, replica uint64) (snapshotFile, error) {
 	mark, size, err := snapshot.Read(dir, name, func([]byte) error { return nil })
 	if err != nil {
@@ -62,7 +62,7 @@ func findSnapshot(dir disk.Dir, group int, replica uint64) (snapshotFile, error)
 	latest := snapshotFile{replica: replica}
 	for _, name := range names {
 		b := snapshotFile{replica: replica}
-		_, _ = fmt.Sscanf(name, snapshotNameFormat, new(int), new(uint64), &b.index) // the comparison tells
+		_, _ = fmt.Sscanf(name, snapshotNameFormat, new(int), new(uint64), &b.index) // the comparison below rejects other names
 		if name == b.name(group) && b.index > latest.index {
 			latest = b
 		}
@@ -95,7 +95,7 @@ func (mr *MultiRaft) remove(name string) {
 	}
 }
 
-// removeStaleSnapshots removes the snapshots that are no group's snapshot.
+// removeStaleSnapshots removes the files that are not the current snapshot of any group.
 func (mr *MultiRaft) removeStaleSnapshots() error {
 	names, err := mr.options.Dir.List()
 	for _, name := range names {

@@ -54,7 +54,7 @@ func (r *replica) transmit(m *pb.Message) error {
 	return err
 }
 
-// An receivedSnapshot is a snapshot that has been received, and is not yet a snapshot.
+// A receivedSnapshot has been downloaded from the leader to a temporary file, and is not yet installed.
 type receivedSnapshot struct {
 	snapshotFile
 	file string
@@ -78,11 +78,11 @@ func (mr *MultiRaft) ReceiveSnapshot(conn net.Conn) error {
 	if err := mr.download(a.file, conn, e.FileBytes); err != nil {
 		return err
 	}
-	defer func() { _ = mr.options.Dir.Remove(a.file) }() // it is gone if it was kept
+	defer func() { _ = mr.options.Dir.Remove(a.file) }() // it has been renamed if it was installed
 	if a.snapshotFile, err = checkFile(mr.options.Dir, a.file, m.GetTo()); err != nil {
 		return err
 	}
-	// The file may be later than the one that the sender's Raft had in mind.
+	// The file may be a newer snapshot than the one that the sender's message describes.
 	if m.Snapshot = a.raftSnapshot(); a.term > m.GetTerm() {
 		return errors.New("the snapshot's sender has been deposed")
 	}
@@ -108,7 +108,8 @@ func (mr *MultiRaft) download(name string, conn net.Conn, size int64) error {
 	return draft.Publish()
 }
 
-// stepSnapshot gives Raft a snapshot, and closes done after the turn in which it is kept or ignored.
+// stepSnapshot gives Raft a MsgSnap, and closes done after the pass of the loop in which the
+// snapshot is installed or ignored.
 func (g *Group) stepSnapshot(a *receivedSnapshot, m *pb.Message, done chan struct{}) {
 	r := g.replica
 	if r != nil && r.id == a.replica && r.received == nil {
@@ -123,7 +124,8 @@ func (g *Group) stepSnapshot(a *receivedSnapshot, m *pb.Message, done chan struc
 	})
 }
 
-// installReceived makes the arrival the snapshot on disk. Should the log's reset not follow, a load sees that the two disagree.
+// installReceived renames a received snapshot into place, and queues the record that voids the log before it. If a
+// crash loses that record, the next start sees that the log does not lead to the snapshot.
 func (r *replica) installReceived() error {
 	dir := r.multi.options.Dir
 	if err := dir.Rename(r.received.file, r.received.name(r.number)); err != nil {

@@ -9,10 +9,12 @@ import (
 	"gridis/persist/snapshot"
 )
 
-// Cuts are the ways to end a copy. Each calls whole while nothing is appended or
-// applied, and if that reports true, makes that the moment of the copy and reports true too.
+// Cuts are how a StateMachine ends a snapshot, and fixes its position in the log. Each calls whole while no
+// entry can be appended or applied. If whole reports that the snapshot is complete, the cut takes the current
+// position and reports true.
 type Cuts struct {
-	// Latest is for a copy of all that the machine holds, and Applied for one that leaves out what has yet to commit.
+	// Latest is for a snapshot of all that the state machine holds, which on a leader includes uncommitted changes.
+	// Applied is for one of committed entries only.
 	Latest, Applied func(whole func() bool) bool
 }
 
@@ -31,7 +33,7 @@ func (g *Group) cancelSnapshot() {
 	}
 }
 
-// startSnapshot returns the snapshot that is under way, after starting one if need be. It is the worker's.
+// startSnapshot returns the snapshot that is under way, after starting one if need be. Only the worker may call it.
 func (g *Group) startSnapshot(replica uint64) *snapshotJob {
 	if c := g.worker.snapshotJob; c != nil {
 		select {
@@ -53,7 +55,7 @@ func (g *Group) startSnapshot(replica uint64) *snapshotJob {
 	return c
 }
 
-// requestSnapshot is for a replica that another needs a snapshot of.
+// requestSnapshot has the worker take a snapshot, if the one on disk is too old to send to a follower.
 func (r *replica) requestSnapshot() {
 	if r.snapshotRequested.CompareAndSwap(false, true) {
 		r.worker.tasks.put(func() {
@@ -83,7 +85,7 @@ func (g *Group) takeSnapshot(ctx context.Context, replica uint64, leading bool) 
 		return err
 	}
 	if c.proposal != nil {
-		// The copy shows changes that may yet be lost.
+		// The snapshot includes uncommitted changes, so it is valid only if they commit.
 		if c.proposal.commit.Wait() != nil {
 			return ErrAbandoned
 		}
@@ -111,12 +113,12 @@ func isAbandoned(err error) bool {
 	return errors.Is(err, ErrAbandoned) || errors.Is(err, context.Canceled)
 }
 
-// A cut is where in the log a copy ends.
+// A cut is the log position at which a snapshot ends.
 type cut struct {
 	*Group
 	abandon  func()
 	position position
-	proposal *proposal // whose position it is, if that is not known yet
+	proposal *proposal // on a leader, the proposal whose entry will give the position
 }
 
 func (c *cut) atApplied(whole func() bool) bool {

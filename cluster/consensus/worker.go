@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// A worker is the machine's side of a group.
+// A worker is the goroutine that calls a group's state machine, and the state that it owns.
 type worker struct {
 	tasks       taskQueue
 	terms       terms // of the entries applied since the snapshot
@@ -19,10 +19,10 @@ type worker struct {
 	position position
 }
 
-// A committedEntry is an entry that has committed.
+// A committedEntry is a log entry on its way from the loop to the worker.
 type committedEntry struct {
 	position
-	data []byte // empty if it is Raft's own
+	data []byte // empty for a configuration change, or a new leader's first entry
 	own  bool
 }
 
@@ -84,7 +84,7 @@ func (g *Group) startLeading(epoch uint64) {
 	}
 }
 
-// stopLeading ends any epoch as leader, and takes out of the machine what has not committed.
+// stopLeading has the state machine stop serving, and reloads it if it holds changes that did not commit.
 func (g *Group) stopLeading() {
 	if g.worker.leading {
 		g.worker.leading = false
@@ -103,7 +103,7 @@ func (g *Group) stopLeading() {
 	}
 }
 
-// restoreSnapshot makes the machine what a snapshot has, or with no snapshot empty.
+// restoreSnapshot replaces the state machine's contents by a snapshot, or empties it if given the zero snapshotFile.
 func (g *Group) restoreSnapshot(b snapshotFile) {
 	g.cancelSnapshot()
 	g.replaceSnapshot(b)
@@ -111,7 +111,7 @@ func (g *Group) restoreSnapshot(b snapshotFile) {
 	g.reload()
 }
 
-// reload fills the machine anew from the disk, up to the worker's position.
+// reload rebuilds the state machine from the snapshot and the log, up to the worker's position.
 func (g *Group) reload() {
 	g.cancelSnapshot()
 	g.applied.Store(0)

@@ -20,20 +20,20 @@ import (
 
 // Peers is the other members.
 type Peers interface {
-	// Send ends in the member's Receive, or is lost.
+	// Send passes a packet to the member's Detector.Receive, or loses it.
 	Send(member uint64, packet []byte)
-	// Dial ends in the member's Serve.
+	// Dial opens a connection that the member passes to its Detector.Serve.
 	Dial(ctx context.Context, member uint64) (net.Conn, error)
 }
 
-// Detector is one member's part in the gossip.
+// Detector is this member's failure detector.
 type Detector struct {
 	list      *memberlist.Memberlist
 	transport *transport
 	joining   sync.Map // of the members being joined
 }
 
-// Start starts a circle of one.
+// Start starts a detector that knows only its own member.
 func Start(self uint64, peers Peers) (*Detector, error) {
 	t := &transport{self: self, peers: peers, packets: make(chan *memberlist.Packet, 256), streams: make(chan net.Conn), done: make(chan struct{})}
 	config := memberlist.DefaultLANConfig()
@@ -45,17 +45,18 @@ func Start(self uint64, peers Peers) (*Detector, error) {
 	return &Detector{list: list, transport: t}, err
 }
 
-// Alive is the members that are not thought to be dead, of those that have been met.
+// Alive returns the members that memberlist has joined, and does not consider dead.
 func (d *Detector) Alive() map[uint64]bool {
 	alive := map[uint64]bool{}
 	for _, node := range d.list.Members() {
-		member, _ := strconv.ParseUint(node.Name, 10, 64) // we named it
+		member, _ := strconv.ParseUint(node.Name, 10, 64) // Start made the name from a number
 		alive[member] = true
 	}
 	return alive
 }
 
-// Join introduces a member, in the background. memberlist never looks for one that it has given up on.
+// Join contacts a member in the background. It is needed again after a failure, since memberlist never probes a member
+// that it has declared dead.
 func (d *Detector) Join(member uint64) {
 	if _, busy := d.joining.LoadOrStore(member, true); !busy {
 		go func() {

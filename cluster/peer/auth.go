@@ -19,7 +19,7 @@ import (
 	"time"
 )
 
-// Version is that of all that members say to each other.
+// Version is the version of the protocol between members. Members with different versions refuse each other.
 const Version = 2
 
 // Purpose is what a connection is for.
@@ -44,7 +44,7 @@ type Hello struct {
 	Address string // where From can be dialled
 }
 
-// Refusal is a peer's reason not to talk. Trying again will not cure it.
+// Refusal is a peer's reason for rejecting a connection. Trying again will not help.
 type Refusal string
 
 func (r Refusal) Error() string { return string(r) }
@@ -55,7 +55,7 @@ func versionRefusal(its, ours int) Refusal {
 	return Refusal(fmt.Sprintf("its version of the cluster's protocol is %d, and ours %d%s", its, ours, versionAdvice))
 }
 
-// withUpgradeAdvice adds the advice that version 1 leaves out of its refusal of a later one.
+// withUpgradeAdvice adds versionAdvice to a version refusal from a member of version 1, which sends none.
 func (r Refusal) withUpgradeAdvice() Refusal {
 	if full := versionRefusal(1, Version); r+versionAdvice == full {
 		return full
@@ -66,7 +66,7 @@ func (r Refusal) withUpgradeAdvice() Refusal {
 // ErrSecret says that the other end does not have our secret.
 const ErrSecret Refusal = "it has a different cluster secret"
 
-// Authenticator lets through those who know the secret. All members derive one key pair
+// Authenticator makes and accepts connections with peers that know the cluster secret. All members derive one key pair
 // from it, and each end of a TLS connection proves that it holds the private key.
 type Authenticator struct {
 	config *tls.Config
@@ -76,7 +76,7 @@ type Authenticator struct {
 // Dialer is net.Dialer's DialContext.
 type Dialer func(ctx context.Context, network, address string) (net.Conn, error)
 
-// NewAuthenticator takes a while, so that guessing a secret from the public key does too.
+// NewAuthenticator derives the key pair. That is slow on purpose, to slow down guessing the secret from the public key.
 func NewAuthenticator(secret string, dial Dialer) (*Authenticator, error) {
 	const rounds = 200_000
 	seed, err := pbkdf2.Key(sha256.New, secret, []byte("gridis cluster"), rounds, ed25519.SeedSize)
@@ -90,7 +90,7 @@ func NewAuthenticator(secret string, dial Dialer) (*Authenticator, error) {
 		MinVersion:   tls.VersionTLS13,
 		Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: private}},
 		ClientAuth:   tls.RequireAnyClientCert,
-		// No authority vouches for the key: it must be our own.
+		// There is no certificate authority: VerifyConnection checks that the peer's key is our own.
 		InsecureSkipVerify: true, SessionTicketsDisabled: true,
 		VerifyConnection: func(state tls.ConnectionState) error {
 			if !private.Public().(ed25519.PublicKey).Equal(state.PeerCertificates[0].PublicKey) {
@@ -146,13 +146,13 @@ func (a *Authenticator) Admit(raw net.Conn, check func(Hello) Refusal) (*Conn, H
 		}
 	}
 	if err != nil {
-		_ = conn.Close() // the first fault says more
+		_ = conn.Close() // err is the more useful error
 		return nil, hello, err
 	}
 	return conn, hello, nil
 }
 
-// WriteJSON writes one value as JSON.
+// WriteJSON writes one value as JSON, after its length.
 func WriteJSON[T any](w io.Writer, value T) error {
 	text, err := json.Marshal(value)
 	if err == nil {
@@ -161,7 +161,7 @@ func WriteJSON[T any](w io.Writer, value T) error {
 	return err
 }
 
-// ReadJSON reads what Say wrote, and nothing after it.
+// ReadJSON reads what WriteJSON wrote, and nothing after it.
 func ReadJSON[T any](r io.Reader, value *T) error {
 	var length uint32
 	if err := binary.Read(r, binary.BigEndian, &length); err != nil {
@@ -174,7 +174,8 @@ func ReadJSON[T any](r io.Reader, value *T) error {
 	return json.Unmarshal(text, value)
 }
 
-// Conn is a connection that fails once it has made no progress for Patience. If that is 0, it has the usual deadlines.
+// Conn is a connection that fails once it has made no progress for IdleTimeout. If that is 0,
+// it has the usual deadlines.
 type Conn struct {
 	net.Conn
 	IdleTimeout time.Duration
@@ -182,7 +183,7 @@ type Conn struct {
 
 func (c *Conn) Read(p []byte) (int, error) {
 	if c.IdleTimeout > 0 {
-		_ = c.SetReadDeadline(time.Now().Add(c.IdleTimeout)) // or else Read fails
+		_ = c.SetReadDeadline(time.Now().Add(c.IdleTimeout)) // if this fails, so does Read
 	}
 	return c.Conn.Read(p)
 }
@@ -191,7 +192,7 @@ func (c *Conn) Write(p []byte) (written int, err error) {
 	const step = 1 << 20
 	for written < len(p) && err == nil {
 		if c.IdleTimeout > 0 {
-			_ = c.SetWriteDeadline(time.Now().Add(c.IdleTimeout)) // or else Write fails
+			_ = c.SetWriteDeadline(time.Now().Add(c.IdleTimeout)) // if this fails, so does Write
 		}
 		var n int
 		n, err = c.Conn.Write(p[written:min(written+step, len(p))])
@@ -200,7 +201,7 @@ func (c *Conn) Write(p []byte) (written int, err error) {
 	return written, err
 }
 
-// Close does not wait to say goodbye.
+// Close closes the socket without TLS's closing alert, whose write could block.
 func (c *Conn) Close() error {
 	if secure, isTLS := c.Conn.(*tls.Conn); isTLS {
 		return secure.NetConn().Close()

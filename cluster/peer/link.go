@@ -25,10 +25,10 @@ type Receiver interface {
 	Closed()
 }
 
-// Handler takes what the other end of a link begins. Its methods must not wait.
+// Handler receives the posts and new streams that come from the other end of a link. Its methods must not wait.
 type Handler interface {
 	Posted(l *Link, service Service, message []byte)
-	// Opened must leave the stream alone until its first message.
+	// Opened returns the receiver for a new stream. It must not use the stream before its first message arrives.
 	Opened(s *Stream, service Service) Receiver
 }
 
@@ -101,7 +101,7 @@ func (l *Link) Open(service Service, receiver Receiver) *Stream {
 	return &Stream{l, l.opened}
 }
 
-// add needs l.mu.
+// add queues a frame for the writer, and reports false if the link is lost. It needs l.mu.
 func (l *Link) add(kind byte, id uint64, message []byte) bool {
 	if l.streams == nil {
 		return false

@@ -13,7 +13,7 @@ import (
 // MeshOptions configures a Mesh.
 type MeshOptions struct {
 	Authenticator *Authenticator
-	// Self is the hello that this member says, but for its Purpose and To.
+	// Self is the Hello that this member sends. Dial fills in Purpose and To.
 	Self    Hello
 	Handler Handler
 	// Changed says that a link to a member has been made or lost, and Refused that the member would not have one.
@@ -51,7 +51,8 @@ func NewMesh(options MeshOptions) *Mesh {
 	return m
 }
 
-// AddMember adds a member, or notes its address and tries it at once.
+// AddMember starts keeping links to a member. For one that is known, it updates the address and
+// redials any lost link at once.
 func (m *Mesh) AddMember(member uint64, address string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()

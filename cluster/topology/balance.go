@@ -23,7 +23,7 @@ func (t *Topology) Balance() {
 	t.chooseLeaders(usable)
 }
 
-// load is how much each member has of something.
+// load counts each member's replicas or leaderships.
 type load map[uint64]int
 
 func (l load) add(n int, members ...uint64) {
@@ -37,7 +37,8 @@ func (l load) ascending(members []uint64) []uint64 {
 	return slices.SortedFunc(slices.Values(members), func(a, b uint64) int { return cmp.Or(cmp.Compare(l[a], l[b]), cmp.Compare(a, b)) })
 }
 
-// assignReplicas replaces the replicas of members that are going. A lost member keeps one that has nowhere else to go.
+// assignReplicas gives a group ReplicationFactor replicas, replacing those on members that are leaving or lost. A lost
+// member keeps its replica if no other member can take it.
 func (t *Topology) assignReplicas(g *Placement, usable []uint64, replicas load) {
 	replicas.add(-1, g.Replicas...)
 	var staying, lost []uint64
@@ -69,7 +70,7 @@ func (t *Topology) moveReplica(usable []uint64, replicas load) bool {
 	}
 	var chosen *Placement
 	for i := range t.Groups {
-		g := &t.Groups[(i*7+replicas[to])%Groups] // in turn, so that no two members share all their groups
+		g := &t.Groups[(i*7+replicas[to])%Groups] // vary the start, so that no two members share all their groups
 		if slices.Contains(g.Replicas, from) && !slices.Contains(g.Replicas, to) && (chosen == nil || chosen.Leader == from) {
 			chosen = g
 		}
@@ -108,8 +109,8 @@ func (t *Topology) chooseLeaders(usable []uint64) {
 	}
 }
 
-// preferences orders the partitions for a member to lead. Whole tenants take the
-// partitions in turn, so members do too, or the first dozen tenants would share one.
+// preferences orders the partitions by how much a member should want to lead them. Whole tenants are assigned to
+// partitions round robin, so leaders are too. Otherwise the first dozen tenants would all be led by one member.
 func preferences(id uint64, usable []uint64) []int {
 	var own, others []int
 	for i := range Partitions {
@@ -123,8 +124,8 @@ func preferences(id uint64, usable []uint64) []int {
 	return append(own, others...)
 }
 
-// takeLead has a member lead one more partition, at the cost of one that leads at least so many.
-// If none has a partition to give it, it takes one from a member that can make up for that in turn.
+// takeLead gives member id one more leadership, taken from a member that has atLeast or more, and reports whether it
+// could. If it shares no partition with such a member, it takes one from a member that can itself take one, and so on.
 func (t *Topology) takeLead(id uint64, atLeast int, usable []uint64, leads load, asked map[uint64]bool) bool {
 	for _, direct := range []bool{true, false} {
 		for _, i := range preferences(id, usable) {

@@ -17,7 +17,7 @@ const (
 // ReplicationFactor is how many replicas a group has, if there are that many members.
 const ReplicationFactor = 3
 
-// Health is what is thought of a member.
+// Health is whether the cluster considers a member alive.
 type Health string
 
 // The values.
@@ -36,13 +36,13 @@ type Addresses struct {
 // Member is one server and its data directory. Its ID is never used again.
 type Member struct {
 	ID   uint64
-	Name string // that of its directory
+	Name string // the random name in its data directory's identity file
 	Addresses
 	Health  Health
 	Leaving bool `json:",omitempty"`
 }
 
-// State is one word for the member.
+// State is the member's health, or "leaving", as the cluster's status shows it.
 func (m Member) State() string {
 	if m.Leaving {
 		return "leaving"
@@ -50,7 +50,7 @@ func (m Member) State() string {
 	return string(m.Health)
 }
 
-// Placement is where one group belongs.
+// Placement is the members that should hold a group's replicas, and the one that should lead it.
 type Placement struct {
 	Replicas []uint64
 	Leader   uint64
@@ -64,7 +64,8 @@ type Event struct {
 	Address  string
 }
 
-// Topology is never changed once it is shared: a change is made to a Clone.
+// Topology is the cluster's members, and the placement of each group. It is never changed once it
+// is shared: change a Clone.
 type Topology struct {
 	Version uint64
 	LastID  uint64

@@ -7,23 +7,23 @@ import (
 
 // Stores is the store of every tenant.
 type Stores interface {
-	// All begins with the default tenant's, whose definitions make the others.
+	// All lists the default tenant's store first, since its definitions create the other tenants.
 	All() []*store.Store
 	// Numbered returns nil for a tenant that has been dropped.
 	Numbered(number uint64) *store.Store
 }
 
-// ShardFilter says which of a tenant's shards something is about.
+// ShardFilter selects the shards of each tenant that a load, a wipe or a snapshot covers.
 type ShardFilter func(*store.Store) store.Shards
 
-// AllShards is the Part of a single node.
+// AllShards is the ShardFilter of a single node.
 func AllShards(*store.Store) store.Shards { return store.AllShards }
 
-// Applier repeats batches.
+// Applier applies stored or replicated batches to the tenants' stores.
 type Applier struct {
 	Stores      Stores
 	ShardFilter ShardFilter
-	// Shared has it repeat shared definitions too, which in a load are for a Catalog.
+	// Shared makes it apply shared definitions too. A load leaves those to a Catalog.
 	Shared bool
 	// Applied, if not nil, hears of changes while their locks are still held.
 	Applied func(s *store.Store, locked store.Shards, changes []store.Change)
@@ -34,7 +34,7 @@ type Applier struct {
 	places  []store.Place
 }
 
-// Apply repeats a batch. Those who read meanwhile may see part of a transaction.
+// Apply applies a batch. Concurrent readers may see part of a transaction.
 func (a *Applier) Apply(batch []byte) error {
 	const changesPerLock = 64
 	r, current := Read(batch), uint64(0)
@@ -97,7 +97,7 @@ func (a *Applier) apply(c *store.Change) error {
 	return sort.Restore(a.tx, string(c.Key), c.Value)
 }
 
-// Wipe removes all that Apply could have put in a part.
+// Wipe empties the selected shards of every tenant.
 func Wipe(stores Stores, filter ShardFilter) {
 	for _, s := range stores.All() {
 		if shards := filter(s); shards != 0 {

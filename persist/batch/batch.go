@@ -10,7 +10,7 @@ import (
 	"gridis/store/pack"
 )
 
-// A change is its op, a byte of its kind and these flags, and the parts that they name.
+// A change is encoded as its op, a byte with its kind and these flags, and then the fields that the flags name.
 const (
 	kindMask = 7
 	wideKind = kindMask // in place of a kind that does not fit, which then has the next byte to itself

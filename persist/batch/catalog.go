@@ -34,7 +34,7 @@ func NewCatalog(stores Stores) *Catalog {
 
 // Note takes in a batch's shared definitions, and returns the highest database that its other changes use.
 func (cat *Catalog) Note(batch []byte) (highestDB int, err error) {
-	// The default tenant has every sort that any has.
+	// The default tenant's store has every sort of definition.
 	sorts := cat.stores.Numbered(0)
 	r := Read(batch)
 	for number, more := r.NextTransaction(); more; number, more = r.NextTransaction() {

@@ -19,7 +19,8 @@ type Dir interface {
 	// List gives the names in order.
 	List() ([]string, error)
 	Sync() error
-	// Hold makes bytes the room that the directory takes on the disk and keeps empty. If it fails, Held is as before.
+	// Hold sets the size of the directory's reserve file, which takes up disk space for later use. If it
+	// fails, Held is unchanged.
 	Hold(bytes int64) error
 	Held() int64
 	// Path names a file in messages.

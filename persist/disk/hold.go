@@ -5,7 +5,7 @@ import (
 	"os"
 )
 
-// ReserveName is the file that holds a directory's room.
+// ReserveName is the file that takes up a directory's reserved space.
 const ReserveName = "reserve"
 
 // Held implements Dir.

@@ -45,7 +45,7 @@ func (d *PendingFile) Size() int64 { return d.size }
 // Publish gives the file its name, in place of any other, for good.
 func (d *PendingFile) Publish() error { return d.PublishAs(d.name) }
 
-// PublishAs is Publish under another name than the one that the draft was started with.
+// PublishAs is Publish under another name than the one given to NewPendingFile.
 func (d *PendingFile) PublishAs(name string) error {
 	err := errors.Join(<-d.syncing, d.file.Sync(), d.file.Close())
 	if d.file = nil; err == nil {

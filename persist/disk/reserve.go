@@ -24,7 +24,7 @@ type Reserve struct {
 
 	mu        sync.Mutex
 	lent      bool
-	keptBytes int64 // the last size that Keep could have in full
+	keptBytes int64 // the last size that Resize got in full
 }
 
 // NewReserve takes over whatever room dir holds already.
@@ -33,7 +33,7 @@ func NewReserve(dir Dir) *Reserve { return &Reserve{Dir: dir} }
 // Short reports whether the disk is too full for the whole reserve. Nothing should then add to the data.
 func (r *Reserve) Short() bool { return r.short.Load() }
 
-// Resize holds room for the log, and for a snapshot of about snapshotBytes.
+// Resize reserves space for the log, and for a snapshot of about snapshotBytes. It does nothing during Lend.
 func (r *Reserve) Resize(snapshotBytes int64) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -41,7 +41,7 @@ func (r *Reserve) Resize(snapshotBytes int64) {
 	if r.lent {
 		return
 	}
-	// Any other failure is for the log and the snapshots to find.
+	// Only a full disk matters here. Any other failure will show when the log or a snapshot is written.
 	err := r.Hold(want)
 	r.short.Store(IsFull(err))
 	if err == nil {
@@ -51,7 +51,7 @@ func (r *Reserve) Resize(snapshotBytes int64) {
 	r.regain(max(min(r.keptBytes, want), logRoomBytes))
 }
 
-// regain takes back as much as it can of room that was lent or drawn on, up to limit, before another program does.
+// regain grows the reserve as far towards limit as the disk allows, before another program takes the space.
 func (r *Reserve) regain(limit int64) {
 	held := r.Held()
 	for step := limit - held; step >= slackBytes; step = min(step, limit-held) {
@@ -63,7 +63,7 @@ func (r *Reserve) regain(limit int64) {
 	}
 }
 
-// Lend frees the room for a snapshot while take runs. Keep should follow.
+// Lend releases the snapshot's share of the reserve while take runs. Call Resize afterwards.
 func (r *Reserve) Lend(take func() error) error {
 	r.setLent(true)
 	defer r.setLent(false)

@@ -110,7 +110,8 @@ func (r *reader) take(n int) ([]byte, error) {
 	return r.body, err
 }
 
-// next moves on by one byte if the record's length cannot be trusted.
+// next reads a record. If its length is damaged, it skips one byte, so that diagnose can
+// search for the next good record.
 func (r *reader) next() (Record, error) {
 	if r.left < prefixBytes {
 		return Record{}, ErrTorn
@@ -139,7 +140,7 @@ func (r *reader) next() (Record, error) {
 	return record, nil
 }
 
-// diagnose looks for a good record after a bad one.
+// diagnose tells damage from a torn write, by whether a good record follows the bad one.
 func (r *reader) diagnose() error {
 	for {
 		switch _, err := r.next(); {

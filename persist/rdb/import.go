@@ -18,7 +18,7 @@ type Importer struct {
 	// Now is the time in Unix milliseconds. Keys that were due before it are counted in Expired, and dropped.
 	Now     int64
 	Library func(source []byte) error
-	// Warn hears of what Gridis cannot keep, and that is no key's value.
+	// Warn is told of data that Gridis skips. A key's value is never skipped.
 	Warn func(string)
 	// Origins is nil unless several files go into the store.
 	Origins *Origins
@@ -49,7 +49,7 @@ func (im *Importer) Read(file io.Reader, size int64) error {
 	const firstWithChecksum = 5
 	if computed := in.checksum(); version >= firstWithChecksum {
 		stored := in.little(8)
-		in.require(stored == computed || stored == 0, "the checksum is wrong") // 0 is rdbchecksum no
+		in.require(stored == computed || stored == 0, "the checksum is wrong") // 0 means that the file was written with rdbchecksum no
 	}
 	if !in.require(in.left() == 0, "more follows the end, as in an append-only file") {
 		return fmt.Errorf("at offset %d: %s%w", size-in.left(), im.place(), in.err)

@@ -18,11 +18,12 @@ type input struct {
 	source io.Reader // of more blocks
 	unread int64     // in source
 	sum    uint64    // of all before block
-	// allowance is how much more the input may grow to: compression and shared field names can each multiply it.
+	// allowance is how many more bytes the input may expand to. Compression and a stream's shared field names
+	// can each multiply its size.
 	allowance int64
 	valkey    bool
 	err       error
-	// warn hears of what is left behind.
+	// warn is told of data that is skipped.
 	warn func(string)
 }
 
@@ -37,7 +38,7 @@ func (in *input) fail(err error) {
 	}
 }
 
-// require reports whether all is still well.
+// require records a fault unless a condition holds, and reports whether there has been no fault so far.
 func (in *input) require(holds bool, otherwise string) bool {
 	if !holds && in.err == nil {
 		in.err = fmt.Errorf("%w: %s", ErrCorrupt, otherwise)
@@ -72,7 +73,7 @@ func (in *input) take(n uint64) []byte {
 	return in.block[in.at-int(n) : in.at : in.at]
 }
 
-// little reads an unsigned number of up to 8 bytes.
+// little reads a little-endian unsigned number of up to 8 bytes.
 func (in *input) little(size uint64) uint64 {
 	var b [8]byte
 	copy(b[:], in.take(size))
@@ -87,7 +88,7 @@ func (in *input) big(size uint64) uint64 {
 
 func (in *input) signed(size uint64) int64 { return extend(in.little(size), 8*size) }
 
-// extend gives a number of so many bits its sign.
+// extend sign-extends a number of the given width in bits.
 func extend(n, bits uint64) int64 { return int64(n<<(64-bits)) >> (64 - bits) }
 
 func (in *input) byte() byte { return byte(in.little(1)) }

@@ -12,7 +12,7 @@ import (
 	"gridis/store/zset"
 )
 
-// output is the reverse of input.
+// output writes the format's primitives.
 type output struct{ bytes []byte }
 
 func (out *output) byte(b byte) { out.bytes = append(out.bytes, b) }
@@ -97,7 +97,7 @@ func (out *output) value(t valueType, e *store.Entry) {
 	case typeSorted:
 		z := zset.SortedSet{Entry: *e}
 		out.count(z.Len())
-		for element := range z.Range(z.Ranks(), zset.Descending) { // Redis's skip list loads fastest so
+		for element := range z.Range(z.Ranks(), zset.Descending) { // Redis's skip list loads fastest in this order
 			out.string(element.Member)
 			out.little(math.Float64bits(element.Score), 8)
 		}
@@ -109,7 +109,7 @@ func (out *output) value(t valueType, e *store.Entry) {
 }
 
 func (out *output) hash(h *hash.Hash, timed bool) {
-	const latest = 1<<46 - 1 // that Redis takes; Valkey may have given a later one
+	const latest = 1<<46 - 1 // the latest that Redis accepts; Valkey may have given a later one
 	earliest := int64(latest)
 	if timed {
 		for p := range h.All() {

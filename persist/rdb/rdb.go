@@ -71,5 +71,5 @@ var ErrCorrupt = errors.New("the data is corrupt")
 
 var jones = crc64.MakeTable(0x95ac9329ac4bc9b5)
 
-// checksum goes on from sum. Unlike Go's, Redis's is not inverted at either end.
+// checksum continues the CRC-64 in sum. Unlike Go's, Redis's is not inverted at either end.
 func checksum(sum uint64, data []byte) uint64 { return ^crc64.Update(^sum, jones, data) }

@@ -108,7 +108,8 @@ func (in *input) group(t valueType, s *stream.Stream) {
 		}
 	}
 	if t >= typeStreamReleased {
-		// XPENDING shows these under the empty name, and any consumer may claim them at once. So it is here.
+		// XPENDING shows pending messages with no consumer under the empty name, and any consumer may claim them at
+		// once. Gridis stores them that way.
 		for range in.times {
 			if _, exists := s.Consumer(g.Name, nil); !exists {
 				s.PutConsumer(g.Name, stream.Consumer{ActiveAt: stream.Never})

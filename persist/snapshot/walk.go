@@ -22,7 +22,7 @@ const (
 type Walk struct {
 	shared  bool
 	sources []source
-	copies  map[*store.Store]*source // a tenant that is not here is new, and so is followed in full
+	copies  map[*store.Store]*source // a tenant that is not here was created during the walk, so all its changes are kept
 
 	mu        sync.Mutex
 	out       batch.Writer
@@ -36,11 +36,11 @@ type source struct {
 	store     *store.Store
 	shards    store.Shards
 	copy      *replay.Copy
-	remaining store.Shards // under Walk.mu
+	remaining store.Shards // the shards still to be walked; under Walk.mu
 }
 
-// NewWalk prepares to copy a part of each of stores, with or without their
-// shared definitions. Follow must see that part's transactions from before Run.
+// NewWalk prepares to copy the shards that filter selects of each store, with or without their shared definitions.
+// Every transaction on those shards must be passed to Follow, starting before Run is called.
 func NewWalk(stores []*store.Store, filter batch.ShardFilter, shared bool) *Walk {
 	w := &Walk{shared: shared, copies: map[*store.Store]*source{}, ready: make(chan struct{}, 1), taken: make(chan struct{}, 1)}
 	for _, s := range stores {
@@ -54,13 +54,14 @@ func NewWalk(stores []*store.Store, filter batch.ShardFilter, shared bool) *Walk
 	return w
 }
 
-// Follow takes a transaction's changes, in the order of the log and under its locks.
+// Follow adds a concurrent transaction's changes to the snapshot, where the walk has already copied their keys. It must
+// be called in the order of the log, and under the transaction's locks.
 func (w *Walk) Follow(s *store.Store, locked store.Shards, changes []store.Change) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	src, out := w.copies[s], &w.out
 	if !w.following {
-		// These must come after what Stored gives, which may be older.
+		// Hold these back until the definitions have been copied, since the copies may be older.
 		out = &w.defined
 	}
 	out.Begin(s.Number())
@@ -84,8 +85,9 @@ func (w *Walk) Lags() bool {
 	return len(w.out.Bytes) > 2*backlogBytes
 }
 
-// Run walks, and gives write each batch. It ends by calling cut, which must stop
-// calls of Follow for good if whole says so, with none between the two.
+// Run copies the data, and passes each batch to write. Then it calls cut, which must call whole while no Follow
+// can run. If whole reports that the copy is complete, cut must stop all further calls of Follow and report true.
+// Otherwise the walk goes on.
 func (w *Walk) Run(ctx context.Context, write func([]byte) error, cut func(whole func() bool) bool) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -173,7 +175,7 @@ func (w *Walk) copyKeys(ctx context.Context, src *source) error {
 			if err := w.awaitRoom(ctx); err != nil {
 				return err
 			}
-			// With no core to spare, the system would give the walk whole time slices, and more of them than clients can spare.
+			// Sleep half the time. With no core to spare, the walk would otherwise take whole time slices from clients.
 			if time.Since(rested) > 500*time.Microsecond {
 				time.Sleep(500 * time.Microsecond)
 				rested = time.Now()

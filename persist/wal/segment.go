@@ -12,8 +12,8 @@ import (
 	"gridis/persist/frame"
 )
 
-// progress is what a segment's head says about the log. It is written only once it is
-// true, so a power cut can leave it behind the facts, but never ahead of them.
+// progress is what a segment's head records about syncs and later segments. It is written only once it is true, so
+// after a power cut it may be out of date, but never claims too much.
 type progress struct {
 	// syncedBytes of the file have been synced. A fault before there is damage, and one after is a write that a crash cut short.
 	syncedBytes int64
@@ -62,7 +62,7 @@ type segment struct {
 
 	slot       int  // the one to write
 	written    bool // that slot has been written since the last sync
-	syncFailed bool // a sync has failed, so a later one proves nothing
+	syncFailed bool // a sync has failed, so a later one's success proves nothing
 }
 
 // openSegment fails with a *frame.Error if the file is there and its head is wrong.

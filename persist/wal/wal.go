@@ -68,7 +68,7 @@ func (l *Log) Write(records []byte, sync bool) error {
 		err = l.syncThrough(end)
 	}
 	if err != nil {
-		_, _ = l.last.Truncate(start), l.Sync() // the first failure says more
+		_, _ = l.last.Truncate(start), l.Sync() // the write's error is the one to report
 		return err
 	}
 	l.size.Store(end)
@@ -130,7 +130,7 @@ func (l *Log) markContinued() error {
 	defer l.mu.Unlock()
 	s := l.last
 	if s == nil {
-		return nil // its place is taken by a snapshot, which names the next
+		return nil // a snapshot has replaced the closed segment, and names the next
 	}
 	if s.continued && s.syncedBytes == l.size.Load() {
 		return nil

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Reason is what a user was denied. Of two selectors' reasons, the later one here is the more telling.
+// Reason is what a user was denied. When several selectors deny a request, the highest Reason is the one reported.
 type Reason uint8
 
 // The reasons.

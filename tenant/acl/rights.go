@@ -14,7 +14,7 @@ type Rights struct {
 	unrestricted        bool
 }
 
-// Dialect is what the meaning of rules depends on.
+// Dialect parses ACL rules, whose meaning depends on the commands that exist and on acl-pubsub-default.
 type Dialect struct {
 	*Catalog
 	// AllChannels says that a new user or selector starts with every channel, instead of none.

@@ -7,7 +7,7 @@ import (
 	"gridis/internal/glob"
 )
 
-// Permission is what may be done to a key. To ask for none is to ask for either.
+// Permission is what may be done to a key. A check for no Permission passes if either is granted.
 type Permission uint8
 
 // The permissions, which combine.

@@ -44,13 +44,13 @@ type Users struct {
 	mu      sync.RWMutex
 	byName  map[string]*User
 
-	configured *Rights // the default user's, until it is defined
+	configured *Rights // the default user's rights from the settings, in force until a definition is stored
 }
 
 // DefaultName is that of the user that a tenant always has.
 const DefaultName = "default"
 
-// NewUsers returns none.
+// NewUsers returns an empty set of users.
 func NewUsers(dialect Dialect) *Users { return &Users{dialect: dialect, byName: map[string]*User{}} }
 
 // Dialect is how rules are read.
@@ -130,7 +130,7 @@ func (us *Users) Restore(_ *store.Tx, name string, value []byte) (err error) {
 		}
 	}
 	if u := us.Find(name); rights == nil && name == DefaultName {
-		// It cannot be deleted, so this undoes its first definition.
+		// The default user cannot be deleted, so removing its definition restores its rights from the settings.
 		us.mu.Lock()
 		rights, value, u.stored = us.configured, nil, nil
 		us.mu.Unlock()

@@ -1,7 +1,7 @@
 // Package near is a member's cache of one tenant's entries, in front of their partitions.
 //
-// It is a store of its own, so commands run on it unchanged. It is only as good
-// as its leases: while a shard's lasts, that shard's leader shows no write until it has been forgotten here.
+// It is a store of its own, so commands run on it unchanged. A shard is read from the cache only under a lease, during
+// which the shard's leader acknowledges no write until the cache has dropped the key.
 package near
 
 import (
@@ -24,14 +24,15 @@ type Cache struct {
 	clock *Clock
 
 	leases [store.ShardCount]atomic.Int64 // the Instant at which each ends
-	// These count, under a shard's lock, what could have overtaken a fill: by shard, and by a part of the key's hash.
+	// These count invalidations, so that Fill can detect one that has overtaken it: wipes by shard, and invalidated by
+	// a bucket of the key's hash. They change under the shard's lock.
 	wipes       [store.ShardCount]atomic.Uint32
 	invalidated [1024]atomic.Uint32
 
 	misses, invalidations atomic.Int64
 }
 
-// never ends a lease before any reading of the clock.
+// never is the expiry of a lease that is not held: it is before any reading of the clock.
 const never Instant = math.MinInt64
 
 // New returns an empty cache. With the seed of the tenant's store, it can use that store's Places.
@@ -48,7 +49,7 @@ func (c *Cache) Configure(bytes int64, packing store.Packing) {
 	c.Store.SetPacking(packing)
 }
 
-// Lease lets shards be answered for until a time.
+// Lease lets the cache answer reads of shards until a time.
 func (c *Cache) Lease(shards store.Shards, until Instant) {
 	for i := range shards.All() {
 		c.leases[i].Store(int64(until))
@@ -77,7 +78,7 @@ func (c *Cache) wipe(shards store.Shards) {
 	})
 }
 
-// Enter reports whether the key can be answered for, and if so leaves tx holding its shard.
+// Enter reports whether the cache has the key under a valid lease. If so, it leaves tx holding the key's shard.
 func (c *Cache) Enter(tx *store.Tx, key []byte, shard store.Shards, places []store.Place, now time.Time) bool {
 	if !c.Leased(shard, now) {
 		return false
@@ -92,14 +93,16 @@ func (c *Cache) Enter(tx *store.Tx, key []byte, shard store.Shards, places []sto
 	return false
 }
 
-// Ticket is taken before a leader is asked for an entry, and shows whether the answer is still good.
+// A Ticket records a key's invalidation counts before its leader is asked for the entry. If they have changed when the
+// answer comes, it may be stale.
 type Ticket struct {
 	cache              *Cache
 	db                 int
 	wipes, invalidated uint32
 }
 
-// Miss counts a read that goes to the leader, whose shard's lease must hold.
+// Miss counts a read that goes to the leader, and returns the Ticket for filling the cache with its answer. The
+// shard's lease must be valid.
 func (c *Cache) Miss(db int, key []byte) Ticket {
 	c.misses.Add(1)
 	return c.ticket(db, key)
@@ -170,7 +173,8 @@ func (c *Cache) Invalidate(changes []byte, shards store.Shards) {
 	}
 }
 
-// Invalidations makes the argument of Forget from a batch of a partition's log, or returns nil if that has nothing of the tenant's entries.
+// Invalidations extracts the argument of Invalidate from an entry of a partition's log. It is empty if the entry
+// changes none of the tenant's keys.
 func Invalidations(entry []byte, tenant uint64) []byte {
 	var w batch.Writer
 	w.Begin(0)

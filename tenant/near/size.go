@@ -40,7 +40,7 @@ func (c *Cache) trim() {
 // Stats are a cache's totals.
 type Stats struct{ Hits, Misses, Invalidations, Bytes int64 }
 
-// Stats takes a reading. A nil cache has done nothing.
+// Stats returns the totals so far, which are zero for a nil cache.
 func (c *Cache) Stats() (s Stats) {
 	if c == nil {
 		return s
