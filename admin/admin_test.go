@@ -154,7 +154,8 @@ func TestWithNoPasswordOnlyThisMachineIsServed(t *testing.T) {
 			ctx := context.WithValue(t.Context(), http.LocalAddrContextKey, new(net.TCPAddr))
 			r, w := httptest.NewRequestWithContext(ctx, method, target, nil), httptest.NewRecorder()
 			r.RemoteAddr = remote
-			if routes.ServeHTTP(w, r); w.Code != want {
+			routes.ServeHTTP(w, r)
+			if w.Code != want {
 				t.Errorf("%s from %s: status %d, want %d", target, remote, w.Code, want)
 			}
 		}
@@ -214,7 +215,8 @@ func TestAFeedEndsWithEitherSide(t *testing.T) {
 		lines := bufio.NewScanner(body)
 		expectLine = func(want string) {
 			t.Helper()
-			if lines.Scan(); lines.Text() != want {
+			lines.Scan()
+			if lines.Text() != want {
 				t.Fatalf("got %s, want %s", lines.Text(), want)
 			}
 		}

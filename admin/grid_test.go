@@ -33,11 +33,13 @@ func TestAMemberIsReadyOnceEveryPartitionIsLed(t *testing.T) {
 	if reason := s.whyUnready(); !strings.Contains(reason, "partition") || s.whyDead() != "" {
 		t.Errorf("a member of a broken cluster must be alive and not ready; its reason is %q", reason)
 	}
-	if cluster.status.Healthy = true; s.whyUnready() != "" {
+	cluster.status.Healthy = true
+	if s.whyUnready() != "" {
 		t.Error(s.whyUnready())
 	}
 
-	if cluster.status.Hung = true; !strings.Contains(s.whyDead(), "stuck") {
+	cluster.status.Hung = true
+	if !strings.Contains(s.whyDead(), "stuck") {
 		t.Errorf("a member that is hung must ask for a restart; its reason is %q", s.whyDead())
 	}
 

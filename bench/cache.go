@@ -50,7 +50,8 @@ func hitRatio(s *rig.Server, scans bool) float64 {
 	for round := range batches {
 		scanning := scans && round%scanEvery < scanLength
 		for i := range keys {
-			if keys[i] = "key:" + strconv.Itoa(int(math.Pow(million, random.Float64()))); scanning {
+			keys[i] = "key:" + strconv.Itoa(int(math.Pow(million, random.Float64())))
+			if scanning {
 				keys[i] = "scan:" + strconv.Itoa(round*batch+i)
 			}
 			s.Queue("GET", keys[i])

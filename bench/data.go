@@ -87,7 +87,8 @@ func (b *bench) throughput(servers []*rig.Server, workloads ...workload) {
 		}
 		if w.data != loaded {
 			for _, s := range servers {
-				if must(s.Do("FLUSHALL", "SYNC")); w.data != nil {
+				must(s.Do("FLUSHALL", "SYNC"))
+				if w.data != nil {
 					w.data.fill(s)
 				}
 			}

@@ -68,7 +68,8 @@ func (d *definitions) append(s *store.Store, changes []store.Change) *store.Comm
 	if !commit.Follow(d.advance) {
 		d.advance()
 	}
-	if extend(&d.latest, commit); slices.ContainsFunc(changes, isDestructive) {
+	extend(&d.latest, commit)
+	if slices.ContainsFunc(changes, isDestructive) {
 		extend(&d.destructive, commit)
 	}
 	return commit
@@ -112,7 +113,8 @@ func (d *definitions) Apply(_ context.Context, entry []byte, own bool) error {
 	next, changed, err := d.read(entry)
 	if err == nil && len(changed) > 0 && !d.loading {
 		defer hurryScripts(d.existing(changed))()
-		if d.advance(); !own {
+		d.advance()
+		if !own {
 			applier := batch.Applier{Stores: d.node.engine.Tenants.Stores(), ShardFilter: batch.AllShards, Shared: true}
 			err = applier.Apply(entry)
 		}
@@ -124,7 +126,7 @@ func (d *definitions) Apply(_ context.Context, entry []byte, own bool) error {
 	return err
 }
 
-// hurryScripts keeps the tenants' long scripts from delaying this group's worker, which applies the
+// hurryScripts stops the tenants' long scripts until done, so that they cannot delay this group's worker, which applies the
 // definitions of all tenants.
 func hurryScripts(tenants []*tenant.Tenant) (done func()) {
 	set := func(on bool) {

@@ -40,10 +40,12 @@ func (g *drainGate) hold() (release func(), err error) {
 	return func() {
 		g.mu.Lock()
 		defer g.mu.Unlock()
-		if g.holds--; g.failedDrains == failedBefore {
+		g.holds--
+		if g.failedDrains == failedBefore {
 			return
 		}
-		if g.overdue--; g.overdue == 0 {
+		g.overdue--
+		if g.overdue == 0 {
 			g.yieldsUntil = time.Now().Add(drainTurn)
 		}
 	}, nil

@@ -58,7 +58,8 @@ func TestASubscriberThatIsCutOffByAnotherMemberIsDisconnected(t *testing.T) {
 		defer g.Stall(0)
 		message, heard := strings.Repeat("x", 256<<10), int64(1)
 		for sent := 0; heard > 0; sent++ {
-			if heard = mustDo(t, publisher, "PUBLISH", "news", message).N; sent > 100 {
+			heard = mustDo(t, publisher, "PUBLISH", "news", message).N
+			if sent > 100 {
 				t.Fatal("the messages pile up on their way")
 			}
 			time.Sleep(time.Millisecond)

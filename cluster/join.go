@@ -98,7 +98,8 @@ func (n *Node) serveJoin(conn *peer.Conn) error {
 		member, err = n.addMember(p, request)
 		return err
 	})
-	if a.Refusal, _ = errors.AsType[peer.Refusal](err); err == nil {
+	a.Refusal, _ = errors.AsType[peer.Refusal](err)
+	if err == nil {
 		a.Member = member.ID
 	}
 	for _, m := range n.definitions.currentTopology().Members {

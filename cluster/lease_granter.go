@@ -54,7 +54,8 @@ type grantedLease struct {
 func (l *leaseGranter) inherit(leased bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.stamped = leased; leased {
+	l.stamped = leased
+	if leased {
 		l.everLeased.Store(true)
 	}
 }

@@ -25,7 +25,8 @@ func TestTheNearCacheFollowsEveryChange(t *testing.T) {
 				writer.Do(splitLine(t, step[0])...)
 				c.Expect(step[1], step[2])
 				hits := infoField(c, "near_cache_hits")
-				if c.Expect(step[1], step[2]); infoField(c, "near_cache_hits") == hits != (step[2] == "0") {
+				c.Expect(step[1], step[2])
+				if infoField(c, "near_cache_hits") == hits != (step[2] == "0") {
 					t.Fatalf("after %s, the second %s left the hits at %d", step[0], step[1], infoField(c, "near_cache_hits"))
 				}
 			}

@@ -125,7 +125,8 @@ func (n *Node) Serve(options engine.Options) engine.Options {
 // If ctx ends during the call, the node is only fit to be closed.
 func (n *Node) Start(ctx context.Context, e *engine.Engine, fill func() error) (err error) {
 	defer context.AfterFunc(ctx, n.stop)()
-	if n.engine = e; n.identity.Cluster == "" {
+	n.engine = e
+	if n.identity.Cluster == "" {
 		if err := n.bootstrap(fill); err != nil {
 			return err
 		}
@@ -249,7 +250,8 @@ func (n *Node) Close() (err error) {
 	}
 	n.running.Wait()
 	n.routes.Wait()
-	if n.led.Store(0); n.engine != nil {
+	n.led.Store(0)
+	if n.engine != nil {
 		n.engine.Tenants.RefreshRoles()
 	}
 	return errors.Join(err, n.files.Close())

@@ -30,7 +30,8 @@ func (n *Node) updateTopology(change func(*topology.Topology) error) error {
 	old := d.currentTopology()
 	next := old.Clone()
 	err = change(next)
-	if next.Balance(); err != nil || reflect.DeepEqual(next, old) {
+	next.Balance()
+	if err != nil || reflect.DeepEqual(next, old) {
 		release()
 		return err
 	}

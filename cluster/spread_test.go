@@ -35,7 +35,8 @@ func TestSpreadTranscripts(t *testing.T) {
 func pages(c *commandtest.Conn, before, after string) (items []resp.Value) {
 	for cursor := "0"; ; {
 		page := c.Do(slices.Concat(strings.Fields(before), []string{cursor}, strings.Fields(after))...)
-		if items, cursor = append(items, page.Items[1].Items...), string(page.Items[0].Text); cursor == "0" {
+		items, cursor = append(items, page.Items[1].Items...), string(page.Items[0].Text)
+		if cursor == "0" {
 			return items
 		}
 	}
@@ -60,11 +61,11 @@ func TestASpreadTenantAnswersAsASingleNodeDoes(t *testing.T) {
 				words[at] = strings.Replace(words[at], "#", strconv.Itoa(n), 1)
 			}
 			compare(strings.Join(words, " "), func(c *commandtest.Conn) resp.Value {
-				if v := c.Do(words...); words[0] != "KEYS" && (words[0] != "KEYSET.QBE" || slices.Contains(words, "SORTBY")) {
+				v := c.Do(words...)
+				if words[0] != "KEYS" && (words[0] != "KEYSET.QBE" || slices.Contains(words, "SORTBY")) {
 					return v
-				} else {
-					return commandtest.Sorted(v)
 				}
+				return commandtest.Sorted(v)
 			})
 		}
 		both("KEYSET.CREATE orders o:<id:int> INDEX n")

@@ -102,7 +102,8 @@ func TestHandOversThatWaitForALongCommandLetOthersRun(t *testing.T) {
 		if _, err := m.Node.Hold(m.Engine.Tenants.Default(), 1<<led[0]); err == nil {
 			t.Fatal("the next long command got ahead of the hand-over")
 		}
-		if time.Sleep(time.Second); len(ledBy(g, 1)) != before-2 {
+		time.Sleep(time.Second)
+		if len(ledBy(g, 1)) != before-2 {
 			t.Errorf("it still leads %v", ledBy(g, 1))
 		}
 	})

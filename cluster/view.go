@@ -112,7 +112,8 @@ func (n *Node) updateView() {
 func (v *view) findLeader(group int) (leader uint64, best groupReport) {
 	for member, r := range v.reports {
 		if g := r.groups[group]; g.Term > best.Term || g.Term == best.Term && g.serving {
-			if leader, best = 0, g; g.serving {
+			leader, best = 0, g
+			if g.serving {
 				leader = member
 			}
 		}

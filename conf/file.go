@@ -81,7 +81,8 @@ func readLines(path string) (lines []string, ending string, err error) {
 	if err == nil {
 		text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
 	}
-	if ending = "\n"; bytes.Contains(text, []byte("\r\n")) {
+	ending = "\n"
+	if bytes.Contains(text, []byte("\r\n")) {
 		ending = "\r\n"
 	}
 	unix := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
@@ -140,7 +141,8 @@ func (r *fileReader) apply(name string, words []string) error {
 	if err := r.settings.give(name, words); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	if r.saves = r.saves || name == "save"; name == "dir" {
+	r.saves = r.saves || name == "save"
+	if name == "dir" {
 		r.dir = cmp.Or(r.settings.Dir, ".")
 	}
 	return nil

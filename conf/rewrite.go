@@ -85,9 +85,13 @@ func isInclude(line string) bool {
 func replaceLines(lines []string, setting Setting, with []string) (kept []string) {
 	place := -1
 	for _, line := range lines {
-		if name, _, _ := splitLine(line); name != "" && (name == setting.Name || name == setting.Alias) {
+		name, _, _ := splitLine(line)
+		if name != "" && (name == setting.Name || name == setting.Alias) {
 			place = len(kept)
-		} else if kept = append(kept, line); name == "include" {
+			continue
+		}
+		kept = append(kept, line)
+		if name == "include" {
 			place = -1
 		}
 	}

@@ -49,7 +49,8 @@ func TestRewriteOverridesWhatIsIncluded(t *testing.T) {
 	inDirWith(t, "redis.conf", "timeout 1\ninclude more.conf\n", "more.conf", "timeout 2\nsave 2 2\nuser ann on\n")
 	rewritten(t, parse(t, "redis.conf"), []string{"user ann off"}, "timeout", "3", "save", "3 3")
 	s := parse(t, "redis.conf")
-	if expect(t, s, map[string]string{"timeout": "3", "save": "3 3"}); !slices.Equal(s.Users, []string{"user ann off"}) {
+	expect(t, s, map[string]string{"timeout": "3", "save": "3 3"})
+	if !slices.Equal(s.Users, []string{"user ann off"}) {
 		t.Errorf("users are %q", s.Users)
 	}
 }

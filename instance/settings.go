@@ -24,7 +24,8 @@ func (in *Instance) SettingsOf(t *tenant.Tenant) *conf.Settings {
 	defer in.settingsMu.Unlock()
 	s := withValues(in.Settings(), t.Overrides)
 	s.Policy = t.Store.Policy().String() // an operator may have set it since
-	if profile := t.Profile(); !t.IsDefault() {
+	if !t.IsDefault() {
+		profile := t.Profile()
 		s.MaxMemory, s.MaxClients = int(profile.MaxMemory), int(profile.MaxClients)
 	}
 	return s

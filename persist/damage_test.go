@@ -38,7 +38,8 @@ func threeRecords(t *testing.T, synced int) (files map[string][]byte, ends []int
 
 func with(files map[string][]byte, name string, data []byte) *disktest.Dir {
 	files = maps.Clone(files)
-	if files[name] = data; data == nil {
+	files[name] = data
+	if data == nil {
 		delete(files, name)
 	}
 	return disktest.New(files)
@@ -61,7 +62,8 @@ func TestATornLastRecordIsCut(t *testing.T) {
 			if size := len(dir.Files()[lastLog]); size != ends[1] {
 				t.Fatalf("the log was cut at %d, not %d", size, ends[1])
 			}
-			if c.Expect("INCR a", "3"); at%8 == 0 {
+			c.Expect("INCR a", "3")
+			if at%8 == 0 {
 				start(t, killed(dir)).Connect().Expect("MGET a b", `["3", "2"]`)
 			}
 		}

@@ -175,7 +175,8 @@ func (m *Manager) write() {
 		m.fail(err, b.commit)
 		return
 	}
-	if m.written = index; cap(b.bytes) <= maxSpareBytes {
+	m.written = index
+	if cap(b.bytes) <= maxSpareBytes {
 		m.spare = b.bytes[:0]
 	}
 	m.unsynced.Store(!sync)

@@ -169,7 +169,8 @@ func TestTheLogIsCompactedByItself(t *testing.T) {
 			t.Fatalf("one key takes %d bytes", size)
 		}
 		c.Do("SET", "k", fmt.Sprintf("%1024d", writes+1))
-		if size = 0; writes+1 >= least {
+		size = 0
+		if writes+1 >= least {
 			for _, data := range dir.Files() {
 				size += len(data)
 			}

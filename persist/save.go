@@ -24,7 +24,8 @@ func (m *Manager) save() error {
 	ctx, cancel := context.WithCancel(m.ctx)
 	defer cancel()
 	m.mu.Lock()
-	if m.saves.abandon = cancel; m.dirty {
+	m.saves.abandon = cancel
+	if m.dirty {
 		cancel()
 	}
 	m.mu.Unlock()
@@ -94,7 +95,8 @@ func (m *Manager) walkTo(ctx context.Context, file *snapshot.Writer, c *cut, wan
 			m.index++ // so that no record from before can follow this snapshot
 		}
 		c.Index, c.made, c.commit, c.from, c.logBytes = m.index, true, m.open.commit, m.mode, m.status.LogBytes
-		if m.walk = nil; wantLog && m.mode != logged {
+		m.walk = nil
+		if wantLog && m.mode != logged {
 			m.mode = held
 		}
 		return true

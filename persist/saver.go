@@ -113,7 +113,8 @@ func (m *Manager) runSaver() {
 		} else if trouble != told {
 			m.tenants.RefreshRoles()
 		}
-		if told = m.Trouble(); m.saveDue() {
+		told = m.Trouble()
+		if m.saveDue() {
 			m.attemptSave()
 			m.tenants.RefreshRoles()
 		} else {

@@ -139,7 +139,8 @@ func TestACopyMadeBetweenWritesEqualsTheStore(t *testing.T) {
 			shard := undone.First()
 			_ = tx.Lock(1<<shard, nil)
 			done := cp.Step(tx, shard, out.Add)
-			if tx.Unlock(); done {
+			tx.Unlock()
+			if done {
 				undone &^= 1 << shard
 			}
 			// Most writes come while a key is half copied, or few large ones would last until their turn.
@@ -167,7 +168,8 @@ func TestAWalkUnderConcurrentWritesEqualsTheStore(t *testing.T) {
 		walked := make(chan error)
 		go func() {
 			walked <- walk.Run(t.Context(), func(b []byte) error { copied = append(copied, b...); return nil }, func(whole func() bool) bool {
-				if writing.Lock(); whole() {
+				writing.Lock()
+				if whole() {
 					return true
 				}
 				writing.Unlock()
@@ -213,7 +215,8 @@ func TestWritersWaitForASnapshotThatTheDiskHoldsUp(t *testing.T) {
 		c.Send("SET", strconv.Itoa(i%keys), value)
 		_, err = c.ReceiveWithin(500 * time.Millisecond)
 	}
-	if resume(); string(c.Receive().Text) != "OK" {
+	resume()
+	if string(c.Receive().Text) != "OK" {
 		t.Error("the write that waited has failed")
 	}
 }

@@ -24,7 +24,8 @@ func (s *Subscriptions) Add(kind Kind, name string) {
 		s.names[kind] = map[string]struct{}{}
 	}
 	s.names[kind][name] = struct{}{}
-	if s.hub.Subscribe(kind, name, s.subscriber); s.Changed != nil {
+	s.hub.Subscribe(kind, name, s.subscriber)
+	if s.Changed != nil {
 		s.Changed(kind, name, true)
 	}
 }
@@ -33,7 +34,8 @@ func (s *Subscriptions) Add(kind Kind, name string) {
 func (s *Subscriptions) Remove(kind Kind, name string) {
 	if _, subscribed := s.names[kind][name]; subscribed {
 		delete(s.names[kind], name)
-		if s.hub.Unsubscribe(kind, name, s.subscriber); s.Changed != nil {
+		s.hub.Unsubscribe(kind, name, s.subscriber)
+		if s.Changed != nil {
 			s.Changed(kind, name, false)
 		}
 	}

@@ -119,7 +119,8 @@ func (k *Keyset) Status(tx *store.Tx) (statuses []IndexStatus) {
 			keys += float64(part.Len())
 			if sh := shelvesOf(part)[x]; sh != nil {
 				status.Items += sh.Len()
-				if status.Bytes += sh.Bytes(); sh.building {
+				status.Bytes += sh.Bytes()
+				if sh.building {
 					keysLeft += float64(part.Len()) * (1 - float64(sh.position)/(1<<32))
 				}
 			}

@@ -28,7 +28,8 @@ func (s *Search) estimate(candidates []candidate, shards store.Shards) (entries 
 			}
 			return nil
 		})
-		if sampled++; err != nil {
+		sampled++
+		if err != nil {
 			return 0, err
 		} else if entries >= fairSample {
 			break

@@ -84,7 +84,8 @@ func (s *Search) sort(rows []Row) {
 		return
 	}
 	slices.SortFunc(rows, func(a, b Row) int {
-		if s.Tx.Work(1); s.Descending {
+		s.Tx.Work(1)
+		if s.Descending {
 			a, b = b, a
 		}
 		return bytes.Compare(a.Item, b.Item)

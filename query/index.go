@@ -97,7 +97,8 @@ func (o *observer) noteRanks(c *catalog, e *store.Entry) {
 func (o *observer) appendRanks(dst []byte, k *Keyset, e *store.Entry) []byte {
 	exists := o.view.Show(k.Pattern, e)
 	for _, x := range k.indexes {
-		if o.item = o.item[:0]; exists {
+		o.item = o.item[:0]
+		if exists {
 			for _, rank := range o.ranks.Of(&o.view, x.attribute) {
 				o.item = append(o.item, rank...)
 			}

@@ -78,7 +78,8 @@ func (o *observer) settle() {
 	o.applyPolicies()
 	o.updateIndexes()
 	o.closeTransitions()
-	if o.view.Release(); cap(o.buffer) > 1<<12 {
+	o.view.Release()
+	if cap(o.buffer) > 1<<12 {
 		o.buffer, o.item = nil, nil
 	}
 }

@@ -79,7 +79,8 @@ func (s *Search) pageByShard(p *Plan, c Cursor, shards store.Shards) (rows []Row
 	w := s.newWalk(p, func() { rows = append(rows, s.row(s.view.Key())) })
 	w.room = s.Limit
 	for shard := range (p.Shards >> c.Shard << c.Shard).All() {
-		if w.start(shard); shard == c.Shard {
+		w.start(shard)
+		if shard == c.Shard {
 			w.hash, w.window.Low = c.hash, c.item
 		}
 		for !w.done {

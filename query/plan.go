@@ -126,7 +126,8 @@ func (s *Search) planByKey(shards store.Shards) *Plan {
 			return &Plan{Shards: shards}
 		}
 		for shard := range (store.ShardOf(start) & shards).All() {
-			if p.Shards |= 1 << shard; whole {
+			p.Shards |= 1 << shard
+			if whole {
 				p.keys[shard] = append(p.keys[shard], start)
 			}
 		}

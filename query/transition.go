@@ -162,7 +162,8 @@ func (o *observer) noteRedefined(k *Keyset, cause Cause) {
 }
 
 func (o *observer) addTransition(t Transition) {
-	if n := len(o.transitions); o.tx.Undoable() {
+	if o.tx.Undoable() {
+		n := len(o.transitions)
 		o.tx.OnUndo(len(t.Before.Attributes)+len(t.After.Attributes), func() { o.transitions = o.transitions[:n] })
 	}
 	o.transitions = append(o.transitions, t)

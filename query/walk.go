@@ -79,7 +79,8 @@ func (w *walk) advance() error {
 	}
 	for !w.done && w.room > 0 && w.view.Work < stepWork {
 		before := w.view.Work
-		if next(part); w.view.Work-before < stepWork/4 {
+		next(part)
+		if w.view.Work-before < stepWork/4 {
 			w.batch = min(2*w.batch, maxBatch)
 		} else {
 			w.batch = max(w.batch/4, 1)
@@ -109,7 +110,8 @@ func (w *walk) lookUp(part store.DBSlice) {
 		part.Peek(&w.entry, &w.places[i])
 		w.test(&w.entry)
 	}
-	if w.done = at+len(batch) == len(keys); !w.done {
+	w.done = at+len(batch) == len(keys)
+	if !w.done {
 		w.window.Low = keys[at+len(batch)]
 	}
 }
@@ -125,7 +127,8 @@ func (w *walk) readIndex(part store.DBSlice) {
 	if backward {
 		span = spans.Last(w.window)
 	}
-	if w.done = sh == nil || span.Empty(); w.done {
+	w.done = sh == nil || span.Empty()
+	if w.done {
 		return
 	}
 	w.view.Work += seekWork

@@ -68,7 +68,8 @@ func TestParserAllocatesForBytesNotForClaims(t *testing.T) {
 	var p Parser
 	p.Feed([]byte("*2000000000\r\n$500000000\r\nabc"))
 	args, err := p.Next(nil, Limits{BulkBytes: 512 << 20})
-	if p.Suspend(); len(args) != 0 || err != nil || cap(args)+cap(p.input) > 1000 {
+	p.Suspend()
+	if len(args) != 0 || err != nil || cap(args)+cap(p.input) > 1000 {
 		t.Fatalf("got %d arguments and %v, holding %d bytes", len(args), err, cap(p.input))
 	}
 }

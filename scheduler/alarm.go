@@ -56,7 +56,8 @@ func (s *Scheduler) work() {
 		err = s.takeTurn(t, now, since)
 		s.mu.Lock()
 	}
-	if s.working = false; err != nil && s.ctx.Err() == nil {
+	s.working = false
+	if err != nil && s.ctx.Err() == nil {
 		s.setAlarm(retryDelay)
 	} else {
 		s.arm()

@@ -29,12 +29,14 @@ func (s *Scheduler) announce(tx *store.Tx, kind string, spec *Spec, run *Run, de
 	id := s.journals.IDs.Next(now, spec.Home(run.Timer).First())
 	body := spec.Audience().Append(make(codec.Record, 0, 256).Text(run.Timer))
 	j := event.JSON(body).Begin(id, "", now, kind).Member("timer").Text(run.Timer).Member("run").Int(run.Number)
-	if j = j.Member("due"); run.Due == schedule.Never {
+	j = j.Member("due")
+	if run.Due == schedule.Never {
 		j = j.Raw("null")
 	} else {
 		j = j.Int(run.Due)
 	}
-	if j = j.Member("payload"); spec.Payload == nil {
+	j = j.Member("payload")
+	if spec.Payload == nil {
 		j = j.Raw("null")
 	} else {
 		j = j.Bytes(spec.Payload)

@@ -88,7 +88,8 @@ func readRun(r *codec.Reader) Run {
 	status := r.Int()
 	run := Run{Status: Status(status &^ inheritedFlag), Inherited: status&inheritedFlag != 0, Number: r.Int(), Due: r.Int()}
 	run.Start = run.Due + r.Int()
-	if took := r.Int(); run.Status != Started {
+	took := r.Int()
+	if run.Status != Started {
 		run.End = run.Start + took
 	}
 	run.Outcome = r.Bytes()

@@ -91,7 +91,8 @@ func (v View) Scan(cursor uint64, count int, match func(name string) bool, visit
 			next = uint64(t.hash)
 			return false
 		}
-		if count, last = count-1, t.hash; match(t.name) {
+		count, last = count-1, t.hash
+		if match(t.name) {
 			visit(v.scheduler.info(t))
 		}
 		return true

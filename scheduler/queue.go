@@ -40,7 +40,8 @@ func (s *Scheduler) enqueue(t *timer) {
 	if q.timers == nil {
 		q.timers = newTree(byTurn)
 	}
-	if q.timers.Set(t); q.first == nil || byTurn(t, q.first) {
+	q.timers.Set(t)
+	if q.first == nil || byTurn(t, q.first) {
 		q.first = t
 		s.arm()
 	}
@@ -48,7 +49,8 @@ func (s *Scheduler) enqueue(t *timer) {
 
 func (s *Scheduler) dequeue(t *timer) {
 	if q := &s.queues[t.home]; q.first != nil {
-		if q.timers.Delete(t); q.first == t {
+		q.timers.Delete(t)
+		if q.first == t {
 			q.first, _ = q.timers.Min()
 		}
 	}

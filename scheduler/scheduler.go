@@ -171,7 +171,8 @@ func (s *Scheduler) account(t *timer, sign int, sameSpec bool) {
 		return
 	}
 	if processor := t.decode().Processor; processor != "" {
-		if s.processors[processor] += sign; s.processors[processor] == 0 {
+		s.processors[processor] += sign
+		if s.processors[processor] == 0 {
 			delete(s.processors, processor)
 		}
 	}

@@ -77,7 +77,8 @@ func (s *Scheduler) restoreProgress(tx *store.Tx, old *timer, value []byte) erro
 	if _, err := t.history.runs(t.name); err != nil || r.Err() != nil {
 		return codec.ErrCorrupt
 	}
-	if t.turn, t.owed = t.due, 0; t.history.unfinished() {
+	t.turn, t.owed = t.due, 0
+	if t.history.unfinished() {
 		t.turn = 0 // the run is to be failed at once
 	}
 	s.replace(tx, old, t)

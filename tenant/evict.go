@@ -90,7 +90,8 @@ func (tx *Tx) sampleVictims() error {
 		}
 	}
 	found := tx.tenant.Store.Nominate(&survey)
-	if tx.tenant.memory.exhausted.Store(!found); !found {
+	tx.tenant.memory.exhausted.Store(!found)
+	if !found {
 		return ErrOutOfMemory
 	}
 	return nil

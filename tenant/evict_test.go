@@ -158,7 +158,8 @@ func TestSlabsStayNearTheLimitAsSizesShift(t *testing.T) {
 				peak = max(peak, c.Store.Account().Held())
 			}
 		}
-		if t.Logf("at most %.2f times the limit", float64(peak)/limit); peak > limit*5/4+fixed {
+		t.Logf("at most %.2f times the limit", float64(peak)/limit)
+		if peak > limit*5/4+fixed {
 			t.Fail()
 		}
 	})

@@ -38,8 +38,10 @@ func (l load) hitRatio(read cache) float64 {
 		if late && l.shifts {
 			id += keys
 		}
-		if hit := read(id); late {
-			if counted++; hit {
+		hit := read(id)
+		if late {
+			counted++
+			if hit {
 				hits++
 			}
 		}
@@ -55,7 +57,8 @@ func exactLRU(capacity int) cache {
 			order.MoveToFront(place)
 			return true
 		}
-		if places[id] = order.PushFront(id); order.Len() > capacity {
+		places[id] = order.PushFront(id)
+		if order.Len() > capacity {
 			delete(places, order.Remove(order.Back()).(int))
 		}
 		return false
@@ -72,7 +75,8 @@ func sampledLFU(capacity int) cache {
 			}
 			return true
 		}
-		if counts[id] = 0; len(ids) < capacity {
+		counts[id] = 0
+		if len(ids) < capacity {
 			ids = append(ids, id)
 			return false
 		}
@@ -104,7 +108,8 @@ func TestHitRatioIsAboveTheClassicPolicies(t *testing.T) {
 				})
 				// The rival holds as many keys as would fit with nothing spent on ghosts.
 				theirs := l.hitRatio(rival(c.keys() * 103 / 100))
-				if t.Logf("%.4f against %.4f", ours, theirs); ours <= theirs {
+				t.Logf("%.4f against %.4f", ours, theirs)
+				if ours <= theirs {
 					t.Fail()
 				}
 			})

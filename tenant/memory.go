@@ -109,7 +109,8 @@ func checkFit(reserved, maxMemory int64) error {
 
 // reserve gives a tenant memory of its own, or with 0 a place in the pool.
 func (r *Registry) reserve(t *Tenant, bytes int64) {
-	if t.UsedMemory(); bytes == 0 {
+	t.UsedMemory() // brings the account's overhead up to date
+	if bytes == 0 {
 		t.Store.Account().AddTo(&r.pool.used)
 	} else {
 		t.Store.Account().AddTo(nil)
@@ -129,7 +130,8 @@ func (r *Registry) resizePool() {
 		size = max(r.pool.maxMemory-r.pool.reserved, 1)
 	}
 	used := r.pool.used.Load()
-	if r.pool.size.Store(size); size == 0 || used <= size {
+	r.pool.size.Store(size)
+	if size == 0 || used <= size {
 		return
 	}
 	for _, t := range r.All() {

@@ -24,7 +24,8 @@ func (m *Monitors) Set(client pubsub.Subscriber, looking bool) {
 	if m.clients == nil {
 		m.clients = map[pubsub.Subscriber]struct{}{}
 	}
-	if delete(m.clients, client); looking {
+	delete(m.clients, client)
+	if looking {
 		m.clients[client] = struct{}{}
 	}
 	m.count.Store(int64(len(m.clients)))

@@ -99,7 +99,8 @@ func TestAnEmptyTenantCostsWhatItIsCharged(t *testing.T) {
 		w.tenant(fmt.Sprint(i), 0, store.NoEviction)
 	}
 	each := (heapBytes() - before) / tenants
-	if t.Logf("%d bytes each", each); each > 2*baseBytes {
+	t.Logf("%d bytes each", each)
+	if each > 2*baseBytes {
 		t.Fail()
 	}
 }

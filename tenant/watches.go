@@ -87,7 +87,8 @@ func (ws *Watches) Clear(w *Watcher) {
 	}
 	ws.mu.Lock()
 	for k := range w.existed {
-		if delete(ws.watchers[k], w); len(ws.watchers[k]) == 0 {
+		delete(ws.watchers[k], w)
+		if len(ws.watchers[k]) == 0 {
 			delete(ws.watchers, k)
 			ws.keys.Add(-1)
 		}

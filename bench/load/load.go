@@ -151,7 +151,8 @@ func (r *run) send(until Until) (bool, error) {
 
 func (r *run) receive(c *connection, replies int) {
 	r.awaited -= replies
-	if c.awaited -= replies; c.awaited > 0 || c.subscriber {
+	c.awaited -= replies
+	if c.awaited > 0 || c.subscriber {
 		return
 	}
 	r.idle = append(r.idle, c)

@@ -51,7 +51,8 @@ func (c *Client) Receive() (resp.Value, error) {
 	}
 	for {
 		reply, rest, err := resp.NextValue(c.input)
-		if c.input = rest; reply.Type == resp.TypeError {
+		c.input = rest
+		if reply.Type == resp.TypeError {
 			return reply, resp.Error(reply.Text)
 		}
 		if !errors.Is(err, io.ErrUnexpectedEOF) {
@@ -62,7 +63,8 @@ func (c *Client) Receive() (resp.Value, error) {
 		}
 		_ = c.conn.SetReadDeadline(time.Now().Add(patience))
 		n, err := c.conn.Read(c.input[len(c.input):cap(c.input)])
-		if c.input = c.input[:len(c.input)+n]; err != nil {
+		c.input = c.input[:len(c.input)+n]
+		if err != nil {
 			return reply, err
 		}
 	}

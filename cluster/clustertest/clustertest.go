@@ -79,7 +79,8 @@ func (g *Grid) Start(number int) *Member {
 func (g *Grid) StartFilling(number int, fill func(*engine.Engine) error) *Member {
 	g.t.Helper()
 	check := func(err error) {
-		if g.t.Helper(); err != nil {
+		g.t.Helper()
+		if err != nil {
 			g.t.Fatalf("member %d: %v", number, err)
 		}
 	}
@@ -145,7 +146,8 @@ func (g *Grid) dialerOf(number int) peer.Dialer {
 	return func(_ context.Context, _, address string) (net.Conn, error) {
 		g.mu.Lock()
 		listener := g.peers[address]
-		if g.mu.Unlock(); listener == nil {
+		g.mu.Unlock()
+		if listener == nil {
 			return nil, net.ErrClosed
 		}
 		conn, err := listener.Dial()
@@ -175,7 +177,8 @@ func (w wire) awaitFlow() {
 }
 
 func (w wire) Write(p []byte) (int, error) {
-	if w.awaitFlow(); w.isCut() {
+	w.awaitFlow()
+	if w.isCut() {
 		return len(p), nil
 	}
 	return w.Conn.Write(p)
@@ -204,7 +207,8 @@ func (g *Grid) Settle() {
 			if status.Healthy && status.Moving == 0 && alive == len(g.members) {
 				continue
 			}
-			if calm = 0; time.Since(began) > time.Minute {
+			calm = 0
+			if time.Since(began) > time.Minute {
 				g.t.Fatalf("member %d sees %+v", number, status)
 			}
 		}

@@ -28,7 +28,8 @@ func Bootstrap(dir disk.Dir, member uint64, groups int, write func(group int, ad
 		if err == nil {
 			err = file.Publish()
 		}
-		if file.Discard(); err != nil {
+		file.Discard()
+		if err != nil {
 			return err
 		}
 		records = frame.Append(records, hardState{replica: replica, alive: true, term: 1, commit: 1}.record(group))

@@ -98,7 +98,8 @@ func (mr *MultiRaft) attemptCompaction() {
 	err := mr.options.Reserve.Lend(mr.compact)
 
 	s.mu.Lock()
-	if s.status.Saving, s.status.SaveErr, s.status.SaveTook = false, err, time.Since(began); err == nil {
+	s.status.Saving, s.status.SaveErr, s.status.SaveTook = false, err, time.Since(began)
+	if err == nil {
 		s.status.Saves++
 		s.status.SavedAt = time.Now()
 	}
@@ -117,7 +118,8 @@ func (mr *MultiRaft) compact() error {
 	err := mr.await(mr.tasks, func() error {
 		replaced = mr.saves.logBytes.Load()
 		err := mr.rotate(targets)
-		if segment = mr.log.Segment(); err != nil {
+		segment = mr.log.Segment()
+		if err != nil {
 			mr.stop(err)
 		}
 		return err
@@ -175,7 +177,8 @@ func (g *Group) snapshotThrough(d snapshotTarget) error {
 		if err != nil || c == nil {
 			return err
 		}
-		if <-c.done; c.err != nil && !isAbandoned(c.err) {
+		<-c.done
+		if c.err != nil && !isAbandoned(c.err) {
 			return c.err
 		}
 	}

@@ -28,7 +28,8 @@ type leadership struct {
 func (r *replica) updateEpoch() {
 	status := r.node.BasicStatus()
 	leads := status.RaftState == raft.StateLeader
-	if r.leads.Store(leads); r.term != 0 && (!leads || status.GetTerm() != r.term) {
+	r.leads.Store(leads)
+	if r.term != 0 && (!leads || status.GetTerm() != r.term) {
 		r.endEpoch()
 	}
 	if r.term != 0 || !leads || status.LeadTransferee != 0 || r.node.HasReady() {
@@ -54,7 +55,8 @@ func (g *Group) endEpoch() {
 		r.mayHaveReady = true
 	}
 	g.mu.Lock()
-	if proposals = append(proposals, g.sealed...); g.open != nil {
+	proposals = append(proposals, g.sealed...)
+	if g.open != nil {
 		proposals = append(proposals, g.open)
 	}
 	g.leaderEpoch, g.open, g.sealed = 0, nil, nil
@@ -74,7 +76,8 @@ func (r *replica) proposeSealed() {
 	r.mu.Lock()
 	sealed := r.sealed
 	// A proposal of reads stays open while an earlier ReadIndex is unanswered, so that more reads share the next.
-	if r.sealed = nil; r.open != nil && (r.open.logged || !reading) {
+	r.sealed = nil
+	if r.open != nil && (r.open.logged || !reading) {
 		sealed, r.open = append(sealed, r.open), nil
 	}
 	r.mu.Unlock()

@@ -66,7 +66,8 @@ func (mr *MultiRaft) collectReady(readies []replicaReady) []replicaReady {
 			r.proposeSealed()
 			r.mayHaveReady = true
 		}
-		if r.mayHaveReady = r.mayHaveReady && r.node.HasReady(); r.mayHaveReady {
+		r.mayHaveReady = r.mayHaveReady && r.node.HasReady()
+		if r.mayHaveReady {
 			readies = append(readies, replicaReady{r, r.node.Ready()})
 		}
 	}

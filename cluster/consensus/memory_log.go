@@ -91,7 +91,8 @@ func (r *replica) trim() {
 	neededByLive, neededByAny := uint64(math.MaxUint64), uint64(math.MaxUint64)
 	if r.node.BasicStatus().RaftState == raft.StateLeader {
 		r.node.WithProgress(func(id uint64, _ raft.ProgressType, progress tracker.Progress) {
-			if neededByAny = min(neededByAny, progress.Match+1); r.isLive(id) {
+			neededByAny = min(neededByAny, progress.Match+1)
+			if r.isLive(id) {
 				neededByLive = min(neededByLive, progress.Match+1)
 			}
 		})

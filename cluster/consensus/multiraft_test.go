@@ -78,7 +78,8 @@ func TestALeaderWhoseDiskHangsFailsItsCommitsAndRecoversWithIt(t *testing.T) {
 		if err := write("during"); !errors.Is(err, ErrDeposed) || time.Since(began) != diskTimeout {
 			t.Errorf("a write gave %v after %v", err, time.Since(began))
 		}
-		if synctest.Wait(); machine.serving.Load() {
+		synctest.Wait()
+		if machine.serving.Load() {
 			t.Error("the machine still serves")
 		}
 

@@ -50,7 +50,8 @@ func (g *Group) reconcile() {
 func (r *replica) campaignIfPreferred(layout Layout) {
 	status := r.node.BasicStatus()
 	preferred := layout.Leader == MemberOf(r.id) && !r.multi.transferAll.Load() || len(r.confState.Voters) == 1
-	if r.hadLeader = r.hadLeader || status.Lead != 0; r.hadLeader && len(r.confState.Voters) > 1 {
+	r.hadLeader = r.hadLeader || status.Lead != 0
+	if r.hadLeader && len(r.confState.Voters) > 1 {
 		return
 	}
 	if preferred && status.Lead == 0 && status.RaftState != raft.StateCandidate && slices.Contains(r.confState.Voters, r.id) {

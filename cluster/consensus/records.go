@@ -57,7 +57,8 @@ func (mr *MultiRaft) write(sync bool) error {
 	}
 	err := mr.onDisk(func() error { return mr.log.Write(mr.records, sync) })
 	mr.saves.logBytes.Add(int64(len(mr.records)))
-	if mr.records = mr.records[:0]; cap(mr.records) > maxSpareBytes {
+	mr.records = mr.records[:0]
+	if cap(mr.records) > maxSpareBytes {
 		mr.records = nil
 	}
 	return err
@@ -122,7 +123,8 @@ func replay(dir disk.Dir, segment uint64, group int, after, through uint64, ts t
 				return err
 			}
 		}
-		if after++; after == through {
+		after++
+		if after == through {
 			return errReplayed
 		}
 		return nil

@@ -36,7 +36,8 @@ type replica struct {
 
 // resume makes the replica that the disk has, if any, and has the worker load it.
 func (g *Group) resume(s *stored) error {
-	if g.lastReplica = s.hardState.replica; !s.hardState.alive {
+	g.lastReplica = s.hardState.replica
+	if !s.hardState.alive {
 		return nil
 	}
 	if s.obsolete {
@@ -159,7 +160,8 @@ func (r *replica) deliver(ready raft.Ready) {
 		c.position, r.delivered = position{e.GetIndex(), e.GetTerm(), r.confState}, e.GetIndex()
 		c.own = len(c.data) > 0 && r.confirmEntry(c.position)
 	}
-	if r.committed.Store(r.delivered); len(committed) > 0 {
+	r.committed.Store(r.delivered)
+	if len(committed) > 0 {
 		r.worker.tasks.put(func() { r.apply(committed) })
 	}
 	for _, state := range ready.ReadStates {

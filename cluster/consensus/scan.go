@@ -161,10 +161,12 @@ func (s *stored) complete(dir disk.Dir, group int) (err error) {
 	if s.hardState.commit > max(s.last, b.index) {
 		return fmt.Errorf("entry %d has committed, but neither the log nor a snapshot has it", s.hardState.commit)
 	}
-	if s.committed = b; s.hardState.commit > b.index {
+	s.committed = b
+	if s.hardState.commit > b.index {
 		s.committed.index, s.committed.term = s.hardState.commit, s.terms.at(s.hardState.commit)
 	}
-	if s.hardState.commit, err = s.committed.index, s.commitThrough(s.committed.index); s.confState.Index > b.confState.Index {
+	s.hardState.commit, err = s.committed.index, s.commitThrough(s.committed.index)
+	if s.confState.Index > b.confState.Index {
 		s.committed.confState = s.confState
 	}
 	return err

@@ -83,7 +83,8 @@ func (mr *MultiRaft) ReceiveSnapshot(conn net.Conn) error {
 		return err
 	}
 	// The file may be a newer snapshot than the one that the sender's message describes.
-	if m.Snapshot = a.raftSnapshot(); a.term > m.GetTerm() {
+	m.Snapshot = a.raftSnapshot()
+	if a.term > m.GetTerm() {
 		return errors.New("the snapshot's sender has been deposed")
 	}
 	stepped := make(chan struct{})

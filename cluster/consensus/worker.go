@@ -60,7 +60,8 @@ func (g *Group) apply(committed []committedEntry) {
 		if err == nil {
 			w.position = c.position
 		}
-		if w.applying.Unlock(); err != nil {
+		w.applying.Unlock()
+		if err != nil {
 			g.fail(err)
 			return
 		}
@@ -132,7 +133,8 @@ func (g *Group) reload() {
 	if err == nil {
 		err = g.machine.Restored()
 	}
-	if g.fail(err); err == nil {
+	g.fail(err)
+	if err == nil {
 		g.applied.Store(w.position.index)
 	}
 }

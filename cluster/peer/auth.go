@@ -141,7 +141,8 @@ func (a *Authenticator) Admit(raw net.Conn, check func(Hello) Refusal) (*Conn, H
 		if hello.Version == Version {
 			refusal = check(hello)
 		}
-		if err = WriteJSON(conn, refusal); refusal != "" {
+		err = WriteJSON(conn, refusal)
+		if refusal != "" {
 			err = refusal
 		}
 	}

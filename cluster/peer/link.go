@@ -94,7 +94,8 @@ func (l *Link) Post(service Service, message []byte) bool {
 func (l *Link) Open(service Service, receiver Receiver) *Stream {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.opened++; !l.add(frameOpen, l.opened, []byte{byte(service)}) {
+	l.opened++
+	if !l.add(frameOpen, l.opened, []byte{byte(service)}) {
 		return nil
 	}
 	l.streams[l.opened] = receiver

@@ -69,7 +69,8 @@ func (m *Mesh) AddMember(member uint64, address string) {
 	ctx, end := context.WithCancel(m.ctx)
 	r := &remote{end: end, control: linkSlot{retry: make(chan struct{}, 1)}, clients: linkSlot{retry: make(chan struct{}, 1)}}
 	r.address.Store(&address)
-	if m.remotes[member] = r; ctx.Err() == nil {
+	m.remotes[member] = r
+	if ctx.Err() == nil {
 		m.running.Go(func() { m.maintainLink(ctx, member, Control, &r.control) })
 		m.running.Go(func() { m.maintainLink(ctx, member, Clients, &r.clients) })
 	}

@@ -96,7 +96,8 @@ func (t *Topology) chooseLeaders(usable []uint64) {
 		g := &t.Groups[i]
 		for _, id := range leads.ascending(g.Replicas) {
 			if g.Leader == 0 && slices.Contains(usable, id) {
-				if g.Leader = id; i < Partitions {
+				g.Leader = id
+				if i < Partitions {
 					leads.add(1, id)
 				}
 			}
@@ -131,7 +132,8 @@ func (t *Topology) takeLead(id uint64, atLeast int, usable []uint64, leads load,
 		for _, i := range preferences(id, usable) {
 			g := &t.Groups[i]
 			if giver := g.Leader; giver != 0 && !asked[giver] && slices.Contains(g.Replicas, id) {
-				if asked[giver] = !direct; direct && leads[giver] >= atLeast || !direct && t.takeLead(giver, atLeast, usable, leads, asked) {
+				asked[giver] = !direct
+				if direct && leads[giver] >= atLeast || !direct && t.takeLead(giver, atLeast, usable, leads, asked) {
 					g.Leader = id
 					leads.add(-1, giver)
 					leads.add(1, id)

@@ -57,7 +57,8 @@ func TestMembersThatComeAndGoShareEvenly(t *testing.T) {
 			}
 		}
 		again := p.Clone()
-		if again.Balance(); !reflect.DeepEqual(again, p) {
+		again.Balance()
+		if !reflect.DeepEqual(again, p) {
 			t.Fatalf("step %d: a balanced plan was changed", step)
 		}
 	}

@@ -142,7 +142,8 @@ func (r *Reader) decode(c *store.Change) bool {
 	if flags&hasKey != 0 {
 		r.key = r.bytes()
 	}
-	if c.Key = r.key; flags&hasField != 0 {
+	c.Key = r.key
+	if flags&hasField != 0 {
 		c.Field = r.bytes()
 	}
 	if flags&hasValue != 0 {

@@ -32,7 +32,8 @@ func NewPendingFile(dir Dir, name string) (*PendingFile, error) {
 func (d *PendingFile) Write(p []byte) (int, error) {
 	const syncBytes = 16 << 20
 	n, err := d.file.WriteAt(p, d.size)
-	if d.size += int64(n); err == nil && d.size-d.synced >= syncBytes && len(d.syncing) > 0 {
+	d.size += int64(n)
+	if err == nil && d.size-d.synced >= syncBytes && len(d.syncing) > 0 {
 		d.synced, err = d.size, <-d.syncing
 		go func(file File) { d.syncing <- errors.Join(err, file.Sync()) }(d.file)
 	}
@@ -48,7 +49,8 @@ func (d *PendingFile) Publish() error { return d.PublishAs(d.name) }
 // PublishAs is Publish under another name than the one given to NewPendingFile.
 func (d *PendingFile) PublishAs(name string) error {
 	err := errors.Join(<-d.syncing, d.file.Sync(), d.file.Close())
-	if d.file = nil; err == nil {
+	d.file = nil
+	if err == nil {
 		err = d.dir.Rename(d.name+pendingSuffix, name)
 	}
 	if err != nil {

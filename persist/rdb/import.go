@@ -47,9 +47,10 @@ func (im *Importer) Read(file io.Reader, size int64) error {
 	}
 	im.readRecords()
 	const firstWithChecksum = 5
-	if computed := in.checksum(); version >= firstWithChecksum {
+	computed := in.checksum()
+	if version >= firstWithChecksum {
 		stored := in.little(8)
-		in.require(stored == computed || stored == 0, "the checksum is wrong") // 0 means that the file was written with rdbchecksum no
+		in.require(stored == computed || stored == 0, "the checksum is wrong") // 0 is from rdbchecksum no
 	}
 	if !in.require(in.left() == 0, "more follows the end, as in an append-only file") {
 		return fmt.Errorf("at offset %d: %s%w", size-in.left(), im.place(), in.err)
@@ -98,7 +99,8 @@ func (im *Importer) readRecords() {
 		case opDatabase:
 			im.selectDatabase(in.length())
 		case opLibrary:
-			if source := in.string(); in.err == nil {
+			source := in.string()
+			if in.err == nil {
 				in.fail(im.Library(source))
 				im.Libraries++
 			}
@@ -112,14 +114,16 @@ func (im *Importer) readRecords() {
 }
 
 func (im *Importer) selectDatabase(db uint64) {
-	if im.db = int(db); db >= uint64(im.Databases) {
+	im.db = int(db)
+	if db >= uint64(im.Databases) {
 		im.in.fail(fmt.Errorf("database %d is in use: start with --databases %d or more", db, db+1))
 	}
 }
 
 func (im *Importer) readKey(t valueType, a attributes) {
 	in := im.in
-	if im.key = in.string(); in.err != nil {
+	im.key = in.string()
+	if in.err != nil {
 		return
 	}
 	_ = im.tx.Replay(store.ShardOf(im.key), func() error {

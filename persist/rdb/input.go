@@ -65,7 +65,8 @@ func (in *input) take(n uint64) []byte {
 		next := make([]byte, min(max(int64(n), blockBytes), in.left()))
 		read, err := io.ReadFull(in.source, next[copy(next, rest):])
 		in.sum, in.unread, in.block, in.at = in.checksum(), in.unread-int64(read), next, 0
-		if in.fail(err); err != nil {
+		in.fail(err)
+		if err != nil {
 			return nil
 		}
 	}

@@ -20,11 +20,13 @@ func decompress(data []byte, size int) (plain []byte, ok bool) {
 		if n == 7 && len(data) > 0 {
 			n, data = n+int(data[0]), data[1:]
 		}
-		if n += 2; len(data) == 0 || n > size-len(plain) {
+		n += 2
+		if len(data) == 0 || n > size-len(plain) {
 			return nil, false
 		}
 		from := len(plain) - (control&0x1f<<8 | int(data[0])) - 1
-		if data = data[1:]; from < 0 {
+		data = data[1:]
+		if from < 0 {
 			return nil, false
 		}
 		for i := range n { // the copy may overlap itself

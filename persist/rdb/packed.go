@@ -64,7 +64,8 @@ func (p *packed) next() (element []byte) {
 	if !p.outer.require(p.more(), "a packed collection lacks an element") {
 		return nil
 	}
-	if p.count++; p.width > 0 {
+	p.count++
+	if p.width > 0 {
 		return digits(p.in.signed(p.width))
 	}
 	element = p.element(p.in, p.in.byte())

@@ -47,7 +47,8 @@ func open(payload []byte, warn func(string)) *input {
 		return in
 	}
 	version, sum := binary.LittleEndian.Uint16(payload[size:]), binary.LittleEndian.Uint64(payload[size+2:])
-	if in.valkey = version == versionValkey; version > versionNewest && !in.valkey || sum != checksum(0, payload[:size+2]) {
+	in.valkey = version == versionValkey
+	if version > versionNewest && !in.valkey || sum != checksum(0, payload[:size+2]) {
 		in.fail(ErrFooter)
 	}
 	return in

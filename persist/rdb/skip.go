@@ -17,7 +17,8 @@ func (in *input) skipped(op byte) bool {
 			in.warn("this file is the base of an append-only log, and lacks the writes that the log went on to hold")
 		}
 	case opModuleData:
-		if name := in.moduleName(); in.skipModuleData() {
+		name := in.moduleName()
+		if in.skipModuleData() {
 			in.warn(fmt.Sprintf("the data of module %s that is in no key, such as its indexes, is left behind", name))
 		}
 	case opForeign:

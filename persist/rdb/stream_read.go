@@ -51,7 +51,8 @@ func (in *input) node(s *stream.Stream) {
 	for p.next(); p.more(); p.next() { // each step passes a count, which is for going backward
 		flags := p.integer()
 		id := stream.ID{Time: base.Time + uint64(p.integer()), Sequence: base.Sequence + uint64(p.integer())}
-		if words = words[:0]; flags&sharesFields == 0 {
+		words = words[:0]
+		if flags&sharesFields == 0 {
 			for n := p.integer(); n > 0 && in.err == nil; n-- {
 				words = append(words, p.next(), p.next())
 			}
@@ -97,7 +98,8 @@ func (in *input) group(t valueType, s *stream.Stream) {
 	}
 	for range in.times {
 		c := stream.Consumer{Name: in.string(), SeenAt: in.signed(8)}
-		if c.ActiveAt = c.SeenAt; t >= typeStreamActive {
+		c.ActiveAt = c.SeenAt
+		if t >= typeStreamActive {
 			c.ActiveAt = in.signed(8)
 		}
 		_, exists := s.Consumer(g.Name, c.Name)
@@ -129,7 +131,8 @@ func (in *input) skipProducers() {
 			_, _, remembered = in.string(), in.id(), true
 		}
 	}
-	if _, _ = in.length(), in.length(); remembered && in.err == nil {
+	_, _ = in.length(), in.length()
+	if remembered && in.err == nil {
 		in.warn("the stream's memory of idempotent XADDs is left behind, because Gridis has no IDMP")
 	}
 }

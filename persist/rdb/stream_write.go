@@ -84,7 +84,8 @@ func (w *listpackWriter) node(messages []stream.Message) {
 		}
 		w.integer(flags)
 		w.integer(int64(m.ID.Time - base.Time))
-		if w.integer(int64(m.ID.Sequence - base.Sequence)); flags == 0 {
+		w.integer(int64(m.ID.Sequence - base.Sequence))
+		if flags == 0 {
 			w.integer(int64(m.Len()))
 		}
 		for field, value := range m.Pairs() {

@@ -99,13 +99,15 @@ func (w *Walk) Run(ctx context.Context, write func([]byte) error, cut func(whole
 		select {
 		case <-w.ready:
 		case err := <-walked:
-			if over = true; err != nil {
+			over = true
+			if err != nil {
 				return err
 			}
 		}
 		spare = w.take(spare)
 		if err := write(spare); err != nil {
-			if cancel(); !over {
+			cancel()
+			if !over {
 				<-walked //nolint:errcheck // it has just been cancelled
 			}
 			return err

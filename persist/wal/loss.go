@@ -39,7 +39,8 @@ func (l *Loss) Accept(dir disk.Dir) error {
 	}
 	// The faulty segment is replaced last, so that a crash before then leaves the same Loss.
 	for _, number := range slices.Backward(numbers) {
-		if name := segmentName(number); number > l.segment {
+		if number > l.segment {
+			name := segmentName(number)
 			if err := dir.Rename(name, aside+name); err != nil {
 				return err
 			}

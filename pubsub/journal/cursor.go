@@ -37,7 +37,8 @@ func ParseCursor(text string) (Cursor, error) {
 	r.Int() // the check, which String repeats
 	c := Cursor{origin: r.Int()}
 	for id := event.ID(0); len(r.Rest()) > 0; {
-		if id += event.ID(r.Int()); id > 0 {
+		id += event.ID(r.Int())
+		if id > 0 {
 			c.Pass(id)
 		}
 	}

@@ -93,11 +93,13 @@ func TestAReaderMissesNothingWithoutAGap(t *testing.T) {
 			if count = min(count, len(unread)); p.Gap != lost || !same(p.Entries, unread[:count]) {
 				t.Fatalf("limit %d, step %d: gap is %v, want %v; %d entries, want %d", limit, step, p.Gap, lost, len(p.Entries), count)
 			}
-			if cursor, unread = next, unread[count:]; f.Bytes() > int64(limit*9/8+4096) {
+			cursor, unread = next, unread[count:]
+			if f.Bytes() > int64(limit*9/8+4096) {
 				t.Fatalf("%d bytes for a limit of %d", f.Bytes(), limit)
 			}
 		}
-		if f.resize(0); gaps == 0 || f.Bytes() != 0 {
+		f.resize(0)
+		if gaps == 0 || f.Bytes() != 0 {
 			t.Errorf("limit %d: %d gaps, and %d bytes at the end", limit, gaps, f.Bytes())
 		}
 	}
@@ -164,7 +166,8 @@ func TestEntriesBelongToTheirShards(t *testing.T) {
 	}
 	var seen store.Shards
 	for name, body := range f.Stored() {
-		if seen |= store.ShardOf([]byte(name)); store.ShardOf([]byte(name)) != 1<<body[0] {
+		seen |= store.ShardOf([]byte(name))
+		if store.ShardOf([]byte(name)) != 1<<body[0] {
 			t.Errorf("%s is not in shard %d", name, body[0])
 		}
 	}

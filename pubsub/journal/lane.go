@@ -39,8 +39,10 @@ type run struct {
 func (r *run) empty() bool { return len(r.head) == 0 }
 
 func (r *run) take() (e Entry) {
-	if e, r.head = r.head.next(); r.empty() {
-		if r.head = nil; len(r.rest) > 0 {
+	e, r.head = r.head.next()
+	if r.empty() {
+		r.head = nil
+		if len(r.rest) > 0 {
 			r.head, r.rest = r.rest[0], r.rest[1:]
 		}
 	}

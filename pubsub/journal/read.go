@@ -76,7 +76,8 @@ func (j *journal) resolve(c Cursor) Cursor {
 	}
 	resolved := Cursor{origin: j.origin}
 	for i := range j.lanes {
-		if resolved.passed[i] = j.lanes[i].floor; c.word == Now.word {
+		resolved.passed[i] = j.lanes[i].floor
+		if c.word == Now.word {
 			resolved.passed[i] = j.lanes[i].last
 		}
 	}

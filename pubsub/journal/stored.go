@@ -50,7 +50,8 @@ func (s *Set) apply(record string, value []byte) error {
 		if !j.provided && int64(id) < j.origin {
 			return // it is from an earlier journal of this name
 		}
-		if l := &j.lanes[id.Shard()]; record[mark] == entryMark[0] {
+		l := &j.lanes[id.Shard()]
+		if record[mark] == entryMark[0] {
 			j.append(Entry{id, value})
 		} else if id > l.last {
 			j.restart(id.Shard(), id)

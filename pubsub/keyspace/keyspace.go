@@ -41,7 +41,8 @@ func (c *classes) needs(detail func(store.Detail)) {
 	if c == nil {
 		return
 	}
-	if detail(store.Keys); c.has('m') {
+	detail(store.Keys)
+	if c.has('m') {
 		detail(store.Misses)
 	}
 }
@@ -72,7 +73,8 @@ func (n *Notifier) Read(changes []store.Change, commit *store.Commit) {
 			replaced = last.Kind
 		}
 		if replaced != store.None {
-			if publish('o', "overwritten"); replaced != c.Kind {
+			publish('o', "overwritten")
+			if replaced != c.Kind {
 				publish('c', "type_changed")
 			}
 		} else if c.Was == store.None {

@@ -18,7 +18,8 @@ const maxReadBytes = 4 << 20
 
 func (t *Tracker) postpone(key []byte, after int) {
 	const overhead = 32
-	if t.readBytes += overhead + len(key); t.readBytes > maxReadBytes {
+	t.readBytes += overhead + len(key)
+	if t.readBytes > maxReadBytes {
 		return
 	}
 	// A rollback may have taken away changes that earlier reads followed.
@@ -42,7 +43,8 @@ func (t *Table) finishReads(tracker *Tracker, commit *store.Commit) {
 	if !tracker.HasReads() {
 		return
 	}
-	if t.rememberReads(tracker, math.MaxInt); tracker.readBytes > maxReadBytes {
+	t.rememberReads(tracker, math.MaxInt)
+	if tracker.readBytes > maxReadBytes {
 		tracker.listener.Invalidate(nil, commit)
 	}
 	tracker.reads, tracker.readBytes = nil, 0

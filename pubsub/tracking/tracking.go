@@ -141,7 +141,8 @@ func (t *Table) Read(changes []store.Change, origin *Tracker, commit *store.Comm
 			if trackers := t.keys[string(c.Key)]; trackers != nil {
 				// Its maker is not told, and has no reason to drop what it has cached.
 				stays := c.Incidental && slices.Contains(trackers, origin) && origin.noLoop
-				if t.forget(string(c.Key), origin, commit); stays {
+				t.forget(string(c.Key), origin, commit)
+				if stays {
 					t.remember(origin, string(c.Key))
 				}
 			}

@@ -124,7 +124,8 @@ func (t *Table) mergeGroup(g, other *Group) {
 }
 
 func (t *Table) mergeCell(cell *Cell, function Function, from *Cell) {
-	if cell.sum.merge(&from.sum); from.Extreme != nil {
+	cell.sum.merge(&from.sum)
+	if from.Extreme != nil {
 		t.put(cell, function, from.Extreme)
 	}
 	for text := range from.texts {

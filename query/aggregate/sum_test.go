@@ -30,7 +30,8 @@ func TestASumDoesNotDependOnItsOrder(t *testing.T) {
 			for _, i := range random.Perm(len(texts)) {
 				halves[random.IntN(2)].add([]byte(texts[i]))
 			}
-			if halves[0].merge(&halves[1]); string(halves[0].over(1)) != want {
+			halves[0].merge(&halves[1])
+			if string(halves[0].over(1)) != want {
 				t.Fatalf("%s: got %s, want %s", terms, halves[0].over(1), want)
 			}
 		}

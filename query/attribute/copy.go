@@ -39,7 +39,8 @@ func (m Map) Len() (n int) {
 // Copy returns All, unless its names and texts come to more than maxBytes.
 func (v *View) Copy(maxBytes int) (m Map, whole bool) {
 	for name, text := range v.All() {
-		if maxBytes -= len(name) + len(text); maxBytes < 0 {
+		maxBytes -= len(name) + len(text)
+		if maxBytes < 0 {
 			return nil, false
 		}
 		m = m.Add(name, text)

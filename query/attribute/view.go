@@ -49,7 +49,8 @@ func (v *View) Show(p *pattern.Pattern, e *store.Entry) bool {
 
 // Release lets go of what a large entry made the view hold.
 func (v *View) Release() {
-	if v.object = ""; cap(v.text) > 1<<10 {
+	v.object = ""
+	if cap(v.text) > 1<<10 {
 		v.text = nil
 	}
 }
@@ -136,7 +137,8 @@ func (v *View) All() iter.Seq2[[]byte, []byte] {
 			yield(Value, v.entry.Bytes())
 		case store.Hash:
 			for p := range v.entry.All() {
-				if v.Work += 1 + len(p.Value)/bytesPerStep; v.pattern.Find(p.Field) < 0 && !yield(p.Field, p.Value) {
+				v.Work += 1 + len(p.Value)/bytesPerStep
+				if v.pattern.Find(p.Field) < 0 && !yield(p.Field, p.Value) {
 					return
 				}
 			}

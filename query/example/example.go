@@ -85,7 +85,8 @@ func (w within) holds(v *attribute.View, scope attribute.Scope) bool {
 func (l *leaf) holds(v *attribute.View, scope attribute.Scope) bool {
 	return l.absent != v.Any(scope, l.name, func(text []byte) bool {
 		for i := range l.tests {
-			if v.Work += l.tests[i].cost(text); !l.tests[i].passes(text) {
+			v.Work += l.tests[i].cost(text)
+			if !l.tests[i].passes(text) {
 				return false
 			}
 		}

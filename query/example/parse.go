@@ -124,7 +124,8 @@ func (p *parser) extend(path []byte, name string) []byte {
 		longer = append(longer, '.')
 	}
 	longer = append(longer, name...)
-	if p.pathRoom -= len(longer); p.pathRoom < 0 {
+	p.pathRoom -= len(longer)
+	if p.pathRoom < 0 {
 		p.fail("the example's paths, written out, are longer than 16 times query-max-example-size")
 	}
 	if e := p.current; len(e.names) < namesKept && !slices.ContainsFunc(e.names, func(n []byte) bool { return bytes.Equal(n, longer) }) {

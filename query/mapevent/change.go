@@ -35,13 +35,15 @@ func (c *change) kindInQuery(matched, matches bool) string {
 }
 
 func (c *change) appendJSON(j event.JSON, suffix, kind string) event.JSON {
-	if j = j.Begin(c.id, suffix, c.time, kind).Member("key"); c.cause.Clears() {
+	j = j.Begin(c.id, suffix, c.time, kind).Member("key")
+	if c.cause.Clears() {
 		j = j.Raw("null")
 	} else {
 		j = j.Bytes(c.key)
 	}
 	j = appendState(j.Member("db").Int(int64(c.db)), "old", &c.before)
-	if j = appendState(j, "new", &c.after); c.before.Truncated || c.after.Truncated {
+	j = appendState(j, "new", &c.after)
+	if c.before.Truncated || c.after.Truncated {
 		j = j.Member("truncated").Raw("true")
 	}
 	switch c.cause {
@@ -70,7 +72,8 @@ func appendState(j event.JSON, member string, s *query.State) event.JSON {
 func (c *change) appendRecord(r codec.Record) codec.Record {
 	r = r.Int(c.time).Int(int64(c.cause)).Int(int64(c.db)).Bytes(c.key)
 	for _, s := range [...]*query.State{&c.before, &c.after} {
-		if r = r.Bool(s.Exists); s.Exists {
+		r = r.Bool(s.Exists)
+		if s.Exists {
 			r = r.Int(int64(s.Kind)).Bool(s.Truncated).Bytes(s.Attributes)
 		}
 	}

@@ -103,7 +103,8 @@ func (t *Tree) join(left, right leaf) bool {
 func (t *Tree) CompactSome() bool {
 	const leavesPerStep = 256
 	if !t.compacting {
-		if t.compacting = t.heap.Fragmented() && t.heap.BeginCompaction(); !t.compacting {
+		t.compacting = t.heap.Fragmented() && t.heap.BeginCompaction()
+		if !t.compacting {
 			return false
 		}
 	}

@@ -109,7 +109,8 @@ func (t *Tree) Remove(item []byte) bool {
 	if cap(packed) > leafRoom {
 		l = t.rewrite(l, packed)
 	}
-	if t.count--; t.count == 0 {
+	t.count--
+	if t.count == 0 {
 		t.dropLeaf(l)
 	} else if len(packed) < leafRoom/4 {
 		t.merge(l)

@@ -47,7 +47,8 @@ func TestATreeIsASortedList(t *testing.T) {
 			t.Fatalf("step %d: %d of %d items are estimated as %d of %d", step, len(want), len(model), got, tree.Len())
 		}
 	}
-	if tree.Release(); account.Used != 0 || account.Held != 0 {
+	tree.Release()
+	if account.Used != 0 || account.Held != 0 {
 		t.Errorf("the account is left with %+v", account)
 	}
 }

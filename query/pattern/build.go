@@ -52,7 +52,8 @@ func (p *Pattern) Expand(choices func(*Attribute) (texts [][]byte, known bool), 
 		for _, start := range starts {
 			for _, text := range texts {
 				longer = append(longer, slices.Concat(start, text, []byte(p.pieces[i+1].literal)))
-				if room -= len(longer[len(longer)-1]); room < 0 {
+				room -= len(longer[len(longer)-1])
+				if room < 0 {
 					return starts, false
 				}
 			}

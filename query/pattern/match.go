@@ -43,7 +43,8 @@ func (p *Pattern) Match(key []byte, b *Bounds) bool {
 				}
 			}
 		}
-		if retry++; afterStar < 0 || retry > len(key) {
+		retry++
+		if afterStar < 0 || retry > len(key) {
 			return false
 		}
 		i, at = afterStar-1, retry

@@ -31,7 +31,8 @@ func (u *UIDs) Next(now int64) []byte {
 		rand.Read(u.last[6:])
 	}
 	for i := len(u.last) - 1; i >= 0; i-- {
-		if u.last[i]++; u.last[i] != 0 {
+		u.last[i]++
+		if u.last[i] != 0 {
 			break
 		}
 	}

@@ -28,7 +28,8 @@ func (c *Cron) Next(_, after int64) int64 {
 			// The wall clock had reached this before the stretch began. Times that
 			// it then repeats are over, and those that it skipped are still to run.
 			reached := s.start + s.offsetBefore
-			if earliest = max(earliest, reached); from == s.start {
+			earliest = max(earliest, reached)
+			if from == s.start {
 				earliest = reached
 			}
 		}

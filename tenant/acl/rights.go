@@ -62,7 +62,8 @@ func (d Dialect) Apply(base *Rights, rules ...string) (*Rights, error) {
 func tooLarge(rules []string) bool {
 	count, bytes := 0, 0
 	for _, rule := range rules {
-		if bytes += len(rule); bytes > maxRuleBytes {
+		bytes += len(rule)
+		if bytes > maxRuleBytes {
 			return true
 		}
 		count += max(len(words(rule)), 1)

@@ -154,7 +154,8 @@ func (s *Selector) addKeys(rule string) error {
 		at, s.keys = len(s.keys), append(s.keys, keyPattern{glob: pattern})
 	}
 	// This one is written as ~*, which no pattern may follow when the rules are read back.
-	if s.keys[at].grant |= grant; s.keys[at] == (keyPattern{"*", Read | Write}) {
+	s.keys[at].grant |= grant
+	if s.keys[at] == (keyPattern{"*", Read | Write}) {
 		s.allKeys, s.keys = true, nil
 	}
 	return nil

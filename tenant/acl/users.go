@@ -111,7 +111,8 @@ func (us *Users) put(name string, rights *Rights, stored []byte) {
 		u.deleted.Store(true)
 		return
 	}
-	if u.rights.Store(rights); stored != nil {
+	u.rights.Store(rights)
+	if stored != nil {
 		u.stored = stored
 	}
 	u.bytes = int64(userBytes + len(name) + selectorBytes*len(rights.selectors) + 3*len(u.stored))
@@ -122,15 +123,17 @@ func (us *Users) put(name string, rights *Rights, stored []byte) {
 // Restore implements store.Definitions.
 func (us *Users) Restore(_ *store.Tx, name string, value []byte) (err error) {
 	var rights *Rights
-	if d := us.Dialect(); len(value) > 0 {
+	if len(value) > 0 {
+		d := us.Dialect()
 		if rights, err = d.Apply(d.NewRights(), strings.Split(string(value), "\n")...); err != nil {
 			// Leaving out a rule, or the default user's whole definition, could grant more than was meant.
 			slog.Error("a stored user's rules cannot be read, so it is switched off until it is set again", "user", name, "error", err)
 			rights = Dialect{Catalog: d.Catalog}.NewRights()
 		}
 	}
-	if u := us.Find(name); rights == nil && name == DefaultName {
+	if rights == nil && name == DefaultName {
 		// The default user cannot be deleted, so removing its definition restores its rights from the settings.
+		u := us.Find(name)
 		us.mu.Lock()
 		rights, value, u.stored = us.configured, nil, nil
 		us.mu.Unlock()

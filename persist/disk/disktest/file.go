@@ -100,7 +100,8 @@ func (f *file) Truncate(size int64) error {
 
 func (f *file) Sync() error {
 	return f.change(Sync, func(failed bool) {
-		if f.node.spoiled = f.node.spoiled || failed; !f.node.spoiled {
+		f.node.spoiled = f.node.spoiled || failed
+		if !f.node.spoiled {
 			f.node.synced = append(f.node.synced[:0], f.node.data...)
 		}
 	})
