@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"gridis/command"
+	"gridis/internal/notify"
 	"gridis/resp"
 	"gridis/session"
 	"gridis/session/outbox"
@@ -114,10 +115,7 @@ func (c *conn) close() {
 }
 
 func (c *conn) Wake() {
-	select {
-	case c.wake <- struct{}{}:
-	default:
-	}
+	notify.Send(c.wake)
 }
 
 func (c *conn) Abort()            { c.Wake() }

@@ -10,6 +10,7 @@ import (
 	"gridis/cluster/consensus"
 	"gridis/cluster/topology"
 	"gridis/instance"
+	"gridis/internal/notify"
 	"gridis/store"
 	"gridis/tenant"
 )
@@ -26,10 +27,7 @@ type view struct {
 }
 
 func (v *view) notifyChanged() {
-	select {
-	case v.changed <- struct{}{}:
-	default:
-	}
+	notify.Send(v.changed)
 }
 
 func (v *view) forget(member uint64) {

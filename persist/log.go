@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"gridis/internal/notify"
 	"gridis/persist/batch"
 	"gridis/persist/disk"
 	"gridis/persist/frame"
@@ -84,7 +85,7 @@ func (m *Manager) Flush() {
 		return
 	}
 	if m.options.Load().Sync == Always || m.snapshotLags() || !m.writing.TryLock() {
-		wake(m.wakeWriter)
+		notify.Send(m.wakeWriter)
 		return
 	}
 	m.write()
@@ -165,7 +166,7 @@ func (m *Manager) write() {
 	b, index := m.takeBatch(), m.index
 	m.status.LogBytes += int64(len(b.bytes))
 	if m.compactionDue() || m.status.LogBytes-m.reservedAt >= disk.ReserveStepBytes {
-		wake(m.wakeSaver)
+		notify.Send(m.wakeSaver)
 	}
 	m.mu.Unlock()
 
@@ -203,7 +204,7 @@ func (m *Manager) fail(cause error, lost *store.Commit) {
 	}
 	m.saves.cancel()
 	m.mu.Unlock()
-	wake(m.wakeSaver)
+	notify.Send(m.wakeSaver)
 	for _, commit := range unwritten {
 		commit.Settle(refusal)
 	}
@@ -222,7 +223,7 @@ func (m *Manager) markDirty() {
 		}
 	})
 	m.saves.cancel()
-	wake(m.wakeSaver)
+	notify.Send(m.wakeSaver)
 }
 
 // alterTrouble publishes a changed copy of the Trouble, or nil if nothing is wrong any more. It needs m.mu.

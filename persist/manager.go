@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"gridis/internal/notify"
 	"gridis/persist/batch"
 	"gridis/persist/disk"
 	"gridis/persist/snapshot"
@@ -119,7 +120,7 @@ func New(dir disk.Dir, options Options) *Manager {
 	k.options.Store(&options)
 	k.trouble.Store(&Trouble{Loading: true})
 	k.ctx, k.stop = context.WithCancelCause(context.Background())
-	k.overdue = time.AfterFunc(time.Hour, func() { wake(k.wakeWriter) })
+	k.overdue = time.AfterFunc(time.Hour, func() { notify.Send(k.wakeWriter) })
 	return k
 }
 
@@ -129,7 +130,7 @@ func (m *Manager) Configure(options Options) {
 	m.mu.Lock()
 	m.updateRefusal()
 	m.mu.Unlock()
-	wake(m.wakeSaver)
+	notify.Send(m.wakeSaver)
 }
 
 // Trouble is nil while all is well.
@@ -175,11 +176,4 @@ func (m *Manager) Close() error {
 		return cause
 	}
 	return m.Sync()
-}
-
-func wake(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
 }

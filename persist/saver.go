@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"gridis/internal/notify"
 	"gridis/store"
 	"gridis/store/replay"
 )
@@ -39,7 +40,7 @@ func (m *Manager) Save() *store.Commit {
 	if m.saves.next == nil {
 		m.saves.next = store.NewCommit(0)
 	}
-	wake(m.wakeSaver)
+	notify.Send(m.wakeSaver)
 	return m.saves.next
 }
 

@@ -3,6 +3,8 @@ package server
 import (
 	"sync/atomic"
 	"time"
+
+	"gridis/internal/notify"
 )
 
 // guardInterval bounds, at twice itself, how long a Feed keeps a loop without asking for a hand-over.
@@ -20,10 +22,7 @@ type baton struct {
 func (l *loop) feed(s *socket, w *worker, data []byte) (kept bool) {
 	l.feeding = s
 	s.turn = l.turn.Add(1)
-	select {
-	case l.fed <- struct{}{}:
-	default:
-	}
+	notify.Send(l.fed)
 	s.client.Feed(w.workspace, data)
 	return l.turn.CompareAndSwap(s.turn, s.turn+1)
 }

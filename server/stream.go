@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"gridis/internal/notify"
 	"gridis/session"
 	"gridis/session/outbox"
 )
@@ -89,10 +90,7 @@ func (s *stream) writeAll() {
 func (s *stream) TryWrite([]byte) int { return 0 }
 
 func (s *stream) Wake() {
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
+	notify.Send(s.wake)
 }
 
 func (s *stream) Abort() {

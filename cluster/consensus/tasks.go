@@ -1,6 +1,10 @@
 package consensus
 
-import "sync"
+import (
+	"sync"
+
+	"gridis/internal/notify"
+)
 
 // A taskQueue is work for one goroutine, from others that must not wait for it.
 type taskQueue struct {
@@ -23,10 +27,7 @@ func (q taskQueue) put(work func()) {
 }
 
 func (q taskQueue) wake() {
-	select {
-	case q.wakeup <- struct{}{}:
-	default:
-	}
+	notify.Send(q.wakeup)
 }
 
 func (q taskQueue) take() (queue []func()) {

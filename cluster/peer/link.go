@@ -6,6 +6,8 @@ import (
 	"io"
 	"sync"
 	"time"
+
+	"gridis/internal/notify"
 )
 
 // A link whose other end has been silent for so long is closed.
@@ -108,10 +110,7 @@ func (l *Link) add(kind byte, id uint64, message []byte) bool {
 		return false
 	}
 	if len(l.unsent) == 0 {
-		select {
-		case l.wakeup <- struct{}{}:
-		default:
-		}
+		notify.Send(l.wakeup)
 	}
 	l.unsent = binary.AppendUvarint(binary.AppendUvarint(append(l.unsent, kind), id), uint64(len(message)))
 	l.unsent = append(l.unsent, message...)

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"gridis/internal/notify"
 )
 
 // MeshOptions configures a Mesh.
@@ -59,10 +61,7 @@ func (m *Mesh) AddMember(member uint64, address string) {
 	if r := m.remotes[member]; r != nil {
 		r.address.Store(&address)
 		for _, l := range []*linkSlot{&r.control, &r.clients} {
-			select {
-			case l.retry <- struct{}{}:
-			default:
-			}
+			notify.Send(l.retry)
 		}
 		return
 	}

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"gridis/internal/notify"
 	"gridis/persist/batch"
 	"gridis/store"
 	"gridis/store/replay"
@@ -216,7 +217,7 @@ func (w *Walk) whole() bool {
 
 func (w *Walk) wakeWriter() {
 	if len(w.out.Bytes) >= batchBytes {
-		signal(w.ready)
+		notify.Send(w.ready)
 	}
 }
 
@@ -224,7 +225,7 @@ func (w *Walk) take(spare []byte) (taken []byte) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	taken, w.out.Bytes = w.out.Bytes, spare[:0]
-	signal(w.taken)
+	notify.Send(w.taken)
 	return taken
 }
 
@@ -242,11 +243,4 @@ func (w *Walk) awaitRoom(ctx context.Context) error {
 		}
 	}
 	return ctx.Err()
-}
-
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
 }

@@ -8,26 +8,11 @@ import (
 	"testing"
 
 	"gridis/store"
+	"gridis/store/storetest"
 )
 
-type idleHost struct{}
-
-func (idleHost) Now() int64 { return 0 }
-func (idleHost) Detach()    {}
-func (idleHost) Pace()      {}
-
 func newList(t testing.TB, listSize int) *List {
-	s := store.New(store.Options{})
-	s.SetPacking(store.Packing{ListSize: listSize})
-	s.Demand(store.Values)
-	tx := s.NewTx(idleHost{})
-	if err := tx.Lock(store.AllShards, nil); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		tx.Unlock()
-		s.Close()
-	})
+	tx := storetest.Begin(t, store.Packing{ListSize: listSize}, storetest.RecordValues)
 	l, _ := Open(tx, []byte("l"))
 	return &l
 }

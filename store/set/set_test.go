@@ -10,26 +10,11 @@ import (
 
 	"gridis/store"
 	"gridis/store/sample"
+	"gridis/store/storetest"
 )
 
-type idleHost struct{}
-
-func (idleHost) Now() int64 { return 0 }
-func (idleHost) Detach()    {}
-func (idleHost) Pace()      {}
-
 func begin(t *testing.T) *store.Tx {
-	s := store.New(store.Options{})
-	s.SetPacking(store.Packing{SetIntegers: 64, SetMembers: 32, SetValueBytes: 64})
-	tx := s.NewTx(idleHost{})
-	if err := tx.Lock(store.AllShards, nil); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		tx.Unlock()
-		s.Close()
-	})
-	return tx
+	return storetest.Begin(t, store.Packing{SetIntegers: 64, SetMembers: 32, SetValueBytes: 64})
 }
 
 type model map[string]bool

@@ -9,28 +9,13 @@ import (
 	"testing"
 
 	"gridis/store"
+	"gridis/store/storetest"
 )
-
-type idleHost struct{}
-
-func (idleHost) Now() int64 { return 0 }
-func (idleHost) Detach()    {}
-func (idleHost) Pace()      {}
 
 var usual = store.Packing{StreamChunkEntries: 100, StreamChunkBytes: 4096}
 
 func newStream(t testing.TB, packing store.Packing) *Stream {
-	st := store.New(store.Options{})
-	st.SetPacking(packing)
-	st.Demand(store.Values)
-	tx := st.NewTx(idleHost{})
-	if err := tx.Lock(store.AllShards, nil); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		tx.Unlock()
-		st.Close()
-	})
+	tx := storetest.Begin(t, packing, storetest.RecordValues)
 	s, _ := Open(tx, []byte("s"))
 	return &s
 }

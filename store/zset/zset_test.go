@@ -9,13 +9,8 @@ import (
 	"testing"
 
 	"gridis/store"
+	"gridis/store/storetest"
 )
-
-type idleHost struct{}
-
-func (idleHost) Now() int64 { return 0 }
-func (idleHost) Detach()    {}
-func (idleHost) Pace()      {}
 
 // trial is a sorted set beside the sorted slice that it must agree with.
 type trial struct {
@@ -29,16 +24,8 @@ type trial struct {
 }
 
 func newTrial(t *testing.T) *trial {
-	s := store.New(store.Options{})
-	s.SetPacking(store.Packing{SortedSetMembers: 128, SortedValueBytes: 300})
-	tr := &trial{T: t, Rand: rand.New(rand.NewPCG(1, 2)), tx: s.NewTx(idleHost{})}
-	if err := tr.tx.Lock(store.AllShards, nil); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		tr.tx.Unlock()
-		s.Close()
-	})
+	tx := storetest.Begin(t, store.Packing{SortedSetMembers: 128, SortedValueBytes: 300})
+	tr := &trial{T: t, Rand: rand.New(rand.NewPCG(1, 2)), tx: tx}
 	tr.z, _ = Open(tr.tx, []byte("z"))
 	return tr
 }
