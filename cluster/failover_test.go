@@ -62,7 +62,7 @@ func TestAMinorityRefusesReadsAndWritesAndForgetsWhatDidNotCommit(t *testing.T) 
 	})
 }
 
-func TestSessionsOutliveAHandOver(t *testing.T) {
+func TestSessionsOutliveATransfer(t *testing.T) {
 	withGrid(t, 3, "", func(t *testing.T, g *clustertest.Grid) {
 		leader, other := leaderOf(g, 1)
 		connect := g.Member(other).Connect

@@ -51,8 +51,8 @@ func (n *Node) fenceEmpty(request []byte) (store.Shards, error) {
 		return 0, err
 	}
 	holds := t.Timers.View().Len() > 0
-	for part := range tx.DBSlices() {
-		holds = holds || tx.RequireLeader.Covers(1<<part.Shard) && part.Len() > 0
+	for slice := range tx.DBSlices() {
+		holds = holds || tx.RequireLeader.Covers(1<<slice.Shard) && slice.Len() > 0
 	}
 	if suspend && !holds {
 		n.engine.Tenants.Suspend(t, fenceTimeout)

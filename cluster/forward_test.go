@@ -69,7 +69,7 @@ func TestASubscriberThatIsCutOffByAnotherMemberIsDisconnected(t *testing.T) {
 	})
 }
 
-func TestBlockingOnEveryPartitionOutlivesAHandOver(t *testing.T) {
+func TestBlockingOnEveryPartitionOutlivesATransfer(t *testing.T) {
 	withGrid(t, 3, "--placement spread", func(t *testing.T, g *clustertest.Grid) {
 		c, taker, reader := g.Member(2).Connect(), g.Member(2).Connect(), g.Member(2).Connect()
 		c.Expect("KEYSET.CREATE jobs job:* JOURNAL 1mb", "+OK")

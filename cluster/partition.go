@@ -244,8 +244,8 @@ func (n *Node) countKeys() {
 					return
 				}
 				if tx := t.Store.NewTx(tenant.Background{}); tx.Lock(shards, n.ctx.Done()) == nil {
-					for part := range tx.DBSlices() {
-						keys += part.Len()
+					for slice := range tx.DBSlices() {
+						keys += slice.Len()
 					}
 					tx.Unlock()
 				}

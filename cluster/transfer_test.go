@@ -8,7 +8,7 @@ import (
 	"gridis/store"
 )
 
-func TestAHandOverWaitsForATimersRunOfSeveralTransactions(t *testing.T) {
+func TestATransferWaitsForATimersRunOfSeveralTransactions(t *testing.T) {
 	t.Parallel()
 	for _, placement := range []string{"whole", "spread"} {
 		t.Run(placement, func(t *testing.T) {
@@ -20,7 +20,7 @@ func TestAHandOverWaitsForATimersRunOfSeveralTransactions(t *testing.T) {
 				for name, after := range map[string]string{"before": "10", "during": "200"} {
 					mustDo(t, c, "TIMER.SET", tag+name, "AFTER", after, "DO", "INVOKE.ALL", "bump", "k:*", "ALL")
 				}
-				// The runs' first commits wait for the link, and the hand-over begins meanwhile.
+				// The runs' first commits wait for the link, and the transfer begins meanwhile.
 				g.Stall(leader)
 				time.Sleep(20 * time.Millisecond)
 				g.Member(leader).Node.Prefer(0, uint64(other))
@@ -37,7 +37,7 @@ func TestAHandOverWaitsForATimersRunOfSeveralTransactions(t *testing.T) {
 	}
 }
 
-func TestAHandOverWaitsForAnExtraRun(t *testing.T) {
+func TestATransferWaitsForAnExtraRun(t *testing.T) {
 	withGrid(t, 3, "", func(t *testing.T, g *clustertest.Grid) {
 		leader, other := leaderOf(g, 1)
 		c := g.Member(leader).Connect()
@@ -54,7 +54,7 @@ func TestAHandOverWaitsForAnExtraRun(t *testing.T) {
 	})
 }
 
-func TestAHandOverSkipsNoRun(t *testing.T) {
+func TestATransferSkipsNoRun(t *testing.T) {
 	// With leases to wait out, the partition is not served for half a second.
 	withGrid(t, 3, "--near-cache 1mb", func(_ *testing.T, g *clustertest.Grid) {
 		leader, other := leaderOf(g, 2)
@@ -82,7 +82,7 @@ func preferEverywhere(g *clustertest.Grid, partition, leader int) {
 	}
 }
 
-func TestHandOversThatWaitForALongCommandLetOthersRun(t *testing.T) {
+func TestTransfersThatWaitForALongCommandLetOthersRun(t *testing.T) {
 	withGrid(t, 3, "--placement spread", func(t *testing.T, g *clustertest.Grid) {
 		m, led := g.Member(1), ledBy(g, 1)[:2]
 		c := m.Connect()
@@ -100,7 +100,7 @@ func TestHandOversThatWaitForALongCommandLetOthersRun(t *testing.T) {
 		before := len(ledBy(g, 1))
 		finish()
 		if _, err := m.Node.Hold(m.Engine.Tenants.Default(), 1<<led[0]); err == nil {
-			t.Fatal("the next long command got ahead of the hand-over")
+			t.Fatal("the next long command got ahead of the transfer")
 		}
 		time.Sleep(time.Second)
 		if len(ledBy(g, 1)) != before-2 {
@@ -109,8 +109,8 @@ func TestHandOversThatWaitForALongCommandLetOthersRun(t *testing.T) {
 	})
 }
 
-func TestACommandThatGetsOnWaitsAnewForEachHandOver(t *testing.T) {
-	// With leases to wait out, each hand-over takes half a second.
+func TestACommandThatGetsOnWaitsAnewForEachTransfer(t *testing.T) {
+	// With leases to wait out, each transfer takes half a second.
 	withGrid(t, 3, "--placement spread --near-cache 1mb --cluster-request-time 750", func(t *testing.T, g *clustertest.Grid) {
 		c, led := g.Member(1).Connect(), ledBy(g, 2)
 		awaitLeader := func(partition, leader int) {

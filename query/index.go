@@ -22,7 +22,7 @@ type index struct {
 	dropped   atomic.Bool   // set under every lock
 }
 
-// shelf is an index's items for one store.Part. A part that lacks one has no entries to index.
+// shelf is an index's items for one store.DBSlice. A slice that lacks one has no entries to index.
 type shelf struct {
 	*ordered.Tree
 	repeats  bool // some entry may have several items

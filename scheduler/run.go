@@ -133,7 +133,8 @@ func (s *Scheduler) RunNow(name string, due int64, allow func(*Info) error) (Run
 		if j.underWay() {
 			j.complete()
 		}
-		switch j.letGo(); {
+		j.letGo()
+		switch {
 		case err != nil:
 			return Run{}, err
 		case overlaps:

@@ -52,7 +52,7 @@ type Invoker interface {
 // Rules narrow which commands a run may use.
 type Rules struct {
 	ReadOnly bool
-	// NoGrowth refuses commands that may use more memory. The host clears it after a write, so that a run is not left half done.
+	// NoGrowth refuses commands that may use more memory. The Invoker clears it after a write, so that a run is not left half done.
 	NoGrowth bool
 	// Confined allows only commands that name all their keys, each of which must have HashTag.
 	Confined bool

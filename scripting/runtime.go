@@ -2,7 +2,7 @@
 //
 // Code changes only in a transaction that holds every shard, so whoever holds
 // any shard may look it up with no further lock. Every run has a savepoint, and
-// reaches the data only by running commands through its Host.
+// reaches the data only by running commands through its Invoker.
 package scripting
 
 import (

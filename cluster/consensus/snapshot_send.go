@@ -98,15 +98,15 @@ func (mr *MultiRaft) ReceiveSnapshot(conn net.Conn) error {
 }
 
 func (mr *MultiRaft) download(name string, conn net.Conn, size int64) error {
-	draft, err := disk.NewPendingFile(mr.options.Dir, name)
+	pending, err := disk.NewPendingFile(mr.options.Dir, name)
 	if err != nil {
 		return err
 	}
-	defer draft.Discard()
-	if _, err := io.CopyN(draft, conn, size); err != nil {
+	defer pending.Discard()
+	if _, err := io.CopyN(pending, conn, size); err != nil {
 		return err
 	}
-	return draft.Publish()
+	return pending.Publish()
 }
 
 // stepSnapshot gives Raft a MsgSnap, and closes done after the pass of the loop in which the

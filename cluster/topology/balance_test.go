@@ -59,7 +59,7 @@ func TestMembersThatComeAndGoShareEvenly(t *testing.T) {
 		again := p.Clone()
 		again.Balance()
 		if !reflect.DeepEqual(again, p) {
-			t.Fatalf("step %d: a balanced plan was changed", step)
+			t.Fatalf("step %d: a balanced topology was changed", step)
 		}
 	}
 }

@@ -22,63 +22,63 @@ func NewPendingFile(dir Dir, name string) (*PendingFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &PendingFile{dir: dir, name: name, file: file, syncing: make(chan error, 1)}
-	d.syncing <- nil
-	return d, nil
+	f := &PendingFile{dir: dir, name: name, file: file, syncing: make(chan error, 1)}
+	f.syncing <- nil
+	return f, nil
 }
 
 // Write syncs now and then, because one sync of a large file would hold up the log's.
 // It does not wait for that, since a snapshot's backlog would grow in memory meanwhile.
-func (d *PendingFile) Write(p []byte) (int, error) {
+func (f *PendingFile) Write(p []byte) (int, error) {
 	const syncBytes = 16 << 20
-	n, err := d.file.WriteAt(p, d.size)
-	d.size += int64(n)
-	if err == nil && d.size-d.synced >= syncBytes && len(d.syncing) > 0 {
-		d.synced, err = d.size, <-d.syncing
-		go func(file File) { d.syncing <- errors.Join(err, file.Sync()) }(d.file)
+	n, err := f.file.WriteAt(p, f.size)
+	f.size += int64(n)
+	if err == nil && f.size-f.synced >= syncBytes && len(f.syncing) > 0 {
+		f.synced, err = f.size, <-f.syncing
+		go func(file File) { f.syncing <- errors.Join(err, file.Sync()) }(f.file)
 	}
 	return n, err
 }
 
 // Size is the number of bytes written.
-func (d *PendingFile) Size() int64 { return d.size }
+func (f *PendingFile) Size() int64 { return f.size }
 
 // Publish gives the file its name, in place of any other, for good.
-func (d *PendingFile) Publish() error { return d.PublishAs(d.name) }
+func (f *PendingFile) Publish() error { return f.PublishAs(f.name) }
 
 // PublishAs is Publish under another name than the one given to NewPendingFile.
-func (d *PendingFile) PublishAs(name string) error {
-	err := errors.Join(<-d.syncing, d.file.Sync(), d.file.Close())
-	d.file = nil
+func (f *PendingFile) PublishAs(name string) error {
+	err := errors.Join(<-f.syncing, f.file.Sync(), f.file.Close())
+	f.file = nil
 	if err == nil {
-		err = d.dir.Rename(d.name+pendingSuffix, name)
+		err = f.dir.Rename(f.name+pendingSuffix, name)
 	}
 	if err != nil {
-		_ = d.dir.Remove(d.name + pendingSuffix) // or else RemovePending will
+		_ = f.dir.Remove(f.name + pendingSuffix) // or else RemovePending will
 		return err
 	}
-	return d.dir.Sync()
+	return f.dir.Sync()
 }
 
 // Discard does nothing after Publish.
-func (d *PendingFile) Discard() {
-	if d.file != nil {
-		_, _, _ = <-d.syncing, d.file.Close(), d.dir.Remove(d.name+pendingSuffix) // or else RemovePending will
-		d.file = nil
+func (f *PendingFile) Discard() {
+	if f.file != nil {
+		_, _, _ = <-f.syncing, f.file.Close(), f.dir.Remove(f.name+pendingSuffix) // or else RemovePending will
+		f.file = nil
 	}
 }
 
 // WriteFile publishes a small file.
 func WriteFile(dir Dir, name string, contents []byte) error {
-	d, err := NewPendingFile(dir, name)
+	f, err := NewPendingFile(dir, name)
 	if err != nil {
 		return err
 	}
-	defer d.Discard()
-	if _, err := d.Write(contents); err != nil {
+	defer f.Discard()
+	if _, err := f.Write(contents); err != nil {
 		return err
 	}
-	return d.Publish()
+	return f.Publish()
 }
 
 // IsPending reports whether a name is that of a file that has not been published.

@@ -17,7 +17,8 @@ var ErrFooter = errors.New("DUMP payload version or checksum are wrong")
 func Dump(e *store.Entry) []byte {
 	t := typeOf(e)
 	out := output{[]byte{byte(t)}}
-	switch out.value(t, e); t {
+	out.value(t, e)
+	switch t {
 	case typeHashTimed:
 		return out.seal(versionTimedHash)
 	case typeStreamActive:

@@ -28,11 +28,11 @@ type Writer struct {
 
 // Create starts a file.
 func Create(dir disk.Dir, name string) (*Writer, error) {
-	draft, err := disk.NewPendingFile(dir, name)
+	pending, err := disk.NewPendingFile(dir, name)
 	if err != nil {
 		return nil, err
 	}
-	return &Writer{PendingFile: draft, record: frame.Head()}, nil
+	return &Writer{PendingFile: pending, record: frame.Head()}, nil
 }
 
 // Add writes a batch.

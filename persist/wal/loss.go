@@ -75,14 +75,14 @@ func copyFile(dir disk.Dir, from, to string) error {
 
 // publishFrom makes a file of a head and a part of source. It closes source first, since the file may replace it.
 func publishFrom(dir disk.Dir, name string, head []byte, source disk.File, offset, size int64) error {
-	draft, err := disk.NewPendingFile(dir, name)
+	pending, err := disk.NewPendingFile(dir, name)
 	if err != nil {
 		return errors.Join(err, source.Close())
 	}
-	defer draft.Discard()
-	_, err = io.Copy(draft, io.MultiReader(bytes.NewReader(head), io.NewSectionReader(source, offset, size)))
+	defer pending.Discard()
+	_, err = io.Copy(pending, io.MultiReader(bytes.NewReader(head), io.NewSectionReader(source, offset, size)))
 	if err := errors.Join(err, source.Close()); err != nil {
 		return err
 	}
-	return draft.Publish()
+	return pending.Publish()
 }

@@ -25,7 +25,8 @@ func (p *Pattern) Match(key []byte, b *Bounds) bool {
 	for i := 0; ; i++ {
 		piece := &p.pieces[i]
 		if next := at + len(piece.literal); next <= len(key) && string(key[at:next]) == piece.literal {
-			switch at = next; piece.then {
+			at = next
+			switch piece.then {
 			case end:
 				if at == len(key) || i == afterStar && piece.literal == "" {
 					return true
