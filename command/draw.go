@@ -43,7 +43,8 @@ func (d Draw[T]) Reply(c *Call, count int64) error {
 	limit := c.Reply.Len() + c.Instance.Settings().MaxBulkBytes
 	d.Begin(int(-count))
 	for element := range sample.Repeated(d.From, int(-count)) {
-		if d.Write(element); c.Reply.Len() > limit {
+		d.Write(element)
+		if c.Reply.Len() > limit {
 			return errDrawTooLarge
 		}
 		c.Tx.Work(1)

@@ -61,7 +61,8 @@ func (p *syntaxParser) item() Argument {
 		return group
 	}
 	word := p.words[0]
-	if p.words = p.words[1:]; word == strings.ToUpper(word) {
+	p.words = p.words[1:]
+	if word == strings.ToUpper(word) {
 		return Argument{Token: word}
 	}
 	return Argument{Value: word}

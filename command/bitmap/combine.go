@@ -52,7 +52,8 @@ func combine(c *command.Call) error {
 	result := results.Get().(*[]byte)
 	defer results.Put(result)
 	*result = op.apply(c.Tx, slices.Grow((*result)[:0], length+blockBytes)[:length], sources)
-	if destination := c.Tx.Peek(c.Tx.DB(), c.Args[1]); length == 0 {
+	destination := c.Tx.Peek(c.Tx.DB(), c.Args[1])
+	if length == 0 {
 		destination.Delete()
 	} else {
 		destination.Put(*result, 0)

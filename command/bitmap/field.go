@@ -82,7 +82,8 @@ func (f field) add(value, increment int64, policy overflow) (int64, bool) {
 
 // fit is add for a new value. To an unsigned field, a negative one is a very large one.
 func (f field) fit(value int64, policy overflow) (int64, bool) {
-	if _, high := f.bounds(); value < 0 && !f.signed {
+	if value < 0 && !f.signed {
+		_, high := f.bounds()
 		return f.overflowed(value, high, policy)
 	}
 	return f.add(0, value, policy)

@@ -1,46 +1,16 @@
 package catalog_test
 
 import (
-	"bytes"
 	"flag"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"gridis/command"
 	"gridis/command/catalog"
 	"gridis/command/commandtest"
-	"gridis/engine"
-	"gridis/store"
-	"gridis/store/replay"
 )
-
-// memoryLog keeps changes until they are taken.
-type memoryLog struct {
-	mu      sync.Mutex
-	changes []store.Change
-}
-
-func (*memoryLog) Recording() bool { return true }
-
-func (l *memoryLog) Append(_ *store.Tx, changes []store.Change) *store.Commit {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, c := range changes {
-		c.Key, c.Field, c.Value = bytes.Clone(c.Key), bytes.Clone(c.Field), bytes.Clone(c.Value)
-		l.changes = append(l.changes, c)
-	}
-	return nil
-}
-
-func (l *memoryLog) take() (changes []store.Change) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	changes, l.changes = l.changes, nil
-	return changes
-}
 
 // undone is a command that runs another, and rolls it back.
 var undone = command.Family{Commands: []command.Spec{{Name: "UNDONE", Syntax: "word...", Scope: command.ScopeTenant,
@@ -59,13 +29,8 @@ func TestChangesCanBeReplayedAndUndone(t *testing.T) {
 	wrote := map[string]bool{}
 	eachWorkload(t, func(t *testing.T, w *workload) {
 		commandtest.WithFakeClock(t, func(t *testing.T) {
-			log := new(memoryLog)
-			primary := connect3(commandtest.StartWith(t, engine.Options{
-				Table: command.NewTable(append(catalog.Families(), undone)...),
-				Log:   log,
-			}, w.flags...))
-			follower := commandtest.Start(t, w.flags...)
-			followerConn, tx := connect3(follower), follower.Engine.Tenants.Default().NewTx(replay.Pacer{})
+			leader, follower := commandtest.StartWithFollower(t, command.NewTable(append(catalog.Families(), undone)...), w.flags...)
+			primary, followerConn := connect3(leader), connect3(follower.Server)
 
 			for step := 1; step <= *steps; step++ {
 				r := w.next()
@@ -73,15 +38,9 @@ func TestChangesCanBeReplayedAndUndone(t *testing.T) {
 					checkUndo(t, w, primary, r)
 				}
 				r.send(primary)
-				changes := log.take()
-				if len(changes) > 0 && r.Spec != nil {
+				if follower.CatchUp() > 0 && r.Spec != nil {
 					wrote[r.Spec.ID()] = true
 				}
-				_ = tx.Run(store.AllShards, func() {
-					for i := range changes {
-						replay.Apply(tx.Tx, &changes[i])
-					}
-				})
 				if step%100 == 0 {
 					if difference := commandtest.Difference(dumpAll(followerConn, true), dumpAll(primary, true)); difference != "" {
 						t.Fatalf("step %d: the replay differs %s%s", step, w.history(), difference)

@@ -87,7 +87,8 @@ func requestsFor(t *testing.T, spec *command.Spec, text string) (requests [][]st
 // anyNames gives every value in a syntax some words, so that a new command needs no line in the vocabulary.
 func anyNames(arguments []command.Argument) (lines string) {
 	for _, a := range arguments {
-		if lines += anyNames(a.Parts); a.Value != "" {
+		lines += anyNames(a.Parts)
+		if a.Value != "" {
 			lines += fmt.Sprintf("%s: ours theirs 1 1\n", a.Value)
 		}
 	}

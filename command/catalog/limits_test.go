@@ -56,7 +56,8 @@ func TestTheTableOfLimitsIsTrue(t *testing.T) {
 			if err != nil || refuses(t, probe(n)) || !refuses(t, probe(n+1)) {
 				t.Errorf("%s: the limit is not %s", what, limit)
 			}
-		} else if setting, known := conf.Defaults().Lookup(name); name != "" {
+		} else if name != "" {
+			setting, known := conf.Defaults().Lookup(name)
 			if first, _, _ := strings.Cut(limit, ","); !known || !strings.Contains(" "+setting.Default+" ", " "+first+" ") {
 				t.Errorf("%s: the default of %s is %q, not %s", what, name, setting.Default, limit)
 			}

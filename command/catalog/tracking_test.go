@@ -93,7 +93,8 @@ func checkTracking(t *testing.T, w *workload, mode string) {
 		}
 		c.do("PING")
 		for key, cached := range c.cached {
-			if compared++; cached != actual[key] {
+			compared++
+			if cached != actual[key] {
 				t.Fatalf("TRACKING %s, step %d: %q is stale %s", mode, step, key, w.history())
 			}
 		}

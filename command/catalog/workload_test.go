@@ -72,7 +72,8 @@ func (w *workload) next() (r request) {
 	var line []byte
 	var words [][]byte
 	for _, word := range r.words {
-		if words = append(words, []byte(word)); len(line) < 300 {
+		words = append(words, []byte(word))
+		if len(line) < 300 {
 			line = append(resp.AppendQuoted(line, []byte(word)), ' ')
 		}
 	}

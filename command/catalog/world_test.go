@@ -120,7 +120,8 @@ func fill(t *testing.T, c *commandtest.Conn, name, value string) {
 func run(t *testing.T, c *commandtest.Conn, lines, name, value string) (replies []string) {
 	for line := range strings.Lines(strings.NewReplacer("$name", name, "$value", value).Replace(lines)) {
 		reply := c.Do(commandtest.Split(t, line)...)
-		if synctest.Wait(); reply.Type == resp.TypeError {
+		synctest.Wait()
+		if reply.Type == resp.TypeError {
 			t.Fatalf("%s: %s", line, reply.Text)
 		}
 		replies = append(replies, commandtest.Render(reply))

@@ -66,7 +66,8 @@ func (c *Conn) ReceiveWithin(wait time.Duration) (resp.Value, error) {
 			c.unread = slices.Grow(c.unread, max(len(c.unread), 64<<10))
 		}
 		n, err := c.Read(c.unread[len(c.unread):cap(c.unread)])
-		if c.unread = c.unread[:len(c.unread)+n]; errors.Is(err, os.ErrDeadlineExceeded) {
+		c.unread = c.unread[:len(c.unread)+n]
+		if errors.Is(err, os.ErrDeadlineExceeded) {
 			return v, err
 		} else if err != nil {
 			return v, io.EOF

@@ -12,7 +12,8 @@ import (
 func Respelled(v resp.Value) resp.Value {
 	const fullLength = 16
 	if v.Type == resp.TypeBulk || v.Type == resp.TypeDouble {
-		if f, ok := resp.ParseFloat(v.Text); string(v.Text) == "-0" {
+		f, ok := resp.ParseFloat(v.Text)
+		if string(v.Text) == "-0" {
 			v.Text = []byte("0")
 		} else if ok && len(v.Text) >= fullLength && bytes.ContainsAny(v.Text, ".e") {
 			v.Text = resp.AppendFloat(nil, f)

@@ -107,7 +107,8 @@ func (g *Generator) argument(a command.Argument) {
 	}
 	repeats := 1
 	if a.Multiple {
-		if repeats = g.repeats(a); g.counter != 0 {
+		repeats = g.repeats(a)
+		if g.counter != 0 {
 			g.words[g.counter], g.counter = strconv.Itoa(repeats), 0
 		}
 	}

@@ -116,7 +116,8 @@ func (tr *Transcript) Record(s *Server) {
 	tr.play(s, func(st *step, next func(time.Duration) (string, bool)) {
 		var got []string
 		for reply, arrived := next(4 * quietTime); arrived; reply, arrived = next(quietTime / 25) {
-			if got = append(got, reply); reply == closed {
+			got = append(got, reply)
+			if reply == closed {
 				break
 			}
 		}

@@ -82,7 +82,8 @@ func TestImportsWhatRealServersSaved(t *testing.T) {
 	for name, has := range fixtures {
 		t.Run(name, func(t *testing.T) {
 			got, want := imported(t, fixture(t, name)), connect(commandtest.Start(t))
-			if populate(t, want, has); has.functions {
+			populate(t, want, has)
+			if has.functions {
 				got.Expect("FCALL greet 0 you", `"hello you"`)
 			} else { // the counts behind lag were not saved
 				want.Expect("XGROUP SETID stream readers 81000-1", "+OK")

@@ -113,7 +113,8 @@ func (p *progress) Read(b []byte) (int, error) {
 		return 0, err
 	}
 	n, err := p.Reader.Read(b)
-	if p.read += int64(n); time.Since(p.reported) > time.Second {
+	p.read += int64(n)
+	if time.Since(p.reported) > time.Second {
 		p.reported = time.Now()
 		slog.Info("importing", "percent", 100*p.read/p.size)
 	}

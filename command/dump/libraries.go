@@ -28,7 +28,8 @@ func restoreLibraries(c *command.Call) error {
 	}
 	o := command.ReadOptions(c.Args[1:])
 	flush, replace := o.Accept("FLUSH"), o.Accept("REPLACE")
-	if o.Accept("APPEND"); o.More() {
+	o.Accept("APPEND") // the default
+	if o.More() {
 		return errPolicy
 	}
 	sources, err := rdb.Libraries(c.Args[0])

@@ -24,7 +24,8 @@ type target struct {
 func dial(c *command.Call, address string, timeout time.Duration) (*target, error) {
 	var conn net.Conn
 	var err error
-	if c.Aside(func() { conn, err = net.DialTimeout("tcp", address, timeout) }); err != nil {
+	c.Aside(func() { conn, err = net.DialTimeout("tcp", address, timeout) })
+	if err != nil {
 		return nil, ioError("connecting to", err)
 	}
 	return &target{call: c, conn: conn, replies: bufio.NewReader(conn), timeout: timeout}, nil

@@ -22,7 +22,8 @@ func search(f form) func(*command.Call) error {
 		if err := q.read(c); err != nil {
 			return err
 		}
-		if matches := q.arrange(c, q.find()); q.storing {
+		matches := q.arrange(c, q.find())
+		if q.storing {
 			q.store(c, matches)
 		} else {
 			q.reply(c, matches)
@@ -68,7 +69,8 @@ func (q *query) arrange(c *command.Call, matches []match) []match {
 func (q *query) store(c *command.Call, matches []match) {
 	elements := make([]zset.Element, len(matches))
 	for i, m := range matches {
-		if elements[i] = m.Element; q.storeDistance {
+		elements[i] = m.Element
+		if q.storeDistance {
 			elements[i].Score = m.metres / float64(q.unit)
 		}
 	}

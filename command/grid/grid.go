@@ -79,7 +79,8 @@ func partitions(c *command.Call) error {
 		w.Map(9)
 		w.Field("partition").Int(i)
 		w.Field("slots").String(fmt.Sprintf("%d-%d", i*slotsPerShard, (i+1)*slotsPerShard-1))
-		if w.Field("leader"); p.Leader == 0 {
+		w.Field("leader")
+		if p.Leader == 0 {
 			w.Null()
 		} else {
 			w.Int64(int64(p.Leader))

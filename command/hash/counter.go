@@ -14,7 +14,8 @@ var zero = []byte("0")
 // counter is the field that the second argument names, with its deadline, or a new one at zero.
 func counter(c *command.Call, h *hash.Hash) pack.Pair {
 	p, found := h.Get(c.Args[1])
-	if p.Field = c.Args[1]; !found {
+	p.Field = c.Args[1]
+	if !found {
 		p.Value = zero
 	}
 	return p

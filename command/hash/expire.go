@@ -112,7 +112,8 @@ func getAndExpire(c *command.Call) error {
 	return nil
 }
 
-func persist(c *command.Call) error {
+// eachDeadline replies with what visit returns for each named field that has a deadline, and with the reason for any other.
+func eachDeadline(c *command.Call, visit func(h *hash.Hash, field []byte, deadline int64) int64) error {
 	h, fields, err := openFields(c)
 	if err != nil {
 		return err
@@ -125,11 +126,17 @@ func persist(c *command.Call) error {
 		case p.Deadline == 0:
 			c.Reply.Int(noDeadline)
 		default:
-			h.SetDeadline(field, 0)
-			c.Reply.Int(changed)
+			c.Reply.Int64(visit(&h, field, p.Deadline))
 		}
 	}
 	return nil
+}
+
+func persist(c *command.Call) error {
+	return eachDeadline(c, func(h *hash.Hash, field []byte, _ int64) int64 {
+		h.SetDeadline(field, 0)
+		return changed
+	})
 }
 
 func deadlinesIn(unit command.TimeUnit) func(*command.Call) error {
@@ -139,21 +146,6 @@ func deadlinesIn(unit command.TimeUnit) func(*command.Call) error {
 		rounding = 499
 	}
 	return func(c *command.Call) error {
-		h, fields, err := openFields(c)
-		if err != nil {
-			return err
-		}
-		c.Reply.Array(len(fields))
-		for _, field := range fields {
-			switch p, found := h.Get(field); {
-			case !found:
-				c.Reply.Int(noField)
-			case p.Deadline == 0:
-				c.Reply.Int(noDeadline)
-			default:
-				c.Reply.Int64(c.InUnit(p.Deadline+rounding, unit))
-			}
-		}
-		return nil
+		return eachDeadline(c, func(_ *hash.Hash, _ []byte, deadline int64) int64 { return c.InUnit(deadline+rounding, unit) })
 	}
 }

@@ -64,7 +64,8 @@ func scan(c *command.Call) error {
 			return
 		}
 		c.Reply.Bulk(p.Field)
-		if items++; withValues {
+		items++
+		if withValues {
 			c.Reply.Bulk(p.Value)
 			items++
 		}

@@ -42,7 +42,8 @@ func setIfMissing(c *command.Call) error {
 		return err
 	}
 	_, found := h.Get(c.Args[1])
-	if c.Reply.Flag(!found); !found {
+	c.Reply.Flag(!found)
+	if !found {
 		h.Put(pack.Pair{Field: c.Args[1], Value: c.Args[2]})
 	}
 	return nil
@@ -58,7 +59,8 @@ func setAndExpire(c *command.Call) error {
 		return err
 	}
 	allowed := r.allows(&h)
-	if c.Reply.Flag(allowed); !allowed {
+	c.Reply.Flag(allowed)
+	if !allowed {
 		return nil
 	}
 	for pair := range slices.Chunk(r.pairs, 2) {

@@ -55,7 +55,8 @@ func expire(unit command.TimeUnit) func(*command.Call) error {
 		}
 		e := c.Tx.Find(c.Args[0])
 		allowed := e.Exists() && when.allows(e.Deadline(), deadline)
-		if c.Reply.Flag(allowed); allowed && deadline > c.Tx.Now() {
+		c.Reply.Flag(allowed)
+		if allowed && deadline > c.Tx.Now() {
 			e.SetDeadline(deadline)
 		} else if allowed {
 			e.Delete()
@@ -66,7 +67,8 @@ func expire(unit command.TimeUnit) func(*command.Call) error {
 
 func persist(c *command.Call) error {
 	e := c.Tx.Find(c.Args[0])
-	if c.Reply.Flag(e.Deadline() != 0); e.Deadline() != 0 {
+	c.Reply.Flag(e.Deadline() != 0)
+	if e.Deadline() != 0 {
 		e.SetDeadline(0)
 	}
 	return nil

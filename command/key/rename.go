@@ -26,7 +26,8 @@ func renameIfFree(c *command.Call) error {
 	if !from.Exists() {
 		return command.ErrNoKey
 	}
-	if c.Reply.Flag(!to.Exists()); !to.Exists() {
+	c.Reply.Flag(!to.Exists())
+	if !to.Exists() {
 		from.MoveTo(&to)
 	}
 	return nil
@@ -42,7 +43,8 @@ func move(c *command.Call) error {
 	}
 	from, to := c.Tx.Find(c.Args[0]), c.Tx.Peek(db, c.Args[0])
 	possible := from.Exists() && !to.Exists()
-	if c.Reply.Flag(possible); possible {
+	c.Reply.Flag(possible)
+	if possible {
 		from.MoveTo(&to)
 	}
 	return nil
@@ -71,7 +73,8 @@ func duplicate(c *command.Call) error {
 	}
 	from, to := c.Tx.Find(c.Args[0]), c.Tx.Peek(db, c.Args[1])
 	possible := from.Exists() && (replace || !to.Exists())
-	if c.Reply.Flag(possible); possible {
+	c.Reply.Flag(possible)
+	if possible {
 		from.CopyTo(&to)
 	}
 	return nil

@@ -54,7 +54,8 @@ var scanShard = command.NewPart("scan", progressFormat, progressFormat, func(c *
 	p := from
 	err := c.Locked(shard, func() error {
 		p.Cursor = c.Tx.Scan(from.Cursor, min(from.Left, maxScanStep), func(e *store.Entry) {
-			if p.Left--; r.Matches(e.Key()) && (r.kind == nil || command.Is(r.kind, e.Kind().String())) {
+			p.Left--
+			if r.Matches(e.Key()) && (r.kind == nil || command.Is(r.kind, e.Kind().String())) {
 				keys.Bulk(e.Key())
 				p.Found++
 			}

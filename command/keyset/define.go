@@ -97,7 +97,8 @@ func readDefinition(c *command.Call, o *options, d *query.Definition) {
 		d.AddIndex(string(o.value()))
 	case o.repeated("REFERENCE"):
 		r := query.Reference{Attribute: string(o.value()), Keyset: string(o.value())}
-		if _, err := c.Tenant.Keysets.Named(r.Keyset); r.Keyset != d.Name {
+		if r.Keyset != d.Name {
+			_, err := c.Tenant.Keysets.Named(r.Keyset)
 			o.Fail(err)
 		}
 		if o.seen["REFERENCE "+r.Keyset] {
@@ -110,7 +111,8 @@ func readDefinition(c *command.Call, o *options, d *query.Definition) {
 	case o.once("JOURNAL"):
 		text := o.value()
 		size, err := conf.ParseSize(string(text))
-		if d.JournalBytes = size; err != nil {
+		d.JournalBytes = size
+		if err != nil {
 			o.Fail(fmt.Errorf("JOURNAL takes a size such as 16mb, not '%.64s'", text))
 		}
 	default:

@@ -79,7 +79,8 @@ func writeDefinition(w *resp.Writer, k *query.Keyset, more int) {
 		w.Field("attribute").String(r.Attribute)
 		w.Field("keyset").String(r.Keyset)
 	}
-	if w.Field("expiry"); k.Expiry.Milliseconds == 0 {
+	w.Field("expiry")
+	if k.Expiry.Milliseconds == 0 {
 		w.Null()
 	} else {
 		w.Map(2)

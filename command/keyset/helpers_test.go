@@ -85,7 +85,8 @@ func runBatch(c *command.Call, rest *[][]byte) error {
 	for len(*rest) > 0 {
 		n := slices.IndexFunc(*rest, func(word []byte) bool { return len(word) == 1 && strings.Contains("(;)", string(word)) })
 		words, mark := (*rest)[:n], (*rest)[n][0]
-		if *rest = (*rest)[n+1:]; len(words) > 0 {
+		*rest = (*rest)[n+1:]
+		if len(words) > 0 {
 			r, err := c.Table.Resolve(words)
 			if err != nil {
 				return err
@@ -98,7 +99,8 @@ func runBatch(c *command.Call, rest *[][]byte) error {
 		case '(':
 			point := c.Tx.Savepoint()
 			err := runBatch(c, rest)
-			if c.Tx.Rollback(point); err != nil {
+			c.Tx.Rollback(point)
+			if err != nil {
 				return err
 			}
 		}

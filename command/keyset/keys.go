@@ -59,7 +59,8 @@ func readMany(c *command.Call, deletes bool) error {
 			continue
 		}
 		attributes, _ := view.Copy(math.MaxInt)
-		if writeAttributes(c.Reply, attributes); deletes {
+		writeAttributes(c.Reply, attributes)
+		if deletes {
 			e.Delete()
 		}
 	}

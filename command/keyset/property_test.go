@@ -1,66 +1,20 @@
 package keyset_test
 
 import (
-	"bytes"
 	"flag"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strconv"
-	"sync"
 	"testing"
 	"time"
 
 	"gridis/command/commandtest"
-	"gridis/engine"
-	"gridis/store"
-	"gridis/store/replay"
 )
 
 var seeds = flag.Int("seeds", 4, "how many runs the property tests make")
 
 const modelPattern = "e:<group>:<id:int>"
-
-// follower is a store.Log whose records reach another server when asked.
-type follower struct {
-	server  *commandtest.Server
-	mu      sync.Mutex
-	changes []store.Change
-}
-
-func (*follower) Recording() bool { return true }
-
-func (f *follower) Append(_ *store.Tx, changes []store.Change) *store.Commit {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for _, c := range changes {
-		c.Key, c.Field, c.Value = bytes.Clone(c.Key), bytes.Clone(c.Field), bytes.Clone(c.Value)
-		f.changes = append(f.changes, c)
-	}
-	return nil
-}
-
-func (f *follower) catchUp(t *testing.T) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	tenant := f.server.Engine.Tenants.Default()
-	tx := tenant.NewTx(replay.Pacer{})
-	_ = tx.Run(store.AllShards, func() {
-		for _, c := range f.changes {
-			if c.Op != store.OpDefine {
-				replay.Apply(tx.Tx, &c)
-			} else if sort, _ := tenant.Store.Sort(string(c.Field)); sort.Restore(tx.Tx, string(c.Key), c.Value) != nil {
-				t.Errorf("cannot restore %s", c.Key)
-			}
-		}
-	})
-	f.changes = nil
-}
-
-func startWithFollower(t *testing.T, flags ...string) (*commandtest.Server, *follower) {
-	f := &follower{server: commandtest.Start(t, flags...)}
-	return commandtest.StartWith(t, engine.Options{Table: tableWith(), Log: f}, flags...), f
-}
 
 func TestIndexesScansAndTheModelAgree(t *testing.T) {
 	for seed := range uint64(*seeds) {
@@ -71,8 +25,8 @@ func TestIndexesScansAndTheModelAgree(t *testing.T) {
 }
 
 func checkAgreement(t *testing.T, g generator) {
-	s, f := startWithFollower(t)
-	primary, replica := connect(t, s), connect(t, f.server)
+	s, f := commandtest.StartWithFollower(t, tableWith())
+	primary, replica := connect(t, s), connect(t, f.Server)
 	primary.do("KEYSET.CREATE", "indexed", modelPattern, "INDEX", "a", "INDEX", "o.x")
 	primary.do("KEYSET.CREATE", "overlapping", "e:a:*", "INDEX", "b")
 	methods := map[string]int{}
@@ -81,7 +35,7 @@ func checkAgreement(t *testing.T, g generator) {
 			primary.Do(pick(g, g.write(), g.write(), append([]string{"BATCH"}, g.batch(0)...))...)
 		}
 		primary.Do("KEYSET.ALTER", "indexed", pick(g, "INDEX", "INDEX", "DROPINDEX"), pick(g, someNames...))
-		f.catchUp(t)
+		f.CatchUp()
 		time.Sleep(time.Duration(g.IntN(5)) * time.Millisecond)
 
 		// The model's reads expire what is due, so they come last.
@@ -106,7 +60,7 @@ func checkAgreement(t *testing.T, g generator) {
 		primary.do("SELECT", db)
 		primary.do("KEYSET.DEL", "*", "ALL")
 	}
-	f.catchUp(t)
+	f.CatchUp()
 	for _, c := range []client{primary, replica} {
 		for _, status := range field(c.do("KEYSET.INFO", "indexed"), "index-status").Items {
 			if field(status, "items").N != 0 {
@@ -167,7 +121,7 @@ func (tr *trial) check(t *testing.T, entries []entry) {
 
 func TestAFollowerTakesDeadlinesFromTheRecords(t *testing.T) {
 	commandtest.WithFakeClock(t, func(t *testing.T) {
-		s, f := startWithFollower(t)
+		s, f := commandtest.StartWithFollower(t, tableWith())
 		c := connect(t, s)
 		c.do("KEYSET.CREATE", "s", "s:*", "EXPIRY", "TOUCHED", "1000", "REFERENCE", "up\xff", "s", "JOURNAL", "1kb")
 		c.do("MSET", "s:1", "a", "s:2", "b")
@@ -175,8 +129,8 @@ func TestAFollowerTakesDeadlinesFromTheRecords(t *testing.T) {
 		c.do("GET", "s:1")
 		c.do("BATCH", "(", "SET", "s:2", "c", ")")
 		time.Sleep(100 * time.Millisecond)
-		f.catchUp(t)
-		for _, each := range []client{c, connect(t, f.server)} {
+		f.CatchUp()
+		for _, each := range []client{c, connect(t, f.Server)} {
 			each.Expect("PTTL s:1", "900")
 			each.Expect("PTTL s:2", "600")
 			each.Expect("KEYSET.LIST", commandtest.Render(c.do("KEYSET.LIST")))

@@ -23,7 +23,8 @@ func readOrder(o *options, s *query.Shape) {
 func writeRows(c *command.Call, rows []query.Row, withAttributes bool) {
 	c.Reply.Array(len(rows))
 	for _, row := range rows {
-		if c.Tx.Work(1); withAttributes {
+		c.Tx.Work(1)
+		if withAttributes {
 			c.Reply.Array(2)
 			c.Reply.Bulk(row.Key)
 			writeAttributes(c.Reply, row.Attributes)

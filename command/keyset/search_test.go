@@ -25,7 +25,8 @@ func withSearch(t *testing.T, example string, test func(c *command.Call, s *quer
 		server := commandtest.StartWith(t, engine.Options{Table: tableWith(command.Spec{Name: "TEST", Scope: command.ScopeShards,
 			Run: func(c *command.Call) error {
 				s, err := newSearch(c, []byte(name), []byte(example), command.Reads)
-				if c.Reply.OK(); err != nil {
+				c.Reply.OK()
+				if err != nil {
 					return err
 				}
 				return test(c, s, other)
@@ -92,12 +93,14 @@ func TestEachKeyComesOnceThoughItMovesAlongTheIndex(t *testing.T) {
 	withSearch(t, `{"rare":{"$gte":0}}`, func(c *command.Call, s *query.Search, other client) error {
 		visits := map[string]int{}
 		err := s.EachKey(store.AllShards, func(key []byte) error {
-			if visits[string(key)]++; len(visits) == 2500 {
+			visits[string(key)]++
+			if len(visits) == 2500 {
 				other.Do("KEYSET.ALTER", "ns", "DROPINDEX", "rare")
 			}
 			return c.Locked(store.ShardOf(key), func() error {
 				h, err := hash.Open(c.Tx, key)
-				if h.Put(pack.Pair{Field: []byte("rare"), Value: []byte("5000")}); visits[string(key)] > 1 {
+				h.Put(pack.Pair{Field: []byte("rare"), Value: []byte("5000")})
+				if visits[string(key)] > 1 {
 					return fmt.Errorf("%s came twice", key)
 				}
 				return err

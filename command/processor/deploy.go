@@ -121,7 +121,8 @@ func list(c *command.Call) error {
 func describe(w *resp.Writer, p *scripting.Processor, moreFields int) {
 	w.Map(3 + moreFields)
 	w.Field("name").String(p.Name)
-	if w.Field("current"); p.Current == 0 {
+	w.Field("current")
+	if p.Current == 0 {
 		w.Null()
 	} else {
 		w.Int64(p.Current)

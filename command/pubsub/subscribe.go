@@ -53,7 +53,8 @@ func confirm(c *command.Call, kind pubsub.Kind, writeName func()) {
 	c.Reply.Push(3)
 	c.Reply.String(c.Spec.ID())
 	writeName()
-	if s := &session.Of(c).Subscriptions; kind == pubsub.ShardChannel {
+	s := &session.Of(c).Subscriptions
+	if kind == pubsub.ShardChannel {
 		c.Reply.Int(s.Count(kind))
 	} else {
 		c.Reply.Int(s.Count(pubsub.Channel) + s.Count(pubsub.Pattern))

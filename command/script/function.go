@@ -66,7 +66,8 @@ func listLibraries(c *command.Call) error {
 		case !withCode && o.Accept("WITHCODE"):
 			withCode = true
 		case !filtered && o.Accept("LIBRARYNAME"):
-			if filtered = true; !o.More() {
+			filtered = true
+			if !o.More() {
 				return resp.Error("ERR library name argument was not given")
 			}
 			pattern := strings.ToLower(string(o.Next()))
@@ -95,7 +96,8 @@ func describeLibrary(w *resp.Writer, library *scripting.Library, withCode bool) 
 	for _, f := range library.Functions {
 		w.Map(3)
 		w.Field("name").String(f.Name)
-		if w.Field("description"); f.Description == nil {
+		w.Field("description")
+		if f.Description == nil {
 			w.Null()
 		} else {
 			w.Bulk(f.Description)

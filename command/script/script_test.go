@@ -41,10 +41,12 @@ func TestCodeCountsAsMemory(t *testing.T) {
 		"FUNCTION FLUSH":     {"FUNCTION", "LOAD", "#!lua name=lib\nredis.register_function('f', function() end)" + padding},
 		"PROCESSOR.DELETE p": {"PROCESSOR.DEPLOY", "p", padding},
 	} {
-		if c.Do(add...); used() < empty+len(padding) {
+		c.Do(add...)
+		if used() < empty+len(padding) {
 			t.Errorf("%s holds only %d bytes", add[0], used()-empty)
 		}
-		if c.Expect(undo, "+OK"); used() != empty {
+		c.Expect(undo, "+OK")
+		if used() != empty {
 			t.Errorf("%s leaves %d bytes", undo, used()-empty)
 		}
 	}

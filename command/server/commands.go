@@ -65,7 +65,8 @@ func keysOf(withAccess bool) func(*command.Call) error {
 		}
 		start, found := c.Reply.Len(), 0
 		for key, declared := range r.Spec.KeysIn(r.Args()) {
-			if found++; !withAccess {
+			found++
+			if !withAccess {
 				c.Reply.Bulk(key)
 				continue
 			}

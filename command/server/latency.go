@@ -90,7 +90,8 @@ func histograms(c *command.Call) error {
 		c.Reply.Field("calls").Int64(commands[id].Calls)
 		start, buckets, calls := c.Reply.Field("histogram_usec").Len(), 0, int64(0)
 		for bucket, n := range commands[id].Latency {
-			if calls += n; n > 0 {
+			calls += n
+			if n > 0 {
 				c.Reply.Int(1 << bucket)
 				c.Reply.Int64(calls)
 				buckets++

@@ -39,7 +39,8 @@ func (r *report) persistence() {
 	r.number("rdb_saves", status.Saves)
 	r.number("rdb_last_bgsave_time_sec", int64(status.SaveTook.Seconds()))
 	total := status.SnapshotBytes + status.LogBytes
-	if r.number("aof_base_size", status.SnapshotBytes); logs {
+	r.number("aof_base_size", status.SnapshotBytes)
+	if logs {
 		r.number("aof_current_size", total)
 	}
 	if loading && total > 0 {

@@ -45,7 +45,8 @@ func move(c *command.Call) error {
 	}
 	member := c.Args[2]
 	found := from.Has(member)
-	if c.Reply.Flag(found); found && !bytes.Equal(from.Key(), to.Key()) {
+	c.Reply.Flag(found)
+	if found && !bytes.Equal(from.Key(), to.Key()) {
 		from.Remove(member)
 		c.Tx.Label("sadd")
 		to.Add(member)

@@ -72,7 +72,10 @@ func popMany(c *command.Call) error {
 		for range count {
 			popOne(c, &s)
 		}
-	} else if replyAll(c, &s); s.Exists() {
+		return nil
+	}
+	replyAll(c, &s)
+	if s.Exists() {
 		s.Remove(s.Random()) // for the event; the rest go in one change
 		s.Delete()
 	}

@@ -84,7 +84,8 @@ func (r *request) project(c *command.Call, elements [][]byte, emit func(value []
 		return errTooLarge
 	}
 	for _, element := range elements {
-		if c.Tx.Work(1 + len(r.gets)); len(r.gets) == 0 {
+		c.Tx.Work(1 + len(r.gets))
+		if len(r.gets) == 0 {
 			emit(element, true)
 		}
 		for i := range r.gets {

@@ -54,7 +54,8 @@ func (r *reading) deliver(w *resp.Writer, s *source, g stream.Group, from stream
 		if !r.noAck {
 			s.PutPending(r.group, stream.Pending{ID: m.ID, Consumer: r.consumer, DeliveredAt: s.Tx().Now(), Deliveries: 1})
 		}
-		if replyMessage(w, m); list.filled() {
+		replyMessage(w, m)
+		if list.filled() {
 			break
 		}
 	}
@@ -90,7 +91,8 @@ func (r *reading) redeliver(w *resp.Writer, s *source) {
 func attend(s *stream.Stream, group, name []byte, active bool) {
 	tx := s.Tx()
 	old, found := s.Consumer(group, name)
-	if tx.Label(noEvent); !found {
+	tx.Label(noEvent)
+	if !found {
 		old.ActiveAt = stream.Never
 		tx.Label(eventNewConsumer)
 		defer tx.Label(noEvent)

@@ -98,7 +98,8 @@ func replyPending(w *resp.Writer, all iter.Seq[stream.Pending], limit int64, wit
 			replyID(w, p.ID)
 		}
 		w.Int64(p.DeliveredAt)
-		if w.Int64(p.Deliveries); list.filled() {
+		w.Int64(p.Deliveries)
+		if list.filled() {
 			break
 		}
 	}
@@ -108,7 +109,8 @@ func replyPending(w *resp.Writer, all iter.Seq[stream.Pending], limit int64, wit
 // replyPosition writes three pairs of a group's map.
 func replyPosition(w *resp.Writer, s *stream.Stream, g *stream.Group) {
 	ifKnown := func(name string, n int64, known bool) {
-		if w.Field(name); known {
+		w.Field(name)
+		if known {
 			w.Int64(n)
 		} else {
 			w.Null()

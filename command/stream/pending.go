@@ -47,7 +47,8 @@ func sumUpPending(c *command.Call) error {
 	}
 	w := c.Reply
 	w.Array(4)
-	if w.Int(g.Pending); g.Pending == 0 {
+	w.Int(g.Pending)
+	if g.Pending == 0 {
 		w.Null()
 		w.Null()
 		w.NullArray()
@@ -74,7 +75,8 @@ func listPending(c *command.Call) error {
 	}
 	start, end, count := o.Next(), o.Next(), o.Int()
 	low, high, err := parseInterval(start, end)
-	if o.Fail(err); o.Err() != nil {
+	o.Fail(err)
+	if o.Err() != nil {
 		return o.Err()
 	}
 	s, g, err := openGroup(c)
@@ -95,7 +97,8 @@ func listPending(c *command.Call) error {
 			replyID(w, p.ID)
 			w.Bulk(p.Consumer)
 			w.Int64(idle)
-			if w.Int64(p.Deliveries); list.filled() {
+			w.Int64(p.Deliveries)
+			if list.filled() {
 				break
 			}
 		}

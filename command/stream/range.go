@@ -41,7 +41,8 @@ func readRange(c *command.Call, start, end []byte, backward bool) error {
 	case backward:
 		list := beginList(c.Reply, count)
 		for m := range s.Backward(low, high) {
-			if replyMessage(c.Reply, m); list.filled() {
+			replyMessage(c.Reply, m)
+			if list.filled() {
 				break
 			}
 		}

@@ -79,11 +79,13 @@ func (r *reading) parse(c *command.Call) error {
 			r.blocks, r.timeout = true, timeout
 			o.Fail(err)
 		case len(o.Rest()) > 2 && o.Accept("GROUP"):
-			if named, r.group, r.consumer = true, o.Next(), o.Next(); !r.grouped {
+			named, r.group, r.consumer = true, o.Next(), o.Next()
+			if !r.grouped {
 				return errGroupOnly("GROUP")
 			}
 		case o.Accept("NOACK"):
-			if r.noAck = true; !r.grouped {
+			r.noAck = true
+			if !r.grouped {
 				return errGroupOnly("NOACK")
 			}
 		default:

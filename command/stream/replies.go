@@ -21,7 +21,8 @@ func replyMessage(w *resp.Writer, m stream.Message) {
 func replyRange(w *resp.Writer, s *stream.Stream, low, high stream.ID, limit int64) {
 	list := beginList(w, limit)
 	for m := range s.Range(low, high) {
-		if replyMessage(w, m); list.filled() {
+		replyMessage(w, m)
+		if list.filled() {
 			break
 		}
 	}

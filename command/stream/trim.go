@@ -28,7 +28,8 @@ func trim(c *command.Call) error {
 	if !t.given && t.Limit == 0 {
 		o.Fail(errNoThreshold)
 	}
-	if o.Fail(t.finish(c)); o.Err() != nil {
+	o.Fail(t.finish(c))
+	if o.Err() != nil {
 		return o.Err()
 	}
 	s, err := open(c)

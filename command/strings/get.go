@@ -47,7 +47,8 @@ func getAndExpire(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	if replyValue(c, &e); !e.Exists() {
+	replyValue(c, &e)
+	if !e.Exists() {
 		return nil
 	}
 	deadline, err := c.PositiveDeadline(expiry.time, expiry.unit)

@@ -69,10 +69,15 @@ func commonRuns(tx *store.Tx, a, b []byte) (runs []run) {
 	above, row := make([]uint32, len(b)+1), make([]uint32, len(b)+1)
 	for i := range a {
 		for j := range b {
-			if cell := i*len(b) + j; a[i] == b[j] {
+			switch {
+			case a[i] == b[j]:
 				row[j+1] = above[j] + 1
-			} else if row[j+1] = max(above[j+1], row[j]); above[j+1] > row[j] {
+			case above[j+1] > row[j]:
+				row[j+1] = above[j+1]
+				cell := i*len(b) + j
 				dropFromA[cell/8] |= 1 << (cell % 8)
+			default:
+				row[j+1] = row[j]
 			}
 		}
 		above, row = row, above
@@ -83,7 +88,8 @@ func commonRuns(tx *store.Tx, a, b []byte) (runs []run) {
 		for ; i >= 0 && j >= 0 && a[i] == b[j]; i, j = i-1, j-1 {
 			length++
 		}
-		if cell := i*len(b) + j; length > 0 {
+		cell := i*len(b) + j
+		if length > 0 {
 			runs = append(runs, run{i + 1, j + 1, length})
 		} else if dropFromA[cell/8]>>(cell%8)&1 != 0 {
 			i--

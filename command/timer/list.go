@@ -60,7 +60,8 @@ var listTimers = command.NewPart("timer.list", wire.Nothing, listPageFormat, fun
 		return scan.Matches([]byte(name))
 	}
 	page.Next = view.Scan(scan.Cursor, scan.Count, matches, func(t *scheduler.Info) {
-		if w := (resp.Writer{Protocol: c.Reply.Protocol}); shards.Covers(t.Home(t.Name)) && maySee(c, t) == nil {
+		if shards.Covers(t.Home(t.Name)) && maySee(c, t) == nil {
+			w := resp.Writer{Protocol: c.Reply.Protocol}
 			describe(&w, t)
 			page.Timers = append(page.Timers, listed{t.Cursor, w.Bytes()})
 		}
@@ -77,7 +78,8 @@ func list(c *command.Call) error {
 	parts, err := listTimers.Gather(c, struct{}{}, store.AllShards)
 	var all listPage
 	for _, part := range parts {
-		if all.Timers = append(all.Timers, part.Timers...); part.Next != 0 {
+		all.Timers = append(all.Timers, part.Timers...)
+		if part.Next != 0 {
 			all.Next = min(cmp.Or(all.Next, part.Next), part.Next)
 		}
 	}

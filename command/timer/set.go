@@ -88,13 +88,15 @@ func parseSpec(args [][]byte) (spec *scheduler.Spec, ifMissing bool, err error) 
 			ifMissing = true
 		case o.Accept("MISSED"):
 			policy := slices.IndexFunc(policyWords, o.Accept)
-			if spec.Missed = scheduler.Policy(policy); policy < 0 {
+			spec.Missed = scheduler.Policy(policy)
+			if policy < 0 {
 				o.Fail(errors.New("MISSED takes ONCE, SKIP or ALL"))
 			}
 		case o.Accept("PAYLOAD"):
 			spec.Payload = append([]byte{}, o.Next()...)
 		case o.Accept("DO"):
-			if spec.Words = o.Rest(); !o.More() {
+			spec.Words = o.Rest()
+			if !o.More() {
 				o.Fail(errors.New("DO needs a command"))
 			}
 		default:

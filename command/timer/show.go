@@ -103,7 +103,8 @@ func describeRun(w *resp.Writer, run *scheduler.Run) {
 	w.Field("run").Int64(run.Number)
 	w.Field("due").Int64(run.Due)
 	w.Field("started").Int64(run.Start)
-	if w.Field("ended"); run.Status == scheduler.Started {
+	w.Field("ended")
+	if run.Status == scheduler.Started {
 		w.Null()
 	} else {
 		w.Int64(run.End)

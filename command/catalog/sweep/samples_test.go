@@ -159,7 +159,8 @@ func parseSteps(t *testing.T, origin, line string) (steps []step) {
 			words = append(words, []byte(word))
 		}
 		var err error
-		if st.Request, err = table.Resolve(words); st.Spec == nil {
+		st.Request, err = table.Resolve(words)
+		if st.Spec == nil {
 			t.Fatalf("%s: %v", origin, err)
 		}
 		steps = append(steps, st)

@@ -75,7 +75,7 @@ func (s *setup) start(t *testing.T) *world {
 	if s.clustered {
 		w.entry, w.bystander = s.startCluster(t, flags)
 	} else {
-		dir, err := disk.Take(quickDir(t))
+		dir, err := disk.OpenLocked(quickDir(t))
 		if err != nil {
 			t.Fatal(err)
 		}
