@@ -1,8 +1,10 @@
 package main
 
 import (
+	"os"
 	"os/exec"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -83,4 +85,24 @@ func layerOf(pkg string) string {
 	}
 	layer, _, _ := strings.Cut(inner, "/")
 	return layer
+}
+
+// Several nodes may share a process, so each part logs to the logger that it was given.
+func TestOnlyMainUsesTheDefaultLogger(t *testing.T) {
+	listing, err := exec.Command("go", "list", "-deps", "-f",
+		`{{if and .Module .Module.Main}}{{range .GoFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}{{end}}`, "./node").Output()
+	if err != nil || len(listing) == 0 {
+		t.Fatalf("no files are listed: %v", err)
+	}
+	call := regexp.MustCompile(`\bslog\.((Debug|Info|Warn|Error)(Context)?|Log|LogAttrs|With|SetDefault)\(|slog\.Default\(\)\.`)
+	for file := range strings.Lines(string(listing)) {
+		file = strings.TrimSpace(file)
+		source, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if found := call.Find(source); found != nil {
+			t.Errorf("%s calls %s", file, found)
+		}
+	}
 }

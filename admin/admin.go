@@ -41,12 +41,12 @@ func Serve(sessions *session.Registry, listeners []net.Listener, hosts []string)
 		MaxHeaderBytes: 16 << 10,
 		BaseContext:    func(net.Listener) context.Context { return ctx },
 		ConnState:      s.countConnection,
-		ErrorLog:       slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
+		ErrorLog:       slog.NewLogLogger(sessions.Engine.Logger.Handler(), slog.LevelWarn),
 	}
 	for _, listener := range listeners {
 		s.serving.Go(func() {
 			if err := s.http.Serve(listener); err != http.ErrServerClosed {
-				slog.Error("the admin port has stopped", "error", err)
+				sessions.Engine.Logger.Error("the admin port has stopped", "error", err)
 			}
 		})
 	}

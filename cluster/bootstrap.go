@@ -127,7 +127,7 @@ func sharedDefinitions(stores []*store.Store) []byte {
 func (n *Node) Recover(e *engine.Engine) (lost []int, err error) {
 	n.engine = e
 	if n.options.AcceptLogLoss {
-		if err := consensus.AcceptLogLoss(n.files, topology.Groups); err != nil {
+		if err := consensus.AcceptLogLoss(n.files, topology.Groups, n.options.Logger); err != nil {
 			return nil, err
 		}
 	}

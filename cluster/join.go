@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"time"
 
 	"gridis/cluster/consensus"
@@ -45,7 +44,7 @@ func (n *Node) join() error {
 			}
 			if time.Since(warned) > 5*time.Second {
 				warned = time.Now()
-				slog.Warn("waiting to join the cluster", "peer", seed, "error", err)
+				n.options.Logger.Warn("waiting to join the cluster", "peer", seed, "error", err)
 			}
 		}
 	}

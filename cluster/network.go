@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net"
 	"time"
 
@@ -35,6 +34,7 @@ func (n *Node) hello(purpose peer.Purpose) peer.Hello {
 
 func (n *Node) connect() {
 	n.mesh = peer.NewMesh(peer.MeshOptions{
+		Logger:        n.options.Logger,
 		Authenticator: n.auth, Self: n.hello(""), Handler: handler{n}, Changed: n.linkChanged,
 		Refused: func(_ uint64, reason peer.Refusal) {
 			if reason == ErrRemoved {
@@ -80,7 +80,7 @@ func (n *Node) accept(listener net.Listener) {
 			release := context.AfterFunc(n.ctx, func() { _ = raw.Close() })
 			defer release()
 			if err := n.serve(raw); err != nil {
-				slog.Debug("a peer's connection failed", "peer", raw.RemoteAddr(), "error", err)
+				n.options.Logger.Debug("a peer's connection failed", "peer", raw.RemoteAddr(), "error", err)
 			}
 		})
 	}
@@ -135,7 +135,7 @@ func (h handler) Posted(l *peer.Link, service peer.Service, message []byte) {
 	switch service {
 	case serviceRaft:
 		if err := h.raft.Receive(message); err != nil {
-			slog.Error("a member has sent nonsense", "member", l.Member, "error", err)
+			h.options.Logger.Error("a member has sent nonsense", "member", l.Member, "error", err)
 		}
 	case serviceGossip:
 		h.detector.Receive(l.Member, message)

@@ -5,6 +5,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -50,6 +51,9 @@ type Options struct {
 	// Spread and NearCacheBytes apply to the default tenant.
 	Spread         bool
 	NearCacheBytes int64
+
+	// Logger takes its messages. Nil is slog's default.
+	Logger *slog.Logger
 }
 
 // Node is one member. It implements instance.Member and route.Cluster.
@@ -87,6 +91,7 @@ type Node struct {
 // New finds out who this member is, which for a new one means joining. It must then be started with an engine, and closed.
 // ctx bounds only this call.
 func New(ctx context.Context, options Options) (*Node, error) {
+	options.Logger = cmp.Or(options.Logger, slog.Default())
 	const eventBytes = 1 << 20
 	n := &Node{options: options, removed: make(chan struct{}), events: journal.NewLone(pubsub.MemberChannel, eventBytes)}
 	n.leaseClock = near.NewClock()
@@ -168,7 +173,8 @@ func (n *Node) open() (err error) {
 	}
 	machines[topology.Definitions] = n.definitions
 	n.raft, err = consensus.Open(consensus.Options{
-		Dir: n.files, Reserve: n.reserve, Member: n.Self(), Machines: machines, Peers: consensusPeers{n}, Changed: n.view.notifyChanged,
+		Logger: n.options.Logger,
+		Dir:    n.files, Reserve: n.reserve, Member: n.Self(), Machines: machines, Peers: consensusPeers{n}, Changed: n.view.notifyChanged,
 		Compaction: func() (bytes, percent int64) {
 			return int64(n.engine.Settings().CompactBytes), int64(n.engine.Settings().CompactPercent)
 		},
@@ -180,7 +186,7 @@ func (n *Node) open() (err error) {
 		p.group = n.raft.Group(i)
 	}
 	n.definitions.group = n.raft.Group(topology.Definitions)
-	if n.detector, err = gossip.Start(n.Self(), gossipPeers{n}); err != nil {
+	if n.detector, err = gossip.Start(n.Self(), gossipPeers{n}, n.options.Logger); err != nil {
 		return err
 	}
 	n.connect()
@@ -221,7 +227,7 @@ func (n *Node) Leave() {
 	n.view.notifyChanged()
 	n.raft.TransferAll()
 	if !n.await(timeout, func() bool { return !n.hasTransferees() || n.leadsNothing() }) {
-		slog.Warn("stopping although some partitions could not be handed over")
+		n.options.Logger.Warn("stopping although some partitions could not be handed over")
 	}
 	if n.hasTransferees() {
 		time.Sleep(linger) // for the requests that were on their way here

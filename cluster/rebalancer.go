@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"errors"
-	"log/slog"
 	"math"
 	"reflect"
 	"slices"
@@ -95,7 +94,7 @@ func (n *Node) applyTopology(next *topology.Topology, own bool) {
 
 func (n *Node) warnOfTwo() {
 	if len(n.definitions.currentTopology().Members) == 2 {
-		slog.Warn("the cluster has two members, and so cannot survive the failure of either: add a third")
+		n.options.Logger.Warn("the cluster has two members, and so cannot survive the failure of either: add a third")
 	}
 }
 
@@ -103,7 +102,7 @@ func (n *Node) publish(e topology.Event, own bool) {
 	body := event.JSON(nil).Begin(event.ID(e.ID), "", e.Time, e.Type).Member("member").Text(strconv.FormatUint(e.Member, 10)).Member("address").Text(e.Address).Raw("}")
 	n.events.Add(pubsub.MemberChannel, journal.Entry{ID: event.ID(e.ID), Body: body})
 	if !n.definitions.loading {
-		slog.Info("a member has "+e.Type, "member", e.Member, "address", e.Address)
+		n.options.Logger.Info("a member has "+e.Type, "member", e.Member, "address", e.Address)
 	}
 	if !own {
 		return

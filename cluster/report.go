@@ -48,13 +48,13 @@ func readReport(message []byte) *report {
 }
 
 // logStalls logs the groups that have become stuck, or recovered, since the last report.
-func (r *report) logStalls(last *report) {
+func (r *report) logStalls(last *report, logger *slog.Logger) {
 	for i, g := range r.groups {
 		switch was := last.groups[i].progress; {
 		case was == consensus.Advancing && g.progress != was:
-			slog.Error("a group that this member leads is stuck: its requests get no answer", "group", i)
+			logger.Error("a group that this member leads is stuck: its requests get no answer", "group", i)
 		case g.progress == consensus.Advancing && g.progress != was:
-			slog.Info("a group is no longer stuck", "group", i)
+			logger.Info("a group is no longer stuck", "group", i)
 		}
 	}
 }
@@ -69,7 +69,7 @@ func (n *Node) report() {
 		}
 		d := n.definitions
 		r.groups[topology.Definitions] = groupReport{Status: d.group.Status(), serving: d.serving.Load(), progress: d.group.Progress()}
-		r.logStalls(last)
+		r.logStalls(last, n.options.Logger)
 		last = r
 		message := r.encode()
 		for _, member := range n.Others() {

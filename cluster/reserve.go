@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"log/slog"
 	"time"
 
 	"gridis/persist"
@@ -41,7 +40,7 @@ func (n *Node) maintainReserve() {
 		}
 		short = !short
 		if short {
-			slog.Error("the disk is full, so this member refuses writes that add data, and leads only what no other can")
+			n.options.Logger.Error("the disk is full, so this member refuses writes that add data, and leads only what no other can")
 		}
 		n.engine.Tenants.RefreshRoles()
 		n.view.notifyChanged()

@@ -14,6 +14,7 @@ import (
 	"gridis/scheduler"
 	"gridis/store"
 	"gridis/tenant"
+	"log/slog"
 )
 
 // Options configures an Engine.
@@ -28,6 +29,8 @@ type Options struct {
 	NewRouter func(*Executor) Router
 	// Log is for an engine with neither. With none of the three, a commit is immediate.
 	Log store.Log
+	// Logger takes its messages. Nil is slog's default.
+	Logger *slog.Logger
 }
 
 // Engine is an instance, and the commands that can be run on it.
@@ -46,7 +49,7 @@ func New(options Options) (_ *Engine, err error) {
 	}
 	e.Instance, err = instance.New(instance.Options{
 		Settings: options.Settings, Version: options.Version, Commands: options.Table.Catalog(),
-		Dir: options.Dir, Member: options.Member, Log: options.Log,
+		Dir: options.Dir, Member: options.Member, Log: options.Log, Logger: options.Logger,
 		Timers: func(t *tenant.Tenant) scheduler.NewRunner { return e.timerRunners(t) },
 	})
 	if err != nil {

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"log/slog"
 	"runtime/debug"
 
 	"gridis/resp"
@@ -46,6 +45,6 @@ func abort(tx *store.Tx, mark uint64, cause string) bool {
 	if !tx.Abort(mark) {
 		return false
 	}
-	slog.Error("a command has panicked, and has been undone", "cause", cause, "stack", string(debug.Stack()))
+	tx.Store().Logger().Error("a command has panicked, and has been undone", "cause", cause, "stack", string(debug.Stack()))
 	return true
 }

@@ -37,6 +37,8 @@ type Options struct {
 	Dir    disk.Dir
 	Member Member
 	Log    store.Log
+	// Logger takes its messages. Nil is slog's default.
+	Logger *slog.Logger
 }
 
 // Instance is safe for concurrent use.
@@ -45,6 +47,7 @@ type Instance struct {
 	Cluster     Cluster
 	Persistence *persist.Manager // nil without a Dir
 	Saver       Saver            // Persistence or the Member, or nil
+	Logger      *slog.Logger
 	Version     string
 	Started     time.Time
 	RunID       string
@@ -60,11 +63,13 @@ type Instance struct {
 
 // New starts an instance, which must be loaded and closed.
 func New(options Options) (*Instance, error) {
+	options.Logger = cmp.Or(options.Logger, slog.Default())
 	var runID [20]byte
 	rand.Read(runID[:])
 	in := &Instance{
 		Cluster:   standalone{},
 		Version:   options.Version,
+		Logger:    options.Logger,
 		Started:   time.Now(),
 		RunID:     hex.EncodeToString(runID[:]),
 		started:   options.Settings,
@@ -75,14 +80,14 @@ func New(options Options) (*Instance, error) {
 	open := in.ConfigureUsers
 	switch {
 	case options.Dir != nil:
-		in.Persistence = persist.New(options.Dir, persistOptions(options.Settings))
+		in.Persistence = persist.New(options.Dir, persistOptions(options.Settings), in.Logger)
 		options.Log, in.Saver = in.Persistence, managerSaver{in.Persistence}
 		open = func() error { return in.Persistence.Open(storedTenants{in.Tenants.Stores(), in}) }
 	case options.Member != nil:
 		in.Cluster, options.Log, in.Saver = member{options.Member}, options.Member, options.Member
 	}
 	in.Tenants = tenant.NewRegistry(tenant.RegistryOptions{
-		Log: options.Log, Role: in.role, Commands: options.Commands,
+		Log: options.Log, Logger: in.Logger, Role: in.role, Commands: options.Commands,
 		Prepare: func(t *tenant.Tenant) { in.prepare(t, options.Timers(t)) },
 	})
 	maxMemory := int64(options.Settings.MaxMemory)
@@ -96,7 +101,7 @@ func New(options Options) (*Instance, error) {
 // prepare gives a new tenant what it needs from the server.
 func (in *Instance) prepare(t *tenant.Tenant, newRunner scheduler.NewRunner) {
 	t.Lua = scripting.New(scripting.Options{
-		Budget: in.luaBudget, Busy: &t.Busy, Log: slog.With("tenant", t.Name), RedisVersion: RedisVersion, Share: in.Cluster.scriptSharer(t),
+		Budget: in.luaBudget, Busy: &t.Busy, Log: in.Logger.With("tenant", t.Name), RedisVersion: RedisVersion, Share: in.Cluster.scriptSharer(t),
 	})
 	t.Store.Keep(store.Sort{Name: settingSort, Shared: true, Definitions: &storedSettings{instance: in, tenant: t}})
 	t.Timers.Env = scheduler.Env{NewRunner: newRunner, Now: time.Now, Member: in.Cluster.name()}

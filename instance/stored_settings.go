@@ -3,7 +3,6 @@ package instance
 import (
 	"bytes"
 	"iter"
-	"log/slog"
 	"maps"
 	"sync"
 
@@ -54,7 +53,7 @@ func (s *storedSettings) Restore(tx *store.Tx, name string, value []byte) error 
 	}
 	// The member that stored it had validated it, but this one may have been started with other flags.
 	if err := s.instance.configure(tx, s.tenant, [][]byte{[]byte(name), value[min(len(value), 1):]}); err != nil {
-		slog.Warn("cannot apply a setting of the cluster's", "setting", name, "error", err)
+		s.instance.Logger.Warn("cannot apply a setting of the cluster's", "setting", name, "error", err)
 	}
 	return nil
 }

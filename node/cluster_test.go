@@ -41,6 +41,11 @@ func TestThreeMembersInOneProcess(t *testing.T) {
 	third.expect("20000", "HLEN", "hash")
 	second.mustClose()
 	third.mustClose()
+	for _, r := range []*running{first, second, third} {
+		if !r.log.has("raft: ") || !r.log.has("memberlist: ") {
+			t.Errorf("the log of member %d lacks Raft's messages or memberlist's", r.MemberID())
+		}
+	}
 }
 
 func TestTheOwnerLearnsOfARemoval(t *testing.T) {

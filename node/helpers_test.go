@@ -33,6 +33,8 @@ func checkLeaks(t *testing.T) {
 	t.Setenv("TMPDIR", scratch)
 	_ = occupy(t).Close() // Go's poller opens its own descriptors at its first use
 	goroutines, files, heap, procs := goleak.IgnoreCurrent(), openFiles(), liveHeap(), runtime.GOMAXPROCS(0)
+	stray, usual := new(logBuffer), slog.Default()
+	slog.SetDefault(stray.logger())
 	t.Cleanup(func() {
 		for file := range openFiles() {
 			if !files[file] {
@@ -40,6 +42,10 @@ func checkLeaks(t *testing.T) {
 			}
 		}
 		goleak.VerifyNone(t, goroutines)
+		slog.SetDefault(usual)
+		if stray.String() != "" {
+			t.Errorf("the default logger was told: %s", stray)
+		}
 		const slack = 2 << 20
 		if !eventually(func() bool { return liveHeap() < heap+slack }) {
 			t.Errorf("the Go heap has grown from %d to %d bytes", heap, liveHeap())

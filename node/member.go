@@ -32,7 +32,7 @@ func (p *parts) assembleMember(ctx context.Context, engineOptions *engine.Option
 	if err := p.takeDir(); err != nil {
 		return err
 	}
-	options.Dir, options.Listeners = p.dir, p.peerListeners
+	options.Dir, options.Listeners, options.Logger = p.dir, p.peerListeners, p.log
 	if p.member, err = cluster.New(ctx, options); err != nil {
 		return err
 	}

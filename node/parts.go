@@ -59,7 +59,7 @@ func (p *parts) assemble(ctx context.Context) (err error) {
 	if err := findACLFile(s); err != nil {
 		return err
 	}
-	options := engine.Options{Table: catalog.Table(), Settings: s, Version: version}
+	options := engine.Options{Table: catalog.Table(), Settings: s, Version: version, Logger: p.log}
 	if s.Clustered() {
 		err = p.assembleMember(ctx, &options)
 	} else {
@@ -105,7 +105,7 @@ func (p *parts) takeDir() (err error) {
 		return err
 	}
 	if s.AcceptLogLoss && !s.ClusterRecover {
-		return persist.AcceptLogLoss(p.dir)
+		return persist.AcceptLogLoss(p.dir, p.log)
 	}
 	return nil
 }

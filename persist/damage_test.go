@@ -2,6 +2,7 @@ package persist_test
 
 import (
 	"bytes"
+	"log/slog"
 	"maps"
 	"math/rand/v2"
 	"regexp"
@@ -173,7 +174,7 @@ func TestALossCanBeAcceptedInOneStep(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			dir, before := test.dir, test.dir.Files()
 			expectRefusal(t, killed(dir), "start once with --accept-log-loss")
-			if err := persist.AcceptLogLoss(dir); err != nil {
+			if err := persist.AcceptLogLoss(dir, slog.Default()); err != nil {
 				t.Fatal(err)
 			}
 			after := slices.Collect(maps.Values(dir.Files()))
@@ -186,7 +187,7 @@ func TestALossCanBeAcceptedInOneStep(t *testing.T) {
 			c.Expect("MGET a b", test.want)
 			c.Expect("SET a later", "+OK")
 			start(t, killed(dir)).Connect().Expect("GET a", `"later"`)
-			if err := persist.AcceptLogLoss(killed(dir)); err == nil || !strings.Contains(err.Error(), "is whole") {
+			if err := persist.AcceptLogLoss(killed(dir), slog.Default()); err == nil || !strings.Contains(err.Error(), "is whole") {
 				t.Errorf("with nothing lost: %v", err)
 			}
 		})

@@ -64,7 +64,7 @@ func read(dir disk.Dir, last uint64, visit func(batch []byte) error) (c contents
 
 // AcceptLogLoss ends a single node's log before its first fault, so that the directory can be opened.
 // It fails if there is no fault, so that nobody leaves it in force and loses data unawares.
-func AcceptLogLoss(dir disk.Dir) error {
+func AcceptLogLoss(dir disk.Dir, logger *slog.Logger) error {
 	isNew, err := IsNew(dir)
 	if err != nil {
 		return err
@@ -74,7 +74,7 @@ func AcceptLogLoss(dir disk.Dir) error {
 	}
 	_, err = read(dir, math.MaxUint64, func([]byte) error { return nil })
 	if loss, lost := errors.AsType[*wal.Loss](err); lost {
-		return loss.Accept(dir)
+		return loss.Accept(dir, logger)
 	}
 	return cmp.Or(err, fmt.Errorf("--accept-log-loss is for one start, and the log in %s is whole: start without it", dir.Path("")))
 }
@@ -96,7 +96,7 @@ func (m *Manager) Open(tenants Tenants) error {
 	if err := tenants.DefinitionsReloaded(); err != nil {
 		return err
 	}
-	if m.log, err = wal.Open(m.reserve, c.tail); err != nil {
+	if m.log, err = wal.Open(m.reserve, c.tail, m.logger); err != nil {
 		return err
 	}
 	m.index, m.written = c.index, c.index
@@ -175,7 +175,7 @@ func (m *Manager) replay(last uint64) error {
 		m.mu.Unlock()
 		if time.Since(reported) > time.Second {
 			reported = time.Now()
-			slog.Info("loading", "percent", min(100*status.LoadedBytes/(status.SnapshotBytes+status.LogBytes), 99))
+			m.logger.Info("loading", "percent", min(100*status.LoadedBytes/(status.SnapshotBytes+status.LogBytes), 99))
 		}
 		return errors.Join(m.ctx.Err(), applier.Apply(b))
 	})
@@ -187,7 +187,7 @@ func (m *Manager) replay(last uint64) error {
 
 // repair removes refused writes from memory, by wiping the data and reloading all that was acknowledged.
 func (m *Manager) repair() error {
-	slog.Warn("reloading, to drop the writes that were refused")
+	m.logger.Warn("reloading, to drop the writes that were refused")
 	m.tenants.RefreshRoles()
 	for again := true; again; {
 		// This waits for the transactions under way.

@@ -3,7 +3,6 @@ package persist
 import (
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"time"
 
@@ -193,7 +192,7 @@ func (m *Manager) write() {
 // failed cannot be trusted again. lost may be nil. It needs m.writing.
 func (m *Manager) fail(cause error, lost *store.Commit) {
 	refusal := refusalFor(cause)
-	slog.Error("refusing writes until a snapshot succeeds", "error", cause)
+	m.logger.Error("refusing writes until a snapshot succeeds", "error", cause)
 	m.log.Close()
 	m.mu.Lock()
 	m.mode = refused

@@ -6,6 +6,7 @@ package persist
 
 import (
 	"context"
+	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -81,6 +82,7 @@ const (
 
 // Manager writes a single node's log and snapshots, and loads them. It is the store.Log of every tenant.
 type Manager struct {
+	logger    *slog.Logger
 	dir       disk.Dir
 	reserve   *disk.Reserve
 	tenants   Tenants
@@ -115,8 +117,8 @@ type Manager struct {
 }
 
 // New returns a Manager that is Loading. It must be opened, loaded and closed.
-func New(dir disk.Dir, options Options) *Manager {
-	k := &Manager{dir: dir, reserve: disk.NewReserve(dir), wakeWriter: make(chan struct{}, 1), wakeSaver: make(chan struct{}, 1)}
+func New(dir disk.Dir, options Options, logger *slog.Logger) *Manager {
+	k := &Manager{dir: dir, logger: logger, reserve: disk.NewReserve(dir), wakeWriter: make(chan struct{}, 1), wakeSaver: make(chan struct{}, 1)}
 	k.options.Store(&options)
 	k.trouble.Store(&Trouble{Loading: true})
 	k.ctx, k.stop = context.WithCancelCause(context.Background())

@@ -2,7 +2,6 @@ package persist
 
 import (
 	"fmt"
-	"log/slog"
 
 	"gridis/persist/batch"
 )
@@ -50,7 +49,7 @@ func (m *Manager) updateRefusal() {
 		refusal = refusalFor(m.status.SaveErr) // without a log, only a snapshot would keep the writes
 	}
 	if old := m.Trouble(); refusal == ErrFull && (old == nil || old.Refusal != ErrFull) {
-		slog.Error("the disk is full, so writes that add data are refused")
+		m.logger.Error("the disk is full, so writes that add data are refused")
 	}
 	m.alterTrouble(func(t *Trouble) { t.Refusal, t.MayFree = refusal, refusal != nil })
 }

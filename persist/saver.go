@@ -3,7 +3,6 @@ package persist
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"slices"
 	"time"
 
@@ -175,7 +174,7 @@ func (m *Manager) attemptSave() {
 	m.updateRefusal()
 	m.mu.Unlock()
 	if err != nil && m.ctx.Err() == nil {
-		slog.Error("a snapshot failed, and will be tried again", "error", err)
+		m.logger.Error("a snapshot failed, and will be tried again", "error", err)
 	}
 	if outcome != nil {
 		outcome.Settle(err)

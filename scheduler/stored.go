@@ -3,7 +3,6 @@ package scheduler
 import (
 	"fmt"
 	"iter"
-	"log/slog"
 	"strings"
 
 	"gridis/store"
@@ -61,7 +60,7 @@ func (s *Scheduler) restoreSpec(tx *store.Tx, old, t *timer) error {
 		return err
 	}
 	if _, err := spec.schedule(); err != nil {
-		slog.Warn("a stored timer will fail at its due time, and must be set again", "timer", t.name, "error", err)
+		tx.Store().Logger().Warn("a stored timer will fail at its due time, and must be set again", "timer", t.name, "error", err)
 	}
 	s.replace(tx, old, t)
 	return nil

@@ -47,6 +47,7 @@ type run struct {
 
 func (r *Runtime) newMachine(k kind) *machine {
 	m := &machine{runtime: r, kind: k, ballast: sharedBallast(), state: sandbox.New(sandbox.DefaultLimits, r.options.Budget)}
+	m.state.Logger = r.options.Log
 	globals := stdlib.Globals()
 	globals["redis"] = m.redisLibrary()
 	if k != functionKind {

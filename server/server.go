@@ -6,7 +6,6 @@ package server
 
 import (
 	"errors"
-	"log/slog"
 	"net"
 	"sync"
 	"time"
@@ -52,7 +51,7 @@ func (s *Server) accept(listener net.Listener) {
 		}
 		if err != nil {
 			// Most likely out of file descriptors, which trying again at once will not cure.
-			slog.Warn("cannot accept a connection", "error", err)
+			s.sessions.Engine.Logger.Warn("cannot accept a connection", "error", err)
 			time.Sleep(100 * time.Millisecond)
 		}
 	}

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"log/slog"
 	"syscall"
 	"unsafe"
 
@@ -68,7 +67,7 @@ func (s *socket) open() {
 	s.loop.sockets[int32(s.fd)] = s
 	s.inputs, s.interest = allInputs, allInputs
 	if err := unix.EpollCtl(s.loop.epoll, unix.EPOLL_CTL_ADD, s.fd, s.event()); err != nil {
-		slog.Warn("cannot serve a connection", "error", err)
+		s.client.Engine.Logger.Warn("cannot serve a connection", "error", err)
 		s.client.Kill()
 	}
 	s.drain()

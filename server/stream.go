@@ -39,7 +39,7 @@ func (s *stream) start(client *session.Session, done func()) {
 		var writer sync.WaitGroup
 		writer.Go(s.writeAll)
 		if secure, isTLS := s.conn.(*tls.Conn); isTLS {
-			handshake(secure)
+			handshake(secure, client.Engine.Logger)
 		}
 		s.readAll()
 		writer.Wait()

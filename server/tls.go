@@ -81,11 +81,11 @@ func (t TLS) authorities() (*x509.CertPool, error) {
 }
 
 // handshake closes the connection if it fails, or if the peer drags it out.
-func handshake(conn *tls.Conn) {
+func handshake(conn *tls.Conn, logger *slog.Logger) {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
 	if err := conn.HandshakeContext(ctx); err != nil {
-		slog.Debug("a TLS handshake failed", "peer", conn.RemoteAddr(), "error", err)
+		logger.Debug("a TLS handshake failed", "peer", conn.RemoteAddr(), "error", err)
 		_ = conn.NetConn().Close()
 	}
 }

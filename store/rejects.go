@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"iter"
-	"log/slog"
 	"maps"
 	"runtime/debug"
 	"sync"
@@ -28,7 +27,7 @@ func (s Sort) Restore(tx *Tx, name string, value []byte) error {
 	}
 	s.rejects.forget(tx, title{s.Name, name})
 	if err := s.tryRestore(tx, name, value); err != nil && len(value) > 0 {
-		slog.Error("a stored definition cannot be loaded, and is out of use until it is defined again",
+		tx.store.Logger().Error("a stored definition cannot be loaded, and is out of use until it is defined again",
 			"tenant-number", tx.store.Number(), "sort", s.Name, "name", name, "error", err)
 		_ = s.tryRestore(tx, name, nil) // a server that starts from a snapshot has no earlier value either
 		s.rejects.put(title{s.Name, name}, bytes.Clone(value))

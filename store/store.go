@@ -7,6 +7,8 @@
 package store
 
 import (
+	"cmp"
+	"log/slog"
 	"sync/atomic"
 
 	"gridis/store/alloc"
@@ -24,6 +26,8 @@ type Options struct {
 	// ExpireElements removes the elements that are due from an entry whose
 	// element deadline has passed, and sets the next one.
 	ExpireElements func(Entry)
+	// Logger takes the messages of the store, and of what is kept in it. Nil is slog's default.
+	Logger *slog.Logger
 }
 
 // Packing says how large a collection may grow and still be packed in its key's record.
@@ -72,6 +76,7 @@ type shard struct {
 
 // New returns an empty store.
 func New(options Options) *Store {
+	options.Logger = cmp.Or(options.Logger, slog.Default())
 	s := &Store{options: options}
 	_, s.shared = options.Log.(SharedLog)
 	for i := range s.shards {
@@ -85,6 +90,9 @@ func New(options Options) *Store {
 
 // Number is Options.Number.
 func (s *Store) Number() uint64 { return s.options.Number }
+
+// Logger is Options.Logger.
+func (s *Store) Logger() *slog.Logger { return s.options.Logger }
 
 // Shared reports whether the store's Log is a SharedLog.
 func (s *Store) Shared() bool { return s.shared }

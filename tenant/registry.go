@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"regexp"
 	"slices"
@@ -30,6 +31,8 @@ type RegistryOptions struct {
 	Commands *acl.Catalog
 	// Prepare sets up each new tenant before anyone can log in to it.
 	Prepare func(*Tenant)
+	// Logger is every tenant's store's.
+	Logger *slog.Logger
 }
 
 // Registry is every tenant of a server. It expires their keys and compacts their memory.
@@ -150,7 +153,7 @@ func (r *Registry) Close() {
 }
 
 func (r *Registry) add(name string, rec *record) *Tenant {
-	t := newTenant(name, rec, r.options.Log, r.options.Commands)
+	t := newTenant(name, rec, r.options)
 	t.memory.pool = &r.pool
 	r.options.Prepare(t)
 	t.Users.Set(nil, DefaultName, t.fullRights(rec.FirstHash))

@@ -81,14 +81,15 @@ type Tenant struct {
 	expiring, evicting, compacting, indexing sync.Mutex // held while maintenance runs that job
 }
 
-func newTenant(name string, rec *record, log store.Log, commands *acl.Catalog) *Tenant {
-	t := &Tenant{Name: name, Users: acl.NewUsers(acl.Dialect{Catalog: commands})}
-	t.shared, _ = log.(store.SharedLog)
+func newTenant(name string, rec *record, options RegistryOptions) *Tenant {
+	t := &Tenant{Name: name, Users: acl.NewUsers(acl.Dialect{Catalog: options.Commands})}
+	t.shared, _ = options.Log.(store.SharedLog)
 	t.Throttle.began = time.Now()
 	t.Store = store.New(store.Options{
 		Number:         rec.Number,
 		Seed:           rec.Seed,
-		Log:            log,
+		Log:            options.Log,
+		Logger:         options.Logger,
 		ExpireElements: hash.ExpireFields,
 	})
 	t.Watches.store, t.Waiters.store = t.Store, t.Store

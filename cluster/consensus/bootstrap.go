@@ -3,6 +3,7 @@ package consensus
 import (
 	"cmp"
 	"errors"
+	"log/slog"
 	"slices"
 
 	"gridis/persist/disk"
@@ -34,7 +35,7 @@ func Bootstrap(dir disk.Dir, member uint64, groups int, write func(group int, ad
 		}
 		records = frame.Append(records, hardState{replica: replica, alive: true, term: 1, commit: 1}.record(group))
 	}
-	log, err := wal.Open(dir, wal.Tail{})
+	log, err := wal.Open(dir, wal.Tail{}, slog.New(slog.DiscardHandler)) // a new log has nothing to report
 	if err == nil {
 		err = log.Rotate()
 	}

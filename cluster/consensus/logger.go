@@ -14,8 +14,7 @@ type logger struct {
 	log         *slog.Logger
 }
 
-func newLogger(group int) logger {
-	log := slog.With("group", group)
+func newLogger(log *slog.Logger) logger {
 	return logger{&raft.DefaultLogger{Logger: slog.NewLogLogger(log.Handler(), slog.LevelError)}, log}
 }
 

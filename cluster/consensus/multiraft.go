@@ -9,8 +9,10 @@
 package consensus
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"log/slog"
 	"net"
 	"sync"
 	"sync/atomic"
@@ -69,6 +71,8 @@ type Options struct {
 	Compaction func() (bytes, percent int64)
 	// Changed is called when a group begins or ends to serve, or its ConfState changes. It must not wait.
 	Changed func()
+	// Logger takes its messages. Nil is slog's default.
+	Logger *slog.Logger
 }
 
 // MultiRaft runs this member's replicas of all the groups.
@@ -93,13 +97,14 @@ var errClosed = errors.New("the member is stopping")
 
 // Open checks the files. Nothing runs until Start.
 func Open(options Options) (*MultiRaft, error) {
+	options.Logger = cmp.Or(options.Logger, slog.Default())
 	h := &MultiRaft{options: options, tasks: newTaskQueue()}
 	h.ctx, h.stop = context.WithCancelCause(context.Background())
 	found, tail, err := scan(options.Dir, len(options.Machines))
 	if err != nil {
 		return nil, err
 	}
-	if h.log, err = wal.Open(options.Reserve, tail); err != nil {
+	if h.log, err = wal.Open(options.Reserve, tail, options.Logger); err != nil {
 		return nil, err
 	}
 	h.segments.first = h.log.Segment() + 1 - uint64(h.log.Segments())

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"time"
 
@@ -70,7 +69,7 @@ func (mr *MultiRaft) onDisk(work func() error) error {
 	ended := make(chan struct{})
 	watchdog := time.AfterFunc(diskTimeout, func() {
 		defer close(ended)
-		slog.Error("the disk does not answer, so this member leads nothing until it does", "waited", diskTimeout)
+		mr.options.Logger.Error("the disk does not answer, so this member leads nothing until it does", "waited", diskTimeout)
 		mr.endAllEpochs()
 	})
 	err := work()

@@ -71,7 +71,7 @@ func (g *Group) start(v hardState, committed position, tail []*pb.Entry) (err er
 		return err
 	}
 	r.node, err = raft.NewRawNode(&raft.Config{
-		ID: r.id, Storage: r.log, Applied: committed.index, Logger: newLogger(g.number),
+		ID: r.id, Storage: r.log, Applied: committed.index, Logger: newLogger(g.multi.options.Logger.With("group", g.number)),
 		HeartbeatTick: 1, ElectionTick: electionTicks,
 		MaxSizePerMsg: 1 << 20, MaxInflightMsgs: 1024, MaxInflightBytes: 4 << 20, MaxCommittedSizePerReady: math.MaxUint64,
 		CheckQuorum: true, PreVote: true, ReadOnlyOption: raft.ReadOnlySafe,

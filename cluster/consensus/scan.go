@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 
@@ -86,10 +87,10 @@ func checkStart(dir disk.Dir, first uint64, tail wal.Tail, found []stored) error
 
 // AcceptLogLoss ends a member's log before its first fault, if it has one. Only Recover
 // may follow, since a replica that has forgotten entries or votes is unsafe in its group.
-func AcceptLogLoss(dir disk.Dir, groups int) error {
+func AcceptLogLoss(dir disk.Dir, groups int, logger *slog.Logger) error {
 	_, _, err := scan(dir, groups)
 	if loss, lost := errors.AsType[*wal.Loss](err); lost {
-		return loss.Accept(dir)
+		return loss.Accept(dir, logger)
 	}
 	return err
 }

@@ -2,6 +2,7 @@ package consensus
 
 import (
 	"bytes"
+	"log/slog"
 	"maps"
 	"slices"
 	"strings"
@@ -96,7 +97,7 @@ func TestWhatComesBeforeALossCanBeSalvaged(t *testing.T) {
 		files := threeLogs(t)
 		delete(files, "log-00000003")
 		dir := disktest.New(files)
-		if err := AcceptLogLoss(dir, 1); err != nil {
+		if err := AcceptLogLoss(dir, 1, slog.Default()); err != nil {
 			t.Fatal(err)
 		}
 		var lines []string

@@ -3,7 +3,6 @@ package consensus
 import (
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"strings"
 
@@ -91,7 +90,7 @@ func (g *Group) replaceSnapshot(b snapshotFile) {
 
 func (mr *MultiRaft) remove(name string) {
 	if err := mr.options.Dir.Remove(name); err != nil {
-		slog.Warn("cannot remove a file until the next start", "error", err)
+		mr.options.Logger.Warn("cannot remove a file until the next start", "error", err)
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"net"
 
 	"go.etcd.io/raft/v3"
@@ -21,7 +20,7 @@ type snapshotHeader struct{ MessageBytes, FileBytes int64 }
 func (r *replica) sendSnapshot(m *pb.Message) {
 	status := raft.SnapshotFinish
 	if err := r.transmit(m); err != nil {
-		slog.Debug("cannot send a snapshot", "group", r.number, "member", MemberOf(m.GetTo()), "error", err)
+		r.multi.options.Logger.Debug("cannot send a snapshot", "group", r.number, "member", MemberOf(m.GetTo()), "error", err)
 		status = raft.SnapshotFailure
 	}
 	r.multi.tasks.put(func() {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 
 	"gridis/persist/snapshot"
 )
@@ -49,7 +48,7 @@ func (g *Group) startSnapshot(replica uint64) *snapshotJob {
 		defer close(c.done)
 		defer cancel()
 		if c.err = g.takeSnapshot(ctx, replica, leading); c.err != nil && !isAbandoned(c.err) {
-			slog.Error("a snapshot failed, and will be tried again", "group", g.number, "error", c.err)
+			g.multi.options.Logger.Error("a snapshot failed, and will be tried again", "group", g.number, "error", c.err)
 		}
 	}()
 	return c

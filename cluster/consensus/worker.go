@@ -3,7 +3,6 @@ package consensus
 import (
 	"errors"
 	"fmt"
-	"log/slog"
 	"sync"
 	"time"
 )
@@ -100,7 +99,7 @@ func (g *Group) stopLeading() {
 	if dirty {
 		began := time.Now()
 		g.reload()
-		slog.Info("rebuilt a replica, to drop changes that did not commit", "group", g.number, "took", time.Since(began))
+		g.multi.options.Logger.Info("rebuilt a replica, to drop changes that did not commit", "group", g.number, "took", time.Since(began))
 	}
 }
 

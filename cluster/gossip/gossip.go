@@ -34,13 +34,13 @@ type Detector struct {
 }
 
 // Start starts a detector that knows only its own member.
-func Start(self uint64, peers Peers) (*Detector, error) {
+func Start(self uint64, peers Peers, logger *slog.Logger) (*Detector, error) {
 	t := &transport{self: self, peers: peers, packets: make(chan *memberlist.Packet, 256), streams: make(chan net.Conn), done: make(chan struct{})}
 	config := memberlist.DefaultLANConfig()
 	config.Name, config.Transport, config.EnableCompression = strconv.FormatUint(self, 10), t, false
 	config.ProbeInterval, config.ProbeTimeout, config.TCPTimeout = 500*time.Millisecond, 300*time.Millisecond, 2*time.Second
 	config.SuspicionMaxTimeoutMult, config.AwarenessMaxMultiplier = 2, 4
-	config.Logger = slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug)
+	config.Logger = slog.NewLogLogger(logger.Handler(), slog.LevelDebug)
 	list, err := memberlist.Create(config)
 	return &Detector{list: list, transport: t}, err
 }

@@ -21,6 +21,7 @@ type MeshOptions struct {
 	// Changed says that a link to a member has been made or lost, and Refused that the member would not have one.
 	Changed func(member uint64, purpose Purpose, up bool)
 	Refused func(member uint64, reason Refusal)
+	Logger  *slog.Logger
 }
 
 // Mesh keeps a link of each kind to every member, this one included.
@@ -145,7 +146,7 @@ func (m *Mesh) maintainLink(ctx context.Context, member uint64, purpose Purpose,
 			release()
 		} else if refusal, refused := errors.AsType[Refusal](err); refused && refusal != told && purpose == Control {
 			told = refusal
-			slog.Warn("cannot talk to a member", "member", member, "reason", refusal)
+			m.options.Logger.Warn("cannot talk to a member", "member", member, "reason", refusal)
 			m.options.Refused(member, refusal)
 		}
 		select {

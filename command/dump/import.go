@@ -31,13 +31,13 @@ func Import(ctx context.Context, e *engine.Engine, paths ...string) error {
 	importer := rdb.Importer{
 		Store: t.Store, Databases: e.Settings().Databases, Now: time.Now().UnixMilli(),
 		Library: func(source []byte) error { return importLibrary(e, t, source) },
-		Warn:    func(warning string) { slog.Warn("importing: " + warning) },
+		Warn:    func(warning string) { e.Logger.Warn("importing: " + warning) },
 	}
 	if len(paths) > 1 {
 		importer.Origins = new(rdb.Origins)
 	}
 	for _, path := range paths {
-		if err := importFile(ctx, importer, path); err != nil {
+		if err := importFile(ctx, importer, path, e.Logger); err != nil {
 			return fmt.Errorf("cannot import %s: %w", path, err)
 		}
 	}
@@ -52,7 +52,7 @@ func checkIsFile(path string) error {
 	return err
 }
 
-func importFile(ctx context.Context, importer rdb.Importer, path string) error {
+func importFile(ctx context.Context, importer rdb.Importer, path string, logger *slog.Logger) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
@@ -62,12 +62,12 @@ func importFile(ctx context.Context, importer rdb.Importer, path string) error {
 	if err != nil {
 		return err
 	}
-	slog.Info("importing", "file", path)
+	logger.Info("importing", "file", path)
 	importer.Origins.Begin(path)
-	if err := importer.Read(&progress{Reader: file, ctx: ctx, size: info.Size(), reported: time.Now()}, info.Size()); err != nil {
+	if err := importer.Read(&progress{Reader: file, ctx: ctx, logger: logger, size: info.Size(), reported: time.Now()}, info.Size()); err != nil {
 		return err
 	}
-	slog.Info("imported", "keys", importer.Keys, "expired", importer.Expired, "libraries", importer.Libraries)
+	logger.Info("imported", "keys", importer.Keys, "expired", importer.Expired, "libraries", importer.Libraries)
 	return nil
 }
 
@@ -103,6 +103,7 @@ func (loader) Killed() bool                                               { retu
 // progress logs how far a long read has got, and ends it with ctx.
 type progress struct {
 	io.Reader
+	logger     *slog.Logger
 	ctx        context.Context
 	read, size int64
 	reported   time.Time
@@ -116,7 +117,7 @@ func (p *progress) Read(b []byte) (int, error) {
 	p.read += int64(n)
 	if time.Since(p.reported) > time.Second {
 		p.reported = time.Now()
-		slog.Info("importing", "percent", 100*p.read/p.size)
+		p.logger.Info("importing", "percent", 100*p.read/p.size)
 	}
 	return n, err
 }

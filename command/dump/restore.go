@@ -3,7 +3,6 @@ package dump
 import (
 	"errors"
 	"fmt"
-	"log/slog"
 	"math"
 
 	"gridis/command"
@@ -78,7 +77,7 @@ func restore(c *command.Call) error {
 	// A value that is due already is checked like any other, and then leaves no trace.
 	due, before := deadline != 0 && deadline <= c.Tx.Now(), c.Tx.Savepoint()
 	err = rdb.Restore(&e, c.Args[2], func(warning string) {
-		slog.Warn("RESTORE: "+warning, "tenant", c.Tenant.Name, "key", fmt.Sprintf("%.200s", c.Args[0]))
+		c.Instance.Logger.Warn("RESTORE: "+warning, "tenant", c.Tenant.Name, "key", fmt.Sprintf("%.200s", c.Args[0]))
 	})
 	if err != nil || due {
 		c.Tx.Rollback(before)

@@ -2,7 +2,6 @@ package server
 
 import (
 	"fmt"
-	"log/slog"
 
 	"gridis/command"
 	"gridis/instance"
@@ -170,7 +169,7 @@ func shutdown(c *command.Call) error {
 		c.Aside(func() { err = c.Instance.SaveForShutdown() })
 	}
 	if err != nil && !force {
-		slog.Error("not stopping, because the data could not be saved", "error", err)
+		c.Instance.Logger.Error("not stopping, because the data could not be saved", "error", err)
 		return resp.Error("ERR Errors trying to SHUTDOWN. Check logs.")
 	}
 	c.Instance.RequestShutdown(!noSave && err == nil)

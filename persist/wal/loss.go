@@ -30,9 +30,9 @@ func Missing(dir disk.Dir, number uint64) *Loss {
 }
 
 // Accept ends the log just before the loss. The files that it gives up are kept under other names.
-func (l *Loss) Accept(dir disk.Dir) error {
+func (l *Loss) Accept(dir disk.Dir, logger *slog.Logger) error {
 	aside := "abandoned-" + time.Now().UTC().Format("20060102-150405-")
-	slog.Warn("giving up the log from a fault on", "fault", l.cause, "kept", dir.Path(aside+"*"))
+	logger.Warn("giving up the log from a fault on", "fault", l.cause, "kept", dir.Path(aside+"*"))
 	numbers, err := Segments(dir)
 	if err != nil {
 		return err

@@ -22,10 +22,10 @@ type Log struct {
 }
 
 // Open cuts off what was torn, and syncs what a killed process may not have. The log can be written once it has been rotated.
-func Open(dir disk.Dir, tail Tail) (*Log, error) {
+func Open(dir disk.Dir, tail Tail, logger *slog.Logger) (*Log, error) {
 	l := &Log{dir: dir, first: tail.last + 1 - uint64(tail.segments), number: tail.last}
 	for number := l.first; number <= l.number; number++ {
-		if err := l.reopen(number, tail); err != nil {
+		if err := l.reopen(number, tail, logger); err != nil {
 			l.Close()
 			return nil, err
 		}
@@ -33,14 +33,14 @@ func Open(dir disk.Dir, tail Tail) (*Log, error) {
 	return l, nil
 }
 
-func (l *Log) reopen(number uint64, tail Tail) error {
+func (l *Log) reopen(number uint64, tail Tail, logger *slog.Logger) error {
 	s, err := openSegment(l.dir, number)
 	if err != nil {
 		return err
 	}
 	l.replace(s)
 	if number == tail.tornIn {
-		slog.Warn("cutting writes that were never synced from the end of the log", "file", tail.torn.Path, "offset", tail.torn.Offset)
+		logger.Warn("cutting writes that were never synced from the end of the log", "file", tail.torn.Path, "offset", tail.torn.Offset)
 		if err := s.Truncate(tail.torn.Offset); err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"log/slog"
 	"reflect"
 
 	lua "github.com/yuin/gopher-lua"
@@ -8,6 +9,9 @@ import (
 
 // A State runs one script at a time, and any number in turn. It needs no closing.
 type State struct {
+	// Logger is told of a panic that is no error of Lua's.
+	Logger *slog.Logger
+
 	globals *lua.LTable // the environment of every function; a run makes it a copy of its Env
 	limits  Limits
 	budget  *Budget
@@ -27,7 +31,7 @@ type State struct {
 
 // New returns a state whose runs draw on the budget.
 func New(limits Limits, budget *Budget) *State {
-	return &State{globals: NewTable(0, 0), limits: limits, budget: budget}
+	return &State{Logger: slog.Default(), globals: NewTable(0, 0), limits: limits, budget: budget}
 }
 
 // Limits returns the limits in force.

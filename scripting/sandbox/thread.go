@@ -3,7 +3,6 @@ package sandbox
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"runtime/debug"
 
 	lua "github.com/yuin/gopher-lua"
@@ -122,7 +121,7 @@ func (t *thread) fail(thrown any) *Error {
 		if used, _ := registersOf(t.vm); thrown == "lua callstack overflow" || used > maxRegisters-2*firstRegisters {
 			failure = &Error{Value: lua.LString(t.innermost().where() + "stack overflow")}
 		} else {
-			slog.Error("a script has panicked, and is stopped", "cause", thrown, "stack", string(debug.Stack()))
+			t.state.Logger.Error("a script has panicked, and is stopped", "cause", thrown, "stack", string(debug.Stack()))
 			t.state.stopped = fmt.Errorf("internal error in a script: %v", thrown)
 			failure = &Error{Value: lua.LString(t.state.stopped.Error()), Cause: t.state.stopped}
 		}

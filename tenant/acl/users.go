@@ -3,7 +3,6 @@ package acl
 import (
 	"cmp"
 	"iter"
-	"log/slog"
 	"maps"
 	"slices"
 	"strings"
@@ -121,13 +120,13 @@ func (us *Users) put(name string, rights *Rights, stored []byte) {
 }
 
 // Restore implements store.Definitions.
-func (us *Users) Restore(_ *store.Tx, name string, value []byte) (err error) {
+func (us *Users) Restore(tx *store.Tx, name string, value []byte) (err error) {
 	var rights *Rights
 	if len(value) > 0 {
 		d := us.Dialect()
 		if rights, err = d.Apply(d.NewRights(), strings.Split(string(value), "\n")...); err != nil {
 			// Leaving out a rule, or the default user's whole definition, could grant more than was meant.
-			slog.Error("a stored user's rules cannot be read, so it is switched off until it is set again", "user", name, "error", err)
+			tx.Store().Logger().Error("a stored user's rules cannot be read, so it is switched off until it is set again", "user", name, "error", err)
 			rights = Dialect{Catalog: d.Catalog}.NewRights()
 		}
 	}
