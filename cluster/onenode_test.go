@@ -166,7 +166,7 @@ func TestADenialIsLoggedByTheMemberThatWasAsked(t *testing.T) {
 }
 
 func TestHitsAndMissesAreThoseOfTheMemberThatRanTheRead(t *testing.T) {
-	withGrid(t, 2, "--near-cache 1mb", func(t *testing.T, g *clustertest.Grid) {
+	withGrid(t, 2, "--near-cache 1mb", func(_ *testing.T, g *clustertest.Grid) {
 		leaderNumber, entryNumber := leaderOf(g, 1)
 		leader, entry := g.Member(leaderNumber).Connect(), g.Member(entryNumber).Connect()
 		entry.Expect("SET k v", "+OK")
