@@ -39,11 +39,11 @@ type Transactions interface {
 	Locked(shards store.Shards, work func() error) error
 	// Run runs a resolved request inside this command's transaction. Its reply, or the error that it returns, is written to reply.
 	Run(r Request, reply *resp.Writer) error
-	// Precheck runs that of a request's Spec, if it has one and this command Coordinates.
+	// Precheck calls a request's Spec.Precheck, if it has one and this command Coordinates.
 	Precheck(r Request) error
-	// Reject replies for a request that this command was to Run, and does not.
+	// Reject writes the error reply of a nested request that is refused before Run.
 	Reject(s *Spec, err error)
-	// Script is the command's request to run some Lua, with these KEYS and ARGV.
+	// Script prepares a call of some Lua on the command's behalf, with these KEYS and ARGV.
 	Script(keys, args [][]byte) scripting.Call
 	// Visit runs an operator's work in another tenant, under all of its locks. The reply waits for its commit.
 	Visit(t *tenant.Tenant, work func(*store.Tx) error) error

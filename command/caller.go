@@ -99,8 +99,8 @@ func (m *Multi) Add(r Request) {
 // Refuse spoils the transaction.
 func (m *Multi) Refuse() { m.Refused, m.Queue, m.flags = true, nil, 0 }
 
-// Shards is what EXEC must lock. A script may make the transaction start again, unless
-// that holds every shard, so it does if anything else in it could not be undone.
+// Shards is what EXEC must lock. A script may widen the transaction, which then starts again. If another
+// queued command could not be undone for that, EXEC locks every shard from the start.
 func (m *Multi) Shards() (shards store.Shards) {
 	if m.flags&Widens != 0 && m.flags&Irreversible != 0 {
 		return store.AllShards

@@ -19,7 +19,8 @@ func (c *Caller) MayReadAll() bool {
 	return c.subscribesWith(func(s *acl.Selector) bool { return s.AllowsEveryKey(acl.Read) })
 }
 
-// subscribesWith tests only the selectors that allow subscribing: the keys of any other are for its own commands.
+// subscribesWith reports whether a selector that allows subscribing passes a test.
+// The key patterns of other selectors give no right to hear events.
 func (c *Caller) subscribesWith(allows func(*acl.Selector) bool) bool {
 	return slices.ContainsFunc(c.Rights().Selectors(), func(s *acl.Selector) bool {
 		return allows(s) && (s.AllowsSome("subscribe") || s.AllowsSome("psubscribe"))

@@ -64,7 +64,7 @@ func Deny(user *acl.User, r Request) (denial acl.Denial, denied bool) {
 type obstacle struct {
 	reason acl.Reason
 	name   []byte
-	passed int // keys or channels before it
+	passed int // how many keys or channels the selector allowed before this one
 }
 
 func firstObstacle(s *acl.Selector, r Request) (o obstacle, found bool) {

@@ -39,7 +39,7 @@ type Spec struct {
 	Category string
 	// Public, in a Secret command, picks the arguments that may be shown after all.
 	Public func(args [][]byte, i int) bool
-	// OnlyReads, in a MayReplicate command, picks the requests that CLIENT PAUSE WRITE lets through. It has every shard.
+	// OnlyReads, in a MayReplicate command, picks the requests that CLIENT PAUSE WRITE lets through. It runs with every shard locked.
 	OnlyReads func(t *tenant.Tenant, args [][]byte) bool
 	// Check finds the faults in a request that no data could put right, for one that is stored to be run later. It runs nothing.
 	Check func(*Call) error
@@ -70,7 +70,7 @@ const (
 )
 
 // Merge says how the replies of a spread tenant's partitions make one. A command that has keys
-// gives each partition its own. One that has none, and no Merge, is on its own to find the data.
+// gives each partition its own keys. One that has neither keys nor a Merge reaches its data through Parts.
 type Merge uint8
 
 // The ways.
@@ -134,7 +134,7 @@ func (s *Spec) derivedFlags() (flags Flags) {
 	if s.Scope == ScopeWidening {
 		return flags | Widens
 	}
-	// What a script may do to data, and the quick commands that it may run beside those, leave nothing outside the transaction.
+	// A rollback undoes all that a data command or a Fast one does, provided that scripts may call it and it changes no definition.
 	if !s.Is(Write|ReadOnly|MayReplicate|Fast) || s.Is(NoScript|Defines) {
 		flags |= Irreversible
 	}

@@ -6,10 +6,10 @@ import (
 	"gridis/store"
 )
 
-// Waits is for commands that block, or that are slow by other means than their Tx.
+// Waits is for commands that block, or that wait for a disk or a socket.
 type Waits interface {
-	// Block is Await for a command that has made its first try, which spares it the cost of a Wait when
-	// that succeeds. Waiters are served in the order in which they came. A nested command times out at once.
+	// Block is Await for a command whose first try has already failed. Trying first saves building a Wait when
+	// the data is there. Waiters are served in the order in which they came. A nested command times out at once.
 	Block(w Wait) error
 	// AwaitSignal blocks a command that holds no locks and has replied nothing, until
 	// a try succeeds or the time is up. A nested command times out at once.

@@ -22,7 +22,8 @@ const deliveryProbe = ":0\r\n"
 // deliveryPatience bounds the wait for a member that is in trouble, whose listeners may lose messages in any case.
 const deliveryPatience = 250 * time.Millisecond
 
-// awaitEarlierPushes comes before a write that is to run on some members.
+// awaitEarlierPushes comes before a write on the members next. It waits until the pushes that
+// the caller's earlier writes have caused on other members have reached their listeners.
 func (rt *router) awaitEarlierPushes(next ...uint64) {
 	staysOn := func(member uint64) bool { return len(next) == 1 && next[0] == member }
 	if len(rt.pushedOn) == 0 || len(rt.pushedOn) == 1 && staysOn(rt.pushedOn[0]) {
@@ -63,7 +64,7 @@ type probe struct {
 	arrived chan struct{}
 }
 
-// add follows a push.
+// add records that a session has been pushed something.
 func (u *undelivered) add(s *remoteSession) {
 	if s.delivery.unprobed.Swap(true) {
 		return
@@ -99,7 +100,8 @@ func (u *undelivered) await(t *tenant.Tenant) {
 	}
 }
 
-// probe returns the last probe of each session, with the time of its first: one that is overdue is not waited for again.
+// probe sends a probe to each session with new pushes, and returns each session's latest. That carries
+// the time of the session's oldest, so that a session which is overdue is not waited for again.
 func (u *undelivered) probe(t *tenant.Tenant) (last []probe) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
@@ -116,7 +118,7 @@ func (u *undelivered) probe(t *tenant.Tenant) (last []probe) {
 	return last
 }
 
-// arrived takes note of a session's oldest probe.
+// arrived records that a session's oldest probe has been answered.
 func (u *undelivered) arrived(s *remoteSession) {
 	u.mu.Lock()
 	defer u.mu.Unlock()

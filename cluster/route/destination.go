@@ -19,20 +19,20 @@ type destination struct {
 type manner uint8
 
 const (
-	// here is wherever the caller is. The handler may scatter parts to the leaders.
+	// here runs on the caller's own member. The handler may scatter parts to the leaders.
 	here manner = iota
-	// atLeader is as on a single node.
+	// atLeader runs on the leader of the shards, just as on a single node.
 	atLeader
-	// atDefiner is as here, but on the member that changes definitions.
+	// atDefiner runs on the member that changes definitions. The handler may scatter parts.
 	atDefiner
-	// split is at each leader, with the replies merged.
+	// split is divided into a share for each leader, and the replies are merged.
 	split
 	// share is one leader's share of a request.
 	share
 )
 
 var (
-	// nowhere is the destination of a request that has no data to be with.
+	// nowhere is the destination of a request that needs no shard, and so stays on the caller's member.
 	nowhere     = destination{here, 0, engine.NoSlot}
 	definer     = destination{atDefiner, 0, engine.NoSlot}
 	wholeTenant = destination{atLeader, store.AllShards, engine.AnySlot}
@@ -75,7 +75,7 @@ func (rt *router) destination(r command.Request) (destination, error) {
 	return destination{}, command.ErrCrossSlot
 }
 
-// transactionDestination is that of EXEC, which follows from the queued commands and the watched keys.
+// transactionDestination finds where EXEC runs, from the queued commands and the watched keys.
 func (rt *router) transactionDestination() (destination, error) {
 	multi := rt.x.Multi
 	if multi == nil || multi.Refused {
@@ -121,7 +121,7 @@ func (rt *router) Locate(r command.Request) (site engine.Site, atomic bool, err 
 	return d.site(), atomic, err
 }
 
-// redirect is for a client of Redis Cluster, which would rather be told where a key's leader is.
+// redirect gives a client of Redis Cluster MOVED if another member leads its keys, and CROSSSLOT if they span slots.
 func (rt *router) redirect(r command.Request) error {
 	t := rt.x.Tenant
 	slot, single := engine.SlotOf(r, engine.NoSlot)

@@ -22,7 +22,7 @@ type forwardedRequest struct {
 	ticket near.Ticket // if the request fills the near cache
 }
 
-// Window implements engine.Router. A round trip to another member costs far more than a cache miss.
+// Window implements engine.Router. Batches are large when requests may be forwarded, so that they share a round trip.
 func (rt *router) Window() int {
 	if t := rt.x.Tenant; t.Store.Led() != store.AllShards && t.Near() == nil {
 		return maxWindow
@@ -84,7 +84,7 @@ func (rt *router) newForwarded(r *engine.Request, d destination, member uint64) 
 // fillWindow admits the next requests of the batch and adds them, up to the first that cannot go. It returns their places in the batch.
 func (rt *router) fillWindow(window []*forwardedRequest) (_ []*forwardedRequest, places []int) {
 	x, w := rt.x, rt.x.Workspace()
-	var leaders [store.ShardCount]uint64 // asked once, lest one partition's requests go two ways
+	var leaders [store.ShardCount]uint64 // looked up once, so that all of a partition's requests go to one member
 	leaders[window[0].shards.First()] = window[0].member
 	for i := w.Next; i < len(w.Batch) && !x.Tenant.Pause.Active(); i++ {
 		r := &w.Batch[i]

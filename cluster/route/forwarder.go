@@ -23,7 +23,7 @@ type forwarder struct {
 	state   sessionState
 	tracker *tracking.Tracker
 	topics  map[topic]struct{}
-	// These say what has happened since syncSubscriptions: the state or the topics have changed, and a topic has gone.
+	// changed says that the state or the topics have changed since syncSubscriptions, and unsubscribed that a topic was removed.
 	changed, unsubscribed bool
 }
 
@@ -44,7 +44,7 @@ type received struct {
 	lost      bool
 }
 
-// updateForwarder returns the caller's forwarder, which it tells of the caller's state.
+// updateForwarder copies the caller's present state to its forwarder, which it creates if need be.
 func (rt *router) updateForwarder() *forwarder {
 	f, x := rt.forwarder, rt.x
 	if f == nil {
@@ -65,7 +65,7 @@ func (rt *router) updateForwarder() *forwarder {
 	return f
 }
 
-// lendTracker is for the caller's remoteSession on its own member, whose reads and writes are the caller's own.
+// lendTracker gives the caller's tracker to its remoteSession on its own member, so that the keys read there are tracked as the caller's.
 func (f *forwarder) lendTracker() (*engine.Tracking, *tracking.Tracker) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -120,7 +120,7 @@ func (f *forwarder) broadcast(message []byte) {
 	}
 }
 
-// linkTo returns a link that counts as lost if there is none.
+// linkTo returns the link to a member. If there is none, it returns one that is marked as lost.
 func (f *forwarder) linkTo(member uint64) *link {
 	f.mu.Lock()
 	defer f.mu.Unlock()

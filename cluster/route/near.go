@@ -10,7 +10,7 @@ import (
 
 // This file answers reads from the near cache, by running their own handlers on its copy of the entry.
 
-// nearState is what a router keeps for that.
+// nearState is a router's state for reading the near cache.
 type nearState struct {
 	tx *tenant.Tx
 	// unsettled is the commit of what the caller has last read or written on this member.
@@ -51,7 +51,7 @@ func (rt *router) wantsFill(r *engine.Request) bool {
 	return cache != nil && cache.Leased(r.KeyShards, rt.x.LastReading())
 }
 
-// readNear reports whether it has answered the request.
+// readNear answers the request from the near cache if it can, and reports whether it has.
 func (rt *router) readNear(r *engine.Request) bool {
 	x, cache := rt.x, rt.cacheFor(r)
 	if cache == nil || !rt.nearIsCurrent() {
@@ -70,7 +70,7 @@ func (rt *router) readNear(r *engine.Request) bool {
 	return true
 }
 
-// noteShown follows a request that has run on this member.
+// noteShown records the commit of a request that has run on this member, for nearIsCurrent.
 func (rt *router) noteShown() {
 	if rt.x.Tenant.Near() != nil {
 		rt.near.unsettled = rt.near.unsettled.Later(rt.x.Awaited())
@@ -85,7 +85,7 @@ func (rt *router) nearIsCurrent() bool {
 	if settled, _ := rt.near.unsettled.Outcome(); !settled {
 		return false
 	}
-	// They may have waited out a lease that, by the clock as last read, still holds.
+	// Those writes may have committed because this member's lease ran out. Read the clock again, or the lease would seem to hold.
 	rt.near.unsettled = nil
 	rt.x.ReadClock()
 	return true

@@ -58,7 +58,7 @@ func (s *remoteSession) Receive(message []byte) {
 	case msgDelivered:
 		s.service.undelivered.arrived(s)
 	case msgUnblock:
-		if unblock := s.Unblocker(); unblock != nil { // found at once, lest it be a later command's
+		if unblock := s.Unblocker(); unblock != nil { // looked up now, or the goroutine might unblock a later command
 			go unblock(resp.Error(message[1:]))
 		}
 	default:
@@ -108,7 +108,8 @@ func (s *remoteSession) tryState() {
 	}
 }
 
-// apply makes the session as its caller is. The tenant never changes, since a caller that leaves one closes its links.
+// apply gives the session its caller's state. It reports false if this member does not know the tenant or the user yet.
+// The tenant never changes, since a caller that leaves one closes its links.
 func (s *remoteSession) apply(state *sessionState) bool {
 	t := s.Engine.Tenants.Numbered(state.tenant)
 	if t == nil {

@@ -34,7 +34,7 @@ type Cluster interface {
 
 	// Hold keeps shards from being handed to another member until release. It fails with tenant.ErrNotLeader.
 	Hold(t *tenant.Tenant, shards store.Shards) (release func(), err error)
-	// HoldTimer is Hold for the home of a timer that runs in several transactions. Its command may still Hold.
+	// HoldTimer is Hold for the shard of a timer whose run takes several transactions. The timer's command may call Hold too.
 	HoldTimer(t *tenant.Tenant, home store.Shards) (release func(), err error)
 	// Define runs work, and returns once the definitions, as that leaves them, hold in every
 	// partition. Unless this member is the Definer, it runs nothing and returns tenant.ErrNotLeader.

@@ -17,10 +17,10 @@ type router struct {
 	service   *Service
 	cluster   Cluster
 	forwarder *forwarder // nil until the caller has needed another member
-	// relays says that the caller is a remoteSession, whose own client does the listening.
+	// relays says that the caller is a remoteSession. Its tracking and MONITOR belong to the real client, so they are not sent on.
 	relays bool
 
-	// ahead has, by their places in the batch, the requests that were forwarded along with an earlier one.
+	// ahead holds the requests that were forwarded along with an earlier one, indexed by their place in the batch.
 	ahead      []*forwardedRequest
 	aheadCount int
 	// pinned is the words with which a request that blocked on another member must start again.
@@ -127,7 +127,8 @@ func (rt *router) memberFor(d destination) uint64 {
 	return rt.cluster.Leader(rt.x.Tenant, d.shards.First())
 }
 
-// awaitLeader waits a little, or gives up. The rest of a pipeline does not wait all over again.
+// awaitLeader sleeps before the next try, or gives up after cluster-request-time.
+// That time counts once for a whole pipeline, not for each of its requests.
 func (rt *router) awaitLeader() error {
 	x := rt.x
 	if trouble := x.Engine.Trouble(); trouble != nil && trouble.Loading {
@@ -180,7 +181,8 @@ func (rt *router) define(r *engine.Request, d destination) (err error) {
 
 const errCutShort resp.Error = "UNCERTAIN the partition's leader changed while the command ran: it may have been applied in part"
 
-// holding runs a write of many transactions, which must not be tried again once it has begun.
+// holding runs a write of several transactions, and keeps the shards' leadership from being transferred meanwhile.
+// If that is lost after the first change, the error is errCutShort, since the write must not be tried again.
 func (rt *router) holding(shards store.Shards, work func() error) error {
 	release, err := rt.cluster.Hold(rt.x.Tenant, shards)
 	if err != nil {

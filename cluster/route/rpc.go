@@ -42,8 +42,8 @@ func (rt *router) exchange(requests []*forwardedRequest, race bool) {
 	f.run(members, requests, batchHeader{})
 }
 
-// run returns once each member that can be reached has responded. One that has no requests
-// has by then dealt with all that it was sent before.
+// run sends each member its requests, and returns once all that can be reached have responded.
+// A member with no requests gets an empty batch, whose response shows that it has handled all earlier messages.
 func (f *fanout) run(members []uint64, requests []*forwardedRequest, header batchHeader) {
 	forwarder := f.rt.updateForwarder()
 	for _, member := range members {

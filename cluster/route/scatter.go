@@ -68,14 +68,14 @@ func (rt *router) scatter(shards store.Shards, race bool, shareOf func(store.Sha
 		if allLed {
 			rt.exchange(shares, race)
 		}
-		// The rest of a race that one member has dropped out of were only called off, so all start again.
+		// If one member declines a race, the others are unblocked and their answers mean nothing, so all start again.
 		if race && slices.ContainsFunc(shares, func(fr *forwardedRequest) bool { return fr.outcome == notRun }) {
 			shares = nil
 		}
 		for _, fr := range shares {
 			if fr.outcome != notRun {
 				done, shards = append(done, fr), shards&^fr.shards
-				rt.waitingSince = time.Time{} // time spent at work is not time without a leader
+				rt.waitingSince = time.Time{} // cluster-request-time counts only the time without a leader
 			}
 		}
 		if shards == 0 {

@@ -43,7 +43,7 @@ func (s *remoteSession) serveForwarded(message []byte) {
 func (s *remoteSession) runAll(requests []request, responses []response) effects {
 	s.service.serving.Add(1)
 	defer s.service.serving.Add(-1)
-	defer s.Select(s.DB()) // only the caller's state may change it for good
+	defer s.Select(s.DB()) // a SELECT in EXEC lasts only once the caller sends it back in its state
 	if s.origin != nil {
 		s.UseTracker(s.origin.lendTracker())
 		defer s.UseTracker(nil, nil)
@@ -67,7 +67,7 @@ func (s *remoteSession) runAll(requests []request, responses []response) effects
 	return done
 }
 
-// runEach returns the commit that each response must wait for.
+// runEach runs the requests in order, and returns the commit that each response must wait for.
 func (s *remoteSession) runEach(requests []request, responses []response) (commits []*store.Commit) {
 	w, replies := s.Workspace(), []byte(nil)
 	commits = make([]*store.Commit, 0, len(requests))
@@ -100,7 +100,7 @@ func (s *remoteSession) runEach(requests []request, responses []response) (commi
 	return commits
 }
 
-// run returns a part's result, or the entry that the caller's near cache wants.
+// run runs one forwarded request. Its output is a part's result, or the entry that the caller's near cache wants.
 func (s *remoteSession) run(forwarded *request, r *engine.Request) (output []byte, err error) {
 	if r.Err != nil {
 		return nil, r.Err
@@ -124,7 +124,7 @@ func (s *remoteSession) run(forwarded *request, r *engine.Request) (output []byt
 	return s.copyForNear(r.Args()[0]), nil
 }
 
-// queue makes the session's MULTI that of its caller.
+// queue fills the session's MULTI with the commands that the caller has queued.
 func (s *remoteSession) queue(commands [][][]byte) error {
 	s.Multi = new(command.Multi)
 	for _, words := range commands {

@@ -103,7 +103,7 @@ type request struct {
 	destination
 	words   [][]byte
 	queue   [][][]byte // of an EXEC
-	caching bool       // it is an exception by CLIENT CACHING
+	caching bool       // CLIENT CACHING came just before it
 	fill    bool       // the caller's near cache wants the entry
 	part    string     // if not "", this command.Part runs in place of the handler
 	input   []byte     // the part's

@@ -46,7 +46,7 @@ func export(c *command.Call) (err error) {
 		}
 	}
 	writeFile(c, rdb.Export(libraries, sections))
-	c.Caller.Closing = true // no changes will follow, and nobody must wait for them
+	c.Caller.Closing = true // a replica would otherwise wait for a stream of changes that never comes
 	return nil
 }
 
@@ -96,7 +96,7 @@ func configureExport(c *command.Call) error {
 	return nil
 }
 
-// filterExport takes the list of all that the file is to have. Only functions can be named.
+// filterExport reads RDB-FILTER-ONLY, which lists what the file is to contain. Only FUNCTIONS can be listed.
 func filterExport(c *command.Call, list []byte) error {
 	parts := bytes.Fields(list)
 	for _, part := range parts {

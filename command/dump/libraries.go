@@ -51,7 +51,7 @@ func restoreLibraries(c *command.Call) error {
 	return nil
 }
 
-// unquoted is for the one refusal that Redis words otherwise here than in FUNCTION LOAD.
+// unquoted takes the quotes out of the error for a library that exists: Redis has them in FUNCTION LOAD, but not in RESTORE.
 func unquoted(err error) error {
 	if text := err.Error(); strings.HasPrefix(text, "ERR Library '") {
 		return resp.Error(strings.ReplaceAll(text, "'", ""))

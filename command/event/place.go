@@ -57,7 +57,7 @@ func (p place) watch(c *command.Call, shards store.Shards, wake func()) (stop fu
 	return p.set(c).Watch(p.Journal, p.Cursor, shards, wake)
 }
 
-// readLanes locks its shards, so that its page is confirmed as any read is.
+// readLanes reads a page at a leader. It locks the shards, so that the leadership is confirmed as for any read.
 var readLanes = command.NewPart("events.page", placeFormat, pageFormat, func(c *command.Call, p place, shards store.Shards) (page journal.Page, err error) {
 	err = c.Locked(shards, func() (err error) {
 		page, err = p.page(c, shards)

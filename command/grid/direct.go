@@ -36,12 +36,13 @@ type node struct {
 	ranges [][2]int
 }
 
-// topology gives the slots of a leader that has no such port, or that is unknown, to this member, which forwards.
+// topology lists the members that have a port for cluster clients, each with its slots. Slots whose
+// leader is unknown, or has no such port, are listed under this member, which forwards their requests.
 func topology(c *command.Call) (all []*node) {
 	cluster := c.Instance.Cluster
 	for _, m := range cluster.Status().Members {
 		if host, port, err := net.SplitHostPort(m.ClientAddress); err == nil {
-			number, _ := strconv.Atoi(port) // we made it
+			number, _ := strconv.Atoi(port) // the member has formatted this address itself
 			all = append(all, &node{MemberStatus: m, host: host, port: number})
 		}
 	}

@@ -53,7 +53,7 @@ func count(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	c.Tx.Label("") // saving the estimate is no event
+	c.Tx.Label("") // caching the estimate in the value causes no notification
 	estimate, err := s.Count()
 	c.Reply.Int64(estimate)
 	return err

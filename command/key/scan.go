@@ -77,7 +77,7 @@ func scan(c *command.Call) error {
 	}
 	for more := p.Left > 0; more; more = p.Left > 0 && p.Cursor != 0 {
 		shard := p.Cursor.Shard()
-		if c.Caller.Direct && !c.Serves().Covers(shard) { // its client asks each member in turn
+		if c.Caller.Direct && !c.Serves().Covers(shard) { // a client of Redis Cluster scans each member by itself
 			p.Cursor = store.CursorAt((shard.First()+1)%store.ShardCount, 0)
 			continue
 		}

@@ -51,7 +51,7 @@ func add(c *command.Call) error {
 	return err
 }
 
-// readAddOptions leaves the objects as the rest of o.
+// readAddOptions reads the options of KEYSET.ADD. What remains in o is the objects.
 func readAddOptions(c *command.Call) (o *options, lease int64) {
 	o = readOptions(c, 1)
 	for more := true; more; {

@@ -65,7 +65,8 @@ func redefine(c *command.Call, old, d query.Definition) error {
 	return c.Tenant.Keysets.Define(c.Tx, d)
 }
 
-// mayRedefine guards what others rely on. An expiry policy ends the life of keys whoever writes them.
+// mayRedefine checks the user's right to change a keyset from old to d. An expiry policy deletes other users'
+// keys, and other users may rely on an index or a journal, so such changes need wide rights.
 // The zero Definition stands for a keyset that does not exist.
 func mayRedefine(c *command.Call, old, d query.Definition) error {
 	switch {

@@ -29,7 +29,7 @@ func (o *options) repeated(word string) bool {
 	return true
 }
 
-// once takes an option that goes with neither itself nor its rivals.
+// once takes an option that may be given only once, and not together with any of its rivals.
 func (o *options) once(word string, rivals ...string) bool {
 	if !o.repeated(word) {
 		return false
@@ -80,7 +80,7 @@ func (o *options) between(low, high int64) int64 {
 
 func (o *options) count() int { return int(o.between(1, math.MaxInt32)) }
 
-// milliseconds is small enough to add to any time.
+// milliseconds takes a duration, which is bounded so that adding it to any time cannot overflow.
 func (o *options) milliseconds() int64 { return o.between(1, 1<<53) }
 
 func (o *options) unknown() {

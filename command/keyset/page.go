@@ -51,7 +51,7 @@ func page(c *command.Call, q *Query, text []byte) error {
 	return nil
 }
 
-// pageInOrder takes the first of every shard's next rows.
+// pageInOrder reads a page of a sorted query: it asks every leader for a page, and keeps the first rows of them all.
 func pageInOrder(c *command.Call, q *Query, cursor query.Cursor) ([]query.Row, query.Cursor, error) {
 	pages, err := readPage.Gather(c, pageRequest{q, q.search.FormatCursor(cursor)}, store.AllShards)
 	if err != nil {
@@ -65,7 +65,7 @@ func pageInOrder(c *command.Call, q *Query, cursor query.Cursor) ([]query.Row, q
 	return rows, q.search.After(cursor, rows), err
 }
 
-// pageInTurn goes from one shard's leader to the next.
+// pageInTurn reads a page of an unsorted query: it asks one shard's leader after another, until the page is full.
 func pageInTurn(c *command.Call, q *Query, cursor query.Cursor) (rows []query.Row, _ query.Cursor, err error) {
 	for s := q.search; s.Limit > 0 && !cursor.Ended() && err == nil; {
 		shards := store.AllShards

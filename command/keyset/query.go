@@ -17,10 +17,10 @@ type Query struct {
 	Keyset, Example []byte
 	Access          command.Access
 	Shape           *query.Shape
-	// References is what each $has has found, as far as they have been evaluated.
+	// References has, for each $has that has been evaluated so far, the texts that it found.
 	References [][]string
 
-	search *query.Search // where it was made
+	search *query.Search // nil in a copy that has come from another member
 }
 
 // NewQuery starts a search, with any $has evaluated, for a command of ScopeShards.
@@ -45,7 +45,7 @@ func NewQuery(c *command.Call, keyset, text []byte, access command.Access) (*Que
 
 var errEvaluated = errors.New("the clause has been evaluated")
 
-// findReferences evaluates the first $has that has not been.
+// findReferences evaluates the first $has that is not yet in References.
 var findReferences = command.NewPart("keyset.references", QueryFormat, textsFormat, func(c *command.Call, q *Query, shards store.Shards) (found []string, err error) {
 	_, err = q.open(c, func(inner *query.Search, name []byte) (query.Texts, error) {
 		texts, err := inner.Texts(name, shards)
@@ -58,7 +58,7 @@ var findReferences = command.NewPart("keyset.references", QueryFormat, textsForm
 	return found, err
 })
 
-// Search returns the query's, for wherever the command is running.
+// Search returns the query's search. On another member than the one that made the query, it builds that anew.
 func (q *Query) Search(c *command.Call) (*query.Search, error) {
 	if q.search != nil {
 		return q.search, nil
@@ -66,7 +66,7 @@ func (q *Query) Search(c *command.Call) (*query.Search, error) {
 	return q.open(c, nil)
 }
 
-// open asks evaluate about each $has after those of References.
+// open builds the search. Each $has takes its texts from References, or if they are not there yet, from evaluate.
 func (q *Query) open(c *command.Call, evaluate func(*query.Search, []byte) (query.Texts, error)) (*query.Search, error) {
 	k, err := c.Tenant.Keysets.Resolve(q.Keyset)
 	if err != nil {
@@ -108,7 +108,7 @@ func setOf(texts []string) query.Texts {
 	return set
 }
 
-// searching makes a part of one of a search's methods.
+// searching turns a method of query.Search into the function of a Part.
 func searching[Out any](method func(*query.Search, store.Shards) (Out, error)) func(*command.Call, *Query, store.Shards) (Out, error) {
 	return func(c *command.Call, q *Query, shards store.Shards) (out Out, err error) {
 		s, err := q.Search(c)

@@ -10,7 +10,7 @@ import (
 	"gridis/tenant"
 )
 
-// takers is the queue in which all of a database's blocked takers stand, so that the first is served first.
+// takers is the pseudo-key on which every blocked KEYSET.TAKE of a database waits, so that they are served in order.
 var takers = []byte("\x00keyset.take")
 
 func take(c *command.Call) error {

@@ -11,7 +11,7 @@ import (
 	"gridis/tenant"
 )
 
-// This file is TAKE in a spread tenant. It looks everywhere, and then takes where it has found the first.
+// This file is KEYSET.TAKE in a spread tenant. It searches every partition, and then takes from the one that has the first match.
 
 var (
 	findToTake = command.NewPart("keyset.find-to-take", QueryFormat, rowsFormat, searching((*query.Search).FindToTake))

@@ -43,7 +43,7 @@ func execute(c *command.Call) (err error) {
 		return resp.Error("ERR EXEC without MULTI")
 	}
 	defer func() {
-		if err != tenant.ErrNotLeader { // which leaves it to be tried elsewhere
+		if err != tenant.ErrNotLeader { // the queue is kept, so that the router can try another member
 			c.EndMulti()
 		}
 	}()

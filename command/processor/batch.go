@@ -17,7 +17,7 @@ type job struct {
 	Keys, Args [][]byte
 	Query      *keyset.Query // in place of Keys
 
-	version *scripting.Version // where the job was made
+	version *scripting.Version // nil in a copy that has come from another member
 }
 
 func (j *job) findVersion(c *command.Call) (err error) {
@@ -31,7 +31,7 @@ func (j *job) findVersion(c *command.Call) (err error) {
 	})
 }
 
-// newJob pins the version.
+// newJob fixes the processor's version, so that every member runs the same one even if another is deployed meanwhile.
 func newJob(c *command.Call, keys, args [][]byte) (*job, error) {
 	j := &job{Processor: c.Args[0], Keys: keys, Args: args}
 	if err := j.findVersion(c); err != nil {
@@ -117,7 +117,7 @@ func (j *job) begin(c *command.Call) (*batch, error) {
 	return b, err
 }
 
-// invoke needs the key's shard.
+// invoke runs the processor on one entry. The caller must hold the key's shard.
 func (b *batch) invoke(key []byte) {
 	b.key[0] = key
 	b.pair.Truncate(0)

@@ -57,7 +57,8 @@ func remove(c *command.Call) error {
 	})
 }
 
-// checkTimersEverywhere is remove's check of the timers, for those that the member that changes definitions does not lead.
+// checkTimersEverywhere fails if a timer in any partition uses the processor.
+// remove itself sees only the timers of the member that changes definitions.
 func checkTimersEverywhere(c *command.Call) error {
 	name, version, err := nameAndVersion(c)
 	if err == nil {

@@ -101,7 +101,7 @@ var invokeOnMatches = command.NewWritingPart("invoke.all", jobFormat, tallyForma
 		})
 	})
 	if err != nil && b.Processed > 0 {
-		// Not the cause's own code: a client may take BUSY to mean that nothing ran.
+		// The cause's error code is dropped, since a client may take BUSY to mean that nothing ran.
 		err = fmt.Errorf("stopped with %d entries processed: %s", b.Processed, err.Error())
 	}
 	return b.tally, err

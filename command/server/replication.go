@@ -51,7 +51,7 @@ func awaitReplicas(c *command.Call) error {
 	return err
 }
 
-// awaitCopies counts the followers that have synced the caller's writes, once that is wanted or the time is up.
+// awaitCopies waits until wanted followers have synced the caller's writes, or the time is up. It returns how many have.
 func awaitCopies(c *command.Call, wanted int64, timeout time.Duration) (count int, err error) {
 	if !c.Nested() {
 		session.Of(c).AwaitEarlierReplies()

@@ -76,7 +76,7 @@ func popMany(c *command.Call) error {
 	}
 	replyAll(c, &s)
 	if s.Exists() {
-		s.Remove(s.Random()) // for the event; the rest go in one change
+		s.Remove(s.Random()) // one removal gives the event, and the rest go with the key
 		s.Delete()
 	}
 	return nil

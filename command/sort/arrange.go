@@ -55,7 +55,7 @@ func lengthOf(e store.Entry) (int, error) {
 	return 0, store.ErrWrongType
 }
 
-// slice returns part of a collection in its own order, or if it has one in reverse.
+// slice returns part of a collection, unsorted. reverse applies to lists and sorted sets, which have an order of their own.
 func slice(e store.Entry, start, end int, reverse bool) [][]byte {
 	elements := make([][]byte, 0, end-start)
 	switch e.Kind() {

@@ -86,7 +86,7 @@ func (n *newID) parse(arg []byte) (err error) {
 	return err
 }
 
-// after chooses the ID, which the stream may yet refuse.
+// after returns the ID for a message that follows last. The stream may still refuse it as too small.
 func (n *newID) after(last stream.ID, now int64) stream.ID {
 	switch {
 	case n.anyTime && last.Time < uint64(now):

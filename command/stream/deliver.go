@@ -86,7 +86,7 @@ func (r *reading) redeliver(w *resp.Writer, s *source) {
 	list.end()
 }
 
-// attend notes that a consumer has been seen, and perhaps given messages, and adds it if it is new.
+// attend records that a consumer has been seen, and if active, that it was given messages. It adds one that is new.
 // The changes that follow have no event.
 func attend(s *stream.Stream, group, name []byte, active bool) {
 	tx := s.Tx()

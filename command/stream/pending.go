@@ -107,5 +107,5 @@ func listPending(c *command.Call) error {
 	return nil
 }
 
-// since is never negative, though the clock may have been set back.
+// since returns the milliseconds from a time until now, or 0 if the clock has been set back past it.
 func since(then, now int64) int64 { return max(now-then, 0) }

@@ -71,7 +71,8 @@ func set(c *command.Call) error {
 			return err
 		}
 	}
-	// These are the tenant's own to change too, so the operator's word must be the later there.
+	// The tenant can change its password and its policy too. They are written in its own
+	// partition, so that the operator's change is ordered after any that the tenant has made.
 	setOwn := func(tx *store.Tx) (err error) {
 		if password != nil {
 			err = tenants.SetPassword(tx, t, string(password))

@@ -69,7 +69,7 @@ var listTimers = command.NewPart("timer.list", wire.Nothing, listPageFormat, fun
 	return page, nil
 })
 
-// list goes only as far as every part has.
+// list merges the leaders' pages. It cuts the result at the lowest of their next cursors, so that no timer is skipped.
 func list(c *command.Call) error {
 	_, paged, err := readListOptions(c.Args)
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 
 // This file says what a user may do with a timer, which runs with the rights of its owner.
 
-// maySee keeps another user's timer from those who may not read its keys, or use its channel.
+// maySee refuses to show another user's timer to a user who may not read its keys, or use its channel.
 func maySee(c *command.Call, t *scheduler.Info) error {
 	switch r, known := requestOf(c, t); {
 	case t.Owner == c.User():
@@ -22,7 +22,7 @@ func maySee(c *command.Call, t *scheduler.Info) error {
 	return nil
 }
 
-// mayChange leaves another user's timer to those who could do themselves what its command does.
+// mayChange refuses a change to another user's timer, unless the caller could run the timer's command itself.
 func mayChange(c *command.Call, t *scheduler.Info) error {
 	if err := maySee(c, t); err != nil {
 		return err
@@ -41,7 +41,7 @@ func mayChange(c *command.Call, t *scheduler.Info) error {
 	return nil
 }
 
-// withholdOutcomes takes the results and errors that the user may not see out of a timer's runs. It follows maySee.
+// withholdOutcomes blanks the results and errors that the user may not see. Call it once maySee has passed.
 func withholdOutcomes(c *command.Call, t *scheduler.Info, runs []scheduler.Run) {
 	if c.MayReadAll() {
 		return

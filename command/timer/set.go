@@ -66,7 +66,7 @@ func set(c *command.Call) error {
 	})
 }
 
-// checkProcessor needs any one shard.
+// checkProcessor fails if the action names a processor that does not exist. The caller must hold a shard, and any will do.
 func checkProcessor(c *command.Call, spec *scheduler.Spec) (err error) {
 	if spec.Processor != "" {
 		_, err = c.Tenant.Lua.Processors.Find([]byte(spec.Processor))
@@ -128,7 +128,7 @@ func readSchedule(o *command.Options, spec *scheduler.Spec) {
 }
 
 func readTime(o *command.Options, option string) int64 {
-	const earliest = 1e11 // in 1973, or as seconds in 5138
+	const earliest = 1e11 // as milliseconds this is in 1973, and as seconds in the year 5138
 	millis := o.Int()
 	if millis < earliest {
 		o.Fail(fmt.Errorf("%s takes Unix milliseconds, and %d looks like seconds", option, millis))
@@ -178,7 +178,7 @@ func checkSet(c *command.Call) error {
 	return c.CheckArguments(r)
 }
 
-// blocks lets through a command that waits only when it is given the BLOCK option, and is not.
+// blocks reports whether a request may wait. A command that has a BLOCK option waits only if it is given that.
 func blocks(r command.Request) bool {
 	if !r.Spec.Is(command.Blocking) || !strings.Contains(r.Spec.Syntax, "[BLOCK ") {
 		return r.Spec.Is(command.Blocking)

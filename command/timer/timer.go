@@ -83,7 +83,7 @@ func runNow(c *command.Call) error {
 	case err == nil:
 		describeRun(c.Reply, &run)
 	case run.Number == 0 && !c.Tenant.Store.Led().Covers(c.Serves()):
-		return tenant.ErrNotLeader // the timer has only gone out of sight
+		return tenant.ErrNotLeader // the timer may exist, but this member no longer leads it
 	}
 	return err
 }

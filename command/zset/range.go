@@ -15,7 +15,7 @@ const noLimit = -1
 type query struct {
 	by            measure
 	order         zset.Order
-	flexible      bool // options may set the two above
+	flexible      bool // options may change by and order, as in ZRANGE itself
 	storing       bool
 	withScores    bool
 	offset, count int64
