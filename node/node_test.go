@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net"
 	"net/http"
 	"os"
@@ -121,6 +122,41 @@ func TestTheContextBoundsOnlyTheStart(t *testing.T) {
 	if _, err := node.Start(ctx, node.Options{Dir: "data"}); !errors.Is(err, context.Canceled) {
 		t.Errorf("a start with a context that has ended gave %v", err)
 	}
+}
+
+// cancelOn is a log that ends a context when it is told some text.
+type cancelOn struct {
+	logBuffer
+	text   string
+	cancel func()
+}
+
+func (c *cancelOn) Write(p []byte) (int, error) {
+	if strings.Contains(string(p), c.text) {
+		c.cancel()
+	}
+	return c.logBuffer.Write(p)
+}
+
+func TestAStartThatIsCancelledCanBeRepeated(t *testing.T) {
+	checkLeaks(t)
+	cancelAt := func(text string, options node.Options) {
+		ctx, cancel := context.WithCancel(t.Context())
+		log := &cancelOn{text: text, cancel: cancel}
+		options.Logger = slog.New(slog.NewTextHandler(log, nil))
+		if _, err := node.Start(ctx, options); !errors.Is(err, context.Canceled) || log.has("msg=imported") {
+			t.Fatalf("cancelled at %s, Start gave %v, and logged %s", text, err, log)
+		}
+	}
+	options := node.Options{Dir: t.TempDir(), Admin: true, Import: []string{writeDump(t, filepath.Join(t.TempDir(), "a.rdb"), "a")}}
+	cancelAt("msg=importing", options)
+	r := start(t, options)
+	r.expect("OK", "SET", "b", "b")
+	r.mustClose()
+
+	options.Import = nil
+	cancelAt("serving health checks", options) // which comes just before the load
+	start(t, options).expect("[a b]", "MGET", "a", "b")
 }
 
 func TestDataOutlivesANode(t *testing.T) {

@@ -110,12 +110,14 @@ func Open(options Options) (*MultiRaft, error) {
 	h.segments.first = h.log.Segment() + 1 - uint64(h.log.Segments())
 	h.saves.open(tail.Bytes)
 	if err := h.log.Rotate(); err != nil {
+		h.log.Close()
 		return nil, err
 	}
 	for number, machine := range options.Machines {
 		g := &Group{multi: h, number: number, machine: machine, worker: worker{tasks: newTaskQueue()}}
 		h.groups = append(h.groups, g)
 		if err := g.resume(&found[number]); err != nil {
+			h.log.Close()
 			return nil, err
 		}
 	}
