@@ -41,7 +41,10 @@ func checkLeaks(t *testing.T) {
 				t.Errorf("%s is still open", file)
 			}
 		}
-		goleak.VerifyNone(t, goroutines)
+		goleak.VerifyNone(t, goroutines, goleak.IgnoreAnyFunction("github.com/hashicorp/memberlist.(*Memberlist).probeNode"))
+		if !eventually(func() bool { return goleak.Find(goroutines) == nil }) {
+			t.Errorf("a probe of memberlist's has not timed out: %v", goleak.Find(goroutines))
+		}
 		slog.SetDefault(usual)
 		if stray.String() != "" {
 			t.Errorf("the default logger was told: %s", stray)

@@ -8,6 +8,8 @@ package gossip
 import (
 	"context"
 	"encoding/binary"
+	"io"
+	"log"
 	"log/slog"
 	"net"
 	"net/netip"
@@ -30,6 +32,7 @@ type Peers interface {
 type Detector struct {
 	list      *memberlist.Memberlist
 	transport *transport
+	log       *log.Logger
 	joining   sync.Map // of the members being joined
 }
 
@@ -42,7 +45,7 @@ func Start(self uint64, peers Peers, logger *slog.Logger) (*Detector, error) {
 	config.SuspicionMaxTimeoutMult, config.AwarenessMaxMultiplier = 2, 4
 	config.Logger = slog.NewLogLogger(logger.Handler(), slog.LevelDebug)
 	list, err := memberlist.Create(config)
-	return &Detector{list: list, transport: t}, err
+	return &Detector{list: list, transport: t, log: config.Logger}, err
 }
 
 // Alive returns the members that memberlist has joined, and does not consider dead.
@@ -83,8 +86,12 @@ func (d *Detector) Serve(conn net.Conn) {
 	}
 }
 
-// Close stops gossiping.
-func (d *Detector) Close() error { return d.list.Shutdown() }
+// Close stops gossiping. memberlist cannot cancel a probe that waits for its
+// answer, so that may last two seconds more, but it is kept from logging.
+func (d *Detector) Close() error {
+	d.log.SetOutput(io.Discard)
+	return d.list.Shutdown()
+}
 
 func addressOf(member uint64) netip.AddrPort {
 	var ip [4]byte
