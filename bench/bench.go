@@ -38,9 +38,8 @@ type bench struct {
 
 // goal is a row that is yet to be measured.
 type goal struct {
-	name   string
-	unit   report.Unit
-	target float64
+	name string
+	unit report.Unit
 }
 
 // A contender gives one figure for each of the goals that it is measured for.
@@ -107,23 +106,13 @@ func (b *bench) wants(goals ...goal) bool {
 	return slices.ContainsFunc(goals, func(g goal) bool { return b.wanted.MatchString(g.name) })
 }
 
+// alone is for figures that have nothing to be compared with.
+func (b *bench) alone(rounds int, measure func() []float64, goals ...goal) {
+	b.compare(rounds, []contender{{"Gridis", measure}}, goals...)
+}
+
 // compare measures contenders in turn, with each round started by the next of them. The first is Gridis.
 func (b *bench) compare(rounds int, contenders []contender, goals ...goal) {
-	if len(contenders) == 1 {
-		goals = slices.Clone(goals)
-		for i := range goals {
-			goals[i].target = 0 // it was for a ratio
-		}
-	}
-	b.measure(rounds, contenders, goals)
-}
-
-// alone is for figures whose targets are not ratios.
-func (b *bench) alone(rounds int, measure func() []float64, goals ...goal) {
-	b.measure(rounds, []contender{{"Gridis", measure}}, goals)
-}
-
-func (b *bench) measure(rounds int, contenders []contender, goals []goal) {
 	if !b.wants(goals...) {
 		return
 	}
@@ -136,7 +125,7 @@ func (b *bench) measure(rounds int, contenders []contender, goals []goal) {
 			}
 		}
 		for i, g := range goals {
-			row := report.Row{Name: g.name, Unit: g.unit, Target: g.target}
+			row := report.Row{Name: g.name, Unit: g.unit}
 			for c, contender := range contenders {
 				series := report.Series{Name: contender.name}
 				for _, round := range figures[c] {

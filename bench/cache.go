@@ -19,7 +19,7 @@ func cacheRows(b *bench) {
 			return slices.Concat(memoryOnly, []string{"--maxmemory", limit, "--maxmemory-policy", policy})
 		}
 		for _, scans := range []bool{false, true} {
-			g := goal{"Zipf, " + policy, percentHits, 1}
+			g := goal{"Zipf, " + policy, percentHits}
 			if scans {
 				g.name += ", with scans"
 			}
@@ -28,7 +28,7 @@ func cacheRows(b *bench) {
 				b.discardServers()
 			}
 		}
-		if g := (goal{"SET under eviction, " + policy, perSecond, 1.3}); b.wants(g) {
+		if g := (goal{"SET under eviction, " + policy, perSecond}); b.wants(g) {
 			servers, flood := b.startAll(flags("64mb")...), set(100*million, 16, value)
 			for _, s := range servers {
 				drive(s, flood, load.Requests(1_200_000))

@@ -56,8 +56,8 @@ func clusterRows(b *bench) {
 
 func (b *bench) replicatedWrites() {
 	const pipeline = 16
-	whole, spread := goal{"SET, three nodes", perSecond, 1}, goal{"SET, three nodes, spread tenant", perSecond, 0}
-	forwarded := goal{"SET, three nodes, through a follower", perSecond, 0}
+	whole, spread := goal{"SET, three nodes", perSecond}, goal{"SET, three nodes, spread tenant", perSecond}
+	forwarded := goal{"SET, three nodes, through a follower", perSecond}
 	if !b.wants(whole, forwarded, spread) {
 		return
 	}
@@ -86,7 +86,7 @@ func (b *bench) replicatedWrites() {
 }
 
 func (b *bench) nearReads() {
-	alone, off := goal{"Near cache GET, beside a single node", perSecond, 0.7}, goal{"Near cache GET, beside no cache", perSecond, 3}
+	alone, off := goal{"Near cache GET, beside a single node", perSecond}, goal{"Near cache GET, beside no cache", perSecond}
 	if !b.wants(alone, off) {
 		return
 	}

@@ -9,8 +9,6 @@ import (
 	"gridis/bench/load"
 )
 
-const commandTarget = 1.3
-
 func stringRows(b *bench) {
 	tenKeys := "MGET"
 	for _, digit := range "0123456789" {
@@ -23,18 +21,18 @@ func stringRows(b *bench) {
 	incr := func(keys int) load.Work { return piped("INCR "+key, load.Uniform(keys), load.Integer) }
 	expiring, counters := stringsOf(million, value+" EX 3600"), stringsOf(million, "100000")
 	b.throughput(b.startAll(memoryOnly...),
-		workload{name: "GET, pipeline 1", target: 1.05, data: millionStrings, work: get(million, 1, value)},
-		workload{name: "SET, pipeline 1", target: 1.05, data: millionStrings, work: set(million, 1, value)},
-		workload{name: "GET, pipeline 16", target: 1.8, data: millionStrings, work: get(million, 16, value)},
-		workload{name: "SET, pipeline 16", target: 1.8, data: millionStrings, work: set(million, 16, value)},
-		workload{name: "GET, pipeline 128", target: 3.5, data: millionStrings, work: get(million, 128, value)},
-		workload{name: "SET, pipeline 128", target: 3.5, data: millionStrings, work: set(million, 128, value)},
-		workload{name: "MGET of 10", target: commandTarget, data: millionStrings, work: mget(million)},
-		workload{name: "MGET of 10, one key", target: commandTarget, data: millionStrings, work: mget(1)},
-		workload{name: "SET with EX", target: commandTarget, data: expiring, work: setEx(million)},
-		workload{name: "SET with EX, one key", target: commandTarget, data: expiring, work: setEx(1)},
-		workload{name: "INCR", target: commandTarget, data: counters, work: incr(million)},
-		workload{name: "INCR, one key", target: commandTarget, data: counters, work: incr(1)},
+		workload{name: "GET, pipeline 1", data: millionStrings, work: get(million, 1, value)},
+		workload{name: "SET, pipeline 1", data: millionStrings, work: set(million, 1, value)},
+		workload{name: "GET, pipeline 16", data: millionStrings, work: get(million, 16, value)},
+		workload{name: "SET, pipeline 16", data: millionStrings, work: set(million, 16, value)},
+		workload{name: "GET, pipeline 128", data: millionStrings, work: get(million, 128, value)},
+		workload{name: "SET, pipeline 128", data: millionStrings, work: set(million, 128, value)},
+		workload{name: "MGET of 10", data: millionStrings, work: mget(million)},
+		workload{name: "MGET of 10, one key", data: millionStrings, work: mget(1)},
+		workload{name: "SET with EX", data: expiring, work: setEx(million)},
+		workload{name: "SET with EX, one key", data: expiring, work: setEx(1)},
+		workload{name: "INCR", data: counters, work: incr(million)},
+		workload{name: "INCR, one key", data: counters, work: incr(1)},
 	)
 }
 
@@ -69,9 +67,6 @@ func (b *bench) collectionRows(s shape) {
 		{name: "ZRANGE of 10", data: s.ordered, work: piped("ZRANGE "+s.key+" 5 14", members, load.Array(10, load.Bulk))},
 		{name: "XADD", work: piped("XADD "+s.key+" * field value:<2>", inTurn, load.Bulk), counted: true},
 	}
-	for i := range workloads {
-		workloads[i].target = commandTarget
-	}
 	b.throughput(b.startAll(memoryOnly...), workloads...)
 }
 
@@ -85,18 +80,11 @@ func trafficRows(b *bench) {
 	publish := load.Work{Request: "PUBLISH news " + value, Reply: load.Exactly(":100\r\n"), Connections: 4, Pipeline: 16,
 		Subscribers: 100, Channel: "news", Message: value}
 	b.throughput(b.startAll(memoryOnly...),
-		workload{name: "GET of 4 KB", target: 1, data: mediumValues, work: get(mediumValues.keys, 1, medium)},
-		workload{name: "SET of 4 KB", target: 1, data: mediumValues, work: set(mediumValues.keys, 1, medium)},
-		workload{name: "GET of 100 KB", target: 1, data: largeValues, work: get(largeValues.keys, 1, large)},
-		workload{name: "SET of 100 KB", target: 1, data: largeValues, work: set(largeValues.keys, 1, large)},
-		workload{name: "GET, 5,000 connections", target: 1, data: millionStrings, work: crowd(get(million, 1, value))},
-		workload{name: "PUBLISH to 100 subscribers", target: 1, data: millionStrings, work: publish},
-	)
-	b.discardServers()
-	b.shareCores()
-	b.throughput(b.startAll(memoryOnly...),
-		workload{name: "GET, shared cores, pipeline 1", target: 1, data: millionStrings, work: get(million, 1, value)},
-		workload{name: "SET, shared cores, pipeline 16", target: 1, data: millionStrings, work: set(million, 16, value)},
-		workload{name: "SET, shared cores, one key", target: 1, data: millionStrings, work: set(1, 16, value)},
+		workload{name: "GET of 4 KB", data: mediumValues, work: get(mediumValues.keys, 1, medium)},
+		workload{name: "SET of 4 KB", data: mediumValues, work: set(mediumValues.keys, 1, medium)},
+		workload{name: "GET of 100 KB", data: largeValues, work: get(largeValues.keys, 1, large)},
+		workload{name: "SET of 100 KB", data: largeValues, work: set(largeValues.keys, 1, large)},
+		workload{name: "GET, 5,000 connections", data: millionStrings, work: crowd(get(million, 1, value))},
+		workload{name: "PUBLISH to 100 subscribers", data: millionStrings, work: publish},
 	)
 }

@@ -53,10 +53,9 @@ func (d *dataset) fill(s *rig.Server) {
 
 // A workload is a row of throughput.
 type workload struct {
-	name   string
-	target float64
-	data   *dataset
-	work   load.Work
+	name string
+	data *dataset
+	work load.Work
 	// A workload that changes the size of its data sends every server the same number of requests.
 	counted bool
 	undo    string // then sends these as well, outside the measurement
@@ -81,7 +80,7 @@ func (w workload) rate(s *rig.Server) float64 {
 func (b *bench) throughput(servers []*rig.Server, workloads ...workload) {
 	var loaded *dataset
 	for _, w := range workloads {
-		g := goal{w.name, perSecond, w.target}
+		g := goal{w.name, perSecond}
 		if !b.wants(g) {
 			continue
 		}

@@ -27,6 +27,7 @@ type group struct {
 }
 
 var groups = []group{
+	{"unpinned", unpinnedRows}, {"loops", loopRows}, {"limit", limitRows},
 	{"strings", stringRows}, {"small", smallKeyRows}, {"large", largeKeyRows}, {"traffic", trafficRows},
 	{"scripts", scriptRows}, {"memory", memoryRows}, {"scale", scaleRows}, {"cache", cacheRows},
 	{"queries", queryRows}, {"index", indexRows}, {"storage", storageRows}, {"timers", timerRows},
@@ -92,8 +93,8 @@ func findPrograms(dir string) ([]rig.Program, error) {
 	programs := []rig.Program{{Name: "Gridis", Path: *gridisPath}}
 	if *gridisPath == "" {
 		programs[0].Path = filepath.Join(dir, "gridis")
-		if output, err := exec.Command("go", "build", "-pgo", "packaging/gridis.pgo", "-o", programs[0].Path, "gridis").CombinedOutput(); err != nil {
-			return nil, fmt.Errorf("build Gridis: %w\n%s", err, output)
+		if err := build("gridis", programs[0].Path); err != nil {
+			return nil, err
 		}
 	}
 	for name := range strings.FieldsSeq(*peerNames) {
@@ -105,6 +106,13 @@ func findPrograms(dir string) ([]rig.Program, error) {
 		}
 	}
 	return programs, nil
+}
+
+func build(pkg, binary string) error {
+	if output, err := exec.Command("go", "build", "-o", binary, pkg).CombinedOutput(); err != nil {
+		return fmt.Errorf("build %s: %w\n%s", pkg, err, output)
+	}
+	return nil
 }
 
 func save(rows []report.Row) (err error) {

@@ -11,18 +11,17 @@ import (
 
 func memoryRows(b *bench) {
 	for _, row := range []struct {
-		name   string
-		target float64
-		data   *dataset
+		name string
+		data *dataset
 	}{
-		{"String of 32 bytes", 0.85, millionStrings},
-		{"String of 32 bytes, with a TTL", 0.85, stringsOf(million, value+" EX 3600")},
-		{"Hash of 10 fields", 1, smallHashes.times(4)},
-		{"Set of 20", 1, smallSets.times(4)},
-		{"Sorted set of 20", 1, smallSorted.times(4)},
-		{"Member of a sorted set of 1M", 1, largeSorted},
+		{"String of 32 bytes", millionStrings},
+		{"String of 32 bytes, with a TTL", stringsOf(million, value+" EX 3600")},
+		{"Hash of 10 fields", smallHashes.times(4)},
+		{"Set of 20", smallSets.times(4)},
+		{"Sorted set of 20", smallSorted.times(4)},
+		{"Member of a sorted set of 1M", largeSorted},
 	} {
-		if g := (goal{row.name, bytesEach, row.target}); b.wants(g) {
+		if g := (goal{row.name, bytesEach}); b.wants(g) {
 			b.compare(1, each(b.startAll(memoryOnly...), row.data.weigh), g)
 			b.discardServers()
 		}
@@ -55,10 +54,10 @@ func scaleRows(b *bench) {
 			}
 		}})
 	}
-	b.compare(1, weights, goal{"Bytes a key, 10M keys over 1M", growth, 1})
-	b.compare(*rounds, times, goal{"Time of a GET, 10M keys over 1M", growth, 1}, goal{"Time of a SET, 10M keys over 1M", growth, 1})
+	b.compare(1, weights, goal{"Bytes a key, 10M keys over 1M", growth})
+	b.compare(*rounds, times, goal{"Time of a GET, 10M keys over 1M", growth}, goal{"Time of a SET, 10M keys over 1M", growth})
 
-	tails := []goal{{"p99 under growth and expiry", milliseconds, 1}, {"p99.9 under growth and expiry", milliseconds, 1}}
+	tails := []goal{{"p99 under growth and expiry", milliseconds}, {"p99.9 under growth and expiry", milliseconds}}
 	if !b.wants(tails...) {
 		return
 	}

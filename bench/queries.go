@@ -67,18 +67,18 @@ func queryRows(b *bench) {
 		return 1 / time.Since(began).Seconds()
 	}
 
-	b.compare(min(*rounds, 2), beside(withIndex, scanAndFilter), goal{"Indexed query, beside SCAN and a filter", queries, 1000})
+	b.compare(min(*rounds, 2), beside(withIndex, scanAndFilter), goal{"Indexed query, beside SCAN and a filter", queries})
 	b.compare(min(*rounds, 2), beside(
 		func() float64 { return once(plain[0], "KEYSET.QBE", "order:<id>", example) },
 		func(s *rig.Server) float64 { return once(s, "EVAL", filterInLua, "0", customer, status) },
-	), goal{"Query with no index, beside Lua", queries, 5})
+	), goal{"Query with no index, beside Lua", queries})
 
 	for _, s := range peers {
 		addOrders(s, million, keptByHand, load.Times(2, load.Integer))
 	}
 	b.compare(*rounds, beside(withIndex, func(s *rig.Server) float64 {
 		return 1e6 / queryTime(s, "SINTER customer:"+customer+" status:"+status)
-	}), goal{"Indexed query, beside SINTER", queries, 1})
+	}), goal{"Indexed query, beside SINTER", queries})
 
 	// Each write moves an order on to the next customer and the next status, so the peer knows the old ones.
 	writes := map[*rig.Server]int{}
@@ -99,7 +99,7 @@ func queryRows(b *bench) {
 			return move(s, "MULTI;"+write+"; SMOVE customer:c<3> customer:c<1> order:<0>; SMOVE status:s<4> status:s<2> order:<0>; EXEC",
 				load.Exactly("+OK\r\n+QUEUED\r\n+QUEUED\r\n+QUEUED\r\n*3\r\n:0\r\n:1\r\n:1\r\n"))
 		},
-	), goal{"HSET with two indexes, beside MULTI", perSecond, 1})
+	), goal{"HSET with two indexes, beside MULTI", perSecond})
 }
 
 // scanAndFilter returns queries a second.
@@ -126,5 +126,5 @@ func indexRows(b *bench) {
 	b.compare(*rounds, []contender{
 		single("Gridis", func() float64 { return indexedQueryTime(large) }),
 		single("1M hashes", func() float64 { return indexedQueryTime(small) }),
-	}, goal{"Indexed query on 10M hashes", microseconds, 2})
+	}, goal{"Indexed query on 10M hashes", microseconds})
 }

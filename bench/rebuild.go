@@ -39,8 +39,8 @@ func rebuildRows(b *bench) {
 			return took != nil
 		})
 		return []float64{must(time.ParseDuration(took[1])).Seconds(), longestGap.Seconds(), refused}
-	}, goal{"A deposed leader rebuilds 5M keys", seconds, 0}, goal{"Longest gap in another member's writes", seconds, 0},
-		goal{"Its writes refused with CLUSTERDOWN", report.Unit{Name: "writes"}, 0})
+	}, goal{"A deposed leader rebuilds 5M keys", seconds}, goal{"Longest gap in another member's writes", seconds},
+		goal{"Its writes refused with CLUSTERDOWN", report.Unit{Name: "writes"}})
 }
 
 // depose leaves a leader holding a write that cannot commit.

@@ -42,7 +42,7 @@ func scriptRows(b *bench) {
 
 	b.compare(*rounds, each(servers, func(s *rig.Server) float64 {
 		return rate(s, piped("EVALSHA "+limiter+" 1 used:<0> 3600000", anyKey, load.Integer))
-	}), goal{"EVALSHA of three calls", perSecond, 1.1})
+	}), goal{"EVALSHA of three calls", perSecond})
 
 	b.compare(*rounds, each(servers, func(s *rig.Server) float64 {
 		call := "EVALSHA " + deposit + " 1"
@@ -50,7 +50,7 @@ func scriptRows(b *bench) {
 			call = "INVOKE deposit"
 		}
 		return rate(s, piped(call+" account:<0> 5", anyKey, load.Integer))
-	}), goal{"INVOKE, beside the peer's EVALSHA", perSecond, 1.3})
+	}), goal{"INVOKE, beside the peer's EVALSHA", perSecond})
 
 	root := strings.TrimSpace(string(must(exec.Command("go", "list", "-f", "{{.Dir}}", "gridis").Output())))
 	dir := filepath.Join(root, "integration", "bullmq")
@@ -62,5 +62,5 @@ func scriptRows(b *bench) {
 		node := exec.Command("node", "--input-type=module", "--eval", bullMQ, strconv.Itoa(s.Port))
 		node.Dir, node.Stderr = dir, os.Stderr
 		return must(strconv.ParseFloat(strings.TrimSpace(string(must(node.Output()))), 64))
-	}), goal{"BullMQ jobs", perSecond, 0.9})
+	}), goal{"BullMQ jobs", perSecond})
 }

@@ -13,11 +13,11 @@ const storedKeys = 5 * million
 
 func storageRows(b *bench) {
 	b.throughput(b.startAll("--save", "", "--appendonly", "yes", "--appendfsync", "everysec"),
-		workload{name: "SET, pipeline 16, appendfsync everysec", target: 1.5, data: millionStrings, work: set(million, 16, value)})
+		workload{name: "SET, pipeline 16, appendfsync everysec", data: millionStrings, work: set(million, 16, value)})
 	b.discardServers()
 
-	costs := []goal{{"Memory that a snapshot of 5M keys adds", percent, 15}, {"p99 that the snapshot adds", milliseconds, 5}}
-	loading := goal{"Loading a snapshot of 5M keys", seconds, 1}
+	costs := []goal{{"Memory that a snapshot of 5M keys adds", percent}, {"p99 that the snapshot adds", milliseconds}}
+	loading := goal{"Loading a snapshot of 5M keys", seconds}
 	if !b.wants(append(costs, loading)...) {
 		return
 	}

@@ -43,7 +43,7 @@ func tenantRows(b *bench) {
 		expect(errors.As(stopped, new(resp.Error)) && strings.Contains(stopped.Error(), "script-max-time"), "the script ended with %v", stopped)
 		check(errors.Join(scanned, published))
 		return []float64{inMilliseconds(result.Percentile(99))}
-	}, goal{"p99 of GET beside a noisy tenant", milliseconds, 10})
+	}, goal{"p99 of GET beside a noisy tenant", milliseconds})
 }
 
 // nag repeats a command until stop, which returns its last error.

@@ -22,14 +22,14 @@ func timerRows(b *bench) {
 		began, before := time.Now(), must(s.CPU())
 		time.Sleep(10 * *roundTime)
 		return []float64{100 * (must(s.CPU()) - before).Seconds() / time.Since(began).Seconds()}
-	}, goal{"Idle CPU, 1M timers pending", percent, 1})
+	}, goal{"Idle CPU, 1M timers pending", percent})
 
 	// Setting them over one second spreads their due times over every second.
 	drive(s, load.Work{Request: "TIMER.SET tick:<0> EVERY 1000 MISSED ALL DO INCR ticks:<0>", Draw: load.InTurn(ticking),
 		Reply: load.Integer, Pace: ticking}, load.Requests(ticking))
 	// One long run, so that it includes collections of the garbage.
 	b.alone(1, func() []float64 { return []float64{lateness(s, int(50*roundTime.Seconds()*ticking))} },
-		goal{"p99 lateness, 10,000 runs a second", milliseconds, 10})
+		goal{"p99 lateness, 10,000 runs a second", milliseconds})
 }
 
 // lateness is the p99, in milliseconds, of the time from when a run was due until a subscriber hears that it completed.

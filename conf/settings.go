@@ -110,7 +110,7 @@ func (s *Settings) All() []Setting {
 		{Name: "databases", Scope: Startup, Default: "16", Value: integer{&s.Databases, 1, 1 << 16},
 			Help: "databases per tenant"},
 		{Name: "event-loops", Scope: Startup, Default: "-1", Value: integer{&s.EventLoops, -1, 1024},
-			Help: "epoll loops, on Linux; -1 is one per core, and 0 gives each connection a goroutine instead"},
+			Help: "the most epoll loops, on Linux, of which only as many are used as pay; -1 is one per core, and 0 gives each connection a goroutine instead"},
 
 		{Name: "maxmemory", Scope: Quota, Default: "0", Value: size{&s.MaxMemory, 0, unbounded},
 			Help: "most bytes that all tenants together may hold; 0 is no limit"},

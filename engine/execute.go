@@ -8,6 +8,9 @@ import (
 
 // Submit answers a request, wherever it has to run.
 func (x *Executor) Submit(r *Request) {
+	if w := x.work; w.Next < len(w.Batch) {
+		x.Tenant.Store.PrefetchLock(w.Batch[w.Next].KeyShards)
+	}
 	if err := x.Router.Route(r); err != nil {
 		x.Refuse(r.Spec, err)
 	}

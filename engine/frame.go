@@ -14,10 +14,11 @@ import (
 // that it runs has the next. It implements command.Executor.
 type frame struct {
 	command.Call
-	x      *Executor
-	parent *frame        // nil at the top
-	child  *frame        // kept for reuse
-	places []store.Place // a buffer for a nested command's
+	x        *Executor
+	parent   *frame        // nil at the top
+	child    *frame        // kept for reuse
+	places   []store.Place // a buffer for a nested command's
+	declared []store.Place // those of its own first keys, which the commands that it runs are likely to use
 
 	timed   bool // by itself, and not as one of a run: see meter
 	waited  bool // it has blocked, and was shown to monitors then
@@ -42,6 +43,7 @@ func (f *frame) nested() *frame {
 func (f *frame) load(r command.Request, reply *resp.Writer, places []store.Place) {
 	f.Request, f.Args, f.Reply = r, r.Args(), reply
 	f.Tx, f.Tenant = f.x.tx.Tx, f.x.Tenant
+	f.declared = places
 	f.enter(places)
 }
 

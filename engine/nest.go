@@ -44,7 +44,7 @@ func (f *frame) Run(r command.Request, reply *resp.Writer) error {
 		return errStartOver
 	}
 	var shards store.Shards
-	child.places, shards = x.place(child.places[:0], r)
+	child.places, shards = x.place(child.places[:0], r, f.declared)
 	err := f.admitNested(r, shards)
 	switch {
 	case err == errStartOver:

@@ -76,7 +76,7 @@ func (x *Executor) Begin(w *Workspace, inputBytes int) {
 }
 
 // End gives the workspace back. Commands that have run since the last ReadClock would go uncounted.
-func (x *Executor) End() { x.work, x.top.Words, x.top.Args = nil, nil, nil }
+func (x *Executor) End() { x.work, x.top.Words, x.top.Args, x.top.declared = nil, nil, nil, nil }
 
 // Workspace is nil except between Begin and End.
 func (x *Executor) Workspace() *Workspace { return x.work }
@@ -89,16 +89,16 @@ func (x *Executor) Prepare(words [][]byte) *Request {
 	r.Request, r.Err = x.Engine.Table.Resolve(words)
 	if r.Err == nil {
 		start := len(w.places)
-		w.places, r.KeyShards = x.place(w.places, r.Request)
+		w.places, r.KeyShards = x.place(w.places, r.Request, nil)
 		r.Places = w.places[start:]
 	}
 	return r
 }
 
-// place hashes a request's keys, and appends their places for as long as there is room.
-func (x *Executor) place(places []store.Place, r command.Request) (_ []store.Place, shards store.Shards) {
+// place hashes a request's keys, unless they are among the known, and appends their places for as long as there is room.
+func (x *Executor) place(places []store.Place, r command.Request, known []store.Place) (_ []store.Place, shards store.Shards) {
 	for key := range r.Spec.KeysIn(r.Args()) {
-		place := x.Tenant.Store.Place(key)
+		place := x.Tenant.Store.PlaceAmong(known, key)
 		shards |= place.Shard()
 		if len(places) < maxPlaces {
 			places = append(places, place)

@@ -6,6 +6,7 @@ import (
 
 	"gridis/resp"
 	"gridis/scripting/sandbox"
+	"gridis/scripting/sandbox/stdlib"
 	"gridis/store/codec"
 )
 
@@ -21,6 +22,13 @@ type code struct {
 // storedLimits are for code that was accepted once, perhaps under other settings.
 var storedLimits = sandbox.Limits{SourceBytes: math.MaxInt, Nesting: sandbox.DefaultLimits.Nesting}
 
+// builtins are those of scripts and processors. A library has none, since it is loaded with fewer globals than its functions see.
+var builtins = func() sandbox.Builtins {
+	all := sandbox.BuiltinsOf(stdlib.Globals())
+	all["redis.call"], all["redis.pcall"] = redisCall, redisProtectedCall
+	return all
+}()
+
 // compile compiles a source that may start with a shebang. A syntax error is put after the heading.
 func compile(chunk, source string, limits sandbox.Limits, heading string) (c code, err error) {
 	flags, body, err := scriptFlags(source)
@@ -28,14 +36,14 @@ func compile(chunk, source string, limits sandbox.Limits, heading string) (c cod
 		return c, err
 	}
 	c = code{Source: source, Flags: flags}
-	return c, c.compileBody(chunk, body, limits, heading)
+	return c, c.compileBody(chunk, body, builtins, limits, heading)
 }
 
-func (c *code) compileBody(chunk, body string, limits sandbox.Limits, heading string) (err error) {
+func (c *code) compileBody(chunk, body string, builtins sandbox.Builtins, limits sandbox.Limits, heading string) (err error) {
 	if len(c.Source) > limits.SourceBytes {
 		return fmt.Errorf("the source is longer than %d bytes (script-max-source-size)", limits.SourceBytes)
 	}
-	if c.program, err = sandbox.Compile(chunk, body, limits); err != nil {
+	if c.program, err = sandbox.Compile(chunk, body, builtins, limits); err != nil {
 		return refusal("%s: %v", heading, err)
 	}
 	return nil

@@ -14,22 +14,22 @@ import (
 // stepsPerCommand is about how many Lua instructions take as long as a brief command.
 const stepsPerCommand = 20
 
-// call is redis.call, which throws an error reply.
-func (m *machine) call(s *sandbox.State) int {
-	value, failed := m.callWithArgs(s)
-	if failed {
-		s.Throw(value)
-	}
-	s.Push(value)
-	return 1
-}
-
-// protectedCall is redis.pcall, which returns one.
-func (m *machine) protectedCall(s *sandbox.State) int {
-	value, _ := m.callWithArgs(s)
-	s.Push(value)
-	return 1
-}
+// redisCall throws an error reply, and redisProtectedCall returns it. All machines share them.
+var (
+	redisCall = sandbox.NewFunction(func(s *sandbox.State) int {
+		value, failed := s.Hook().(*machine).callWithArgs(s)
+		if failed {
+			s.Throw(value)
+		}
+		s.Push(value)
+		return 1
+	})
+	redisProtectedCall = sandbox.NewFunction(func(s *sandbox.State) int {
+		value, _ := s.Hook().(*machine).callWithArgs(s)
+		s.Push(value)
+		return 1
+	})
+)
 
 func (m *machine) callWithArgs(s *sandbox.State) (value lua.LValue, failed bool) {
 	if problem := m.wordsFromArgs(s); problem != "" {

@@ -27,7 +27,7 @@ func (p *Processors) Invoke(call *Call, v *Version) error {
 	if t := call.Timer; t != nil {
 		m.setTimer(lua.LString(t.Name), lua.LNumber(t.Run), lua.LNumber(t.Due))
 	}
-	err = m.execute(m.state.Load(v.program))
+	err = m.execute(m.state.LoadOnce(v.program))
 	if call.Timer != nil {
 		m.setTimer(lua.LNil, lua.LNil, lua.LNil)
 	}

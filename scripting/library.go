@@ -21,7 +21,7 @@ type Function struct {
 }
 
 func (lib *Library) compileBody(body string, limits sandbox.Limits) error {
-	return lib.code.compileBody("user_function", body, limits, "Error compiling function")
+	return lib.code.compileBody("user_function", body, nil, limits, "Error compiling function")
 }
 
 func (lib *Library) bytes() int64 {

@@ -23,8 +23,6 @@ const replicateAll = 3
 
 func (m *machine) redisLibrary() *lua.LTable {
 	functions := map[string]sandbox.Func{
-		"call":          m.call,
-		"pcall":         m.protectedCall,
 		"setresp":       m.setProtocol,
 		"acl_check_cmd": m.checkPermission,
 		"error_reply":   errorReply,
@@ -39,6 +37,8 @@ func (m *machine) redisLibrary() *lua.LTable {
 		functions["debug"] = func(*sandbox.State) int { return 0 }
 	}
 	redis := m.redisTable(functions)
+	redis.RawSetString("call", redisCall)
+	redis.RawSetString("pcall", redisProtectedCall)
 	for value, name := range []string{"REPL_NONE", "REPL_AOF", "REPL_REPLICA", replicateAll: "REPL_ALL"} {
 		redis.RawSetString(name, lua.LNumber(value))
 	}

@@ -211,7 +211,7 @@ func (s *Scripts) Run(call *Call, script *Script) error {
 	m.begin(call, script.Digest, rules)
 	m.keys.fill(call.Keys)
 	m.args.fill(call.Args)
-	err = m.execute(m.state.Load(script.program))
+	err = m.execute(m.state.LoadOnce(script.program))
 	m.end()
 	s.machines.put(m)
 	script.noteRun(call.Invoker.Strayed())

@@ -52,7 +52,8 @@ func (s *shelf[T]) clear(tx *store.Tx) {
 }
 
 func (s *shelf[T]) replace(tx *store.Tx, name string, item T) {
-	if old := s.swap(name, item); tx.Undoable() {
+	old := s.swap(name, item)
+	if tx.Undoable() {
 		tx.OnUndo(0, func() { s.swap(name, old) })
 	}
 }

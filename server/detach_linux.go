@@ -7,7 +7,7 @@ import (
 	"gridis/internal/notify"
 )
 
-// guardInterval bounds, at twice itself, how long a Feed keeps a loop without asking for a hand-over.
+// guardInterval bounds, at twice itself, how long a Feed keeps a loop without asking to detach.
 const guardInterval = 5 * time.Millisecond
 
 // baton decides which goroutine goes on with a loop after a Feed.

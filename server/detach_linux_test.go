@@ -17,7 +17,7 @@ import (
 	"gridis/store"
 )
 
-// stuckSubscriber keeps whoever publishes to it, and so its tenant's channels, without a hand-over.
+// stuckSubscriber keeps whoever publishes to it, and so its tenant's channels, without detaching.
 type stuckSubscriber struct{ entered, released chan struct{} }
 
 func (s stuckSubscriber) Push([]byte, *store.Commit) {
@@ -25,9 +25,9 @@ func (s stuckSubscriber) Push([]byte, *store.Commit) {
 	<-s.released
 }
 
-func TestACommandThatNeverHandsOverStallsNobodyElse(t *testing.T) {
+func TestACommandThatNeverDetachesStallsNobodyElse(t *testing.T) {
 	stuck := stuckSubscriber{make(chan struct{}), make(chan struct{})}
-	s := serveOnOneLoop(t, command.Spec{Name: "HOLD", Run: func(c *command.Call) error {
+	s, _ := serveOnLoops(t, 1, command.Spec{Name: "HOLD", Run: func(c *command.Call) error {
 		c.Tenant.Channels.Subscribe(pubsub.Channel, "held", stuck)
 		c.Tenant.Channels.Publish(pubsub.Channel, []byte("held"), nil, nil)
 		c.Reply.OK()
@@ -56,16 +56,16 @@ func TestACommandThatNeverHandsOverStallsNobodyElse(t *testing.T) {
 	}
 }
 
-func serveOnOneLoop(t *testing.T, extra command.Spec) *commandtest.Server {
-	table := command.NewTable(append(catalog.Families(), command.Family{Commands: []command.Spec{extra}})...)
+func serveOnLoops(t *testing.T, loops int, extra ...command.Spec) (*commandtest.Server, *server.Server) {
+	table := command.NewTable(append(catalog.Families(), command.Family{Commands: extra})...)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
-	front, err := server.Serve(commandtest.StartWith(t, engine.Options{Table: table}).Sessions, []net.Listener{listener}, 1)
+	front, err := server.Serve(commandtest.StartWith(t, engine.Options{Table: table}).Sessions, []net.Listener{listener}, loops)
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(front.Close)
-	return commandtest.At(t, "tcp", listener.Addr().String())
+	return commandtest.At(t, "tcp", listener.Addr().String()), front
 }

@@ -21,7 +21,9 @@ type loop struct {
 	epoll, bell int    // bell is an eventfd
 	idle        func() // is called before each wait
 	stopped     chan struct{}
+	dealer      *dealer
 	baton
+	workload
 
 	// Only the loop's present goroutine uses these.
 	sockets map[int32]*socket
@@ -49,7 +51,7 @@ const (
 	handedBack
 )
 
-// A worker is the memory of a goroutine that runs a loop. It stays with that goroutine after a hand-over.
+// A worker is the memory of a goroutine that runs a loop. It stays with that goroutine after it detaches.
 type worker struct {
 	input     [loopReadBytes]byte
 	workspace *session.Workspace
@@ -58,7 +60,7 @@ type worker struct {
 
 var workers = sync.Pool{New: func() any { return &worker{workspace: session.NewWorkspace()} }}
 
-func startLoop(idle func()) (*loop, error) {
+func startLoop(dealer *dealer, idle func()) (*loop, error) {
 	epoll, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
 	if err != nil {
 		return nil, err
@@ -71,7 +73,7 @@ func startLoop(idle func()) (*loop, error) {
 	if err := unix.EpollCtl(epoll, unix.EPOLL_CTL_ADD, bell, &unix.EpollEvent{Events: unix.EPOLLIN | unix.EPOLLET, Fd: int32(bell)}); err != nil {
 		return nil, errors.Join(err, unix.Close(epoll), unix.Close(bell))
 	}
-	l := &loop{epoll: epoll, bell: bell, idle: idle, stopped: make(chan struct{}), sockets: map[int32]*socket{}}
+	l := &loop{epoll: epoll, bell: bell, dealer: dealer, idle: idle, stopped: make(chan struct{}), sockets: map[int32]*socket{}}
 	l.fed = make(chan struct{}, 1)
 	go l.run()
 	go l.guard()
@@ -90,10 +92,12 @@ func (l *loop) run() {
 			if s == nil {
 				continue
 			}
-			if s.serve(w, event.Events); w.detached {
+			s.serve(w, event.Events)
+			if w.detached {
 				l.notify(s, handedBack)
 				return
 			}
+			s.follow(l.dealer.deal.Load())
 		}
 		l.idle()
 		if !l.serveNotices() {
@@ -113,10 +117,11 @@ func (l *loop) serveNotices() bool {
 		l.notices, l.asleep = l.spare, len(notices) == 0
 		l.mu.Unlock()
 		for _, n := range notices {
-			n.socket.notice(n.kind)
+			n.socket.notice(l, n.kind)
 		}
 		clear(notices)
-		if l.spare = notices[:0]; len(notices) == 0 {
+		l.spare = notices[:0]
+		if len(notices) == 0 {
 			return !stopping
 		}
 	}
@@ -124,30 +129,44 @@ func (l *loop) serveNotices() bool {
 
 func (l *loop) poll() {
 	n := l.glance()
+	now := l.dealer.now()
+	l.busy.Add(int64(now - l.since))
 	if n == 0 {
-		var err error
-		if n, err = unix.EpollWait(l.epoll, l.buffer[:], -1); err != nil && !errors.Is(err, unix.EINTR) {
-			panic("server: epoll_wait: " + err.Error())
-		}
+		n = l.await()
+		now = l.dealer.now()
 	}
-	l.events = l.buffer[:max(n, 0)]
+	l.since, l.events = now, l.buffer[:n]
 	l.mu.Lock()
 	l.asleep = false
 	l.mu.Unlock()
+	if n > 0 && len(l.sockets) > 0 {
+		l.dealer.consider(now)
+	}
 }
 
-// glance counts the events that are ready, without telling Go's scheduler. If there are none it lets
-// other threads have the core and looks again: a client on the same core can then send without having to wake us.
+// glance counts the events that are ready, without telling Go's scheduler.
 func (l *loop) glance() int {
-	const looks = 4
-	for range looks {
-		n, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(l.epoll), uintptr(unsafe.Pointer(&l.buffer)), uintptr(len(l.buffer)), 0, 0, 0)
-		if errno == 0 && n > 0 {
-			return int(n)
-		}
-		_, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0)
+	n, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(l.epoll), uintptr(unsafe.Pointer(&l.buffer)), uintptr(len(l.buffer)), 0, 0, 0)
+	if errno != 0 {
+		return 0
 	}
-	return 0
+	return int(n)
+}
+
+// await first lets other threads have the core a few times: a client on the same core can then send without having to wake us.
+func (l *loop) await() int {
+	const yields = 3
+	for range yields {
+		_, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0)
+		if n := l.glance(); n > 0 {
+			return n
+		}
+	}
+	n, err := unix.EpollWait(l.epoll, l.buffer[:], -1)
+	if err != nil && !errors.Is(err, unix.EINTR) {
+		panic("server: epoll_wait: " + err.Error())
+	}
+	return max(n, 0)
 }
 
 func (l *loop) notify(s *socket, kind noticeKind) {

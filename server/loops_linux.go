@@ -4,28 +4,26 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"sync/atomic"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-// loops deals connections out to event loops.
-type loops struct {
-	all  []*loop
-	turn atomic.Uint32
-}
+// loops serves plain sockets.
+type loops struct{ dealer }
 
 func startLoops(count int, idle func()) (*loops, error) {
-	ls := new(loops)
+	ls := &loops{dealer{started: time.Now(), scaler: scaler{most: count}}}
 	for range count {
-		l, err := startLoop(idle)
+		l, err := startLoop(&ls.dealer, idle)
 		if err != nil {
 			ls.stop()
 			return nil, fmt.Errorf("start an event loop: %w", err)
 		}
 		ls.all = append(ls.all, l)
 	}
+	ls.deal.Store(&deal{loops: ls.all[:min(count, 1)]})
 	return ls, nil
 }
 
@@ -40,7 +38,8 @@ func (ls *loops) link(conn net.Conn) (link, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &socket{loop: ls.all[int(ls.turn.Add(1))%len(ls.all)]}
+	s := &socket{deal: ls.deal.Load()}
+	s.owner.Store(s.deal.next())
 	controlErr := raw.Control(func(fd uintptr) { s.fd, err = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0) })
 	return s, errors.Join(controlErr, err)
 }

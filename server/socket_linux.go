@@ -1,6 +1,7 @@
 package server
 
 import (
+	"sync/atomic"
 	"syscall"
 	"unsafe"
 
@@ -12,7 +13,8 @@ import (
 
 // socket is the link that an event loop serves. Only the loop's goroutine changes its fields.
 type socket struct {
-	loop   *loop
+	owner  atomic.Pointer[loop]
+	deal   *deal // in which it was given its owner
 	client *session.Session
 	done   func()
 	fd     int
@@ -27,9 +29,11 @@ type socket struct {
 
 const allInputs = unix.EPOLLIN | unix.EPOLLRDHUP
 
+func (s *socket) loop() *loop { return s.owner.Load() }
+
 func (s *socket) start(client *session.Session, done func()) {
 	s.client, s.done = client, done
-	s.loop.notify(s, opened)
+	s.loop().notify(s, opened)
 }
 
 func (s *socket) refuse(reply []byte) {
@@ -43,13 +47,32 @@ func (s *socket) TryWrite(p []byte) int {
 	return n
 }
 
-func (s *socket) Wake() { s.loop.notify(s, hasOutput) }
+func (s *socket) Wake() { s.loop().notify(s, hasOutput) }
 
 func (s *socket) Abort() { s.Wake() }
 
-func (s *socket) Detach() { s.loop.detach(s.turn) }
+func (s *socket) Detach() { s.loop().detach(s.turn) }
 
-func (s *socket) notice(kind noticeKind) {
+// follow moves the socket to its loop in a new deal. A notice of output that then comes to the old loop can be
+// dropped: that output was there before the move, and the new loop begins with a drain.
+func (s *socket) follow(d *deal) {
+	if d == s.deal || s.away || s.closed || s.inputs != allInputs {
+		return
+	}
+	s.deal = d
+	if next := d.next(); next != s.loop() {
+		s.leave()
+		s.owner.Store(next)
+		next.notify(s, opened)
+	}
+}
+
+func (s *socket) leave() {
+	delete(s.loop().sockets, int32(s.fd))
+	_ = unix.EpollCtl(s.loop().epoll, unix.EPOLL_CTL_DEL, s.fd, nil)
+}
+
+func (s *socket) notice(l *loop, kind noticeKind) {
 	switch {
 	case kind == opened:
 		s.open()
@@ -58,15 +81,15 @@ func (s *socket) notice(kind noticeKind) {
 	case kind == handedBack:
 		s.away, s.inputs = false, allInputs
 		s.watch()
-	case s.loop.sockets[int32(s.fd)] == s:
+	case l.sockets[int32(s.fd)] == s:
 		s.drain()
 	}
 }
 
 func (s *socket) open() {
-	s.loop.sockets[int32(s.fd)] = s
+	s.loop().sockets[int32(s.fd)] = s
 	s.inputs, s.interest = allInputs, allInputs
-	if err := unix.EpollCtl(s.loop.epoll, unix.EPOLL_CTL_ADD, s.fd, s.event()); err != nil {
+	if err := unix.EpollCtl(s.loop().epoll, unix.EPOLL_CTL_ADD, s.fd, s.event()); err != nil {
 		s.client.Engine.Logger.Warn("cannot serve a connection", "error", err)
 		s.client.Kill()
 	}
@@ -99,7 +122,8 @@ func (s *socket) read(w *worker) {
 	n, errno := transfer(unix.SYS_RECVFROM, s.fd, w.input[:], 0)
 	switch {
 	case n > 0:
-		w.detached = !s.loop.feed(s, w, w.input[:n])
+		s.loop().bytes.Add(int64(n))
+		w.detached = !s.loop().feed(s, w, w.input[:n])
 	case errno == 0:
 		s.client.EndOfInput()
 		s.inputs = 0
@@ -111,7 +135,8 @@ func (s *socket) read(w *worker) {
 
 func (s *socket) drain() {
 	output := s.client.Drain(s.TryWrite)
-	if s.stalled = output == outbox.Stalled; output == outbox.Finished {
+	s.stalled = output == outbox.Stalled
+	if output == outbox.Finished {
 		s.close()
 	} else {
 		s.watch()
@@ -126,7 +151,7 @@ func (s *socket) watch() {
 	}
 	if interest != s.interest {
 		s.interest = interest
-		if unix.EpollCtl(s.loop.epoll, unix.EPOLL_CTL_MOD, s.fd, s.event()) != nil {
+		if unix.EpollCtl(s.loop().epoll, unix.EPOLL_CTL_MOD, s.fd, s.event()) != nil {
 			s.close()
 		}
 	}
@@ -139,8 +164,7 @@ func (s *socket) event() *unix.EpollEvent {
 func (s *socket) close() {
 	s.closed = true
 	s.client.Kill() // no more TryWrite, so the descriptor is ours to close
-	delete(s.loop.sockets, int32(s.fd))
-	_ = unix.EpollCtl(s.loop.epoll, unix.EPOLL_CTL_DEL, s.fd, nil)
+	s.leave()
 	_ = unix.Close(s.fd)
 	if !s.away {
 		s.release()

@@ -35,7 +35,7 @@ func (tx *Tx) DBSlice(db, shardIndex int) (DBSlice, bool) {
 func (tx *Tx) DBSlices() iter.Seq[DBSlice] {
 	return func(yield func(DBSlice) bool) {
 		for i := range tx.locked.All() {
-			for db := range tx.store.shards[i].spaces {
+			for db := range tx.store.shards[i].spaces() {
 				if p, written := tx.DBSlice(db, i); written && !yield(p) {
 					return
 				}
@@ -76,12 +76,9 @@ func (p DBSlice) Stored(position uint32, count int, visit func(*Entry)) uint32 {
 // Prefetch starts loading what lookups of keys that belong in the part will read, and fills a place for each.
 func (p DBSlice) Prefetch(places []Place, keys [][]byte) {
 	for i, key := range keys {
-		places[i] = Place{key: key, hash: p.hash(key), shard: uint8(p.Shard), space: p.space, epoch: p.tx.store.shards[p.Shard].epoch}
-		p.space.keys.PrefetchSlots(places[i].hash)
+		places[i] = Place{key: key, hash: p.hash(key), shard: uint8(p.Shard)}
 	}
-	for i := range keys {
-		places[i].ref = p.space.keys.PrefetchCell(places[i].hash)
-	}
+	p.tx.store.Prefetch(p.DB, places[:len(keys)])
 }
 
 // Peek is Tx.Peek for a place that Prefetch has filled.

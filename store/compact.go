@@ -24,13 +24,13 @@ func (tx *Tx) noteFragmentation() {
 // locked shard, and reports whether there are more to take. No savepoint may be open.
 func (tx *Tx) CompactSome(shardIndex int) (more bool) {
 	sh := &tx.store.shards[shardIndex]
-	for _, sp := range sh.spaces {
-		if sp != nil && (sp.compaction.heap != nil || sp.beginCompaction()) {
+	for _, sp := range sh.spaces() {
+		if sp.compaction.heap != nil || sp.beginCompaction() {
 			sh.epoch++
 			sp.compact()
 			return true
 		}
-		if sp != nil && sp.annex != nil && sp.annex.CompactSome() {
+		if sp.annex != nil && sp.annex.CompactSome() {
 			return true
 		}
 	}

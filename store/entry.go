@@ -113,11 +113,7 @@ func (tx *Tx) peekAt(e *Entry, db int, place *Place) {
 	}
 	e.tx, e.key, e.db, e.hash, e.shardIndex = tx, place.key, db, place.hash, place.shard
 	e.shard = &tx.store.shards[place.shard]
-	if place.ref != 0 && place.epoch == e.shard.epoch && place.space == e.space() && e.adopt(place.space.record(place.ref)) {
-		e.epoch, e.ref = place.epoch, place.ref
-	} else {
-		e.load()
-	}
+	e.load()
 	if e.record != nil && e.record[0]&(hasDeadline|hasElementDeadline) != 0 && e.record.due() < tx.now {
 		if tx.hold.on {
 			e.expireUndoably()
@@ -157,7 +153,7 @@ func (e *Entry) current() record {
 func (tx *Tx) entryAt(shardIndex, db int, slot table.Slot) Entry {
 	sh := &tx.store.shards[shardIndex]
 	e := Entry{tx: tx, shard: sh, epoch: sh.epoch, db: db, hash: slot.Hash(), ref: slot.Ref(), shardIndex: uint8(shardIndex)}
-	e.record = sh.spaces[db].record(e.ref)
+	e.record = sh.space(db).record(e.ref)
 	e.key, e.payload = e.record.contents()
 	return e
 }

@@ -52,10 +52,7 @@ func (tx *Tx) ExpireSome(shardIndex int) (more bool) {
 	}
 	regionsLeft := 16
 	var buffer [64]table.Slot
-	for db, sp := range tx.store.shards[shardIndex].spaces {
-		if sp == nil {
-			continue
-		}
+	for db, sp := range tx.store.shards[shardIndex].spaces() {
 		dueAt := func(ref alloc.Ref) int64 { return sp.record(ref).due() }
 		for ; sp.deadlines.Earliest() < tx.now; regionsLeft-- {
 			if regionsLeft == 0 {

@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"iter"
 	"math/bits"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
-	"gridis/store/alloc"
+	"gridis/store/cpu"
+	"gridis/store/table"
 )
 
 // SlotCount is Redis Cluster's number of slots. Each shard has a contiguous run of them.
@@ -41,11 +43,6 @@ type Place struct {
 	key   []byte
 	hash  uint32
 	shard uint8
-
-	// What Prefetch found: the first record with the hash, for as long as the space's shard has this epoch.
-	space *space
-	epoch uint64
-	ref   alloc.Ref
 }
 
 // Place hashes a key.
@@ -53,36 +50,40 @@ func (s *Store) Place(key []byte) Place {
 	return Place{key: key, hash: uint32(xxh3.HashSeed(key, s.options.Seed)), shard: shardIndex(key)}
 }
 
+// PlaceAmong is Place for a key that may be one of a few whose places are known.
+func (s *Store) PlaceAmong(known []Place, key []byte) Place {
+	const worthComparing = 16
+	for i := range min(len(known), worthComparing) {
+		if p := &known[i]; string(p.key) == string(key) {
+			return Place{key, p.hash, p.shard}
+		}
+	}
+	return s.Place(key)
+}
+
 // Shard is the set that holds just the place's shard.
 func (p *Place) Shard() Shards { return 1 << p.shard }
 
-// Prefetch starts loading what lookups of places will read, first every slot
-// and then every record, so that the cache misses of a whole pipeline overlap.
-// It skips shards that are busy.
+// Prefetch starts loading what lookups of places will read, first their slots and then their records, so that
+// the cache misses of a whole pipeline overlap. It takes no lock and writes nothing that other cores read.
 func (s *Store) Prefetch(db int, places []Place) {
-	var wanted, locked Shards
-	for i := range places {
-		wanted |= places[i].Shard()
-	}
-	var spaces [ShardCount]*space
-	for i := range wanted.All() {
-		if sh := &s.shards[i]; sh.lock.tryLock() {
-			locked |= 1 << i
-			spaces[i] = sh.space(db)
+	var probes [32]table.Probe
+	for some := range slices.Chunk(places, len(probes)) {
+		for i := range some {
+			probes[i] = table.Probe{}
+			if sp := s.shards[some[i].shard].space(db); sp != nil {
+				probes[i] = sp.keys.PrefetchSlots(some[i].hash)
+			}
+		}
+		for i := range some {
+			probes[i].PrefetchCell(some[i].hash)
 		}
 	}
-	for i := range places {
-		if sp := spaces[places[i].shard]; sp != nil {
-			sp.keys.PrefetchSlots(places[i].hash)
-		}
-	}
-	for i := range places {
-		if p := &places[i]; spaces[p.shard] != nil {
-			p.space, p.epoch = spaces[p.shard], s.shards[p.shard].epoch
-			p.ref = p.space.keys.PrefetchCell(p.hash)
-		}
-	}
-	s.unlock(locked)
+}
+
+// PrefetchLock starts taking the first shard's lock from the cache of the core that last held it.
+func (s *Store) PrefetchLock(shards Shards) {
+	cpu.PrefetchForWrite(&s.shards[shards.First()%ShardCount].lock.state)
 }
 
 // HashTag is the part of a key that decides its slot.

@@ -4,8 +4,8 @@ package store
 // cannot. Every shard must be locked, and no Place may be made meanwhile or kept.
 func (tx *Tx) Reseed(seed uint64) bool {
 	for i := range tx.store.shards {
-		for _, sp := range tx.store.shards[i].spaces {
-			if sp != nil && sp.keys.Len() > 0 {
+		for _, sp := range tx.store.shards[i].spaces() {
+			if sp.keys.Len() > 0 {
 				return false
 			}
 		}

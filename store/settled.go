@@ -4,7 +4,7 @@ package store
 // be logged or may be undone. It must be brief, and the caller must hold no shard.
 func (s *Store) Settled(view func()) {
 	for i := range s.shards {
-		s.shards[i].lock.wait(nil)
+		s.shards[i].lock.wait(nil, nil)
 	}
 	defer s.unlock(AllShards)
 	view()

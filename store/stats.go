@@ -4,9 +4,8 @@ import "gridis/store/alloc"
 
 // Counts are running totals.
 type Counts struct {
-	Hits, Misses             int64
-	Expired, ExpiredElements int64
-	Evicted, Changes         int64
+	Hits, Misses, Changes             int64 // first, to share a cache line with the shard's lock
+	Expired, ExpiredElements, Evicted int64
 }
 
 // Add adds other shards' totals.
@@ -20,7 +19,7 @@ func (c *Counts) Add(other Counts) {
 }
 
 func (c *Counts) subtract(other Counts) {
-	c.Add(Counts{-other.Hits, -other.Misses, -other.Expired, -other.ExpiredElements, -other.Evicted, -other.Changes})
+	c.Add(Counts{-other.Hits, -other.Misses, -other.Changes, -other.Expired, -other.ExpiredElements, -other.Evicted})
 }
 
 // Size describes a database.

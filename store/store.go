@@ -8,6 +8,7 @@ package store
 
 import (
 	"cmp"
+	"iter"
 	"log/slog"
 	"sync/atomic"
 
@@ -44,7 +45,7 @@ type Packing struct {
 
 // Store is safe for concurrent use, through one Tx per goroutine.
 type Store struct {
-	shards   [ShardCount]shard
+	shards   [ShardCount]shard // first, and so aligned
 	options  Options
 	shared   bool // the Log is a SharedLog
 	sorts    []Sort
@@ -58,20 +59,22 @@ type Store struct {
 	newObserver atomic.Pointer[func(*Tx) Observer]
 	policy      atomic.Uint32
 
+	stalled atomic.Int32 // transactions that have waited long for a lock, and still do
+
 	_       [64]byte // all read what is above, and writers change what is below
 	account Account
 	victims victims
 }
 
+// A shard is two cache lines. What every transaction writes is in the first, so that only one moves between cores.
 type shard struct {
 	lock    latch
-	epoch   uint64   // counts changes of layout, so that an Entry knows to look again
-	spaces  []*space // by database; nil until written
-	pending *Commit  // the latest transaction that changed the shard
+	epoch   uint64  // counts changes of layout, so that an Entry knows to look again
+	pending *Commit // the latest transaction that changed the shard
+	counts  Counts
 	usage   alloc.Usage
 	booked  booking
-	counts  Counts
-	_       [56]byte // neighbours share no cache line
+	byDB    atomic.Pointer[[]atomic.Pointer[space]] // atomic because Prefetch holds no lock
 }
 
 // New returns an empty store.
@@ -115,7 +118,7 @@ func (s *Store) SetPacking(p Packing) { s.packing.Store(&p) }
 func (s *Store) Close() {
 	for i := range s.shards {
 		sh := &s.shards[i]
-		sh.lock.wait(nil)
+		sh.lock.wait(nil, nil)
 		sh.wipe()
 		sh.lock.unlock()
 	}
@@ -135,26 +138,47 @@ func (tx *Tx) Wipe() {
 }
 
 func (sh *shard) wipe() {
-	for _, sp := range sh.spaces {
-		if sp != nil {
-			sp.release()
-		}
+	for _, sp := range sh.spaces() {
+		sp.release()
 	}
-	sh.spaces, sh.pending = nil, nil
+	sh.byDB.Store(nil)
+	sh.pending = nil
 	sh.epoch++
 }
 
+// spaces yields those of the databases that have been written.
+func (sh *shard) spaces() iter.Seq2[int, *space] {
+	return func(yield func(int, *space) bool) {
+		for db := range sh.databases() {
+			if sp := sh.space(db); sp != nil && !yield(db, sp) {
+				return
+			}
+		}
+	}
+}
+
+func (sh *shard) databases() []atomic.Pointer[space] {
+	if byDB := sh.byDB.Load(); byDB != nil {
+		return *byDB
+	}
+	return nil
+}
+
 func (sh *shard) space(db int) *space {
-	if db < len(sh.spaces) {
-		return sh.spaces[db]
+	if byDB := sh.databases(); db < len(byDB) {
+		return byDB[db].Load()
 	}
 	return nil
 }
 
 func (sh *shard) setSpace(db int, sp *space) {
-	for len(sh.spaces) <= db {
-		sh.spaces = append(sh.spaces, nil)
+	if old := sh.databases(); db >= len(old) {
+		grown := make([]atomic.Pointer[space], max(2*len(old), db+1))
+		for i := range old {
+			grown[i].Store(old[i].Load())
+		}
+		sh.byDB.Store(&grown)
 	}
-	sh.spaces[db] = sp
+	sh.databases()[db].Store(sp)
 	sh.epoch++
 }

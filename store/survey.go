@@ -36,7 +36,7 @@ func (tx *Tx) Survey(s *Survey, shardIndex int) {
 		return
 	}
 	policy, seconds := tx.store.Policy(), tx.seconds()
-	for db, sp := range tx.store.shards[shardIndex].spaces {
+	for db, sp := range tx.store.shards[shardIndex].spaces() {
 		keys := sp.evictable(policy)
 		if keys == 0 {
 			continue

@@ -9,7 +9,7 @@ import (
 type Pacer interface {
 	// Now is the time in Unix milliseconds. It may lag by about one.
 	Now() int64
-	// Detach is called before waiting for a lock.
+	// Detach is called when the wait for a lock turns out to be long.
 	Detach()
 	// Pace is called every so often during long work.
 	Pace()
@@ -93,9 +93,21 @@ func (tx *Tx) waitFor(shard int, interrupt <-chan struct{}) bool {
 	if (!owesTurn || !lock.hasLine()) && lock.spin(0) {
 		return true
 	}
-	tx.pacer.Detach()
 	defer tx.pacer.Pace()
-	return lock.wait(interrupt)
+	// Once one waiter has found that a holder runs long, the others do not each hold up their loops to find it again.
+	stalled, counted := &tx.store.stalled, false
+	if stalled.Load() > 0 {
+		tx.pacer.Detach()
+	}
+	taken := lock.wait(interrupt, func() {
+		stalled.Add(1)
+		counted = true
+		tx.pacer.Detach()
+	})
+	if counted {
+		stalled.Add(-1)
+	}
+	return taken
 }
 
 // Commit ends a transaction but keeps its locks. It returns the changes, which

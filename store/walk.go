@@ -11,9 +11,9 @@ const WalkEnd = 1 << 32
 // whose hashes lie from start to before the end that it returns. Unlike Scan it
 // expires nothing, so visit sees exactly what the changes so far have made.
 func (tx *Tx) Walk(shardIndex int, start uint64, count int, visit func(*Entry)) (end uint64) {
-	spaces, largest := tx.store.shards[shardIndex].spaces, -1
-	for db, sp := range spaces {
-		if sp != nil && (largest < 0 || sp.keys.Len() > spaces[largest].keys.Len()) {
+	sh, largest := &tx.store.shards[shardIndex], -1
+	for db, sp := range sh.spaces() {
+		if largest < 0 || sp.keys.Len() > sh.space(largest).keys.Len() {
 			largest = db
 		}
 	}
@@ -21,15 +21,15 @@ func (tx *Tx) Walk(shardIndex int, start uint64, count int, visit func(*Entry)) 
 		return WalkEnd
 	}
 	var e Entry
-	end = uint64(spaces[largest].keys.Scan(uint32(start), count, func(slot table.Slot) {
+	end = uint64(sh.space(largest).keys.Scan(uint32(start), count, func(slot table.Slot) {
 		e = tx.entryAt(shardIndex, largest, slot)
 		visit(&e)
 	}))
 	if end == 0 {
 		end = WalkEnd
 	}
-	for db, sp := range spaces {
-		if sp == nil || db == largest {
+	for db, sp := range sh.spaces() {
+		if db == largest {
 			continue
 		}
 		for slot := range sp.keys.From(uint32(start)) {

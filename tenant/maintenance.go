@@ -52,7 +52,7 @@ func (m *maintenance) run() {
 				}
 			}
 		case <-compaction.C:
-			alloc.Trim()
+			m.running.Go(alloc.Trim)
 			for _, t := range m.registry.All() {
 				t.PeakMemory(t.UsedMemory()) // UsedMemory also charges the pool for the tenant's overhead
 				if t.Store.Fragmented() != 0 && t.compacting.TryLock() {

@@ -23,6 +23,7 @@ type Work struct {
 	Pipeline    int // requests in a batch, 1 if zero. A connection has one batch out at a time
 	// Pace, if set, is requests a second. A batch's latency counts from when it was due, even if it left late.
 	Pace  float64
+	Timed bool   // latencies are kept even with no Pace
 	Login string // a command that each connection starts with, and that must reply OK
 
 	// Subscribers is a number of further connections to Channel. Each must get a Message for every request.
@@ -30,11 +31,14 @@ type Work struct {
 	Channel, Message string
 }
 
+// RequestBytes is the size of one request.
+func (w Work) RequestBytes() int { return len(newTemplate(w.Request).bytes) }
+
 // Result is what a run measured.
 type Result struct {
 	Requests  int
 	Took      time.Duration
-	Latencies []time.Duration // of batches, sorted; only if Work.Pace is set
+	Latencies []time.Duration // of batches, sorted; only if Work.Pace or Work.Timed is set
 }
 
 // Rate is requests a second.
@@ -130,10 +134,12 @@ func (r *run) send(until Until) (bool, error) {
 			return false, nil
 		}
 		c := r.idle[0]
+		c.due = elapsed
 		if r.Pace > 0 {
-			if c.due = time.Duration(float64(r.Requests) / r.Pace * float64(time.Second)); c.due > elapsed {
-				break
-			}
+			c.due = time.Duration(float64(r.Requests) / r.Pace * float64(time.Second))
+		}
+		if c.due > elapsed {
+			break
 		}
 		for i := 0; r.Draw != nil && i < r.Pipeline; i++ {
 			r.Draw(r.Requests+i, &r.numbers)
@@ -156,7 +162,7 @@ func (r *run) receive(c *connection, replies int) {
 		return
 	}
 	r.idle = append(r.idle, c)
-	if r.Pace > 0 {
+	if r.Pace > 0 || r.Timed {
 		r.Latencies = append(r.Latencies, time.Since(r.began)-c.due)
 	}
 }

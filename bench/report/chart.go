@@ -21,9 +21,9 @@ func Chart(rows []Row) []byte {
 		if !row.Compared() {
 			continue
 		}
-		lead, target := row.Ratio(), row.Target
+		lead := row.Ratio()
 		if !row.Unit.MoreIsBetter {
-			lead, target = 1/lead, 1/target
+			lead = 1 / lead
 		}
 		colour := "#2b7bba"
 		if lead < 1 {
@@ -32,15 +32,12 @@ func Chart(rows []Row) []byte {
 		end := position(lead)
 		fmt.Fprintf(&bars, `<text x="370" y="%d" text-anchor="end">%s</text>`, y+11, html.EscapeString(row.Group+": "+row.Name))
 		fmt.Fprintf(&bars, `<rect x="%.1f" y="%d" width="%.1f" height="12" fill="%s"/>`, min(end, parity), y+1, math.Abs(end-parity), colour)
-		if row.Target != 0 {
-			fmt.Fprintf(&bars, `<path d="M%.1f %dv14" stroke="#111" stroke-width="2"/>`, position(target), y)
-		}
 		fmt.Fprintf(&bars, `<text x="%d" y="%d" text-anchor="end">%s×</text>`+"\n", chartWidth-4, y+11, Short(lead))
 		y += rowHeight
 	}
 	svg := fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" font-family="sans-serif" font-size="11">
 <rect width="100%%" height="100%%" fill="#fff"/>
-<text x="10" y="20" font-size="13">How many times faster or smaller Gridis is than its better rival. A black mark is the target.</text>
+<text x="10" y="20" font-size="13">How many times faster or smaller Gridis is than its better rival.</text>
 `, chartWidth, y+10)
 	for _, lead := range []float64{0.5, 1, 2, 4, 8} {
 		svg = fmt.Appendf(svg, `<path d="M%.1f %dV%d" stroke="#ccc"/><text x="%.1[1]f" y="%[4]d" text-anchor="middle">%[5]v×</text>`+"\n",

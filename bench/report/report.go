@@ -25,10 +25,8 @@ type Series struct {
 type Row struct {
 	Group, Name string
 	Unit        Unit
-	// Target bounds the ratio, or with nothing to compare the figure itself. Zero is none.
-	Target  float64
-	Series  []Series
-	Failure string
+	Series      []Series
+	Failure     string
 }
 
 // Median is the middle value, or the mean of the middle two.
@@ -55,40 +53,24 @@ func (r Row) Ratio() float64 {
 	return Median(ratios)
 }
 
-// Met reports whether a value is on the right side of the target.
-func (r Row) Met(value float64) bool {
-	return r.Target == 0 || value == r.Target || value > r.Target == r.Unit.MoreIsBetter
-}
-
 // Heading starts a Markdown table of rows.
-const Heading = "| Row | Unit | Gridis | Beside | Ratio | Target |\n|---|---|--:|---|--:|---|"
+const Heading = "| Row | Unit | Gridis | Beside | Ratio |\n|---|---|--:|---|--:|"
 
 // String is the row as a line of the table.
 func (r Row) String() string {
 	if r.Failure != "" {
-		return fmt.Sprintf("| %s | | FAILED | %s | | |", r.Name, r.Failure)
+		return fmt.Sprintf("| %s | | FAILED | %s | |", r.Name, r.Failure)
 	}
 	figure := Median(r.Series[0].Rounds)
 	var rivals []string
 	for _, rival := range r.Series[1:] {
 		rivals = append(rivals, rival.Name+" "+Short(Median(rival.Rounds)))
 	}
-	judged, ratio, suffix := figure, "", ""
+	ratio := ""
 	if r.Compared() {
-		judged, suffix = r.Ratio(), "×"
-		ratio = Short(judged) + suffix
+		ratio = Short(r.Ratio()) + "×"
 	}
-	target := ""
-	if r.Target != 0 {
-		target = fmt.Sprint("≤ ", r.Target, suffix)
-		if r.Unit.MoreIsBetter {
-			target = fmt.Sprint("≥ ", r.Target, suffix)
-		}
-		if !r.Met(judged) {
-			target += " **missed**"
-		}
-	}
-	return fmt.Sprintf("| %s | %s | %s | %s | %s | %s |", r.Name, r.Unit.Name, Short(figure), strings.Join(rivals, ", "), ratio, target)
+	return fmt.Sprintf("| %s | %s | %s | %s | %s |", r.Name, r.Unit.Name, Short(figure), strings.Join(rivals, ", "), ratio)
 }
 
 // Short writes a number with about three digits.

@@ -18,20 +18,42 @@ type Program struct {
 	main *lua.FunctionProto
 }
 
+// Builtins are the functions that a program may call without looking them up.
+type Builtins = bytecode.Builtins
+
+// BuiltinsOf lists the functions among some globals, and in the libraries among them.
+func BuiltinsOf(globals map[string]lua.LValue) Builtins {
+	builtins := Builtins{}
+	for name, global := range globals {
+		switch global := global.(type) {
+		case *lua.LFunction:
+			builtins[name] = global
+		case *lua.LTable:
+			global.ForEach(func(key, value lua.LValue) {
+				if f, isFunction := value.(*lua.LFunction); isFunction {
+					builtins[name+"."+key.String()] = f
+				}
+			})
+		}
+	}
+	return builtins
+}
+
 // Compile compiles a chunk. An error reads as Lua's does: "user_script:1: unexpected symbol near '+'".
-func Compile(chunk, source string, limits Limits) (*Program, error) {
+// Every Env in which it runs must have the builtins, which may be nil.
+func Compile(chunk, source string, builtins Builtins, limits Limits) (*Program, error) {
 	if err := limits.CheckSource(len(source)); err != nil {
 		return nil, err
 	}
-	return compile(chunk, source, limits.Nesting, func() {})
+	return compile(chunk, source, builtins, limits.Nesting, func() {})
 }
 
-func compile(chunk, source string, nesting int, onToken func()) (*Program, error) {
+func compile(chunk, source string, builtins Builtins, nesting int, onToken func()) (*Program, error) {
 	tree, err := syntax.Parse(chunk, source, nesting, onToken)
 	if err != nil {
 		return nil, err
 	}
-	main, err := bytecode.Generate(chunk, tree, &helpers)
+	main, err := bytecode.Generate(chunk, tree, &helpers, builtins)
 	if err != nil {
 		return nil, err
 	}
@@ -40,6 +62,12 @@ func compile(chunk, source string, nesting int, onToken func()) (*Program, error
 
 // Load returns the program as a function of this state. It may be kept, and called many times.
 func (s *State) Load(p *Program) *lua.LFunction { return &lua.LFunction{Proto: p.main, Env: s.globals} }
+
+// LoadOnce is Load for one call, and reuses the last one's function.
+func (s *State) LoadOnce(p *Program) *lua.LFunction {
+	s.main = lua.LFunction{Proto: p.main, Env: s.globals}
+	return &s.main
+}
 
 // LoadString compiles a chunk during a run, at the run's expense. A source past the size
 // limit stops the run, unless its start is nested so deeply that Lua itself would refuse it.
@@ -52,7 +80,7 @@ func (s *State) LoadString(chunk, source string) (*lua.LFunction, error) {
 		s.Stop(err)
 	}
 	s.Charge(prototypeBytes + 2*len(source))
-	program, err := compile(chunk, source, s.limits.Nesting, func() { s.Charge(tokenBytes) })
+	program, err := compile(chunk, source, nil, s.limits.Nesting, func() { s.Charge(tokenBytes) })
 	if err != nil {
 		return nil, err
 	}

@@ -24,13 +24,15 @@ func (f hookFunc) Poll() error { return f() }
 
 var patient = hookFunc(func() error { return nil })
 
+var builtins = sandbox.BuiltinsOf(stdlib.Globals())
+
 func newState(limits sandbox.Limits) *sandbox.State {
 	return sandbox.New(limits, sandbox.NewBudget(1<<30))
 }
 
 func runIn(t testing.TB, s *sandbox.State, hook sandbox.Hook, source string) (lua.LValue, error) {
 	t.Helper()
-	program, err := sandbox.Compile("user_script", source, sandbox.DefaultLimits)
+	program, err := sandbox.Compile("user_script", source, builtins, sandbox.DefaultLimits)
 	if err != nil {
 		t.Fatalf("%s\n%v", source, err)
 	}

@@ -155,7 +155,7 @@ func TestEndlessNestingIsAnError(t *testing.T) {
 }
 
 func TestSourceSize(t *testing.T) {
-	_, err := sandbox.Compile("user_script", strings.Repeat(" ", small.SourceBytes+1), small)
+	_, err := sandbox.Compile("user_script", strings.Repeat(" ", small.SourceBytes+1), builtins, small)
 	expectLimit(t, err, "source size limit")
 	for _, body := range []string{"loadstring((' '):rep(2^20+1))", "load(function() return (' '):rep(1e3) end)"} {
 		_, err = runIn(t, newState(small), patient, catching(body))

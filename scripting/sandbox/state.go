@@ -12,7 +12,8 @@ type State struct {
 	// Logger is told of a panic that is no error of Lua's.
 	Logger *slog.Logger
 
-	globals *lua.LTable // the environment of every function; a run makes it a copy of its Env
+	globals *lua.LTable   // the environment of every function; a run makes it a copy of its Env
+	main    lua.LFunction // see LoadOnce
 	limits  Limits
 	budget  *Budget
 	idle    []*thread
@@ -69,6 +70,9 @@ func (s *State) endRun() {
 	}
 	s.hook, s.thread, s.coroutines, s.uncallable, s.settings = nil, nil, nil, nil, nil
 }
+
+// Hook is that of the current run.
+func (s *State) Hook() Hook { return s.hook }
 
 // Spoiled reports whether a run was stopped midway, so that the state should be dropped rather than used again.
 func (s *State) Spoiled() bool { return s.stopped != nil }

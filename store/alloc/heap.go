@@ -11,7 +11,10 @@ package alloc
 
 import (
 	"encoding/binary"
+	"sync/atomic"
 	"unsafe"
+
+	"gridis/store/cpu"
 )
 
 // Ref names a cell of one Heap: a slab number, then the cell's place in the
@@ -24,6 +27,9 @@ const (
 	maxSlabs = 1<<(32-cellBits) - 1
 )
 
+// MaxStableBytes is the size of the largest cell whose memory stays mapped after it is freed.
+const MaxStableBytes = 1 << 20
+
 // Usage counts bytes. Several heaps under one lock may share one.
 type Usage struct {
 	Used int64 // in live cells
@@ -34,12 +40,14 @@ type Usage struct {
 
 // Heap is a set of slabs.
 type Heap struct {
-	slabs   []slab   // slab 0 is unused, so that no cell has the zero Ref
-	vacant  []slabID // numbers of slabs that were given back
-	classes [sharedClasses]class
-	usage   Usage
-	account *Usage
-	holes   int64 // bytes in freed cells of slabs still held
+	slabs []slab // slab 0 is unused, so that no cell has the zero Ref
+	// allSlabs is the array behind slabs, for Prefetch.
+	allSlabs atomic.Pointer[[]slab]
+	vacant   []slabID // numbers of slabs that were given back
+	classes  [sharedClasses]class
+	usage    Usage
+	account  *Usage
+	holes    int64 // bytes in freed cells of slabs still held
 }
 
 // New returns an empty heap that adds its usage to account.
@@ -109,15 +117,24 @@ func (h *Heap) Copy(contents []byte) Ref {
 	return ref
 }
 
-// Prefetch starts loading the head of a cell into the processor's cache.
+// Prefetch starts loading the head of a cell into the processor's cache. It needs no lock, and takes any
+// Ref: it reads single words of a slab's description, and at worst hints at an address that is no cell.
+//
+//go:norace
 func (h *Heap) Prefetch(ref Ref) {
-	cell := h.Bytes(ref)
-	prefetch(unsafe.Pointer(&cell[0]), unsafe.Pointer(&cell[min(len(cell), 8*cacheLine)-1]))
+	id, index := ref.split()
+	if slabs := h.allSlabs.Load(); slabs != nil && int(id) < len(*slabs) {
+		s := &(*slabs)[id]
+		size := uintptr(s.cellSize)
+		cell := uintptr(s.base) + uintptr(index)*size
+		cpu.Prefetch(cell, cell+min(size-1, 8*cacheLine-1))
+	}
 }
 
 // PrefetchWords starts loading the head of words into the processor's cache.
 func PrefetchWords(words []uint64) {
-	prefetch(unsafe.Pointer(&words[0]), unsafe.Pointer(&words[min(len(words)-1, cacheLine/8-1)]))
+	first := uintptr(unsafe.Pointer(unsafe.SliceData(words)))
+	cpu.Prefetch(first, first+cacheLine-8)
 }
 
 // Usage reports this heap's own bytes.
@@ -136,6 +153,7 @@ func (h *Heap) Release() {
 	slabs, held := h.slabs, h.usage.Held
 	h.count(-h.usage.Used, -held)
 	h.slabs = nil
+	h.allSlabs.Store(nil)
 	if held > worthAGoroutine {
 		releaseInBackground(slabs)
 	} else {

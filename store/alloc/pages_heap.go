@@ -5,7 +5,7 @@ package alloc
 // The race detector cannot see mapped memory, so race builds, like systems
 // without mmap, take slabs from the Go heap.
 
-func acquire(size int) []byte { return make([]byte, size) }
+func acquire(_, size int) []byte { return make([]byte, size) }
 
 func release([]byte) {}
 

@@ -6,10 +6,11 @@ import (
 )
 
 const (
-	cacheLine     = 64
-	sharedClasses = 72 // cells up to 16 KB share slabs; a larger one is a slab of its own
-	minSlabBytes  = 256
-	maxSlabBytes  = 64 << 10
+	cacheLine       = 64
+	sharedClasses   = 72 // cells up to 16 KB share slabs; a larger one is a slab of its own
+	minSlabBytes    = 256
+	maxSlabBytes    = 64 << 10
+	maxGapCellBytes = 256
 )
 
 type slabID uint32
@@ -79,12 +80,14 @@ func (h *Heap) slabWithRoom(classIndex, cellSize int) slabID {
 		// Powers of two keep the number of distinct span sizes small.
 		size := min(max(1<<bits.Len(uint(int(c.cells)*cellSize/4)), minSlabBytes), maxSlabBytes)
 		cells := min(max(size/cellSize, 1), maxCells)
-		c.cells += uint32(cells)
-		h.list(h.addSlab(classIndex, cellSize, cells))
+		id := h.addSlab(classIndex, cellSize, cells)
+		c.cells += uint32(h.slabs[id].cells)
+		h.list(id)
 	}
 	return c.open
 }
 
+// addSlab adds one of at most so many cells.
 func (h *Heap) addSlab(classIndex, cellSize, cells int) slabID {
 	var id slabID
 	if last := len(h.vacant) - 1; last >= 0 {
@@ -95,15 +98,24 @@ func (h *Heap) addSlab(classIndex, cellSize, cells int) slabID {
 		}
 		id = slabID(len(h.slabs))
 		h.slabs = append(h.slabs, slab{})
+		if all := h.allSlabs.Load(); all == nil || len(*all) != cap(h.slabs) {
+			h.allSlabs.Store(new(h.slabs[:cap(h.slabs)]))
+		}
 	}
-	memory := acquire(cells * cellSize)
+	// Small cells make do with any gap between other slabs, which keeps memory dense enough for huge pages.
+	least := cells * cellSize
+	if cellSize <= maxGapCellBytes {
+		least = cellSize
+	}
+	memory := acquire(least, cells*cellSize)
+	cells = len(memory) / cellSize
 	h.slabs[id] = slab{
 		base:     unsafe.Pointer(&memory[0]),
 		cellSize: uint32(cellSize),
 		cells:    uint16(cells),
 		class:    uint8(classIndex),
 	}
-	h.count(0, int64(len(memory)))
+	h.count(0, int64(cells*cellSize))
 	return id
 }
 

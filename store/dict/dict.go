@@ -118,7 +118,9 @@ func (d *Dict) TakeDue(now int64) []pack.Pair {
 
 // Clone implements store.Object.
 func (d *Dict) Clone(to *alloc.Heap) store.Object {
-	return &Dict{pairs: d.pairs.Clone(to), deadlines: d.deadlines.Clone(), seed: d.seed}
+	clone := &Dict{pairs: table.New(to), deadlines: d.deadlines.Clone(), seed: d.seed}
+	d.pairs.CopyTo(&clone.pairs)
+	return clone
 }
 
 // Cells implements store.Object.

@@ -53,10 +53,11 @@ func (t *Table) Scan(cursor uint32, count int, visit func(Slot)) uint32 {
 
 // Random returns any element, each equally likely. The table must not be empty.
 func (t *Table) Random() Slot {
-	s := t.directory[0]
-	for t.depth > 0 {
-		s = t.directory[rand.IntN(len(t.directory))]
-		if rand.IntN(maxCount<<(t.depth-s.depth)) < int(s.count) {
+	d := *t.directory.Load()
+	s := d[0].Load()
+	for len(d) > 1 {
+		s = d[rand.IntN(len(d))].Load()
+		if rand.IntN(maxCount*(len(d)>>s.depth)) < int(s.count) {
 			break
 		}
 	}
@@ -84,13 +85,11 @@ func (t *Table) Cells() iter.Seq[alloc.Ref] {
 	}
 }
 
-// Clone copies the table and its elements' cells into another heap.
-func (t *Table) Clone(to *alloc.Heap) Table {
-	clone := New(to)
+// CopyTo fills an empty table, in another heap, with copies of the elements' cells.
+func (t *Table) CopyTo(to *Table) {
 	for slot := range t.From(0) {
-		clone.Insert(slot.Hash(), to.Copy(t.heap.Bytes(slot.Ref())))
+		to.Insert(slot.Hash(), to.heap.Copy(t.heap.Bytes(slot.Ref())))
 	}
-	return clone
 }
 
 // Compact is one step of the heap's compaction, with a cursor as in Scan. It
@@ -100,8 +99,11 @@ func (t *Table) Compact(cursor uint32, visit func(old, ref alloc.Ref)) uint32 {
 		return 0
 	}
 	s := t.segment(cursor)
-	s.cell = t.heap.Relocate(s.cell)
-	s.slots = t.heap.Words(s.cell)
+	if cell := t.heap.Relocate(s.cell); cell != s.cell {
+		moved := *s
+		moved.cell, moved.slots = cell, t.heap.Words(cell)
+		t.install(&moved, cursor)
+	}
 	return t.Scan(cursor, 256, func(slot Slot) {
 		ref := t.heap.Relocate(slot.Ref())
 		if ref != slot.Ref() {
@@ -114,12 +116,16 @@ func (t *Table) Compact(cursor uint32, visit func(old, ref alloc.Ref)) uint32 {
 // segments yields each segment once, from the one that holds first.
 func (t *Table) segments(first uint32) iter.Seq[*segment] {
 	return func(yield func(*segment) bool) {
-		for i := t.index(first); i < len(t.directory); i++ {
-			s := t.directory[i]
+		if t.directory.Load() == nil {
+			return
+		}
+		d := *t.directory.Load()
+		for i := d.index(first); i < len(d); i++ {
+			s := d[i].Load()
 			if !yield(s) {
 				return
 			}
-			i |= 1<<(t.depth-s.depth) - 1
+			i |= len(d)>>s.depth - 1
 		}
 	}
 }

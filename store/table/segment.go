@@ -27,11 +27,14 @@ const (
 	maxCount   = 9000 // no segment holds more
 )
 
+// Even with the longest tail, a segment is a cell that a prefetch may read after it is freed.
+const _ = uint(alloc.MaxStableBytes - 8*(2*maxCount+4*maxCount))
+
 // A segment holds the elements whose hashes share their first depth bits.
 //
 // Slots are sorted by hash, and each is at its home or as soon after it as
 // that order allows. Nothing wraps round: the last homes spill into a tail,
-// and the very last slot stays empty.
+// and the very last slot stays empty. Only count and the slots' contents change.
 type segment struct {
 	slots []uint64
 	cell  alloc.Ref

@@ -11,18 +11,26 @@
 package table
 
 import (
-	"slices"
-
 	"gridis/store/alloc"
+	"math/bits"
+	"sync/atomic"
 )
 
-// Table is a multiset of (hash, Ref). It is not safe for concurrent use.
+// Table is a multiset of (hash, Ref). Only its prefetches are safe for concurrent use.
 type Table struct {
 	heap      *alloc.Heap
-	directory []*segment // 1<<depth entries, or none while the table is empty
+	directory atomic.Pointer[directory] // nil while the table is empty
 	count     int
-	depth     uint8
 }
+
+// A directory's length is a power of two.
+type directory []atomic.Pointer[segment]
+
+func (d directory) depth() uint8 { return uint8(bits.TrailingZeros(uint(len(d)))) }
+
+func (d directory) index(hash uint32) int { return int(uint64(hash) * uint64(len(d)) >> 32) }
+
+func (d directory) segment(hash uint32) *segment { return d[d.index(hash)].Load() }
 
 // New returns an empty table whose segments will live in heap.
 func New(heap *alloc.Heap) Table { return Table{heap: heap} }
@@ -53,8 +61,10 @@ func (t *Table) Find(hash uint32, match func(alloc.Ref) bool) alloc.Ref {
 
 // Insert adds an element.
 func (t *Table) Insert(hash uint32, ref alloc.Ref) {
-	if t.directory == nil {
-		t.directory = []*segment{build(t.heap, 0)}
+	if t.count == 0 {
+		d := make(directory, 1)
+		d[0].Store(build(t.heap, 0))
+		t.directory.Store(&d)
 	}
 	for s := t.segment(hash); !s.insert(hash, ref); s = t.segment(hash) {
 		if s.count > splitCount {
@@ -76,48 +86,36 @@ func (t *Table) Replace(hash uint32, old, ref alloc.Ref) {
 func (t *Table) Remove(hash uint32, ref alloc.Ref) {
 	s := t.segment(hash)
 	s.remove(hash, ref)
-	if t.count--; t.count == 0 {
+	t.count--
+	if t.count == 0 {
 		for s := range t.segments(0) {
 			t.heap.Free(s.cell)
 		}
-		*t = New(t.heap)
+		t.directory.Store(nil)
 	} else if !t.merge(s, hash) && s.homes > 32 && s.count < s.homes/3 {
 		t.rebuild(s, hash)
 	}
 }
 
-// PrefetchSlots starts loading the slots that a lookup of hash will read.
-func (t *Table) PrefetchSlots(hash uint32) {
-	if t.count > 0 {
-		s := t.segment(hash)
-		alloc.PrefetchWords(s.slots[s.home(hash):])
-	}
-}
-
-// PrefetchCell starts loading the cell that a lookup of hash will read. It
-// reads slots, so it follows PrefetchSlots at a distance. It returns the cell, or the zero Ref.
-func (t *Table) PrefetchCell(hash uint32) alloc.Ref {
-	if t.count > 0 {
-		s := t.segment(hash)
-		if slot := Slot(s.slots[s.seek(hash)]); slot.Hash() == hash && slot != empty {
-			t.heap.Prefetch(slot.Ref())
-			return slot.Ref()
-		}
-	}
-	return 0
-}
-
-func (t *Table) index(hash uint32) int { return int(uint64(hash) << t.depth >> 32) }
-
-func (t *Table) segment(hash uint32) *segment { return t.directory[t.index(hash)] }
+func (t *Table) segment(hash uint32) *segment { return t.directory.Load().segment(hash) }
 
 // install makes s the segment for its share of hash space, which includes hash.
 func (t *Table) install(s *segment, hash uint32) {
-	width := 1 << (t.depth - s.depth)
-	first := t.index(hash) &^ (width - 1)
+	d := *t.directory.Load()
+	width := len(d) >> s.depth
+	first := d.index(hash) &^ (width - 1)
 	for i := range width {
-		t.directory[first+i] = s
+		d[first+i].Store(s)
 	}
+}
+
+// resize gives the directory another length, which must leave every segment an entry.
+func (t *Table) resize(length int) {
+	old, d := *t.directory.Load(), make(directory, length)
+	for i := range d {
+		d[i].Store(old[i*len(old)/length].Load())
+	}
+	t.directory.Store(&d)
 }
 
 func (t *Table) rebuild(s *segment, hash uint32) {
@@ -126,13 +124,8 @@ func (t *Table) rebuild(s *segment, hash uint32) {
 }
 
 func (t *Table) split(s *segment, hash uint32) {
-	if s.depth == t.depth {
-		doubled := make([]*segment, 2*len(t.directory))
-		for i := range doubled {
-			doubled[i] = t.directory[i/2]
-		}
-		t.directory = doubled
-		t.depth++
+	if d := *t.directory.Load(); s.depth == d.depth() {
+		t.resize(2 * len(d))
 	}
 	bit := uint32(1) << (31 - s.depth)
 	middle := s.seek(hash&^(bit-1) | bit)
@@ -154,13 +147,12 @@ func (t *Table) merge(s *segment, hash uint32) bool {
 	t.install(build(t.heap, s.depth-1, low.slots, high.slots), hash)
 	t.heap.Free(low.cell)
 	t.heap.Free(high.cell)
-	if !slices.ContainsFunc(t.directory, func(s *segment) bool { return s.depth == t.depth }) {
-		halved := make([]*segment, len(t.directory)/2)
-		for i := range halved {
-			halved[i] = t.directory[2*i]
+	d := *t.directory.Load()
+	for s := range t.segments(0) {
+		if s.depth == d.depth() {
+			return true
 		}
-		t.directory = halved
-		t.depth--
 	}
+	t.resize(len(d) / 2)
 	return true
 }

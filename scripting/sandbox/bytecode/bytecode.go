@@ -31,6 +31,24 @@ type Helpers struct {
 	Made      *lua.LFunction // (value) is told of a closure or an arg table that the machine made
 }
 
+// Builtins are functions that the chunk will always find under these names, such as "tonumber" and "redis.call",
+// because globals and libraries are read-only. A call of one needs no lookups.
+type Builtins map[string]*lua.LFunction
+
+// named returns nil unless an expression is the name of a builtin.
+func (b Builtins) named(e syntax.Expression) *lua.LFunction {
+	switch e := e.(type) {
+	case *syntax.Global:
+		return b[e.Name]
+	case *syntax.Index:
+		library, isGlobal := e.Object.(*syntax.Global)
+		if name, isText := syntax.ConstantIn(e.Key).(lua.LString); isGlobal && isText {
+			return b[library.Name+"."+string(name)]
+		}
+	}
+	return nil
+}
+
 // A Shape is the size of a table constructor: its list items, and its fields with constant names.
 type Shape struct{ Items, Fields int }
 
@@ -46,6 +64,7 @@ const maxGlobals = 2000
 type chunk struct {
 	name      string
 	helpers   *Helpers
+	builtins  Builtins
 	globals   map[string]int
 	functions map[*lua.FunctionProto]lua.FunctionProto
 	line      int // of the last instruction
@@ -53,9 +72,9 @@ type chunk struct {
 }
 
 // Generate compiles the main function of a chunk. An error is a [*syntax.Error].
-func Generate(name string, main *syntax.Function, helpers *Helpers) (proto *lua.FunctionProto, err error) {
+func Generate(name string, main *syntax.Function, helpers *Helpers, builtins Builtins) (proto *lua.FunctionProto, err error) {
 	defer syntax.Recover(&err)
-	c := &chunk{name: name, helpers: helpers, globals: map[string]int{}, functions: map[*lua.FunctionProto]lua.FunctionProto{}, line: 1}
+	c := &chunk{name: name, helpers: helpers, builtins: builtins, globals: map[string]int{}, functions: map[*lua.FunctionProto]lua.FunctionProto{}, line: 1}
 	proto = c.function(main)
 	return proto, c.link()
 }

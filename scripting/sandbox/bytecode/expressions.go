@@ -125,9 +125,12 @@ func (g *generator) pushExactly(list []syntax.Expression, count int) {
 
 func (g *generator) call(op int, e *syntax.Call, results int) {
 	base := g.free
-	if e.Method == "" {
+	switch builtin := g.builtins.named(e.Callee); {
+	case e.Method == "" && builtin != nil:
+		g.push(&syntax.Constant{Value: builtin})
+	case e.Method == "":
 		g.push(e.Callee)
-	} else {
+	default:
 		receiver := g.register(e.Callee)
 		g.free = base
 		g.reserve(1)
@@ -139,7 +142,8 @@ func (g *generator) call(op int, e *syntax.Call, results int) {
 	if g.pushAll(e.Args) != all {
 		width = g.free - base
 	}
-	if g.line = e.Line; e.Method == "" {
+	g.line = e.Line
+	if e.Method == "" {
 		g.note(describe(e.Callee))
 	} else {
 		g.note("method '" + e.Method + "'")

@@ -1,0 +1,69 @@
+package server
+
+import "time"
+
+// A scaler decides how many event loops are in use.
+//
+// Another loop pays only if there is a core for it, and work that does not need the same locks. Neither can be known in
+// advance: a client on the same machine, a CPU quota and a hot key each make two loops slower than one. So the scaler
+// tries. When the loops in use are all busy it doubles them, and it keeps that step only for as long as the server
+// both serves more and gets more of the processor than it did before. After a step that fails at once, it waits longer for the next.
+type scaler struct {
+	most    int
+	steps   []step
+	backoff time.Duration
+	waiting time.Duration // what is left of the backoff
+}
+
+// A sample is what the loops in use did in one interval.
+type sample struct {
+	length         time.Duration
+	busy           float64 // their mean share of the time
+	cores          float64 // that the process used
+	bytesPerSecond float64 // of requests
+}
+
+type step struct {
+	loops   int
+	before  sample
+	samples int // through which it has paid
+}
+
+const (
+	sampleInterval         = 50 * time.Millisecond
+	minBackoff, maxBackoff = 250 * time.Millisecond, 8 * time.Second
+)
+
+func (s *scaler) loops() int {
+	if len(s.steps) == 0 {
+		return 1
+	}
+	return s.steps[len(s.steps)-1].loops
+}
+
+func (s *scaler) observe(now sample) {
+	const saturated, trialSamples = 0.95, 3
+	s.waiting = max(s.waiting-now.length, 0)
+	if len(s.steps) > 0 {
+		last := &s.steps[len(s.steps)-1]
+		if !now.gainsOn(last.before) {
+			if last.samples < trialSamples {
+				s.backoff = min(max(2*s.backoff, minBackoff), maxBackoff)
+				s.waiting = s.backoff
+			}
+			s.steps = s.steps[:len(s.steps)-1]
+			return
+		}
+		last.samples++
+		if last.samples == trialSamples {
+			s.backoff = 0
+		}
+	}
+	if now.busy > saturated && s.waiting == 0 && s.loops() < s.most {
+		s.steps = append(s.steps, step{loops: min(2*s.loops(), s.most), before: now})
+	}
+}
+
+func (s sample) gainsOn(before sample) bool {
+	return s.bytesPerSecond > 1.1*before.bytesPerSecond && s.cores > before.cores+0.25
+}

@@ -1,0 +1,7 @@
+//go:build !race
+
+package alloc
+
+func makeHuge([]byte) bool { return false }
+
+func residentBytes(chunk []byte) int { return len(chunk) }

@@ -1,7 +1,0 @@
-//go:build !amd64 && !arm64
-
-package alloc
-
-import "unsafe"
-
-func prefetch(_, _ unsafe.Pointer) {}
