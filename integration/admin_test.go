@@ -19,7 +19,8 @@ func TestTheAdminPortLivesAndStopsWithTheServer(t *testing.T) {
 			t.Fatal(err)
 		}
 		body, _ := io.ReadAll(response.Body)
-		if _ = response.Body.Close(); !strings.Contains(string(body), want) {
+		_ = response.Body.Close()
+		if !strings.Contains(string(body), want) {
 			t.Errorf("%s has no %q:\n%s", path, want, body)
 		}
 	}

@@ -45,7 +45,8 @@ func TestPlannedChangesFailNoRequest(t *testing.T) {
 		w.stop()
 	}
 	for _, w := range loads {
-		if w.audit(); len(w.failures) > 0 {
+		w.audit()
+		if len(w.failures) > 0 {
 			t.Errorf("tenant %s: %v", w.tenant, w.failures)
 		}
 	}

@@ -95,7 +95,8 @@ func (a *account) audit(t *testing.T, c *redis.Client) {
 		"list": c.LRange(ctx, "list:"+a.tag, 0, -1).Val(), "hash": c.HVals(ctx, "hash:"+a.tag).Val(),
 		"set": c.SMembers(ctx, "set:"+a.tag).Val(), "zset": c.ZRange(ctx, "zset:"+a.tag, 0, -1).Val(), "stream": streamed,
 	} {
-		if slices.Sort(got); !slices.Equal(got, want) {
+		slices.Sort(got)
+		if !slices.Equal(got, want) {
 			t.Fatalf("after %d transactions, the %s of %s has %v", n, kind, a.tag, got)
 		}
 	}
@@ -146,11 +147,13 @@ func TestAKillLosesNothingAcknowledgedAndLeavesNoHalfTransaction(t *testing.T) {
 			control.Do("BGSAVE")
 		}
 		p.kill()
-		if writers.Wait(); saving() {
+		writers.Wait()
+		if saving() {
 			duringSnapshots++
 		}
 	}
-	if t.Logf("%d kills came during a snapshot; one writer made %d transactions", duringSnapshots, accounts[0].sent); accounts[0].sent == 0 {
+	t.Logf("%d kills came during a snapshot; one writer made %d transactions", duringSnapshots, accounts[0].sent)
+	if accounts[0].sent == 0 {
 		t.Error("nothing was written")
 	}
 }

@@ -111,7 +111,8 @@ func (n *node) isReady() bool {
 
 func (n *node) start() *node {
 	n.grid.t.Helper()
-	if n.launch(); !n.isReady() {
+	n.launch()
+	if !n.isReady() {
 		n.grid.t.Fatal("a member did not start")
 	}
 	return n
@@ -177,7 +178,8 @@ func (g *grid) await(what string, done func(context.Context) bool) {
 	for began := time.Now(); time.Since(began) < 90*time.Second; time.Sleep(50 * time.Millisecond) {
 		ctx, cancel := context.WithTimeout(g.t.Context(), 3*time.Second)
 		isDone := done(ctx)
-		if cancel(); isDone {
+		cancel()
+		if isDone {
 			return
 		}
 	}

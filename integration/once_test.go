@@ -19,7 +19,8 @@ func TestATimerRunsOnceForEachDueTimeThroughKills(t *testing.T) {
 	p := start(t, "--dir", dir)
 	first := p.Connect().Do("TIMER.SET", "tick", "EVERY", strconv.Itoa(interval), "MISSED", "ALL", "DO", "INCR", "n").N
 	for range *kills {
-		if time.Sleep(time.Duration(luck.IntN(120)) * time.Millisecond); luck.IntN(3) == 0 {
+		time.Sleep(time.Duration(luck.IntN(120)) * time.Millisecond)
+		if luck.IntN(3) == 0 {
 			p.Connect().Do("BGSAVE")
 		}
 		p.kill()
@@ -62,7 +63,8 @@ func (v *view) follow(t *testing.T, c *redis.Client, count int) (events int, err
 		if err := json.Unmarshal([]byte(text.(string)), &event); err != nil || event.Type == "gap" || !maps.Equal(event.Old, v.entries[event.Key]) {
 			t.Errorf("with the entry as %v came %s (%v)", v.entries[event.Key], text, err)
 		}
-		if v.entries[event.Key] = event.New; event.New == nil {
+		v.entries[event.Key] = event.New
+		if event.New == nil {
 			delete(v.entries, event.Key)
 		}
 		events++
@@ -105,7 +107,8 @@ func TestAReaderRebuildsAKeysetThroughRestarts(t *testing.T) {
 				_ = c.Close()
 			}
 		})
-		if time.Sleep(time.Duration(luck.IntN(40)) * time.Millisecond); luck.IntN(2) == 0 {
+		time.Sleep(time.Duration(luck.IntN(40)) * time.Millisecond)
+		if luck.IntN(2) == 0 {
 			p.Connect().Do("BGSAVE")
 		}
 		time.Sleep(time.Duration(luck.IntN(40)) * time.Millisecond)
@@ -124,7 +127,8 @@ func TestAReaderRebuildsAKeysetThroughRestarts(t *testing.T) {
 	}
 	for more := true; more; {
 		events, err := v.follow(t, c, 1000)
-		if more = events > 0; err != nil {
+		more = events > 0
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -119,7 +119,8 @@ func useRueidisLock(t *testing.T, p *process) {
 		t.Fatalf("a second attempt gave %v", err)
 	}
 	expect(t, c.Del(ctx, "rueidislock:0:lock"), 1)
-	if <-held.Done(); ctx.Err() != nil {
+	<-held.Done()
+	if ctx.Err() != nil {
 		t.Fatal("the holder did not hear that it lost the lock")
 	}
 	release()

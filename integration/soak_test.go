@@ -181,7 +181,8 @@ func TestNothingGrowsInASoak(t *testing.T) {
 	rounds := 0
 	for end := time.Now().Add(*soakLength); time.Now().Before(end); <-pace.C {
 		s.round(rounds)
-		if rounds++; rounds%50 == 0 {
+		rounds++
+		if rounds%50 == 0 {
 			for i := range gauges {
 				gauges[i].samples = append(gauges[i].samples, gauges[i].read())
 			}

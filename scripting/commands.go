@@ -166,7 +166,8 @@ func (m *machine) readPairs(s *sandbox.State, t resp.Token, input []byte) (_ lua
 	for range t.N {
 		var key lua.LValue
 		var value lua.LValue = lua.LTrue
-		if key, input = m.readValue(s, input); t.Type == resp.TypeMap {
+		key, input = m.readValue(s, input)
+		if t.Type == resp.TypeMap {
 			value, input = m.readValue(s, input)
 		}
 		s.Set(pairs, key, value)

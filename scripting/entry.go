@@ -86,7 +86,8 @@ func (m *machine) get(s *sandbox.State) lua.LValue {
 		return textOrNil(s, m.onEntry(s, "HGET", attribute))
 	}
 	text, found, err := m.document(s).Get(attribute)
-	if check(s, err); !found {
+	check(s, err)
+	if !found {
 		return lua.LNil
 	}
 	return s.NewString([]byte(text))
@@ -113,7 +114,8 @@ func (m *machine) remove(s *sandbox.State) lua.LValue {
 		return lua.LBool(m.onEntry(s, "HDEL", attribute).N > 0)
 	}
 	changed, found, err := m.document(s).Remove(attribute)
-	if check(s, err); found {
+	check(s, err)
+	if found {
 		m.onEntry(s, "SET", string(changed), "KEEPTTL")
 	}
 	return lua.LBool(found)

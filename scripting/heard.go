@@ -32,7 +32,8 @@ func (s *Scripts) Hear(source string) bool {
 		h.sources = map[string]string{}
 	}
 	h.sources[digest], h.order = source, append(h.order, digest)
-	if h.bytes.Add(int64(len(source))); len(h.order) > maxCached {
+	h.bytes.Add(int64(len(source)))
+	if len(h.order) > maxCached {
 		h.bytes.Add(-int64(len(h.sources[h.order[0]])))
 		delete(h.sources, h.order[0])
 		h.order = h.order[1:]

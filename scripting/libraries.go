@@ -147,7 +147,8 @@ func (l *Libraries) Run(call *Call, f *Function) error {
 		if err != nil {
 			return err
 		}
-		if l.bind(f.library, registered); l.callbacks[f] == nil {
+		l.bind(f.library, registered)
+		if l.callbacks[f] == nil {
 			return errNoFunction
 		}
 	}

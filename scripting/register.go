@@ -65,7 +65,8 @@ func (r *registration) registerFunction(s *sandbox.State) int {
 		raise(s, "Function already exists in the library")
 	}
 	// The state cannot see this memory, so the library's size is bounded here.
-	if r.bytes += 1 + len(f.Name) + len(f.Description); r.bytes > maxRegisteredBytes {
+	r.bytes += 1 + len(f.Name) + len(f.Description)
+	if r.bytes > maxRegisteredBytes {
 		raise(s, "the names and descriptions of a library's functions are longer than 1 MB")
 	}
 	r.functions, r.callbacks[key] = append(r.functions, f), callback

@@ -46,7 +46,8 @@ func (w *resultWriter) value(v lua.LValue) {
 		w.Null()
 	}
 	// A small value can stand for a huge reply, by holding one table many times.
-	if w.count++; w.err == nil && w.count%1024 == 0 {
+	w.count++
+	if w.err == nil && w.count%1024 == 0 {
 		w.err = w.m.Poll()
 	}
 	if int64(w.Len()-w.start) > w.m.Limits.MemoryBytes {
@@ -74,7 +75,8 @@ func (w *resultWriter) boolean(b bool) {
 }
 
 func (w *resultWriter) table(t *lua.LTable) {
-	if w.depth++; w.depth > w.m.Limits.ReplyDepth {
+	w.depth++
+	if w.depth > w.m.Limits.ReplyDepth {
 		w.err = resp.Error("ERR reached lua stack limit")
 		if w.lossless {
 			w.err = errLimit("reply depth", int64(w.m.Limits.ReplyDepth), "levels", "script-max-reply-depth")
@@ -150,7 +152,8 @@ func (w *resultWriter) wholeTable(t *lua.LTable) {
 	count, last := 0, 0.0
 	for key := range all(t) {
 		index, _ := key.(lua.LNumber)
-		if count++; index < 1 || float64(index) != math.Trunc(float64(index)) {
+		count++
+		if index < 1 || float64(index) != math.Trunc(float64(index)) {
 			index = math.MaxFloat64
 		}
 		last = max(last, float64(index))

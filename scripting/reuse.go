@@ -57,7 +57,8 @@ func (st *statuses) ok(s *sandbox.State) *lua.LTable {
 		return record(s, "ok", okText)
 	}
 	t := &st.tables[st.used]
-	if st.used++; *t == nil || !isPlainOK(*t) {
+	st.used++
+	if *t == nil || !isPlainOK(*t) {
 		*t = record(s, "ok", okText)
 	}
 	return *t
@@ -75,7 +76,8 @@ func isPlainOK(t *lua.LTable) bool {
 // reclaim makes the tables available again. It drops them now and then, and
 // after a long run, since a table keeps the room of fields that it once had.
 func (st *statuses) reclaim(long bool) {
-	if st.used, st.runs = 0, st.runs+1; long || st.runs == 256 {
+	st.used, st.runs = 0, st.runs+1
+	if long || st.runs == 256 {
 		*st = statuses{}
 	}
 }

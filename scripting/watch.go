@@ -78,7 +78,8 @@ func (m *machine) checkCommand(wrote bool) error {
 	w := &m.watch
 	changed := int64(m.Tx.HeldBytes() - w.heldBytes)
 	if wrote {
-		if w.writes++; w.writes == unmeasuredWrites {
+		w.writes++
+		if w.writes == unmeasuredWrites {
 			w.usedBytes = m.Tx.Usage().Used
 		} else if w.writes > unmeasuredWrites {
 			changed += m.Tx.Usage().Used - w.usedBytes

@@ -109,7 +109,8 @@ func (s *stream) Detach() {
 		for len(data) < maxReadAheadBytes {
 			var piece [512]byte
 			n, err := s.conn.Read(piece[:])
-			if data = append(data, piece[:n]...); err != nil {
+			data = append(data, piece[:n]...)
+			if err != nil {
 				if !errors.Is(err, os.ErrDeadlineExceeded) {
 					s.client.Hangup()
 				}

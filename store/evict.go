@@ -57,7 +57,8 @@ func (tx *Tx) Evict(v Victim) {
 	if e.record.lastUse() != v.use || policy.volatile() && e.record.deadline() == 0 {
 		return
 	}
-	if e.key = tx.Keep(e.key); e.expired() {
+	e.key = tx.Keep(e.key)
+	if e.expired() {
 		e.expire()
 		return
 	}

@@ -58,7 +58,8 @@ func (e *Entry) putString(value []byte, deadline int64) {
 		e.tx.undoRewrite(e.space(), e.hash, r)
 	}
 	if reusable && r.kind() == String && len(value) == len(e.payload) && (deadline != 0) == (r.deadline() != 0) {
-		if copy(e.payload, value); deadline != r.deadline() {
+		copy(e.payload, value)
+		if deadline != r.deadline() {
 			e.space().setDeadlines(e.hash, r, deadline, 0)
 			e.tx.store.expect(deadline)
 		}

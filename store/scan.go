@@ -55,7 +55,8 @@ func (tx *Tx) RandomKey() ([]byte, bool) {
 			if sp == nil {
 				continue
 			}
-			if pick -= sp.keys.Len(); pick < 0 {
+			pick -= sp.keys.Len()
+			if pick < 0 {
 				key := tx.Keep(tx.entryAt(i, tx.db, sp.keys.Random()).key)
 				if e := tx.Peek(tx.db, key); e.Exists() {
 					return key, true

@@ -32,7 +32,8 @@ type Size struct {
 
 // Add adds other shards' part of the database.
 func (s *Size) Add(other Size) {
-	if s.Expiring += other.Expiring; s.Expiring > 0 {
+	s.Expiring += other.Expiring
+	if s.Expiring > 0 {
 		s.MeanTTLMillis += int64(float64(other.MeanTTLMillis-s.MeanTTLMillis) * float64(other.Expiring) / float64(s.Expiring))
 	}
 	s.Keys += other.Keys

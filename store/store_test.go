@@ -43,7 +43,8 @@ func TestConcurrentWritersAgreeWithMaps(t *testing.T) {
 		for cursor, first := Cursor(0), true; cursor != 0 || first; first = false {
 			cursor = tx.Scan(cursor, 100, func(e *Entry) { got[string(e.Key())] = string(e.Bytes()) })
 		}
-		if tx.Flush(0); tx.Usage().Held != 0 {
+		tx.Flush(0)
+		if tx.Usage().Held != 0 {
 			t.Errorf("an empty store has %+v", tx.Usage())
 		}
 	})

@@ -96,7 +96,8 @@ func (p Policy) worth(r record, seconds use) int64 {
 
 func (s *Survey) consider(v Victim) {
 	at := min(s.seen, maxVictims-1)
-	if s.seen++; s.seen > maxVictims && v.worth >= s.worst[at].worth {
+	s.seen++
+	if s.seen > maxVictims && v.worth >= s.worst[at].worth {
 		return
 	}
 	place := sort.Search(at, func(i int) bool { return v.worth < s.worst[i].worth })

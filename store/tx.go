@@ -229,7 +229,8 @@ const bytesPerStep = 256
 
 // Work counts steps of about one element each, so that the pacer can pace long commands.
 func (tx *Tx) Work(steps int) {
-	if tx.work += steps; tx.work >= 1024 {
+	tx.work += steps
+	if tx.work >= 1024 {
 		tx.work = 0
 		tx.pacer.Pace()
 	}

@@ -9,7 +9,8 @@ func Match[P, T string | []byte](pattern P, text T) bool {
 	afterStar, retry := -1, 0
 	for t < len(text) {
 		if p < len(pattern) && pattern[p] == '*' {
-			if p++; p == len(pattern) {
+			p++
+			if p == len(pattern) {
 				return true
 			}
 			afterStar, retry = p, t

@@ -31,7 +31,8 @@ func TestAnswers(t *testing.T) {
 					continue
 				}
 				got := arrow + answer(script)
-				if rewritten.WriteString(script + "\n" + got + "\n"); got != lines[i+1] && !*update {
+				rewritten.WriteString(script + "\n" + got + "\n")
+				if got != lines[i+1] && !*update {
 					t.Errorf("%s\n got %s\nwant %s", script, got, lines[i+1])
 				}
 			}

@@ -124,7 +124,8 @@ func (s *State) TypeError(i int, want string) {
 func (s *State) ArgError(i int, problem string) {
 	name, method := s.calledAs()
 	if method {
-		if i--; i == 0 {
+		i--
+		if i == 0 {
 			s.Errorf("calling '%s' on bad self (%s)", name, problem)
 		}
 	}

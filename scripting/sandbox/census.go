@@ -32,7 +32,8 @@ func (s *State) takeCensus() int64 {
 		c.value(handler)
 	}
 	for t := s.thread; t != nil; t = t.parent {
-		if c.thread(t); t.coroutine != nil {
+		c.thread(t)
+		if t.coroutine != nil {
 			c.value(t.coroutine)
 		}
 	}
@@ -55,7 +56,8 @@ func isNew[K comparable](set map[K]struct{}, key K) bool {
 }
 
 func (c *census) value(v lua.LValue) {
-	if c.visits++; c.visits%stepsPerPoll == 0 {
+	c.visits++
+	if c.visits%stepsPerPoll == 0 {
 		c.state.poll()
 	}
 	switch typed := v.(type) {
@@ -83,7 +85,8 @@ func (c *census) object(v lua.LValue) {
 			c.value(key)
 		}
 	case *Coroutine:
-		if c.add(closureBytes); v.status == suspended {
+		c.add(closureBytes)
+		if v.status == suspended {
 			c.value(v.body)
 			c.thread(v.thread)
 		}
@@ -97,7 +100,8 @@ func (c *census) table(t *lua.LTable) {
 	}
 	_, room := arrayOf(t)
 	c.add(tableSize(room, keysOf(t)))
-	if c.entries(t); traits.metatable != nil {
+	c.entries(t)
+	if traits.metatable != nil {
 		c.value(traits.metatable)
 	}
 	if traits.sparse && traits.metatable != nil {
@@ -118,7 +122,8 @@ func (c *census) entries(t *lua.LTable) {
 }
 
 func (c *census) function(f *lua.LFunction) {
-	if c.add(closureBytes + len(f.Upvalues)*valueBytes/2); !f.IsG {
+	c.add(closureBytes + len(f.Upvalues)*valueBytes/2)
+	if !f.IsG {
 		c.prototype(f.Proto)
 	}
 	for _, upvalue := range f.Upvalues {

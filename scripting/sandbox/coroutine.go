@@ -74,7 +74,8 @@ func (s *State) Resume(c *Coroutine, args []lua.LValue) (results []lua.LValue, t
 	_, yielded := c.resume()
 	s.leave()
 	results, failure := c.passed, c.failure
-	if c.status, c.passed = suspended, nil; yielded {
+	c.status, c.passed = suspended, nil
+	if yielded {
 		return results, lua.LNil, true
 	}
 	t := c.thread
@@ -112,7 +113,8 @@ func (s *State) Yield(results []lua.LValue) []lua.LValue {
 		s.refuse("attempt to yield across metamethod/C-call boundary")
 	}
 	s.chargeStack()
-	if c.passed = results; !c.yield(struct{}{}) {
+	c.passed = results
+	if !c.yield(struct{}{}) {
 		s.Throw(lua.LNil)
 	}
 	args := c.passed

@@ -89,7 +89,8 @@ func (s *State) Where(level int) string {
 		if f.isHelper() {
 			continue
 		}
-		if level--; level <= 0 {
+		level--
+		if level <= 0 {
 			return f.where()
 		}
 		s.Step(1)

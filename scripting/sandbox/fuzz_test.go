@@ -27,7 +27,8 @@ func checker(f *testing.F, source string) func(t *testing.T, inputs ...string) l
 		}
 		s, polls, errTired := newState(small), 0, errors.New("tired")
 		result, err := s.Call(env, hookFunc(func() error {
-			if polls++; polls > 100 {
+			polls++
+			if polls > 100 {
 				return errTired
 			}
 			return nil

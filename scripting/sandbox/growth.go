@@ -15,7 +15,8 @@ func (s *State) extend(t *lua.LTable, value lua.LValue) {
 				rebuild(t, firstRoom, 0)
 			}
 		}
-		if t.RawSetInt(length+1, value); !traitsOf(t).sparse {
+		t.RawSetInt(length+1, value)
+		if !traitsOf(t).sparse {
 			return
 		}
 		t.RawSetH(lua.LNumber(length+1), lua.LNil)
@@ -42,7 +43,8 @@ func (s *State) setField(t *lua.LTable, key, value lua.LValue) {
 			rebuild(t, 0, firstRoom)
 		}
 	}
-	if t.RawSetH(key, value); keysOf(t) == keys {
+	t.RawSetH(key, value)
+	if keysOf(t) == keys {
 		return
 	}
 	s.Charge(fieldBytes)

@@ -49,7 +49,8 @@ func setItems(s *State) int {
 		rebuild(t, first+count-1, fieldsOf(t))
 	}
 	for i := range count {
-		if t.RawSetInt(first+i, s.Arg(3+i)); sparse {
+		t.RawSetInt(first+i, s.Arg(3+i))
+		if sparse {
 			t.RawSetH(lua.LNumber(first+i), lua.LNil)
 		}
 	}
@@ -85,7 +86,8 @@ func store(s *State) int {
 		case handler == lua.LNil:
 			s.refuse(attempt("index", object, ""))
 		}
-		if s.checkKey(key); handler.Type() == lua.LTFunction {
+		s.checkKey(key)
+		if handler.Type() == lua.LTFunction {
 			s.Invoke(handler, object, key, value)
 			return 0
 		}

@@ -72,12 +72,14 @@ func TestEveryWayOfHoldingMemoryMeetsTheLimit(t *testing.T) {
 			budget, before, polls := sandbox.NewBudget(1<<30), heapBytes(), 0
 			s := sandbox.New(small, budget)
 			_, err := runIn(t, s, hookFunc(func() error {
-				if polls++; polls%64 == 0 && heapBytes()-before > 5*small.MemoryBytes {
+				polls++
+				if polls%64 == 0 && heapBytes()-before > 5*small.MemoryBytes {
 					return errors.New("the heap is far past the limit")
 				}
 				return nil
 			}), catching(big+body))
-			if expectLimit(t, err, "memory limit"); !s.Spoiled() || budget.Drawn() != 0 {
+			expectLimit(t, err, "memory limit")
+			if !s.Spoiled() || budget.Drawn() != 0 {
 				t.Errorf("spoiled is %v, and %d bytes are still drawn", s.Spoiled(), budget.Drawn())
 			}
 		})
@@ -123,7 +125,8 @@ func TestTheHookCanStopAnyWork(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			polls := 0
 			_, err := runIn(t, newState(small), hookFunc(func() error {
-				if polls++; polls == 20 { // only once, so the stop itself must be final
+				polls++
+				if polls == 20 { // only once, so the stop itself must be final
 					return errEnough
 				}
 				return nil
@@ -173,7 +176,8 @@ func TestRunsShareTheBudget(t *testing.T) {
 		}
 		return nil
 	}), hold)
-	if expectLimit(t, inner, "server-wide script memory budget"); outer != nil || budget.Drawn() != 0 {
+	expectLimit(t, inner, "server-wide script memory budget")
+	if outer != nil || budget.Drawn() != 0 {
 		t.Errorf("the first run gave %v, and %d bytes are still drawn", outer, budget.Drawn())
 	}
 }
@@ -198,7 +202,8 @@ func TestRunsShareNoSettings(t *testing.T) {
 					local drawn = math.random()
 					cjson.encode_number_precision(2) math.randomseed(1)
 					return drawn`)
-				if drawn[result] = true; err != nil {
+				drawn[result] = true
+				if err != nil {
 					t.Error(err)
 				}
 			}

@@ -59,7 +59,8 @@ func (s *State) chargeStack() {
 	t := s.thread
 	if _, room := registersOf(t.vm); room > t.chargedRegisters {
 		s.memory.usedBytes += int64(room-t.chargedRegisters) * registerBytes
-		if t.chargedRegisters = room; s.memory.usedBytes > s.memory.ceilingBytes {
+		t.chargedRegisters = room
+		if s.memory.usedBytes > s.memory.ceilingBytes {
 			s.recount(0)
 		}
 	}

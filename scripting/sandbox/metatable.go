@@ -48,7 +48,8 @@ func SetStringMethods(methods *lua.LTable) {
 
 func (t *traits) standIn() *lua.LTable {
 	standIn := NewTable(0, 1)
-	if standIn.Metatable = t; t.metatable != nil {
+	standIn.Metatable = t
+	if t.metatable != nil {
 		for _, event := range machineEvents {
 			standIn.RawSetString(event, t.metatable.RawGetString(event))
 		}

@@ -36,13 +36,15 @@ func (p *pace) start(hook Hook) {
 	if p.alarmSet && p.rang.Swap(false) {
 		p.alarmSet = false
 	}
-	if p.hook, p.stepsLeft = hook, stepsBeforeAlarm; p.alarmSet {
+	p.hook, p.stepsLeft = hook, stepsBeforeAlarm
+	if p.alarmSet {
 		p.stepsLeft = stepsPerPoll
 	}
 }
 
 func (p *pace) setAlarm() {
-	if p.alarmSet = true; p.alarm == nil {
+	p.alarmSet = true
+	if p.alarm == nil {
 		p.alarm = time.AfterFunc(alarmPeriod, func() { p.rang.Store(true) })
 	} else {
 		p.alarm.Reset(alarmPeriod)
@@ -52,7 +54,8 @@ func (p *pace) setAlarm() {
 // Step counts work that a [Func] does, in units of about one Lua instruction. It may poll the hook and stop the run.
 // Between runs it does nothing.
 func (s *State) Step(n int) {
-	if s.stepsLeft -= n; s.stepsLeft < 0 || s.rang.Load() {
+	s.stepsLeft -= n
+	if s.stepsLeft < 0 || s.rang.Load() {
 		s.checkIn()
 	}
 }
@@ -63,7 +66,8 @@ func (s *State) checkIn() {
 	}
 	if rang := s.rang.Swap(false); rang || !s.alarmSet {
 		first := !s.alarmSet
-		if s.setAlarm(); first {
+		s.setAlarm()
+		if first {
 			s.stepsLeft += stepsPerPoll - stepsBeforeAlarm
 		}
 		if first && s.stepsLeft >= 0 {

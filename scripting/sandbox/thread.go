@@ -102,7 +102,8 @@ func (t *thread) call(f lua.LValue, args []lua.LValue, results int) {
 	if f.Type() != lua.LTFunction && Metafield(f, "__call").Type() != lua.LTFunction {
 		t.state.refuse(attempt("call", f, ""))
 	}
-	if t.calls++; t.outerCalls+t.calls >= maxGoCalls {
+	t.calls++
+	if t.outerCalls+t.calls >= maxGoCalls {
 		t.state.refuse("C stack overflow")
 	}
 	t.vm.Push(f)

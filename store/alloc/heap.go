@@ -69,7 +69,8 @@ func (h *Heap) Alloc(size int) (Ref, []byte) {
 		index = s.touched
 		s.touched++
 	}
-	if s.live++; s.live == s.cells {
+	s.live++
+	if s.live == s.cells {
 		h.unlist(id)
 	}
 	h.count(int64(cellSize), 0)

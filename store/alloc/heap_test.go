@@ -74,7 +74,8 @@ func TestCompactionGivesBackSparseSlabs(t *testing.T) {
 	for i := 0; i < len(refs); i += 10 {
 		h.Relocate(refs[i])
 	}
-	if h.EndCompaction(); account.Held > account.Used*5/4 {
+	h.EndCompaction()
+	if account.Held > account.Used*5/4 {
 		t.Errorf("after compaction: %+v", account)
 	}
 }

@@ -63,7 +63,8 @@ func (h *Hash) All() iter.Seq[pack.Pair] {
 func (h *Hash) each(yield func(pack.Pair) bool) {
 	if d := h.dict(); d != nil {
 		for p := range d.All() {
-			if h.Tx().Work(1); !yield(p) {
+			h.Tx().Work(1)
+			if !yield(p) {
 				return
 			}
 		}
@@ -71,7 +72,8 @@ func (h *Hash) each(yield func(pack.Pair) bool) {
 	}
 	for rest := h.Bytes(); len(rest) > 0; {
 		p, size := pack.NextPair(rest)
-		if rest = rest[size:]; !yield(p) {
+		rest = rest[size:]
+		if !yield(p) {
 			return
 		}
 	}
@@ -98,7 +100,8 @@ func (h *Hash) Random() (chosen pack.Pair) {
 	}
 	skip := rand.IntN(h.Len())
 	for chosen = range h.All() {
-		if skip--; skip < 0 {
+		skip--
+		if skip < 0 {
 			break
 		}
 	}

@@ -45,7 +45,8 @@ func (tr *trial) change(h *Hash) {
 	old, existed := tr.model[name]
 	switch luck := tr.IntN(5); {
 	case luck == 0:
-		if delete(tr.model, name); h.Remove([]byte(name)) != existed {
+		delete(tr.model, name)
+		if h.Remove([]byte(name)) != existed {
 			tr.Fatalf("Remove(%q) did not report %v", name, existed)
 		}
 	case luck == 1 && existed:
@@ -53,7 +54,8 @@ func (tr *trial) change(h *Hash) {
 		h.SetDeadline([]byte(name), deadline)
 	default:
 		value := strings.Repeat(string(rune('a'+tr.IntN(26))), tr.IntN(15)*tr.IntN(15))
-		if tr.model[name] = (field{value, deadline}); h.Put(pack.Pair{Field: []byte(name), Value: []byte(value), Deadline: deadline}) == existed {
+		tr.model[name] = (field{value, deadline})
+		if h.Put(pack.Pair{Field: []byte(name), Value: []byte(value), Deadline: deadline}) == existed {
 			tr.Fatalf("Put(%q) did not report %v", name, !existed)
 		}
 	}

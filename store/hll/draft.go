@@ -19,7 +19,8 @@ var drafts = sync.Pool{New: func() any { return new(draft) }}
 func (s *Sketch) draft() *draft {
 	d := drafts.Get().(*draft)
 	d.tx = s.Tx()
-	if d.bytes = append(d.bytes[:0], s.Bytes()...); !s.Exists() {
+	d.bytes = append(d.bytes[:0], s.Bytes()...)
+	if !s.Exists() {
 		d.bytes = append(d.bytes, magic...)
 		d.bytes = append(d.bytes, make([]byte, headerBytes-len(magic))...)
 		d.bytes[encodingAt] = sparseEncoding

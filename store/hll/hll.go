@@ -109,7 +109,8 @@ func (s *Sketch) Count() (int64, error) {
 		return int64(binary.LittleEndian.Uint64(b[estimateAt:])), nil
 	}
 	var h histogram
-	if s.work(len(b)); s.isDense() {
+	s.work(len(b))
+	if s.isDense() {
 		var all registers
 		dense(b[headerBytes:]).mergeInto(&all)
 		h = all.histogram()

@@ -86,7 +86,8 @@ func TestDamageIsReportedAndChangesNothing(t *testing.T) {
 			t.Fatalf("Count says %v of %q, and a union %v", countErr, before, unionErr)
 		}
 		if _, err := s.Add(items); errors.Is(err, ErrCorrupt) {
-			if reported++; countErr == nil || string(s.Bytes()) != before {
+			reported++
+			if countErr == nil || string(s.Bytes()) != before {
 				t.Fatalf("%q was refused though sound, or was changed", before)
 			}
 		}

@@ -56,7 +56,8 @@ func (l *large) addChunk(end End, element []byte, most limit) {
 func (l *large) spliceChunk(d directory, i, offset, removed, inserted, growth int, room spare) []byte {
 	ref, gap := splice(l.heap, d.ref(i), offset, removed, inserted, room)
 	d.setRef(i, ref)
-	if l.bytes += inserted - removed; growth != 0 {
+	l.bytes += inserted - removed
+	if growth != 0 {
 		l.renumber(d, i+1, i+1, growth)
 	}
 	return gap
@@ -78,7 +79,8 @@ func (l *large) drop(end End, count int) {
 func (l *large) remove(index int, most limit) {
 	d := l.directory()
 	i, within := l.locate(d, index)
-	if l.cut(d, i, within, 1); l.length > 0 {
+	l.cut(d, i, within, 1)
+	if l.length > 0 {
 		l.tidy(index-within, most)
 	}
 }

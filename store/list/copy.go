@@ -38,7 +38,8 @@ func (cp *Copier) Follow(c store.Change, emit func(store.Change)) bool {
 		}
 		grown, copyGrown = -1, -1
 	}
-	if cp.length += grown; concernsCopy {
+	cp.length += grown
+	if concernsCopy {
 		cp.copied += copyGrown
 		emit(c)
 	}

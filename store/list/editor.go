@@ -35,7 +35,8 @@ func (l *large) edit(index int, most limit) editor {
 func (e *editor) keepUntil(index int) {
 	for e.index < index {
 		if e.rest.count == 0 {
-			if e.readChunk(); e.rest.count <= index-e.index && !e.fits(e.rest) {
+			e.readChunk()
+			if e.rest.count <= index-e.index && !e.fits(e.rest) {
 				e.begin(chunk{e.reading, e.rest.count})
 				e.index += e.rest.count
 				e.reading, e.rest = 0, run{}

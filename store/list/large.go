@@ -78,7 +78,8 @@ func (l *large) walk(start, end int, from End, yield func(run) bool) {
 		r, first := l.run(d, i), d.position(i)-l.origin
 		skipped := max(start-first, 0)
 		r = r.slice(skipped, min(end-first, r.count)-skipped)
-		if left -= r.count; !yield(r) {
+		left -= r.count
+		if !yield(r) {
 			return
 		}
 	}

@@ -90,7 +90,8 @@ func (l *List) walk(start, end int, from End, yield func(int, []byte) bool) {
 				end--
 				index = end
 			}
-			if l.work(1, len(element)); !yield(index, element) {
+			l.work(1, len(element))
+			if !yield(index, element) {
 				return false
 			}
 		}

@@ -101,7 +101,8 @@ func (tr *trial) check(l *List) {
 		start := tr.IntN(length)
 		next := min(start+tr.IntN(300), length)
 		for index, element := range l.Range(start, next, Tail) {
-			if next--; index != next || !bytes.Equal(element, tr.model[index]) {
+			next--
+			if index != next || !bytes.Equal(element, tr.model[index]) {
 				tr.Fatalf("element %d differs in reverse", next)
 			}
 		}

@@ -37,7 +37,8 @@ func cutFirst(packed []byte) (element, rest []byte) {
 func cutLast(packed []byte) (element, rest []byte) {
 	for length, size := 0, 1; ; size++ {
 		end := len(packed) - size
-		if length |= int(packed[end]&0x7f) << (7 * (size - 1) & 63); packed[end] < 0x80 {
+		length |= int(packed[end]&0x7f) << (7 * (size - 1) & 63)
+		if packed[end] < 0x80 {
 			return packed[end-length : end : end], packed[:end-length-size]
 		}
 	}

@@ -60,7 +60,8 @@ func (l *List) Remove(element []byte, most int, from End) (found int) {
 	for index, other := range l.Range(0, l.Len(), from) {
 		if bytes.Equal(other, element) {
 			start, end = min(start, index), max(end, index+1)
-			if found++; found == most {
+			found++
+			if found == most {
 				break
 			}
 		}
@@ -105,7 +106,8 @@ func (l *List) put(index, replaced int, element []byte) {
 	if l.Tx().Undoable() {
 		l.savePlace(big, index, replaced)
 	}
-	if big.put(index, replaced, element, most); replaced > 0 {
+	big.put(index, replaced, element, most)
+	if replaced > 0 {
 		l.repack(big)
 	}
 }
@@ -148,7 +150,8 @@ func (l *List) removeLarge(big *large, start, end int, element []byte) {
 	var holes []int // where the elements were, as indexes of those that are left
 	undoable := l.Tx().Undoable()
 	if end-start == 1 {
-		if big.remove(start, l.limit()); undoable {
+		big.remove(start, l.limit())
+		if undoable {
 			holes = []int{start}
 		}
 	} else {
@@ -156,7 +159,8 @@ func (l *List) removeLarge(big *large, start, end int, element []byte) {
 		for index, other := range l.Range(start, end, Head) {
 			if bytes.Equal(other, element) {
 				e.keepUntil(index)
-				if e.skip(1); undoable {
+				e.skip(1)
+				if undoable {
 					holes = append(holes, index-len(holes))
 				}
 			}

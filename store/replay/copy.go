@@ -41,7 +41,8 @@ func (cp *Copy) Step(tx *store.Tx, shardIndex int, emit func(*store.Change)) (do
 		if whole {
 			delete(sh.unfinished, k)
 		}
-		if budget -= copied; budget <= 0 {
+		budget -= copied
+		if budget <= 0 {
 			return sh.done()
 		}
 	}

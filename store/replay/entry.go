@@ -62,7 +62,8 @@ func (ec *entryCopy) step(e store.Entry, emit func(*store.Change)) (copied int, 
 		copied += 1 + len(c.Value)/stringElementBytes
 		emit(&named)
 	})
-	if ec.behind = 0; done {
+	ec.behind = 0
+	if done {
 		copyDeadline(&e, emit)
 	}
 	return copied, done

@@ -26,7 +26,8 @@ func Distinct[T any](from Population[T], count int, name func(T) []byte) iter.Se
 	return func(yield func(T) bool) {
 		for drawn := make(map[string]bool, count); len(drawn) < count; {
 			if element := from.Random(); !drawn[string(name(element))] {
-				if drawn[string(name(element))] = true; !yield(element) {
+				drawn[string(name(element))] = true
+				if !yield(element) {
 					return
 				}
 			}
@@ -40,7 +41,8 @@ func walk[T any](from Population[T], count int) iter.Seq[T] {
 		wanted, left := count, from.Len()
 		for element := range from.All() {
 			if rand.IntN(left) < wanted {
-				if wanted--; !yield(element) || wanted == 0 {
+				wanted--
+				if !yield(element) || wanted == 0 {
 					return
 				}
 			}

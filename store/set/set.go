@@ -72,7 +72,8 @@ func (s *Set) All() iter.Seq[[]byte] {
 func (s *Set) each(yield func([]byte) bool) {
 	if d := s.dict(); d != nil {
 		for p := range d.All() {
-			if s.Tx().Work(1); !yield(p.Field) {
+			s.Tx().Work(1)
+			if !yield(p.Field) {
 				return
 			}
 		}

@@ -51,7 +51,8 @@ func TestAgreesWithAMap(t *testing.T) {
 				member := anyMember(r, choices, trial%8 > 3 && round > 10)
 				had := m[string(member)]
 				if r.IntN(40) < round {
-					if delete(m, string(member)); s.Remove(member) != had || s.Has(member) {
+					delete(m, string(member))
+					if s.Remove(member) != had || s.Has(member) {
 						t.Fatalf("%q, present %v, was not removed", member, had)
 					}
 				} else if m[string(member)] = true; s.Add(member) == had || !s.Has(member) {
@@ -64,7 +65,8 @@ func TestAgreesWithAMap(t *testing.T) {
 				tx.Rollback(point)
 				m = before
 			}
-			if tx.Commit(); !m.is(s.All()) || s.Len() != len(m) || s.Exists() != (len(m) > 0) {
+			tx.Commit()
+			if !m.is(s.All()) || s.Len() != len(m) || s.Exists() != (len(m) > 0) {
 				t.Fatalf("trial %d, round %d: the %d members are not the %d expected", trial, round, s.Len(), len(m))
 			}
 		}
@@ -90,7 +92,8 @@ func TestCombinationsAgreeWithCounting(t *testing.T) {
 		}
 		inAny, inAll, onlyInFirst := model{}, model{}, model{}
 		for member, count := range counts {
-			if inAny[member] = true; count == len(sets) {
+			inAny[member] = true
+			if count == len(sets) {
 				inAll[member] = true
 			}
 			if count == 1 && sets[0].Has([]byte(member)) {

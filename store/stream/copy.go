@@ -26,7 +26,8 @@ func (cp *Copier) Step(e store.Entry, count int, emit func(store.Change)) bool {
 	}
 	for ; len(cp.groups) > 0; cp.groups, cp.next = cp.groups[1:], (ID{}) {
 		for p := range s.AllPending(cp.groups[0], cp.next) {
-			if count--; count < 0 {
+			count--
+			if count < 0 {
 				cp.next = p.ID
 				return false
 			}
@@ -34,7 +35,8 @@ func (cp *Copier) Step(e store.Entry, count int, emit func(store.Change)) bool {
 		}
 	}
 	for m := range s.Range(cp.next, MaxID) {
-		if count--; count < 0 {
+		count--
+		if count < 0 {
 			cp.next = m.ID
 			return false
 		}

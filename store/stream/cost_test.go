@@ -64,7 +64,8 @@ func TestRecordsAndUndoCostWhatChanged(t *testing.T) {
 		"RemovePending": func() { s.RemovePending(group, nthID(888)) },
 	} {
 		before := s.Tx().HeldBytes()
-		if change(); s.Tx().HeldBytes() == before || s.Tx().HeldBytes() > before+1024 {
+		change()
+		if s.Tx().HeldBytes() == before || s.Tx().HeldBytes() > before+1024 {
 			t.Errorf("%s holds %d bytes", name, s.Tx().HeldBytes()-before)
 		}
 	}

@@ -60,7 +60,8 @@ func (s *Stream) PendingFor(group, consumer []byte, from ID) iter.Seq[Pending] {
 func (s *Stream) walkGroup(group []byte, from ID, yield func(Pending) bool) {
 	if l, g := s.findGroup(group); g != nil {
 		for p := range l.pending.from(key{g.serial(), from}) {
-			if s.Tx().Work(1); !yield(l.pendingAt(p)) {
+			s.Tx().Work(1)
+			if !yield(l.pendingAt(p)) {
 				return
 			}
 		}
@@ -71,7 +72,8 @@ func (s *Stream) walkConsumer(group, consumer []byte, from ID, yield func(Pendin
 	if l, g, c := s.findConsumer(group, consumer); c != nil {
 		scope := g.serial()
 		for r := range l.held.from(key{c.serial(), from}) {
-			if s.Tx().Work(1); !yield(l.pendingAt(l.pending.find(key{scope, r.key().id}))) {
+			s.Tx().Work(1)
+			if !yield(l.pendingAt(l.pending.find(key{scope, r.key().id}))) {
 				return
 			}
 		}

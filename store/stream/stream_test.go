@@ -38,7 +38,8 @@ func (tr *trial) someID() ID {
 }
 
 func (tr *trial) agree(what string, got, want any) {
-	if tr.Helper(); got != want {
+	tr.Helper()
+	if got != want {
 		tr.Fatalf("%s is %v, want %v", what, got, want)
 	}
 }
@@ -67,7 +68,8 @@ func (tr *trial) append() {
 func (tr *trial) remove() {
 	m, id := &tr.model, tr.someID()
 	i, found := m.search(id)
-	if tr.agree("Remove", tr.s.Remove(id), found); found {
+	tr.agree("Remove", tr.s.Remove(id), found)
+	if found {
 		m.messages = slices.Delete(m.messages, i, i+1)
 		m.state.MaxDeletedID = slices.MaxFunc([]ID{id, m.state.MaxDeletedID}, compareIDs)
 	}
@@ -159,7 +161,8 @@ func (tr *trial) checkRange() {
 	for m := range tr.s.Backward(low, high) {
 		backward = append(backward, m.ID)
 	}
-	if slices.Reverse(backward); !slices.Equal(forward, want) || !slices.Equal(backward, want) {
+	slices.Reverse(backward)
+	if !slices.Equal(forward, want) || !slices.Equal(backward, want) {
 		tr.Fatalf("from %v to %v there are %v, and backward %v, want %v", low, high, forward, backward, want)
 	}
 	tr.agree("Needed", tr.s.Needed(low), tr.model.needed(low))
@@ -205,7 +208,8 @@ func TestStreamAgreesWithAModel(t *testing.T) {
 					Apply(follower.Entry, &changes[i])
 				}
 				follower.Tx().Commit()
-				if tr.checkRange(); round%20 == 19 {
+				tr.checkRange()
+				if round%20 == 19 {
 					want, rebuilt := tr.model.describe(), newStream(t, packing)
 					rebuild(tr.s, rebuilt)
 					tr.check("the stream", tr.s, want)

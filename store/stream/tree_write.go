@@ -114,7 +114,8 @@ func (t *tree) addRow(n node, i int, k key) (added row, sibling alloc.Ref) {
 	// IDs mostly rise, and even splits would leave every node half empty.
 	keep := min(max(i, n.len()/2), n.len()*7/8)
 	sibling, next := t.newNode(n.kind(), nodeBytes)
-	if next.take(n, keep); i <= keep {
+	next.take(n, keep)
+	if i <= keep {
 		return n.insert(i, k), sibling
 	}
 	return next.insert(i-keep, k), sibling

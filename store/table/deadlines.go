@@ -49,7 +49,8 @@ func (d *Deadlines) TakeDue(due []Slot, t *Table, now int64, deadline func(alloc
 	d.fit(t.Len())
 	regions, node := len(d.bounds)/2, 1
 	for node < regions {
-		if node *= 2; d.bounds[node+1] < d.bounds[node] {
+		node *= 2
+		if d.bounds[node+1] < d.bounds[node] {
 			node++
 		}
 	}

@@ -48,7 +48,8 @@ func (d *Deadlines) nextBounded(node int) int {
 		node++
 	}
 	for node < len(d.bounds)/2 {
-		if node *= 2; d.bounds[node] == Never {
+		node *= 2
+		if d.bounds[node] == Never {
 			node++
 		}
 	}

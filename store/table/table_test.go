@@ -55,7 +55,8 @@ func TestScanVisitsOnceThroughGrowthAndDeletion(t *testing.T) {
 					cursor = n.Scan(cursor, 1+int(keys)/40, func(slot Slot) { visits[n.keyOf(slot.Ref())]++ })
 					for range 1 + keys/8 {
 						key, present := random.Uint64N(keys), random.IntN(100) < presentPercent
-						if n.set(key, present); !present {
+						n.set(key, present)
+						if !present {
 							delete(throughout, key)
 						}
 					}

@@ -65,7 +65,8 @@ func TestCombinationsAgreeWithMaps(t *testing.T) {
 		}
 		inAny, inAll, onlyInFirst := map[string]float64{}, map[string]float64{}, maps.Clone(pool[picks[0]])
 		for member, scores := range weighted {
-			if inAny[member] = folds[by](scores); len(scores) == len(picks) {
+			inAny[member] = folds[by](scores)
+			if len(scores) == len(picks) {
 				inAll[member] = inAny[member]
 			}
 			if len(scores) > 1 {

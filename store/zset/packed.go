@@ -56,7 +56,8 @@ func (p packed) walk(ranks Span, order Order, yield func(Element) bool) {
 	if order == Ascending {
 		for range ranks.Len() {
 			e, size := nextElement(p[at:])
-			if at += size; !yield(e) {
+			at += size
+			if !yield(e) {
 				return
 			}
 		}

@@ -88,7 +88,8 @@ func (t *tree) addEntry(n node, i int, e entry) (sibling alloc.Ref) {
 		keep = n.len() / 8
 	}
 	sibling, next := newNode(t.heap, n.entryBytes())
-	if n.share(next, keep); i <= keep {
+	n.share(next, keep)
+	if i <= keep {
 		n.insert(i, e)
 	} else {
 		next.insert(i-keep, e)
@@ -99,7 +100,8 @@ func (t *tree) addEntry(n node, i int, e entry) (sibling alloc.Ref) {
 // remove takes out a key that must be present.
 func (t *tree) remove(k key, member []byte) {
 	root := t.node(t.root)
-	if t.removeUnder(root, k, member); !root.isLeaf() && root.len() == 1 {
+	t.removeUnder(root, k, member)
+	if !root.isLeaf() && root.len() == 1 {
 		only := root.child(0)
 		t.heap.Free(t.root)
 		t.root = only
@@ -113,7 +115,8 @@ func (t *tree) removeUnder(n node, k key, member []byte) {
 		return
 	}
 	child := t.node(n.child(i))
-	if t.removeUnder(child, k, member); child.len() < child.capacity()/3 {
+	t.removeUnder(child, k, member)
+	if child.len() < child.capacity()/3 {
 		t.rebalance(n, max(i-1, 0))
 	} else {
 		n.set(i, entry{child.key(0), n.child(i), n.weight(i) - 1})

@@ -10,7 +10,8 @@ import (
 func (t *tree) rank(k key, member []byte) (rank int) {
 	for n := t.node(t.root); ; {
 		i := t.search(n, k, member)
-		if rank += n.weightBefore(i); n.isLeaf() {
+		rank += n.weightBefore(i)
+		if n.isLeaf() {
 			return rank
 		}
 		n = t.node(n.child(i))

@@ -84,7 +84,8 @@ func (tr *trial) check() {
 		}
 		ranks := Span{at, len(tr.model)}.Slice(0, tr.IntN(200), Ascending)
 		got := slices.Collect(tr.z.Range(ranks, Descending))
-		if slices.Reverse(got); !slices.EqualFunc(got, tr.model[ranks.Start:ranks.End], same) {
+		slices.Reverse(got)
+		if !slices.EqualFunc(got, tr.model[ranks.Start:ranks.End], same) {
 			tr.Fatalf("ranks %v differ in reverse", ranks)
 		}
 	}

@@ -10,7 +10,8 @@ import (
 const maxDepth = 20000
 
 func (g *generator) descend() {
-	if g.depth++; g.depth > maxDepth {
+	g.depth++
+	if g.depth > maxDepth {
 		g.fail("function or expression too complex")
 	}
 }

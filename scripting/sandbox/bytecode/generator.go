@@ -26,7 +26,8 @@ type generator struct {
 
 // reserve takes the next n registers, and returns the first.
 func (g *generator) reserve(n int) int {
-	if g.free += n; g.free > maxRegisters {
+	g.free += n
+	if g.free > maxRegisters {
 		g.fail("function or expression too complex")
 	}
 	g.most = max(g.most, g.free)

@@ -64,7 +64,8 @@ func (g *generator) conditional(s *syntax.If) {
 		if branch.Condition != nil {
 			otherwise = g.jumpIf(branch.Condition, false, nil)
 		}
-		if g.block(branch.Body); i < len(s.Branches)-1 {
+		g.block(branch.Body)
+		if i < len(s.Branches)-1 {
 			done = append(done, g.jump(lua.OP_JMP, 0))
 		}
 		g.land(otherwise...)

@@ -68,7 +68,8 @@ func (d *decoder) descend(depth int) *lua.LTable {
 
 // more steps over a comma, or reports that the closing token has come instead.
 func (d *decoder) more(closing, expected string) bool {
-	if d.next(); d.token.kind == closing {
+	d.next()
+	if d.token.kind == closing {
 		return false
 	}
 	d.expect(comma, expected)

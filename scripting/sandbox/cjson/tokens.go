@@ -93,7 +93,8 @@ func (d *decoder) string() {
 			return
 		}
 		out.Add(rest[:plain])
-		if d.at += plain; rest[plain] == '"' {
+		d.at += plain
+		if rest[plain] == '"' {
 			d.token = token{stringToken, start, out.Value()}
 			d.at++
 			return

@@ -155,7 +155,8 @@ func (p *packer) survey(t *lua.LTable) (count int, isArray bool) {
 	for key, _ := sandbox.Next(t, lua.LNil); key != lua.LNil; key, _ = sandbox.Next(t, key) {
 		p.state.Step(1)
 		n, _ := key.(lua.LNumber)
-		if count++; n < 1 || float64(n) != math.Floor(float64(n)) {
+		count++
+		if n < 1 || float64(n) != math.Floor(float64(n)) {
 			last = math.Inf(1)
 		}
 		last = max(last, float64(n))

@@ -68,7 +68,8 @@ func (f *format) next() bool {
 func (f *format) number(otherwise int) int {
 	rest := strings.TrimLeft(f.rest, "0123456789")
 	digits, n := f.rest[:len(f.rest)-len(rest)], 0
-	if f.rest = rest; digits == "" {
+	f.rest = rest
+	if digits == "" {
 		return otherwise
 	}
 	for _, digit := range digits {

@@ -32,7 +32,8 @@ func pack(s *sandbox.State) int {
 			} else if f.size > 0 {
 				text = text[:f.size]
 			}
-			if out.Add(text); f.option == 's' {
+			out.Add(text)
+			if f.option == 's' {
 				out.AddBytes(0)
 			}
 		case f.option == 'x':
@@ -81,7 +82,8 @@ func unpack(s *sandbox.State) int {
 	var values []lua.LValue
 	for ; f.next(); at += f.size {
 		at += f.padding(at)
-		if f.checkRoom(data, at); len(values)+s.NArgs() > maxResults {
+		f.checkRoom(data, at)
+		if len(values)+s.NArgs() > maxResults {
 			s.Errorf("stack overflow (too many results)")
 		}
 		switch {

@@ -7,7 +7,8 @@ func (m *Matcher) cutItem(pattern string) (item, rest string) {
 	end := 1
 	switch pattern[0] {
 	case '%':
-		if end++; len(pattern) < end {
+		end++
+		if len(pattern) < end {
 			m.meter.Errorf("malformed pattern (ends with '%%')")
 		}
 	case '[':
@@ -136,7 +137,8 @@ func (m *Matcher) balanced(at int, opening, closing byte) int {
 		m.meter.Step(1)
 		switch at++; m.subject[at] {
 		case closing:
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return at + 1
 			}
 		case opening:

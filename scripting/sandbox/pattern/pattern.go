@@ -60,7 +60,8 @@ func (m *Matcher) Capture(i int) Capture {
 
 // try matches the rest of a pattern, as one choice among several.
 func (m *Matcher) try(at int, rest string) int {
-	if m.depth++; m.depth > maxDepth {
+	m.depth++
+	if m.depth > maxDepth {
 		m.meter.Errorf("pattern too complex")
 	}
 	end := m.sequence(at, rest)

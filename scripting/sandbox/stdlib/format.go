@@ -24,14 +24,16 @@ func format(s *sandbox.State) int {
 	for {
 		s.Step(1)
 		literal, rest, found := strings.Cut(template, "%")
-		if result.Add(literal); !found {
+		result.Add(literal)
+		if !found {
 			return s.Return(result.Value())
 		}
 		if template, found = strings.CutPrefix(rest, "%"); found {
 			result.Add("%")
 			continue
 		}
-		if arg++; arg > s.NArgs() {
+		arg++
+		if arg > s.NArgs() {
 			s.ArgError(arg, "no value")
 		}
 		var d directive
@@ -43,11 +45,13 @@ func format(s *sandbox.State) int {
 func cutDirective(s *sandbox.State, text string) (d directive, rest string) {
 	const flags = "-+ #0"
 	rest = strings.TrimLeft(text, flags)
-	if d.flags = text[:len(text)-len(rest)]; len(d.flags) > len(flags) {
+	d.flags = text[:len(text)-len(rest)]
+	if len(d.flags) > len(flags) {
 		s.Errorf("invalid format (repeated flags)")
 	}
 	d.width, rest = cutSize(s, rest)
-	if d.precision = -1; strings.HasPrefix(rest, ".") {
+	d.precision = -1
+	if strings.HasPrefix(rest, ".") {
 		d.precision, rest = cutSize(s, rest[1:])
 	}
 	if rest == "" {

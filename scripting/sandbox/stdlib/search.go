@@ -109,7 +109,8 @@ func gsub(s *sandbox.State) int {
 	}
 	result, count, copied := s.Buffer(), 0, 0
 	for at := 0; count < most && f.from(at); at, copied, count = f.after(), f.end, count+1 {
-		if result.Add(subject[copied:f.start]); isTemplate {
+		result.Add(subject[copied:f.start])
+		if isTemplate {
 			f.expand(&result, template)
 		} else {
 			result.Add(f.lookUp(replacement))

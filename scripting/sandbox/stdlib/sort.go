@@ -50,7 +50,8 @@ func (q sorter) arrange(i, j int) bool {
 
 func (q sorter) sort(low, high int) {
 	for low < high {
-		if q.arrange(low, high); high-low == 1 {
+		q.arrange(low, high)
+		if high-low == 1 {
 			return
 		}
 		middle := (low + high) / 2

@@ -22,7 +22,8 @@ func concat(s *sandbox.State) int {
 		if !ok {
 			s.Errorf("invalid value (%s) at index %d in table for 'concat'", item.Type(), i)
 		}
-		if result.Add(text); i < last {
+		result.Add(text)
+		if i < last {
 			result.Add(separator)
 		}
 	}

@@ -91,7 +91,8 @@ func (p *parser) call(callee Expression, method string) Expression {
 		if p.line != p.lastLine {
 			p.reject("ambiguous syntax (function call x new statement)")
 		}
-		if p.next(); p.token.kind != ")" {
+		p.next()
+		if p.token.kind != ")" {
 			call.Args = p.expressions()
 		}
 		p.expectClosing(")", "(", call.Line)
@@ -127,7 +128,8 @@ func (p *parser) function(line int, method bool) Expression {
 	f := &Function{Line: line}
 	p.openFunction(f)
 	s := p.scope
-	if p.expect("("); method {
+	p.expect("(")
+	if method {
 		p.declare("self")
 	}
 	for more := p.token.kind != ")"; more; more = !f.Variadic && p.accept(",") {
@@ -137,7 +139,8 @@ func (p *parser) function(line int, method bool) Expression {
 			p.reject("<name> or '...' expected")
 		}
 	}
-	if f.Parameters = len(s.locals); f.Variadic {
+	f.Parameters = len(s.locals)
+	if f.Variadic {
 		p.declare("arg")
 	}
 	p.expect(")")

@@ -80,7 +80,8 @@ func (p *parser) name() string {
 const TooDeep = "chunk has too many syntax levels"
 
 func (p *parser) descend() {
-	if p.nesting--; p.nesting < 0 {
+	p.nesting--
+	if p.nesting < 0 {
 		p.fail(TooDeep)
 	}
 }

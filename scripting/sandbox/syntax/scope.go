@@ -73,7 +73,8 @@ func (p *parser) resolve(name string) Expression {
 	if v == nil {
 		return &Global{Name: name, Line: p.lastLine}
 	}
-	if v.used = true; v.scope == p.scope {
+	v.used = true
+	if v.scope == p.scope {
 		return &Local{Variable: v}
 	}
 	return &Upvalue{Name: name, Index: p.capture(p.scope, v)}

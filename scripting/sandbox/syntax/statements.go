@@ -109,7 +109,8 @@ func (p *parser) forLoop(line int) Statement {
 	if len(names) == 1 && p.accept("=") {
 		bounds := []Expression{p.expression(), nil, &Constant{Value: lua.LNumber(1)}}
 		p.expect(",")
-		if bounds[1] = p.expression(); p.accept(",") {
+		bounds[1] = p.expression()
+		if p.accept(",") {
 			bounds[2] = p.expression()
 		}
 		p.expect("do")
