@@ -41,7 +41,7 @@ func buildAndRun(m *testing.M) int {
 	binary = filepath.Join(dir, "gridis.exe")
 	info, _ := debug.ReadBuildInfo()
 	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	if output, err := exec.Command("go", "build", "-race="+strconv.FormatBool(race), "-o", binary, "..").CombinedOutput(); err != nil {
+	if output, err := exec.Command("go", "build", "-pgo=off", "-race="+strconv.FormatBool(race), "-o", binary, "..").CombinedOutput(); err != nil {
 		fmt.Printf("go build: %v\n%s", err, output)
 		return 1
 	}

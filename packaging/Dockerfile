@@ -4,7 +4,7 @@ ARG VERSION=0.1.0-dev
 WORKDIR /src
 COPY . .
 RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache/go-build \
-    CGO_ENABLED=0 GOTOOLCHAIN=auto go build -trimpath -pgo packaging/gridis.pgo -ldflags "-s -w -X gridis/node.version=$VERSION" -o /out/gridis . && \
+    CGO_ENABLED=0 GOTOOLCHAIN=auto go build -trimpath -ldflags "-s -w -X gridis/node.version=$VERSION" -o /out/gridis . && \
     mkdir /out/data
 
 FROM scratch

@@ -55,7 +55,8 @@ func (l *List) pushBatch(end End, elements [][]byte) (count int) {
 // fill packs elements into a gap so that the last one comes nearest to end.
 func fill(gap []byte, end End, elements [][]byte) {
 	for _, element := range elements {
-		if size := packedSize(element); end == Tail {
+		size := packedSize(element)
+		if end == Tail {
 			put(gap[:size], element)
 			gap = gap[size:]
 		} else {

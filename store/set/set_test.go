@@ -55,7 +55,10 @@ func TestAgreesWithAMap(t *testing.T) {
 					if s.Remove(member) != had || s.Has(member) {
 						t.Fatalf("%q, present %v, was not removed", member, had)
 					}
-				} else if m[string(member)] = true; s.Add(member) == had || !s.Has(member) {
+					continue
+				}
+				m[string(member)] = true
+				if s.Add(member) == had || !s.Has(member) {
 					t.Fatalf("%q, present %v, was not added", member, had)
 				}
 			}

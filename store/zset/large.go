@@ -85,10 +85,14 @@ func (l *large) find(member []byte) (hash uint32, k key) {
 func (l *large) put(e Element) (added bool) {
 	hash, old := l.find(e.Member)
 	p, cell := e.pack(), old.cell
-	if old.cell == 0 {
+	if old.cell != 0 {
+		l.tree.remove(old, e.Member)
+	}
+	switch {
+	case old.cell == 0:
 		cell, _ = l.heap.Alloc(p.size())
 		l.members.Insert(hash, cell)
-	} else if l.tree.remove(old, e.Member); !alloc.Fits(p.size(), l.heap.Bytes(cell)) {
+	case !alloc.Fits(p.size(), l.heap.Bytes(cell)):
 		cell, _ = l.heap.Alloc(p.size())
 		l.members.Replace(hash, old.cell, cell)
 		l.heap.Free(old.cell)
