@@ -156,23 +156,27 @@ func (b *blocked) end(err error) {
 // park waits until the command has been served, or gives up.
 func (b *blocked) park() (err error) {
 	x := b.frame.x
-	var expired <-chan time.Time
-	if b.wait.Timeout > 0 {
-		timer := time.NewTimer(b.wait.Timeout)
-		defer timer.Stop()
-		expired = timer.C
-	}
 	x.Park(func() {
-		select {
-		case err = <-b.outcome:
+		for timeout := b.wait.Timeout; ; timeout = 10 * time.Millisecond {
+			var expired <-chan time.Time
+			if timeout > 0 {
+				expired = time.After(timeout)
+			}
+			select {
+			case err = <-b.outcome:
+				return
+			case <-expired:
+				if b.waiters.MayBeDue(&b.waiter) {
+					continue // the write that it waits for may have been answered, so it cannot say that none came
+				}
+				b.cancel(ErrTimedOut)
+			case <-x.gone:
+				b.cancel(command.ErrNoReply)
+				x.Closing = true
+			}
+			err = <-b.outcome
 			return
-		case <-expired:
-			b.cancel(ErrTimedOut)
-		case <-x.gone:
-			b.cancel(command.ErrNoReply)
-			x.Closing = true
 		}
-		err = <-b.outcome
 	})
 	// Cancel also waits for a retry that has yet to return.
 	b.waiters.Cancel(&b.waiter)

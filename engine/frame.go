@@ -20,10 +20,11 @@ type frame struct {
 	places   []store.Place // a buffer for a nested command's
 	declared []store.Place // those of its own first keys, which the commands that it runs are likely to use
 
-	timed   bool // by itself, and not as one of a run: see meter
-	waited  bool // it has blocked, and was shown to monitors then
-	started time.Duration
-	strayed bool // a command that it ran has needed a shard that its own keys are not in
+	timed       bool // by itself, and not as one of a run: see meter
+	waited      bool // it has blocked, and was shown to monitors then
+	started     time.Duration
+	scriptBegan int64 // in Unix milliseconds
+	strayed     bool  // a command that it ran has needed a shard that its own keys are not in
 }
 
 func (f *frame) init(x *Executor, parent *frame) {
@@ -77,6 +78,9 @@ func (f *frame) invoke(r command.Request, reply *resp.Writer, places []store.Pla
 	}
 	err := r.Spec.Run(&f.Call)
 	if x.attempt.lacks != 0 {
+		if r.Spec.Is(command.RunsScript) {
+			f.noteInterruption()
+		}
 		x.running = f.parent
 		return errStartOver
 	}

@@ -25,6 +25,7 @@ type meter struct {
 	holding    bool
 	heldRun    tallies
 	heldTotals *tenant.Totals
+	heldSlow   []tenant.SlowCommand
 }
 
 // tallies are calls that have yet to be given their time.
@@ -82,7 +83,9 @@ func (m *meter) count(s *command.Spec) {
 // hold keeps what is counted from now on apart, until discard or Executor.releaseMeter.
 func (m *meter) hold() { m.holding = true }
 
-func (m *meter) discard() { m.holding, m.heldRun, m.heldTotals = false, m.heldRun[:0], nil }
+func (m *meter) discard() {
+	m.holding, m.heldRun, m.heldTotals, m.heldSlow = false, m.heldRun[:0], nil, nil
+}
 
 func (x *Executor) releaseMeter() {
 	m := &x.work.meter
@@ -91,6 +94,9 @@ func (x *Executor) releaseMeter() {
 	}
 	if held := m.heldTotals; held != nil {
 		x.Tenant.Stats.Update(x.work.stripe, func(totals *tenant.Totals) { totals.Add(held) })
+	}
+	for _, slow := range m.heldSlow {
+		x.logSlow(slow)
 	}
 	m.discard()
 }

@@ -75,7 +75,7 @@ func (f *frame) admitNested(r command.Request, keyShards store.Shards) error {
 	if r.Spec.Scope > command.ScopeWidening || x.attempt.open && r.Spec.Is(command.Irreversible) {
 		keyShards = store.AllShards
 	}
-	f.strayed = f.strayed || !x.attempt.declared.Covers(keyShards)
+	f.strayed = f.strayed || x.attempt.declared != 0 && !x.attempt.declared.Covers(keyShards)
 	return x.widen(keyShards)
 }
 

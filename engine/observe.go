@@ -50,9 +50,12 @@ func (f *frame) showMonitors() {
 func (f *frame) noteDuration(took time.Duration) {
 	t, options := f.Tenant, f.Tenant.Options()
 	if 0 <= options.SlowAfter && options.SlowAfter <= took && !f.Spec.Is(command.SkipSlowlog) {
-		t.Slowlog.Add(tenant.SlowCommand{
-			At: time.Now(), Took: took, Words: abridged(f.Request), Address: f.x.Address, Name: f.x.Name,
-		}, options.SlowlogLength)
+		slow := tenant.SlowCommand{At: time.Now(), Took: took, Words: abridged(f.Request), Address: f.x.Address, Name: f.x.Name}
+		if !f.waited && f.x.attempt.open { // one that has waited may be ended by another goroutine
+			f.x.work.meter.heldSlow = append(f.x.work.meter.heldSlow, slow)
+		} else {
+			f.x.logSlow(slow)
+		}
 	}
 	if 0 < options.SpikeAfter && options.SpikeAfter <= took {
 		event := "command"
@@ -61,6 +64,10 @@ func (f *frame) noteDuration(took time.Duration) {
 		}
 		t.Latency.Add(event, tenant.Spike{UnixSeconds: time.Now().Unix(), Took: took})
 	}
+}
+
+func (x *Executor) logSlow(slow tenant.SlowCommand) {
+	x.Tenant.Slowlog.Add(slow, x.Tenant.Options().SlowlogLength)
 }
 
 func abridged(r command.Request) (words []string) {

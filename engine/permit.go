@@ -24,7 +24,7 @@ func (x *Executor) permits(r command.Request, parent *frame) error {
 	if !denied {
 		return nil
 	}
-	if err := x.Irreversibly(); err != nil {
+	if err := x.BeforeIrreversible(); err != nil {
 		return err
 	}
 	return x.deny(denial, r.Spec, parent)

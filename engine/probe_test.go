@@ -8,6 +8,7 @@ import (
 	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"gridis/command"
 	"gridis/command/catalog"
@@ -16,7 +17,7 @@ import (
 	"gridis/store"
 )
 
-// probed is a server with commands that hold a shard, and that panic.
+// probed is a server with commands that hold a shard, that take long, and that panic.
 type probed struct {
 	*commandtest.Server
 	released chan struct{}
@@ -32,6 +33,13 @@ func withProbes(t *testing.T, test func(*testing.T, probed)) {
 		probes := command.Family{Name: "probe", Commands: []command.Spec{
 			{Name: "HOLD", Syntax: "key", Flags: command.ReadOnly, Keys: key, Run: func(c *command.Call) error {
 				<-s.released
+				c.Tx.Work(1 << 20) // which reads the clock
+				c.Reply.OK()
+				return nil
+			}},
+			{Name: "NAP", Syntax: "key", Flags: command.ReadOnly, Keys: key, Run: func(c *command.Call) error {
+				c.Detach()
+				time.Sleep(300 * time.Millisecond)
 				c.Reply.OK()
 				return nil
 			}},

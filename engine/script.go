@@ -12,11 +12,11 @@ import (
 
 // Script implements command.Executor.
 func (f *frame) Script(keys, args [][]byte) scripting.Call {
-	f.strayed = false
+	f.strayed, f.scriptBegan = false, f.x.work.meter.unixMilli
 	return scripting.Call{
 		Invoker: scriptInvoker{f}, Tx: f.Tx, Reply: f.Reply,
 		Keys: keys, Args: args, ReadOnly: f.Spec.Is(command.ReadOnly), Full: f.full(), Timer: f.x.Timer,
-		Limits: f.Instance.ScriptLimits(f.Tenant), SpentMillis: f.x.attempt.spentMillis,
+		Limits: f.Instance.ScriptLimits(f.Tenant), SpentMillis: f.x.attempt.spentOn(f.Request),
 	}
 }
 
@@ -26,13 +26,13 @@ func (f *frame) full() bool { return f.x.full && f.Tenant.MaxMemory() != 0 }
 // scriptInvoker implements scripting.Invoker.
 type scriptInvoker struct{ f *frame }
 
-func (h scriptInvoker) Now() int64          { return txPacer{h.f.x}.Now() }
-func (h scriptInvoker) Detach()             { h.f.x.Detach() }
-func (h scriptInvoker) Pace()               { h.f.x.Pace() }
-func (h scriptInvoker) Words() [][]byte     { return h.f.Words }
-func (h scriptInvoker) Killed() bool        { return h.f.x.host.Killed() }
-func (h scriptInvoker) Irreversibly() error { return h.f.x.Irreversibly() }
-func (h scriptInvoker) Strayed() bool       { return h.f.strayed }
+func (h scriptInvoker) Now() int64                { return txPacer{h.f.x}.Now() }
+func (h scriptInvoker) Detach()                   { h.f.x.Detach() }
+func (h scriptInvoker) Pace()                     { h.f.x.Pace() }
+func (h scriptInvoker) Words() [][]byte           { return h.f.Words }
+func (h scriptInvoker) Killed() bool              { return h.f.x.host.Killed() }
+func (h scriptInvoker) BeforeIrreversible() error { return h.f.x.BeforeIrreversible() }
+func (h scriptInvoker) Strayed() bool             { return h.f.strayed }
 
 func (h scriptInvoker) LockAll() error {
 	if !h.f.x.attempt.open {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"time"
 
+	"gridis/command"
 	"gridis/store"
 )
 
@@ -13,14 +14,16 @@ import (
 // The transaction takes another shard if that is free. If it is not, waiting could deadlock, since the shard
 // may be out of order. So the transaction is undone, lets go, and starts again with the wider set, which it
 // takes in order. That ends, because the set only grows. Nobody sees a try that was undone, because nothing
-// leaves before a commit, and because whatever cannot be undone first takes every shard: see Irreversibly.
+// leaves before a commit, and because whatever cannot be undone first takes every shard: see BeforeIrreversible.
 
 // An attempt is one try of a transaction that may widen.
 type attempt struct {
 	open     bool
 	declared store.Shards // what the first try asked for
 	lacks    store.Shards // what it could not take, and so must start again with
-	// spentMillis is how long the earlier tries ran, which counts towards a script's time limit.
+	// interrupted is the first word of the script that had to start again, and spentMillis how long its earlier
+	// tries ran. That counts towards its time limit, and not towards those of other scripts in the same EXEC.
+	interrupted *[]byte
 	spentMillis int64
 }
 
@@ -89,10 +92,23 @@ func (x *Executor) try(work func() error) error {
 		return err
 	}
 	x.work.meter.discard()
-	a.spentMillis += x.work.meter.unixMilli - tx.Now()
 	tx.Select(db)
 	reply.Truncate(replyLength)
 	return err
+}
+
+// spentOn is how long the earlier tries of a script's request have run.
+func (a *attempt) spentOn(r command.Request) int64 {
+	if a.interrupted != &r.Words[0] {
+		return 0
+	}
+	return a.spentMillis
+}
+
+// noteInterruption is for a script that has to start again.
+func (f *frame) noteInterruption() {
+	a := &f.x.attempt
+	a.interrupted, a.spentMillis = &f.Words[0], a.spentOn(f.Request)+f.x.work.meter.unixMilli-f.scriptBegan
 }
 
 // widen sees that the transaction holds some shards. After errStartOver, every frame must return at once.
@@ -109,9 +125,9 @@ func (x *Executor) widen(shards store.Shards) error {
 	return errStartOver
 }
 
-// Irreversibly comes before anything that a rollback would not undo, such as a line in a log.
+// BeforeIrreversible comes before anything that a rollback would not undo, such as a line in a log.
 // A transaction that holds every shard has no reason to start again.
-func (x *Executor) Irreversibly() error {
+func (x *Executor) BeforeIrreversible() error {
 	if !x.attempt.open {
 		return nil
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -116,4 +117,68 @@ func TestScriptKillStopsEveryBusyScriptThatHasNotWritten(t *testing.T) {
 		}
 	}
 	c.Expect("SCRIPT KILL", "-NOTBUSY …")
+}
+
+func TestAShardThatAScriptAddsDoesNotCountAsItsGrowth(t *testing.T) {
+	c, k := commandtest.Start(t, "--script-max-memory", "1mb").Connect(), apart(2)
+	c.Do("SETRANGE", k[1], "3000000", "x")
+	c.Expect(`EVAL "for i = 1, 9 do redis.call('INCR', KEYS[1]) end redis.call('STRLEN', ARGV[1]) return redis.call('INCR', KEYS[1])" 1 `+k[0]+" "+k[1], "10")
+}
+
+func TestAScriptSeesNoWriteFromAfterItsClock(t *testing.T) {
+	withProbes(t, func(t *testing.T, s probed) {
+		runner, k := s.Connect(), apart(2)
+		runner.Send("EVAL", "redis.call('HOLD', KEYS[1]) return redis.call('PTTL', ARGV[1])", "1", k[0], k[1])
+		time.Sleep(400 * time.Millisecond)
+		s.Connect().Expect("SET "+k[1]+" v PX 10000", "+OK")
+		s.released <- struct{}{}
+		s.released <- struct{}{} // the second try
+		if got := commandtest.Render(runner.Receive()); got != "10000" {
+			t.Errorf("the TTL is %s", got)
+		}
+	})
+}
+
+func TestAScriptsTimeLimitSpansItsOwnTriesOnly(t *testing.T) {
+	const nap = "redis.call('NAP', KEYS[1]) "
+	for name, c := range map[string]struct{ script, want string }{
+		"the others":    {"redis.call('INCR', ARGV[1])", "[1, 2, 1]"},
+		"its own tries": {nap + "redis.call('INCR', ARGV[1])", "[1, 2, -ERR script exceeded the time limit…]"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withProbes(t, func(t *testing.T, s probed) {
+				runner, k := s.Connect(), apart(2)
+				runner.Expect("CONFIG SET script-max-time 500", "+OK")
+				release := s.hold(t, "HOLD "+k[1])
+				runner.Expect("MULTI", "+OK")
+				runner.Do("EVAL", nap+"return redis.call('INCR', KEYS[1])", "1", k[0])
+				runner.Do("EVAL", nap+"return redis.call('INCR', KEYS[1])", "1", k[0])
+				runner.Do("EVAL", c.script+" return 1", "1", k[0], k[1])
+				runner.Send("EXEC")
+				time.Sleep(time.Second)
+				release()
+				if got := commandtest.Render(runner.Receive()); !commandtest.Matches(c.want, got) {
+					t.Errorf("got %s, want %s", got, c.want)
+				}
+				if naps := strings.Count(commandtest.Render(runner.Do("SLOWLOG", "GET")), `["NAP"`); naps != 2+strings.Count(c.script, nap) {
+					t.Errorf("the slow log has %d naps", naps)
+				}
+			})
+		})
+	}
+}
+
+func TestABlockedCommandDoesNotTimeOutOnceItsKeyHasBeenWritten(t *testing.T) {
+	withProbes(t, func(t *testing.T, s probed) {
+		pusher, waiter, k := s.Connect(), s.Connect(), apart(2)
+		waiter.Send("BLPOP", k[0], k[1], "1")
+		synctest.Wait()
+		release := s.hold(t, "HOLD "+k[1])
+		pusher.Send("RPUSH", k[0], "job")
+		time.Sleep(2 * time.Second)
+		release()
+		if got := commandtest.Render(waiter.Receive()); got != `["`+k[0]+`", "job"]` {
+			t.Errorf("the waiter got %s", got)
+		}
+	})
 }

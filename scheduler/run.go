@@ -16,7 +16,7 @@ type Runner interface {
 	// be called within Locked on these shards. If not, it makes transactions of its own.
 	Prepare(action *Action) (shards store.Shards, atomic bool, err error)
 	// Locked runs work, which must Commit what it changes. Like Prepare, it fails
-	// only while the tenant is busy or paused, and has then done nothing.
+	// only while the tenant is busy or paused, or is not led here, and has then done nothing.
 	Locked(shards store.Shards, work func(*store.Tx)) error
 	// Hold keeps a timer's home from being handed to another server until release. It fails if that has begun.
 	Hold(home store.Shards) (release func(), err error)

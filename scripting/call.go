@@ -33,12 +33,12 @@ type Timer struct {
 type Invoker interface {
 	store.Pacer
 	// Run runs a command if the rules allow it, and reports whether it was one that writes. Its error is in the reply.
-	// An error from Run, LockAll or Irreversibly says that the run must stop at once, since its transaction is to start again.
+	// An error from Run, LockAll or BeforeIrreversible says that the run must stop at once, since its transaction is to start again.
 	Run(words [][]byte, rules *Rules, reply *resp.Writer) (wrote bool, stop error)
 	// LockAll widens the transaction to every shard.
 	LockAll() (stop error)
-	// Irreversibly comes before an effect that a rollback would not undo.
-	Irreversibly() (stop error)
+	// BeforeIrreversible comes before an effect that a rollback would not undo.
+	BeforeIrreversible() (stop error)
 	// Strayed reports whether the run has needed more shards than those of the keys that it declared.
 	Strayed() bool
 	// Permits reports whether there is such a command, and whether the user may run it.

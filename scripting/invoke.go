@@ -61,7 +61,7 @@ func (p *Processors) invokeEach(call *Call, v *Version) error {
 	type span struct{ start, end int }
 	results := make(map[string]span, len(call.Keys)) // for a key that is named again
 	one, reply := *call, call.Reply
-	bytes := func() int64 { return call.Tx.Usage().Used + int64(call.Tx.HeldBytes()+reply.Len()) }
+	bytes := func() int64 { return call.Tx.UsedBytes() + int64(call.Tx.HeldBytes()+reply.Len()) }
 	began, bytesBefore := call.Invoker.Now(), bytes()
 	reply.Array(len(call.Keys))
 	for i, key := range call.Keys {

@@ -82,7 +82,7 @@ func (m *machine) log(s *sandbox.State) int {
 	}
 	if log, level := m.runtime.options.Log, logLevels[int(level)].level; log.Enabled(context.Background(), level) {
 		if m.kind == scriptKind { // no other kind of run can start again
-			if err := m.Invoker.Irreversibly(); err != nil {
+			if err := m.Invoker.BeforeIrreversible(); err != nil {
 				s.Stop(err)
 			}
 		}

@@ -80,9 +80,9 @@ func (m *machine) checkCommand(wrote bool) error {
 	if wrote {
 		w.writes++
 		if w.writes == unmeasuredWrites {
-			w.usedBytes = m.Tx.Usage().Used
+			w.usedBytes = m.Tx.UsedBytes()
 		} else if w.writes > unmeasuredWrites {
-			changed += m.Tx.Usage().Used - w.usedBytes
+			changed += m.Tx.UsedBytes() - w.usedBytes
 		}
 		if w.busy != nil {
 			w.busy.wrote.Store(true)

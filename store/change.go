@@ -158,6 +158,7 @@ func (e *Entry) announce(c *Change) {
 	tx.changeCount++
 	tx.written |= 1 << e.shardIndex
 	e.shard.counts.Changes++
+	e.shard.writtenAt = uint32(tx.now)
 	if r := e.current(); r != nil && r.isObject() {
 		e.watchGrowth()
 	}

@@ -20,7 +20,7 @@ type Entry struct {
 	key        []byte
 	record     record // nil if the key does not exist
 	payload    []byte
-	epoch      uint64
+	epoch      uint32
 	db         int
 	hash       uint32
 	ref        alloc.Ref

@@ -68,13 +68,14 @@ type Store struct {
 
 // A shard is two cache lines. What every transaction writes is in the first, so that only one moves between cores.
 type shard struct {
-	lock    latch
-	epoch   uint64  // counts changes of layout, so that an Entry knows to look again
-	pending *Commit // the latest transaction that changed the shard
-	counts  Counts
-	usage   alloc.Usage
-	booked  booking
-	byDB    atomic.Pointer[[]atomic.Pointer[space]] // atomic because Prefetch holds no lock
+	lock      latch
+	epoch     uint32  // counts changes of layout, so that an Entry knows to look again
+	writtenAt uint32  // the low bits of the latest writer's time
+	pending   *Commit // the latest transaction that changed the shard
+	counts    Counts
+	usage     alloc.Usage
+	booked    booking
+	byDB      atomic.Pointer[[]atomic.Pointer[space]] // atomic because Prefetch holds no lock
 }
 
 // New returns an empty store.

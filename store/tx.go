@@ -47,6 +47,7 @@ type Tx struct {
 	heldBytes   int
 
 	countsBefore Counts // see BeginAttempt
+	widenedBytes int64  // see UsedBytes
 
 	savepoints int
 	outermost  Savepoint

@@ -23,8 +23,11 @@ func (ws *Waiters) anyReady(shards store.Shards) bool {
 	return store.Shards(ws.claimed.Load())&shards != 0
 }
 
-// read marks the keys that a transaction has changed.
-func (ws *Waiters) read(changes []store.Change, locked store.Shards) {
+// MayBeDue reports whether a key in a waiter's shards has been written, and its queue has yet to be served.
+func (ws *Waiters) MayBeDue(w *Waiter) bool { return ws.anyReady(w.Shards) }
+
+// noteChanges marks the keys that a transaction has changed.
+func (ws *Waiters) noteChanges(changes []store.Change, locked store.Shards) {
 	if ws.count.Load() == 0 {
 		return
 	}

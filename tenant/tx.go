@@ -18,7 +18,7 @@ type Tx struct {
 }
 
 // ErrNotLeader says that a shard's keys are not this server's to show or change: see store.Store.Lead.
-var ErrNotLeader = errors.New("the keys are on standby")
+var ErrNotLeader = errors.New("this member does not lead the keys")
 
 // NewTx returns a Tx on database 0 that holds no locks.
 func (t *Tenant) NewTx(pacer store.Pacer) *Tx {
@@ -83,7 +83,7 @@ func (tx *Tx) Commit() *store.Commit {
 	}
 	if len(changes) > 0 || tx.Tracker.HasReads() {
 		t.Watches.read(changes, tx.Tx)
-		t.Waiters.read(changes, tx.Locked())
+		t.Waiters.noteChanges(changes, tx.Locked())
 		t.KeyFeeds.read(changes, tx.Locked(), &t.Waiters)
 		t.Tracking.Read(changes, tx.Tracker, commit)
 		t.Journals.Read(changes, commit)

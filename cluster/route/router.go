@@ -38,22 +38,24 @@ func (rt *router) Route(r *engine.Request) error {
 		rt.reply(r.Spec, answered)
 		return nil
 	}
-	if err := rt.Queue(r); err != nil {
+	if err := rt.admit(r); err != nil {
 		return err
 	}
-	return rt.x.Guard(func() error { return rt.runAtLeader(r) })
+	return rt.x.Guard(func() error { return rt.runWithRetries(r) })
 }
 
 // Queue implements engine.Router. Memory is checked by EXEC, since only then is it known whose memory it is.
-func (rt *router) Queue(r *engine.Request) error {
+func (rt *router) Queue(r *engine.Request) error { return rt.admit(r) }
+
+func (rt *router) admit(r *engine.Request) error {
 	if err := rt.x.Admit(r); err != nil || !rt.x.Direct {
 		return err
 	}
 	return rt.redirect(r.Request)
 }
 
-// runAtLeader tries until a member accepts the request, or the time is up.
-func (rt *router) runAtLeader(r *engine.Request) error {
+// runWithRetries tries until a member accepts the request, or the time is up.
+func (rt *router) runWithRetries(r *engine.Request) error {
 	for !rt.readNear(r) {
 		d, err := rt.destination(r.Request)
 		if err == nil {

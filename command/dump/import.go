@@ -94,7 +94,7 @@ type loader struct{ replay.Pacer }
 func (loader) Now() int64                                                 { return time.Now().UnixMilli() }
 func (loader) Run([][]byte, *scripting.Rules, *resp.Writer) (bool, error) { return false, nil }
 func (loader) LockAll() error                                             { return nil }
-func (loader) Irreversibly() error                                        { return nil }
+func (loader) BeforeIrreversible() error                                  { return nil }
 func (loader) Strayed() bool                                              { return false }
 func (loader) Permits([][]byte) (known, permitted bool)                   { return false, false }
 func (loader) Words() [][]byte                                            { return nil }
