@@ -43,6 +43,8 @@ type observation struct {
 	lines map[aspect][]string
 	// results is the replies in the form in which a timer reports them.
 	results []string
+	// readNear says that the near cache answered one of the sample's commands.
+	readNear bool
 }
 
 func (o *observation) add(a aspect, lines ...string) {

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"gridis/command"
 	"gridis/command/commandtest"
 )
 
@@ -69,15 +70,19 @@ func TestEveryRouteAgrees(t *testing.T) {
 			t.Error(d.report())
 		}
 	}
+	if *only != "" {
+		return
+	}
+	checkNearCacheIsUsed(t, seen)
 	for _, n := range needs {
-		if !needed[n] && *only == "" {
+		if !needed[n] {
 			t.Errorf("no sample needs the exception %q %s: remove it, here and from docs/%s", n.says, n.command, n.page)
 		}
 	}
 }
 
 // choose gives each sample every route on one node, and in each cluster one route by chance, unless all are asked
-// for. It adds the trials that an exception covers, so that whatever the seed, each can be shown to be needed.
+// for. Whatever the seed, it adds the trials that show each exception to be needed, and direct reads through a near cache.
 func choose(samples []*sample) (trials []trial) {
 	chance, needs := rand.New(rand.NewPCG(*seed, 0)), allNeeds()
 	for _, s := range samples {
@@ -89,7 +94,8 @@ func choose(samples []*sample) (trials []trial) {
 			for j, r := range routes {
 				tr := trial{s, r, su}
 				covered := !su.nearCache && slices.ContainsFunc(needs, func(n need) bool { return n.covers(tr) })
-				if su == oneNode || j == shuffled[i] || covered || *everything || *only != "" {
+				cached := su.nearCache && r == direct && s.steps[0].Spec.Is(command.ReadOnly)
+				if su == oneNode || j == shuffled[i] || covered || cached || *everything || *only != "" {
 					trials = append(trials, tr)
 				}
 			}
@@ -111,9 +117,6 @@ func run(t *testing.T, trials []trial) map[trial]*observation {
 							observed[i] = w.observe(tr.sample, tr.route)
 						}
 					}
-					if su.nearCache && *only == "" && strings.Contains(string(w.inspector.Do("INFO", "grid").Text), "near_cache_hits:0\r") {
-						t.Error("nothing was read from the near cache")
-					}
 				})
 			})
 		}
@@ -123,6 +126,27 @@ func run(t *testing.T, trials []trial) map[trial]*observation {
 		seen[tr] = observed[i]
 	}
 	return seen
+}
+
+// checkNearCacheIsUsed keeps the setups that have one from agreeing only because their samples never reach it.
+func checkNearCacheIsUsed(t *testing.T, seen map[trial]*observation) {
+	type use struct {
+		setup  *setup
+		family string
+	}
+	used := map[use]bool{}
+	for tr, o := range seen {
+		if o.readNear {
+			used[use{tr.setup, tr.sample.steps[0].Spec.Family().Name}] = true
+		}
+	}
+	for _, su := range setups {
+		for _, family := range []string{"string", "hash", "list", "set", "sorted-set"} {
+			if su.nearCache && !used[use{su, family}] {
+				t.Errorf("%s: no %s command was answered from the near cache", su.name, family)
+			}
+		}
+	}
 }
 
 // checkSample keeps a sample from agreeing everywhere only because it is mistyped.

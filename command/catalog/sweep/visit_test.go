@@ -62,10 +62,11 @@ func (w *world) observe(s *sample, r *route) *observation {
 	arrived(w.listener.replies)
 	arrived(w.listener.invalidations)
 
-	o := new(observation)
+	o, hitsBefore := new(observation), w.nearHits()
 	for i, reply := range r.run(v, s.steps) {
 		o.addReply(v, s.steps[i], reply)
 	}
+	o.readNear = w.nearHits() > hitsBefore
 	o.addMessages(v, append(v.heard, arrived(w.listener.replies)...))
 	o.add(invalidations, keysIn(arrived(w.listener.invalidations))...)
 	o.add(ownInvalidations, keysIn(arrived(v.caller.invalidations))...)
@@ -81,13 +82,15 @@ func (w *world) observe(s *sample, r *route) *observation {
 	return o
 }
 
+func (w *world) nearHits() int64 { return w.entry.Engine.Tenants.Default().Near().Stats().Hits }
+
 func (v *visit) setScene() {
 	v.must(v.inspector.Do, "SELECT", strconv.Itoa(v.route.db))
 	for _, st := range v.sample.before {
 		v.must(v.inspector.Do, v.wordsOf(st)...)
 	}
 	for _, key := range keysOf(v.sample.before...) {
-		v.inspector.Do("TYPE", key) // fills the near cache
+		v.inspector.Do("STRLEN", key) // fills the near cache, whatever the key's type
 		if v.route.tracking && v.sample.has(mayWrite) {
 			v.caller.do("TYPE", key)
 		}
