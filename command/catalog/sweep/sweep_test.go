@@ -197,7 +197,7 @@ func expectedBy(tr trial, seen map[trial]*observation) *observation {
 }
 
 func (d *difference) report() string {
-	text := d.trial.String()
+	text := d.String()
 	for _, a := range d.aspects {
 		text += fmt.Sprintf("\n%s:\n%s", a, commandtest.Contrast(strings.Join(d.got.lines[a], " | "), strings.Join(d.want.lines[a], " | ")))
 	}
