@@ -97,6 +97,19 @@ func (s *Spec) KeysIn(args [][]byte) iter.Seq2[[]byte, *Keys] {
 	}
 }
 
+// SoleKey is the place among a request's Words of the one key that the command always has, or else 0.
+func (s *Spec) SoleKey() int { return s.soleKey }
+
+func (s *Spec) findSoleKey() int {
+	if len(s.Keys) != 1 || s.HasMovableKeys() || s.Keys[0].First != s.Keys[0].Last {
+		return 0
+	}
+	if word := s.nameWords + s.Keys[0].First; word < max(s.arity, -s.arity) {
+		return word
+	}
+	return 0
+}
+
 // HasMovableKeys reports whether finding the keys takes more than their positions.
 func (s *Spec) HasMovableKeys() bool {
 	return slices.ContainsFunc(s.Keys, func(k Keys) bool { return k.Counted || k.Find != nil })

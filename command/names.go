@@ -8,6 +8,13 @@ type shortNames [1 << shortNameBits]struct {
 
 const shortNameBits = 10
 
+var lowerCase = func() (table [256]byte) {
+	for b := range table {
+		table[b] = toLower(byte(b))
+	}
+	return table
+}()
+
 // shortName packs a name in lower case, below its length. It is 0 if the name is too long.
 func shortName(name []byte) uint64 {
 	if len(name) > 7 {
@@ -15,7 +22,7 @@ func shortName(name []byte) uint64 {
 	}
 	packed := uint64(len(name))
 	for _, b := range name {
-		packed = packed<<8 | uint64(toLower(b))
+		packed = packed<<8 | uint64(lowerCase[b])
 	}
 	return packed
 }

@@ -8,6 +8,7 @@ package command
 import (
 	"strings"
 
+	"gridis/store"
 	"gridis/tenant"
 )
 
@@ -54,6 +55,8 @@ type Spec struct {
 	arguments   []Argument
 	arity       int
 	nameWords   int
+	soleKey     int
+	access      store.Access
 	subcommands map[string]*Spec
 }
 
@@ -139,6 +142,22 @@ func (s *Spec) derivedFlags() (flags Flags) {
 		flags |= Irreversible
 	}
 	return flags
+}
+
+// Access is what the command's lookups and changes mean to the store.
+func (s *Spec) Access() store.Access { return s.access }
+
+func (s *Spec) derivedAccess() (access store.Access) {
+	if s.Is(ReadOnly) {
+		access |= store.Counted
+	}
+	if !s.Is(NoTouch) {
+		access |= store.Touches
+	}
+	if s.Is(Write | Defines) {
+		access |= store.Writes
+	}
+	return access
 }
 
 // TouchesData reports whether the command needs its tenant's keys, or what lives with them.

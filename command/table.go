@@ -44,6 +44,7 @@ func (t *Table) add(s *Spec, family *Family) {
 	if variable {
 		s.arity = -s.arity
 	}
+	s.soleKey, s.access = s.findSoleKey(), s.derivedAccess()
 	siblings := t.commands
 	if len(words) == 2 {
 		siblings = t.container(words[0], family).subcommands

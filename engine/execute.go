@@ -27,7 +27,7 @@ func (x *Executor) Execute(r *Request, site Site) error {
 		return err
 	}
 	err := x.transact(site.locksOf(r), r.Spec.Is(command.Widens), func() error {
-		if err := x.top.invoke(r.Request, &x.work.Reply, r.Places); x.top.startsOver(err) {
+		if err := x.top.invoke(&r.Request, &x.work.Reply, r.Places); x.top.startsOver(err) {
 			return err
 		}
 		return nil // any other error is the reply
@@ -45,7 +45,7 @@ func (x *Executor) ExecutePart(r *Request, site Site, part func(*command.Call) e
 	}
 	x.settleAt(site)
 	return x.transact(0, false, func() error {
-		x.top.load(r.Request, &x.work.Reply, nil)
+		x.top.load(&r.Request, &x.work.Reply, nil)
 		x.top.timed, x.top.waited = true, false // the member that runs the handler counts the command
 		defer func() { x.running = nil }()
 		return part(&x.top.Call)
@@ -57,7 +57,7 @@ func (x *Executor) ExecuteOnCopy(r *Request, copied *tenant.Tx) {
 	own := x.tx
 	x.tx = copied
 	defer func() { x.tx = own }()
-	_ = x.top.invoke(r.Request, &x.work.Reply, r.Places) // the error is in the reply
+	_ = x.top.invoke(&r.Request, &x.work.Reply, r.Places) // the error is in the reply
 }
 
 func (x *Executor) settleAt(site Site) { x.site, x.tx.RequireLeader = site, site.Serves }

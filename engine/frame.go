@@ -41,8 +41,8 @@ func (f *frame) nested() *frame {
 }
 
 // load makes the frame the running one, with a request.
-func (f *frame) load(r command.Request, reply *resp.Writer, places []store.Place) {
-	f.Request, f.Args, f.Reply = r, r.Args(), reply
+func (f *frame) load(r *command.Request, reply *resp.Writer, places []store.Place) {
+	f.Request, f.Args, f.Reply = *r, r.Args(), reply
 	f.Tx, f.Tenant = f.x.tx.Tx, f.x.Tenant
 	f.declared = places
 	f.enter(places)
@@ -50,15 +50,9 @@ func (f *frame) load(r command.Request, reply *resp.Writer, places []store.Place
 
 // enter tells the transaction whose lookups and changes come next.
 func (f *frame) enter(places []store.Place) {
-	var access store.Access
-	if f.Spec.Is(command.ReadOnly) {
-		access |= store.Counted
-	}
-	if !f.Spec.Is(command.NoTouch) && !f.x.NoTouch {
-		access |= store.Touches
-	}
-	if f.Spec.Is(command.Write | command.Defines) {
-		access |= store.Writes
+	access := f.Spec.Access()
+	if f.x.NoTouch {
+		access &^= store.Touches
 	}
 	f.Tx.Prepare(access, places)
 	f.Tx.Label(f.Spec.Event)
@@ -66,7 +60,7 @@ func (f *frame) enter(places []store.Place) {
 }
 
 // invoke calls a handler whose locks are held. An error replaces its reply, unless the request startsOver.
-func (f *frame) invoke(r command.Request, reply *resp.Writer, places []store.Place) error {
+func (f *frame) invoke(r *command.Request, reply *resp.Writer, places []store.Place) error {
 	x, replyStart := f.x, reply.Len()
 	f.load(r, reply, places)
 	f.startMeter()

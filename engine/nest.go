@@ -43,9 +43,8 @@ func (f *frame) Run(r command.Request, reply *resp.Writer) error {
 	if x.attempt.lacks != 0 {
 		return errStartOver
 	}
-	var shards store.Shards
-	child.places, shards = x.place(child.places[:0], r, f.declared)
-	err := f.admitNested(r, shards)
+	child.places = child.places[:0]
+	err := f.admitNested(r, x.place(&child.places, &r, f.declared))
 	switch {
 	case err == errStartOver:
 		return err
@@ -53,7 +52,7 @@ func (f *frame) Run(r command.Request, reply *resp.Writer) error {
 		x.replyError(r.Spec, err, reply, rejected)
 		return err
 	}
-	err = child.invoke(r, reply, child.places)
+	err = child.invoke(&r, reply, child.places)
 	clear(child.places) // they point into the request
 	f.enter(nil)
 	f.Tx.Heed() // the command may have turned on tracking or notifications

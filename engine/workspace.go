@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"sync/atomic"
 
 	"gridis/command"
@@ -84,27 +85,36 @@ func (x *Executor) Workspace() *Workspace { return x.work }
 // Prepare adds a request to the batch. The result is good until the next is added.
 func (x *Executor) Prepare(words [][]byte) *Request {
 	w := x.work
-	w.Batch = append(w.Batch, Request{})
-	r := &w.Batch[len(w.Batch)-1]
+	w.Batch = slices.Grow(w.Batch, 1)[:len(w.Batch)+1]
+	r, start := &w.Batch[len(w.Batch)-1], len(w.places)
 	r.Request, r.Err = x.Engine.Table.Resolve(words)
+	r.KeyShards, r.Admitted = 0, false
 	if r.Err == nil {
-		start := len(w.places)
-		w.places, r.KeyShards = x.place(w.places, r.Request, nil)
-		r.Places = w.places[start:]
+		r.KeyShards = x.place(&w.places, &r.Request, nil)
 	}
+	r.Places = w.places[start:]
 	return r
 }
 
 // place hashes a request's keys, unless they are among the known, and appends their places for as long as there is room.
-func (x *Executor) place(places []store.Place, r command.Request, known []store.Place) (_ []store.Place, shards store.Shards) {
+func (x *Executor) place(places *[]store.Place, r *command.Request, known []store.Place) store.Shards {
+	sole, n := r.Spec.SoleKey(), len(*places)
+	if sole == 0 || n == cap(*places) {
+		return x.placeEach(places, r, known)
+	}
+	*places = (*places)[:n+1]
+	return x.Tenant.Store.Locate(&(*places)[n], r.Words[sole], known)
+}
+
+func (x *Executor) placeEach(places *[]store.Place, r *command.Request, known []store.Place) (shards store.Shards) {
+	var place store.Place
 	for key := range r.Spec.KeysIn(r.Args()) {
-		place := x.Tenant.Store.PlaceAmong(known, key)
-		shards |= place.Shard()
-		if len(places) < maxPlaces {
-			places = append(places, place)
+		shards |= x.Tenant.Store.Locate(&place, key, known)
+		if len(*places) < maxPlaces {
+			*places = append(*places, place)
 		}
 	}
-	return places, shards
+	return shards
 }
 
 // Prefetch starts loading what the batch will read from a store.

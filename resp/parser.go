@@ -3,6 +3,7 @@ package resp
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"math"
 )
@@ -78,6 +79,55 @@ func (p *Parser) Buffered() int { return len(p.input) }
 
 // Next appends the next request's arguments to args. It appends none if it needs more input.
 func (p *Parser) Next(args [][]byte, limits Limits) ([][]byte, error) {
+	if p.checked == 0 && !limits.Unauthenticated && limits.BulkBytes >= maxShortBytes {
+		if words, size := shortRequest(p.input, args[len(args):cap(args)]); size > 0 {
+			p.input = p.input[size:]
+			return args[:len(args)+words], nil
+		}
+	}
+	return p.anyRequest(args, limits)
+}
+
+// maxShortBytes is the longest argument of a short request.
+const maxShortBytes = 9999
+
+// shortRequest reads what nearly every request is: whole, well formed, and of under 100 short arguments, for
+// which there is room. For anything else its size is 0. It calls nothing, so that all its state stays in registers.
+func shortRequest(input []byte, room [][]byte) (words, size int) {
+	if len(input) < 5 || input[0] != '*' || input[1]-'1' >= 9 {
+		return 0, 0
+	}
+	words, at := int(input[1]-'0'), uint(4)
+	if input[2]-'0' < 10 {
+		words, at = words*10+int(input[2]-'0'), 5
+	}
+	if input[at-2] != '\r' || words > len(room) {
+		return 0, 0
+	}
+	for i := range room[:words] {
+		// The shortest argument that is not empty takes seven bytes, which is also enough for four digits.
+		if at+7 > uint(len(input)) {
+			return 0, 0
+		}
+		head := binary.LittleEndian.Uint64(input[at-1:at+7]) >> 8
+		length := uint(byte(head>>8) - '0')
+		if byte(head) != '$' || length-1 >= 9 {
+			return 0, 0
+		}
+		at += 4
+		for head >>= 16; byte(head)-'0' < 10 && length < 1000; head >>= 8 {
+			length, at = length*10+uint(byte(head)-'0'), at+1
+		}
+		end := at + length
+		if byte(head) != '\r' || end+2 > uint(len(input)) {
+			return 0, 0
+		}
+		room[i], at = input[at:end:end], end+2
+	}
+	return words, int(at)
+}
+
+func (p *Parser) anyRequest(args [][]byte, limits Limits) ([][]byte, error) {
 	for before := len(args); len(p.input) > 0 && len(args) == before; {
 		var size int
 		var err error
@@ -131,17 +181,6 @@ func (p *Parser) multibulk(args [][]byte, limits Limits) ([][]byte, int, error) 
 		return args, 0, ProtocolError("unauthenticated multibulk length")
 	}
 	for input := p.input; count > 0; count-- {
-		// Nearly every argument is whole and under 100 bytes.
-		if line := input[at:]; len(line) > 4 && line[0] == '$' && line[1]-'1' < 9 {
-			size, start := int(line[1]-'0'), 4
-			if line[2]-'0' < 10 {
-				size, start = size*10+int(line[2]-'0'), 5
-			}
-			if end := start + size; line[start-2] == '\r' && end+2 <= len(line) && size <= limits.BulkBytes {
-				args, at = append(args, line[start:end:end]), at+end+2
-				continue
-			}
-		}
 		arg, next, err := bulk(input, at, limits)
 		if next == 0 {
 			p.checked, p.missing = at, int(count)

@@ -60,7 +60,22 @@ func (w *Writer) Flag(set bool) {
 }
 
 // Bulk writes a string.
-func (w *Writer) Bulk(b []byte) { w.buffer = redcon.AppendBulk(w.buffer, b) }
+func (w *Writer) Bulk(b []byte) {
+	// Most strings are short, and then one check of the room is enough.
+	at, n := len(w.buffer), len(b)
+	if n >= 100 || cap(w.buffer)-at < 128 {
+		w.buffer = redcon.AppendBulk(w.buffer, b)
+		return
+	}
+	room, start := (*[128]byte)(w.buffer[at:at+128]), 4
+	room[0], room[1] = '$', '0'+byte(n)
+	if n >= 10 {
+		room[1], room[2], start = '0'+byte(n)/10, '0'+byte(n)%10, 5
+	}
+	room[start-2], room[start-1], room[start+n], room[start+n+1] = '\r', '\n', '\r', '\n'
+	w.buffer = w.buffer[:at+start+n+2]
+	copy(room[start:], b)
+}
 
 // String writes a string.
 func (w *Writer) String(s string) { w.buffer = redcon.AppendBulkString(w.buffer, s) }

@@ -64,8 +64,8 @@ func (a *Account) add(used, held int64) {
 // book brings the account up to date with the locked shards.
 func (tx *Tx) book() {
 	const maxMargin = 4 << 10
-	for i := range tx.locked.All() {
-		sh := &tx.store.shards[i]
+	for shards := tx.locked; shards != 0; shards = shards.rest() {
+		sh := tx.store.first(shards)
 		used, held := sh.usage.Used, sh.usage.Held
 		if margin := min(used>>8, maxMargin); uint64(sh.booked.used-used) > uint64(2*margin) || held != sh.booked.held {
 			tx.store.account.rebook(&sh.booked, booking{used + margin, held})

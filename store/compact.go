@@ -13,9 +13,9 @@ type compaction struct {
 func (s *Store) Fragmented() Shards { return Shards(s.sparse.Load()) }
 
 func (tx *Tx) noteFragmentation() {
-	for i := range (tx.written &^ tx.store.Fragmented()).All() {
-		if tx.store.shards[i].usage.Fragmented {
-			tx.store.sparse.Or(1 << i)
+	for shards := tx.written &^ tx.store.Fragmented(); shards != 0; shards = shards.rest() {
+		if tx.store.first(shards).usage.Fragmented {
+			tx.store.sparse.Or(1 << shards.First())
 		}
 	}
 }

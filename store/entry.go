@@ -39,7 +39,7 @@ const (
 
 // Prepare starts a command: places are those of its keys, if already known, in the order of use.
 func (tx *Tx) Prepare(access Access, places []Place) {
-	tx.access, tx.places, tx.deliberate = access, places, tx.deliberate || access&Writes != 0
+	tx.access, tx.places, tx.placed, tx.deliberate = access, places, 0, tx.deliberate || access&Writes != 0
 }
 
 // CountLookups makes the command's lookups from now on Counted: it is a write that also reads.
@@ -79,7 +79,11 @@ func (tx *Tx) Holds(db int, key []byte) bool {
 }
 
 func (tx *Tx) find(e *Entry, key []byte) {
-	tx.peek(e, tx.db, key)
+	if place := tx.nextPlace(key); place != nil {
+		tx.peekAt(e, tx.db, place)
+	} else {
+		tx.peek(e, tx.db, key)
+	}
 	switch {
 	case tx.access&Counted == 0:
 	case e.record != nil:
@@ -96,15 +100,22 @@ func (tx *Tx) find(e *Entry, key []byte) {
 }
 
 func (tx *Tx) peek(e *Entry, db int, key []byte) {
-	if len(tx.places) > 0 && len(key) > 0 {
-		if next := &tx.places[0]; len(next.key) == len(key) && &next.key[0] == &key[0] {
-			tx.places = tx.places[1:]
-			tx.peekAt(e, db, next)
-			return
+	place := tx.nextPlace(key)
+	if place == nil {
+		place = new(tx.store.Place(key))
+	}
+	tx.peekAt(e, db, place)
+}
+
+// nextPlace takes the next of the command's places, if it is that of these very bytes.
+func (tx *Tx) nextPlace(key []byte) *Place {
+	if tx.placed < len(tx.places) && len(key) > 0 {
+		if next := &tx.places[tx.placed]; len(next.key) == len(key) && &next.key[0] == &key[0] {
+			tx.placed++
+			return next
 		}
 	}
-	place := tx.store.Place(key)
-	tx.peekAt(e, db, &place)
+	return nil
 }
 
 func (tx *Tx) peekAt(e *Entry, db int, place *Place) {
@@ -112,7 +123,7 @@ func (tx *Tx) peekAt(e *Entry, db int, place *Place) {
 		panic("store: a key used outside its lock")
 	}
 	e.tx, e.key, e.db, e.hash, e.shardIndex = tx, place.key, db, place.hash, place.shard
-	e.shard = &tx.store.shards[place.shard]
+	e.shard = &tx.store.shards[place.shard%ShardCount]
 	e.load()
 	if e.record != nil && e.record[0]&(hasDeadline|hasElementDeadline) != 0 && e.record.due() < tx.now {
 		if tx.hold.on {
@@ -121,26 +132,25 @@ func (tx *Tx) peekAt(e *Entry, db int, place *Place) {
 			e.expire()
 		}
 	}
-	tx.Work(1 + len(e.payload)/bytesPerStep)
+	tx.Work(1 + int(uint(len(e.payload))/bytesPerStep))
 }
 
 func (e *Entry) space() *space { return e.shard.space(e.db) }
 
 func (e *Entry) load() {
-	e.epoch, e.ref, e.record, e.payload = e.shard.epoch, 0, nil, nil
+	e.epoch = e.shard.epoch
 	if sp := e.space(); sp != nil {
-		e.ref = sp.keys.Find(e.hash, func(ref alloc.Ref) bool { return e.adopt(sp.record(ref)) })
+		for slots := sp.keys.Seek(e.hash); len(slots) > 0 && table.Slot(slots[0]).Has(e.hash); slots = slots[1:] {
+			e.ref = table.Slot(slots[0]).Ref()
+			e.record = sp.record(e.ref)
+			var key []byte
+			key, e.payload = e.record.contents()
+			if string(key) == string(e.key) {
+				return
+			}
+		}
 	}
-}
-
-// adopt takes a record, if it has the entry's key.
-func (e *Entry) adopt(r record) bool {
-	key, payload := r.contents()
-	if string(key) != string(e.key) {
-		return false
-	}
-	e.record, e.payload = r, payload
-	return true
+	e.ref, e.record, e.payload = 0, nil, nil
 }
 
 func (e *Entry) current() record {

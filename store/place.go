@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"iter"
 	"math/bits"
-	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -30,6 +29,12 @@ func ShardOf(key []byte) Shards { return 1 << shardIndex(key) }
 // Covers reports whether s includes all of other.
 func (s Shards) Covers(other Shards) bool { return other&^s == 0 }
 
+// rest is the set without its First. The hot loops use these two, which take half the instructions of All.
+func (s Shards) rest() Shards { return s & (s - 1) }
+
+// first is the First of a set that is not empty.
+func (s *Store) first(shards Shards) *shard { return &s.shards[uint(shards.First())%ShardCount] }
+
 // All yields the shards' numbers in ascending order, which is the lock order.
 func (s Shards) All() iter.Seq[int] {
 	return func(yield func(int) bool) {
@@ -46,44 +51,51 @@ type Place struct {
 }
 
 // Place hashes a key.
-func (s *Store) Place(key []byte) Place {
-	return Place{key: key, hash: uint32(xxh3.HashSeed(key, s.options.Seed)), shard: shardIndex(key)}
+func (s *Store) Place(key []byte) (p Place) {
+	s.Locate(&p, key, nil)
+	return p
 }
 
-// PlaceAmong is Place for a key that may be one of a few whose places are known.
-func (s *Store) PlaceAmong(known []Place, key []byte) Place {
+// Locate fills in a key's place, and returns its shard. It saves the hashing if the key is one of the first few that are known.
+func (s *Store) Locate(p *Place, key []byte, known []Place) Shards {
 	const worthComparing = 16
+	p.key = key
 	for i := range min(len(known), worthComparing) {
-		if p := &known[i]; string(p.key) == string(key) {
-			return Place{key, p.hash, p.shard}
+		if same := &known[i]; string(same.key) == string(p.key) {
+			p.hash, p.shard = same.hash, same.shard
+			return p.Shard()
 		}
 	}
-	return s.Place(key)
+	p.hash = uint32(xxh3.HashSeed(p.key, s.options.Seed))
+	p.shard = shardIndex(p.key)
+	return p.Shard()
 }
 
 // Shard is the set that holds just the place's shard.
-func (p *Place) Shard() Shards { return 1 << p.shard }
+func (p *Place) Shard() Shards { return 1 << (p.shard % ShardCount) }
 
 // Prefetch starts loading what lookups of places will read, first their slots and then their records, so that
 // the cache misses of a whole pipeline overlap. It takes no lock and writes nothing that other cores read.
 func (s *Store) Prefetch(db int, places []Place) {
 	var probes [32]table.Probe
-	for some := range slices.Chunk(places, len(probes)) {
+	for len(places) > 0 {
+		some := places[:min(len(places), len(probes))]
+		places = places[len(some):]
 		for i := range some {
-			probes[i] = table.Probe{}
-			if sp := s.shards[some[i].shard].space(db); sp != nil {
-				probes[i] = sp.keys.PrefetchSlots(some[i].hash)
+			p := &some[i]
+			if sp := s.shards[p.shard%ShardCount].space(db); sp != nil {
+				probes[i] = sp.keys.PrefetchSlots(p.hash)
 			}
 		}
 		for i := range some {
-			probes[i].PrefetchCell(some[i].hash)
+			probes[i].PrefetchCell(some[i].hash) // one that is left from the last chunk only makes a wrong hint
 		}
 	}
 }
 
 // PrefetchLock starts taking the first shard's lock from the cache of the core that last held it.
 func (s *Store) PrefetchLock(shards Shards) {
-	cpu.PrefetchForWrite(&s.shards[shards.First()%ShardCount].lock.state)
+	cpu.PrefetchForWrite(&s.first(shards).lock.state)
 }
 
 // HashTag is the part of a key that decides its slot.
@@ -102,4 +114,4 @@ func Slot(key []byte) int { return int(crc16(HashTag(key)) % SlotCount) }
 // ShardOfSlot is the set that holds just a slot's shard.
 func ShardOfSlot(slot int) Shards { return 1 << (slot / (SlotCount / ShardCount)) }
 
-func shardIndex(key []byte) uint8 { return uint8(Slot(key) / (SlotCount / ShardCount)) }
+func shardIndex(key []byte) uint8 { return uint8(uint(Slot(key)) / (SlotCount / ShardCount)) }

@@ -42,6 +42,12 @@ func (p Policy) String() string { return policyNames[p] }
 // CountsFrequency reports whether the policy keeps Entry.Frequency, in place of Entry.IdleSeconds.
 func (p Policy) CountsFrequency() bool { return p == AllKeysLFU || p == VolatileLFU }
 
+// ranksKeys reports whether the policy keeps a frequency or a heat.
+func (p Policy) ranksKeys() bool {
+	const ranking = 1<<AllKeysLRU | 1<<AllKeysLFU | 1<<AllKeysLRM | 1<<VolatileLRU | 1<<VolatileLFU | 1<<VolatileLRM
+	return uint32(ranking)>>(p%32)&1 != 0
+}
+
 func (p Policy) keepsHeat() bool { return p == AllKeysLRU || p == VolatileLRU || p.ignoresReads() }
 
 func (p Policy) ignoresReads() bool { return p == AllKeysLRM || p == VolatileLRM }

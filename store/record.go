@@ -101,16 +101,20 @@ func (r record) header() header {
 
 func (r record) contents() (key, payload []byte) {
 	at := lengthsAt(r[0])
-	keyLength, payloadLength := int(r[at]), int(r[at+1])
-	if keyLength|payloadLength < 0x80 {
-		at += 2
-	} else {
-		var size int
-		keyLength, size = pack.Uvarint(r[at:])
-		at += size
-		payloadLength, size = pack.Uvarint(r[at:])
-		at += size
+	payloadLength, keyLength := int(r[at+1]), int(r[at])
+	if keyLength|payloadLength >= 0x80 {
+		return r.longContents(at)
 	}
+	return r.cut(at+2, keyLength, payloadLength)
+}
+
+func (r record) longContents(at int) (key, payload []byte) {
+	keyLength, first := pack.Uvarint(r[at:])
+	payloadLength, second := pack.Uvarint(r[at+first:])
+	return r.cut(at+first+second, keyLength, payloadLength)
+}
+
+func (r record) cut(at, keyLength, payloadLength int) (key, payload []byte) {
 	middle := at + keyLength
 	end := middle + payloadLength
 	return r[at:middle:middle], r[middle:end:end]

@@ -33,6 +33,7 @@ type Tx struct {
 	now        int64
 	access     Access
 	places     []Place
+	placed     int // how many of those have been used
 	work       int
 	deliberate bool
 	hold       expiryHold
@@ -65,16 +66,25 @@ func (tx *Tx) Lock(shards Shards, interrupt <-chan struct{}) error {
 	if tx.locked != 0 {
 		panic("store: a lock added in mid-transaction")
 	}
-	for i := range shards.All() {
-		if (tx.heldUp&(1<<i) != 0 || !tx.store.shards[i].lock.tryLock()) && !tx.waitFor(i, interrupt) {
-			tx.Unlock()
-			return ErrInterrupted
-		}
-		tx.locked |= 1 << i
+	if shards.rest() == 0 && shards&^tx.heldUp != 0 && tx.store.first(shards).lock.tryLock() {
+		tx.locked = shards
+	} else if !tx.lockEach(shards, interrupt) {
+		return ErrInterrupted
 	}
 	tx.now, tx.led, tx.details = tx.pacer.Now(), tx.store.Led(), tx.store.demanded()
 	tx.lockedWith = tx.details
 	return nil
+}
+
+func (tx *Tx) lockEach(shards Shards, interrupt <-chan struct{}) bool {
+	for i := range shards.All() {
+		if (tx.heldUp&(1<<i) != 0 || !tx.store.shards[i].lock.tryLock()) && !tx.waitFor(i, interrupt) {
+			tx.Unlock()
+			return false
+		}
+		tx.locked |= 1 << i
+	}
+	return true
 }
 
 // Replay runs work as a transaction that repeats changes, which nothing hears of again but the Observer.
@@ -160,13 +170,13 @@ func (tx *Tx) log(changes []Change) (commit *Commit) {
 		return commit // whoever shows a read asks SharedLog.Confirm
 	}
 	if commit != nil {
-		for i := range tx.locked.All() {
-			tx.store.shards[i].pending = commit
+		for shards := tx.locked; shards != 0; shards = shards.rest() {
+			tx.store.first(shards).pending = commit
 		}
 		return commit
 	}
-	for i := range tx.locked.All() {
-		sh := &tx.store.shards[i]
+	for shards := tx.locked; shards != 0; shards = shards.rest() {
+		sh := tx.store.first(shards)
 		if settled, err := sh.pending.Outcome(); settled && err == nil {
 			sh.pending = nil
 		}
@@ -190,9 +200,9 @@ func (tx *Tx) Unlock() {
 }
 
 func (s *Store) unlock(shards Shards) (heldUp Shards) {
-	for i := range shards.All() {
-		if s.shards[i].lock.unlock() {
-			heldUp |= 1 << i
+	for ; shards != 0; shards = shards.rest() {
+		if s.first(shards).lock.unlock() {
+			heldUp |= shards &^ shards.rest()
 		}
 	}
 	return heldUp

@@ -69,7 +69,7 @@ func (u use) uses(p Policy, seconds use) int {
 // newUse is for a key that is being created.
 func (e *Entry) newUse() use {
 	p, seconds := e.tx.store.Policy(), e.tx.seconds()
-	if !p.CountsFrequency() && !p.keepsHeat() {
+	if !p.ranksKeys() {
 		return seconds & useMask
 	}
 	var earlier use
@@ -87,6 +87,14 @@ func (e *Entry) newUse() use {
 
 // Touch counts as a use of an existing entry.
 func (e *Entry) Touch() {
+	if e.epoch != e.shard.epoch || e.tx.Replaying() || e.tx.store.Policy().ranksKeys() {
+		e.touchAndRank()
+		return
+	}
+	e.record.setLastUse(use(uint64(e.tx.now)/1000) & useMask)
+}
+
+func (e *Entry) touchAndRank() {
 	r, seconds := e.current(), e.tx.seconds()
 	switch p := e.tx.store.Policy(); {
 	case p.CountsFrequency():

@@ -18,6 +18,9 @@ func slotOf(hash uint32, ref alloc.Ref) uint64 { return uint64(hash)<<32 | uint6
 // Hash is the hash that the element was inserted with.
 func (s Slot) Hash() uint32 { return uint32(s >> 32) }
 
+// Has reports whether the slot has an element with this hash.
+func (s Slot) Has(hash uint32) bool { return s.Hash() == hash && s != empty }
+
 // Ref is the element's cell.
 func (s Slot) Ref() alloc.Ref { return alloc.Ref(s) }
 
@@ -44,7 +47,7 @@ type segment struct {
 }
 
 func (s *segment) home(hash uint32) int {
-	return int(uint64(hash<<s.depth) * uint64(s.homes) >> 32)
+	return int(uint64(hash<<(s.depth%32)) * uint64(s.homes) >> 32)
 }
 
 // seek returns the first position that hash may occupy.

@@ -43,20 +43,25 @@ func (t *Table) Len() int { return t.count }
 
 // Find returns the element with this hash that match accepts, or the zero Ref.
 func (t *Table) Find(hash uint32, match func(alloc.Ref) bool) alloc.Ref {
-	if t.count == 0 {
-		return 0
-	}
-	s := t.segment(hash)
-	for _, word := range s.slots[s.seek(hash):] {
-		slot := Slot(word)
-		if slot.Hash() != hash || slot == empty {
+	for _, word := range t.Seek(hash) {
+		if !Slot(word).Has(hash) {
 			break
 		}
-		if match(slot.Ref()) {
-			return slot.Ref()
+		if ref := Slot(word).Ref(); match(ref) {
+			return ref
 		}
 	}
 	return 0
+}
+
+// Seek returns Slots that start with all those of this hash, and go on with others.
+func (t *Table) Seek(hash uint32) []uint64 {
+	d := t.directory.Load()
+	if d == nil {
+		return nil
+	}
+	s := d.segment(hash)
+	return s.slots[s.seek(hash):]
 }
 
 // Insert adds an element.
