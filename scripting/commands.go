@@ -120,7 +120,7 @@ func (m *machine) readValue(s *sandbox.State, input []byte) (_ lua.LValue, rest 
 func (m *machine) simpleValue(s *sandbox.State, t resp.Token) lua.LValue {
 	switch t.Type {
 	case resp.TypeInteger:
-		return lua.LNumber(t.N)
+		return integerValue(t.N)
 	case resp.TypeBool:
 		return lua.LBool(string(t.Text) == "t")
 	case resp.TypeStatus:
@@ -143,6 +143,21 @@ func (m *machine) simpleValue(s *sandbox.State, t resp.Token) lua.LValue {
 		return record(s, "verbatim_string", verbatim)
 	}
 	return s.NewString(t.Text)
+}
+
+// smallIntegers are the commonest replies, ready made, since a number takes an allocation to become a value.
+var smallIntegers = func() (values [256]lua.LValue) {
+	for n := range values {
+		values[n] = lua.LNumber(n)
+	}
+	return values
+}()
+
+func integerValue(n int64) lua.LValue {
+	if uint64(n) < uint64(len(smallIntegers)) {
+		return smallIntegers[n]
+	}
+	return lua.LNumber(n)
 }
 
 func (m *machine) readArray(s *sandbox.State, length int, input []byte) (_ lua.LValue, rest []byte) {

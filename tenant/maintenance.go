@@ -51,8 +51,9 @@ func (m *maintenance) run() {
 					m.running.Go(func() { m.index(t) })
 				}
 			}
+			alloc.Collapse()
 		case <-compaction.C:
-			m.running.Go(alloc.Trim)
+			alloc.Trim()
 			for _, t := range m.registry.All() {
 				t.PeakMemory(t.UsedMemory()) // UsedMemory also charges the pool for the tenant's overhead
 				if t.Store.Fragmented() != 0 && t.compacting.TryLock() {

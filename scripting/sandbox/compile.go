@@ -45,15 +45,15 @@ func Compile(chunk, source string, builtins Builtins, limits Limits) (*Program, 
 	if err := limits.CheckSource(len(source)); err != nil {
 		return nil, err
 	}
-	return compile(chunk, source, builtins, limits.Nesting, func() {})
+	return compile(chunk, source, builtins, true, limits.Nesting, func() {})
 }
 
-func compile(chunk, source string, builtins Builtins, nesting int, onToken func()) (*Program, error) {
+func compile(chunk, source string, builtins Builtins, runsOnce bool, nesting int, onToken func()) (*Program, error) {
 	tree, err := syntax.Parse(chunk, source, nesting, onToken)
 	if err != nil {
 		return nil, err
 	}
-	main, err := bytecode.Generate(chunk, tree, &helpers, builtins)
+	main, err := bytecode.Generate(chunk, tree, &helpers, builtins, runsOnce)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +80,7 @@ func (s *State) LoadString(chunk, source string) (*lua.LFunction, error) {
 		s.Stop(err)
 	}
 	s.Charge(prototypeBytes + 2*len(source))
-	program, err := compile(chunk, source, nil, s.limits.Nesting, func() { s.Charge(tokenBytes) })
+	program, err := compile(chunk, source, nil, false, s.limits.Nesting, func() { s.Charge(tokenBytes) })
 	if err != nil {
 		return nil, err
 	}

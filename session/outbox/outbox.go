@@ -110,9 +110,9 @@ func (o *Outbox) Send(replies []byte, spans []Span, idle bool) bool {
 		return false
 	}
 	o.running = !idle
-	o.hold(output{replies, spans}, true)
+	o.hold(replies, spans, true)
 	if o.disturbed.Load() {
-		o.hold(o.deferred, false)
+		o.hold(o.deferred.bytes, o.deferred.spans, false)
 		o.deferred = output{}
 		o.disturbed.Store(false)
 	}
@@ -128,9 +128,9 @@ func (o *Outbox) Push(message []byte, commit *store.Commit, limit conf.OutputLim
 		return true
 	}
 	o.pushedBytes += len(message)
-	if message[0] == byte(resp.TypePush) && o.protocol == resp.RESP2 {
+	kind := message[0]
+	if kind == byte(resp.TypePush) && o.protocol == resp.RESP2 {
 		message[0] = byte(resp.TypeArray)
-		defer func() { message[0] = byte(resp.TypePush) }()
 	}
 	span := Span{Bytes: len(message), Commit: commit}
 	if o.running {
@@ -138,20 +138,21 @@ func (o *Outbox) Push(message []byte, commit *store.Commit, limit conf.OutputLim
 		o.deferred.spans = AppendSpan(o.deferred.spans, span)
 		o.disturbed.Store(true)
 	} else {
-		o.hold(output{message, []Span{span}}, false)
+		o.hold(message, []Span{span}, false)
 	}
+	message[0] = kind // for the next subscriber
 	return !o.over(limit)
 }
 
 // hold keeps output until its commits succeed. It writes at once only if direct: pushes
 // are left for Drain, which takes many in one write.
-func (o *Outbox) hold(out output, direct bool) {
-	if len(o.held.spans) == 0 && len(out.spans) == 1 && out.spans[0].Commit == nil {
-		o.emit(out.bytes, direct, direct && cap(out.bytes) > MaxReusedBytes)
+func (o *Outbox) hold(bytes []byte, spans []Span, direct bool) {
+	if len(o.held.spans) == 0 && len(spans) == 1 && spans[0].Commit == nil {
+		o.emit(bytes, direct, direct && cap(bytes) > MaxReusedBytes)
 		return
 	}
-	o.held.bytes = append(o.held.bytes, out.bytes...)
-	for _, span := range out.spans {
+	o.held.bytes = append(o.held.bytes, bytes...)
+	for _, span := range spans {
 		o.held.spans = AppendSpan(o.held.spans, span)
 	}
 	if !o.following {

@@ -12,6 +12,9 @@ func release([]byte) {}
 // Trim does nothing here: the Go runtime returns freed slabs by itself.
 func Trim() {}
 
+// Collapse does nothing here either.
+func Collapse() {}
+
 // poison makes a use after free show.
 func poison(freed []byte) {
 	freed[0] = 0xdb

@@ -33,6 +33,9 @@ func TestMemoryStaysDenseAndIsAllGivenBack(t *testing.T) {
 		}
 	}
 	Trim()
+	for range pages.byAddress {
+		Collapse()
+	}
 	filled := 0
 	for _, c := range pages.byAddress {
 		if c.free.count()*pageBytes <= spareBytes {

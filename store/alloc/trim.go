@@ -8,20 +8,13 @@ import (
 	"sync"
 )
 
-const (
-	// spareBytes is the most that a collapse may add to resident memory.
-	spareBytes = chunkBytes / 64
-	// maxCollapses bounds the work of one Trim. Each copies a chunk.
-	maxCollapses = 32
-)
+// spareBytes is the most that a collapse may add to resident memory.
+const spareBytes = chunkBytes / 64
 
-// trimming lets one Trim run at a time.
+// trimming lets one Trim or Collapse run at a time.
 var trimming sync.Mutex
 
-// Trim gives the system the freed slabs that were kept for quick reuse, and makes a huge page of each chunk that has filled.
-//
-// A lookup in a large table misses the TLB twice, which huge pages cure. But asking for them in advance would round
-// every gap and every untouched slab up to resident memory. So a chunk is collapsed only once it is all resident anyway.
+// Trim gives the system the freed slabs that were kept for quick reuse, and finds the chunks that have filled.
 func Trim() {
 	trimming.Lock()
 	defer trimming.Unlock()
@@ -34,11 +27,23 @@ func Trim() {
 		s.coolWarm(c)
 		s.enqueue(c)
 	}
-	for range min(len(s.filled), maxCollapses) {
+}
+
+// Collapse makes a huge page of one chunk that has filled, if there is any. That copies it, and so is worth spreading out.
+//
+// A lookup in a large table misses the TLB twice, which huge pages cure. But asking for them in advance would round
+// every gap and every untouched slab up to resident memory. So a chunk is collapsed only once it is all resident anyway.
+func Collapse() {
+	trimming.Lock()
+	defer trimming.Unlock()
+	s := &pages
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for looks := min(len(s.filled), 8); looks > 0; looks-- {
 		c := s.filled[0]
 		s.filled, c.queued = s.filled[1:], false
-		if c.isFilled() {
-			s.collapse(c)
+		if c.isFilled() && s.collapse(c) {
+			return
 		}
 	}
 }
@@ -61,8 +66,8 @@ func (s *supply) coolWarm(c *chunk) {
 	}
 }
 
-// collapse unlocks while the system copies the chunk.
-func (s *supply) collapse(c *chunk) {
+// collapse reports whether it asked the system to. It unlocks meanwhile.
+func (s *supply) collapse(c *chunk) bool {
 	c.state = collapsing
 	s.mu.Unlock()
 	resident := residentBytes(c.memory) >= chunkBytes-spareBytes
@@ -75,4 +80,5 @@ func (s *supply) collapse(c *chunk) {
 	case !resident:
 		s.enqueue(c) // some of its slabs have yet to be written
 	}
+	return resident
 }

@@ -65,16 +65,20 @@ type chunk struct {
 	name      string
 	helpers   *Helpers
 	builtins  Builtins
+	runOnce   *syntax.Function // nil, or the main function if a run calls it only once
 	globals   map[string]int
 	functions map[*lua.FunctionProto]lua.FunctionProto
 	line      int // of the last instruction
 	depth     int
 }
 
-// Generate compiles the main function of a chunk. An error is a [*syntax.Error].
-func Generate(name string, main *syntax.Function, helpers *Helpers, builtins Builtins) (proto *lua.FunctionProto, err error) {
+// Generate compiles the main function of a chunk. runsOnce says that no Lua code can call that. An error is a [*syntax.Error].
+func Generate(name string, main *syntax.Function, helpers *Helpers, builtins Builtins, runsOnce bool) (proto *lua.FunctionProto, err error) {
 	defer syntax.Recover(&err)
 	c := &chunk{name: name, helpers: helpers, builtins: builtins, globals: map[string]int{}, functions: map[*lua.FunctionProto]lua.FunctionProto{}, line: 1}
+	if runsOnce {
+		c.runOnce = main
+	}
 	proto = c.function(main)
 	return proto, c.link()
 }
@@ -85,7 +89,7 @@ func (c *chunk) fail(message string) {
 
 // function returns a prototype that link will fill.
 func (c *chunk) function(f *syntax.Function) *lua.FunctionProto {
-	g := &generator{chunk: c, constants: map[lua.LValue]int{}}
+	g := &generator{chunk: c, repeats: f != c.runOnce, constants: map[lua.LValue]int{}}
 	g.reserve(f.Parameters)
 	if f.Variadic {
 		g.proto.IsVarArg = lua.VarArgIsVarArg

@@ -168,6 +168,9 @@ func (g *generator) closure(f *syntax.Function) int {
 			g.emit(lua.OP_GETUPVAL, 0, c.Index, 0)
 		}
 	}
-	g.help(g.helpers.Made, 0, f.Line, inRegister(target))
+	// What a run makes only once is bounded by the size of the source, and so can wait for the next census.
+	if g.repeats || g.loop != nil {
+		g.help(g.helpers.Made, 0, f.Line, inRegister(target))
+	}
 	return target
 }

@@ -22,6 +22,7 @@ type generator struct {
 	free      int // the first register not in use
 	most      int
 	loop      *loop
+	repeats   bool // a run may call the function many times
 }
 
 // reserve takes the next n registers, and returns the first.
