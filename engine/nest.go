@@ -54,7 +54,7 @@ func (f *frame) Run(r command.Request, reply *resp.Writer) error {
 	}
 	err = child.invoke(&r, reply, child.places)
 	clear(child.places) // they point into the request
-	f.enter(nil)
+	f.enter(f.declared)
 	f.Tx.Heed() // the command may have turned on tracking or notifications
 	return err
 }

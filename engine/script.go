@@ -65,7 +65,7 @@ func (h scriptInvoker) Run(words [][]byte, rules *scripting.Rules, reply *resp.W
 	case r.Spec.Is(command.DenyOOM) && f.full() && (rules.NoGrowth || f.Tenant.FarOverMemory()):
 		err = tenant.ErrOutOfMemory
 	case rules.Confined:
-		err = confinedTo(rules.HashTag, r)
+		err = confine(rules, r)
 	}
 	if err != nil {
 		f.x.replyError(r.Spec, err, reply, rejected)
@@ -80,11 +80,15 @@ func (h scriptInvoker) Run(words [][]byte, rules *scripting.Rules, reply *resp.W
 	return r.Spec.Is(command.Write), nil
 }
 
-// confinedTo goes by the hash tag, not by the locks, so that a processor reaches the same keys wherever it runs.
-func confinedTo(tag []byte, r command.Request) error {
+// confine goes by the hash tag, not by the locks, so that a processor reaches the same keys wherever it runs.
+func confine(rules *scripting.Rules, r command.Request) error {
 	if r.Spec.Scope != command.ScopeKeys || r.Spec.Is(command.Selects) {
 		return fmt.Errorf("a processor cannot run '%s', which may reach keys without its entry's hash tag", r.Spec.ID())
 	}
+	if sole := r.Spec.SoleKey(); sole != 0 && string(r.Words[sole]) == string(rules.Key) {
+		return nil
+	}
+	tag := store.HashTag(rules.Key)
 	for key := range r.Spec.KeysIn(r.Args()) {
 		if string(store.HashTag(key)) != string(tag) {
 			return fmt.Errorf("a processor reaches only keys with its entry's hash tag {%.128s}, and '%.128s' is not one", tag, key)

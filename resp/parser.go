@@ -105,7 +105,7 @@ func shortRequest(input []byte, room [][]byte) (words, size int) {
 		return 0, 0
 	}
 	for i := range room[:words] {
-		// The shortest argument that is not empty takes seven bytes, which is also enough for four digits.
+		// The shortest argument that is not empty takes seven bytes, which also hold any length of four digits.
 		if at+7 > uint(len(input)) {
 			return 0, 0
 		}

@@ -3,7 +3,9 @@ package resp
 import (
 	"bytes"
 	"fmt"
+	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -71,5 +73,52 @@ func TestParserAllocatesForBytesNotForClaims(t *testing.T) {
 	p.Suspend()
 	if len(args) != 0 || err != nil || cap(args)+cap(p.input) > 1000 {
 		t.Fatalf("got %d arguments and %v, holding %d bytes", len(args), err, cap(p.input))
+	}
+}
+
+// Next takes a short cut for most requests, and only once its caller's slice has room.
+func TestShortRequestsAreReadAsAnyOthers(t *testing.T) {
+	random, limits := rand.New(rand.NewPCG(1, 0)), Limits{BulkBytes: 1 << 20}
+	shortCuts := 0
+	for range 20_000 {
+		words := make([]string, []int{1, 2, 9, 10, 99, 100}[random.IntN(6)])
+		for i := range words {
+			words[i] = strings.Repeat("x", 1+random.IntN(12))
+		}
+		words[random.IntN(len(words))] = strings.Repeat("7", []int{0, 1, 99, 100, 999, 1000, 9999, 10_000}[random.IntN(8)])
+		var w Writer
+		w.Strings(words...)
+		input := w.Bytes()
+		switch at := random.IntN(min(len(input), 40)); random.IntN(4) {
+		case 0:
+			input[at] = "0123456789$*-\r\nx"[random.IntN(16)]
+		case 1:
+			input = input[:len(input)-at]
+		}
+		short, general := Parser{input: input}, Parser{input: input}
+		got, gotErr := short.Next(make([][]byte, 0, 128), limits)
+		want, wantErr := general.anyRequest(nil, limits)
+		if !slices.EqualFunc(got, want, bytes.Equal) || gotErr != wantErr || short.Buffered() != general.Buffered() {
+			t.Fatalf("%.100q gives %d words and %v, want %d and %v", input, len(got), gotErr, len(want), wantErr)
+		}
+		if _, size := shortRequest(input, make([][]byte, 128)); size > 0 {
+			shortCuts++
+		}
+	}
+	if shortCuts < 5000 {
+		t.Errorf("only %d requests took the short cut", shortCuts)
+	}
+}
+
+func TestStringsOfEveryShortLengthAreWritten(t *testing.T) {
+	var got Writer
+	var want []byte
+	for n := range 130 {
+		text := bytes.Repeat([]byte{'v'}, n)
+		got.Bulk(text)
+		want = fmt.Appendf(want, "$%d\r\n%s\r\n", n, text)
+	}
+	if !bytes.Equal(got.Bytes(), want) {
+		t.Errorf("got %q", got.Bytes())
 	}
 }

@@ -54,9 +54,9 @@ type Rules struct {
 	ReadOnly bool
 	// NoGrowth refuses commands that may use more memory. The Invoker clears it after a write, so that a run is not left half done.
 	NoGrowth bool
-	// Confined allows only commands that name all their keys, each of which must have HashTag.
+	// Confined allows only commands that name all their keys, each of which must have the hash tag of Key.
 	Confined bool
-	HashTag  []byte
+	Key      []byte
 }
 
 // Limits bound a run.

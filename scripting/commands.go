@@ -63,17 +63,24 @@ func (m *machine) startCommand() { m.words, m.text = m.words[:0], m.text[:0] }
 
 func (m *machine) addWord(s *sandbox.State, word string) {
 	if len(word) > cap(m.text)-len(m.text) {
-		s.Charge(len(word))
-		// The earlier words keep the old buffer.
-		m.text = make([]byte, 0, max(len(word), min(2*cap(m.text)+256, 32<<10)))
+		m.growText(s, len(word))
 	}
-	m.endWord(append(m.text, word...))
+	start, end := len(m.text), len(m.text)+len(word)
+	m.text = m.text[:end]
+	m.words = append(m.words, m.text[start:end:end])
+	copy(m.text[start:], word)
 }
 
-func (m *machine) addNumber(n lua.LNumber) { m.endWord(appendNumber(m.text, n)) }
+// growText leaves the old buffer to the earlier words.
+func (m *machine) growText(s *sandbox.State, bytes int) {
+	s.Charge(bytes)
+	m.text = make([]byte, 0, max(bytes, min(2*cap(m.text)+256, 32<<10)))
+}
 
-func (m *machine) endWord(text []byte) {
-	m.words, m.text = append(m.words, slices.Clip(text[len(m.text):])), text
+func (m *machine) addNumber(n lua.LNumber) {
+	start := len(m.text)
+	m.text = appendNumber(m.text, n)
+	m.words = append(m.words, slices.Clip(m.text[start:]))
 }
 
 // appendNumber loses no digit, unlike tostring.

@@ -6,7 +6,6 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"gridis/resp"
-	"gridis/store"
 )
 
 // workPerRun is about how many steps of store.Tx.Work a brief run is worth.
@@ -18,7 +17,7 @@ func (p *Processors) Invoke(call *Call, v *Version) error {
 	if err != nil {
 		return err
 	}
-	rules.Confined, rules.HashTag = true, store.HashTag(call.Keys[0])
+	rules.Confined, rules.Key = true, call.Keys[0]
 	m := p.machines.get()
 	m.begin(call, v.ID, rules)
 	m.keys.fill(call.Keys)
