@@ -12,7 +12,7 @@ import (
 	"gridis/bench/rig"
 )
 
-// plainWork is for servers that have millionStrings and the rate limiter.
+// plainWork is for servers that have millionStrings and its scripts.
 var plainWork = []workload{
 	{name: "GET, pipeline 1", work: get(million, 1, value)},
 	{name: "GET, pipeline 16", work: get(million, 16, value)},
@@ -21,13 +21,18 @@ var plainWork = []workload{
 	{name: "SET, pipeline 16", work: set(million, 16, value)},
 	{name: "INCR, one key", work: piped("INCR hot", nil, load.Integer)},
 	{name: "EVALSHA", work: piped(fmt.Sprintf("EVALSHA %x 1 used:<0> 3600000", sha1.Sum([]byte(rateLimiter))), load.Uniform(smallKeys), load.Integer)},
+	{name: "EVALSHA of a loop", work: piped(fmt.Sprintf("EVALSHA %x 1 used:<0>", sha1.Sum([]byte(summing))), load.Uniform(smallKeys), load.Integer)},
 }
+
+// summing costs the server far more than the load, which so leaves it most of a second core.
+const summing = `local sum = 0 for i = 1, 500 do sum = sum + i end return redis.call('INCRBY', KEYS[1], sum)`
 
 func prepareForPlainWork(servers ...*rig.Server) {
 	for _, s := range servers {
 		millionStrings.fill(s)
 		(&dataset{smallKeys, smallKeys, "SET used:<0> 1 EX 3600", load.OK}).fill(s)
 		must(s.Do("SCRIPT", "LOAD", rateLimiter))
+		must(s.Do("SCRIPT", "LOAD", summing))
 	}
 }
 

@@ -38,7 +38,7 @@ var internals = strings.Fields(`
 	always-show-logo aof-disable-auto-gc aof-load-corrupt-tail-max-size aof-load-truncated aof-rewrite-cpulist
 	aof-rewrite-incremental-fsync aof-timestamp-enabled aof-use-rdb-preamble aof_rewrite_cpulist
 	array-slice-size array-sparse-kmax array-sparse-kmin availability-zone
-	bgsave-cpulist bgsave_cpulist bind-source-addr bio-cpulist bio_cpulist client-query-buffer-limit
+	bgsave-cpulist bgsave_cpulist bind-source-addr bio-cpulist bio_cpulist
 	cluster-allow-pubsubshard-when-down cluster-allow-reads-when-down cluster-allow-replica-migration
 	cluster-announce-client-ipv4 cluster-announce-client-ipv6 cluster-announce-client-tls-port
 	cluster-announce-human-nodename cluster-announce-tls-port cluster-blacklist-ttl cluster-compatibility-sample-ratio
@@ -67,7 +67,7 @@ var internals = strings.Fields(`
 	shutdown-on-sigint shutdown-on-sigterm shutdown-timeout slave-announce-ip slave-announce-port slave-ignore-maxmemory
 	slave-lazy-flush slave-priority slave-read-only slave-serve-stale-data slot-migration-max-failover-repl-bytes
 	slowlog-entry-max-argc slowlog-entry-max-string-len socket-mark-id stream-idmp-duration stream-idmp-maxsize
-	supervised syslog-enabled syslog-facility syslog-ident tcp-backlog tcp-keepalive
+	supervised syslog-enabled syslog-facility syslog-ident tcp-backlog
 	tls-auto-reload-interval tls-client-cert-file tls-client-key-file tls-client-key-file-pass tls-dh-params-file
 	tls-prefer-server-ciphers tls-replication tls-session-cache-size tls-session-cache-timeout tls-session-caching
 	vset-force-single-threaded-execution`)

@@ -9,9 +9,11 @@ import (
 
 // Network is the settings for connections, beyond the plain port.
 type Network struct {
-	MaxClients  int
-	IdleSeconds int
-	clientCap   int // what MaxClients may be raised to, or 0 for anything
+	MaxClients       int
+	IdleSeconds      int
+	KeepAliveSeconds int
+	QueryBufferBytes int
+	clientCap        int // what MaxClients may be raised to, or 0 for anything
 
 	UnixSocket     string
 	UnixSocketMode fs.FileMode
@@ -29,6 +31,10 @@ func (n *Network) settings() []Setting {
 			Help: "most connections, over all tenants; lowered at the start to fit the limit on open files"},
 		{Name: "timeout", Default: "0", Value: integer{&n.IdleSeconds, 0, 1<<31 - 1},
 			Help: "seconds after which an idle connection is closed; 0 is never"},
+		{Name: "tcp-keepalive", Default: "300", Value: integer{&n.KeepAliveSeconds, 0, 32767},
+			Help: "seconds of silence after which a new connection's peer is probed, and after as long again given up; 0 is never"},
+		{Name: "client-query-buffer-limit", Default: "1025mb", Value: size{&n.QueryBufferBytes, 1 << 20, unbounded},
+			Help: "the largest request, and the most that one MULTI may queue"},
 		{Name: "unixsocket", Scope: Startup, Path: true, Value: text{&n.UnixSocket},
 			Help: "the path of a Unix socket to listen on"},
 		{Name: "unixsocketperm", Scope: Startup, Default: "0", Value: octal{&n.UnixSocketMode},

@@ -10,15 +10,15 @@ import (
 
 // Limits bounds a request.
 type Limits struct {
-	BulkBytes int
+	// Neither may be under 1 MB, which is more than any short request has.
+	BulkBytes, RequestBytes int
 	// Unauthenticated applies the far smaller limits for a client that has not logged in.
 	Unauthenticated bool
 }
 
 const (
-	maxLineBytes    = 64 << 10
-	maxRequestBytes = 1<<30 + 1<<20 // a key and a value of 512 MB each
-	maxArguments    = math.MaxInt32
+	maxLineBytes = 64 << 10
+	maxArguments = math.MaxInt32
 
 	maxStrangerArguments    = 10
 	maxStrangerBulkBytes    = 4 << 10
@@ -79,7 +79,7 @@ func (p *Parser) Buffered() int { return len(p.input) }
 
 // Next appends the next request's arguments to args. It appends none if it needs more input.
 func (p *Parser) Next(args [][]byte, limits Limits) ([][]byte, error) {
-	if p.checked == 0 && !limits.Unauthenticated && limits.BulkBytes >= maxShortBytes {
+	if p.checked == 0 && !limits.Unauthenticated {
 		if words, size := shortRequest(p.input, args[len(args):cap(args)]); size > 0 {
 			p.input = p.input[size:]
 			return args[:len(args)+words], nil
@@ -88,10 +88,7 @@ func (p *Parser) Next(args [][]byte, limits Limits) ([][]byte, error) {
 	return p.anyRequest(args, limits)
 }
 
-// maxShortBytes is the longest argument of a short request.
-const maxShortBytes = 9999
-
-// shortRequest reads what nearly every request is: whole, well formed, and of under 100 short arguments, for
+// shortRequest reads what nearly every request is: whole, well formed, and of under 100 arguments of under 10,000 bytes, for
 // which there is room. For anything else its size is 0. It calls nothing, so that all its state stays in registers.
 func shortRequest(input []byte, room [][]byte) (words, size int) {
 	if len(input) < 5 || input[0] != '*' || input[1]-'1' >= 9 {
@@ -154,8 +151,8 @@ func (p *Parser) checkSize(size int, limits Limits) error {
 	switch {
 	case limits.Unauthenticated && size > maxStrangerRequestBytes:
 		return ProtocolError("unauthenticated request is too big")
-	case size > maxRequestBytes:
-		return ProtocolError("request is larger than 1 GB")
+	case size > limits.RequestBytes:
+		return ProtocolError("request is larger than client-query-buffer-limit")
 	}
 	return nil
 }

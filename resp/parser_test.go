@@ -15,7 +15,7 @@ func parseInPieces(stream []byte, pieceBytes int) (results []string) {
 	for piece := range slices.Chunk(stream, pieceBytes) {
 		piece = bytes.Clone(piece)
 		for p.Feed(piece); ; {
-			args, err := p.Next(nil, Limits{BulkBytes: 1 << 20})
+			args, err := p.Next(nil, Limits{BulkBytes: 1 << 20, RequestBytes: 1 << 30})
 			if err != nil {
 				return append(results, err.Error())
 			}
@@ -69,7 +69,7 @@ func FuzzArgumentsSurviveBothEncodings(f *testing.F) {
 func TestParserAllocatesForBytesNotForClaims(t *testing.T) {
 	var p Parser
 	p.Feed([]byte("*2000000000\r\n$500000000\r\nabc"))
-	args, err := p.Next(nil, Limits{BulkBytes: 512 << 20})
+	args, err := p.Next(nil, Limits{BulkBytes: 512 << 20, RequestBytes: 1 << 30})
 	p.Suspend()
 	if len(args) != 0 || err != nil || cap(args)+cap(p.input) > 1000 {
 		t.Fatalf("got %d arguments and %v, holding %d bytes", len(args), err, cap(p.input))
@@ -78,7 +78,7 @@ func TestParserAllocatesForBytesNotForClaims(t *testing.T) {
 
 // Next takes a short cut for most requests, and only once its caller's slice has room.
 func TestShortRequestsAreReadAsAnyOthers(t *testing.T) {
-	random, limits := rand.New(rand.NewPCG(1, 0)), Limits{BulkBytes: 1 << 20}
+	random, limits := rand.New(rand.NewPCG(1, 0)), Limits{BulkBytes: 1 << 20, RequestBytes: 1 << 30}
 	shortCuts := 0
 	for range 20_000 {
 		words := make([]string, []int{1, 2, 9, 10, 99, 100}[random.IntN(6)])

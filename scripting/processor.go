@@ -8,11 +8,10 @@ import (
 	"gridis/store/codec"
 )
 
-// Processor is a name, and which versions it has.
+// Processor is a name, and which of its versions is current.
 type Processor struct {
-	Name     string
-	Current  int64   // 0 while all are staged
-	Versions []int64 // ascending
+	Name    string
+	Current int64 // 0 while all are staged
 
 	currentID string
 	latest    int64 // the last number given out
@@ -40,28 +39,22 @@ func (p *Processor) use(version int64) {
 
 func (p *Processor) bytes() int64 {
 	const fixedBytes = 128
-	return int64(fixedBytes + 2*len(p.Name) + 8*len(p.Versions))
+	return int64(fixedBytes + 2*len(p.Name))
 }
 
-// endOfVersions, and what follows it, are missing in format version 1.
+// endOfVersions, and what follows it, are missing in format version 1, which lists the versions' numbers instead.
 const endOfVersions = 0
 
 func (p *Processor) encode() []byte {
-	r := codec.Record(nil).Int(p.Current).Int(p.latest)
-	for _, version := range p.Versions {
-		r = r.Int(version)
-	}
-	return r.Int(endOfVersions).Int(p.highestUsed)
+	return codec.Record(nil).Int(p.Current).Int(p.latest).Int(endOfVersions).Int(p.highestUsed)
 }
 
 func decodeProcessor(name string, value []byte) (*Processor, error) {
 	r, p := codec.Read(value), &Processor{Name: name}
 	p.use(r.Int())
 	for p.latest = r.Int(); len(r.Rest()) > 0; {
-		if version := r.Int(); version == endOfVersions {
+		if r.Int() == endOfVersions {
 			p.highestUsed = r.Int()
-		} else {
-			p.Versions = append(p.Versions, version)
 		}
 	}
 	return p, r.Err()

@@ -18,6 +18,7 @@ var processorNames = regexp.MustCompile(`^[\w.:-]{1,128}$`)
 type Processors struct {
 	heads    shelf[*Processor] // by name
 	versions shelf[*Version]   // by name@version
+	index    versionIndex
 	machines pool
 }
 
@@ -25,6 +26,8 @@ func (p *Processors) attach(r *Runtime) {
 	p.machines.runtime, p.machines.kind = r, processorKind
 	p.heads.sort, p.heads.decode = "processor", decodeProcessor
 	p.versions.sort, p.versions.decode = "processor-version", decodeVersion
+	p.index = versionIndex{}
+	p.versions.swapped = p.index.swapped
 }
 
 // Draft is a processor's source, compiled and ready to deploy.
@@ -49,25 +52,24 @@ func (p *Processors) Deploy(tx *store.Tx, d Draft, staged bool) int64 {
 	head := Processor{Name: d.name}
 	if old := p.heads.items[d.name]; old != nil {
 		head = *old
+	} else if left := p.Versions(d.name); len(left) > 0 {
+		head.latest = left[len(left)-1] // their processor's own record has been set aside
 	}
-	at := slices.IndexFunc(head.Versions, func(n int64) bool {
-		v := p.versions.items[versionID(d.name, n)]
-		return v != nil && v.Source == d.code.Source
-	})
-	if at >= 0 && (staged || head.Versions[at] <= head.highestUsed) {
-		return head.Versions[at]
+	number := p.index.withSource(d.name, d.code.Source)
+	if number != 0 && (staged || number <= head.highestUsed) {
+		return number
 	}
-	if at < 0 {
+	if number == 0 {
 		head.latest++
-		at, head.Versions = len(head.Versions), append(slices.Clip(head.Versions), head.latest)
-		v := &Version{code: d.code, ID: versionID(d.name, head.latest), Number: head.latest}
+		number = head.latest
+		v := &Version{code: d.code, ID: versionID(d.name, number), Number: number}
 		p.versions.put(tx, v.ID, v)
 	}
 	if !staged {
-		head.use(head.Versions[at])
+		head.use(number)
 	}
 	p.heads.put(tx, d.name, &head)
-	return head.Versions[at]
+	return number
 }
 
 // Use makes a version current.
@@ -82,12 +84,11 @@ func (p *Processors) Use(tx *store.Tx, name string, version int64) error {
 
 // Delete removes a processor with all its versions.
 func (p *Processors) Delete(tx *store.Tx, name string) error {
-	head, err := p.Get(name)
-	if err != nil {
+	if _, err := p.Get(name); err != nil {
 		return err
 	}
 	p.heads.remove(tx, name)
-	for _, version := range head.Versions {
+	for _, version := range slices.Backward(slices.Clone(p.Versions(name))) {
 		p.versions.remove(tx, versionID(name, version))
 	}
 	return nil
@@ -102,8 +103,6 @@ func (p *Processors) DeleteVersion(tx *store.Tx, name string, version int64) err
 	case head.Current == version:
 		return fmt.Errorf("version %d of '%s' is current: PROCESSOR.USE another, or delete the whole processor", version, name)
 	}
-	head.Versions = slices.DeleteFunc(slices.Clone(head.Versions), func(n int64) bool { return n == version })
-	p.heads.put(tx, name, &head)
 	p.versions.remove(tx, versionID(name, version))
 	return nil
 }

@@ -68,6 +68,7 @@ type link interface {
 
 func (s *Server) adopt(conn net.Conn) error {
 	local, remote := addresses(conn)
+	keepAlive(conn, time.Duration(s.sessions.Engine.Settings().KeepAliveSeconds)*time.Second)
 	l, err := s.loops.link(conn)
 	if err != nil {
 		return err

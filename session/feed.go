@@ -66,7 +66,8 @@ func (s *Session) parseBatch() (more bool, err error) {
 	w, window := s.work, s.Router.Window()
 	w.words = w.words[:0]
 	w.ClearBatch()
-	limits := resp.Limits{BulkBytes: s.Engine.Settings().MaxBulkBytes, Unauthenticated: !s.LoggedIn}
+	settings := s.Engine.Settings()
+	limits := resp.Limits{BulkBytes: settings.MaxBulkBytes, RequestBytes: settings.QueryBufferBytes, Unauthenticated: !s.LoggedIn}
 	for s.parser.Buffered() > 0 {
 		start := len(w.words)
 		if w.words, err = s.parser.Next(w.words, limits); len(w.words) == start {

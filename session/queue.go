@@ -8,8 +8,6 @@ import (
 	"gridis/resp"
 )
 
-const maxQueueBytes = 1 << 30 // of commands in one MULTI
-
 // queue keeps a copy of a request for EXEC.
 func (s *Session) queue(r *engine.Request) error {
 	const wordBytes = 32
@@ -22,8 +20,8 @@ func (s *Session) queue(r *engine.Request) error {
 	words := make([][]byte, len(r.Words))
 	for i, word := range r.Words {
 		s.Multi.Bytes += wordBytes + len(word)
-		if s.Multi.Bytes > maxQueueBytes {
-			return resp.Error("ERR the transaction's commands are larger than 1 GB")
+		if s.Multi.Bytes > s.Engine.Settings().QueryBufferBytes {
+			return resp.Error("ERR the transaction's commands are larger than client-query-buffer-limit")
 		}
 		words[i] = bytes.Clone(word)
 	}

@@ -8,7 +8,6 @@ import (
 
 	"gridis/command"
 	"gridis/command/wire"
-	"gridis/resp"
 	"gridis/scripting"
 	"gridis/store"
 )
@@ -95,14 +94,14 @@ func get(c *command.Call) error {
 	if version == 0 {
 		version = p.Current
 	}
-	if version == 0 && len(p.Versions) > 0 {
-		version = p.Versions[len(p.Versions)-1]
+	if versions := c.Tenant.Lua.Processors.Versions(name); version == 0 && len(versions) > 0 {
+		version = versions[len(versions)-1]
 	}
 	v, err := c.Tenant.Lua.Processors.Find(fmt.Appendf(nil, "%s@%d", name, version))
 	if err != nil {
 		return err
 	}
-	describe(c.Reply, p, 2)
+	describe(c, p, 2)
 	c.Reply.Field("version").Int64(v.Number)
 	c.Reply.Field("source").String(v.Source)
 	return nil
@@ -112,14 +111,15 @@ func list(c *command.Call) error {
 	processors := c.Tenant.Lua.Processors.All()
 	c.Reply.Array(len(processors))
 	for _, p := range processors {
-		describe(c.Reply, p, 0)
-		c.Tx.Work(len(p.Versions))
+		describe(c, p, 0)
 	}
 	return nil
 }
 
 // describe starts a map, to which the caller adds moreFields.
-func describe(w *resp.Writer, p *scripting.Processor, moreFields int) {
+func describe(c *command.Call, p *scripting.Processor, moreFields int) {
+	w, versions := c.Reply, c.Tenant.Lua.Processors.Versions(p.Name)
+	c.Tx.Work(len(versions))
 	w.Map(3 + moreFields)
 	w.Field("name").String(p.Name)
 	w.Field("current")
@@ -128,8 +128,8 @@ func describe(w *resp.Writer, p *scripting.Processor, moreFields int) {
 	} else {
 		w.Int64(p.Current)
 	}
-	w.Field("versions").Array(len(p.Versions))
-	for _, version := range p.Versions {
+	w.Field("versions").Array(len(versions))
+	for _, version := range versions {
 		w.Int64(version)
 	}
 }

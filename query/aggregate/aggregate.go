@@ -100,7 +100,8 @@ func (t *Table) Err() error {
 
 // Groups lists the groups in the order of SORTBY.
 func (t *Table) Groups() []*Group {
-	groups := slices.SortedFunc(maps.Values(t.groups), func(a, b *Group) int { return value.Compare(a.Text, b.Text) })
+	groups := slices.AppendSeq(make([]*Group, 0, len(t.groups)+1), maps.Values(t.groups))
+	value.Sort(groups, func(g *Group) []byte { return g.Text })
 	if t.GroupBy == nil || t.others.Entries > 0 {
 		groups = append(groups, t.others)
 	}

@@ -1,8 +1,6 @@
 package aggregate
 
 import (
-	"slices"
-
 	"gridis/query/value"
 )
 
@@ -52,6 +50,6 @@ func (c *Cell) Distinct() [][]byte {
 	for text := range c.texts {
 		texts = append(texts, []byte(text))
 	}
-	slices.SortFunc(texts, value.Compare)
+	value.Sort(texts, func(text []byte) []byte { return text })
 	return texts
 }

@@ -2,8 +2,10 @@ package value
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"math"
+	"slices"
 )
 
 // A rank is a value written so that bytes.Compare gives the order of SORTBY:
@@ -65,16 +67,49 @@ func CutRank(item []byte) (rank, rest []byte) {
 }
 
 // Compare orders two texts by rank, and those of one rank, such as 1 and 1.0, by bytes.
-func Compare(a, b []byte) int {
-	x, aIsNumber := ParseNumber(a)
-	y, bIsNumber := ParseNumber(b)
-	switch {
-	case aIsNumber && !bIsNumber:
-		return -1
-	case bIsNumber && !aIsNumber:
-		return 1
-	case x != y:
-		return x.Compare(y)
+func Compare(a, b []byte) int { return parse(a).compare(new(parse(b))) }
+
+// Sort puts items in the order of Compare on their texts. It reads each text once, not at every comparison.
+func Sort[T any](items []T, textOf func(T) []byte) {
+	type keyed struct {
+		parsed
+		item T
 	}
-	return bytes.Compare(a, b)
+	all := make([]keyed, len(items))
+	for i, item := range items {
+		all[i] = keyed{parse(textOf(item)), item}
+	}
+	slices.SortFunc(all, func(a, b keyed) int { return a.compare(&b.parsed) })
+	for i := range all {
+		items[i] = all[i].item
+	}
+}
+
+type parsed struct {
+	text     []byte
+	number   Number
+	isNumber bool
+	// head is the text's first bytes, which spare most comparisons a cache miss.
+	head uint64
+}
+
+func parse(text []byte) parsed {
+	var head [8]byte
+	copy(head[:], text)
+	n, isNumber := ParseNumber(text)
+	return parsed{text, n, isNumber, binary.BigEndian.Uint64(head[:])}
+}
+
+func (a parsed) compare(b *parsed) int {
+	switch {
+	case a.isNumber && !b.isNumber:
+		return -1
+	case b.isNumber && !a.isNumber:
+		return 1
+	case a.number != b.number:
+		return a.number.Compare(b.number)
+	case a.head != b.head:
+		return cmp.Compare(a.head, b.head)
+	}
+	return bytes.Compare(a.text, b.text)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"math"
+	"slices"
 	"testing"
 
 	"gridis/query/value"
@@ -48,5 +49,15 @@ func TestInt(t *testing.T) {
 		if got, fits := n.Int(); got != want || fits != (want != 0) {
 			t.Errorf("%s: got %d, %v", text, got, fits)
 		}
+	}
+}
+
+func TestSortGivesTheOrderOfSORTBY(t *testing.T) {
+	want := []string{"-1e3", "1", "1.0", "2", "10", "", "a", "a\x00", "abcdefgh", "abcdefgha", "abcdefghb", "b"}
+	got := slices.Clone(want)
+	slices.Reverse(got)
+	value.Sort(got, func(text string) []byte { return []byte(text) })
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
 	}
 }
