@@ -170,12 +170,16 @@ func TestAScriptsTimeLimitSpansItsOwnTriesOnly(t *testing.T) {
 
 func TestABlockedCommandDoesNotTimeOutOnceItsKeyHasBeenWritten(t *testing.T) {
 	withProbes(t, func(t *testing.T, s probed) {
-		pusher, waiter, k := s.Connect(), s.Connect(), apart(2)
+		pusher, waiter, neighbour, k := s.Connect(), s.Connect(), s.Connect(), apart(2)
+		neighbour.Send("BLPOP", "{"+k[0]+"}other", "1")
 		waiter.Send("BLPOP", k[0], k[1], "1")
 		synctest.Wait()
 		release := s.hold(t, "HOLD "+k[1])
 		pusher.Send("RPUSH", k[0], "job")
 		time.Sleep(2 * time.Second)
+		if got, err := neighbour.ReceiveWithin(time.Millisecond); err != nil || !got.IsNull() {
+			t.Errorf("a waiter on another key of the shard has not timed out: %v", err)
+		}
 		release()
 		if got := commandtest.Render(waiter.Receive()); got != `["`+k[0]+`", "job"]` {
 			t.Errorf("the waiter got %s", got)

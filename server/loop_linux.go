@@ -118,6 +118,9 @@ func (l *loop) serveNotices() bool {
 		l.mu.Unlock()
 		for _, n := range notices {
 			n.socket.notice(l, n.kind)
+			if l.sockets[int32(n.socket.fd)] == n.socket {
+				n.socket.follow(l.dealer.deal.Load())
+			}
 		}
 		clear(notices)
 		l.spare = notices[:0]

@@ -26,9 +26,9 @@ func (tx *Tx) Widen(shards Shards) bool {
 
 // writtenAfter allows for clocks that lag by a millisecond.
 func (sh *shard) writtenAfter(now int64) bool {
-	const longestTransaction = 1 << 28 // what seems further ahead is from an earlier turn of the 32 bits
+	const longestTransaction = 1 << 20 // what seems further ahead is from an earlier turn of the 32 bits
 	ahead := sh.writtenAt - uint32(now)
-	return 1 < ahead && ahead < longestTransaction
+	return sh.writtenAt != 0 && 1 < ahead && ahead < longestTransaction
 }
 
 // UsedBytes is for measuring growth: the difference of two readings is what the transaction has added between them, even if it has widened.

@@ -25,6 +25,7 @@ type maintenance struct {
 func startMaintenance(r *Registry) *maintenance {
 	u := &maintenance{registry: r, quit: make(chan struct{})}
 	u.running.Go(u.run)
+	u.running.Go(u.tidyPages)
 	return u
 }
 
@@ -51,9 +52,7 @@ func (m *maintenance) run() {
 					m.running.Go(func() { m.index(t) })
 				}
 			}
-			alloc.Collapse()
 		case <-compaction.C:
-			alloc.Trim()
 			for _, t := range m.registry.All() {
 				t.PeakMemory(t.UsedMemory()) // UsedMemory also charges the pool for the tenant's overhead
 				if t.Store.Fragmented() != 0 && t.compacting.TryLock() {
@@ -62,6 +61,26 @@ func (m *maintenance) run() {
 			}
 		case <-m.quit:
 			return
+		}
+	}
+}
+
+// tidyPages gives back freed memory, and makes huge pages a few at a time, so that no client waits for many.
+func (m *maintenance) tidyPages() {
+	const collapsePeriod = 25 * time.Millisecond
+	trim := time.NewTicker(compactionPeriod)
+	defer trim.Stop()
+	var next <-chan time.Time
+	for {
+		select {
+		case <-trim.C:
+			alloc.Trim()
+		case <-next:
+		case <-m.quit:
+			return
+		}
+		if alloc.Collapse() {
+			next = time.After(collapsePeriod)
 		}
 	}
 }

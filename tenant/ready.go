@@ -23,8 +23,12 @@ func (ws *Waiters) anyReady(shards store.Shards) bool {
 	return store.Shards(ws.claimed.Load())&shards != 0
 }
 
-// MayBeDue reports whether a key in a waiter's shards has been written, and its queue has yet to be served.
-func (ws *Waiters) MayBeDue(w *Waiter) bool { return ws.anyReady(w.Shards) }
+// MayBeDue reports whether one of a waiter's keys has been written, and its queue has yet to be served.
+func (ws *Waiters) MayBeDue(w *Waiter) bool {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	return ws.anyReady(w.Shards) && slices.ContainsFunc(ws.ready, func(k *readyKey) bool { return w.places[k.dbKey] != nil })
+}
 
 // noteChanges marks the keys that a transaction has changed.
 func (ws *Waiters) noteChanges(changes []store.Change, locked store.Shards) {

@@ -13,7 +13,7 @@ func release([]byte) {}
 func Trim() {}
 
 // Collapse does nothing here either.
-func Collapse() {}
+func Collapse() bool { return false }
 
 // poison makes a use after free show.
 func poison(freed []byte) {

@@ -84,11 +84,15 @@ func (s *supply) takeBack(span []byte) {
 
 // cool gives the system a run that has been taken, and frees it. It unlocks meanwhile.
 func (s *supply) cool(c *chunk, r run) {
-	if c.state == huge { // and so even its gaps are resident
+	wasHuge := c.state == huge
+	if wasHuge { // and so even its gaps are resident
 		s.warmPages += c.free.count() - c.warm.count()
 		c.state, c.warm = small, c.free
 	}
 	s.mu.Unlock()
+	if wasHuge {
+		splitHuge(c.memory)
+	}
 	discard(c.span(r))
 	s.mu.Lock()
 	s.put(c, r)

@@ -29,23 +29,24 @@ func Trim() {
 	}
 }
 
-// Collapse makes a huge page of one chunk that has filled, if there is any. That copies it, and so is worth spreading out.
+// Collapse makes a huge page of one chunk that has filled, and reports whether it did. That copies it, and may wait for the system.
 //
 // A lookup in a large table misses the TLB twice, which huge pages cure. But asking for them in advance would round
 // every gap and every untouched slab up to resident memory. So a chunk is collapsed only once it is all resident anyway.
-func Collapse() {
+func Collapse() bool {
 	trimming.Lock()
 	defer trimming.Unlock()
 	s := &pages
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for looks := min(len(s.filled), 8); looks > 0; looks-- {
+	for looks := min(len(s.filled), 64); looks > 0; looks-- {
 		c := s.filled[0]
 		s.filled, c.queued = s.filled[1:], false
 		if c.isFilled() && s.collapse(c) {
-			return
+			return c.state == huge
 		}
 	}
+	return false
 }
 
 func (c *chunk) isFilled() bool { return c.state == small && c.free.count()*pageBytes <= spareBytes }
