@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"time"
 
 	"gridis/command"
@@ -22,10 +23,10 @@ type meter struct {
 	bytesIn, bytesOut int
 
 	// While a transaction may yet start again, its commands are counted apart, so that only one try counts.
-	holding    bool
-	heldRun    tallies
-	heldTotals *tenant.Totals
-	heldSlow   []tenant.SlowCommand
+	holding     bool
+	heldRun     tallies
+	heldUpdates []func(*tenant.Totals)
+	heldSlow    []tenant.SlowCommand
 }
 
 // tallies are calls that have yet to be given their time.
@@ -84,7 +85,7 @@ func (m *meter) count(s *command.Spec) {
 func (m *meter) hold() { m.holding = true }
 
 func (m *meter) discard() {
-	m.holding, m.heldRun, m.heldTotals, m.heldSlow = false, m.heldRun[:0], nil, nil
+	m.holding, m.heldRun, m.heldUpdates, m.heldSlow = false, m.heldRun[:0], nil, nil
 }
 
 func (x *Executor) releaseMeter() {
@@ -92,8 +93,8 @@ func (x *Executor) releaseMeter() {
 	for _, t := range m.heldRun {
 		m.run.add(t.spec, t.calls)
 	}
-	if held := m.heldTotals; held != nil {
-		x.Tenant.Stats.Update(x.work.stripe, func(totals *tenant.Totals) { totals.Add(held) })
+	for _, update := range m.heldUpdates {
+		x.Tenant.Stats.Update(x.work.stripe, update)
 	}
 	for _, slow := range m.heldSlow {
 		x.logSlow(slow)
@@ -101,16 +102,14 @@ func (x *Executor) releaseMeter() {
 	m.discard()
 }
 
+// updateStats may call update later, after the frame that asked has gone on to another command.
 func (x *Executor) updateStats(update func(*tenant.Totals)) {
 	m := &x.work.meter
 	if !m.holding {
 		x.Tenant.Stats.Update(x.work.stripe, update)
 		return
 	}
-	if m.heldTotals == nil {
-		m.heldTotals = new(tenant.Totals)
-	}
-	update(m.heldTotals)
+	m.heldUpdates = append(m.heldUpdates, update)
 }
 
 // LastReading is no earlier than the requests came, nor than the clock was last read.
@@ -158,7 +157,8 @@ func (f *frame) stopMeter() {
 	case f.timed:
 		x.settleMeter()
 		took := m.settled - f.started
-		x.updateStats(func(totals *tenant.Totals) { tallies{{f.Spec, 1}}.addTo(totals, m.unixMilli, took) })
+		spec := f.Spec
+		x.updateStats(func(totals *tenant.Totals) { tallies{{spec, 1}}.addTo(totals, m.unixMilli, took) })
 		f.noteDuration(took)
 	default:
 		m.count(f.Spec)
@@ -186,7 +186,8 @@ func (x *Executor) settleMeter() {
 		})
 	}
 	if len(m.heldRun) > 0 {
-		x.updateStats(func(totals *tenant.Totals) { m.heldRun.addTo(totals, m.unixMilli, each) })
+		run := slices.Clone(m.heldRun)
+		x.updateStats(func(totals *tenant.Totals) { run.addTo(totals, m.unixMilli, each) })
 	}
 	m.run, m.heldRun, m.settled, m.bytesIn, m.bytesOut = m.run[:0], m.heldRun[:0], now, 0, 0
 }
