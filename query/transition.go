@@ -13,8 +13,8 @@ import (
 // a transaction's locks, on many goroutines at once, and must not change entries.
 type Listener interface {
 	// Interest is asked before an entry of k changes. It returns the examples to
-	// match the entry against, in a list that must never change afterwards.
-	Interest(k *Keyset) (examples []*example.Example, interested bool)
+	// match the entry against.
+	Interest(k *Keyset) (examples *example.Set, interested bool)
 	// MaxStateBytes is the most that a State may hold of an entry's attributes.
 	MaxStateBytes() int
 	// Changed is given a transaction's transitions in order, as it commits. It may
@@ -57,7 +57,7 @@ type Transition struct {
 	Cause         Cause
 	DB            int
 	Key           []byte
-	Examples      []*example.Example // as Interest gave them
+	Examples      *example.Set // as Interest gave them
 	Before, After State
 }
 
@@ -68,11 +68,26 @@ type State struct {
 	// Attributes is those that WITHVALUES shows, or nil if Truncated.
 	Attributes attribute.Map
 	Truncated  bool
-	matches    []bool
+	matching   []int // ascending
 }
 
-// Matches reports whether the whole entry matched the transition's Examples[i].
-func (s *State) Matches(i int) bool { return s.Exists && s.matches[i] }
+// Matches reports whether the whole entry matched the example at this place in the transition's Examples.
+func (s *State) Matches(place int) bool {
+	_, matches := slices.BinarySearch(s.matching, place)
+	return matches
+}
+
+// Concerned lists the places in Examples of those that the transition may be news to, ascending.
+func (t *Transition) Concerned() []int {
+	places := slices.Concat(t.Before.matching, t.After.matching)
+	if t.Cause.Clears() {
+		for place := range t.Examples.All() {
+			places = append(places, place)
+		}
+	}
+	slices.Sort(places)
+	return slices.Compact(places)
+}
 
 // opening is an entry's transitions before their After is known.
 type opening struct {
@@ -153,7 +168,7 @@ func (o *observer) noteRedefined(k *Keyset, cause Cause) {
 		}
 	}
 	examples, _ := o.registry.listener.Interest(k)
-	if cause == Created && len(examples) == 0 {
+	if cause == Created && len(examples.All()) == 0 {
 		return
 	}
 	for _, db := range slices.Sorted(maps.Keys(dbs)) {
@@ -174,10 +189,7 @@ func (o *observer) stateOf(e *store.Entry, t *Transition) State {
 		return State{}
 	}
 	attributes, whole := o.view.Copy(o.registry.listener.MaxStateBytes())
-	s := State{Exists: true, Kind: e.Kind(), Attributes: attributes, Truncated: !whole, matches: make([]bool, len(t.Examples))}
-	for i, wanted := range t.Examples {
-		s.matches[i] = wanted.Matches(&o.view)
-	}
+	s := State{Exists: true, Kind: e.Kind(), Attributes: attributes, Truncated: !whole, matching: t.Examples.Matching(&o.view)}
 	o.pace()
 	return s
 }

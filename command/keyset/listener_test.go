@@ -15,11 +15,11 @@ import (
 
 // recorder writes each transition as a line. A star marks a state that matches its example.
 type recorder struct {
-	examples []*example.Example
+	examples *example.Set
 	lines    chan string
 }
 
-func (r *recorder) Interest(*query.Keyset) ([]*example.Example, bool) { return r.examples, true }
+func (r *recorder) Interest(*query.Keyset) (*example.Set, bool) { return r.examples, true }
 
 func (*recorder) MaxStateBytes() int { return 1000 }
 
@@ -51,7 +51,7 @@ func TestAListenerHearsOfEachEntryOncePerTransaction(t *testing.T) {
 			t.Fatal(err)
 		}
 		s := commandtest.StartWith(t, engine.Options{Table: tableWith()})
-		r := &recorder{[]*example.Example{e}, make(chan string, 100)}
+		r := &recorder{example.NewSet([]*example.Example{e}), make(chan string, 100)}
 		s.Engine.Tenants.Default().Keysets.Listen(r)
 		c := connect(t, s)
 		for _, step := range [][2]string{

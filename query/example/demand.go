@@ -50,9 +50,11 @@ func (d Demand) Choices(isInt bool) (texts [][]byte, known bool) {
 // Exact reports whether the demand is for particular values, which usually makes it a narrow one.
 func (d Demand) Exact() bool {
 	return !slices.ContainsFunc(d, func(l *leaf) bool {
-		return !slices.ContainsFunc(l.tests, func(t test) bool { return t.operator == equal || t.operator == in })
+		return !slices.ContainsFunc(l.tests, isExact)
 	})
 }
+
+func isExact(t test) bool { return t.operator == equal || t.operator == in }
 
 // Two demands on one attribute cannot be intersected, since different elements of an array may meet them.
 func (all both) demand(name []byte) (best Demand, narrows bool) {

@@ -56,9 +56,9 @@ func (f *Feed) Defined(tx *store.Tx, name string, k *query.Keyset) {
 }
 
 // Interest implements query.Listener.
-func (f *Feed) Interest(k *query.Keyset) (examples []*example.Example, interested bool) {
+func (f *Feed) Interest(k *query.Keyset) (examples *example.Set, interested bool) {
 	h := f.current().byKeyset[k.Name]
-	return h.examples, h.channel != nil || len(h.examples) > 0 || k.JournalBytes > 0
+	return h.examples, h.channel != nil || h.examples != nil || k.JournalBytes > 0
 }
 
 // Changed implements query.Listener.
@@ -90,8 +90,8 @@ func (f *Feed) Changed(tx *store.Tx, transitions []query.Transition) {
 		case channel != nil && t.Cause != query.Created:
 			publish(channel, "", c.cause.String())
 		}
-		for n, e := range t.Examples {
-			if ch, kind := l.byExample[e], c.kindInQuery(t.Before.Matches(n), t.After.Matches(n)); ch != nil && kind != "" {
+		for _, n := range t.Concerned() {
+			if ch, kind := l.byExample[t.Examples.All()[n]], c.kindInQuery(t.Before.Matches(n), t.After.Matches(n)); ch != nil && kind != "" {
 				publish(ch.name, ch.suffix, kind)
 			}
 		}

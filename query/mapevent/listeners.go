@@ -18,8 +18,8 @@ type listeners struct {
 }
 
 type hearing struct {
-	channel  []byte // the keyset's own, or nil if nobody hears it
-	examples []*example.Example
+	channel  []byte       // the keyset's own, or nil if nobody hears it
+	examples *example.Set // nil if it has no continuous query
 }
 
 func (f *Feed) current() *listeners {
@@ -44,6 +44,7 @@ func (f *Feed) survey(keysetsChanged bool) *listeners {
 			l.byKeyset[k.Name] = hearing{channel: channel}
 		}
 	}
+	examples := map[string][]*example.Example{}
 	for _, name := range f.hub.QueryChannels() {
 		// Transactions that are under way know a query by its Example, so that must stay the same.
 		ch := old.byName[name]
@@ -52,10 +53,12 @@ func (f *Feed) survey(keysetsChanged bool) *listeners {
 			ch, _ = ParseChannel([]byte(name), example.Rules{MaxBytes: math.MaxInt32, MaxDepth: math.MaxInt32})
 		}
 		if ch != nil {
-			h := l.byKeyset[ch.Keyset]
-			h.examples = append(h.examples, ch.example)
-			l.byKeyset[ch.Keyset], l.byExample[ch.example], l.byName[name] = h, ch, ch
+			examples[ch.Keyset] = append(examples[ch.Keyset], ch.example)
+			l.byExample[ch.example], l.byName[name] = ch, ch
 		}
+	}
+	for keyset, some := range examples {
+		l.byKeyset[keyset] = hearing{l.byKeyset[keyset].channel, example.NewSet(some)}
 	}
 	f.listeners.Store(l)
 	return l
