@@ -126,7 +126,8 @@ func (w *Walk) walk(ctx context.Context, cut func(whole func() bool) bool) error
 	w.mu.Lock()
 	w.out.Bytes, w.defined.Bytes, w.following = append(w.out.Bytes, w.defined.Bytes...), nil, true
 	w.mu.Unlock()
-	for {
+	// With nothing left to copy, only this test sees that the walk has been cancelled.
+	for ctx.Err() == nil {
 		for i := range w.sources {
 			if err := w.copyKeys(ctx, &w.sources[i]); err != nil {
 				return err
@@ -136,6 +137,7 @@ func (w *Walk) walk(ctx context.Context, cut func(whole func() bool) bool) error
 			return nil
 		}
 	}
+	return ctx.Err()
 }
 
 func (w *Walk) copyDefinitions(ctx context.Context, src *source) error {
