@@ -4,7 +4,7 @@ set -euo pipefail
 readonly first=${1:-7001} dir=${GRIDIS_CLUSTER_DIR:-$PWD/gridis-cluster}
 
 mkdir -p "$dir"
-go build -C "$(dirname "$0")/.." -o "$dir/gridis" .
+go build -C "$(dirname "$0")/.." -pgo=off -o "$dir/gridis" .
 [[ -f $dir/secret ]] || (umask 077 && head -c 24 /dev/urandom | base64 >"$dir/secret")
 
 trap 'kill $(jobs -p) 2>/dev/null; wait' EXIT
