@@ -9,10 +9,11 @@ import "time"
 // tries. When the loops in use are all busy it doubles them, and it keeps that step only for as long as the server
 // both serves more and gets more of the processor than it did before. After a step that fails at once, it waits longer for the next.
 type scaler struct {
-	most    int
-	steps   []step
-	backoff time.Duration
-	waiting time.Duration // what is left of the backoff
+	most     int
+	settling bool // the sockets are still moving after a change, so the next sample says nothing
+	steps    []step
+	backoff  time.Duration
+	waiting  time.Duration // what is left of the backoff
 }
 
 // A sample is what the loops in use did in one interval.
@@ -44,6 +45,10 @@ func (s *scaler) loops() int {
 func (s *scaler) observe(now sample) {
 	const saturated, trialSamples = 0.95, 3
 	s.waiting = max(s.waiting-now.length, 0)
+	if s.settling {
+		s.settling = false
+		return
+	}
 	if len(s.steps) > 0 {
 		last := &s.steps[len(s.steps)-1]
 		if !now.gainsOn(last.before) {
@@ -51,7 +56,7 @@ func (s *scaler) observe(now sample) {
 				s.backoff = min(max(2*s.backoff, minBackoff), maxBackoff)
 				s.waiting = s.backoff
 			}
-			s.steps = s.steps[:len(s.steps)-1]
+			s.steps, s.settling = s.steps[:len(s.steps)-1], true
 			return
 		}
 		last.samples++
@@ -61,6 +66,7 @@ func (s *scaler) observe(now sample) {
 	}
 	if now.busy > saturated && s.waiting == 0 && s.loops() < s.most {
 		s.steps = append(s.steps, step{loops: min(2*s.loops(), s.most), before: now})
+		s.settling = true
 	}
 }
 

@@ -33,7 +33,7 @@ func TestLoopsAreUsedOnlyWhereTheyPay(t *testing.T) {
 		"a client on the same two": {machine{cores: 1.1, demand: 20, efficiency: 1}, 1},
 		"a hot key":                {machine{cores: 8, demand: 20, efficiency: -0.2}, 1},
 	} {
-		if shares := c.run(&scaler{most: 8}, 60); shares[c.want] < 0.98 {
+		if shares := c.run(&scaler{most: 8}, 60); shares[c.want] < 0.97 {
 			t.Errorf("%s: want %d loops nearly all the time, got %v", name, c.want, shares)
 		}
 	}
