@@ -28,6 +28,7 @@ type step struct {
 	loops   int
 	before  sample
 	samples int // through which it has paid
+	credit  int // how many poor samples in a row it may outlast, since one may be chance
 }
 
 const (
@@ -43,7 +44,7 @@ func (s *scaler) loops() int {
 }
 
 func (s *scaler) observe(now sample) {
-	const saturated, trialSamples = 0.95, 3
+	const saturated, trialSamples, maxCredit = 0.95, 3, 2
 	s.waiting = max(s.waiting-now.length, 0)
 	if s.settling {
 		s.settling = false
@@ -51,7 +52,13 @@ func (s *scaler) observe(now sample) {
 	}
 	if len(s.steps) > 0 {
 		last := &s.steps[len(s.steps)-1]
-		if !now.gainsOn(last.before) {
+		switch gains := now.gainsOn(last.before); {
+		case gains:
+			last.samples, last.credit = last.samples+1, min(last.credit+1, maxCredit)
+		case last.credit > 0:
+			last.credit--
+			return
+		default:
 			if last.samples < trialSamples {
 				s.backoff = min(max(2*s.backoff, minBackoff), maxBackoff)
 				s.waiting = s.backoff
@@ -59,7 +66,6 @@ func (s *scaler) observe(now sample) {
 			s.steps, s.settling = s.steps[:len(s.steps)-1], true
 			return
 		}
-		last.samples++
 		if last.samples == trialSamples {
 			s.backoff = 0
 		}
