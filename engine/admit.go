@@ -107,6 +107,20 @@ func (x *Executor) mayWrite(r command.Request) bool {
 	return r.Spec.Is(command.Write|command.MayReplicate) && !onlyReads
 }
 
+type diskTrouble struct {
+	known bool
+	*persist.Trouble
+}
+
+// troubleOfTransaction is the same for all of a transaction's nested commands. If a disk's failure refused only the later
+// ones, and had passed by the time of the commit, half of a script or an EXEC would be stored.
+func (x *Executor) troubleOfTransaction() *persist.Trouble {
+	if !x.trouble.known {
+		x.trouble = diskTrouble{true, x.Engine.Trouble()}
+	}
+	return x.trouble.Trouble
+}
+
 // endure sees whether a command can run in spite of trouble. Only one that holds no lock waits for a repair.
 func (x *Executor) endure(s *command.Spec, trouble *persist.Trouble) error {
 	switch {

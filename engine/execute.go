@@ -64,6 +64,7 @@ func (x *Executor) settleAt(site Site) { x.site, x.tx.RequireLeader = site, site
 
 // transact runs work as one transaction: lock, run, commit, unlock. With mayWiden it may have to run work more than once.
 func (x *Executor) transact(shards store.Shards, mayWiden bool, work func() error) error {
+	x.trouble.known = false
 	if mayWiden {
 		return x.transactWidening(shards, work)
 	}

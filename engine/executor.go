@@ -43,6 +43,7 @@ type Executor struct {
 	running *frame // the innermost
 	site    Site   // of the request under way
 	attempt attempt
+	trouble diskTrouble
 	full    bool          // see frame.full
 	awaited *store.Commit // by the reply being written
 	pinned  [][]byte      // see frame.Pin

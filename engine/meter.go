@@ -157,11 +157,20 @@ func (f *frame) stopMeter() {
 	case f.timed:
 		x.settleMeter()
 		took := m.settled - f.started
-		spec := f.Spec
-		x.updateStats(func(totals *tenant.Totals) { tallies{{spec, 1}}.addTo(totals, m.unixMilli, took) })
+		x.countCall(f.Spec, took)
 		f.noteDuration(took)
 	default:
 		m.count(f.Spec)
+	}
+}
+
+// countCall does not go through updateStats unless it must, since that allocates.
+func (x *Executor) countCall(s *command.Spec, took time.Duration) {
+	m := &x.work.meter
+	if m.holding {
+		x.updateStats(func(totals *tenant.Totals) { tallies{{s, 1}}.addTo(totals, m.unixMilli, took) })
+	} else {
+		x.Tenant.Stats.Update(x.work.stripe, func(totals *tenant.Totals) { tallies{{s, 1}}.addTo(totals, m.unixMilli, took) })
 	}
 }
 

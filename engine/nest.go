@@ -65,7 +65,7 @@ func (f *frame) admitNested(r command.Request, keyShards store.Shards) error {
 	if err := x.Permits(r); err != nil {
 		return err
 	}
-	if err := x.endure(r.Spec, x.Engine.Trouble()); err != nil {
+	if err := x.endure(r.Spec, x.troubleOfTransaction()); err != nil {
 		return err
 	}
 	if err := x.site.reaches(r); err != nil {

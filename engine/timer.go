@@ -148,7 +148,7 @@ func (r *timerRunner) Run(run *scheduler.Run, maxBytes int) ([]byte, error) {
 
 func (r *timerRunner) runNested() {
 	x := r.x
-	x.site, x.top.declared = r.site, r.request.Places
+	x.site, x.top.declared, x.trouble.known = r.site, r.request.Places, false
 	x.top.Request, x.top.Tx, x.top.Tenant, x.top.timed = command.Request{Spec: timerSpec}, x.tx.Tx, x.Tenant, true
 	err := x.guard(true, func() error {
 		_ = x.top.Run(r.request.Request, &x.work.Reply) // the error is in the reply
