@@ -102,7 +102,7 @@ func TestScriptsThatStrayStayAtomic(t *testing.T) {
 }
 
 func TestScriptKillStopsEveryBusyScriptThatHasNotWritten(t *testing.T) {
-	s, k := commandtest.Start(t, "--busy-reply-threshold", "200"), apart(2)
+	s, k := commandtest.Start(t, "--busy-reply-threshold", "1000"), apart(2)
 	c, runners := s.Connect(), []*commandtest.Conn{s.Connect(), s.Connect()}
 	for i, runner := range runners {
 		runner.Send("EVAL", "while true do end", "1", k[i])
