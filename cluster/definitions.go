@@ -11,6 +11,7 @@ import (
 
 	"gridis/cluster/consensus"
 	"gridis/cluster/topology"
+	"gridis/internal/longlock"
 	"gridis/persist/batch"
 	"gridis/pubsub/journal"
 	"gridis/store"
@@ -38,8 +39,8 @@ type definitions struct {
 	generation atomic.Uint64
 	propagated atomic.Uint64 // a generation that every partition is known to have
 
-	placing    sync.RWMutex // keeps partitions from applying while a tenant's placement changes
-	placed     sync.Map     // by tenant number, the Profile.PlacedAt under which this member's data was written
+	placing    longlock.RWMutex // keeps partitions from applying while a tenant's placement changes
+	placed     sync.Map         // by tenant number, the Profile.PlacedAt under which this member's data was written
 	placements atomic.Uint64
 
 	// Only the group's worker uses these.

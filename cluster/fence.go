@@ -42,7 +42,7 @@ func (n *Node) fenceEmpty(request []byte) (store.Shards, error) {
 	if t == nil || t.Store.Led() == 0 {
 		return 0, nil
 	}
-	tx := t.NewTx(tenant.Background{})
+	tx := t.NewTx(tenant.Background{Clock: n.engine.Clock})
 	tx.RequireLeader = t.Store.Led()
 	switch err := tx.Lock(store.AllShards); {
 	case err == tenant.ErrNotLeader:

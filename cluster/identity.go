@@ -38,9 +38,14 @@ func newName() string {
 	return hex.EncodeToString(name[:])
 }
 
-func readIdentity(directory string) (id identity, err error) {
+func readIdentity(directory string) (identity, error) {
 	path := filepath.Join(directory, identityFile)
 	text, err := os.ReadFile(path)
+	return parseIdentity(path, text, err)
+}
+
+// parseIdentity takes the outcome of reading an identity file. If there is none, it makes up a name.
+func parseIdentity(path string, text []byte, err error) (id identity, _ error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return identity{Format: frame.Version, Name: newName()}, nil
 	}
@@ -73,7 +78,8 @@ func CheckStandalone(dir disk.Dir) error {
 // identify reads this member's identity, or joins a cluster to get one. It leaves Cluster empty if
 // Start is to bootstrap one.
 func (n *Node) identify() (err error) {
-	if n.identity, err = readIdentity(n.files.Path("")); err != nil {
+	text, err := disk.ReadFile(n.files, identityFile)
+	if n.identity, err = parseIdentity(n.files.Path(identityFile), text, err); err != nil {
 		return err
 	}
 	switch belongs := n.identity.Cluster != ""; {

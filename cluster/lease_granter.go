@@ -80,7 +80,7 @@ func (l *leaseGranter) awaitOldLeases(ctx context.Context) {
 	l.mu.Unlock()
 	if leased {
 		select {
-		case <-time.After(leaseGranted):
+		case <-time.After(l.partition.node.leaseClock.Timer(leaseGranted)):
 		case <-ctx.Done():
 		}
 	}
@@ -110,7 +110,7 @@ func (l *leaseGranter) invalidate(data []byte) (all *store.Commit) {
 		}
 		forgotten := store.NewCondition()
 		settle := sync.OnceFunc(func() { forgotten.Settle(nil) })
-		expiry := time.AfterFunc(left, settle)
+		expiry := time.AfterFunc(h.node.leaseClock.Timer(left), settle)
 		h.unacked = append(h.unacked, func() { expiry.Stop(); settle() })
 		h.stream.Send(append([]byte{askInvalidation}, changes...))
 		all = all.Later(forgotten)

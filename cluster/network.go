@@ -132,6 +132,14 @@ const snapshotTimeout = 30 * time.Second
 type handler struct{ *Node }
 
 func (h handler) Posted(l *peer.Link, service peer.Service, message []byte) {
+	if deliver := h.options.Seams.Deliver; deliver != nil && (service == serviceRaft || service == serviceGossip) {
+		deliver(l.Member, message, func(message []byte) { h.receive(l, service, message) })
+	} else {
+		h.receive(l, service, message)
+	}
+}
+
+func (h handler) receive(l *peer.Link, service peer.Service, message []byte) {
 	switch service {
 	case serviceRaft:
 		if err := h.raft.Receive(message); err != nil {

@@ -22,6 +22,7 @@ import (
 	"gridis/command"
 	"gridis/engine"
 	"gridis/instance"
+	"gridis/internal/longlock"
 	"gridis/persist"
 	"gridis/persist/disk"
 	"gridis/pubsub"
@@ -54,17 +55,19 @@ type Options struct {
 
 	// Logger takes its messages. Nil is slog's default.
 	Logger *slog.Logger
+	Seams  Seams
 }
 
 // Node is one member. It implements instance.Member and route.Cluster.
 type Node struct {
-	options  Options
-	identity identity
-	files    *disk.OSDir
-	reserve  *disk.Reserve
-	auth     *peer.Authenticator
-	engine   *engine.Engine
-	routes   *route.Service
+	options    Options
+	identity   identity
+	files      disk.Dir
+	closeFiles func() error
+	reserve    *disk.Reserve
+	auth       *peer.Authenticator
+	engine     *engine.Engine
+	routes     *route.Service
 
 	raft         *consensus.MultiRaft
 	mesh         *peer.Mesh
@@ -74,7 +77,7 @@ type Node struct {
 	led          atomic.Uint32 // a bit for each partition that this member serves as leader
 	needsRebuild atomic.Uint32 // a bit for each partition that may lack data until it is reloaded
 	view         view
-	topologyMu   sync.Mutex
+	topologyMu   longlock.RWMutex
 	events       *journal.Set
 	leaseClock   *near.Clock
 
@@ -94,7 +97,7 @@ func New(ctx context.Context, options Options) (*Node, error) {
 	options.Logger = cmp.Or(options.Logger, slog.Default())
 	const eventBytes = 1 << 20
 	n := &Node{options: options, removed: make(chan struct{}), events: journal.NewLone(pubsub.MemberChannel, eventBytes)}
-	n.leaseClock = near.NewClock()
+	n.leaseClock = near.NewClock(options.Seams.Clock)
 	n.routes = route.NewService(n)
 	n.ctx, n.stop = context.WithCancel(context.Background())
 	defer context.AfterFunc(ctx, n.stop)()
@@ -104,14 +107,16 @@ func New(ctx context.Context, options Options) (*Node, error) {
 		n.partitions[i] = newPartition(n, i)
 	}
 	var err error
-	if n.auth, err = peer.NewAuthenticator(options.Secret, options.Dial); err != nil {
+	if options.Seams.Plaintext {
+		n.auth = peer.NewPlaintext(options.Dial)
+	} else if n.auth, err = peer.NewAuthenticator(options.Secret, options.Dial); err != nil {
 		return nil, err
 	}
-	if n.files, err = disk.OpenLocked(options.Dir.Path(subdirectory)); err != nil {
+	if err := n.openFiles(); err != nil {
 		return nil, err
 	}
 	if err := n.identify(); err != nil {
-		return nil, errors.Join(err, n.files.Close())
+		return nil, errors.Join(err, n.closeFiles())
 	}
 	n.reserve = disk.NewReserve(n.files)
 	n.bootstrapping.Store(n.identity.Cluster == "")
@@ -121,7 +126,7 @@ func New(ctx context.Context, options Options) (*Node, error) {
 
 // Serve returns options with this member as the engine's log and router.
 func (n *Node) Serve(options engine.Options) engine.Options {
-	options.Member, options.NewRouter = n, n.routes.NewRouter
+	options.Member, options.NewRouter, options.Clock = n, n.routes.NewRouter, n.options.Seams.Clock
 	return options
 }
 
@@ -260,7 +265,7 @@ func (n *Node) Close() (err error) {
 	if n.engine != nil {
 		n.engine.Tenants.RefreshRoles()
 	}
-	return errors.Join(err, n.files.Close())
+	return errors.Join(err, n.closeFiles())
 }
 
 // Self implements instance.Member.

@@ -243,7 +243,7 @@ func (n *Node) countKeys() {
 				if !p.isServed() || t.Store.Account().Held() == 0 {
 					return
 				}
-				if tx := t.Store.NewTx(tenant.Background{}); tx.Lock(shards, n.ctx.Done()) == nil {
+				if tx := t.Store.NewTx(tenant.Background{Clock: n.engine.Clock}); tx.Lock(shards, n.ctx.Done()) == nil {
 					for slice := range tx.DBSlices() {
 						keys += slice.Len()
 					}

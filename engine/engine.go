@@ -10,6 +10,7 @@ import (
 	"gridis/command"
 	"gridis/conf"
 	"gridis/instance"
+	"gridis/internal/skew"
 	"gridis/persist/disk"
 	"gridis/scheduler"
 	"gridis/store"
@@ -31,6 +32,8 @@ type Options struct {
 	Log store.Log
 	// Logger takes its messages. Nil is slog's default.
 	Logger *slog.Logger
+	// Clock gives the date. Nil is the system's.
+	Clock *skew.Clock
 }
 
 // Engine is an instance, and the commands that can be run on it.
@@ -49,7 +52,7 @@ func New(options Options) (_ *Engine, err error) {
 	}
 	e.Instance, err = instance.New(instance.Options{
 		Settings: options.Settings, Version: options.Version, Commands: options.Table.Catalog(),
-		Dir: options.Dir, Member: options.Member, Log: options.Log, Logger: options.Logger,
+		Dir: options.Dir, Member: options.Member, Log: options.Log, Logger: options.Logger, Clock: options.Clock,
 		Timers: func(t *tenant.Tenant) scheduler.NewRunner { return e.timerRunners(t) },
 	})
 	if err != nil {

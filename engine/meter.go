@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"gridis/command"
+	"gridis/internal/skew"
 	"gridis/tenant"
 )
 
@@ -14,6 +15,7 @@ import (
 // run, and share its time evenly. A command is timed by itself if it is not
 // known to be brief, once it has done much work, or if SLOWLOG asks for that much detail.
 type meter struct {
+	clock             *skew.Clock
 	began             time.Time
 	unixMilli         int64
 	settled           time.Duration // the time up to here is accounted for
@@ -61,14 +63,14 @@ func (ts tallies) addTo(totals *tenant.Totals, unixMilli int64, each time.Durati
 	totals.CountRecent(unixMilli/1000, ts.calls())
 }
 
-func (m *meter) start(bytesIn int) {
-	m.began = time.Now()
-	m.unixMilli, m.settled, m.paced, m.resumed, m.bytesIn = m.began.UnixMilli(), 0, 0, 0, bytesIn
+func (m *meter) start(clock *skew.Clock, bytesIn int) {
+	m.clock, m.began = clock, time.Now()
+	m.unixMilli, m.settled, m.paced, m.resumed, m.bytesIn = clock.Wall(m.began).UnixMilli(), 0, 0, 0, bytesIn
 }
 
 func (m *meter) read() time.Duration {
 	elapsed := time.Since(m.began)
-	m.unixMilli = m.began.Add(elapsed).UnixMilli()
+	m.unixMilli = m.clock.Wall(m.began.Add(elapsed)).UnixMilli()
 	return elapsed
 }
 

@@ -47,7 +47,7 @@ func (e *Engine) timerRunners(t *tenant.Tenant) scheduler.NewRunner {
 
 // begin fails while the tenant is paused or busy, which the scheduler sits out by itself.
 func (r *timerRunner) begin() error {
-	r.x.work.meter.start(0)
+	r.x.work.meter.start(r.x.Engine.Clock, 0)
 	if r.x.Tenant.Pause.Active() {
 		return errPaused
 	}
@@ -136,7 +136,7 @@ func (r *timerRunner) Run(run *scheduler.Run, maxBytes int) ([]byte, error) {
 	case r.atomic:
 		r.runNested()
 	default:
-		x.work.meter.start(0)
+		x.work.meter.start(x.Engine.Clock, 0)
 		x.Submit(request)
 	}
 	x.Timer = nil

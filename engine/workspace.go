@@ -73,7 +73,7 @@ type Request struct {
 // Begin lends the executor a workspace, for requests that have just arrived in so many bytes.
 func (x *Executor) Begin(w *Workspace, inputBytes int) {
 	x.work, w.detached, w.Reply.Protocol = w, false, x.Protocol
-	w.meter.start(inputBytes)
+	w.meter.start(x.Engine.Clock, inputBytes)
 }
 
 // End gives the workspace back. Commands that have run since the last ReadClock would go uncounted.

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"gridis/conf"
+	"gridis/internal/skew"
 	"gridis/persist"
 	"gridis/persist/disk"
 	"gridis/scheduler"
@@ -39,6 +40,8 @@ type Options struct {
 	Log    store.Log
 	// Logger takes its messages. Nil is slog's default.
 	Logger *slog.Logger
+	// Clock gives the date. Nil is the system's.
+	Clock *skew.Clock
 }
 
 // Instance is safe for concurrent use.
@@ -48,6 +51,7 @@ type Instance struct {
 	Persistence *persist.Manager // nil without a Dir
 	Saver       Saver            // Persistence or the Member, or nil
 	Logger      *slog.Logger
+	Clock       *skew.Clock
 	Version     string
 	Started     time.Time
 	RunID       string
@@ -70,6 +74,7 @@ func New(options Options) (*Instance, error) {
 		Cluster:   standalone{},
 		Version:   options.Version,
 		Logger:    options.Logger,
+		Clock:     options.Clock,
 		Started:   time.Now(),
 		RunID:     hex.EncodeToString(runID[:]),
 		started:   options.Settings,
@@ -87,7 +92,7 @@ func New(options Options) (*Instance, error) {
 		in.Cluster, options.Log, in.Saver = member{options.Member}, options.Member, options.Member
 	}
 	in.Tenants = tenant.NewRegistry(tenant.RegistryOptions{
-		Log: options.Log, Logger: in.Logger, Role: in.role, Commands: options.Commands,
+		Log: options.Log, Logger: in.Logger, Clock: in.Clock, Role: in.role, Commands: options.Commands,
 		Prepare: func(t *tenant.Tenant) { in.prepare(t, options.Timers(t)) },
 	})
 	maxMemory := int64(options.Settings.MaxMemory)
@@ -104,7 +109,7 @@ func (in *Instance) prepare(t *tenant.Tenant, newRunner scheduler.NewRunner) {
 		Budget: in.luaBudget, Busy: &t.Busy, Log: in.Logger.With("tenant", t.Name), RedisVersion: RedisVersion, Share: in.Cluster.scriptSharer(t),
 	})
 	t.Store.Keep(store.Sort{Name: settingSort, Shared: true, Definitions: &storedSettings{instance: in, tenant: t}})
-	t.Timers.Env = scheduler.Env{NewRunner: newRunner, Now: time.Now, Member: in.Cluster.name()}
+	t.Timers.Env = scheduler.Env{NewRunner: newRunner, Now: in.Clock.Now, Member: in.Cluster.name()}
 	t.Configure(tenantOptions(in.Settings()))
 	t.Store.SetPolicy(policyOf(in.Settings()))
 }

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"gridis/internal/skew"
 	"gridis/store"
 	"gridis/store/alloc"
 )
@@ -42,7 +43,7 @@ func (m *maintenance) run() {
 		select {
 		case now := <-expiry.C:
 			for _, t := range m.registry.All() {
-				if t.Store.Due(now.UnixMilli()) && !t.Pause.Active() && t.expiring.TryLock() {
+				if t.Store.Due(m.registry.options.Clock.Wall(now).UnixMilli()) && !t.Pause.Active() && t.expiring.TryLock() {
 					m.running.Go(func() { m.expire(t) })
 				}
 				if t.mustEvict() && t.evicting.TryLock() {
@@ -100,7 +101,7 @@ func (m *maintenance) expire(t *Tenant) {
 
 func (m *maintenance) evict(t *Tenant) {
 	defer t.evicting.Unlock()
-	tx := t.NewTx(Background{})
+	tx := t.NewTx(Background{m.registry.options.Clock})
 	for n := 1; t.mustEvict() && tx.evict() == nil; n++ {
 		if n%1024 == 0 && !m.yield() {
 			return
@@ -132,7 +133,7 @@ func (m *maintenance) index(t *Tenant) {
 // inSteps calls step on each shard in turn, one short transaction at a time, until none has more to do. It
 // reports whether it finished.
 func (m *maintenance) inSteps(t *Tenant, shards store.Shards, step func(*store.Tx, int) (more bool)) bool {
-	tx := t.NewTx(Background{})
+	tx := t.NewTx(Background{m.registry.options.Clock})
 	for shards != 0 {
 		for i := range shards.All() {
 			err := tx.Run(1<<i, func() {
@@ -152,10 +153,10 @@ func (m *maintenance) inSteps(t *Tenant, shards store.Shards, step func(*store.T
 }
 
 // Background is the store.Pacer of a goroutine that has nothing else to do.
-type Background struct{}
+type Background struct{ Clock *skew.Clock }
 
 // Now implements store.Pacer.
-func (Background) Now() int64 { return time.Now().UnixMilli() }
+func (b Background) Now() int64 { return b.Clock.Now().UnixMilli() }
 
 // Detach implements store.Pacer.
 func (Background) Detach() {}

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"sync"
 
+	"gridis/internal/skew"
 	"gridis/store"
 	"gridis/tenant/acl"
 )
@@ -33,6 +34,8 @@ type RegistryOptions struct {
 	Prepare func(*Tenant)
 	// Logger is every tenant's store's.
 	Logger *slog.Logger
+	// Clock says when keys have expired.
+	Clock *skew.Clock
 }
 
 // Registry is every tenant of a server. It expires their keys and compacts their memory.

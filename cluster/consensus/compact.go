@@ -6,13 +6,14 @@ import (
 	"sync/atomic"
 	"time"
 
+	"gridis/internal/longlock"
 	"gridis/persist"
 	"gridis/store"
 )
 
 // segments keeps the log's files from being removed while a replica is rebuilt from them.
 type segments struct {
-	mu    sync.RWMutex
+	mu    longlock.RWMutex
 	first uint64
 }
 

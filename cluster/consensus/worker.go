@@ -3,8 +3,9 @@ package consensus
 import (
 	"errors"
 	"fmt"
-	"sync"
 	"time"
+
+	"gridis/internal/longlock"
 )
 
 // A worker is the goroutine that calls a group's state machine, and the state that it owns.
@@ -14,7 +15,7 @@ type worker struct {
 	leading     bool
 	snapshotJob *snapshotJob
 
-	applying sync.Mutex // guards position against a snapshot's cut
+	applying longlock.RWMutex // guards position against a snapshot's cut
 	position position
 }
 

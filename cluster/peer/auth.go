@@ -69,7 +69,7 @@ const ErrSecret Refusal = "it has a different cluster secret"
 // Authenticator makes and accepts connections with peers that know the cluster secret. All members derive one key pair
 // from it, and each end of a TLS connection proves that it holds the private key.
 type Authenticator struct {
-	config *tls.Config
+	config *tls.Config // nil for plaintext
 	dial   Dialer
 }
 
@@ -101,22 +101,28 @@ func NewAuthenticator(secret string, dial Dialer) (*Authenticator, error) {
 	}, dial}, err
 }
 
+// NewPlaintext returns an Authenticator that trusts every peer and encrypts nothing, for a simulated network.
+func NewPlaintext(dial Dialer) *Authenticator { return &Authenticator{dial: dial} }
+
 const handshakeTimeout = 3 * time.Second
 
 // Dial connects to a peer, and says hello.
 func (a *Authenticator) Dial(ctx context.Context, address string, hello Hello) (*Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
-	config := a.config.Clone()
-	config.ServerName = fmt.Sprintf("member-%d", hello.From) // tells proxies and captures who is calling
 	raw, err := a.dial(ctx, "tcp", address)
 	if err != nil {
 		return nil, err
 	}
-	secure := tls.Client(raw, config)
-	conn, refusal := &Conn{secure, handshakeTimeout}, Refusal("")
+	conn, refusal := &Conn{raw, handshakeTimeout}, Refusal("")
+	if a.config != nil {
+		config := a.config.Clone()
+		config.ServerName = fmt.Sprintf("member-%d", hello.From) // tells proxies and captures who is calling
+		secure := tls.Client(raw, config)
+		conn.Conn, err = secure, secure.HandshakeContext(ctx)
+	}
 	hello.Version = Version
-	if err = secure.HandshakeContext(ctx); err == nil {
+	if err == nil {
 		err = WriteJSON(conn, hello)
 	}
 	if err == nil {
@@ -133,7 +139,10 @@ func (a *Authenticator) Dial(ctx context.Context, address string, hello Hello) (
 
 // Admit is the other end of Dial. It closes a connection that it does not admit.
 func (a *Authenticator) Admit(raw net.Conn, check func(Hello) Refusal) (*Conn, Hello, error) {
-	conn, hello := &Conn{tls.Server(raw, a.config), handshakeTimeout}, Hello{}
+	conn, hello := &Conn{raw, handshakeTimeout}, Hello{}
+	if a.config != nil {
+		conn.Conn = tls.Server(raw, a.config)
+	}
 	_ = raw.SetDeadline(time.Now().Add(handshakeTimeout)) // for both directions of the handshake
 	err := ReadJSON(conn, &hello)
 	if err == nil {

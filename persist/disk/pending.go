@@ -2,6 +2,8 @@ package disk
 
 import (
 	"errors"
+	"io"
+	"math"
 	"strings"
 )
 
@@ -79,6 +81,16 @@ func WriteFile(dir Dir, name string, contents []byte) error {
 		return err
 	}
 	return f.Publish()
+}
+
+// ReadFile reads all of a small file.
+func ReadFile(dir Dir, name string) ([]byte, error) {
+	file, err := dir.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.NewSectionReader(file, 0, math.MaxInt64))
 }
 
 // IsPending reports whether a name is that of a file that has not been published.
