@@ -24,7 +24,7 @@ func (n *Node) askLeaders(service peer.Service, request []byte) (covered bool, r
 		var asking sync.WaitGroup
 		for _, m := range n.definitions.currentTopology().Members {
 			asking.Go(func() {
-				shards, err := readAnswer(n.call(m.ID, service, request))
+				shards, err := readAnswer(n.call(m.ID, service, request, callTimeout))
 				mu.Lock()
 				defer mu.Unlock()
 				done, refusal = done|shards, cmp.Or(refusal, err)
@@ -73,7 +73,7 @@ func (r receiveOnce) Closed()                { r(nil) }
 const callTimeout = 3 * time.Second
 
 // call returns a member's one reply, or nil if there is none in time: a link can be up while the member's groups are stuck.
-func (n *Node) call(member uint64, service peer.Service, request []byte) []byte {
+func (n *Node) call(member uint64, service peer.Service, request []byte, timeout time.Duration) []byte {
 	link, replies := n.mesh.Link(member, peer.Control), make(chan []byte, 2)
 	if link == nil {
 		return nil
@@ -87,7 +87,7 @@ func (n *Node) call(member uint64, service peer.Service, request []byte) []byte 
 	select {
 	case reply := <-replies:
 		return reply
-	case <-time.After(callTimeout):
+	case <-time.After(timeout):
 		return nil
 	}
 }

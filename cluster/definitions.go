@@ -175,6 +175,7 @@ func (d *definitions) afterChange(changed map[uint64]bool) {
 	if !changed[0] {
 		return
 	}
+	d.node.usage.hasten() // a limit may have changed
 	for _, t := range d.node.engine.Tenants.All() {
 		if !d.isPlaced(t) {
 			d.resetPlacement(t)

@@ -2,30 +2,32 @@ package cluster
 
 import (
 	"context"
-	"encoding/binary"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"gridis/cluster/peer"
 	"gridis/store"
+	"gridis/store/codec"
 	"gridis/tenant/near"
 )
 
-// A lease is a partition leader's promise to one near cache: until it expires, no write is acknowledged or seen before
-// that cache has dropped the key. The cache counts the lease from before it asks, and uses less of it than the leader
-// grants, so their clocks may differ in rate by a tenth. Both read a near.Clock. The leader's timers stop while its
-// machine is suspended, which only makes it wait longer.
+// A lease is a partition leader's promise to one member: until it expires, no write to the tenants that it covers is
+// acknowledged or seen before that member's near cache has dropped the key. The holder counts the lease from before it
+// asks, and uses less of it than the leader grants, so their clocks may differ in rate by a tenth.
+// Both read a near.Clock. The leader's timers stop while its machine is suspended, which only makes it wait longer.
 const (
 	leaseGranted = 500 * time.Millisecond
 	leaseUsed    = 450 * time.Millisecond
 	leaseRenewal = 125 * time.Millisecond
+	// leaseIdle is how long a member renews the leases of a near cache that no read has tried.
+	leaseIdle = 10 * time.Second
 )
 
 // The messages on a lease's stream, by their first byte. Grants and invalidations share the
 // stream, so they arrive in order.
 const (
-	askLease        = iota // the partition, the tenant and the cache's clock reading
+	askLease        = iota // the partition, the holder's clock reading, and the tenants to cover from now on, or no longer
 	grantLease             // that reading again
 	askInvalidation        // the keys to drop, as a batch of changes
 	ackInvalidation
@@ -46,7 +48,7 @@ type grantedLease struct {
 	node    *Node
 	stream  *peer.Stream
 	granter *leaseGranter
-	tenant  uint64
+	tenants map[uint64]bool
 	expires near.Instant
 	unacked []func() // for each unacknowledged invalidation, oldest first, what lets its write go on
 }
@@ -93,8 +95,10 @@ func (l *leaseGranter) awaitOldLeases(ctx context.Context) {
 func (l *leaseGranter) invalidate(data []byte) (all *store.Commit) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	var changes []byte
-	var changesOf *grantedLease
+	if len(l.leases) == 0 {
+		return nil
+	}
+	changes := sync.OnceValue(func() []byte { return near.Invalidations(data, l.covers) })
 	for h := range l.leases {
 		left := h.expires.Sub(h.node.leaseClock.Now())
 		if left <= 0 {
@@ -102,26 +106,33 @@ func (l *leaseGranter) invalidate(data []byte) (all *store.Commit) {
 			h.stream.Close()
 			continue
 		}
-		if changesOf == nil || changesOf.tenant != h.tenant {
-			changes, changesOf = near.Invalidations(data, h.tenant), h
-		}
-		if len(changes) == 0 {
+		if len(changes()) == 0 {
 			continue
 		}
 		forgotten := store.NewCondition()
 		settle := sync.OnceFunc(func() { forgotten.Settle(nil) })
 		expiry := time.AfterFunc(h.node.leaseClock.Timer(left), settle)
 		h.unacked = append(h.unacked, func() { expiry.Stop(); settle() })
-		h.stream.Send(append([]byte{askInvalidation}, changes...))
+		h.stream.Send(append([]byte{askInvalidation}, changes()...))
 		all = all.Later(forgotten)
 	}
 	return all
 }
 
+// covers reports whether any lease covers a tenant. It needs l.mu.
+func (l *leaseGranter) covers(tenant uint64) bool {
+	for h := range l.leases {
+		if h.tenants[tenant] {
+			return true
+		}
+	}
+	return false
+}
+
 // Receive implements peer.Receiver.
 func (h *grantedLease) Receive(message []byte) {
 	if message[0] == askLease {
-		h.renew(h.node.partitions[message[1]], binary.LittleEndian.Uint64(message[2:]), message[10:])
+		h.renew(codec.Read(message[1:]))
 		return
 	}
 	h.granter.mu.Lock()
@@ -134,7 +145,8 @@ func (h *grantedLease) Receive(message []byte) {
 // Closed implements peer.Receiver. The cache may not know yet, so its lease must still run out.
 func (*grantedLease) Closed() {}
 
-func (h *grantedLease) renew(p *partition, tenant uint64, asked []byte) {
+func (h *grantedLease) renew(request codec.Reader) {
+	p, asked := h.node.partitions[request.Int()], request.Int()
 	l := &p.granter
 	l.mu.Lock()
 	_, known := l.leases[h]
@@ -147,7 +159,14 @@ func (h *grantedLease) renew(p *partition, tenant uint64, asked []byte) {
 	if l.leases == nil {
 		l.leases = map[*grantedLease]struct{}{}
 	}
-	l.leases[h], h.granter, h.tenant, h.expires = struct{}{}, l, tenant, h.node.leaseClock.Now().Add(leaseGranted)
+	for len(request.Rest()) > 0 {
+		if tenant, covered := uint64(request.Int()), request.Bool(); covered {
+			h.tenants[tenant] = true
+		} else {
+			delete(h.tenants, tenant)
+		}
+	}
+	l.leases[h], h.granter, h.expires = struct{}{}, l, h.node.leaseClock.Now().Add(leaseGranted)
 	l.everLeased.Store(true)
 	confirm := p.group.AppendNoop
 	if l.stamped {
@@ -158,7 +177,7 @@ func (h *grantedLease) renew(p *partition, tenant uint64, asked []byte) {
 	commit := confirm()
 	grant := func() {
 		if _, err := commit.Outcome(); err == nil {
-			h.stream.Send(append([]byte{grantLease}, asked...))
+			h.stream.Send(codec.Record{grantLease}.Int(asked))
 		}
 	}
 	if !commit.Follow(grant) {

@@ -2,63 +2,96 @@ package cluster
 
 import (
 	"cmp"
-	"encoding/binary"
 	"sync"
+	"time"
 
 	"gridis/cluster/peer"
 	"gridis/cluster/topology"
 	"gridis/store"
+	"gridis/store/codec"
 	"gridis/tenant"
 	"gridis/tenant/near"
 )
 
-// A leaseHolder is one tenant's near cache on this member, with its leases.
+// A leaseHolder keeps this member's near caches, and one lease for each partition that any cache in use needs.
 type leaseHolder struct {
-	cache  *near.Cache
+	node   *Node
+	caches map[*tenant.Tenant]*heldCache
 	leases [topology.Partitions]*heldLease
 }
 
-// A heldLease is a near cache's lease on one partition. It ends when the leader changes or its stream closes.
+type heldCache struct {
+	*near.Cache
+	wantedAt time.Time
+}
+
+// A heldLease is this member's lease on one partition. It ends when the leader changes, its stream closes, or it
+// covers nothing.
 type heldLease struct {
-	cache  *near.Cache
-	shards store.Shards
+	lease  *near.Lease
 	leader uint64
 	stream *peer.Stream
 
-	mu             sync.Mutex
-	granted, ended bool
+	mu      sync.Mutex
+	covered map[uint64]*coverage // by tenant; nil once the lease has ended
 }
 
-// renewLeases runs until the node closes. It gives each tenant the near cache that its profile asks for, and
-// renews that cache's leases.
+// coverage is the shards of one tenant's cache that a lease covers.
+type coverage struct {
+	cache  *near.Cache
+	shards store.Shards
+	// asked is when the leader was told of it. It is in force from the grant of that request, or of a later one.
+	asked   near.Instant
+	inForce bool
+}
+
+// renewLeases runs until the node closes.
 func (n *Node) renewLeases() {
-	holders := map[*tenant.Tenant]*leaseHolder{}
-	defer func() {
-		for t, l := range holders {
-			l.close(t)
-		}
-	}()
+	h := &leaseHolder{node: n, caches: map[*tenant.Tenant]*heldCache{}}
 	n.every(leaseRenewal, nil, func() {
-		for t, l := range holders {
-			if n.engine.Tenants.Numbered(t.Number()) != t || n.nearCacheBytes(t) == 0 {
-				l.close(t)
-				delete(holders, t)
-			}
-		}
-		for _, t := range n.engine.Tenants.All() {
-			size := n.nearCacheBytes(t)
-			if size == 0 {
-				continue
-			}
-			if holders[t] == nil {
-				holders[t] = &leaseHolder{cache: near.New(t.Seed(), n.leaseClock)}
-			}
-			l := holders[t]
-			l.cache.Configure(size, t.Options().Packing)
-			t.SetNear(l.cache)
-			n.renewAll(t, l)
+		inUse := h.updateCaches()
+		for i, p := range n.partitions {
+			h.leases[i] = h.renew(p, h.leases[i], inUse)
 		}
 	})
+	for t := range h.caches {
+		t.SetNear(nil)
+	}
+	for _, l := range h.leases {
+		l.end()
+	}
+}
+
+// updateCaches gives each tenant the near cache that its profile asks for, and returns the tenants whose caches are in use.
+func (h *leaseHolder) updateCaches() (inUse []*tenant.Tenant) {
+	n, now := h.node, time.Now()
+	for t, c := range h.caches {
+		if n.engine.Tenants.Numbered(t.Number()) != t || n.nearCacheBytes(t) == 0 {
+			t.SetNear(nil)
+			c.Drop(store.AllShards)
+			delete(h.caches, t)
+		}
+	}
+	for _, t := range n.engine.Tenants.All() {
+		size, c := n.nearCacheBytes(t), h.caches[t]
+		if size == 0 {
+			continue
+		}
+		if c == nil {
+			c = &heldCache{near.New(t.Seed(), n.leaseClock), now}
+			h.caches[t] = c
+		}
+		c.Configure(size, t.Options().Packing)
+		t.SetNear(c.Cache)
+		if c.Wanted() {
+			c.wantedAt = now
+			n.sendHits(t, c.Cache)
+		}
+		if now.Sub(c.wantedAt) < leaseIdle {
+			inUse = append(inUse, t)
+		}
+	}
+	return inUse
 }
 
 func (n *Node) nearCacheBytes(t *tenant.Tenant) int64 {
@@ -68,35 +101,36 @@ func (n *Node) nearCacheBytes(t *tenant.Tenant) int64 {
 	return t.Profile().NearCache
 }
 
-func (l *leaseHolder) close(t *tenant.Tenant) {
-	t.SetNear(nil)
-	for _, one := range l.leases {
-		one.end()
-	}
-	l.cache.Drop(store.AllShards)
-}
-
-func (n *Node) renewAll(t *tenant.Tenant, l *leaseHolder) {
-	for i, p := range n.partitions {
-		if one := l.leases[i]; one != nil && (one.isEnded() || one.shards != p.shardsOf(t) || one.leader != n.Leader(t, i)) {
-			one.end()
-			l.leases[i] = nil
+// renew asks for a partition's lease, for the tenants that have shards in it. It returns the lease, or nil for none.
+func (h *leaseHolder) renew(p *partition, l *heldLease, tenants []*tenant.Tenant) *heldLease {
+	n := h.node
+	var wanted map[uint64]coverage
+	for _, t := range tenants {
+		if shards := p.shardsOf(t); shards != 0 {
+			if wanted == nil {
+				wanted = make(map[uint64]coverage, len(tenants))
+			}
+			wanted[t.Number()] = coverage{cache: h.caches[t].Cache, shards: shards}
 		}
 	}
-	for i, p := range n.partitions {
-		if shards := p.shardsOf(t); l.leases[i] == nil && shards != 0 {
-			l.leases[i] = n.openLease(&heldLease{cache: l.cache, shards: shards, leader: n.Leader(t, i)})
-		}
-		if one := l.leases[i]; one != nil {
-			message := binary.LittleEndian.AppendUint64([]byte{askLease, byte(i)}, t.Number())
-			one.stream.Send(binary.LittleEndian.AppendUint64(message, uint64(n.leaseClock.Now())))
-		}
+	leader := n.leaderOf(p.number)
+	if l != nil && (len(wanted) == 0 || l.leader != leader || l.isEnded()) {
+		l.end()
+		l = nil
 	}
+	if l == nil && len(wanted) > 0 {
+		l = n.openLease(leader)
+	}
+	if l != nil {
+		l.ask(p.number, wanted, n.leaseClock.Now())
+	}
+	return l
 }
 
 // openLease returns nil if the leader cannot be reached.
-func (n *Node) openLease(l *heldLease) *heldLease {
-	if link := n.mesh.Link(l.leader, peer.Control); link != nil {
+func (n *Node) openLease(leader uint64) *heldLease {
+	l := &heldLease{lease: near.NewLease(), leader: leader, covered: map[uint64]*coverage{}}
+	if link := n.mesh.Link(leader, peer.Control); link != nil {
 		if l.stream = link.Open(serviceLease, l); l.stream != nil {
 			return l
 		}
@@ -104,22 +138,57 @@ func (n *Node) openLease(l *heldLease) *heldLease {
 	return nil
 }
 
+// ask renews the lease, and tells the leader how what it covers is to change.
+func (l *heldLease) ask(partition int, wanted map[uint64]coverage, now near.Instant) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.covered == nil {
+		return
+	}
+	message := codec.Record{askLease}.Int(int64(partition)).Int(int64(now))
+	for number, c := range l.covered {
+		if w := wanted[number]; w.cache != c.cache || w.shards != c.shards {
+			c.cache.Uncover(c.shards, l.lease)
+			delete(l.covered, number)
+			message = message.Int(int64(number)).Bool(false)
+		}
+	}
+	for number, w := range wanted {
+		if l.covered[number] == nil {
+			l.covered[number] = &coverage{cache: w.cache, shards: w.shards, asked: now}
+			message = message.Int(int64(number)).Bool(true)
+		}
+	}
+	l.stream.Send(message)
+}
+
 // Receive implements peer.Receiver.
 func (l *heldLease) Receive(message []byte) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	switch {
-	case l.ended:
+	case l.covered == nil:
 	case message[0] == askInvalidation:
-		l.cache.Invalidate(message[1:], l.shards)
+		near.Invalidate(message[1:], l.cacheOf)
 		l.stream.Send([]byte{ackInvalidation})
 	default:
-		if !l.granted {
-			l.cache.Drop(l.shards) // entries cached before this lease may be stale
+		r := codec.Read(message[1:])
+		asked := near.Instant(r.Int())
+		for _, c := range l.covered {
+			if !c.inForce && c.asked <= asked {
+				c.cache.Cover(c.shards, l.lease)
+				c.inForce = true
+			}
 		}
-		l.granted = true
-		l.cache.Lease(l.shards, near.Instant(binary.LittleEndian.Uint64(message[1:])).Add(leaseUsed))
+		l.lease.Extend(asked.Add(leaseUsed))
 	}
+}
+
+func (l *heldLease) cacheOf(tenant uint64) (*near.Cache, store.Shards) {
+	if c := l.covered[tenant]; c != nil {
+		return c.cache, c.shards
+	}
+	return nil, 0
 }
 
 // Closed implements peer.Receiver.
@@ -128,10 +197,10 @@ func (l *heldLease) Closed() { l.finish() }
 func (l *heldLease) finish() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if !l.ended {
-		l.ended = true
-		l.cache.Drop(l.shards)
+	for _, c := range l.covered {
+		c.cache.Uncover(c.shards, l.lease)
 	}
+	l.covered = nil
 }
 
 func (l *heldLease) end() {
@@ -144,5 +213,5 @@ func (l *heldLease) end() {
 func (l *heldLease) isEnded() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.ended
+	return l.covered == nil
 }

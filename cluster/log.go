@@ -3,7 +3,9 @@ package cluster
 import (
 	"bytes"
 	"slices"
+	"time"
 
+	"gridis/cluster/consensus"
 	"gridis/cluster/topology"
 	"gridis/persist/batch"
 	"gridis/store"
@@ -108,10 +110,33 @@ func (n *Node) appendByShard(s *store.Store, locked store.Shards, changes []stor
 }
 
 func (p *partition) append(s *store.Store, locked store.Shards, changes []store.Change) *store.Commit {
+	size := encodedBytes(changes)
+	p.node.usage.noteWritten(size)
+	if size > consensus.PieceBytes {
+		// Encode it first: the group's lock would hold up the consensus loop, and so every partition.
+		data := batch.Append(make([]byte, 0, size+stampBytes), s.Number(), changes)
+		return p.group.AppendLarge(data, func() { p.feedSnapshot(s, locked, changes) })
+	}
 	return p.group.Append(func(data []byte) []byte {
 		p.feedSnapshot(s, locked, changes)
 		return batch.Append(data, s.Number(), changes)
 	})
+}
+
+// changeOverhead is more than most changes take in a batch, beside their key, field and value.
+const changeOverhead = 24
+
+// encodedBytes estimates the size of a transaction in a batch, where a key is not repeated.
+func encodedBytes(changes []store.Change) (size int) {
+	var key []byte
+	for i := range changes {
+		c := &changes[i]
+		size += changeOverhead + len(c.Field) + len(c.Value)
+		if !bytes.Equal(c.Key, key) {
+			size, key = size+len(c.Key), c.Key
+		}
+	}
+	return size + changeOverhead
 }
 
 // Confirm implements store.SharedLog.
@@ -146,4 +171,12 @@ func (n *Node) Hold(t *tenant.Tenant, shards store.Shards) (release func(), err 
 // HoldTimer implements route.Cluster.
 func (n *Node) HoldTimer(t *tenant.Tenant, home store.Shards) (release func(), err error) {
 	return n.partitions[partitionsOf(t, home).First()].timerGate.hold()
+}
+
+// WriteDelay implements route.Cluster.
+func (n *Node) WriteDelay(t *tenant.Tenant, shards store.Shards) (delay time.Duration) {
+	for i := range partitionsOf(t, shards).All() {
+		delay = max(delay, n.partitions[i].group.WriteDelay())
+	}
+	return delay
 }

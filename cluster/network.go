@@ -18,11 +18,14 @@ const (
 	serviceReport
 	serviceRemoved
 	serviceScript
+	serviceUsage
+	serviceHits
 
 	serviceClient
 	serviceCatchUp
 	serviceLease
 	serviceFence
+	serviceEvict
 )
 
 // ErrRemoved says that the cluster has removed this member, so its data directory cannot be used again.
@@ -53,6 +56,9 @@ func (n *Node) connect() {
 
 func (n *Node) linkChanged(member uint64, purpose peer.Purpose, up bool) {
 	n.view.notifyChanged()
+	if purpose == peer.Control && up {
+		n.usage.resend.Store(true)
+	}
 	if purpose != peer.Clients || !up || member == n.Self() {
 		return
 	}
@@ -153,6 +159,10 @@ func (h handler) receive(l *peer.Link, service peer.Service, message []byte) {
 		} else {
 			h.receiveReport(l.Member, readReport(message))
 		}
+	case serviceHits:
+		h.receiveHits(message)
+	case serviceUsage:
+		h.receiveUsage(l.Member, readUsageReport(message))
 	case serviceRemoved:
 		h.markRemoved()
 	case serviceScript:
@@ -165,7 +175,9 @@ func (h handler) Opened(s *peer.Stream, service peer.Service) peer.Receiver {
 	case serviceClient:
 		return h.routes.Accept(h.engine, s.Member(), s)
 	case serviceLease:
-		return &grantedLease{node: h.Node, stream: s}
+		return &grantedLease{node: h.Node, stream: s, tenants: map[uint64]bool{}}
+	case serviceEvict:
+		return h.serveEvict(s)
 	case serviceFence:
 		return answerOnce(s, h.fenceEmpty)
 	}

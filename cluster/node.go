@@ -75,13 +75,17 @@ type Node struct {
 	partitions   [topology.Partitions]*partition
 	definitions  *definitions
 	led          atomic.Uint32 // a bit for each partition that this member serves as leader
+	held         atomic.Uint32 // a bit for each partition of which it has a replica
 	needsRebuild atomic.Uint32 // a bit for each partition that may lack data until it is reloaded
 	view         view
+	usage        usage
 	topologyMu   longlock.RWMutex
 	events       *journal.Set
 	leaseClock   *near.Clock
+	hits         chan []byte // what near caches have told of their hits
 
 	bootstrapping atomic.Bool // a new cluster's first data is being loaded, and raft is still nil
+	hasLog        atomic.Bool // raft has been set
 	leaving       atomic.Bool
 	removed       chan struct{}
 	markRemoved   func()
@@ -99,6 +103,8 @@ func New(ctx context.Context, options Options) (*Node, error) {
 	n := &Node{options: options, removed: make(chan struct{}), events: journal.NewLone(pubsub.MemberChannel, eventBytes)}
 	n.leaseClock = near.NewClock(options.Seams.Clock)
 	n.routes = route.NewService(n)
+	n.usage.init()
+	n.hits = make(chan []byte, maxWaitingHits)
 	n.ctx, n.stop = context.WithCancel(context.Background())
 	defer context.AfterFunc(ctx, n.stop)()
 	n.markRemoved = sync.OnceFunc(func() { close(n.removed) })
@@ -159,8 +165,10 @@ func (n *Node) Start(ctx context.Context, e *engine.Engine, fill func() error) (
 	n.warnOfTwo()
 	n.running.Go(n.runRebalancer)
 	n.running.Go(n.countKeys)
+	n.running.Go(n.reportUsage)
 	n.running.Go(n.maintainReserve)
 	n.running.Go(n.renewLeases)
+	n.running.Go(n.countHits)
 	// Give the partitions a moment to find leaders, so that the first clients of a healthy cluster need not wait.
 	n.await(1500*time.Millisecond, func() bool { return n.Status().Healthy })
 	select {
@@ -180,6 +188,7 @@ func (n *Node) open() (err error) {
 	n.raft, err = consensus.Open(consensus.Options{
 		Logger: n.options.Logger,
 		Dir:    n.files, Reserve: n.reserve, Member: n.Self(), Machines: machines, Peers: consensusPeers{n}, Changed: n.view.notifyChanged,
+		MaxMemory: func() int64 { return int64(n.engine.Settings().MaxMemory) },
 		Compaction: func() (bytes, percent int64) {
 			return int64(n.engine.Settings().CompactBytes), int64(n.engine.Settings().CompactPercent)
 		},
@@ -191,6 +200,7 @@ func (n *Node) open() (err error) {
 		p.group = n.raft.Group(i)
 	}
 	n.definitions.group = n.raft.Group(topology.Definitions)
+	n.hasLog.Store(true)
 	if n.detector, err = gossip.Start(n.Self(), gossipPeers{n}, n.options.Logger); err != nil {
 		return err
 	}

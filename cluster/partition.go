@@ -121,6 +121,7 @@ func (p *partition) applyChanges(entry []byte) (err error) {
 	if entry, p.entry.stamp, err = cutStamp(entry); err != nil {
 		return err
 	}
+	defer p.node.usage.noteWritten(len(entry))
 	return p.applier.Apply(entry)
 }
 

@@ -63,10 +63,15 @@ func (n *Node) report() {
 	last := new(report)
 	n.every(reportPeriod, n.view.changed, func() {
 		r := &report{addresses: n.options.Addresses, leaving: n.leaving.Load() || n.reserve.Short()}
+		var held uint32
 		for i, p := range n.partitions {
 			// Read the term before isServed, or an old epoch's serving could be reported under a new term.
 			r.groups[i] = groupReport{p.group.Status(), p.isServed(), p.group.Progress(), p.keys.Load()}
+			if r.groups[i].Replica != 0 {
+				held |= 1 << i
+			}
 		}
+		n.held.Store(held)
 		d := n.definitions
 		r.groups[topology.Definitions] = groupReport{Status: d.group.Status(), serving: d.serving.Load(), progress: d.group.Progress()}
 		r.logStalls(last, n.options.Logger)

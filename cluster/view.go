@@ -159,7 +159,10 @@ func (n *Node) Others() []uint64 {
 
 // Leader implements route.Cluster.
 func (n *Node) Leader(t *tenant.Tenant, shard int) uint64 {
-	number := partitionsOf(t, 1<<shard).First()
+	return n.leaderOf(partitionsOf(t, 1<<shard).First())
+}
+
+func (n *Node) leaderOf(number int) uint64 {
 	if n.partitions[number].isServed() {
 		return n.Self()
 	}

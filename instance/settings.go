@@ -80,7 +80,8 @@ func (in *Instance) configure(tx *store.Tx, t *tenant.Tenant, pairs [][]byte) er
 			return errSetting(name, err)
 		}
 	}
-	if seen["maxmemory"] {
+	// A limit that the cluster has stored holds even if members have left, and the reservations no longer fit.
+	if seen["maxmemory"] && !tx.Replaying() {
 		if err := in.Tenants.CheckMaxMemory(int64(server.MaxMemory)); err != nil {
 			return errSetting("maxmemory", err)
 		}

@@ -13,6 +13,7 @@ import (
 // most 1/128 too high.
 type Account struct {
 	used, held atomic.Int64
+	byShard    [ShardCount]atomic.Int64
 
 	mu     sync.Mutex
 	beside int64
@@ -27,6 +28,14 @@ func (s *Store) Account() *Account { return &s.account }
 
 // Used is the bytes in live cells as of each shard's last commit, and those given to SetBeside.
 func (a *Account) Used() int64 { return a.used.Load() }
+
+// UsedBy is the part of Used that is in some shards.
+func (a *Account) UsedBy(shards Shards) (bytes int64) {
+	for ; shards != 0; shards = shards.rest() {
+		bytes += a.byShard[shards.First()%ShardCount].Load()
+	}
+	return bytes
+}
 
 // Held is Used with the room in slabs that no cell uses.
 func (a *Account) Held() int64 { return a.held.Load() }
@@ -69,6 +78,7 @@ func (tx *Tx) book() {
 		used, held := sh.usage.Used, sh.usage.Held
 		if margin := min(used>>8, maxMargin); uint64(sh.booked.used-used) > uint64(2*margin) || held != sh.booked.held {
 			tx.store.account.rebook(&sh.booked, booking{used + margin, held})
+			tx.store.account.byShard[shards.First()].Store(used + margin)
 		}
 	}
 }

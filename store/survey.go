@@ -111,3 +111,16 @@ func (s *Store) Nominate(survey *Survey) bool {
 	s.victims.replace(survey.worst[:min((survey.seen+keysPerVictim-1)/keysPerVictim, maxVictims)])
 	return survey.population > 0
 }
+
+// Worth is what the policy thinks of a typical nominee of a finished survey, which must have found some. It can be
+// compared, as a ratio, with that of a survey of other shards.
+func (tx *Tx) Worth(survey *Survey) int64 {
+	worth := survey.worst[min(survey.seen/keysPerVictim, maxVictims)/2].worth
+	switch policy := tx.store.Policy(); {
+	case policy == VolatileTTL:
+		return max(worth-tx.now, 0)
+	case policy.ranksKeys():
+		return worth
+	}
+	return 0
+}

@@ -208,6 +208,9 @@ func (s *Store) unlock(shards Shards) (heldUp Shards) {
 	return heldUp
 }
 
+// Detach comes before a long wait, with no lock held.
+func (tx *Tx) Detach() { tx.pacer.Detach() }
+
 // Store is the store that the transaction belongs to.
 func (tx *Tx) Store() *Store { return tx.store }
 

@@ -14,15 +14,13 @@ const ErrOutOfMemory resp.Error = "OOM command not allowed when used memory > 'm
 // MakeRoom comes before a command that may use more memory, with no lock held. It
 // evicts the tenant's own keys, each in a transaction of its own, until it is within its limit.
 func (tx *Tx) MakeRoom() error {
-	t, evicted := tx.tenant, 0
-	for ; t.OutOfMemory(); evicted++ {
-		// If others have filled the pool by themselves, our keys would be lost for nothing.
-		if t.usedByOthers() >= t.MaxMemory() {
-			return ErrOutOfMemory
-		}
-		if err := tx.evict(); err != nil {
-			return err
-		}
+	t, evictUntilFit := tx.tenant, tx.evictHere
+	if t.cluster() != nil {
+		evictUntilFit = tx.evictInCluster
+	}
+	evicted, err := evictUntilFit(0)
+	if err != nil {
+		return err
 	}
 	// Writes and evictions fragment the slabs faster than maintenance compacts them, so writers must help, or the
 	// memory held would exceed the limit.
@@ -34,20 +32,43 @@ func (tx *Tx) MakeRoom() error {
 	return nil
 }
 
+// evictHere is evictInCluster for a single node.
+func (tx *Tx) evictHere(bytes int64) (steps int, err error) {
+	t := tx.tenant
+	for limit := t.MaxMemory(); limit != 0 && t.UsedMemory()+t.usedByOthers()+bytes > limit; limit = t.MaxMemory() {
+		// If others have filled the pool by themselves, our keys would be lost for nothing.
+		if t.usedByOthers()+bytes >= limit {
+			return steps, ErrOutOfMemory
+		}
+		if err := tx.evict(store.AllShards); err != nil {
+			return steps, err
+		}
+		steps++
+	}
+	return steps, nil
+}
+
 // Trim comes before a command that needs no more memory. It evicts a few keys if the tenant alone is over its limit.
 // Another tenant's writes to a shared pool must not evict this one's keys.
 func (tx *Tx) Trim() {
 	const few = 256
 	t := tx.tenant
-	for n := 0; n < few && t.Store.Account().Used() > t.MaxMemory() && t.mayEvict(); n++ {
-		if t.memory.exhausted.Load() || tx.evict() != nil {
+	for n := 0; n < few && t.Store.Account().Used() > t.MaxMemory() && t.mayEvict() && t.isOverAlone(); n++ {
+		if t.memory.exhausted.Load() || tx.evictOwn(t.isOverAlone) != nil {
 			return
 		}
 	}
 }
 
+func (t *Tenant) isOverAlone() bool { return t.ownUse() > t.MaxMemory() }
+
+// evictOwn takes one step of eviction from the shards that the tenant's own limit covers.
+func (tx *Tx) evictOwn(needed func() bool) error {
+	return tx.evictAmong(tx.tenant.limitedShards(), tx.tenant.MaxMemory(), needed)
+}
+
 func (t *Tenant) mayEvict() bool {
-	return t.MaxMemory() != 0 && t.Store.Policy() != store.NoEviction && !t.Pause.Active()
+	return t.MaxMemory() != 0 && t.Store.Led() != 0 && t.Store.Policy() != store.NoEviction && !t.Pause.Active()
 }
 
 // mustEvict reports whether the tenant must evict even if no command comes.
@@ -55,7 +76,7 @@ func (t *Tenant) mustEvict() bool {
 	if !t.mayEvict() {
 		return false
 	}
-	used, goal := t.UsedMemory(), t.memory.goal.Load()
+	used, goal := t.ownUse(), t.memory.goal.Load()
 	if goal != 0 && (used <= goal || !t.OutOfMemory()) {
 		t.memory.goal.CompareAndSwap(goal, 0)
 		goal = 0
@@ -63,28 +84,38 @@ func (t *Tenant) mustEvict() bool {
 	return goal != 0 || used > t.MaxMemory()
 }
 
-// evict evicts the next candidate key, or if there is none samples the shards for more.
-func (tx *Tx) evict() error {
+// evict evicts the next candidate key, or if there is none samples some shards for more.
+func (tx *Tx) evict(among store.Shards) error {
 	s := tx.tenant.Store
 	if s.Policy() == store.NoEviction {
 		return ErrOutOfMemory
 	}
 	victim, found := s.NextVictim()
 	if !found {
-		return tx.sampleVictims()
+		return tx.sampleVictims(among)
+	}
+	if !among.Covers(victim.Shard()) {
+		return nil // it was chosen for another limit
 	}
 	tracker := tx.Tracker
 	tx.Tracker = nil // the client did not cause the eviction, so NOLOOP must not hide it
-	err := tx.Run(victim.Shard(), func() { tx.Evict(victim) })
+	err := tx.Run(victim.Shard(), func() {
+		before := tx.Usage().Used
+		tx.Evict(victim)
+		tx.evictedBytes += max(before-tx.Usage().Used, 0)
+	})
 	tx.Tracker = tracker
 	return err
 }
 
-func (tx *Tx) sampleVictims() error {
+func (tx *Tx) sampleVictims(among store.Shards) error {
 	var survey store.Survey
 	first := rand.IntN(store.ShardCount) // ties go to the first key seen, so vary the first shard
 	for i := range store.ShardCount {
 		shard := (first + i) % store.ShardCount
+		if !(among & tx.tenant.Store.Led()).Covers(1 << shard) {
+			continue
+		}
 		if err := tx.Run(1<<shard, func() { tx.Survey(&survey, shard) }); err != nil {
 			return err
 		}
@@ -94,6 +125,7 @@ func (tx *Tx) sampleVictims() error {
 	if !found {
 		return ErrOutOfMemory
 	}
+	tx.tenant.clusterMemory.worth.Store(tx.Worth(&survey))
 	return nil
 }
 

@@ -102,7 +102,7 @@ func (m *maintenance) expire(t *Tenant) {
 func (m *maintenance) evict(t *Tenant) {
 	defer t.evicting.Unlock()
 	tx := t.NewTx(Background{m.registry.options.Clock})
-	for n := 1; t.mustEvict() && tx.evict() == nil; n++ {
+	for n := 1; t.mustEvict() && tx.evictOwn(t.mustEvict) == nil; n++ {
 		if n%1024 == 0 && !m.yield() {
 			return
 		}

@@ -2,6 +2,7 @@ package tenant
 
 import (
 	"fmt"
+	"gridis/store"
 	"sync/atomic"
 )
 
@@ -78,7 +79,7 @@ func (t *Tenant) FarOverMemory() bool {
 
 func (t *Tenant) usedByOthers() int64 {
 	if t.memory.reserved.Load() != 0 {
-		return 0
+		return t.correction(store.AllShards) // its own shards on other members
 	}
 	return max(t.memory.pool.used.Load()-t.Store.Account().Used(), 0)
 }
@@ -92,7 +93,9 @@ func (r *Registry) UsedMemory() (bytes int64) {
 }
 
 // CheckMaxMemory reports why the server's limit cannot be this.
-func (r *Registry) CheckMaxMemory(bytes int64) error { return checkFit(r.pool.reserved, bytes) }
+func (r *Registry) CheckMaxMemory(bytes int64) error {
+	return checkFit(r.pool.reserved, r.capacity(bytes))
+}
 
 // SetMaxMemory sets the server's limit, or with 0 removes it. It must have passed CheckMaxMemory.
 func (r *Registry) SetMaxMemory(bytes int64) {
@@ -125,12 +128,7 @@ func (r *Registry) reserve(t *Tenant, bytes int64) {
 // resizePool recomputes the pool's size. If the pool is now overfull, each tenant in it must evict the
 // same fraction of its memory.
 func (r *Registry) resizePool() {
-	var size int64
-	if r.pool.maxMemory != 0 {
-		size = max(r.pool.maxMemory-r.pool.reserved, 1)
-	}
-	used := r.pool.used.Load()
-	r.pool.size.Store(size)
+	used, size := r.pool.used.Load(), r.sizePool()
 	if size == 0 || used <= size {
 		return
 	}

@@ -47,6 +47,7 @@ type Registry struct {
 	operator    *Tenant
 	maintenance *maintenance
 	pool        pool
+	member      memberMemory
 	roles       sync.Mutex // orders calls of RefreshRole, so that the latest answer of Role wins
 
 	mu       sync.RWMutex
@@ -58,6 +59,7 @@ type Registry struct {
 // NewRegistry returns a registry that holds the default tenant, whose default user needs no password.
 func NewRegistry(options RegistryOptions) *Registry {
 	r := &Registry{options: options, tenants: map[string]*Tenant{}, numbered: map[uint64]*Tenant{}}
+	r.member.cluster, _ = options.Log.(Cluster)
 	r.operator = r.add(DefaultName, &record{Seed: newSeed()})
 	r.maintenance = startMaintenance(r)
 	return r
@@ -98,7 +100,7 @@ func (r *Registry) Create(tx *store.Tx, name string, password []byte, profile Pr
 			return err
 		}
 	}
-	if err := checkFit(r.pool.reserved+profile.MaxMemory, r.pool.maxMemory); err != nil {
+	if err := r.checkReservation(0, profile.MaxMemory); err != nil {
 		return err
 	}
 	own := *r.operator.record.Load()
@@ -117,7 +119,7 @@ func (r *Registry) CheckProfile(t *Tenant, profile Profile) error {
 	if t.IsDefault() && profile.MaxClients != 0 {
 		return errors.New("the default tenant has no MAXCLIENTS: set maxclients")
 	}
-	return checkFit(r.pool.reserved-t.Profile().MaxMemory+profile.MaxMemory, r.pool.maxMemory)
+	return r.checkReservation(t.Profile().MaxMemory, profile.MaxMemory)
 }
 
 // SetProfile gives a tenant a profile that has passed CheckProfile, as a change in the
@@ -157,7 +159,7 @@ func (r *Registry) Close() {
 
 func (r *Registry) add(name string, rec *record) *Tenant {
 	t := newTenant(name, rec, r.options)
-	t.memory.pool = &r.pool
+	t.memory.pool, t.clusterMemory.member = &r.pool, &r.member
 	r.options.Prepare(t)
 	t.Users.Set(nil, DefaultName, t.fullRights(rec.FirstHash))
 	r.applyRecord(t, rec)

@@ -76,6 +76,7 @@ type Tenant struct {
 	memory    memory
 	conns     conns
 
+	clusterMemory  clusterMemory
 	suspendedUntil atomic.Int64 // Unix nanoseconds
 
 	expiring, evicting, compacting, indexing sync.Mutex // held while maintenance runs that job

@@ -15,6 +15,7 @@ type Tx struct {
 	// RequireLeader is the shards whose keys its transactions may show, and so which must be led if they are locked.
 	RequireLeader store.Shards
 	tenant        *Tenant
+	evictedBytes  int64
 }
 
 // ErrNotLeader says that a shard's keys are not this server's to show or change: see store.Store.Lead.

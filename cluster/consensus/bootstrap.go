@@ -64,7 +64,7 @@ func Recover(dirs []disk.Dir, groups int, visit func(group int, data []byte) err
 		}
 	}
 	for group, s := range slices.Backward(best) {
-		dir, apply := sources[group], func(data []byte) error { return visit(group, data) }
+		dir, apply := sources[group], new(assembly).feeding(func(data []byte) error { return visit(group, data) })
 		if dir == nil {
 			lost = append(lost, group)
 			continue

@@ -3,6 +3,7 @@ package consensus
 import (
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"gridis/resp"
 	"gridis/store"
@@ -20,9 +21,11 @@ type Group struct {
 
 	committed, applied atomic.Uint64
 	leads              atomic.Bool
-	pending            atomic.Bool   // the loop has proposals to look at
-	settled            atomic.Uint64 // the sequence of the last proposal that has its outcome
-	catchingUp         atomic.Bool   // proposals may be waiting for a voter that is behind
+	pending            atomic.Bool               // the loop has proposals to look at
+	settled            atomic.Uint64             // the sequence of the last proposal that has its outcome
+	catchingUp         atomic.Bool               // proposals may be waiting for a voter that is behind
+	unapplied          atomic.Int64              // bytes of committed entries that wait for the worker
+	resumeAt           atomic.Pointer[time.Time] // when writers may go on, if they are being slowed
 
 	mu sync.Mutex
 	// leaderEpoch identifies the loop's current period as Raft leader. It is 0 while this member does not lead.
@@ -56,6 +59,9 @@ type proposal struct {
 	confirmed     bool
 	readNumber    uint64
 	position      position // once it is confirmed, if it is logged
+	// stamped is the data of its entry, or of all its pieces. The counts are of those entries.
+	stamped                      []byte
+	entries, proposed, committed int
 }
 
 // Append adds changes that the state machine has already made to the open proposal, and returns its commit. fill
@@ -69,7 +75,35 @@ func (g *Group) Append(fill func([]byte) []byte) *store.Commit {
 		return store.Failed(ErrDeposed)
 	}
 	f.data, f.logged = fill(f.data), true
+	if len(f.data) > PieceBytes/2 {
+		g.sealOpen()
+	}
 	return f.commit
+}
+
+// AppendLarge is Append for changes that are encoded already. It keeps data, and does not copy it. Calls of ordered
+// are in the order of the log.
+func (g *Group) AppendLarge(data []byte, ordered func()) *store.Commit {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.sealOpen()
+	f := g.openProposal()
+	if f == nil {
+		g.markDirty()
+		return store.Failed(ErrDeposed)
+	}
+	ordered()
+	f.data, f.logged = data, true
+	g.sealOpen()
+	return f.commit
+}
+
+// sealOpen lets nothing more join the open proposal, if there is one. It needs g.mu.
+func (g *Group) sealOpen() {
+	if g.open != nil {
+		g.sealed, g.open = append(g.sealed, g.open), nil
+		g.wake()
+	}
 }
 
 // Confirm is the barrier for a linearizable read. Its commit succeeds once all changes so far have committed, and a

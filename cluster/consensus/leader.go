@@ -14,7 +14,7 @@ import (
 // which it accepts proposals.
 type leadership struct {
 	term      uint64      // the epoch's Raft term, or 0 outside an epoch
-	proposals []*proposal // sealed and unsettled, in order; Raft has been given proposals[:proposed]
+	proposals []*proposal // sealed and unsettled, in order; Raft has been given all of proposals[:proposed]
 	proposed  int
 	reads     uint64
 
@@ -102,13 +102,16 @@ func (r *replica) proposeSealed() {
 			r.endEpoch()
 			return
 		}
+		if f.proposed < f.entries {
+			return // confirmEntry asks for its next pieces
+		}
 		r.proposed++
 	}
 }
 
 func (r *replica) propose(f *proposal) error {
 	if f.logged {
-		return r.node.Propose(r.machine.Stamp(f.data))
+		return r.proposeEntries(f)
 	}
 	if r.node.BasicStatus().RaftState != raft.StateLeader {
 		return raft.ErrProposalDropped // a follower would forward the ReadIndex to the new leader
@@ -116,6 +119,25 @@ func (r *replica) propose(f *proposal) error {
 	r.reads++
 	f.readNumber = r.reads
 	r.askReadIndex(f)
+	return nil
+}
+
+// proposeEntries gives Raft a proposal's entry, or as many of its pieces as may go now.
+func (r *replica) proposeEntries(f *proposal) error {
+	if f.stamped == nil {
+		f.stamped = r.machine.Stamp(f.data)
+		f.entries = (len(f.stamped) + PieceBytes - 1) / PieceBytes
+		r.slowWriters(len(f.stamped))
+	}
+	for ; f.proposed < min(f.entries, f.committed+piecesAhead); f.proposed++ {
+		data := f.stamped
+		if f.entries > 1 {
+			data = encodePiece(data, f.proposed*PieceBytes, len(data))
+		}
+		if err := r.node.Propose(data); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
@@ -133,15 +155,20 @@ func (r *replica) retryReads() {
 	}
 }
 
-// confirmEntry matches a committed entry with the oldest unconfirmed proposal. It reports false if the entry was not
-// proposed in this epoch, and so has yet to be applied here.
-func (r *replica) confirmEntry(p position) bool {
-	at := slices.IndexFunc(r.proposals[:r.proposed], func(f *proposal) bool { return f.logged && !f.confirmed })
+// confirmEntry matches a committed entry with the oldest unconfirmed proposal, and returns all of that proposal's data.
+// It returns nil if the entry was not proposed in this epoch, and so has yet to be applied here.
+func (r *replica) confirmEntry(p position) []byte {
+	at := slices.IndexFunc(r.proposals, func(f *proposal) bool { return f.committed < f.proposed })
 	if at < 0 || p.term != r.term {
-		return false
+		return nil
 	}
-	r.proposals[at].confirmed, r.proposals[at].position = true, p
-	return true
+	f := r.proposals[at]
+	f.committed++
+	f.confirmed, f.position = f.committed == f.entries, p
+	if f.proposed < f.entries {
+		r.wake()
+	}
+	return f.stamped
 }
 
 func (r *replica) confirmRead(context []byte) {

@@ -28,6 +28,7 @@ func (mr *MultiRaft) loop() {
 			for _, g := range mr.groups {
 				g.tick()
 			}
+			mr.trim()
 		case <-mr.ctx.Done():
 		}
 		for _, task := range mr.tasks.take() {
@@ -38,6 +39,9 @@ func (mr *MultiRaft) loop() {
 			mr.stop(fmt.Errorf("cannot write to the data directory: %w", err))
 		}
 		clear(readies)
+		if mr.retention.added > mr.retention.budget/16 {
+			mr.trim()
+		}
 	}
 	mr.endAllEpochs()
 }
@@ -109,6 +113,7 @@ func (r *replica) send(messages []*pb.Message, afterSync bool) {
 		case afterSync != (kind == pb.MsgAppResp || kind == pb.MsgVoteResp || kind == pb.MsgPreVoteResp):
 		case kind == pb.MsgApp && r.probes.repeats(m):
 		case kind == pb.MsgSnap:
+			r.noteRestoring(m)
 			r.multi.running.Go(func() { r.sendSnapshot(m) })
 		case !r.multi.options.Peers.Send(MemberOf(m.GetTo()), encodeMessage(r.number, m)):
 			r.unreachable = append(r.unreachable, m.GetTo())
@@ -147,6 +152,9 @@ func (g *Group) step(m *pb.Message) {
 	}
 	if r := g.replica; r != nil && r.id == to {
 		r.lastContact[m.GetFrom()], r.mayHaveReady = time.Now(), true
+		if len(m.Entries) > 0 && g.isSwamped() {
+			return // the leader sends them again
+		}
 		_ = r.node.Step(m) // Raft rejects only messages that are safe to drop
 	}
 }
@@ -159,7 +167,6 @@ func (g *Group) tick() {
 	r.node.Tick()
 	r.mayHaveReady = true
 	r.saveHardState()
-	r.trim()
 	r.updateEpoch()
 	r.retryReads()
 	g.catchingUp.Store(len(r.proposals) > 0 && r.hasVoterCatchingUp())

@@ -2,28 +2,22 @@ package consensus
 
 import (
 	"math"
+	"slices"
 
 	"go.etcd.io/raft/v3"
 	pb "go.etcd.io/raft/v3/raftpb"
-	"go.etcd.io/raft/v3/tracker"
-)
-
-// How many bytes of committed entries stay in memory. A replica that needs an older one is sent a snapshot.
-const (
-	keptBytes          = 1 << 20
-	keptForAbsentBytes = 16 << 20
-	keptForLiveBytes   = 512 << 20
 )
 
 // memoryLog is the raft.Storage of a replica.
 type memoryLog struct {
 	*raft.MemoryStorage
 	replica *replica
-	bytes   int
+	// sums is a running total of the entries' sizes. It starts with the total before the first that is in memory.
+	sums []int
 }
 
 func newMemoryLog(r *replica, committed position, tail []*pb.Entry) (*memoryLog, error) {
-	l := &memoryLog{MemoryStorage: raft.NewMemoryStorage(), replica: r}
+	l := &memoryLog{MemoryStorage: raft.NewMemoryStorage(), replica: r, sums: []int{0}}
 	if committed.index > 0 {
 		if err := l.reset(committed.raftSnapshot()); err != nil {
 			return nil, err
@@ -45,17 +39,21 @@ func (l *memoryLog) append(entries []*pb.Entry) error {
 	if len(entries) == 0 {
 		return nil
 	}
-	for _, overwritten := range l.from(entries[0].GetIndex(), math.MaxUint64) {
-		l.bytes -= entryBytes(overwritten)
+	first, _ := l.FirstIndex()
+	if err := l.Append(entries); err != nil {
+		return err
 	}
 	for _, e := range entries {
-		l.bytes += entryBytes(e)
+		if index := e.GetIndex(); index >= first {
+			l.sums = append(l.sums[:index-first+1], l.sums[index-first]+entryBytes(e))
+			l.replica.multi.retention.added += entryBytes(e)
+		}
 	}
-	return l.Append(entries)
+	return nil
 }
 
 func (l *memoryLog) reset(s *pb.Snapshot) error {
-	l.bytes = 0
+	l.sums = []int{0}
 	return l.ApplySnapshot(s)
 }
 
@@ -82,30 +80,25 @@ func (l *memoryLog) Snapshot() (*pb.Snapshot, error) {
 	return nil, raft.ErrSnapshotTemporarilyUnavailable
 }
 
-// trim drops committed entries from memory. It keeps more of them while a follower still needs them.
-func (r *replica) trim() {
-	l := r.log
-	if l.bytes < 2*keptBytes {
-		return
+// countBefore is how many of the entries in memory are before an index and have been delivered.
+func (l *memoryLog) countBefore(index uint64) int {
+	first, _ := l.FirstIndex()
+	return min(int(max(min(index, l.replica.delivered+1), first)-first), len(l.sums)-1)
+}
+
+// bytesFrom is the size of the delivered entries from an index on.
+func (l *memoryLog) bytesFrom(index uint64) int {
+	return l.sums[l.countBefore(math.MaxUint64)] - l.sums[l.countBefore(index)]
+}
+
+// dropBefore drops the oldest of the delivered entries before an index, until bytes have gone. It returns how many did.
+func (l *memoryLog) dropBefore(index uint64, bytes int) (dropped int) {
+	count, _ := slices.BinarySearch(l.sums[:l.countBefore(index)], l.sums[0]+bytes)
+	if count == 0 {
+		return 0
 	}
-	neededByLive, neededByAny := uint64(math.MaxUint64), uint64(math.MaxUint64)
-	if r.node.BasicStatus().RaftState == raft.StateLeader {
-		r.node.WithProgress(func(id uint64, _ raft.ProgressType, progress tracker.Progress) {
-			neededByAny = min(neededByAny, progress.Match+1)
-			if r.isLive(id) {
-				neededByLive = min(neededByLive, progress.Match+1)
-			}
-		})
-	}
-	var through uint64
-	for _, e := range l.from(0, r.delivered) {
-		index := e.GetIndex()
-		if l.bytes <= keptBytes || index >= neededByAny && l.bytes <= keptForAbsentBytes || index >= neededByLive && l.bytes <= keptForLiveBytes {
-			break
-		}
-		l.bytes, through = l.bytes-entryBytes(e), index
-	}
-	if through > 0 {
-		_ = l.Compact(through) // the index is in range
-	}
+	first, _ := l.FirstIndex()
+	_ = l.Compact(first + uint64(count) - 1) // the index is in range
+	dropped, l.sums = l.sums[count]-l.sums[0], l.sums[count:]
+	return dropped
 }

@@ -45,7 +45,7 @@ type StateMachine interface {
 	// and count as committed only once after has. Either may be nil. It must not wait.
 	Seal(data []byte) (before, after *store.Commit)
 	// Stamp turns changes, which may be none, into the data of an entry. It must not wait, and its
-	// result must not be empty.
+	// result must not be empty. Neither that nor a batch of a snapshot may end in the byte 0xfe.
 	Stamp(data []byte) []byte
 }
 
@@ -69,6 +69,8 @@ type Options struct {
 	// Compaction gives the thresholds for compacting the log: it must exceed both bytes, and
 	// percent of the snapshots' size.
 	Compaction func() (bytes, percent int64)
+	// MaxMemory gives the member's limit, or 0, of which the log in memory may take a share. Nil is no limit.
+	MaxMemory func() int64
 	// Changed is called when a group begins or ends to serve, or its ConfState changes. It must not wait.
 	Changed func()
 	// Logger takes its messages. Nil is slog's default.
@@ -83,10 +85,11 @@ type MultiRaft struct {
 	serial      atomic.Uint64
 	transferAll atomic.Bool
 
-	log      *wal.Log
-	records  []byte // not yet written
-	segments segments
-	saves    saves
+	log       *wal.Log
+	records   []byte // not yet written
+	retention retention
+	segments  segments
+	saves     saves
 
 	ctx     context.Context
 	stop    context.CancelCauseFunc

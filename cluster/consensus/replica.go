@@ -28,6 +28,7 @@ type replica struct {
 	snapshotRequested atomic.Bool
 	lastContact       map[uint64]time.Time
 	probes            probes
+	restoring         map[uint64]restore // by replica
 	unreachable       []uint64
 	received          *receivedSnapshot // a snapshot that Raft has been given, and has yet to accept or ignore
 
@@ -67,6 +68,7 @@ func (g *Group) create(id uint64) {
 func (g *Group) start(v hardState, committed position, tail []*pb.Entry) (err error) {
 	r := &replica{Group: g, id: v.replica, hardState: v, unsaved: true, confState: committed.confState, delivered: committed.index}
 	r.lastContact, r.probes, r.mayHaveReady = map[uint64]time.Time{}, probes{}, true
+	r.restoring = map[uint64]restore{}
 	if r.log, err = newMemoryLog(r, committed, tail); err != nil {
 		return err
 	}
@@ -158,7 +160,10 @@ func (r *replica) deliver(ready raft.Ready) {
 			c.data = e.Data
 		}
 		c.position, r.delivered = position{e.GetIndex(), e.GetTerm(), r.confState}, e.GetIndex()
-		c.own = len(c.data) > 0 && r.confirmEntry(c.position)
+		if len(c.data) > 0 {
+			c.proposed = r.confirmEntry(c.position)
+		}
+		r.addUnapplied(len(c.data))
 	}
 	r.committed.Store(r.delivered)
 	if len(committed) > 0 {

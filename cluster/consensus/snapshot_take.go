@@ -93,6 +93,9 @@ func (g *Group) takeSnapshot(ctx context.Context, replica uint64, leading bool) 
 	if ctx.Err() != nil {
 		return ErrAbandoned
 	}
+	if err := c.assembly.writePieces(file.Add); err != nil {
+		return err
+	}
 	b := snapshotFile{position: c.position, replica: replica}
 	if err := file.End(b.mark(g.number)); err != nil {
 		return err
@@ -117,13 +120,14 @@ type cut struct {
 	*Group
 	abandon  func()
 	position position
+	assembly assembly
 	proposal *proposal // on a leader, the proposal whose entry will give the position
 }
 
 func (c *cut) atApplied(whole func() bool) bool {
 	c.worker.applying.Lock()
 	defer c.worker.applying.Unlock()
-	c.position = c.worker.position
+	c.position, c.assembly = c.worker.position, c.worker.assembly
 	return whole()
 }
 
@@ -139,7 +143,6 @@ func (c *cut) atOpenProposal(whole func() bool) bool {
 	}
 	c.proposal = c.openProposal()
 	c.proposal.logged = true
-	c.sealed, c.open = append(c.sealed, c.proposal), nil
-	c.wake()
+	c.sealOpen()
 	return true
 }

@@ -15,15 +15,17 @@ type worker struct {
 	leading     bool
 	snapshotJob *snapshotJob
 
-	applying longlock.RWMutex // guards position against a snapshot's cut
+	applying longlock.RWMutex // guards position and assembly against a snapshot's cut
 	position position
+	assembly assembly
 }
 
 // A committedEntry is a log entry on its way from the loop to the worker.
 type committedEntry struct {
 	position
 	data []byte // empty for a configuration change, or a new leader's first entry
-	own  bool
+	// proposed is all of the proposal that the entry is, or is a piece of, if this member made it and so has its changes.
+	proposed []byte
 }
 
 func (g *Group) work() {
@@ -51,11 +53,20 @@ func (g *Group) fail(err error) {
 
 func (g *Group) apply(committed []committedEntry) {
 	w := &g.worker
-	for _, c := range committed {
+	for i, c := range committed {
+		committed[i] = committedEntry{}
+		g.addUnapplied(-len(c.data))
 		w.applying.Lock()
+		var whole []byte
 		var err error
+		if c.term != w.position.term {
+			w.assembly = assembly{} // its leader was deposed
+		}
 		if len(c.data) > 0 {
-			err = g.machine.Apply(g.multi.ctx, c.data, c.own)
+			whole, err = w.assembly.add(c.data, c.proposed)
+		}
+		if len(whole) > 0 {
+			err = g.machine.Apply(g.multi.ctx, whole, c.proposed != nil)
 		}
 		if err == nil {
 			w.position = c.position
@@ -118,12 +129,13 @@ func (g *Group) reload() {
 	g.applied.Store(0)
 	g.machine.Wipe()
 	w, b := &g.worker, g.currentSnapshot()
+	w.assembly = assembly{}
 	if b.index == 0 {
 		return
 	}
-	apply := func(data []byte) error {
+	apply := w.assembly.feeding(func(data []byte) error {
 		return errors.Join(g.multi.ctx.Err(), g.machine.Apply(g.multi.ctx, data, false))
-	}
+	})
 	err := b.read(g.multi.options.Dir, g.number, apply)
 	if err == nil {
 		err = g.multi.segments.keep(func(first uint64) error {

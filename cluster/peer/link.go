@@ -2,6 +2,7 @@ package peer
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/binary"
 	"io"
 	"sync"
@@ -41,9 +42,13 @@ const (
 	frameOpen
 	frameData
 	frameClose
+	// A large message of a stream goes as frameBegin, which has its length, and then as a framePiece for each part.
+	frameBegin
+	framePiece
 )
 
-// Link carries messages in order, until it is lost. Those from many goroutines share a write.
+// Link carries messages until it is lost. Those from many goroutines share a write. Posts arrive in order, and so do
+// the messages of each stream. All else may pass a stream's large message.
 type Link struct {
 	// Member is the one at the other end.
 	Member  uint64
@@ -55,12 +60,18 @@ type Link struct {
 	unsent  []byte
 	streams map[uint64]Receiver // nil once the link is lost
 	opened  uint64
+	queued  map[uint64]*queue // by stream
+
+	arriving map[uint64][]byte // the pieces so far, by stream; used only by Run
 }
 
 // NewLink returns a link that must be run. Only the end that dialled may open streams.
 func NewLink(conn *Conn, member uint64, handler Handler) *Link {
 	conn.IdleTimeout = linkIdleTimeout
-	return &Link{Member: member, conn: conn, handler: handler, wakeup: make(chan struct{}, 1), streams: map[uint64]Receiver{}}
+	return &Link{
+		Member: member, conn: conn, handler: handler, wakeup: make(chan struct{}, 1), streams: map[uint64]Receiver{},
+		queued: map[uint64]*queue{}, arriving: map[uint64][]byte{},
+	}
 }
 
 // Run serves the link until it is lost.
@@ -75,7 +86,7 @@ func (l *Link) Run() {
 	writer.Wait()
 	l.mu.Lock()
 	streams := l.streams
-	l.streams, l.unsent = nil, nil
+	l.streams, l.unsent, l.queued = nil, nil, nil
 	l.mu.Unlock()
 	for _, receiver := range streams {
 		receiver.Closed()
@@ -132,6 +143,7 @@ func (l *Link) writeAll(lost <-chan struct{}) {
 		}
 		if len(frames) == 0 {
 			l.mu.Lock()
+			l.addPieces()
 			frames, l.unsent = l.unsent, frames
 			l.mu.Unlock()
 		}
@@ -151,6 +163,9 @@ func (l *Link) readFrame(input *bufio.Reader) (err error) {
 			return err
 		}
 	}
+	if head[0] == framePiece {
+		return l.readPiece(input, head[1], int(head[2]))
+	}
 	kind, id, message := head[0], head[1], make([]byte, head[2])
 	if _, err := io.ReadFull(input, message); err != nil {
 		return err
@@ -164,15 +179,22 @@ func (l *Link) readFrame(input *bufio.Reader) (err error) {
 		l.streams[id] = receiver
 		l.mu.Unlock()
 	case frameData:
-		if receiver := l.receiver(id, false); receiver != nil {
-			receiver.Receive(message)
-		}
+		l.deliver(id, message)
+	case frameBegin:
+		length, _ := binary.Uvarint(message)
+		l.arriving[id] = make([]byte, 0, length)
 	case frameClose:
 		if receiver := l.receiver(id, true); receiver != nil {
 			receiver.Closed()
 		}
 	}
 	return nil
+}
+
+func (l *Link) deliver(id uint64, message []byte) {
+	if receiver := l.receiver(id, false); receiver != nil {
+		receiver.Receive(message)
+	}
 }
 
 func (l *Link) receiver(id uint64, forget bool) Receiver {
@@ -196,15 +218,21 @@ func (s *Stream) Member() uint64 { return s.link.Member }
 
 // Send copies the message, and does not wait. It reports false if the message has surely not been sent.
 func (s *Stream) Send(message []byte) bool {
+	if len(message) > pieceBytes {
+		message = bytes.Clone(message) // before the lock, which all the link's traffic needs
+	}
 	s.link.mu.Lock()
 	defer s.link.mu.Unlock()
-	return s.link.streams[s.id] != nil && s.link.add(frameData, s.id, message)
+	return s.link.streams[s.id] != nil && s.link.addToStream(frameData, s.id, message)
 }
 
-// Backlog is the bytes that the link has yet to begin writing.
+// Backlog is the bytes that the stream's next message would wait behind.
 func (s *Stream) Backlog() int {
 	s.link.mu.Lock()
 	defer s.link.mu.Unlock()
+	if q := s.link.queued[s.id]; q != nil {
+		return len(s.link.unsent) + q.bytes
+	}
 	return len(s.link.unsent)
 }
 
@@ -214,6 +242,6 @@ func (s *Stream) Close() {
 	defer s.link.mu.Unlock()
 	if s.link.streams[s.id] != nil {
 		delete(s.link.streams, s.id)
-		s.link.add(frameClose, s.id, nil)
+		s.link.addToStream(frameClose, s.id, nil)
 	}
 }

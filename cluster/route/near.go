@@ -62,7 +62,8 @@ func (rt *router) readNear(r *engine.Request) bool {
 	}
 	tx := rt.near.tx
 	tx.Select(x.DB())
-	if !cache.Enter(tx.Tx, r.Args()[0], r.KeyShards, r.Places, x.LastReading()) {
+	isUse := !x.NoTouch && x.Tenant.Store.Policy() != store.NoEviction
+	if !cache.Enter(tx.Tx, r.Args()[0], r.KeyShards, r.Places, x.LastReading(), isUse) {
 		return false
 	}
 	defer tx.Tx.Unlock()

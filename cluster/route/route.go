@@ -13,6 +13,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"gridis/engine"
 	"gridis/instance"
@@ -32,6 +33,8 @@ type Cluster interface {
 	// Open starts a stream to a member's Service.Accept, or returns nil while there is no link to it.
 	Open(member uint64, r Receiver) Stream
 
+	// WriteDelay is how long a write to shards that this member leads must wait, so that a replica can catch up.
+	WriteDelay(t *tenant.Tenant, shards store.Shards) time.Duration
 	// Hold keeps shards from being handed to another member until release. It fails with tenant.ErrNotLeader.
 	Hold(t *tenant.Tenant, shards store.Shards) (release func(), err error)
 	// HoldTimer is Hold for the shard of a timer whose run takes several transactions. The timer's command may call Hold too.
@@ -45,7 +48,7 @@ type Cluster interface {
 type Stream interface {
 	// Send reports false if the message has surely not been sent.
 	Send(message []byte) bool
-	// Backlog is the bytes that a message would have to wait behind, of any stream.
+	// Backlog is the bytes that a message would have to wait behind.
 	Backlog() int
 	Close()
 }

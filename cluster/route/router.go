@@ -152,6 +152,9 @@ func (rt *router) awaitLeader() error {
 
 // serve runs an admitted request on this member, whether it was asked directly or by another.
 func (rt *router) serve(r *engine.Request, d destination) (err error) {
+	if delay := rt.cluster.WriteDelay(rt.x.Tenant, d.shards); delay > 0 && rt.x.FlagsOf(r.Spec)&(command.Write|command.MayReplicate) != 0 {
+		rt.x.Aside(func() { time.Sleep(delay) })
+	}
 	switch {
 	case !rt.x.Tenant.Store.Led().Covers(d.shards):
 		return tenant.ErrNotLeader

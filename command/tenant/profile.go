@@ -75,7 +75,7 @@ func describe(c *command.Call, t *tenant.Tenant) {
 	w.Field("maxops").Int64(profile.MaxOps)
 	w.Field("placement").String(placement)
 	w.Field("nearcache").Int64(profile.NearCache)
-	w.Field("used_memory").Int64(t.UsedMemory())
+	w.Field("used_memory").Int64(t.TotalMemory())
 	w.Field("connected_clients").Int(clients)
 	w.Field("throttled_commands").Int64(t.Throttle.Waits())
 }

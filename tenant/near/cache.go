@@ -23,7 +23,9 @@ type Cache struct {
 	size  atomic.Int64
 	clock *Clock
 
-	leases [store.ShardCount]atomic.Int64 // the Instant at which each ends
+	leases [store.ShardCount]atomic.Pointer[Lease]
+	wanted atomic.Bool // a read has asked for a lease since the last call of Wanted
+	uses   uses
 	// These count invalidations, so that Fill can detect one that has overtaken it: wipes by shard, and invalidated by
 	// a bucket of the key's hash. They change under the shard's lock.
 	wipes       [store.ShardCount]atomic.Uint32
@@ -32,14 +34,23 @@ type Cache struct {
 	misses, invalidations atomic.Int64
 }
 
-// never is the expiry of a lease that is not held: it is before any reading of the clock.
-const never Instant = math.MinInt64
+// A Lease is the time until which caches may answer reads of one partition's shards.
+type Lease struct{ until atomic.Int64 }
+
+// NewLease returns one that has run out.
+func NewLease() *Lease {
+	l := new(Lease)
+	l.Extend(math.MinInt64)
+	return l
+}
+
+// Extend sets the lease's end.
+func (l *Lease) Extend(until Instant) { l.until.Store(int64(until)) }
 
 // New returns an empty cache. With the seed of the tenant's store, it can use that store's Places.
 func New(seed uint64, clock *Clock) *Cache {
 	c := &Cache{Store: store.New(store.Options{Seed: seed}), clock: clock}
 	c.Store.SetPolicy(store.AllKeysLRU)
-	c.Lease(store.AllShards, never)
 	return c
 }
 
@@ -49,21 +60,42 @@ func (c *Cache) Configure(bytes int64, packing store.Packing) {
 	c.Store.SetPacking(packing)
 }
 
-// Lease lets the cache answer reads of shards until a time.
-func (c *Cache) Lease(shards store.Shards, until Instant) {
+// Cover lets the cache answer reads of shards while a lease holds. It first empties them, since what they have from
+// before may be stale.
+func (c *Cache) Cover(shards store.Shards, lease *Lease) {
+	c.Drop(shards)
 	for i := range shards.All() {
-		c.leases[i].Store(int64(until))
+		c.leases[i].Store(lease)
 	}
 }
 
 // Leased reports whether the lease of one shard holds.
 func (c *Cache) Leased(shard store.Shards, now time.Time) bool {
-	return int64(c.clock.At(now)) < c.leases[shard.First()].Load()
+	if !c.wanted.Load() {
+		c.wanted.Store(true)
+	}
+	lease := c.leases[shard.First()].Load()
+	return lease != nil && int64(c.clock.At(now)) < lease.until.Load()
 }
 
-// Drop ends the shards' leases, and empties them.
+// Wanted reports whether a read has tried the cache since it was last called.
+func (c *Cache) Wanted() bool { return c.wanted.Swap(false) }
+
+// Uncover is Drop for those of the shards that no other lease has come to cover.
+func (c *Cache) Uncover(shards store.Shards, lease *Lease) {
+	for i := range shards.All() {
+		if !c.leases[i].CompareAndSwap(lease, nil) {
+			shards &^= 1 << i
+		}
+	}
+	c.wipe(shards)
+}
+
+// Drop takes the shards from under their leases, and empties them.
 func (c *Cache) Drop(shards store.Shards) {
-	c.Lease(shards, never)
+	for i := range shards.All() {
+		c.leases[i].Store(nil)
+	}
 	c.wipe(shards)
 }
 
@@ -79,13 +111,17 @@ func (c *Cache) wipe(shards store.Shards) {
 }
 
 // Enter reports whether the cache has the key under a valid lease. If so, it leaves tx holding the key's shard.
-func (c *Cache) Enter(tx *store.Tx, key []byte, shard store.Shards, places []store.Place, now time.Time) bool {
+// isUse says that the key's leader should hear of the hit.
+func (c *Cache) Enter(tx *store.Tx, key []byte, shard store.Shards, places []store.Place, now time.Time, isUse bool) bool {
 	if !c.Leased(shard, now) {
 		return false
 	}
 	_ = tx.Lock(shard, nil) // it cannot be interrupted
 	tx.Prepare(0, places)
 	if e := tx.Peek(tx.DB(), key); e.Exists() {
+		if isUse && e.IdleSeconds() > 0 {
+			c.uses.add(shard.First(), tx.DB(), key)
+		}
 		return true
 	}
 	tx.Commit()
@@ -150,9 +186,23 @@ func (c *Cache) Fill(t Ticket, key, entry []byte) {
 	c.trim()
 }
 
-// Invalidate drops the entries that a batch of changes to some shards names.
-func (c *Cache) Invalidate(changes []byte, shards store.Shards) {
-	tx, r := c.Store.NewTx(replay.Pacer{}), batch.Read(changes)
+// Invalidate drops the entries that a batch from Invalidations names. cacheOf gives a tenant's cache, or nil, and its
+// shards in the batch's partition.
+func Invalidate(changes []byte, cacheOf func(tenant uint64) (*Cache, store.Shards)) {
+	r := batch.Read(changes)
+	for number, more := r.NextTransaction(); more; number, more = r.NextTransaction() {
+		if c, shards := cacheOf(number); c != nil {
+			c.invalidate(&r, shards)
+			continue
+		}
+		for skipped := new(store.Change); r.NextChange(skipped); {
+		}
+	}
+}
+
+// invalidate takes the rest of a transaction.
+func (c *Cache) invalidate(r *batch.Reader, shards store.Shards) {
+	tx := c.Store.NewTx(replay.Pacer{})
 	invalidate := func(db int, key []byte) {
 		place := c.Store.Place(key)
 		_ = tx.Replay(place.Shard(), func() error {
@@ -163,7 +213,6 @@ func (c *Cache) Invalidate(changes []byte, shards store.Shards) {
 			return nil
 		})
 	}
-	r.NextTransaction()
 	for change := new(store.Change); r.NextChange(change); {
 		if change.Op.OnDatabase() {
 			c.wipe(shards)
@@ -174,16 +223,21 @@ func (c *Cache) Invalidate(changes []byte, shards store.Shards) {
 }
 
 // Invalidations extracts the argument of Invalidate from an entry of a partition's log. It is empty if the entry
-// changes none of the tenant's keys.
-func Invalidations(entry []byte, tenant uint64) []byte {
+// changes no key of a tenant that is cached.
+func Invalidations(entry []byte, isCached func(tenant uint64) bool) []byte {
 	var w batch.Writer
 	w.Begin(0)
-	r := batch.Read(entry)
+	r, current, cached := batch.Read(entry), uint64(0), isCached(0)
 	for number, more := r.NextTransaction(); more; number, more = r.NextTransaction() {
+		if number != current {
+			w.End()
+			w.Begin(number)
+			current, cached = number, isCached(number)
+		}
 		var last store.Change
 		for c := new(store.Change); r.NextChange(c); last = *c {
 			switch {
-			case number != tenant || c.Op == store.OpDefine:
+			case !cached || c.Op == store.OpDefine:
 			case c.Op.OnDatabase():
 				w.Add(&store.Change{Op: store.OpFlush})
 			case c.Op == store.OpMoveIn:
