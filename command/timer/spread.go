@@ -81,19 +81,32 @@ func setInPartition(c *command.Call, home store.Shards, ifMissing bool) error {
 	case homes&^home != 0:
 		paused, err = withdraw.Gather(c, name, homes&^home)
 	}
-	if err == nil {
-		if err = c.Relay(home); err != nil && len(paused) > 0 {
-			return resp.Error("UNCERTAIN the timer has left its old partition, and must be set again: " + string(command.ReplyFor(err)))
-		}
+	if err != nil {
+		return err
 	}
-	if err == nil && slices.Contains(paused, true) {
-		_, err = pause.Gather(c, name, home)
+	switch err := c.Relay(home); {
+	case err != nil && len(paused) > 0:
+		return resp.Error("UNCERTAIN the timer has left its old partition, and must be set again: " + string(command.ReplyFor(err)))
+	case err != nil || homes == home:
+		return err
+	}
+	// The timer is set, so no error from here on may say that the command has not run.
+	if err := finishMove(c, name, home, slices.Contains(paused, true)); err != nil {
+		return resp.Error("UNCERTAIN the timer is set, but may have lost its pause or have a twin, so set it again: " + string(command.ReplyFor(err)))
+	}
+	return nil
+}
+
+func finishMove(c *command.Call, name string, home store.Shards, paused bool) error {
+	if paused {
+		if _, err := pause.Gather(c, name, home); err != nil {
+			return err
+		}
 	}
 	// Two clients may have set it at once, for different homes. Both then keep the lowest.
-	if err == nil && homes != home {
-		if homes, err = homesOf(c); homes&(homes-1) != 0 {
-			_, err = withdraw.Gather(c, name, homes&(homes-1))
-		}
+	homes, err := homesOf(c)
+	if homes&(homes-1) != 0 {
+		_, err = withdraw.Gather(c, name, homes&(homes-1))
 	}
 	return err
 }

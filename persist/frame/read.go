@@ -81,7 +81,7 @@ func CheckVersion(version int) error {
 
 // ReadRecords is Read for the records between two offsets.
 func ReadRecords(source io.ReaderAt, start, size int64, visit func(Record) error) (end int64, err error) {
-	r := reader{input: bufio.NewReaderSize(io.NewSectionReader(source, start, size-start), 256<<10), left: size - start}
+	r := reader{input: bufio.NewReaderSize(io.NewSectionReader(source, start, size-start), int(min(max(size-start, 4<<10), 256<<10))), left: size - start}
 	for end = size - r.left; r.left > 0; end = size - r.left {
 		record, err := r.next()
 		if errors.Is(err, ErrDamaged) {
