@@ -98,7 +98,8 @@ func (b *bench) nearReads() {
 	}
 	follower := b.startCluster("--near-cache", "256mb")[1]
 	cached := reader("Gridis", follower)
-	expect(must(follower.Info("grid"))["near_cache_hits"] != "0", "the near cache has had no hit")
+	hits := must(strconv.Atoi(must(follower.Info("grid"))["near_cache_hits"]))
+	expect(hits >= smallKeys, "the near cache has answered under a third of the reads that were to warm it")
 	b.compare(*rounds, []contender{cached, reader("single node", b.startGridis())}, alone)
 	b.compare(*rounds, []contender{cached, reader("no cache", b.startCluster()[1])}, off)
 }

@@ -3,6 +3,7 @@ package cluster_test
 import (
 	"strconv"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"gridis/cluster/clustertest"
@@ -30,4 +31,21 @@ func TestAnEndlessScriptDoesNotHoldUpTheDefinitions(t *testing.T) {
 		t.Errorf("the script gave %s", got)
 	}
 	c.Expect("EXISTS "+strconv.Itoa(key), "0")
+}
+
+func TestADefinitionReturnsOnlyOnceEveryPartitionHasItsStamp(t *testing.T) {
+	withGrid(t, 3, "", func(t *testing.T, g *clustertest.Grid) {
+		definer := g.Member(int(g.Member(1).Node.Definer()))
+		definer.Connect().Expect(`PROCESSOR.DEPLOY p "return 1"`, "1")
+		index, err := definer.Node.DefineWithLateCallback()
+		if err != nil {
+			t.Fatal(err)
+		}
+		synctest.Wait() // for the leaders to apply what they have committed
+		for number, p := range definer.Node.Status().Partitions {
+			if stamp := g.Member(int(p.Leader)).Node.Generation(number); stamp < index {
+				t.Fatalf("partition %d is stamped %d, and the change is at %d", number, stamp, index)
+			}
+		}
+	})
 }

@@ -60,3 +60,29 @@ func (n *Node) ConfirmConstantly() (stop func() (waiting int32)) {
 
 // Suspend has the member find that its machine was suspended, while its timers stood still.
 func (n *Node) Suspend(d time.Duration) { n.leaseClock.Skip(d) }
+
+// DefineWithLateCallback is Define with a change whose callback, which advances the generation, has yet to run.
+// It returns the index of the change.
+func (n *Node) DefineWithLateCallback() (index uint64, err error) {
+	d := n.definitions
+	err = n.Define(func() {
+		d.group.Append(func(data []byte) []byte { return appendTopology(data, d.currentTopology()) })
+	})
+	return d.group.Committed(), err
+}
+
+// Generation is the stamp of the last entry that the member has applied to a partition.
+func (n *Node) Generation(partition int) uint64 { return n.partitions[partition].generation.Load() }
+
+// ReloadSlowly has the member rebuild its replica of a partition, as a deposed leader does, and not finish until release.
+func (n *Node) ReloadSlowly(partition int) (release func()) {
+	n.definitions.placing.Lock()
+	n.raft.Group(partition).Rebuild()
+	return n.definitions.placing.Unlock
+}
+
+// Wipe is the first step of loading a partition.
+func (n *Node) Wipe(partition int) { n.partitions[partition].Wipe() }
+
+// Committed is the index that a partition's log has reached.
+func (n *Node) Committed(partition int) uint64 { return n.raft.Group(partition).Committed() }

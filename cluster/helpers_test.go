@@ -1,6 +1,7 @@
 package cluster_test
 
 import (
+	"errors"
 	"log/slog"
 	"os"
 	"strconv"
@@ -47,8 +48,11 @@ func expectPush(t *testing.T, c *commandtest.Conn, want string) {
 
 func expectSilence(t *testing.T, c *commandtest.Conn) {
 	t.Helper()
-	if v, err := c.ReceiveWithin(time.Second); err == nil {
+	switch v, err := c.ReceiveWithin(time.Second); {
+	case err == nil:
 		t.Fatalf("got %s", commandtest.Render(v))
+	case !errors.Is(err, os.ErrDeadlineExceeded):
+		t.Fatalf("the connection is not silent, but broken: %v", err)
 	}
 }
 

@@ -26,8 +26,11 @@ func TestTheNearCacheFollowsEveryChange(t *testing.T) {
 				c.Expect(step[1], step[2])
 				hits := infoField(c, "near_cache_hits")
 				c.Expect(step[1], step[2])
-				if infoField(c, "near_cache_hits") == hits != (step[2] == "0") {
-					t.Fatalf("after %s, the second %s left the hits at %d", step[0], step[1], infoField(c, "near_cache_hits"))
+				if step[2] != "0" { // a key that does not exist is not cached
+					hits++
+				}
+				if got := infoField(c, "near_cache_hits"); got != hits {
+					t.Fatalf("after %s, the second %s left the hits at %d, and not %d", step[0], step[1], got, hits)
 				}
 			}
 			writer.Expect("SET k v PX 100", "+OK")

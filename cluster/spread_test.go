@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"gridis/cluster/clustertest"
 	"gridis/command/commandtest"
@@ -140,6 +141,53 @@ func TestABadTimerSetMovesNothing(t *testing.T) {
 		c := g.Member(1).Connect()
 		c.Expect("TIMER.SET t EVERY 9999 DO INCR a", "…")
 		c.Expect("TIMER.SET t EVERY 0 DO INCR b", "-ERR …")
+		c.Expect("TIMER.NEXT t", "[…]")
+	})
+}
+
+func TestATimerThatMovesRunsOnlyInItsNewPartition(t *testing.T) {
+	withGrid(t, 3, "--placement spread", func(_ *testing.T, g *clustertest.Grid) {
+		c, from, to := g.Member(1).Connect(), keyLedBy(g.Member(2), "n"), keyLedBy(g.Member(3), "n")
+		c.Expect("TIMER.SET t EVERY 1000 DO INCR "+from, "…")
+		c.Expect("TIMER.PAUSE t", "+OK")
+		c.Expect("TIMER.SET t EVERY 1000 DO INCR "+to, "…")
+		time.Sleep(1500 * time.Millisecond)
+		c.Expect("TIMER.RESUME t", "+OK")
+		time.Sleep(time.Second)
+		c.Expect("MGET "+from+" "+to, `[nil, "1"]`)
+	})
+}
+
+func TestATimersMoveThatFailsHalfwaySaysSo(t *testing.T) {
+	withGrid(t, 3, "--placement spread --cluster-request-time 1000", func(t *testing.T, g *clustertest.Grid) {
+		c, from, to := g.Member(1).Connect(), keyLedBy(g.Member(2), "n"), keyLedBy(g.Member(3), "n")
+		c.Expect("TIMER.SET t EVERY 99999 DO INCR "+from, "…")
+		g.Delay(1, 2, 10*time.Millisecond)
+		c.Send("TIMER.SET", "t", "EVERY", "99999", "DO", "INCR", to)
+		for g.Member(2).Engine.Tenants.Default().Timers.View().Len() > 0 {
+			time.Sleep(time.Millisecond)
+		}
+		// The first step is done, and the leader of the second refuses it for longer than a request waits.
+		tenants := g.Member(3).Engine.Tenants
+		tenants.Suspend(tenants.Default(), 2*time.Second)
+		expectPush(t, c, "-UNCERTAIN the timer has left its old partition, and must be set again: CLUSTERDOWN…")
+		time.Sleep(2 * time.Second)
+		c.Expect("TIMER.LIST", "[]")
+	})
+}
+
+func TestATimerThatHasBeenSetIsNotSaidNotToHaveRun(t *testing.T) {
+	withGrid(t, 3, "--placement spread --cluster-request-time 1000", func(t *testing.T, g *clustertest.Grid) {
+		c := g.Member(1).Connect()
+		g.Delay(1, 2, 10*time.Millisecond)
+		c.Send("TIMER.SET", "t", "EVERY", "99999", "DO", "INCR", keyLedBy(g.Member(2), "n"))
+		for g.Member(2).Engine.Tenants.Default().Timers.View().Len() == 0 {
+			time.Sleep(time.Millisecond)
+		}
+		tenants := g.Member(3).Engine.Tenants
+		tenants.Suspend(tenants.Default(), 2*time.Second)
+		expectPush(t, c, "-UNCERTAIN the timer is set, but …")
+		time.Sleep(2 * time.Second)
 		c.Expect("TIMER.NEXT t", "[…]")
 	})
 }
