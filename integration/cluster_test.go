@@ -4,6 +4,7 @@ package integration
 
 import (
 	"context"
+	"gridis/cluster/simulation/workload"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,12 +19,15 @@ import (
 
 // It runs alone, since a member that other tests starve for a second is rightly taken to have failed.
 func TestPlannedChangesFailNoRequest(t *testing.T) {
-	g := startGrid(t, 3, "--placement", "spread", "--cluster-request-time", "30000")
+	g := startGrid(t, 3, "--placement", "spread", "--cluster-request-time", "30000", "--timer-journal-size", timerJournalSize)
 	steady := g.nodes[1]
 	do(t, steady.operator, "TENANT.CREATE", "acme", "PASSWORD", gridPassword, "NEARCACHE", "8mb")
 	g.nodes[0].shunned.Store(true)
 	g.nodes[2].shunned.Store(true)
-	loads := []*workload{startWorkload(g, "default", 1), startWorkload(g, "acme", 1)}
+	loads := []*workload.Run{startWorkloads(g, "default", false, 1), startWorkloads(g, "acme", true, 1)}
+	for _, load := range loads {
+		load.Demand("with only planned changes")
+	}
 
 	for _, n := range []*node{g.nodes[0], g.nodes[2]} {
 		n.stop()
@@ -41,15 +45,7 @@ func TestPlannedChangesFailNoRequest(t *testing.T) {
 	g.remove(nodes[3])
 	g.settle()
 
-	for _, w := range loads {
-		w.stop()
-	}
-	for _, w := range loads {
-		w.audit()
-		if len(w.failures) > 0 {
-			t.Errorf("tenant %s: %v", w.tenant, w.failures)
-		}
-	}
+	checkWorkloads(g, loads)
 	g.auditReplicas("default", "acme")
 }
 

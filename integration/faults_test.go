@@ -4,8 +4,8 @@ package integration
 
 import (
 	"flag"
+	"gridis/cluster/simulation/workload"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -70,9 +70,9 @@ func TestTheClusterKeepsItsPromisesThroughFaults(t *testing.T) {
 	t.Parallel()
 	luck := rand.New(rand.NewPCG(*faultSeed, 0))
 	g := startGrid(t, 3, "--placement", "spread", "--near-cache", "8mb", "--cluster-request-time", "1000",
-		"--cluster-grace-time", "2000", "--auto-aof-rewrite-min-size", "2mb")
+		"--cluster-grace-time", "2000", "--auto-aof-rewrite-min-size", "2mb", "--timer-journal-size", timerJournalSize)
 	do(t, g.nodes[0].operator, "TENANT.CREATE", "acme", "PASSWORD", gridPassword, "NEARCACHE", "8mb")
-	loads := []*workload{startWorkload(g, "default", *faultSeed), startWorkload(g, "acme", *faultSeed)}
+	loads := []*workload.Run{startWorkloads(g, "default", true, *faultSeed), startWorkloads(g, "acme", true, *faultSeed)}
 	between := func(least, most int) { time.Sleep(time.Duration(least+luck.IntN(most-least)) * time.Millisecond) }
 
 	for round := 0; round < *faultRounds && !t.Failed(); round++ {
@@ -96,18 +96,7 @@ func TestTheClusterKeepsItsPromisesThroughFaults(t *testing.T) {
 		g.settle()
 	}
 
-	for _, w := range loads {
-		w.stop()
-	}
-	g.settle()
-	for _, w := range loads {
-		w.audit()
-	}
-	if !slices.ContainsFunc(g.all(), func(n *node) bool {
-		return n.operator.InfoMap(t.Context(), "grid").Item("Grid", "near_cache_hits") != "0"
-	}) {
-		t.Error("no read came from a near cache")
-	}
+	checkWorkloads(g, loads)
 	g.auditReplicas("default", "acme")
 }
 

@@ -98,6 +98,24 @@ func (d *Dir) Files() map[string][]byte {
 	return files
 }
 
+// Clone is the disk as the next process finds it, after this one is killed. What was not synced can still be lost.
+func (d *Dir) Clone() *Dir {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	clone, nodes := &Dir{capacity: d.capacity, held: d.held}, map[*inode]*inode{}
+	for _, names := range d.listings {
+		names = maps.Clone(names)
+		for name, node := range names {
+			if nodes[node] == nil {
+				nodes[node] = node.clone()
+			}
+			names[name] = nodes[node]
+		}
+		clone.listings = append(clone.listings, names)
+	}
+	return clone
+}
+
 // PowerCut is a copy of what losing power might leave: all that was synced, and
 // of the later changes to the names and to each file, as many as luck says.
 func (d *Dir) PowerCut(luck *rand.Rand) *Dir {

@@ -6,12 +6,15 @@ import (
 	"io"
 	"io/fs"
 	"math/rand/v2"
+	"slices"
 	"syscall"
 )
 
 // inode is guarded by its Dir's lock.
 type inode struct {
 	data, synced []byte
+	// unsynced has the bounds of each write since the last sync, so that the next need not copy the whole file.
+	unsynced [][2]int
 	// spoiled says that a sync has failed. As on Linux, later ones then succeed without saving what that one lost.
 	spoiled bool
 }
@@ -36,8 +39,28 @@ func (n *inode) survivor(luck *rand.Rand) []byte {
 	return kept
 }
 
+func resized(data []byte, size int) []byte {
+	return append(data[:min(size, len(data))], make([]byte, max(size-len(data), 0))...)
+}
+
 func (n *inode) resize(size int) {
-	n.data = append(n.data[:min(size, len(n.data))], make([]byte, max(size-len(n.data), 0))...)
+	if size > len(n.data) {
+		n.unsynced = append(n.unsynced, [2]int{len(n.data), size})
+	}
+	n.data = resized(n.data, size)
+}
+
+func (n *inode) sync() {
+	n.synced = resized(n.synced, len(n.data))
+	for _, bounds := range n.unsynced {
+		from, to := min(bounds[0], len(n.data)), min(bounds[1], len(n.data))
+		copy(n.synced[from:], n.data[from:to])
+	}
+	n.unsynced = n.unsynced[:0]
+}
+
+func (n *inode) clone() *inode {
+	return &inode{slices.Clone(n.data), slices.Clone(n.synced), slices.Clone(n.unsynced), n.spoiled}
 }
 
 type file struct {
@@ -76,6 +99,7 @@ func (f *file) WriteAt(p []byte, offset int64) (n int, err error) {
 		}
 		f.node.resize(max(len(f.node.data), int(offset)+len(p)))
 		n = copy(f.node.data[offset:], p)
+		f.node.unsynced = append(f.node.unsynced, [2]int{int(offset), int(offset) + n})
 	})
 	return n, cmp.Or(err, full)
 }
@@ -102,7 +126,7 @@ func (f *file) Sync() error {
 	return f.change(Sync, func(failed bool) {
 		f.node.spoiled = f.node.spoiled || failed
 		if !f.node.spoiled {
-			f.node.synced = append(f.node.synced[:0], f.node.data...)
+			f.node.sync()
 		}
 	})
 }

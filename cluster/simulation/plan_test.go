@@ -1,0 +1,80 @@
+package simulation
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"gridis/cluster/simulation/workload"
+)
+
+// A plan is what a seed chooses before anything runs. Each seed takes only some of the workloads and
+// of the families of faults, since a few that come often meet in more ways than all of them that come seldom.
+type plan struct {
+	members, episodes int
+	tenants           []tenantPlan // the default tenant first
+	faults            []fault
+	drifts            bool
+	latency, syncTime time.Duration
+	rest              time.Duration // of a worker between steps
+	graceTime         time.Duration
+	compactBytes      int
+}
+
+type tenantPlan struct {
+	name, placement string
+	nearCache       bool
+	workloads       []workload.Workload
+}
+
+func pick[T any](luck *rand.Rand, choices ...T) T { return choices[luck.IntN(len(choices))] }
+
+func shuffled[T any](luck *rand.Rand, all []T) []T {
+	all = slices.Clone(all)
+	luck.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
+	return all
+}
+
+func between(luck *rand.Rand, least, most time.Duration) time.Duration {
+	return (least + time.Duration(luck.Int64N(int64(most-least)))).Truncate(time.Millisecond)
+}
+
+func newPlan(luck *rand.Rand) plan {
+	p := plan{
+		members: pick(luck, 3, 3, 3, 3, 4, 5), episodes: pick(luck, 2, 3, 4), drifts: luck.IntN(2) == 0,
+		latency: pick(luck, time.Millisecond, time.Millisecond, 5*time.Millisecond), syncTime: pick(luck, time.Millisecond, 4*time.Millisecond, 10*time.Millisecond),
+		rest: pick(luck, 40*time.Millisecond, 100*time.Millisecond), graceTime: pick(luck, time.Second, time.Minute), compactBytes: pick(luck, 32<<10, 256<<10, 64<<20),
+	}
+	for _, name := range []string{"default", "acme"} {
+		tenant := tenantPlan{name: name, placement: pick(luck, "whole", "spread"), workloads: shuffled(luck, workload.All)[:2]}
+		// Leases on all 32 partitions cost as much time as all the rest.
+		tenant.nearCache = luck.IntN(8) < map[string]int{"whole": 5, "spread": 1}[tenant.placement]
+		p.tenants = append(p.tenants, tenant)
+	}
+	p.faults = slices.Concat(shuffled(luck, families)[:1+luck.IntN(3)]...)
+	return p
+}
+
+func (p plan) String() string {
+	text := fmt.Sprintf("%d members, latency %v, syncs of %v, drift %t, %s", p.members, p.latency, p.syncTime, p.drifts, strings.Join(p.flags(), " "))
+	for _, tenant := range p.tenants {
+		text += fmt.Sprintf("; tenant %s, %s, near cache %t", tenant.name, tenant.placement, tenant.nearCache)
+		for _, w := range tenant.workloads {
+			text += ", " + w.Name
+		}
+	}
+	return text
+}
+
+func (p plan) flags() []string {
+	return strings.Fields(fmt.Sprintf("--requirepass %s --timer-journal-size 64mb --cluster-request-time 2000 --cluster-grace-time %d --auto-aof-rewrite-min-size %d",
+		password, p.graceTime.Milliseconds(), p.compactBytes))
+}
+
+func (t tenantPlan) nearCacheBytes() int64 { return map[bool]int64{true: 1 << 20}[t.nearCache] }
+
+func (t tenantPlan) creation() []string {
+	return []string{"TENANT.CREATE", t.name, "PASSWORD", password, "PLACEMENT", t.placement, "NEARCACHE", fmt.Sprint(t.nearCacheBytes())}
+}
