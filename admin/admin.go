@@ -31,26 +31,40 @@ type Server struct {
 
 // Serve answers on the listeners until Close. Hosts are the names, beside localhost, by which the port may be reached.
 func Serve(sessions *session.Registry, listeners []net.Listener, hosts []string) *Server {
+	s := &Server{sessions: sessions}
+	s.start(listeners, guard(hosts, s.routes()), sessions.Engine.Logger)
+	return s
+}
+
+// Decline stands in for a server that cannot start yet. /healthz passes, and all else is answered with the reason.
+func Decline(listeners []net.Listener, hosts []string, logger *slog.Logger, reason func() string) *Server {
+	s, mux := new(Server), http.NewServeMux()
+	mux.HandleFunc("/", probe(reason))
+	mux.HandleFunc("GET /healthz", probe(func() string { return "" }))
+	s.start(listeners, guard(hosts, mux), logger)
+	return s
+}
+
+func (s *Server) start(listeners []net.Listener, handler http.Handler, logger *slog.Logger) {
 	ctx, cancel := context.WithCancel(context.Background())
-	s := &Server{sessions: sessions, cancel: cancel}
+	s.cancel = cancel
 	s.http = http.Server{
-		Handler:        guard(hosts, s.routes()),
+		Handler:        handler,
 		ReadTimeout:    patience,
 		WriteTimeout:   3 * patience,
 		IdleTimeout:    2 * time.Minute,
 		MaxHeaderBytes: 16 << 10,
 		BaseContext:    func(net.Listener) context.Context { return ctx },
 		ConnState:      s.countConnection,
-		ErrorLog:       slog.NewLogLogger(sessions.Engine.Logger.Handler(), slog.LevelWarn),
+		ErrorLog:       slog.NewLogLogger(logger.Handler(), slog.LevelWarn),
 	}
 	for _, listener := range listeners {
 		s.serving.Go(func() {
 			if err := s.http.Serve(listener); err != http.ErrServerClosed {
-				sessions.Engine.Logger.Error("the admin port has stopped", "error", err)
+				logger.Error("the admin port has stopped", "error", err)
 			}
 		})
 	}
-	return s
 }
 
 func (s *Server) routes() http.Handler {

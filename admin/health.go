@@ -33,6 +33,8 @@ func (s *Server) whyDead() string {
 func (s *Server) whyUnready() string {
 	switch trouble := s.sessions.Engine.Trouble(); {
 	case trouble == nil:
+	case trouble.Unavailable != nil:
+		return trouble.Unavailable.Error()
 	case trouble.Refusal != nil:
 		return "the disk refuses writes"
 	case trouble.Loading || trouble.Repaired != nil:

@@ -36,20 +36,24 @@ func (n *Node) askLeaders(service peer.Service, request []byte) (covered bool, r
 	return covered && refusal == nil, refusal
 }
 
-// answerOnce serves one request from askLeaders: it runs answer on a new goroutine, and sends back the result.
+// answerOnce serves one request from askLeaders.
 func answerOnce(s *peer.Stream, answer func(request []byte) (store.Shards, error)) peer.Receiver {
-	return receiveOnce(func(request []byte) {
-		if request == nil {
-			return
+	return replyOnce(s, func(request []byte) []byte {
+		shards, err := answer(request)
+		var refusal resp.Error
+		if err != nil {
+			refusal = command.ReplyFor(err)
 		}
-		go func() {
-			shards, err := answer(request)
-			var refusal resp.Error
-			if err != nil {
-				refusal = command.ReplyFor(err)
-			}
-			s.Send(codec.Record(nil).Int(int64(shards)).Text(string(refusal)))
-		}()
+		return codec.Record(nil).Int(int64(shards)).Text(string(refusal))
+	})
+}
+
+// replyOnce serves one call: it runs reply on a new goroutine, and sends back the result.
+func replyOnce(s *peer.Stream, reply func(request []byte) []byte) peer.Receiver {
+	return receiveOnce(func(request []byte) {
+		if request != nil {
+			go func() { s.Send(reply(request)) }()
+		}
 	})
 }
 

@@ -38,7 +38,15 @@ func (n *Node) bootstrap(fill func() error) error {
 	if err != nil {
 		return err
 	}
-	tenants := n.engine.Tenants
+	n.defineOperator(n.engine.Tenants)
+	if err := n.writeInitialState(n.files); err != nil {
+		return err
+	}
+	return persist.Remove(n.options.Dir)
+}
+
+// defineOperator gives the default tenant of a new cluster what the founder's settings say.
+func (n *Node) defineOperator(tenants *tenant.Registry) {
 	operator := tenants.Default()
 	tx := operator.Store.NewTx(replay.Pacer{})
 	_ = tx.Replay(store.AllShards, func() error {
@@ -51,10 +59,6 @@ func (n *Node) bootstrap(fill func() error) error {
 		}
 		return nil
 	})
-	if err := n.writeInitialState(n.files); err != nil {
-		return err
-	}
-	return persist.Remove(n.options.Dir)
 }
 
 func (n *Node) loadSingleNode() error {
@@ -76,33 +80,48 @@ func (n *Node) loadSingleNode() error {
 // writeInitialState saves all that the engine holds as the first snapshots of a new cluster. The identity file is
 // written last, so a crash before then leaves a directory that belongs to no cluster.
 func (n *Node) writeInitialState(dir disk.Dir) error {
+	id := identity{Format: frame.Version, Name: newName(), Cluster: newName(), Member: 1, Founder: !n.options.Recover}
+	first := &topology.Topology{Version: 1}
+	founder, _ := first.Admit(id.Name, n.options.Addresses, n.options.Traits)
+	addEvent(first, "joined", founder)
+	first.Balance()
+
+	stores := n.engine.Tenants.Stores().All()
+	err := writeReplicas(dir, id.Member, first, sharedDefinitions(stores), func(partition int, write func([]byte) error) error {
+		return snapshot.NewWalk(stores, n.partitions[partition].shardsOfStore, false).Run(context.Background(),
+			write, func(whole func() bool) bool { return whole() })
+	})
+	if err == nil {
+		err = id.write(dir)
+	}
+	if err != nil {
+		return err
+	}
+	n.identity.Name, n.identity.Cluster, n.identity.Founder = id.Name, id.Cluster, id.Founder // clients may be reading the other fields
+	n.lobby.publish(id)
+	return nil
+}
+
+// writeReplicas gives a directory the replicas that a new cluster's topology has for a member, in place of what an earlier
+// attempt has left. walk supplies each partition's data.
+func writeReplicas(dir disk.Dir, member uint64, first *topology.Topology, definitions []byte, walk func(partition int, write func([]byte) error) error) error {
 	names, err := dir.List()
-	for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == "lock" }) {
+	for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == "lock" || name == identityFile }) {
 		err = errors.Join(err, dir.Remove(name))
 	}
 	if err != nil {
 		return err
 	}
-	id := identity{Format: frame.Version, Name: newName(), Cluster: newName(), Member: 1}
-	first := &topology.Topology{Version: 1}
-	founder, _ := first.Admit(id.Name, n.options.Addresses)
-	addEvent(first, "joined", founder)
-	first.Balance()
-
-	stores := n.engine.Tenants.Stores().All()
-	err = consensus.Bootstrap(dir, id.Member, topology.Groups, func(group int, add func([]byte) error) error {
-		if group == topology.Definitions {
-			return add(appendTopology(sharedDefinitions(stores), first))
-		}
-		return snapshot.NewWalk(stores, n.partitions[group].shardsOfStore, false).Run(context.Background(),
-			func(b []byte) error { return add(stamp{generation: 1}.append(b)) },
-			func(whole func() bool) bool { return whole() })
-	})
-	if err != nil {
-		return err
+	var voters [][]uint64
+	for _, g := range first.Groups {
+		voters = append(voters, g.Replicas)
 	}
-	n.identity.Name, n.identity.Cluster = id.Name, id.Cluster // clients may be reading the other fields
-	return id.write(dir)
+	return consensus.Bootstrap(dir, member, voters, func(group int, add func([]byte) error) error {
+		if group == topology.Definitions {
+			return add(appendTopology(slices.Clone(definitions), first))
+		}
+		return walk(group, func(b []byte) error { return add(stamp{generation: 1}.append(b)) })
+	})
 }
 
 func sharedDefinitions(stores []*store.Store) []byte {

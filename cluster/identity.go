@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/hex"
 	"encoding/json"
@@ -9,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"gridis/persist"
 	"gridis/persist/disk"
@@ -30,6 +32,10 @@ type identity struct {
 	Member  uint64 `json:",omitempty"`
 	// Contacts are the peer addresses of the members that there were when it joined.
 	Contacts map[uint64]string `json:",omitempty"`
+	// Founder says that the directory began a cluster, rather than joining or recovering one.
+	Founder bool `json:",omitempty"`
+	// Charter is kept for the other founders, who may be yet to hear of it.
+	Charter *charter `json:",omitempty"`
 }
 
 func newName() string {
@@ -90,20 +96,52 @@ func (n *Node) identify() (err error) {
 	case n.options.Recover:
 		return nil
 	case belongs:
+		n.listen()
 		return n.checkSeeds()
-	case n.options.Bootstrap:
-		n.identity.Member = 1
-		return nil
 	}
-	if isNew, err := persist.IsNew(n.options.Dir); err != nil || !isNew {
-		return errors.Join(err, fmt.Errorf("%s has a single node's data, which joining would lose: use --cluster-init to keep it, or another --dir",
-			n.options.Dir.Path("")))
+	isNew, err := persist.IsNew(n.options.Dir)
+	if err != nil {
+		return err
+	}
+	n.lobby.hold(n.options.Bootstrap)
+	n.listen()
+	seeds := func() []string { return n.options.Seeds }
+	if n.options.Bootstrap {
+		caller := n.awaitCaller()
+		if caller == "" {
+			n.identity.Member = 1
+			return nil
+		}
+		if !isNew || n.options.Import {
+			return fmt.Errorf("cannot found a cluster: that of %s has a member at this address; to join it, give an empty --dir and no --import", caller)
+		}
+		n.options.Logger.Warn("joining a cluster instead of founding one, because it has a member at this address", "peer", caller)
+		seeds = func() []string { return []string{cmp.Or(n.lobby.recentCaller(), caller)} }
+	}
+	if !isNew {
+		return fmt.Errorf("%s has a single node's data, which joining would lose: use --cluster-init to keep it, or another --dir", n.options.Dir.Path(""))
 	}
 	if err := n.identity.write(n.files); err != nil {
 		return err
 	}
-	if err := n.join(); err != nil {
+	return n.join(seeds)
+}
+
+// awaitCaller gives a cluster that has a member at this address the time to call. It returns the caller's peer address, or "".
+func (n *Node) awaitCaller() string {
+	const wait = time.Second // five of a member's dials
+	if !n.options.NewAddress {
+		n.await(wait, func() bool { return n.lobby.recentCaller() != "" })
+	}
+	return n.lobby.recentCaller()
+}
+
+// assume stores a new member's identity, and only then lets others hear of it.
+func (n *Node) assume(id identity) error {
+	if err := id.write(n.files); err != nil {
 		return err
 	}
-	return n.identity.write(n.files)
+	n.identity = id
+	n.lobby.publish(id)
+	return nil
 }

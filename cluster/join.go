@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -14,6 +13,7 @@ import (
 type joinRequest struct {
 	Name      string
 	Addresses topology.Addresses
+	Traits    topology.Traits
 }
 
 // A joinResponse has the new member's number, or a Refusal, or else in Ask the address of the definitions'
@@ -26,61 +26,89 @@ type joinResponse struct {
 	Ask      string
 }
 
-// join asks the seeds to add this member, and retries for as long as it takes: a node that finds no peers must never
-// start a cluster by itself.
-func (n *Node) join() error {
-	for warned := time.Now().Add(-3 * time.Second); n.ctx.Err() == nil; time.Sleep(200 * time.Millisecond) {
-		for _, seed := range n.options.Seeds {
-			a, err := n.requestJoin(seed)
-			if err == nil && a.Ask != "" {
-				a, err = n.requestJoin(a.Ask)
-			}
-			if refusal, refused := errors.AsType[peer.Refusal](err); refused {
-				return fmt.Errorf("cannot join through %s: %w", seed, refusal)
-			}
-			if a.Member != 0 {
-				n.identity.Cluster, n.identity.Member, n.identity.Contacts = a.Cluster, a.Member, a.Contacts
-				return nil
-			}
-			if time.Since(warned) > 5*time.Second {
-				warned = time.Now()
-				n.options.Logger.Warn("waiting to join the cluster", "peer", seed, "error", err)
-			}
+// An obstacle is why a server is not a member yet. Anyone may be told the reason, so addresses go in the cause, which is for the log.
+type obstacle struct {
+	reason string
+	cause  error
+}
+
+// join gets this server into the seeds' cluster, and retries for as long as it takes. Unless it
+// expects to, a server that finds no cluster must never start one.
+func (n *Node) join(seeds func() []string) error {
+	const pause, quiet, repeat = 200 * time.Millisecond, 2 * time.Second, 5 * time.Second
+	for warnAt := time.Now().Add(quiet); n.ctx.Err() == nil; time.Sleep(pause) {
+		why, err := n.tryToJoin(n.survey(seeds(), false))
+		if why == nil {
+			return err
+		}
+		n.options.Waiting("this server is waiting to join a cluster: " + why.reason)
+		if time.Now().After(warnAt) {
+			warnAt = time.Now().Add(repeat)
+			n.options.Logger.Warn("waiting to join the cluster", "reason", why.reason, "error", why.cause)
 		}
 	}
 	return n.ctx.Err()
 }
 
-func (n *Node) requestJoin(address string) (a joinResponse, err error) {
-	conn, err := n.auth.Dial(n.ctx, address, peer.Hello{Purpose: peer.Join})
-	if err != nil {
-		return a, err
-	}
-	defer conn.Close()
-	defer context.AfterFunc(n.ctx, func() { _ = conn.Close() })()
-	if err = peer.WriteJSON(conn, joinRequest{n.identity.Name, n.options.Addresses}); err == nil {
-		err = peer.ReadJSON(conn, &a)
-	}
-	if err == nil && a.Refusal != "" {
-		err = a.Refusal
-	}
-	return a, err
-}
-
-// checkSeeds fails if a seed that can be reached refuses this member, as one of another cluster does.
-func (n *Node) checkSeeds() error {
-	for _, seed := range n.options.Seeds {
-		conn, err := n.auth.Dial(n.ctx, seed, n.hello(peer.Join))
-		if refusal, refused := errors.AsType[peer.Refusal](err); refused {
-			return fmt.Errorf("cannot rejoin through %s: %w", seed, refusal)
-		} else if err == nil {
-			_ = conn.Close()
+// tryToJoin returns an obstacle if it is worth trying again.
+func (n *Node) tryToJoin(answers []seedAnswer) (*obstacle, error) {
+	var hasCluster bool
+	var failures error
+	for _, a := range answers {
+		failure := a.err
+		if a.Cluster != "" {
+			hasCluster = true
+			var err error
+			if failure, err = n.joinThrough(a.address); failure == nil {
+				return nil, err
+			}
+		}
+		// Among servers that are yet to found a cluster, there is no telling which has the wrong secret.
+		refusal, refused := errors.AsType[peer.Refusal](failure)
+		if refused && (a.Cluster != "" || n.options.Expect == 0) {
+			return nil, fmt.Errorf("cannot join through %s: %w", a.address, refusal)
+		}
+		if failure != nil {
+			failures = errors.Join(failures, fmt.Errorf("%s: %w", a.address, failure))
 		}
 	}
-	return nil
+	switch {
+	case hasCluster:
+		return &obstacle{"the seeds' cluster has not taken it in, which needs a majority of the members", failures}, nil
+	case n.options.Expect > 0:
+		return n.tryToFound(answers)
+	}
+	return &obstacle{"no seed answers as a member of one", failures}, nil
 }
 
-// serveJoin answers another server's requestJoin.
+// joinThrough takes the place that a member's charter has for this server, or else asks the member to add it.
+// A failure is the member's or the network's, and an error this server's own.
+func (n *Node) joinThrough(address string) (failure, err error) {
+	// The hold comes before the request, or a proposer could reserve this server while the answer is on its way.
+	n.lobby.hold(true)
+	defer n.lobby.hold(false)
+	if c := n.probe(address, false).Charter; c != nil {
+		return nil, n.adopt(c)
+	}
+	request := joinRequest{n.identity.Name, n.options.Addresses, n.options.Traits}
+	a, err := exchange[joinRequest, joinResponse](n, address, peer.Join, request)
+	if err == nil && a.Ask != "" {
+		a, err = exchange[joinRequest, joinResponse](n, a.Ask, peer.Join, request)
+	}
+	switch {
+	case err != nil:
+		return err, nil
+	case a.Refusal != "":
+		return a.Refusal, nil
+	case a.Member == 0:
+		return errors.New("its cluster has no leader"), nil
+	}
+	id := n.identity
+	id.Cluster, id.Member, id.Contacts = a.Cluster, a.Member, a.Contacts
+	return nil, n.assume(id)
+}
+
+// serveJoin answers another server's joinThrough.
 func (n *Node) serveJoin(conn *peer.Conn) error {
 	var request joinRequest
 	if err := peer.ReadJSON(conn, &request); err != nil {
@@ -120,7 +148,7 @@ func (n *Node) addMember(p *topology.Topology, request joinRequest) (topology.Me
 	if p.LastID == consensus.MaxMember {
 		return topology.Member{}, peer.Refusal("the cluster has used up its members' numbers")
 	}
-	member, isNew := p.Admit(request.Name, request.Addresses)
+	member, isNew := p.Admit(request.Name, request.Addresses, request.Traits)
 	if isNew {
 		addEvent(p, "joined", member)
 	}

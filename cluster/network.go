@@ -26,6 +26,8 @@ const (
 	serviceLease
 	serviceFence
 	serviceEvict
+	servicePauses
+	serviceKill
 )
 
 // ErrRemoved says that the cluster has removed this member, so its data directory cannot be used again.
@@ -49,6 +51,12 @@ func (n *Node) connect() {
 	for member, address := range n.identity.Contacts {
 		n.mesh.AddMember(member, address)
 	}
+	n.opened.Store(true)
+}
+
+// listen begins to answer on the peer port.
+func (n *Node) listen() {
+	n.lobby.publish(n.identity)
 	for _, listener := range n.options.Listeners {
 		n.running.Go(func() { n.accept(listener) })
 	}
@@ -59,7 +67,11 @@ func (n *Node) linkChanged(member uint64, purpose peer.Purpose, up bool) {
 	if purpose == peer.Control && up {
 		n.usage.resend.Store(true)
 	}
-	if purpose != peer.Clients || !up || member == n.Self() {
+	if !up || member == n.Self() {
+		return
+	}
+	if purpose == peer.Control {
+		n.running.Go(func() { n.catchUpOnPauses(member) })
 		return
 	}
 	n.routes.Reconnect()
@@ -76,10 +88,13 @@ func (n *Node) linkChanged(member uint64, purpose peer.Purpose, up bool) {
 }
 
 func (n *Node) accept(listener net.Listener) {
-	for n.ctx.Err() == nil {
+	for {
 		raw, err := listener.Accept()
+		if err != nil && n.ctx.Err() != nil {
+			return
+		}
 		if err != nil {
-			time.Sleep(10 * time.Millisecond) // out of file descriptors, or closing
+			time.Sleep(10 * time.Millisecond) // out of file descriptors
 			continue
 		}
 		n.running.Go(func() {
@@ -92,17 +107,28 @@ func (n *Node) accept(listener net.Listener) {
 	}
 }
 
-func (n *Node) check(hello peer.Hello) peer.Refusal {
-	switch {
-	case hello.Purpose == peer.Join && hello.Cluster == "":
+const errOtherCluster peer.Refusal = "it is of another cluster than the one that this data directory belongs to"
+
+// errNotOpen is no Refusal, since the caller should try again.
+var errNotOpen = errors.New("this server has yet to start as a member")
+
+func (n *Node) check(hello peer.Hello) error {
+	switch isCall := n.lobby.noteCall(hello); {
+	case hello.Purpose == peer.Probe:
+	case !n.opened.Load():
+		return errNotOpen
+	case hello.Purpose == peer.Join:
+	case isCall:
+		n.checkForOlderCluster()
+		return errOtherCluster
 	case hello.Cluster != n.identity.Cluster:
-		return "it is of another cluster than the one that this data directory belongs to"
+		return errOtherCluster
 	case n.definitions.currentTopology().Removed(hello.From):
 		return ErrRemoved
 	case hello.To != 0 && hello.To != n.Self():
 		return peer.Refusal(fmt.Sprintf("its address is now that of member %d", n.Self()))
 	}
-	return ""
+	return nil
 }
 
 func (n *Node) serve(raw net.Conn) error {
@@ -127,6 +153,8 @@ func (n *Node) serve(raw net.Conn) error {
 		err = n.raft.ReceiveSnapshot(conn)
 	case peer.Join:
 		err = n.serveJoin(conn)
+	case peer.Probe:
+		err = n.serveProbe(conn)
 	}
 	return errors.Join(err, conn.Close())
 }
@@ -180,6 +208,10 @@ func (h handler) Opened(s *peer.Stream, service peer.Service) peer.Receiver {
 		return h.serveEvict(s)
 	case serviceFence:
 		return answerOnce(s, h.fenceEmpty)
+	case servicePauses:
+		return replyOnce(s, h.servePauses)
+	case serviceKill:
+		return replyOnce(s, h.serveKill)
 	}
 	return answerOnce(s, h.catchUp)
 }

@@ -36,9 +36,17 @@ type Options struct {
 	// Dir is the data directory, which the caller has locked.
 	Dir    disk.Dir
 	Secret string
+	// PreviousSecret, if not "", is accepted too, while the members change from one to the other.
+	PreviousSecret string
 	// Bootstrap makes a directory that belongs to no cluster the first member of one. Otherwise it joins through Seeds, which are peer addresses.
 	Bootstrap bool
 	Seeds     []string
+	// Expect, if not 0, has that many seeds found a cluster together, unless one has a cluster already. Its
+	// first definitions come from a ScratchEngine, which has this server's settings and stores nothing.
+	Expect        int
+	ScratchEngine func() (*engine.Engine, error)
+	// Waiting, if not nil, is told why New or Start has yet to return, in words that anyone may see.
+	Waiting func(reason string)
 	// Recover and Import say that the server was started to recover a cluster, or to import RDB files. New refuses a
 	// directory that is unfit for that.
 	Recover, Import bool
@@ -48,6 +56,11 @@ type Options struct {
 	Addresses topology.Addresses
 	Listeners []net.Listener // for peers
 	Dial      peer.Dialer
+	// Resolve lists the addresses of a seed's host. With nil, a seed is one server.
+	Resolve func(ctx context.Context, host string) ([]string, error)
+	// NewAddress says that the peer port was chosen just now, so that no cluster can have a member there.
+	NewAddress bool
+	Traits     topology.Traits
 
 	// Spread and NearCacheBytes apply to the default tenant.
 	Spread         bool
@@ -79,6 +92,8 @@ type Node struct {
 	needsRebuild atomic.Uint32 // a bit for each partition that may lack data until it is reloaded
 	view         view
 	usage        usage
+	lobby        lobby
+	pauses       pauses
 	topologyMu   longlock.RWMutex
 	events       *journal.Set
 	leaseClock   *near.Clock
@@ -86,6 +101,8 @@ type Node struct {
 
 	bootstrapping atomic.Bool // a new cluster's first data is being loaded, and raft is still nil
 	hasLog        atomic.Bool // raft has been set
+	opened        atomic.Bool // the peer port serves more than probes
+	isSecond      atomic.Bool // see checkForOlderCluster
 	leaving       atomic.Bool
 	removed       chan struct{}
 	markRemoved   func()
@@ -99,6 +116,9 @@ type Node struct {
 // ctx bounds only this call.
 func New(ctx context.Context, options Options) (*Node, error) {
 	options.Logger = cmp.Or(options.Logger, slog.Default())
+	if options.Waiting == nil {
+		options.Waiting = func(string) {}
+	}
 	const eventBytes = 1 << 20
 	n := &Node{options: options, removed: make(chan struct{}), events: journal.NewLone(pubsub.MemberChannel, eventBytes)}
 	n.leaseClock = near.NewClock(options.Seams.Clock)
@@ -115,14 +135,14 @@ func New(ctx context.Context, options Options) (*Node, error) {
 	var err error
 	if options.Seams.Plaintext {
 		n.auth = peer.NewPlaintext(options.Dial)
-	} else if n.auth, err = peer.NewAuthenticator(options.Secret, options.Dial); err != nil {
+	} else if n.auth, err = peer.NewAuthenticator(options.Secret, options.PreviousSecret, options.Dial); err != nil {
 		return nil, err
 	}
 	if err := n.openFiles(); err != nil {
 		return nil, err
 	}
 	if err := n.identify(); err != nil {
-		return nil, errors.Join(err, n.closeFiles())
+		return nil, errors.Join(err, n.Close())
 	}
 	n.reserve = disk.NewReserve(n.files)
 	n.bootstrapping.Store(n.identity.Cluster == "")
@@ -150,14 +170,8 @@ func (n *Node) Start(ctx context.Context, e *engine.Engine, fill func() error) (
 	if err := n.open(); err != nil {
 		return err
 	}
-	select {
-	case <-n.definitions.loaded:
-	case <-n.removed:
-		return ErrRemoved
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-n.raft.Broken():
-		return errors.New("cannot load the cluster's files") // Close says why
+	if err := n.awaitDefinitions(ctx); err != nil {
+		return err
 	}
 	if err := e.ConfigureUsers(); err != nil {
 		return err
@@ -171,11 +185,29 @@ func (n *Node) Start(ctx context.Context, e *engine.Engine, fill func() error) (
 	n.running.Go(n.countHits)
 	// Give the partitions a moment to find leaders, so that the first clients of a healthy cluster need not wait.
 	n.await(1500*time.Millisecond, func() bool { return n.Status().Healthy })
+	n.learnPauses()
 	select {
 	case <-n.removed:
 		return ErrRemoved
 	default:
 		return nil
+	}
+}
+
+func (n *Node) awaitDefinitions(ctx context.Context) error {
+	for slow := time.After(time.Second); ; {
+		select {
+		case <-n.definitions.loaded:
+			return nil
+		case <-slow:
+			n.options.Waiting("this member is waiting for the cluster's definitions, from its disk or from their leader")
+		case <-n.removed:
+			return ErrRemoved
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-n.raft.Broken():
+			return errors.New("cannot load the cluster's files") // Close says why
+		}
 	}
 }
 
@@ -208,6 +240,8 @@ func (n *Node) open() (err error) {
 	n.bootstrapping.Store(false)
 	n.raft.Start()
 	n.running.Go(n.report)
+	n.running.Go(n.findMembers)
+	n.running.Go(func() { n.every(reportPeriod, nil, n.checkForOlderCluster) })
 	return nil
 }
 

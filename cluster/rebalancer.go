@@ -143,7 +143,7 @@ func (n *Node) updateHealth(p *topology.Topology, m *topology.Member, missingSin
 	const introduction = 2 * time.Second // time for the detector to find a member, after either has started
 	grace, r := time.Duration(n.engine.Settings().GraceMillis)*time.Millisecond, n.view.reportOf(m.ID)
 	if r != nil {
-		m.Addresses = r.addresses
+		m.Addresses, m.Traits = r.addresses, r.traits
 	}
 	switch gone := time.Since(missingSince); {
 	case missingSince.IsZero() && m.Health != topology.Alive && r != nil:

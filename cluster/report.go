@@ -13,6 +13,7 @@ import (
 // reportPeriod. Reports are only hints for routing and balancing: safety rests on each group's log.
 type report struct {
 	addresses topology.Addresses
+	traits    topology.Traits
 	leaving   bool // it wants to lead nothing: it is stopping, or its disk is full
 	groups    [topology.Groups]groupReport
 	received  time.Time
@@ -32,6 +33,7 @@ const (
 
 func (r *report) encode() []byte {
 	record := codec.Record(nil).Text(r.addresses.Main).Text(r.addresses.Peer).Text(r.addresses.Client).Bool(r.leaving)
+	record = record.Text(r.traits.Zone).Text(r.traits.Version)
 	for _, g := range r.groups {
 		record = g.Append(record).Bool(g.serving).Int(int64(g.progress)).Int(g.keys)
 	}
@@ -41,6 +43,7 @@ func (r *report) encode() []byte {
 func readReport(message []byte) *report {
 	from := codec.Read(message)
 	r := &report{addresses: topology.Addresses{Main: from.Text(), Peer: from.Text(), Client: from.Text()}, leaving: from.Bool()}
+	r.traits = topology.Traits{Zone: from.Text(), Version: from.Text()}
 	for i := range r.groups {
 		r.groups[i] = groupReport{consensus.ReadStatus(&from), from.Bool(), consensus.Progress(from.Int()), from.Int()}
 	}
@@ -62,8 +65,8 @@ func (r *report) logStalls(last *report, logger *slog.Logger) {
 func (n *Node) report() {
 	last := new(report)
 	n.every(reportPeriod, n.view.changed, func() {
-		r := &report{addresses: n.options.Addresses, leaving: n.leaving.Load() || n.reserve.Short()}
 		var held uint32
+		r := &report{addresses: n.options.Addresses, traits: n.options.Traits, leaving: n.leaving.Load() || n.reserve.Short()}
 		for i, p := range n.partitions {
 			// Read the term before isServed, or an old epoch's serving could be reported under a new term.
 			r.groups[i] = groupReport{p.group.Status(), p.isServed(), p.group.Progress(), p.keys.Load()}

@@ -13,6 +13,8 @@ func (n *Node) Trouble() *persist.Trouble {
 	switch {
 	case n.bootstrapping.Load():
 		return &persist.Trouble{Loading: true}
+	case n.isSecond.Load():
+		return &persist.Trouble{Unavailable: errSecondCluster}
 	case n.reserve.Short():
 		return &persist.Trouble{Refusal: persist.ErrFull, MayFree: true}
 	}

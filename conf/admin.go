@@ -5,6 +5,7 @@ type Admin struct {
 	AdminPort  int
 	AdminBind  string
 	AdminHosts string
+	AdminTLS   bool
 }
 
 func (a *Admin) settings() []Setting {
@@ -15,5 +16,7 @@ func (a *Admin) settings() []Setting {
 			Help: "the addresses that it listens on, as for bind"},
 		{Name: "admin-hosts", Scope: Startup, Value: text{&a.AdminHosts},
 			Help: "the host names by which it may be reached, beside localhost and IP addresses"},
+		{Name: "admin-tls", Scope: Startup, Default: "no", Switch: true, Value: yesNo{&a.AdminTLS},
+			Help: "whether it speaks HTTPS, with tls-cert-file and tls-key-file; it asks for no client certificate"},
 	}
 }

@@ -4,10 +4,13 @@ import "math"
 
 // Cluster is the settings of a member of a cluster.
 type Cluster struct {
-	ClusterInit                      bool
-	ClusterJoin                      string
-	ClusterSecret, ClusterSecretFile string
-	ClusterRecover                   bool
+	ClusterInit                        bool
+	ClusterJoin                        string
+	ClusterExpect                      int
+	ClusterSecret, ClusterSecretFile   string
+	PreviousSecret, PreviousSecretFile string
+	Zone                               string
+	ClusterRecover                     bool
 
 	PeerPort, ClusterClientPort int
 	AnnounceHost                string
@@ -22,18 +25,28 @@ type Cluster struct {
 }
 
 // Clustered reports whether the settings ask for a member of a cluster.
-func (c *Cluster) Clustered() bool { return c.ClusterInit || c.ClusterJoin != "" || c.ClusterRecover }
+func (c *Cluster) Clustered() bool {
+	return c.ClusterInit || c.ClusterJoin != "" || c.ClusterExpect != 0 || c.ClusterRecover
+}
 
 func (c *Cluster) settings() []Setting {
 	return []Setting{
 		{Name: "cluster-init", Scope: Startup, Default: "no", Switch: true, Value: yesNo{&c.ClusterInit},
 			Help: "found a cluster, with the data in dir, unless dir belongs to one already"},
 		{Name: "cluster-join", Scope: Startup, List: true, Value: text{&c.ClusterJoin},
-			Help: "the main addresses of one or more members of the cluster to join"},
+			Help: "the main addresses of one or more members of the cluster to join; a name stands for all its addresses"},
+		{Name: "cluster-expect", Scope: Startup, Default: "0", Value: integer{&c.ClusterExpect, 0, 1000},
+			Help: "how many servers of cluster-join found a cluster together, if none has one; 0 only joins"},
+		{Name: "cluster-zone", Scope: Startup, Value: text{&c.Zone},
+			Help: "the zone or rack of this member; a partition's replicas go to different ones"},
 		{Name: "cluster-secret", Scope: Startup, Secret: true, Unwritten: true, Value: text{&c.ClusterSecret},
 			Help: "what members authenticate each other by; the environment's GRIDIS_CLUSTER_SECRET also gives it"},
 		{Name: "cluster-secret-file", Scope: Startup, Path: true, Value: text{&c.ClusterSecretFile},
 			Help: "a file that holds the secret"},
+		{Name: "cluster-previous-secret", Scope: Startup, Secret: true, Unwritten: true, Value: text{&c.PreviousSecret},
+			Help: "a second secret that is accepted while the members change over; GRIDIS_CLUSTER_PREVIOUS_SECRET also gives it"},
+		{Name: "cluster-previous-secret-file", Scope: Startup, Path: true, Value: text{&c.PreviousSecretFile},
+			Help: "a file that holds that one"},
 		{Name: "cluster-recover", Scope: Startup, Default: "no", Switch: true, Unwritten: true, Value: yesNo{&c.ClusterRecover},
 			Help: "after a majority is lost for good, make this member a cluster by itself, and exit"},
 		{Name: "cluster-port", Scope: Startup, Default: "0", Value: integer{&c.PeerPort, 0, 65535},

@@ -130,6 +130,8 @@ func (x *Executor) endure(s *command.Spec, trouble *persist.Trouble) error {
 		return trouble.Refusal
 	case s.Is(command.Loading) || x.running != nil:
 		return nil
+	case trouble.Unavailable != nil:
+		return trouble.Unavailable
 	case trouble.Loading:
 		return command.ErrLoading
 	case trouble.Repaired != nil:

@@ -34,6 +34,8 @@ type Options struct {
 	Logger *slog.Logger
 	// Clock gives the date. Nil is the system's.
 	Clock *skew.Clock
+	// CheckTLS is as in instance.Options.
+	CheckTLS func(*conf.Settings) error
 }
 
 // Engine is an instance, and the commands that can be run on it.
@@ -52,7 +54,7 @@ func New(options Options) (_ *Engine, err error) {
 	}
 	e.Instance, err = instance.New(instance.Options{
 		Settings: options.Settings, Version: options.Version, Commands: options.Table.Catalog(),
-		Dir: options.Dir, Member: options.Member, Log: options.Log, Logger: options.Logger, Clock: options.Clock,
+		Dir: options.Dir, Member: options.Member, Log: options.Log, Logger: options.Logger, Clock: options.Clock, CheckTLS: options.CheckTLS,
 		Timers: func(t *tenant.Tenant) scheduler.NewRunner { return e.timerRunners(t) },
 	})
 	if err != nil {

@@ -3,6 +3,7 @@ package instance
 import (
 	"errors"
 	"strconv"
+	"time"
 
 	"gridis/conf"
 	"gridis/pubsub"
@@ -14,6 +15,7 @@ import (
 
 // Cluster is all the members, as commands see them. A single node is a cluster by itself, so nothing need ask whether there is one.
 type Cluster interface {
+	Clients
 	Status() GridStatus
 	// Led is the shards of a tenant that this member leads.
 	Led(*tenant.Tenant) store.Shards
@@ -44,6 +46,15 @@ type Cluster interface {
 	shareSettings(tx *store.Tx, t *tenant.Tenant, pairs [][]byte)
 }
 
+// Clients acts on a tenant's connections to all the members. Each method waits for the members that are alive.
+type Clients interface {
+	// Pause and Unpause are tenant.Pause's Begin and End.
+	Pause(t *tenant.Tenant, length time.Duration, everything bool) error
+	Unpause(*tenant.Tenant) error
+	// KillElsewhere closes the connections to other members that a filter picks, and counts them.
+	KillElsewhere(*tenant.Tenant, tenant.ConnFilter) (killed int, err error)
+}
+
 // Copies is the progress of replication.
 type Copies struct {
 	Count func() int
@@ -55,6 +66,7 @@ type Copies struct {
 type Member interface {
 	store.SharedLog
 	Saver
+	Clients
 	// Self is the member's number, which is never 0.
 	Self() uint64
 	// Events has the journal of pubsub.MemberChannel.
@@ -117,6 +129,20 @@ func (standalone) Led(*tenant.Tenant) store.Shards   { return store.AllShards }
 func (standalone) Leader(*tenant.Tenant, int) uint64 { return 0 }
 func (standalone) Spread(*tenant.Tenant) bool        { return false }
 func (standalone) Remove(uint64) error               { return ErrStandalone }
+
+func (standalone) Pause(t *tenant.Tenant, length time.Duration, everything bool) error {
+	t.Pause.Begin(length, everything)
+	return nil
+}
+
+func (standalone) Unpause(t *tenant.Tenant) error {
+	t.Pause.End()
+	return nil
+}
+
+func (standalone) KillElsewhere(*tenant.Tenant, tenant.ConnFilter) (killed int, err error) {
+	return 0, nil
+}
 
 func (standalone) Copies(*tenant.Tenant) Copies {
 	return Copies{Count: func() int { return 0 }, Watch: func(func()) (stop func()) { return func() {} }}

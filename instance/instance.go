@@ -42,6 +42,8 @@ type Options struct {
 	Logger *slog.Logger
 	// Clock gives the date. Nil is the system's.
 	Clock *skew.Clock
+	// CheckTLS, if not nil, can refuse a CONFIG SET of the TLS settings, as when the files that they name are no pair.
+	CheckTLS func(*conf.Settings) error
 }
 
 // Instance is safe for concurrent use.
@@ -61,6 +63,7 @@ type Instance struct {
 	settings   atomic.Pointer[conf.Settings]
 	settingsMu sync.Mutex // orders changes of settings, and guards each Tenant.Overrides
 
+	checkTLS  func(*conf.Settings) error
 	luaBudget *sandbox.Budget
 	shutdown  chan bool
 }
@@ -78,6 +81,7 @@ func New(options Options) (*Instance, error) {
 		Started:   time.Now(),
 		RunID:     hex.EncodeToString(runID[:]),
 		started:   options.Settings,
+		checkTLS:  options.CheckTLS,
 		luaBudget: sandbox.NewBudget(int64(options.Settings.ScriptBudgetBytes)),
 		shutdown:  make(chan bool, 1),
 	}

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"gridis/conf"
@@ -39,14 +41,15 @@ func MaySee(t *tenant.Tenant, setting conf.Setting) bool {
 // Configure changes settings, given as names and values in turn, for a tenant: all of them
 // or none. tx holds all of the tenant's locks.
 func (in *Instance) Configure(tx *store.Tx, t *tenant.Tenant, pairs [][]byte) error {
-	if err := in.configure(tx, t, pairs); err != nil {
+	if err := in.configure(tx, t, pairs, in.checkTLS); err != nil {
 		return err
 	}
 	in.Cluster.shareSettings(tx, t, pairs)
 	return nil
 }
 
-func (in *Instance) configure(tx *store.Tx, t *tenant.Tenant, pairs [][]byte) error {
+// configure is given no checkTLS for stored settings: they come one at a time, and a new certificate does not match the old key.
+func (in *Instance) configure(tx *store.Tx, t *tenant.Tenant, pairs [][]byte, checkTLS func(*conf.Settings) error) error {
 	in.settingsMu.Lock()
 	defer in.settingsMu.Unlock()
 	server, scratch := in.Settings().Clone(), in.Settings().Clone()
@@ -88,6 +91,14 @@ func (in *Instance) configure(tx *store.Tx, t *tenant.Tenant, pairs [][]byte) er
 	}
 	if err := in.Cluster.checkSettings(server); err != nil {
 		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(seen)) {
+		if checkTLS != nil && strings.HasPrefix(name, "tls-") {
+			if err := checkTLS(server); err != nil {
+				return errSetting(name, err)
+			}
+			break
+		}
 	}
 	if in.Saver == nil && (seen["save"] || seen["appendonly"]) && !server.MemoryOnly() {
 		return ErrMemoryOnly

@@ -19,6 +19,7 @@ type MemberStatus struct {
 	ID                                  uint64
 	Name                                string
 	Address, PeerAddress, ClientAddress string
+	Zone, Version                       string
 	State                               string
 	Self                                bool
 	Replicas, Leads                     int

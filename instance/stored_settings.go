@@ -52,7 +52,7 @@ func (s *storedSettings) Restore(tx *store.Tx, name string, value []byte) error 
 		value = []byte("=" + setting.String())
 	}
 	// The member that stored it had validated it, but this one may have been started with other flags.
-	if err := s.instance.configure(tx, s.tenant, [][]byte{[]byte(name), value[min(len(value), 1):]}); err != nil {
+	if err := s.instance.configure(tx, s.tenant, [][]byte{[]byte(name), value[min(len(value), 1):]}, nil); err != nil {
 		s.instance.Logger.Warn("cannot apply a setting of the cluster's", "setting", name, "error", err)
 	}
 	return nil

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"crypto/tls"
 	"fmt"
 	"strings"
 
@@ -18,23 +19,34 @@ func (p *parts) listenAdmin() (port int, err error) {
 	}
 	each := max(adminConnections(descriptorLimit())/len(listeners), 1)
 	for _, listener := range listeners {
-		p.adminListeners = append(p.adminListeners, netutil.LimitListener(listener, each))
+		listener = netutil.LimitListener(listener, each)
+		if p.adminTLS != nil {
+			listener = tls.NewListener(listener, p.adminTLS)
+		}
+		p.adminListeners = append(p.adminListeners, listener)
 	}
 	return port, nil
 }
 
-// serveAdmin answers on the admin port, if the settings ask for one. A port that they
-// name is opened only now, so that until then a probe is refused instead of left waiting.
+// openAdmin opens the port that the settings name, unless it is open. That comes only just
+// before it is served, so that until then a probe is refused instead of left waiting.
+func (p *parts) openAdmin() (err error) {
+	if p.settings.AdminPort != 0 && p.adminListeners == nil {
+		_, err = p.listenAdmin()
+	}
+	return err
+}
+
+// serveAdmin answers on the admin port, if the settings ask for one.
 func (p *parts) serveAdmin(sessions *session.Registry) error {
-	if p.settings.AdminPort == 0 {
-		return nil
+	if err := p.openAdmin(); err != nil || p.adminListeners == nil {
+		return err
 	}
-	if p.adminListeners == nil {
-		if _, err := p.listenAdmin(); err != nil {
-			return err
-		}
+	scheme := "http://"
+	if p.adminTLS != nil {
+		scheme = "https://"
 	}
-	p.log.Info("serving health checks, metrics and the console", "url", "http://"+p.adminAddr())
+	p.log.Info("serving health checks, metrics and the console", "url", scheme+p.adminAddr())
 	p.admin = admin.Serve(sessions, p.adminListeners, strings.Fields(p.settings.AdminHosts))
 	return nil
 }

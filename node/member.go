@@ -33,6 +33,9 @@ func (p *parts) assembleMember(ctx context.Context, engineOptions *engine.Option
 		return err
 	}
 	options.Dir, options.Listeners, options.Logger = p.dir, p.peerListeners, p.log
+	options.NewAddress, options.Waiting = p.freePeerPort, p.standBy
+	scratch := *engineOptions
+	options.ScratchEngine = func() (*engine.Engine, error) { return engine.New(scratch) }
 	if p.member, err = cluster.New(ctx, options); err != nil {
 		return err
 	}
@@ -80,15 +83,24 @@ func memberOptions(s *conf.Settings) (o cluster.Options, err error) {
 		return o, errors.New("a member of a cluster needs its log, so --appendonly no cannot be given")
 	case s.ClusterInit && s.ClusterJoin != "":
 		return o, errors.New("--cluster-init and --cluster-join cannot both be given: only the first member founds the cluster")
+	case s.ClusterExpect != 0 && s.ClusterJoin == "":
+		return o, errors.New("--cluster-expect needs --cluster-join, with the addresses of all the servers that are to found the cluster")
 	case len(s.Import) > 0 && !s.ClusterInit:
 		return o, errors.New("in a cluster, --import goes only with --cluster-init")
 	}
 	o = cluster.Options{
 		Bootstrap: s.ClusterInit, Recover: s.ClusterRecover, Import: len(s.Import) > 0, Dial: new(net.Dialer).DialContext,
 		AcceptLogLoss: s.AcceptLogLoss, Spread: s.Placement == "spread", NearCacheBytes: int64(s.NearCacheBytes),
+		Expect: s.ClusterExpect, Resolve: net.DefaultResolver.LookupHost, Traits: topology.Traits{Zone: s.Zone, Version: version},
 	}
-	if o.Secret, err = clusterSecret(s); err != nil {
-		return o, err
+	if o.Secret, err = readSecret(s.ClusterSecret, "GRIDIS_CLUSTER_SECRET", s.ClusterSecretFile); err != nil {
+		return o, fmt.Errorf("cluster-secret-file: %w", err)
+	}
+	if o.Secret == "" {
+		return o, errors.New("a cluster needs a secret: give --cluster-secret, --cluster-secret-file or GRIDIS_CLUSTER_SECRET")
+	}
+	if o.PreviousSecret, err = readSecret(s.PreviousSecret, "GRIDIS_CLUSTER_PREVIOUS_SECRET", s.PreviousSecretFile); err != nil {
+		return o, fmt.Errorf("cluster-previous-secret-file: %w", err)
 	}
 	for seed := range strings.FieldsFuncSeq(s.ClusterJoin, func(r rune) bool { return r == ' ' || r == ',' }) {
 		address, err := peerAddress(seed)
@@ -100,19 +112,13 @@ func memberOptions(s *conf.Settings) (o cluster.Options, err error) {
 	return o, nil
 }
 
-func clusterSecret(s *conf.Settings) (string, error) {
-	secret := cmp.Or(s.ClusterSecret, os.Getenv("GRIDIS_CLUSTER_SECRET"))
-	if s.ClusterSecretFile != "" {
-		text, err := os.ReadFile(s.ClusterSecretFile)
-		if err != nil {
-			return "", fmt.Errorf("cluster-secret-file: %w", err)
-		}
-		secret = strings.TrimSpace(strings.TrimPrefix(string(text), "\ufeff"))
+// readSecret takes it from the file if one is named, or else from the setting, or else from the environment.
+func readSecret(setting, variable, file string) (string, error) {
+	if file == "" {
+		return cmp.Or(setting, os.Getenv(variable)), nil
 	}
-	if secret == "" {
-		return "", errors.New("a cluster needs a secret: give --cluster-secret, --cluster-secret-file or GRIDIS_CLUSTER_SECRET")
-	}
-	return secret, nil
+	text, err := os.ReadFile(file)
+	return strings.TrimSpace(strings.TrimPrefix(string(text), "\ufeff")), err
 }
 
 func peerAddress(seed string) (string, error) {

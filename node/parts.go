@@ -2,15 +2,16 @@ package node
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"net"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"gridis/admin"
 	"gridis/cluster"
 	"gridis/command/catalog"
-	"gridis/conf"
 	"gridis/engine"
 	"gridis/persist"
 	"gridis/persist/disk"
@@ -31,6 +32,11 @@ type parts struct {
 	engine   *engine.Engine
 	admin    *admin.Server
 	server   *server.Server
+	standby  *standby
+
+	adminTLS *tls.Config
+	// sharedEngine is engine, for handshakes that may be under way while that is made.
+	sharedEngine atomic.Pointer[engine.Engine]
 }
 
 func (p *parts) start(ctx context.Context) error {
@@ -59,7 +65,7 @@ func (p *parts) assemble(ctx context.Context) (err error) {
 	if err := findACLFile(s); err != nil {
 		return err
 	}
-	options := engine.Options{Table: catalog.Table(), Settings: s, Version: version, Logger: p.log}
+	options := engine.Options{Table: catalog.Table(), Settings: s, Version: version, Logger: p.log, CheckTLS: checkTLS}
 	if s.Clustered() {
 		err = p.assembleMember(ctx, &options)
 	} else {
@@ -72,28 +78,31 @@ func (p *parts) assemble(ctx context.Context) (err error) {
 		return err
 	}
 	p.level.follow(p.engine)
+	p.sharedEngine.Store(p.engine)
 	return nil
 }
 
 // listen opens the ports whose numbers go in the settings, which cannot change once the engine has them.
 func (p *parts) listen() (err error) {
-	if p.listeners, p.settings.Port, err = server.Listen(endpoints(p.settings)); err != nil {
+	s := p.settings
+	e := server.Endpoints{Hosts: strings.Fields(s.Bind), Port: s.Port, TLSPort: s.TLSPort, UnixSocket: s.UnixSocket, UnixSocketMode: s.UnixSocketMode}
+	if s.TLSPort != 0 {
+		if e.TLS, err = p.tlsConfig(clientTLS); err != nil {
+			return err
+		}
+	}
+	if s.AdminTLS {
+		if p.adminTLS, err = p.tlsConfig(adminTLS); err != nil {
+			return err
+		}
+	}
+	if p.listeners, s.Port, err = server.Listen(e); err != nil {
 		return err
 	}
 	if p.freeAdminPort {
-		p.settings.AdminPort, err = p.listenAdmin()
+		s.AdminPort, err = p.listenAdmin()
 	}
 	return err
-}
-
-func endpoints(s *conf.Settings) server.Endpoints {
-	return server.Endpoints{
-		Hosts: strings.Fields(s.Bind), Port: s.Port, UnixSocket: s.UnixSocket, UnixSocketMode: s.UnixSocketMode,
-		TLS: server.TLS{
-			Port: s.TLSPort, CertFile: s.TLSCertFile, KeyFile: s.TLSKeyFile, CAFile: s.TLSCAFile, CADir: s.TLSCADir,
-			AuthClients: s.TLSAuthClients, Protocols: s.TLSProtocols,
-		},
-	}
 }
 
 func (p *parts) takeDir() (err error) {
@@ -115,6 +124,7 @@ func (p *parts) serve() (err error) {
 	if p.server != nil {
 		return nil
 	}
+	p.endStandby()
 	sessions := session.NewRegistry(p.engine)
 	if err := p.serveAdmin(sessions); err != nil {
 		return err
@@ -125,6 +135,7 @@ func (p *parts) serve() (err error) {
 
 // stopServing returns once every connection is closed.
 func (p *parts) stopServing() {
+	p.endStandby()
 	if p.server != nil {
 		p.server.Close()
 	}

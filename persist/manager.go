@@ -68,6 +68,8 @@ type Trouble struct {
 	Refusal error
 	// MayFree exempts from the Refusal those writes that add no data, so that they can free the disk.
 	MayFree bool
+	// Unavailable, if not nil, is why every command that needs the data is refused.
+	Unavailable error
 }
 
 // A mode says what becomes of a transaction.

@@ -18,21 +18,22 @@ type Endpoints struct {
 	Hosts []string
 	// Port is for plain TCP. 0 is none if there is another way in, and otherwise any that is free.
 	Port           int
-	TLS            TLS
+	TLSPort        int
+	TLS            *tls.Config // for TLSPort
 	UnixSocket     string
 	UnixSocketMode fs.FileMode
 }
 
 // Listen opens every endpoint, plain TCP first, or none. It also returns the plain port, or 0.
 func Listen(e Endpoints) (listeners []net.Listener, port int, err error) {
-	if e.Port != 0 || e.TLS.Port == 0 && e.UnixSocket == "" {
+	if e.Port != 0 || e.TLSPort == 0 && e.UnixSocket == "" {
 		if listeners, err = listenOnHosts(e.Hosts, e.Port); err != nil {
 			return nil, 0, err
 		}
 		port = listeners[0].Addr().(*net.TCPAddr).Port
 	}
-	if e.TLS.Port != 0 {
-		secure, err := listenTLS(e.Hosts, e.TLS)
+	if e.TLSPort != 0 {
+		secure, err := listenTLS(e.Hosts, e.TLSPort, e.TLS)
 		if err != nil {
 			closeAll(listeners)
 			return nil, 0, err
@@ -50,12 +51,8 @@ func Listen(e Endpoints) (listeners []net.Listener, port int, err error) {
 	return listeners, port, nil
 }
 
-func listenTLS(hosts []string, options TLS) ([]net.Listener, error) {
-	config, err := options.config()
-	if err != nil {
-		return nil, err
-	}
-	listeners, err := listenOnHosts(hosts, options.Port)
+func listenTLS(hosts []string, port int, config *tls.Config) ([]net.Listener, error) {
+	listeners, err := listenOnHosts(hosts, port)
 	for i, plain := range listeners {
 		listeners[i] = tls.NewListener(plain, config)
 	}

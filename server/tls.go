@@ -14,9 +14,8 @@ import (
 	"time"
 )
 
-// TLS is the files and choices for a TLS port, as Redis's settings have them.
+// TLS is the files and choices for TLS, as Redis's settings have them.
 type TLS struct {
-	Port              int
 	CertFile, KeyFile string
 	CAFile, CADir     string
 	AuthClients       string // yes, no or optional
@@ -28,9 +27,15 @@ var (
 	clientAuths = map[string]tls.ClientAuthType{"yes": tls.RequireAndVerifyClientCert, "optional": tls.VerifyClientCertIfGiven, "no": tls.NoClientCert}
 )
 
+// Check reports what is wrong with the choices, or with the files as they are now.
+func (t TLS) Check() error {
+	_, err := t.config()
+	return err
+}
+
 func (t TLS) config() (*tls.Config, error) {
 	if t.CertFile == "" || t.KeyFile == "" {
-		return nil, errors.New("tls-port needs tls-cert-file and tls-key-file")
+		return nil, errors.New("tls-port and admin-tls need tls-cert-file and tls-key-file")
 	}
 	certificate, err := tls.LoadX509KeyPair(t.CertFile, t.KeyFile)
 	if err != nil {

@@ -52,6 +52,14 @@ func (p *Pause) replace(next *pauseState) {
 	}
 }
 
+// Left tells how long the pause has to go, or 0, and whether it holds back reads too.
+func (p *Pause) Left() (length time.Duration, everything bool) {
+	if state := p.state.Load(); state != nil {
+		return max(time.Until(state.until), 0), state.everything
+	}
+	return 0, false
+}
+
 // Active reports whether writes are held back.
 func (p *Pause) Active() bool { return p.state.Load() != nil }
 

@@ -3,9 +3,7 @@ package clustertest
 
 import (
 	"context"
-	"errors"
 	"net"
-	"path/filepath"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -14,12 +12,8 @@ import (
 
 	"gridis/cluster"
 	"gridis/cluster/peer"
-	"gridis/cluster/topology"
-	"gridis/command/catalog"
 	"gridis/command/commandtest"
-	"gridis/conf"
 	"gridis/engine"
-	"gridis/persist/disk"
 )
 
 // Grid is some members, numbered from 1. They stop when the test ends.
@@ -29,6 +23,7 @@ type Grid struct {
 	dir      string
 	isolated atomic.Int64
 	stalled  atomic.Int64
+	launches []*Launch
 	slow     atomic.Pointer[slowLink]
 
 	mu      sync.Mutex
@@ -54,6 +49,9 @@ func StartIn(t *testing.T, dir string, members int, flags ...string) *Grid {
 	t.Helper()
 	g := &Grid{t: t, flags: flags, dir: dir, members: map[int]*Member{}, peers: map[string]*commandtest.Pipes{}}
 	t.Cleanup(func() {
+		for _, l := range g.launches {
+			_ = l.Err() // the test's context has ended those that were waiting
+		}
 		for number := range g.members {
 			g.Stop(number)
 		}
@@ -78,38 +76,7 @@ func (g *Grid) Start(number int) *Member {
 // StartFilling is Start with the work that gives a new cluster its first data.
 func (g *Grid) StartFilling(number int, fill func(*engine.Engine) error) *Member {
 	g.t.Helper()
-	check := func(err error) {
-		g.t.Helper()
-		if err != nil {
-			g.t.Fatalf("member %d: %v", number, err)
-		}
-	}
-	settings, err := conf.ParseFlags(g.flags)
-	check(err)
-	dir, err := disk.OpenLocked(filepath.Join(g.dir, strconv.Itoa(number)))
-	check(err)
-	name, listener := strconv.Itoa(number), commandtest.NewPipes()
-	g.mu.Lock()
-	g.peers[peerAddress(number)] = listener
-	g.mu.Unlock()
-	options := cluster.Options{
-		Dir: dir, Secret: "secret", Bootstrap: number == 1, Spread: settings.Placement == "spread", NearCacheBytes: int64(settings.NearCacheBytes),
-		Addresses: topology.Addresses{Main: "main:" + name, Peer: peerAddress(number)}, Listeners: []net.Listener{listener}, Dial: g.dialerOf(number),
-	}
-	if number > 1 {
-		options.Seeds = []string{peerAddress(1)}
-	}
-	node, err := cluster.New(context.Background(), options)
-	check(err)
-	e, err := engine.New(node.Serve(engine.Options{Table: catalog.Table(), Settings: settings}))
-	check(err)
-	check(node.Start(context.Background(), e, func() error { return fill(e) }))
-	server, stop := commandtest.Serve(g.t, e)
-	g.members[number] = &Member{server, node, func() {
-		stop()
-		check(errors.Join(node.Close(), e.Close(), dir.Close()))
-	}}
-	return g.members[number]
+	return g.launch(number, func(*cluster.Options) {}, fill).Wait()
 }
 
 // Stop stops a member without handing anything over.

@@ -12,13 +12,20 @@ import (
 	"gridis/persist/wal"
 )
 
-// Bootstrap fills an empty directory with the files of a new cluster, in which member is the only voter of each group.
-// write supplies the batches of each group's first snapshot.
-func Bootstrap(dir disk.Dir, member uint64, groups int, write func(group int, add func(batch []byte) error) error) error {
+// Bootstrap fills an empty directory with one member's files of a new cluster. voters lists the members that hold each group.
+// write supplies the batches of a group's first snapshot, which must be the same on all of them.
+func Bootstrap(dir disk.Dir, member uint64, voters [][]uint64, write func(group int, add func(batch []byte) error) error) error {
 	replica := replicaID(1, member)
-	b := snapshotFile{position: position{1, 1, ConfState{Index: 1, Voters: []uint64{replica}}}, replica: replica}
 	var records []byte
-	for group := range groups {
+	for group, members := range voters {
+		if !slices.Contains(members, member) {
+			continue
+		}
+		first := ConfState{Index: 1}
+		for _, voter := range members {
+			first.Voters = append(first.Voters, replicaID(1, voter))
+		}
+		b := snapshotFile{position: position{1, 1, first}, replica: replica}
 		file, err := snapshot.Create(dir, b.name(group))
 		if err != nil {
 			return err

@@ -51,7 +51,7 @@ func (*notebook) Stamp(data []byte) []byte                  { return data }
 func TestALeaderWhoseDiskHangsFailsItsCommitsAndRecoversWithIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		dir := disktest.New(nil)
-		if err := Bootstrap(dir, 1, 1, func(int, func([]byte) error) error { return nil }); err != nil {
+		if err := Bootstrap(dir, 1, [][]uint64{{1}}, func(int, func([]byte) error) error { return nil }); err != nil {
 			t.Fatal(err)
 		}
 		h, machine, err := openNotebook(dir)

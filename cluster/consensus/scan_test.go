@@ -47,7 +47,7 @@ func runWith(t *testing.T, dir disk.Dir, lines ...string) []string {
 // threeLogs has the line "one" in the second log, and "two" in the third.
 func threeLogs(t *testing.T) map[string][]byte {
 	dir := disktest.New(nil)
-	if err := Bootstrap(dir, 1, 1, func(int, func([]byte) error) error { return nil }); err != nil {
+	if err := Bootstrap(dir, 1, [][]uint64{{1}}, func(int, func([]byte) error) error { return nil }); err != nil {
 		t.Fatal(err)
 	}
 	runWith(t, dir, "one")

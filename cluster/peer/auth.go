@@ -2,19 +2,14 @@
 package peer
 
 import (
+	"cmp"
 	"context"
-	"crypto/ed25519"
-	"crypto/pbkdf2"
-	"crypto/rand"
-	"crypto/sha256"
 	"crypto/tls"
-	"crypto/x509"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"math/big"
 	"net"
 	"time"
 )
@@ -32,6 +27,7 @@ const (
 	Snapshot Purpose = "snapshot"
 	Gossip   Purpose = "gossip"
 	Join     Purpose = "join"
+	Probe    Purpose = "probe"
 )
 
 // Hello opens a connection.
@@ -69,36 +65,17 @@ const ErrSecret Refusal = "it has a different cluster secret"
 // Authenticator makes and accepts connections with peers that know the cluster secret. All members derive one key pair
 // from it, and each end of a TLS connection proves that it holds the private key.
 type Authenticator struct {
-	config *tls.Config // nil for plaintext
-	dial   Dialer
+	keys keyring // nil for plaintext
+	dial Dialer
 }
 
 // Dialer is net.Dialer's DialContext.
 type Dialer func(ctx context.Context, network, address string) (net.Conn, error)
 
-// NewAuthenticator derives the key pair. That is slow on purpose, to slow down guessing the secret from the public key.
-func NewAuthenticator(secret string, dial Dialer) (*Authenticator, error) {
-	const rounds = 200_000
-	seed, err := pbkdf2.Key(sha256.New, secret, []byte("gridis cluster"), rounds, ed25519.SeedSize)
-	if err != nil {
-		return nil, err
-	}
-	private := ed25519.NewKeyFromSeed(seed)
-	template := &x509.Certificate{SerialNumber: big.NewInt(1)}
-	certificate, err := x509.CreateCertificate(rand.Reader, template, template, private.Public(), private)
-	return &Authenticator{&tls.Config{
-		MinVersion:   tls.VersionTLS13,
-		Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: private}},
-		ClientAuth:   tls.RequireAnyClientCert,
-		// There is no certificate authority: VerifyConnection checks that the peer's key is our own.
-		InsecureSkipVerify: true, SessionTicketsDisabled: true,
-		VerifyConnection: func(state tls.ConnectionState) error {
-			if !private.Public().(ed25519.PublicKey).Equal(state.PeerCertificates[0].PublicKey) {
-				return ErrSecret
-			}
-			return nil
-		},
-	}, dial}, err
+// NewAuthenticator takes the secret, and a previous one or "". Two members can talk if they have either in common.
+func NewAuthenticator(secret, previous string, dial Dialer) (*Authenticator, error) {
+	keys, err := newKeyring(secret, previous)
+	return &Authenticator{keys, dial}, err
 }
 
 // NewPlaintext returns an Authenticator that trusts every peer and encrypts nothing, for a simulated network.
@@ -108,6 +85,14 @@ const handshakeTimeout = 3 * time.Second
 
 // Dial connects to a peer, and says hello.
 func (a *Authenticator) Dial(ctx context.Context, address string, hello Hello) (*Conn, error) {
+	conn, err := a.dialOnce(ctx, address, hello, false)
+	if errors.Is(err, ErrSecret) {
+		return a.dialOnce(ctx, address, hello, true)
+	}
+	return conn, err
+}
+
+func (a *Authenticator) dialOnce(ctx context.Context, address string, hello Hello, wantsPrevious bool) (*Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
 	raw, err := a.dial(ctx, "tcp", address)
@@ -115,8 +100,8 @@ func (a *Authenticator) Dial(ctx context.Context, address string, hello Hello) (
 		return nil, err
 	}
 	conn, refusal := &Conn{raw, handshakeTimeout}, Refusal("")
-	if a.config != nil {
-		config := a.config.Clone()
+	if a.keys != nil {
+		config := a.keys.clientConfig(wantsPrevious)
 		config.ServerName = fmt.Sprintf("member-%d", hello.From) // tells proxies and captures who is calling
 		secure := tls.Client(raw, config)
 		conn.Conn, err = secure, secure.HandshakeContext(ctx)
@@ -137,22 +122,22 @@ func (a *Authenticator) Dial(ctx context.Context, address string, hello Hello) (
 	return conn, nil
 }
 
-// Admit is the other end of Dial. It closes a connection that it does not admit.
-func (a *Authenticator) Admit(raw net.Conn, check func(Hello) Refusal) (*Conn, Hello, error) {
+// Admit is the other end of Dial. It closes a connection that it does not admit. The caller
+// is told check's error only if that is a Refusal.
+func (a *Authenticator) Admit(raw net.Conn, check func(Hello) error) (*Conn, Hello, error) {
 	conn, hello := &Conn{raw, handshakeTimeout}, Hello{}
-	if a.config != nil {
-		conn.Conn = tls.Server(raw, a.config)
+	if a.keys != nil {
+		conn.Conn = tls.Server(raw, a.keys.serverConfig())
 	}
 	_ = raw.SetDeadline(time.Now().Add(handshakeTimeout)) // for both directions of the handshake
 	err := ReadJSON(conn, &hello)
 	if err == nil {
-		refusal := versionRefusal(Version, hello.Version)
+		err = versionRefusal(Version, hello.Version)
 		if hello.Version == Version {
-			refusal = check(hello)
+			err = check(hello)
 		}
-		err = WriteJSON(conn, refusal)
-		if refusal != "" {
-			err = refusal
+		if refusal, refused := errors.AsType[Refusal](err); refused || err == nil {
+			err = cmp.Or(err, WriteJSON(conn, refusal))
 		}
 	}
 	if err != nil {

@@ -9,17 +9,17 @@ import (
 )
 
 func TestAnotherVersionIsRefusedWithTheReason(t *testing.T) {
-	auth, err := NewAuthenticator("secret", nil)
+	auth, err := NewAuthenticator("secret", "", nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	near, far := net.Pipe()
 	admitted := make(chan bool)
 	go func() {
-		_, _, err := auth.Admit(far, func(Hello) Refusal { return "" })
+		_, _, err := auth.Admit(far, func(Hello) error { return nil })
 		admitted <- err == nil
 	}()
-	conn, refusal := tls.Client(near, auth.config), Refusal("")
+	conn, refusal := tls.Client(near, auth.keys.clientConfig(false)), Refusal("")
 	if err = WriteJSON(conn, Hello{Version: Version + 1}); err == nil {
 		err = ReadJSON(conn, &refusal)
 	}

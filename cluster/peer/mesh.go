@@ -104,6 +104,19 @@ func (m *Mesh) Link(member uint64, purpose Purpose) *Link {
 	}
 }
 
+// Linked returns the addresses of the members to which there is a Control link.
+func (m *Mesh) Linked() map[uint64]string {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	addresses := map[uint64]string{}
+	for member, r := range m.remotes {
+		if r.control.link.Load() != nil {
+			addresses[member] = *r.address.Load()
+		}
+	}
+	return addresses
+}
+
 // Post sends on the Control link, and reports false if there is none.
 func (m *Mesh) Post(member uint64, service Service, message []byte) bool {
 	link := m.Link(member, Control)
@@ -131,9 +144,9 @@ func (m *Mesh) Close() {
 }
 
 func (m *Mesh) maintainLink(ctx context.Context, member uint64, purpose Purpose, l *linkSlot) {
-	const pause = 200 * time.Millisecond
+	const pause, quiet, repeat = 200 * time.Millisecond, 5 * time.Second, time.Minute
 	var told Refusal
-	for ctx.Err() == nil {
+	for warnAt := time.Now().Add(quiet); ctx.Err() == nil; {
 		conn, err := m.connect(ctx, member, purpose)
 		if err == nil {
 			link := NewLink(conn, member, m.options.Handler)
@@ -144,10 +157,14 @@ func (m *Mesh) maintainLink(ctx context.Context, member uint64, purpose Purpose,
 			l.link.Store(nil)
 			m.options.Changed(member, purpose, false)
 			release()
+			warnAt = time.Now().Add(quiet)
 		} else if refusal, refused := errors.AsType[Refusal](err); refused && refusal != told && purpose == Control {
 			told = refusal
 			m.options.Logger.Warn("cannot talk to a member", "member", member, "reason", refusal)
 			m.options.Refused(member, refusal)
+		} else if !refused && purpose == Control && time.Now().After(warnAt) && ctx.Err() == nil {
+			warnAt = time.Now().Add(repeat)
+			m.options.Logger.Warn("cannot reach a member: if it has moved, cluster-join must lead to it, or its own to this member", "member", member, "error", err)
 		}
 		select {
 		case <-time.After(pause):

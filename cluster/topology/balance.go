@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Balance gives each group its replicas and its leader, evenly, and moves as little as it can.
+// Balance gives each group its replicas and its leader: in different zones, and then evenly. It moves as little as it can.
 func (t *Topology) Balance() {
 	usable := t.IDs(func(m Member) bool { return m.Health == Alive && !m.Leaving })
 	if len(usable) == 0 {
@@ -17,6 +17,7 @@ func (t *Topology) Balance() {
 	}
 	for i := range t.Groups {
 		t.assignReplicas(&t.Groups[i], usable, replicas)
+		t.separateZones(&t.Groups[i], usable, replicas)
 	}
 	for t.moveReplica(usable, replicas) {
 	}
@@ -61,25 +62,39 @@ func (t *Topology) assignReplicas(g *Placement, usable []uint64, replicas load) 
 	replicas.add(1, g.Replicas...)
 }
 
-// moveReplica moves one from the fullest member to the emptiest, unless they are even.
+// moveReplica moves one from a fuller member to an emptier, unless they are all as even as their zones allow.
 func (t *Topology) moveReplica(usable []uint64, replicas load) bool {
 	order := replicas.ascending(usable)
-	to, from := order[0], order[len(order)-1]
-	if replicas[from]-replicas[to] <= 1 {
-		return false
+	for _, to := range order {
+		for _, from := range slices.Backward(order) {
+			if replicas[from]-replicas[to] <= 1 {
+				break
+			}
+			if g := t.groupToMove(from, to, replicas[to]); g != nil {
+				g.move(from, to, replicas)
+				return true
+			}
+		}
 	}
-	var chosen *Placement
+	return false
+}
+
+// groupToMove finds a group whose replica may move, if possible one that from does not lead, or returns nil.
+func (t *Topology) groupToMove(from, to uint64, start int) (chosen *Placement) {
 	for i := range t.Groups {
-		g := &t.Groups[(i*7+replicas[to])%Groups] // vary the start, so that no two members share all their groups
-		if slices.Contains(g.Replicas, from) && !slices.Contains(g.Replicas, to) && (chosen == nil || chosen.Leader == from) {
+		g := &t.Groups[(i*7+start)%Groups] // vary the start, so that no two members share all their groups
+		if slices.Contains(g.Replicas, from) && !slices.Contains(g.Replicas, to) && t.zoneGain(g, from, to) >= 0 && (chosen == nil || chosen.Leader == from) {
 			chosen = g
 		}
 	}
-	chosen.Replicas[slices.Index(chosen.Replicas, from)] = to
-	slices.Sort(chosen.Replicas)
+	return chosen
+}
+
+func (g *Placement) move(from, to uint64, replicas load) {
+	g.Replicas[slices.Index(g.Replicas, from)] = to
+	slices.Sort(g.Replicas)
 	replicas.add(-1, from)
 	replicas.add(1, to)
-	return true
 }
 
 func (t *Topology) chooseLeaders(usable []uint64) {

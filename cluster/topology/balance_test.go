@@ -13,7 +13,7 @@ import (
 func grown(members int) *topology.Topology {
 	p := new(topology.Topology)
 	for i := range members {
-		p.Admit(strconv.Itoa(i), topology.Addresses{})
+		p.Admit(strconv.Itoa(i), topology.Addresses{}, topology.Traits{})
 		p.Balance()
 	}
 	return p
@@ -35,7 +35,7 @@ func TestMembersThatComeAndGoShareEvenly(t *testing.T) {
 	random, p := rand.New(rand.NewPCG(1, 2)), grown(1)
 	for step := range 500 {
 		if n := len(p.Members); n < 12 && (n == 1 || random.IntN(2) == 0) {
-			p.Admit("m"+strconv.Itoa(step), topology.Addresses{})
+			p.Admit("m"+strconv.Itoa(step), topology.Addresses{}, topology.Traits{})
 		} else {
 			leaver := &p.Members[random.IntN(n)]
 			leaver.Leaving = true

@@ -33,11 +33,19 @@ type Addresses struct {
 	Client     string `json:",omitempty"` // for clients of Redis Cluster
 }
 
+// Traits is what else a member says of itself. It may differ from one start to the next.
+type Traits struct {
+	// Zone names the members that may fail together. One with none is taken to fail alone.
+	Zone    string `json:",omitempty"`
+	Version string `json:",omitempty"` // of Gridis
+}
+
 // Member is one server and its data directory. Its ID is never used again.
 type Member struct {
 	ID   uint64
 	Name string // the random name in its data directory's identity file
 	Addresses
+	Traits
 	Health  Health
 	Leaving bool `json:",omitempty"`
 }
@@ -96,12 +104,12 @@ func (t *Topology) Member(id uint64) *Member {
 func (t *Topology) Removed(id uint64) bool { return 0 < id && id <= t.LastID && t.Member(id) == nil }
 
 // Admit returns the member with this name, after adding it if it is new.
-func (t *Topology) Admit(name string, addresses Addresses) (m Member, isNew bool) {
+func (t *Topology) Admit(name string, addresses Addresses, traits Traits) (m Member, isNew bool) {
 	if at := slices.IndexFunc(t.Members, func(m Member) bool { return m.Name == name }); at >= 0 {
 		return t.Members[at], false
 	}
 	t.LastID++
-	m = Member{ID: t.LastID, Name: name, Addresses: addresses, Health: Alive}
+	m = Member{ID: t.LastID, Name: name, Addresses: addresses, Traits: traits, Health: Alive}
 	t.Members = append(t.Members, m)
 	return m, true
 }

@@ -96,15 +96,15 @@ func pause(c *command.Call) error {
 	if length == 0 && string(c.Args[0]) != "0" {
 		length = math.MaxInt64 / 2
 	}
-	c.Tenant.Pause.Begin(length, everything)
+	c.Aside(func() { err = c.Instance.Cluster.Pause(c.Tenant, length, everything) })
 	c.Reply.OK()
-	return nil
+	return err
 }
 
-func unpause(c *command.Call) error {
-	c.Tenant.Pause.End()
+func unpause(c *command.Call) (err error) {
+	c.Aside(func() { err = c.Instance.Cluster.Unpause(c.Tenant) })
 	c.Reply.OK()
-	return nil
+	return err
 }
 
 func unblock(c *command.Call) error {

@@ -5,11 +5,11 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"gridis/command"
 	"gridis/resp"
 	"gridis/session"
+	"gridis/tenant"
 )
 
 // A filter picks clients.
@@ -25,8 +25,8 @@ func list(c *command.Call) error {
 	clients, o := session.Peers(c), command.ReadOptions(c.Args)
 	switch {
 	case len(c.Args) == 2 && o.Accept("TYPE"):
-		matches := readType(&o)
-		clients = slices.DeleteFunc(clients, func(s *session.Session) bool { return !matches(s) })
+		f := tenant.ConnFilter{Kind: readType(&o)}
+		clients = slices.DeleteFunc(clients, func(s *session.Session) bool { return !s.Matches(f) })
 	case len(c.Args) >= 2 && o.Accept("ID"):
 		for clients = nil; o.More(); {
 			if s := session.Of(c).Peer(o.IntIn(math.MinInt64, math.MaxInt64, resp.Error("ERR Invalid client ID"))); s != nil {
@@ -53,10 +53,15 @@ func kill(c *command.Call) error {
 		c.Reply.OK()
 		return nil
 	}
-	filters, err := readFilters(c)
-	if err == nil {
-		c.Reply.Int(killAll(c, filters))
+	filters, shared, err := readFilters(c)
+	if err != nil {
+		return err
 	}
+	killed, elsewhere := killAll(c, filters), 0
+	if shared != nil {
+		c.Aside(func() { elsewhere, err = c.Instance.Cluster.KillElsewhere(c.Tenant, *shared) })
+	}
+	c.Reply.Int(killed + elsewhere)
 	return err
 }
 
@@ -70,7 +75,9 @@ func killAll(c *command.Call, filters []filter) (killed int) {
 	return killed
 }
 
-func readFilters(c *command.Call) (filters []filter, err error) {
+// readFilters also returns the filter for the other members, if the request names a user and no connection of this member's.
+func readFilters(c *command.Call) (filters []filter, shared *tenant.ConnFilter, err error) {
+	var f tenant.ConnFilter
 	skipSelf, o := true, command.ReadOptions(c.Args)
 	for o.More() {
 		switch {
@@ -78,24 +85,22 @@ func readFilters(c *command.Call) (filters []filter, err error) {
 			id := o.IntIn(1, math.MaxInt64, resp.Error("ERR client-id should be greater than 0"))
 			filters = append(filters, func(s *session.Session) bool { return s.ID == id })
 		case o.Accept("TYPE"):
-			filters = append(filters, readType(&o))
+			f.Kind = readType(&o)
 		case o.Accept("ADDR"):
 			filters = append(filters, hasAddress(string(o.Next())))
 		case o.Accept("LADDR"):
 			address := string(o.Next())
 			filters = append(filters, func(s *session.Session) bool { return s.Local.String() == address })
 		case o.Accept("USER"):
-			user := string(o.Next())
-			if !c.Tenant.HasUser(user) {
-				o.Fail(resp.Error(fmt.Sprintf("ERR No such user '%s'", user)))
+			f.User = string(o.Next())
+			if !c.Tenant.HasUser(f.User) {
+				o.Fail(resp.Error(fmt.Sprintf("ERR No such user '%s'", f.User)))
 			}
-			filters = append(filters, func(s *session.Session) bool { return s.Profile().User == user })
 		case o.Accept("MAXAGE"):
-			seconds := o.IntIn(math.MinInt64, math.MaxInt64, resp.Error("ERR maxage is not an integer or out of range"))
-			if seconds <= 0 {
+			f.AgeSeconds = o.IntIn(math.MinInt64, math.MaxInt64, resp.Error("ERR maxage is not an integer or out of range"))
+			if f.AgeSeconds <= 0 {
 				o.Fail(resp.Error("ERR maxage should be greater than 0"))
 			}
-			filters = append(filters, func(s *session.Session) bool { return int64(time.Since(s.Connected)/time.Second) >= seconds })
 		case o.Accept("SKIPME"):
 			if skipSelf = o.Accept("YES"); !skipSelf && !o.Accept("NO") {
 				o.Fail(command.ErrSyntax)
@@ -104,25 +109,23 @@ func readFilters(c *command.Call) (filters []filter, err error) {
 			o.Fail(command.ErrSyntax)
 		}
 	}
-	return append(filters, func(s *session.Session) bool { return s != session.Of(c) || !skipSelf }), o.Err()
+	if f.User != "" && filters == nil {
+		shared = &f
+	}
+	return append(filters, func(s *session.Session) bool { return s.Matches(f) && (s != session.Of(c) || !skipSelf) }), shared, o.Err()
 }
 
 func hasAddress(address string) filter {
 	return func(s *session.Session) bool { return s.Remote.String() == address }
 }
 
-func readType(o *command.Options) filter {
+func readType(o *command.Options) string {
 	word := o.Next()
 	kind := strings.ToLower(string(word))
 	if !slices.Contains([]string{"normal", "pubsub", "master", "replica", "slave"}, kind) {
 		o.Fail(resp.Error(fmt.Sprintf("ERR Unknown client type '%s'", word)))
 	}
-	return func(s *session.Session) bool {
-		if p := s.Profile(); p.Subscribed() {
-			return kind == "pubsub"
-		}
-		return kind == "normal"
-	}
+	return kind
 }
 
 type mark struct {

@@ -59,13 +59,15 @@ func members(c *command.Call) error {
 	w, all := c.Reply, c.Instance.Cluster.Status().Members
 	w.Array(len(all))
 	for _, m := range all {
-		w.Map(6)
+		w.Map(8)
 		w.Field("id").Int64(int64(m.ID))
 		w.Field("address").String(m.Address)
 		w.Field("state").String(m.State)
 		w.Field("self").Flag(m.Self)
 		w.Field("replicas").Int(m.Replicas)
 		w.Field("leads").Int(m.Leads)
+		w.Field("zone").String(m.Zone)
+		w.Field("version").String(m.Version)
 	}
 	return nil
 }

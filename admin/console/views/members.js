@@ -2,7 +2,7 @@ import { parseInfo } from "../api.js";
 import { card, code, el, facts, note, show, table } from "../dom.js";
 import { count } from "../format.js";
 
-/** @typedef {{id: number, address: string, state: string, self: number, replicas: number, leads: number}} Member */
+/** @typedef {{id: number, address: string, state: string, self: number, replicas: number, leads: number, zone: string, version: string}} Member */
 /** @typedef {{partition: number, leader: number | null, term: number, replicas: number[], moving: number, keys: number}} Partition */
 
 /** @type {import("../app.js").View} */
@@ -21,10 +21,12 @@ export function members(page) {
       code(member.address),
       member.state,
       `${member.leads} of ${member.replicas}`,
+      member.zone,
+      member.version,
       el("div", { className: "partitions" }, ...partitions.map((partition) => square(member, partition))),
     ]);
     show(view, el("section", {}, summary), card("Members",
-      table(["Member", "Address", "State", "Leads", "Partitions"], rows),
+      table(["Member", "Address", "State", "Leads", "Zone", "Version", "Partitions"], rows),
       note("A solid square is a partition that the member leads, a pale one a replica. An outline means that it is moving.")));
   });
   return view;

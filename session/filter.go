@@ -1,0 +1,16 @@
+package session
+
+import (
+	"time"
+
+	"gridis/tenant"
+)
+
+// Matches reports whether a filter picks the session. Any goroutine may call it.
+func (s *Session) Matches(f tenant.ConnFilter) bool {
+	p, kind := s.Profile(), "normal"
+	if p.Subscribed() {
+		kind = "pubsub"
+	}
+	return (f.User == "" || f.User == p.User) && (f.Kind == "" || f.Kind == kind) && int64(time.Since(s.Connected)/time.Second) >= f.AgeSeconds
+}
