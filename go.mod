@@ -19,6 +19,7 @@ require (
 	github.com/zeebo/xxh3 v1.2.1
 	go.etcd.io/raft/v3 v3.7.0
 	go.uber.org/goleak v1.3.0
+	go.yaml.in/yaml/v2 v2.4.4
 	golang.org/x/net v0.62.0
 	golang.org/x/sys v0.51.0
 	golang.org/x/text v0.45.0

@@ -8,10 +8,9 @@ go build -C "$(dirname "$0")/.." -pgo=off -o "$dir/gridis" .
 [[ -f $dir/secret ]] || (umask 077 && head -c 24 /dev/urandom | base64 >"$dir/secret")
 
 trap 'kill $(jobs -p) 2>/dev/null; wait' EXIT
-role=(--cluster-init)
+seeds=127.0.0.1:$first,127.0.0.1:$((first + 1)),127.0.0.1:$((first + 2))
 for n in 1 2 3; do
-	"$dir/gridis" --port $((first + n - 1)) --dir "$dir/$n" --cluster-secret-file "$dir/secret" "${role[@]}" &
+	"$dir/gridis" --port $((first + n - 1)) --dir "$dir/$n" --cluster-secret-file "$dir/secret" --cluster-expect 3 --cluster-join "$seeds" &
 	echo $! >"$dir/$n.pid"
-	role=(--cluster-join "127.0.0.1:$first")
 done
 wait

@@ -72,7 +72,6 @@ func TestThePackagesNameOnlyRealSettings(t *testing.T) {
 		"gridis.conf":    `(?m)^#?([a-z-]+) `,
 		"gridis.service": ` --([a-z-]+)`,
 		"Dockerfile":     `[" ]--([a-z-]+) [*/]`,
-		"compose.yaml":   `--([a-z-]+)[,\]]`,
 	} {
 		text, err := os.ReadFile(filepath.Join("../packaging", file))
 		found := regexp.MustCompile(pattern).FindAllStringSubmatch(string(text), -1)

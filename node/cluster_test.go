@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"gridis/node"
+
+	"github.com/redis/go-redis/v9"
 )
 
 func member(t *testing.T, name, value string) node.Options {
@@ -85,4 +87,34 @@ func TestRecoverKeepsAMembersData(t *testing.T) {
 		t.Fatalf("Recover lost %v: %v", lost, err)
 	}
 	start(t, options).expect("v", "GET", "k")
+}
+
+func TestAMemberThatWaitsSaysWhyAndThenServes(t *testing.T) {
+	checkLeaks(t)
+	founder := member(t, "cluster-init", "yes")
+	founder.Settings["cluster-port"] = freePort(t)
+	joiner := member(t, "cluster-join", "localhost:1@"+founder.Settings["cluster-port"])
+	joiner.Settings["port"], joiner.Settings["cluster-port"], joiner.Admin, joiner.Logger = freePort(t), freePort(t), true, new(logBuffer).logger()
+	started := make(chan *node.Node, 1)
+	go func() {
+		n, err := node.Start(t.Context(), joiner)
+		if err != nil {
+			t.Error(err)
+		}
+		started <- n
+	}()
+	client := redis.NewClient(&redis.Options{Addr: "127.0.0.1:" + joiner.Settings["port"]})
+	defer client.Close()
+	if !eventually(func() bool {
+		return redis.HasErrorPrefix(client.Ping(t.Context()).Err(), "CLUSTERDOWN this server is waiting to join a cluster: no seed answers")
+	}) {
+		t.Fatalf("a client was told %v", client.Ping(t.Context()))
+	}
+	start(t, founder).expect("OK", "SET", "k", "v")
+	if n := <-started; n != nil {
+		defer n.Close()
+	}
+	if got := client.Get(t.Context(), "k"); got.Val() != "v" {
+		t.Error(got)
+	}
 }

@@ -256,6 +256,8 @@ func TestAStartThatFailsSaysWhyAndLeavesNothing(t *testing.T) {
 		{"with a Logger", node.Options{Settings: settings{"logfile": "log"}}},
 		{"absent.conf", node.Options{ConfigFile: "absent.conf"}},
 		{"call Recover", node.Options{Dir: "data", Settings: settings{"cluster-recover": "yes"}}},
+		{"needs --cluster-join", node.Options{Dir: "data", Settings: founder("cluster-expect", "3")}},
+		{"need tls-cert-file", node.Options{Settings: settings{"admin-tls": "yes"}}},
 		{"needs a secret", node.Options{Dir: "data", Settings: founder("cluster-secret", "")}},
 		{"cluster-port: ", node.Options{Dir: "data", Settings: founder("cluster-port", busy)}},
 		{"cluster-client-port: ", node.Options{Dir: "data", Settings: founder("cluster-client-port", busy)}},

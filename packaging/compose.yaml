@@ -6,33 +6,19 @@ x-member: &member
   build:
     context: ..
     dockerfile: packaging/Dockerfile
+  command:
+    - --cluster-expect=3
+    - --cluster-join=gridis1:6379,gridis2:6379,gridis3:6379
+    - --admin-port=8080
+    - --requirepass=${GRIDIS_PASSWORD:?choose the password of the operator}
   environment:
     GRIDIS_CLUSTER_SECRET: ${GRIDIS_CLUSTER_SECRET:?choose a long random secret for the members}
   restart: unless-stopped
   stop_grace_period: 1m
 
-x-password: &password ${GRIDIS_PASSWORD:?choose the operator's password}
-
 services:
-  gridis1:
-    <<: *member
-    command: [--requirepass, *password, --admin-port, "8080", --cluster-announce-hostname, gridis1, --cluster-init]
-    ports: ["127.0.0.1:7001:6379", "127.0.0.1:8001:8080"]
-    volumes: ["data1:/data"]
-  gridis2:
-    <<: *member
-    command: [--requirepass, *password, --admin-port, "8080", --cluster-announce-hostname, gridis2, --cluster-join, "gridis1:6379"]
-    ports: ["127.0.0.1:7002:6379", "127.0.0.1:8002:8080"]
-    volumes: ["data2:/data"]
-    depends_on: [gridis1]
-  gridis3:
-    <<: *member
-    command: [--requirepass, *password, --admin-port, "8080", --cluster-announce-hostname, gridis3, --cluster-join, "gridis1:6379"]
-    ports: ["127.0.0.1:7003:6379", "127.0.0.1:8003:8080"]
-    volumes: ["data3:/data"]
-    depends_on: [gridis1]
+  gridis1: {<<: *member, hostname: gridis1, volumes: ["data1:/data"], ports: ["127.0.0.1:7001:6379", "127.0.0.1:8001:8080"]}
+  gridis2: {<<: *member, hostname: gridis2, volumes: ["data2:/data"], ports: ["127.0.0.1:7002:6379", "127.0.0.1:8002:8080"]}
+  gridis3: {<<: *member, hostname: gridis3, volumes: ["data3:/data"], ports: ["127.0.0.1:7003:6379", "127.0.0.1:8003:8080"]}
 
-volumes:
-  data1:
-  data2:
-  data3:
+volumes: {data1: {}, data2: {}, data3: {}}
