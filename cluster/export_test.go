@@ -86,3 +86,17 @@ func (n *Node) Wipe(partition int) { n.partitions[partition].Wipe() }
 
 // Committed is the index that a partition's log has reached.
 func (n *Node) Committed(partition int) uint64 { return n.raft.Group(partition).Committed() }
+
+// Leases counts those that this member has granted, and that have not run out.
+func (n *Node) Leases() (count int) {
+	for _, p := range n.partitions {
+		p.granter.mu.Lock()
+		for lease := range p.granter.leases {
+			if lease.expires > n.leaseClock.Now() {
+				count++
+			}
+		}
+		p.granter.mu.Unlock()
+	}
+	return count
+}

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"gridis/cluster/clustertest"
+	"gridis/cluster/topology"
+	"gridis/command/commandtest"
 )
 
 func TestTheNearCacheFollowsEveryChange(t *testing.T) {
@@ -135,5 +137,58 @@ func TestALeaseRunsOutDuringASuspend(t *testing.T) {
 			t.Errorf("the write waited %v for a lease that had run out", took)
 		}
 		reader.Expect("GET k", "-CLUSTERDOWN…")
+	})
+}
+
+func TestTenantsShareLeasesAndIdleOnesHaveNone(t *testing.T) {
+	withGrid(t, 2, "--requirepass p", func(t *testing.T, g *clustertest.Grid) {
+		leases := func() int { return g.Member(1).Node.Leases() + g.Member(2).Node.Leases() }
+		var readers, writers []*commandtest.Conn
+		for _, name := range []string{"a", "b", "c"} {
+			createTenant(t, g, name, "PLACEMENT SPREAD NEARCACHE 1mb")
+			readers, writers = append(readers, login(g, 1, name)), append(writers, login(g, 2, name))
+		}
+		time.Sleep(11 * time.Second)
+		if got := leases(); got != 0 {
+			t.Errorf("idle tenants have %d leases", got)
+		}
+		// Each tenant in turn comes under the leases that the first has asked for.
+		for i, c := range readers {
+			writers[i].Expect("SET k old", "+OK")
+			c.Expect("GET k", `"old"`)
+			time.Sleep(200 * time.Millisecond)
+			if got := leases(); got != topology.Partitions {
+				t.Errorf("%d tenants on one member have %d leases", i+1, got)
+			}
+			c.Expect("GET k", `"old"`)
+		}
+		for i, c := range readers {
+			c.Expect("GET k", `"old"`)
+			writers[i].Expect("SET k new", "+OK")
+			c.Expect("GET k", `"new"`)
+			if hits, dropped := infoField(c, "near_cache_hits"), infoField(c, "near_cache_invalidations"); hits != 1 || dropped != 1 {
+				t.Errorf("tenant %d has %d hits and %d invalidations", i, hits, dropped)
+			}
+		}
+	})
+}
+
+func TestAHitInTheNearCacheKeepsItsKeyFromEviction(t *testing.T) {
+	withGrid(t, 2, "--requirepass p", func(t *testing.T, g *clustertest.Grid) {
+		const hot = 50
+		createTenant(t, g, "cache", "MAXMEMORY 1mb POLICY allkeys-lru NEARCACHE 1mb")
+		writer, reader := login(g, 1, "cache"), login(g, 2, "cache")
+		time.Sleep(200 * time.Millisecond)
+		setMany(t, writer, "hot", hot)
+		for round := range 16 {
+			for i := range hot {
+				reader.Do("GET", "hot"+strconv.Itoa(i))
+			}
+			time.Sleep(time.Second)
+			setMany(t, writer, "cold"+strconv.Itoa(round)+":", 300)
+		}
+		if left, misses := countKeys(writer, "hot*"), infoField(reader, "near_cache_misses"); left != hot || misses != hot {
+			t.Errorf("%d of the %d keys that were read are left, after %d misses", left, hot, misses)
+		}
 	})
 }
