@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"gridis/cluster/consensus"
 	"gridis/store"
 )
 
@@ -99,4 +100,29 @@ func (n *Node) Leases() (count int) {
 		p.granter.mu.Unlock()
 	}
 	return count
+}
+
+// StallSnapshot starts a snapshot of a partition, whose disk takes nothing until release. That returns the largest
+// batch of writes that had gathered meanwhile.
+func (n *Node) StallSnapshot(partition int) (release func() (largest int)) {
+	released, done, largest := make(chan struct{}), make(chan struct{}), 0
+	write := func(batch []byte) error {
+		<-released
+		largest = max(largest, len(batch))
+		return nil
+	}
+	cut := func(whole func() bool) bool {
+		<-released
+		return whole()
+	}
+	go func() {
+		defer close(done)
+		_ = n.partitions[partition].Snapshot(n.ctx, write, consensus.Cuts{Latest: cut, Applied: cut})
+	}()
+	time.Sleep(10 * time.Millisecond)
+	return func() int {
+		close(released)
+		<-done
+		return largest
+	}
 }

@@ -177,6 +177,9 @@ func (n *Node) HoldTimer(t *tenant.Tenant, home store.Shards) (release func(), e
 func (n *Node) WriteDelay(t *tenant.Tenant, shards store.Shards) (delay time.Duration) {
 	for i := range partitionsOf(t, shards).All() {
 		delay = max(delay, n.partitions[i].group.WriteDelay())
+		if n.partitions[i].snapshotLags() {
+			delay = max(delay, snapshotPoll)
+		}
 	}
 	return delay
 }

@@ -159,3 +159,43 @@ func TestALargeValueReachesEveryReplicaThroughAnyMember(t *testing.T) {
 		}
 	})
 }
+
+func TestWritesWaitForASnapshotThatLags(t *testing.T) {
+	withGrid(t, 3, "", func(t *testing.T, g *clustertest.Grid) {
+		leader, follower := leaderOf(g, 1)
+		c, value := g.Member(leader).Connect(), strings.Repeat("v", 200_000)
+		mustDo(t, c, "SET", "k", value)
+		for _, number := range []int{leader, follower} {
+			release, largest := g.Member(number).Node.StallSnapshot(0), make(chan int)
+			time.AfterFunc(300*time.Millisecond, func() { largest <- release() })
+			for range 30 {
+				mustDo(t, c, "SET", "k", value)
+			}
+			if bytes := <-largest; bytes < 1<<20 || bytes > 3<<20 {
+				t.Errorf("member %d held %d bytes for its snapshot", number, bytes)
+			}
+		}
+	})
+}
+
+func TestTheLogThatIsKeptForAnAbsentMemberCountsAgainstMaxMemory(t *testing.T) {
+	withGrid(t, 3, "--maxmemory 2mb", func(t *testing.T, g *clustertest.Grid) {
+		leader, other := leaderOf(g, 1)
+		c := g.Member(leader).Connect()
+		g.Stop(other)
+		time.Sleep(time.Second)
+		for range 10 {
+			setMany(t, c, "k", 100)
+		}
+		time.Sleep(time.Second)
+		kept := infoField(c, "grid_kept_log_bytes")
+		if room := g.Member(leader).Engine.Tenants.Default().Room(); kept < 128<<10 || kept > 256<<10 || room > int64(2<<20-kept) {
+			t.Errorf("the member keeps %d bytes of log, and has room for %d", kept, room)
+		}
+		g.Start(other)
+		g.Settle()
+		if kept := infoField(c, "grid_kept_log_bytes"); kept != 0 {
+			t.Errorf("it still keeps %d bytes", kept)
+		}
+	})
+}

@@ -101,10 +101,22 @@ func (p *partition) feedSnapshot(s *store.Store, locked store.Shards, changes []
 	}
 }
 
+// snapshotPoll is how long a write waits before it asks again whether the snapshot has caught up.
+const snapshotPoll = 500 * time.Microsecond
+
+// snapshotLags reports whether writes must wait, because a snapshot under way holds too many that it has yet to store.
+func (p *partition) snapshotLags() bool {
+	walk := p.walk.Load()
+	return walk != nil && walk.Lags()
+}
+
 // Apply implements consensus.StateMachine.
 func (p *partition) Apply(ctx context.Context, entry []byte, own bool) error {
 	_, s, err := cutStamp(entry)
 	if err == nil && !own {
+		for p.snapshotLags() && ctx.Err() == nil {
+			time.Sleep(snapshotPoll)
+		}
 		p.granter.inherit(s.leased)
 		if err = p.node.definitions.await(ctx, s.generation); err == nil && p.isIntact() {
 			err = p.applyChanges(entry)

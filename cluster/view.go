@@ -73,7 +73,7 @@ func (v *view) canLead(member uint64, group int, commit uint64) bool {
 func (n *Node) updateView() {
 	v, p := &n.view, n.definitions.currentTopology()
 	maps.DeleteFunc(v.reports, func(_ uint64, r *report) bool { return time.Since(r.received) > reportLife })
-	status := &instance.GridStatus{Cluster: n.identity.Cluster, Healthy: true}
+	status := &instance.GridStatus{Cluster: n.identity.Cluster, Healthy: true, KeptLogBytes: n.KeptLogBytes()}
 	replicas, leads := map[uint64]int{}, map[uint64]int{}
 	for group := range topology.Groups {
 		leader, g := v.findLeader(group)

@@ -8,10 +8,12 @@ type GridStatus struct {
 	// Healthy says that every partition can be written.
 	Healthy bool
 	// Hung says that this member leads a group that has been stuck for so long that only a restart is likely to help.
-	Hung       bool
-	Moving     int // replicas and leaderships that are not yet where they belong
-	Members    []MemberStatus
-	Partitions []PartitionStatus
+	Hung   bool
+	Moving int // replicas and leaderships that are not yet where they belong
+	// KeptLogBytes is the log that this member has in memory for replicas that are behind.
+	KeptLogBytes int64
+	Members      []MemberStatus
+	Partitions   []PartitionStatus
 }
 
 // MemberStatus describes a member.

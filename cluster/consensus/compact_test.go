@@ -54,7 +54,7 @@ func TestACompactionThatWaitsForOneReloadLetsAnotherRun(t *testing.T) {
 		close(open)
 		partition := &gated{mayApply: make(chan struct{}), maySnapshot: open, restored: func() {}}
 		definitions := &gated{mayApply: open, maySnapshot: make(chan struct{}), restored: func() {}}
-		if err := Bootstrap(dir, 1, 2, func(int, func([]byte) error) error { return nil }); err != nil {
+		if err := Bootstrap(dir, 1, [][]uint64{{1}, {1}}, func(int, func([]byte) error) error { return nil }); err != nil {
 			t.Fatal(err)
 		}
 		mr, err := Open(Options{

@@ -50,14 +50,22 @@ type restore struct {
 	began time.Time
 }
 
-// KeptBytes is the memory that the log takes for replicas that are behind.
+// KeptBytes is the memory that the log takes for replicas that are behind. It counts no more than the log's share of
+// maxmemory, so that minBudgetBytes cannot leave a small member no room for data.
 func (mr *MultiRaft) KeptBytes() int64 { return mr.retention.kept.Load() }
 
-func (mr *MultiRaft) budget() int {
-	if mr.options.MaxMemory == nil || mr.options.MaxMemory() == 0 {
-		return unlimitedBudget
+func (mr *MultiRaft) maxMemory() int {
+	if mr.options.MaxMemory == nil {
+		return 0
 	}
-	return int(max(mr.options.MaxMemory()/budgetsPerMaxMemory, minBudgetBytes))
+	return int(mr.options.MaxMemory())
+}
+
+func (mr *MultiRaft) budget() int {
+	if limit := mr.maxMemory(); limit != 0 {
+		return max(limit/budgetsPerMaxMemory, minBudgetBytes)
+	}
+	return unlimitedBudget
 }
 
 // A neededLog is a log, and for each need the first entry that has a greater one.
@@ -95,6 +103,9 @@ func (mr *MultiRaft) trim() {
 			kept += behind
 		}
 		ret.pinned += l.bytesFrom(l.until[neededByLive])
+	}
+	if limit := mr.maxMemory(); limit != 0 {
+		kept = min(kept, limit/budgetsPerMaxMemory)
 	}
 	ret.kept.Store(int64(kept))
 }

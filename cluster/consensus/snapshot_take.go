@@ -80,7 +80,13 @@ func (g *Group) takeSnapshot(ctx context.Context, replica uint64, leading bool) 
 	if leading {
 		cuts.Latest = c.atOpenProposal
 	}
-	if err := g.machine.Snapshot(ctx, file.Add, cuts); err != nil {
+	write := func(batch []byte) error {
+		if len(batch) <= PieceBytes {
+			return file.Add(batch)
+		}
+		return (&assembly{batch, len(batch)}).writePieces(file.Add) // so that it is not copied whole
+	}
+	if err := g.machine.Snapshot(ctx, write, cuts); err != nil {
 		return err
 	}
 	if c.proposal != nil {

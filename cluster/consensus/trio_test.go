@@ -79,7 +79,7 @@ func (b *pausableBook) Snapshot(_ context.Context, write func([]byte) error, cut
 func withTrio(t *testing.T, test func(*testing.T, *trio)) {
 	synctest.Test(t, func(t *testing.T) {
 		c := &trio{t: t, dirs: [4]disk.Dir{nil, disktest.New(nil), disktest.New(nil), disktest.New(nil)}}
-		if err := Bootstrap(c.dirs[1], 1, 2, func(int, func([]byte) error) error { return nil }); err != nil {
+		if err := Bootstrap(c.dirs[1], 1, [][]uint64{{1}, {1}}, func(int, func([]byte) error) error { return nil }); err != nil {
 			t.Fatal(err)
 		}
 		for member := uint64(1); member <= 3; member++ {

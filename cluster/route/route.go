@@ -33,7 +33,8 @@ type Cluster interface {
 	// Open starts a stream to a member's Service.Accept, or returns nil while there is no link to it.
 	Open(member uint64, r Receiver) Stream
 
-	// WriteDelay is how long a write to shards that this member leads must wait, so that a replica can catch up.
+	// WriteDelay is how long a write to shards that this member leads must wait, so that a replica or a snapshot
+	// can catch up. It must then ask again.
 	WriteDelay(t *tenant.Tenant, shards store.Shards) time.Duration
 	// Hold keeps shards from being handed to another member until release. It fails with tenant.ErrNotLeader.
 	Hold(t *tenant.Tenant, shards store.Shards) (release func(), err error)

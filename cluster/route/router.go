@@ -152,8 +152,8 @@ func (rt *router) awaitLeader() error {
 
 // serve runs an admitted request on this member, whether it was asked directly or by another.
 func (rt *router) serve(r *engine.Request, d destination) (err error) {
-	if delay := rt.cluster.WriteDelay(rt.x.Tenant, d.shards); delay > 0 && rt.x.FlagsOf(r.Spec)&(command.Write|command.MayReplicate) != 0 {
-		rt.x.Aside(func() { time.Sleep(delay) })
+	if rt.writes(r.Spec) {
+		rt.slowDown(d.shards)
 	}
 	switch {
 	case !rt.x.Tenant.Store.Led().Covers(d.shards):
@@ -167,6 +167,18 @@ func (rt *router) serve(r *engine.Request, d destination) (err error) {
 	}
 	rt.noteShown()
 	return err
+}
+
+// slowDown holds a write back for as long as the shards' partitions ask, up to a second.
+func (rt *router) slowDown(shards store.Shards) {
+	for left := time.Second; left > 0; {
+		delay := min(rt.cluster.WriteDelay(rt.x.Tenant, shards), left)
+		if delay <= 0 {
+			return
+		}
+		rt.x.Aside(func() { time.Sleep(delay) })
+		left -= delay
+	}
 }
 
 // define runs a request that may change definitions, and holds its reply until they are in every partition.

@@ -62,6 +62,7 @@ func (r *report) grid() {
 			r.count("grid_partitions_led", m.Leads)
 		}
 	}
+	r.number("grid_kept_log_bytes", status.KeptLogBytes)
 	r.number("near_cache_hits", near.Hits)
 	r.number("near_cache_misses", near.Misses)
 	r.number("near_cache_invalidations", near.Invalidations)

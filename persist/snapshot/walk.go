@@ -194,7 +194,11 @@ func (w *Walk) copyKeys(ctx context.Context, src *source) error {
 func (w *Walk) add(src *source, step *batch.Writer, finished store.Shards) {
 	step.End()
 	w.mu.Lock()
-	w.out.Bytes = append(w.out.Bytes, step.Bytes...)
+	if len(step.Bytes) > backlogBytes && len(w.out.Bytes) == 0 {
+		w.out.Bytes, step.Bytes = step.Bytes, nil // a large value is not copied again
+	} else {
+		w.out.Bytes = append(w.out.Bytes, step.Bytes...)
+	}
 	src.remaining &^= finished
 	w.wakeWriter()
 	w.mu.Unlock()
