@@ -18,7 +18,8 @@ func (n *Node) Prefer(partition int, leader uint64) {
 // DelayProposals stops the member's consensus loop, as a slow disk does.
 func (n *Node) DelayProposals() (release func()) {
 	stopped, released := make(chan struct{}), make(chan struct{})
-	for !n.raft.Group(0).AppendNoop().Follow(func() { close(stopped); <-released }) {
+	led := n.raft.Group(store.Shards(n.led.Load()).First())
+	for !led.AppendNoop().Follow(func() { close(stopped); <-released }) {
 	}
 	<-stopped
 	return func() { close(released) }
@@ -126,3 +127,11 @@ func (n *Node) StallSnapshot(partition int) (release func() (largest int)) {
 		return largest
 	}
 }
+
+// Place has this member move a partition's replicas whenever it leads it, until the topology next changes.
+func (n *Node) Place(partition int, voters ...uint64) {
+	n.raft.Group(partition).SetLayout(consensus.Layout{Voters: voters})
+}
+
+// HasReplica reports whether the member has one of a partition.
+func (n *Node) HasReplica(partition int) bool { return n.raft.Group(partition).Status().Replica != 0 }

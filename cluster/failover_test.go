@@ -1,6 +1,7 @@
 package cluster_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -222,4 +223,26 @@ func TestADropThatDidNotCommitLosesNothing(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestARemovedReplicaStaysWhileAVoterMayStillCountOnIt(t *testing.T) {
+	withGrid(t, 4, "", func(t *testing.T, g *clustertest.Grid) {
+		before := g.Member(1).Node.Status().Partitions[0]
+		followers := slices.DeleteFunc(slices.Clone(before.Replicas), func(member uint64) bool { return member == before.Leader })
+		added := 1 + 2 + 3 + 4 - before.Leader - followers[0] - followers[1]
+		leader, slow, removed := g.Member(int(before.Leader)).Node, g.Member(int(followers[0])).Node, g.Member(int(followers[1])).Node
+		leader.Place(0, before.Leader, slow.Self(), removed.Self(), added)
+		time.Sleep(2 * time.Second)
+		leader.Place(0, before.Leader, slow.Self(), added)
+		release := slow.DelayProposals()
+		time.Sleep(time.Second)
+		if now := leader.Status().Partitions[0].Replicas; slices.Contains(now, removed.Self()) || !removed.HasReplica(0) {
+			t.Errorf("the replicas are on %v, and member %d has one: %t", now, removed.Self(), removed.HasReplica(0))
+		}
+		release()
+		time.Sleep(time.Second)
+		if removed.HasReplica(0) {
+			t.Error("the replica is kept for ever")
+		}
+	})
 }

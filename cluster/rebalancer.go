@@ -165,7 +165,7 @@ func (n *Node) updateHealth(p *topology.Topology, m *topology.Member, missingSin
 func (n *Node) isDrained(member uint64) bool {
 	for group := range topology.Groups {
 		g := n.view.leaderOf(group)
-		if g == nil {
+		if g == nil || !n.view.votersKnow(group, g.ConfState) {
 			return false
 		}
 		if replica := g.ConfState.ReplicaOn(member); replica != 0 && (group != topology.Definitions || slices.Contains(g.ConfState.Voters, replica)) {

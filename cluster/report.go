@@ -91,7 +91,7 @@ func (n *Node) receiveReport(member uint64, r *report) {
 	r.received = time.Now()
 	for i, g := range r.groups {
 		if g.serving {
-			n.raft.Group(i).ObserveConfState(g.ConfState)
+			n.raft.Group(i).ObserveConfState(g.ConfState, func() bool { return n.view.votersKnow(i, g.ConfState) })
 		}
 	}
 	v := &n.view

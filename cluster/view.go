@@ -69,6 +69,21 @@ func (v *view) canLead(member uint64, group int, commit uint64) bool {
 	return g.Applied > 0 && g.Applied+unapplied >= g.Commit && g.Commit+unreported >= commit
 }
 
+// votersKnow reports whether a majority of a configuration's voters have applied it, and all that can be heard.
+func (v *view) votersKnow(group int, confState consensus.ConfState) bool {
+	know := 0
+	for _, voter := range confState.Voters {
+		switch r := v.reportOf(consensus.MemberOf(voter)); {
+		case r == nil:
+		case r.groups[group].ConfState.Index < confState.Index:
+			return false
+		default:
+			know++
+		}
+	}
+	return 2*know > len(confState.Voters)
+}
+
 // updateView works out the leaders and the status. It needs the view's mutex.
 func (n *Node) updateView() {
 	v, p := &n.view, n.definitions.currentTopology()

@@ -194,9 +194,10 @@ func ReadStatus(r *codec.Reader) Status {
 }
 
 // ObserveConfState takes a committed configuration, and discards this member's replica if that shows it to have been
-// removed. Raft itself may never tell a removed replica.
-func (g *Group) ObserveConfState(confState ConfState) {
-	if replica := g.Status().Replica; replica != 0 && confState.hasRemoved(replica) {
+// removed. Raft itself may never tell a removed replica. The replica stays until isKnown says that the
+// voters have that configuration, since those who still go by the one before may need its vote.
+func (g *Group) ObserveConfState(confState ConfState, isKnown func() bool) {
+	if replica := g.Status().Replica; replica != 0 && confState.hasRemoved(replica) && isKnown() {
 		g.multi.tasks.put(func() {
 			if g.replica != nil && g.replica.id == replica {
 				g.discard()

@@ -3,6 +3,7 @@ package consensus
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"time"
 
 	"go.etcd.io/raft/v3"
@@ -87,7 +88,7 @@ func (mr *MultiRaft) handleReady(readies []replicaReady) error {
 		if err := t.store(t.ready); err != nil {
 			return err
 		}
-		sync = sync || t.ready.MustSync || !raft.IsEmptySnap(t.ready.Snapshot)
+		sync = sync || mustSync(t.ready)
 	}
 	if err := mr.write(sync); err != nil {
 		return err
@@ -103,6 +104,13 @@ func (mr *MultiRaft) handleReady(readies []replicaReady) error {
 		mr.tasks.wake()
 	}
 	return nil
+}
+
+// mustSync is also true when a configuration change commits. Raft lets a replica forget its commit index, but with that it
+// would go back to the configuration before, and need the votes of replicas that have been discarded since.
+func mustSync(ready raft.Ready) bool {
+	return ready.MustSync || !raft.IsEmptySnap(ready.Snapshot) ||
+		slices.ContainsFunc(ready.CommittedEntries, func(e *pb.Entry) bool { return e.GetType() == pb.EntryConfChange })
 }
 
 // send sends the messages that must wait for the sync, which are acknowledgements of entries and

@@ -128,7 +128,7 @@ func (r *replica) store(ready raft.Ready) error {
 		r.hardState.term, r.hardState.votedFor, r.hardState.commit, r.unsaved = hard.GetTerm(), hard.GetVote(), hard.GetCommit(), true
 		r.publishStatus()
 	}
-	if ready.MustSync || !raft.IsEmptySnap(ready.Snapshot) {
+	if mustSync(ready) {
 		r.saveHardState()
 	}
 	return r.log.append(ready.Entries)
@@ -196,7 +196,6 @@ func (r *replica) applyConfChange(e *pb.Entry) {
 	r.publishStatus()
 	r.multi.options.Changed()
 	r.multi.tasks.put(r.reconcile)
-	r.ObserveConfState(confState)
 }
 
 // decodeConfChange also returns the resulting ConfState, which the proposer put in the change's context so that loading
