@@ -37,17 +37,19 @@ type machine struct {
 
 func (m *machine) String() string { return fmt.Sprintf("machine %d", m.number) }
 
-func (m *machine) addresses() topology.Addresses {
-	return topology.Addresses{Main: fmt.Sprintf("main:%d", m.number), Peer: fmt.Sprintf("peer:%d", m.number)}
+func (m *machine) addresses() topology.Addresses { return addressesOf(m.number) }
+
+func addressesOf(machine int) topology.Addresses {
+	return topology.Addresses{Main: fmt.Sprintf("main:%d", machine), Peer: fmt.Sprintf("peer:%d", machine)}
 }
 
-// addMachine starts one with an empty disk. The first founds the cluster, and the others join it.
+// addMachine starts one with an empty disk. It founds the cluster, alone or with the others, or joins it.
 func (s *simulation) addMachine(luck *rand.Rand) *machine {
 	m := &machine{sim: s, clock: skew.New(clockRate(s.plan, luck)), luck: rand.New(rand.NewPCG(luck.Uint64(), 0)), disk: disktest.New(nil)}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.machines, s.staying = append(s.machines, m), append(s.staying, m)
-	m.number, m.founder = len(s.machines), len(s.machines) == 1
+	m.number, m.founder = len(s.machines), len(s.machines) == 1 && !s.plan.foundTogether
 	s.running.Go(m.supervise)
 	return m
 }

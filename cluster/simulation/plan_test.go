@@ -16,11 +16,13 @@ type plan struct {
 	members, episodes int
 	tenants           []tenantPlan // the default tenant first
 	faults            []fault
-	drifts            bool
+	drifts, zoned     bool
+	foundTogether     bool // by --cluster-expect
 	latency, syncTime time.Duration
 	rest              time.Duration // of a worker between steps
 	graceTime         time.Duration
 	compactBytes      int
+	maxMemory         string // a small one leaves little log for replicas that are behind
 }
 
 type tenantPlan struct {
@@ -44,11 +46,13 @@ func between(luck *rand.Rand, least, most time.Duration) time.Duration {
 func newPlan(luck *rand.Rand) plan {
 	p := plan{
 		members: pick(luck, 3, 3, 3, 3, 4, 5), episodes: pick(luck, 2, 3, 4), drifts: luck.IntN(2) == 0,
+		zoned: luck.IntN(4) == 0, foundTogether: luck.IntN(3) > 0, maxMemory: pick(luck, "0", "48mb"),
 		latency: pick(luck, time.Millisecond, time.Millisecond, 5*time.Millisecond), syncTime: pick(luck, time.Millisecond, 4*time.Millisecond, 10*time.Millisecond),
 		rest: pick(luck, 40*time.Millisecond, 100*time.Millisecond), graceTime: pick(luck, time.Second, time.Minute), compactBytes: pick(luck, 32<<10, 256<<10, 64<<20),
 	}
 	for _, name := range []string{"default", "acme"} {
-		tenant := tenantPlan{name: name, placement: pick(luck, "whole", "spread"), workloads: shuffled(luck, workload.All)[:2]}
+		suitable := slices.DeleteFunc(shuffled(luck, workload.All), func(w workload.Workload) bool { return !w.Suits(name) })
+		tenant := tenantPlan{name: name, placement: pick(luck, "whole", "spread"), workloads: suitable[:2]}
 		// Leases on all 32 partitions cost as much time as all the rest.
 		tenant.nearCache = luck.IntN(8) < map[string]int{"whole": 5, "spread": 1}[tenant.placement]
 		p.tenants = append(p.tenants, tenant)
@@ -58,7 +62,8 @@ func newPlan(luck *rand.Rand) plan {
 }
 
 func (p plan) String() string {
-	text := fmt.Sprintf("%d members, latency %v, syncs of %v, drift %t, %s", p.members, p.latency, p.syncTime, p.drifts, strings.Join(p.flags(), " "))
+	text := fmt.Sprintf("%d members, latency %v, syncs of %v, drift %t, zones %t, founded together %t, %s",
+		p.members, p.latency, p.syncTime, p.drifts, p.zoned, p.foundTogether, strings.Join(p.flags(), " "))
 	for _, tenant := range p.tenants {
 		text += fmt.Sprintf("; tenant %s, %s, near cache %t", tenant.name, tenant.placement, tenant.nearCache)
 		for _, w := range tenant.workloads {
@@ -69,8 +74,8 @@ func (p plan) String() string {
 }
 
 func (p plan) flags() []string {
-	return strings.Fields(fmt.Sprintf("--requirepass %s --timer-journal-size 64mb --cluster-request-time 2000 --cluster-grace-time %d --auto-aof-rewrite-min-size %d",
-		password, p.graceTime.Milliseconds(), p.compactBytes))
+	return strings.Fields(fmt.Sprintf("--requirepass %s --timer-journal-size 64mb --cluster-request-time 2000 --cluster-grace-time %d --auto-aof-rewrite-min-size %d --maxmemory %s",
+		password, p.graceTime.Milliseconds(), p.compactBytes, p.maxMemory))
 }
 
 func (t tenantPlan) nearCacheBytes() int64 { return map[bool]int64{true: 1 << 20}[t.nearCache] }

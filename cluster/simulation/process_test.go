@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"strconv"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -64,10 +65,10 @@ func (p *process) beforeChange(op disktest.Op, _ string) error {
 	return nil
 }
 
-func (p *process) options() cluster.Options {
+func (p *process) options(engineOptions engine.Options) cluster.Options {
 	m, s := p.machine, p.machine.sim
 	options := cluster.Options{
-		Dir: disktest.New(nil), Bootstrap: p.founder, Addresses: m.addresses(), Logger: s.log.With("machine", m.number),
+		Dir: disktest.New(nil), Bootstrap: p.founder, Addresses: m.addresses(), Logger: engineOptions.Logger,
 		Spread: s.plan.tenants[0].placement == "spread", NearCacheBytes: s.plan.tenants[0].nearCacheBytes(),
 		Listeners: []net.Listener{s.net.listen(&p.host, m.addresses().Peer)},
 		Dial: func(ctx context.Context, _, address string) (net.Conn, error) {
@@ -75,30 +76,36 @@ func (p *process) options() cluster.Options {
 		},
 		Seams: cluster.Seams{Files: p.disk, Clock: m.clock, Plaintext: true, Deliver: s.net.deliverer(m.number, s.machineOf)},
 	}
-	for _, other := range s.stayers() {
-		if other != m && !p.founder {
-			options.Seeds = append(options.Seeds, other.addresses().Peer)
-		}
+	for number := 1; number <= max(s.plan.members, len(s.allMachines())) && !p.founder; number++ {
+		options.Seeds = append(options.Seeds, addressesOf(number).Peer)
+	}
+	if s.plan.foundTogether {
+		options.Expect = s.plan.members
+		options.ScratchEngine = func() (*engine.Engine, error) { return engine.New(engineOptions) }
+	}
+	if s.plan.zoned {
+		options.Traits.Zone = strconv.Itoa(m.number % 3)
 	}
 	return options
 }
 
 // run does what package node does for a member, without sockets. It returns why the member stopped.
 func (p *process) run() (err error) {
-	options := p.options()
-	settings, err := conf.ParseFlags(p.machine.sim.plan.flags())
+	m := p.machine
+	settings, err := conf.ParseFlags(m.sim.plan.flags())
 	if err != nil {
 		return err
 	}
-	if p.node, err = cluster.New(p.ctx, options); err != nil {
+	options := engine.Options{Table: catalog.Table(), Settings: settings, Logger: m.sim.log.With("machine", m.number)}
+	if p.node, err = cluster.New(p.ctx, p.options(options)); err != nil {
 		return err
 	}
-	if p.engine, err = engine.New(p.node.Serve(engine.Options{Table: catalog.Table(), Settings: settings, Logger: options.Logger})); err != nil {
+	if p.engine, err = engine.New(p.node.Serve(options)); err != nil {
 		return errors.Join(err, p.node.Close())
 	}
 	defer func() { err = errors.Join(err, p.node.Close(), p.engine.Close()) }()
 	if p.ctx.Err() == nil {
-		p.machine.member.Store(p.node.Self())
+		m.member.Store(p.node.Self())
 	}
 	if err := p.node.Start(p.ctx, p.engine, func() error { return nil }); err != nil {
 		return err

@@ -53,7 +53,7 @@ func (r Reply) Strings() (texts []string) {
 	return texts
 }
 
-// Client speaks RESP2 to one member at a time, for one goroutine. It connects when it has to, and never repeats a request.
+// Client speaks to one member at a time, for one goroutine. It connects when it has to, and never repeats a request.
 type Client struct {
 	// Connections counts those that it has made. State such as a WATCH lasts only while this stays the same.
 	Connections int
@@ -67,6 +67,7 @@ type Client struct {
 	address string
 	conn    net.Conn
 	unread  []byte
+	onPush  func(resp.Value) // for RESP3
 }
 
 func (r *Run) newClient(lane int) *Client {
@@ -213,6 +214,12 @@ func (c *Client) connected() bool { return c.conn != nil }
 func (c *Client) read() (resp.Value, error) {
 	for {
 		v, rest, err := resp.NextValue(c.unread)
+		if v.Type == resp.TypePush {
+			c.unread = rest
+			c.record(time.Now(), nil, &Reply{Value: v})
+			c.onPush(v)
+			continue
+		}
 		if !errors.Is(err, io.ErrUnexpectedEOF) {
 			c.unread = rest
 			return v, err
@@ -268,8 +275,8 @@ func appendValue(line []byte, v resp.Value) []byte {
 	switch {
 	case v.IsNull():
 		return append(line, "nil"...)
-	case v.Type != resp.TypeArray:
-		return append(line, v.Text...)
+	case v.Elements() == 0 && v.Type != resp.TypeArray:
+		return append(line, v.Text[:min(len(v.Text), 400)]...)
 	}
 	line = append(line, '[')
 	for _, item := range v.Items {

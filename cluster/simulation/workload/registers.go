@@ -18,6 +18,8 @@ type registers struct {
 	run    *Run
 	prefix string
 	count  int
+	// abridge, if not nil, turns a value that was read into the one that its write was recorded with.
+	abridge func(string) string
 
 	mu        sync.Mutex
 	accesses  int
@@ -53,6 +55,9 @@ func (rs *registers) pick(luck *rand.Rand) string {
 
 // record leaves a write of unknown outcome open: it may take effect at any later time.
 func (rs *registers) record(key string, a access, reply Reply) {
+	if rs.abridge != nil && reply.OK() {
+		a.saw = rs.abridge(a.saw)
+	}
 	op := porcupine.Operation{Input: a, Call: reply.Call, Return: reply.Return}
 	switch {
 	case reply.Outcome == Unknown && a.wrote != "":

@@ -24,8 +24,13 @@ type Workload struct {
 	Operator bool
 }
 
+// Suits reports whether the workload can run on a tenant. Start passes over one that cannot.
+func (w Workload) Suits(tenant string) bool { return !w.Operator || tenant == "default" }
+
 // All is every workload.
-var All = []Workload{plain, watch, scripts, processors, nearCache, deposits, pops, takes, timers, journal, releases, tenants, messages}
+var All = []Workload{
+	plain, largeValues, watch, scripts, processors, nearCache, tracking, deposits, pops, takes, timers, journal, messages, releases, tenants, placements,
+}
 
 // Cluster is the members, as a client finds them.
 type Cluster interface {
@@ -73,7 +78,7 @@ func Start(options Options, workloads ...Workload) *Run {
 	c := r.newClient(0)
 	defer c.Close()
 	for _, w := range workloads {
-		if !w.Operator || r.Tenant == "default" {
+		if w.Suits(r.Tenant) {
 			r.checks = append(r.checks, w.Start(r, c))
 		}
 	}
