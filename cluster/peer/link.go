@@ -129,7 +129,6 @@ func (l *Link) add(kind byte, id uint64, message []byte) bool {
 }
 
 func (l *Link) writeAll(lost <-chan struct{}) {
-	const maxSpareBytes = 1 << 20
 	ticker := time.NewTicker(heartbeat)
 	defer ticker.Stop()
 	defer l.Close()
@@ -137,7 +136,11 @@ func (l *Link) writeAll(lost <-chan struct{}) {
 		select {
 		case <-l.wakeup:
 		case <-ticker.C:
-			frames = append(frames, framePing, 0, 0)
+			// Large buffers are let go only now and then, or a run of pieces would make new ones for each write.
+			l.mu.Lock()
+			l.unsent = shrink(l.unsent)
+			l.mu.Unlock()
+			frames = append(shrink(frames), framePing, 0, 0)
 		case <-lost:
 			return
 		}
@@ -150,10 +153,16 @@ func (l *Link) writeAll(lost <-chan struct{}) {
 		if _, err := l.conn.Write(frames); err != nil {
 			return
 		}
-		if frames = frames[:0]; cap(frames) > maxSpareBytes {
-			frames = nil
-		}
+		frames = frames[:0]
 	}
+}
+
+func shrink(buffer []byte) []byte {
+	const maxSpareBytes = 1 << 20
+	if len(buffer) == 0 && cap(buffer) > maxSpareBytes {
+		return nil
+	}
+	return buffer
 }
 
 func (l *Link) readFrame(input *bufio.Reader) (err error) {
