@@ -192,3 +192,18 @@ func TestAHitInTheNearCacheKeepsItsKeyFromEviction(t *testing.T) {
 		}
 	})
 }
+
+func TestTheNearCacheCountsAgainstItsMember(t *testing.T) {
+	withGrid(t, 1, "--maxmemory 4mb --near-cache 1mb", func(t *testing.T, g *clustertest.Grid) {
+		c, operators := g.Member(1).Connect(), g.Member(1).Engine.Tenants.Default()
+		setMany(t, c, "k", 300)
+		before := operators.Room()
+		for i := range 300 {
+			c.Do("GET", "k"+strconv.Itoa(i))
+		}
+		time.Sleep(time.Second)
+		if taken := before - operators.Room(); taken < 300_000 {
+			t.Errorf("copies of 300 KB took %d bytes of the room", taken)
+		}
+	})
+}

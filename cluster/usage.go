@@ -177,7 +177,11 @@ func (n *Node) room() int64 {
 	if limit == 0 {
 		return tenant.Unlimited
 	}
-	return limit - n.engine.Tenants.UsedMemory() - n.KeptLogBytes()
+	room := limit - n.KeptLogBytes()
+	for _, t := range n.engine.Tenants.All() {
+		room -= t.UsedMemory() + t.Near().Bytes()
+	}
+	return room
 }
 
 // receiveUsage takes a report. One that answers a call can overtake those that were posted before it.

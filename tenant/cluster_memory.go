@@ -248,7 +248,8 @@ func (r *Registry) sizePool() int64 {
 func (r *Registry) Recount() { r.recount(0) }
 
 // recount sizes the pool. On a single node the reservations are withheld from it whole. In a cluster each is withheld
-// in proportion to the shards that are held here, or by what those use if that is more.
+// in proportion to the shards that are held here, or by what those use if that is more. So are the near caches, and
+// the log that is kept for others.
 func (r *Registry) recount(reserved int64) (size int64) {
 	m := &r.member
 	m.mu.Lock()
@@ -263,7 +264,8 @@ func (r *Registry) recount(reserved int64) (size int64) {
 				reserved += max(own, quota/store.ShardCount*int64(bits.OnesCount32(uint32(m.cluster.Held(t)))))
 			}
 			t.clusterMemory.own.Store(own)
-			used += own
+			cached := t.Near().Bytes()
+			reserved, used = reserved+cached, used+own+cached
 		}
 		m.reservedUse.Store(used)
 	}

@@ -37,6 +37,14 @@ func (c *Cache) trim() {
 	}
 }
 
+// Bytes is the memory that the cache takes, which is 0 for a nil cache. It takes no lock.
+func (c *Cache) Bytes() int64 {
+	if c == nil {
+		return 0
+	}
+	return c.Store.Account().Used()
+}
+
 // Stats are a cache's totals.
 type Stats struct{ Hits, Misses, Invalidations, Bytes int64 }
 
