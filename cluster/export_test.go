@@ -110,7 +110,7 @@ func (n *Node) StallSnapshot(partition int) (release func() (largest int)) {
 	write := func(batch []byte) error {
 		<-released
 		largest = max(largest, len(batch))
-		return nil
+		return n.ctx.Err()
 	}
 	cut := func(whole func() bool) bool {
 		<-released

@@ -43,7 +43,7 @@ func TestALargeWriteGoesInPiecesThatOtherGroupsPass(t *testing.T) {
 		if err := after.Wait(); err != nil {
 			t.Fatal(err)
 		}
-		c.expectEqual(0, largeBytes, 3)
+		c.expectEqual(largeBytes, 3)
 	})
 }
 
@@ -58,7 +58,7 @@ func TestPiecesSurviveARestartAndASnapshot(t *testing.T) {
 			c.start(member)
 		}
 		c.filter(nil)
-		c.expectEqual(0, largeBytes)
+		c.expectEqual(largeBytes)
 	})
 }
 
@@ -76,9 +76,9 @@ func TestThePiecesOfADeposedLeaderAreVoid(t *testing.T) {
 		}
 		c.mustWrite(leader, 0, "M", 2*PieceBytes)
 		c.filter(nil)
-		c.expectEqual(0, 2*PieceBytes)
+		c.expectEqual(2 * PieceBytes)
 		c.stop(2)
 		c.start(2)
-		c.expectEqual(0, 2*PieceBytes)
+		c.expectEqual(2 * PieceBytes)
 	})
 }

@@ -52,7 +52,7 @@ func TestTheLogsShareOneBudget(t *testing.T) {
 					t.Errorf("only %d bytes counted against the member", mostKept)
 				}
 				c.filter(nil)
-				c.expectEqual(0, slices.Repeat([]int{lineBytes}, lines)...)
+				c.expectEqual(slices.Repeat([]int{lineBytes}, lines)...)
 				if kept := c.rafts[1].KeptBytes(); kept != 0 {
 					t.Errorf("%d bytes still count", kept)
 				}
@@ -77,7 +77,7 @@ func TestWritersWaitForAReplicaThatASnapshotIsRestoring(t *testing.T) {
 				t.Fatalf("the log has %d bytes", bytes)
 			}
 		}
-		c.expectEqual(0, sizes...)
+		c.expectEqual(sizes...)
 		c.change(func() {
 			if c.snapshots != 1 {
 				t.Errorf("it took %d snapshots", c.snapshots)
@@ -105,6 +105,6 @@ func TestAFollowerTakesNoMoreThanItCanApply(t *testing.T) {
 			t.Errorf("%d bytes wait to be applied", waiting)
 		}
 		pause.Settle(nil)
-		c.expectEqual(0, slices.Repeat([]int{lineBytes}, lines)...)
+		c.expectEqual(slices.Repeat([]int{lineBytes}, lines)...)
 	})
 }

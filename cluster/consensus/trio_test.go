@@ -139,13 +139,13 @@ func (c *trio) mustWrite(member uint64, group int, letter string, bytes int) {
 	}
 }
 
-// expectEqual waits for the members to settle, and checks that each has the same lines, of these sizes.
-func (c *trio) expectEqual(group int, sizes ...int) {
+// expectEqual waits for the members to settle, and checks that each has the same lines in group 0, of these sizes.
+func (c *trio) expectEqual(sizes ...int) {
 	c.t.Helper()
 	time.Sleep(10 * time.Second)
 	for member := 1; member <= 3; member++ {
-		lines := c.books[member][group].read()
-		if !slices.Equal(lines, c.books[1][group].read()) || !slices.EqualFunc(lines, sizes, func(line string, size int) bool { return len(line) == size }) {
+		lines := c.books[member][0].read()
+		if !slices.Equal(lines, c.books[1][0].read()) || !slices.EqualFunc(lines, sizes, func(line string, size int) bool { return len(line) == size }) {
 			c.t.Errorf("member %d has %d lines, which are not the %d that were committed", member, len(lines), len(sizes))
 		}
 	}
