@@ -7,7 +7,14 @@ import (
 )
 
 // families is every fault.
-var families = [][]fault{powerFaults, diskFaults, linkFaults, pauseFaults, clockFaults, memberFaults}
+var families = []family{
+	{"power", powerFaults}, {"disks", diskFaults}, {"links", linkFaults}, {"pauses", pauseFaults}, {"clocks", clockFaults}, {"members", memberFaults},
+}
+
+type family struct {
+	name   string
+	faults []fault
+}
 
 // A fault makes its choices at once, so that the seed fixes them whatever else is going on.
 // It returns what causes the fault, waits, and cures it.

@@ -43,6 +43,11 @@ func between(luck *rand.Rand, least, most time.Duration) time.Duration {
 	return (least + time.Duration(luck.Int64N(int64(most-least)))).Truncate(time.Millisecond)
 }
 
+// isListed is true of every name if the list is empty.
+func isListed(list, name string) bool {
+	return list == "" || slices.Contains(strings.Split(list, ","), name)
+}
+
 func newPlan(luck *rand.Rand) plan {
 	p := plan{
 		members: pick(luck, 3, 3, 3, 3, 4, 5), episodes: pick(luck, 2, 3, 4), drifts: luck.IntN(2) == 0,
@@ -51,13 +56,16 @@ func newPlan(luck *rand.Rand) plan {
 		rest: pick(luck, 40*time.Millisecond, 100*time.Millisecond), graceTime: pick(luck, time.Second, time.Minute), compactBytes: pick(luck, 32<<10, 256<<10, 64<<20),
 	}
 	for _, name := range []string{"default", "acme"} {
-		suitable := slices.DeleteFunc(shuffled(luck, workload.All), func(w workload.Workload) bool { return !w.Suits(name) })
-		tenant := tenantPlan{name: name, placement: pick(luck, "whole", "spread"), workloads: suitable[:2]}
+		suitable := slices.DeleteFunc(shuffled(luck, workload.All), func(w workload.Workload) bool { return !w.Suits(name) || !isListed(*onlyWorkloads, w.Name) })
+		tenant := tenantPlan{name: name, placement: pick(luck, "whole", "spread"), workloads: suitable[:min(2, len(suitable))]}
 		// Leases on all 32 partitions cost as much time as all the rest.
 		tenant.nearCache = luck.IntN(8) < map[string]int{"whole": 5, "spread": 1}[tenant.placement]
 		p.tenants = append(p.tenants, tenant)
 	}
-	p.faults = slices.Concat(shuffled(luck, families)[:1+luck.IntN(3)]...)
+	allowed := slices.DeleteFunc(shuffled(luck, families), func(f family) bool { return !isListed(*onlyFaults, f.name) })
+	for _, f := range allowed[:min(1+luck.IntN(3), len(allowed))] {
+		p.faults = append(p.faults, f.faults...)
+	}
 	return p
 }
 

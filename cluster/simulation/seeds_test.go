@@ -16,12 +16,14 @@ import (
 )
 
 var (
-	firstSeed = flag.Uint64("seed", 1, "the first seed")
-	seeds     = flag.Uint64("seeds", 3, "how many seeds to run")
-	keep      = flag.String("keep", "", "the directory in which a seed that fails leaves its history and logs (default a new temporary one)")
-	debug     = flag.Bool("debug", false, "log Raft's messages too")
-	patience  = flag.Duration("patience", 2*time.Minute, "the real time after which a seed has hung")
-	here      = flag.String("here", "", "run one seed in this process, as for a profile, and write its history and logs to this directory")
+	firstSeed     = flag.Uint64("seed", 1, "the first seed")
+	seeds         = flag.Uint64("seeds", 3, "how many seeds to run")
+	keep          = flag.String("keep", "", "the directory in which a seed that fails leaves its history and logs (default a new temporary one)")
+	debug         = flag.Bool("debug", false, "log Raft's messages too")
+	patience      = flag.Duration("patience", 2*time.Minute, "the real time after which a seed has hung")
+	onlyFaults    = flag.String("faults", "", "pick only from these families of faults, such as power,members")
+	onlyWorkloads = flag.String("workloads", "", "pick only from these workloads, such as timers,near-cache")
+	here          = flag.String("here", "", "run one seed in this process, as for a profile, and write its history and logs to this directory")
 )
 
 // TestSeeds gives each seed a process, so that a panic or a hang fails only that seed.
@@ -52,8 +54,8 @@ var firstComplaint = regexp.MustCompile(`(?m)^(?:panic: |fatal error: |WARNING: 
 
 // runSeed removes dir if the seed passes.
 func runSeed(seed uint64, dir string) error {
-	output, err := exec.Command(os.Args[0], "-test.run=^TestSeeds$", "-test.timeout="+patience.String(),
-		"-seed="+strconv.FormatUint(seed, 10), "-debug="+strconv.FormatBool(*debug), "-here="+dir).CombinedOutput()
+	output, err := exec.Command(os.Args[0], "-test.run=^TestSeeds$", "-test.timeout="+patience.String(), "-here="+dir,
+		"-seed="+strconv.FormatUint(seed, 10), "-debug="+strconv.FormatBool(*debug), "-faults="+*onlyFaults, "-workloads="+*onlyWorkloads).CombinedOutput()
 	if err == nil {
 		return os.RemoveAll(dir)
 	}

@@ -43,6 +43,9 @@ func simulate(t *testing.T, seed uint64, dir string) {
 	s.log = slog.New(slog.NewTextHandler(create(t, dir, "log.txt"), &slog.HandlerOptions{Level: level}))
 	s.net = newNetwork(s.plan.latency, luck.Uint64())
 	s.note("seed %d: %v", seed, s.plan)
+	if len(s.plan.faults) == 0 || len(s.plan.tenants[0].workloads) == 0 {
+		t.Fatal("-faults or -workloads names nothing that there is")
+	}
 	defer s.stop()
 
 	for range s.plan.members {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net"
 	"os"
 	"slices"
@@ -82,6 +83,12 @@ func (r *Run) newClient(lane int) *Client {
 // ClientOf returns a client that keeps to one address. It must be closed.
 func (r *Run) ClientOf(address string) *Client {
 	return &Client{run: r, number: r.clients.Add(1), user: r.Tenant, choose: func() string { return address }}
+}
+
+// AnyClient returns a client of a member that luck picks. It must be closed.
+func (r *Run) AnyClient(luck *rand.Rand) *Client {
+	members := r.Cluster.Members()
+	return r.ClientOf(members[luck.IntN(len(members))])
 }
 
 // As returns a new client of the same member, for another user with the same password. It must be closed.

@@ -17,9 +17,8 @@ var journal = Workload{Name: "journal", Start: func(r *Run, c *Client) func(*Cli
 		n := r.Unique()
 		reader.changes.add(n, c.Do("HSET", "note:"+strconv.Itoa(luck.IntN(8)), "n", n).Outcome)
 	})
-	r.RepeatOnce(func(c *Client, luck *rand.Rand) {
-		members := r.Cluster.Members()
-		c = r.ClientOf(members[luck.IntN(len(members))])
+	r.RepeatOnce(func(_ *Client, luck *rand.Rand) {
+		c := r.AnyClient(luck)
 		defer c.Close()
 		reader.read(c.Do, "BLOCK", "100")
 	})

@@ -6,7 +6,7 @@ import (
 )
 
 // largeValues writes and reads values that are replicated and forwarded in several pieces. Each must come back whole.
-var largeValues = Workload{Name: "large values", Start: func(r *Run, c *Client) func(*Client) {
+var largeValues = Workload{Name: "large-values", Start: func(r *Run, c *Client) func(*Client) {
 	const size = 600 << 10
 	rs := newRegisters(r, "large", 1)
 	valueOf := func(id string) string { return strings.Repeat(id+" ", size/(len(id)+1)) }

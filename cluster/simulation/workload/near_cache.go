@@ -7,7 +7,7 @@ import (
 )
 
 // nearCache reads a few keys far more often than it writes them, so that a copy which should have been dropped will show.
-var nearCache = Workload{Name: "near cache", Start: func(r *Run, _ *Client) func(*Client) {
+var nearCache = Workload{Name: "near-cache", Start: func(r *Run, _ *Client) func(*Client) {
 	rs := newRegisters(r, "near", 2)
 	swap := rs.swap(setAndGet)
 	r.Repeat(func(c *Client, luck *rand.Rand) {

@@ -9,7 +9,7 @@ import (
 
 // pops pushes in pipelines to one list, and pops from it with BLPOP. Each element is popped once, and a consumer
 // gets those of one producer in the order in which they were sent.
-var pops = Workload{Name: "blocking pops", Start: func(r *Run, _ *Client) func(*Client) {
+var pops = Workload{Name: "pops", Start: func(r *Run, _ *Client) func(*Client) {
 	pushed := newItems(r, "element")
 	var mu sync.Mutex
 	producers, consumed := map[string]*Client{}, map[*Client][]string{}
