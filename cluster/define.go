@@ -3,9 +3,11 @@ package cluster
 import (
 	"context"
 	"encoding/binary"
+	"math/rand/v2"
 	"time"
 
 	"gridis/cluster/peer"
+	"gridis/cluster/topology"
 	"gridis/resp"
 	"gridis/store"
 	"gridis/store/codec"
@@ -67,6 +69,39 @@ func (n *Node) catchUp(request []byte) (done store.Shards, _ error) {
 		}
 	}
 	return done, nil
+}
+
+// ConfirmDefinitions implements route.Cluster. A partition's leader has every change that has returned, so a
+// member confirms that it leads one, or else catches up with a member that does.
+func (n *Node) ConfirmDefinitions() error {
+	if n.leadsAPartition() {
+		return nil
+	}
+	leader := n.view.leaders[rand.IntN(topology.Partitions)].Load()
+	if leader == 0 {
+		return tenant.ErrNotLeader
+	}
+	ctx, cancel := context.WithTimeout(n.ctx, callTimeout)
+	defer cancel()
+	reply := n.call(leader, serviceGeneration, []byte{0}, callTimeout)
+	if len(reply) != 8 || n.definitions.await(ctx, binary.LittleEndian.Uint64(reply)) != nil {
+		return tenant.ErrNotLeader
+	}
+	return nil
+}
+
+// leadsAPartition asks a quorum.
+func (n *Node) leadsAPartition() bool {
+	led := store.Shards(n.led.Load())
+	return led != 0 && n.partitions[led.First()].group.Confirm().Wait() == nil
+}
+
+// serveGeneration serves ConfirmDefinitions.
+func (n *Node) serveGeneration([]byte) []byte {
+	if !n.leadsAPartition() {
+		return nil
+	}
+	return binary.LittleEndian.AppendUint64(nil, n.definitions.generation.Load())
 }
 
 // ShareScript implements instance.Member.

@@ -49,3 +49,19 @@ func TestADefinitionReturnsOnlyOnceEveryPartitionHasItsStamp(t *testing.T) {
 		}
 	})
 }
+
+func TestAQueryThroughAMemberThatIsBehindKnowsTheLatestKeyset(t *testing.T) {
+	withGrid(t, 3, "--placement spread", func(t *testing.T, g *clustertest.Grid) {
+		definer := int(g.Member(1).Node.Definer())
+		behind := g.Member(definer%3 + 1)
+		c, asker := g.Member(definer).Connect(), behind.Connect()
+		c.Expect("HSET k:1 n 1", "1")
+		release := behind.Node.DelayProposals()
+		time.Sleep(5 * time.Second) // for the others to take over
+		c.Expect("KEYSET.CREATE ks k:<id>", "+OK")
+		asker.Send("KEYSET.QBE", "ks", "ALL")
+		time.Sleep(100 * time.Millisecond)
+		release()
+		expectPush(t, asker, `["k:1"]`)
+	})
+}

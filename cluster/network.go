@@ -28,6 +28,7 @@ const (
 	serviceEvict
 	servicePauses
 	serviceKill
+	serviceGeneration
 )
 
 // ErrRemoved says that the cluster has removed this member, so its data directory cannot be used again.
@@ -210,6 +211,8 @@ func (h handler) Opened(s *peer.Stream, service peer.Service) peer.Receiver {
 		return answerOnce(s, h.fenceEmpty)
 	case servicePauses:
 		return replyOnce(s, h.servePauses)
+	case serviceGeneration:
+		return replyOnce(s, h.serveGeneration)
 	case serviceKill:
 		return replyOnce(s, h.serveKill)
 	}

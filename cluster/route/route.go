@@ -43,6 +43,9 @@ type Cluster interface {
 	// Define runs work, and returns once the definitions, as that leaves them, hold in every
 	// partition. Unless this member is the Definer, it runs nothing and returns tenant.ErrNotLeader.
 	Define(work func()) error
+	// ConfirmDefinitions returns once this member has every change for which Define has returned, anywhere.
+	// It fails with tenant.ErrNotLeader.
+	ConfirmDefinitions() error
 }
 
 // Stream carries messages in order. It is safe for concurrent use, and never waits.

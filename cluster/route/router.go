@@ -92,6 +92,13 @@ func (rt *router) try(r *engine.Request, d destination) error {
 		return tenant.ErrNotLeader
 	case member != self || rt.wantsFill(r):
 		return rt.forward(r, d, member)
+	case d.manner == here && r.Spec.Scope == command.ScopeShards:
+		// Its handler looks up keysets and processors here, though this member may be behind.
+		var err error
+		rt.x.Aside(func() { err = rt.cluster.ConfirmDefinitions() })
+		if err != nil {
+			return err
+		}
 	}
 	writes := rt.writes(r.Spec)
 	if writes {

@@ -17,6 +17,7 @@ var placements = Workload{Name: "placements", Operator: true, Start: func(r *Run
 	writeAndTake := func(c *Client) {
 		guest, key := c.As(name), r.Unique()
 		defer guest.Close()
+		guest.Expected = []string{"CLUSTERDOWN"} // a change that is refused halfway holds the tenant up for 3 s
 		written.add(key, guest.Do("SET", key, "v").Outcome)
 		for tries, over := 0, false; tries < 3 && !over; tries++ {
 			taken := guest.Do("GETDEL", key)
