@@ -14,10 +14,14 @@ var placements = Workload{Name: "placements", Operator: true, Start: func(r *Run
 			c.Do("TENANT.SET", name, "PLACEMENT", []string{"WHOLE", "SPREAD"}[luck.IntN(2)])
 		}
 	})
-	writeAndTake := func(c *Client) {
-		guest, key := c.As(name), r.Unique()
-		defer guest.Close()
+	asGuest := func(c *Client) *Client {
+		guest := c.As(name)
 		guest.Expected = []string{"CLUSTERDOWN"} // a change that is refused halfway holds the tenant up for 3 s
+		return guest
+	}
+	writeAndTake := func(c *Client) {
+		guest, key := asGuest(c), r.Unique()
+		defer guest.Close()
 		written.add(key, guest.Do("SET", key, "v").Outcome)
 		for tries, over := 0, false; tries < 3 && !over; tries++ {
 			taken := guest.Do("GETDEL", key)
@@ -34,8 +38,9 @@ var placements = Workload{Name: "placements", Operator: true, Start: func(r *Run
 		}
 	})
 	return func(c *Client) {
-		guest := c.As(name)
+		guest := asGuest(c)
 		defer guest.Close()
+		r.Await("the tenant to be served", func() bool { return guest.Do("DBSIZE").OK() })
 		written.find(guest.Must("KEYS", "*").Strings()...)
 		written.check()
 	}
