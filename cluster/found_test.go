@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"log/slog"
 	"math/rand/v2"
 	"net"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -215,6 +218,18 @@ func TestMembersFindEachOtherAtNewAddresses(t *testing.T) {
 		for number := 1; number <= 5; number++ {
 			g.Stop(number)
 		}
+		logFile, err := os.Create(filepath.Join(t.TempDir(), "log"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer logFile.Close()
+		g.Launch(1, func(o *cluster.Options) { o.Logger = slog.New(slog.NewTextHandler(logFile, nil)) }).Wait()
+		time.Sleep(5 * time.Second)
+		g.Stop(1)
+		if logged, _ := os.ReadFile(logFile.Name()); !strings.Contains(string(logged), "cannot reach a member") {
+			t.Errorf("a member that is alone has logged:\n%s", logged)
+		}
+
 		startTogether(g, 5, func(number int, o *cluster.Options) {
 			o.Bootstrap, o.Seeds, o.Addresses.Peer = false, []string{"moved:5"}, "moved:"+strconv.Itoa(number)
 		})
