@@ -191,7 +191,7 @@ func TestAFounderWithAnEmptyDiskJoinsItsOldCluster(t *testing.T) {
 }
 
 func TestASecondClusterRefusesClientsWhileTheFirstCalls(t *testing.T) {
-	withGrid(t, 3, "", func(t *testing.T, g *clustertest.Grid) {
+	withGrid(t, 3, "", func(_ *testing.T, g *clustertest.Grid) {
 		g.Stop(1)
 		g.Wipe(1)
 		g.Isolate(1)
@@ -203,6 +203,12 @@ func TestASecondClusterRefusesClientsWhileTheFirstCalls(t *testing.T) {
 			c.Expect("SET k w", "-CLUSTERDOWN this server has founded a second cluster…")
 			c.Expect("GET k", "-CLUSTERDOWN this server has founded a second cluster…")
 			time.Sleep(time.Second)
+		}
+		for range 3 {
+			g.Stop(1)
+			time.Sleep(50 * time.Millisecond)
+			c = g.Start(1).Connect()
+			c.Expect("SET k w", "-CLUSTERDOWN this server has founded a second cluster…")
 		}
 		g.Member(2).Connect().Expect("EXISTS k", "0")
 		g.Stop(2)

@@ -34,6 +34,8 @@ type identity struct {
 	Contacts map[uint64]string `json:",omitempty"`
 	// Founder says that the directory began a cluster, rather than joining or recovering one.
 	Founder bool `json:",omitempty"`
+	// Second says that an older cluster has been heard calling this founder, and may do so again after a restart.
+	Second bool `json:",omitempty"`
 	// Charter is kept for the other founders, who may be yet to hear of it.
 	Charter *charter `json:",omitempty"`
 }
@@ -97,6 +99,9 @@ func (n *Node) identify() (err error) {
 		return nil
 	case belongs:
 		n.listen()
+		if n.identity.Second {
+			n.awaitCaller()
+		}
 		return n.checkSeeds()
 	}
 	isNew, err := persist.IsNew(n.options.Dir)

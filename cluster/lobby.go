@@ -94,6 +94,11 @@ func (n *Node) checkForOlderCluster() {
 	case second && !was:
 		n.options.Logger.Error("refusing clients, because an older cluster has a member at this address: "+
 			"to join it, start this server with an empty --dir; to keep the new cluster, stop the old members", "peer", caller)
+		id := n.identity
+		id.Second = true
+		if err := id.write(n.files); err != nil {
+			n.options.Logger.Warn("cannot note the older cluster for the next start", "error", err)
+		}
 	case was && !second:
 		n.options.Logger.Warn("serving clients again, because the older cluster has stopped calling")
 	}

@@ -241,6 +241,7 @@ func (n *Node) open() (err error) {
 	n.raft.Start()
 	n.running.Go(n.report)
 	n.running.Go(n.findMembers)
+	n.checkForOlderCluster() // before any client
 	n.running.Go(func() { n.every(reportPeriod, nil, n.checkForOlderCluster) })
 	return nil
 }
