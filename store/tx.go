@@ -152,7 +152,12 @@ func (tx *Tx) finish() []Change {
 	}
 	changes := tx.changes
 	if len(changes) > 0 || tx.heldBytes > 0 {
-		tx.changes, tx.block, tx.heldBytes = recycle(changes), tx.block[:0], 0
+		const maxKeptBytes = 64 << 10
+		tx.changes = recycle(changes)
+		if tx.heldBytes > maxKeptBytes {
+			tx.changes = nil // or its old elements would keep the copies of large values alive
+		}
+		tx.block, tx.heldBytes = tx.block[:0], 0
 	}
 	if tx.written != 0 {
 		tx.noteFragmentation()

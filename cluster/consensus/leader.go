@@ -2,6 +2,7 @@ package consensus
 
 import (
 	"encoding/binary"
+	"runtime"
 	"slices"
 	"time"
 
@@ -167,6 +168,10 @@ func (r *replica) confirmEntry(p position) []byte {
 	f.confirmed, f.position = f.committed == f.entries, p
 	if f.proposed < f.entries {
 		r.wake()
+	}
+	if f.committed == piecesAhead && len(f.stamped) >= hugeBytes {
+		// The collector last ran while the request's own copies were live, and would let the pieces pile up to twice those.
+		go runtime.GC()
 	}
 	return f.stamped
 }

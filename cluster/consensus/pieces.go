@@ -14,6 +14,8 @@ const (
 	PieceBytes = 512 << 10
 	// piecesAhead is how many pieces may be uncommitted.
 	piecesAhead = 4
+	// hugeBytes is the size from which a proposal is worth a garbage collection of its own.
+	hugeBytes = 32 << 20
 
 	// A piece is its bytes, their offset in the whole, the whole's length, and pieceMark.
 	pieceMark         = 0xfe
