@@ -45,6 +45,8 @@ func serve(args []string) error {
 		return err
 	}
 	slog.SetDefault(launcher.Logger())
+	findMemoryLimit(settings)
+	go limitGarbage(launcher.Settings)
 	// A loop that sleeps in epoll_wait holds on to its P for a while, so keep one for everything else.
 	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), settings.EventLoops+1))
 

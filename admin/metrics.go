@@ -87,7 +87,7 @@ var (
 func (s *Server) measureServer(out samples) {
 	out.add(buildInfo, 1, s.sessions.Engine.Version)
 	out.flag(ready, s.whyUnready() == "")
-	out.add(serverMaxMemory, int64(s.sessions.Engine.Settings().MaxMemory))
+	out.add(serverMaxMemory, int64(s.sessions.Engine.Settings().DataBytes()))
 	if saver := s.sessions.Engine.Saver; saver != nil {
 		status := saver.Saves()
 		out.add(logBytes, status.LogBytes)

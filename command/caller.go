@@ -19,8 +19,10 @@ type Caller struct {
 	Protocol resp.Protocol
 	// Address and Name are what MONITOR and SLOWLOG show.
 	Address, Name string
-	LoggedIn      bool
-	NoTouch       bool
+	// Library and LibraryVersion are what CLIENT SETINFO was given.
+	Library, LibraryVersion string
+	LoggedIn                bool
+	NoTouch                 bool
 	// Direct is set for a client of Redis Cluster.
 	Direct bool
 	// Closing ends the connection after the running command's reply. No later command runs.
@@ -30,6 +32,11 @@ type Caller struct {
 	Timer   *scripting.Timer // nil for anyone else
 	Multi   *Multi           // nil outside MULTI
 	Watcher tenant.Watcher
+	// Subscriptions is empty for a timer.
+	Subscriptions pubsub.Subscriptions
+	// PrefixBytes is what the prefixes that it tracks hold.
+	PrefixBytes int
+	Buffers     tenant.Buffers
 
 	user atomic.Pointer[acl.User]
 }
@@ -79,6 +86,19 @@ func (c *Caller) FlagsOf(s *Spec) Flags {
 	return s.Flags
 }
 
+// ListeningBytes is the memory that the caller's commands have left it with, for as long as it is connected. It is for the caller's goroutine.
+func (c *Caller) ListeningBytes() int {
+	return c.Subscriptions.Bytes() + c.Watcher.Bytes() + len(c.Name) + len(c.Library) + len(c.LibraryVersion) + c.PrefixBytes
+}
+
+// Listen comes before a command adds so many bytes to ListeningBytes.
+func (c *Caller) Listen(bytes int) error {
+	if !c.Buffers.TrySet(tenant.Listening, c.ListeningBytes()+bytes) {
+		return tenant.ErrClientMemory
+	}
+	return nil
+}
+
 // Multi is the commands queued since MULTI.
 type Multi struct {
 	Queue []Request
@@ -91,18 +111,19 @@ type Multi struct {
 
 // Add queues a request, whose words it keeps.
 func (m *Multi) Add(r Request) {
-	if !m.Refused {
-		m.Queue, m.flags = append(m.Queue, r), m.flags|r.Spec.Flags
-	}
+	m.Queue, m.flags = append(m.Queue, r), m.flags|r.Spec.Flags
 }
 
 // Refuse spoils the transaction.
-func (m *Multi) Refuse() { m.Refused, m.Queue, m.flags = true, nil, 0 }
+func (m *Multi) Refuse() { *m = Multi{Refused: true} }
+
+// Undoable reports whether a rollback would undo all that the queued commands do.
+func (m *Multi) Undoable() bool { return m.flags&Irreversible == 0 }
 
 // Shards is what EXEC must lock. A script may widen the transaction, which then starts again. If another
 // queued command could not be undone for that, EXEC locks every shard from the start.
 func (m *Multi) Shards() (shards store.Shards) {
-	if m.flags&Widens != 0 && m.flags&Irreversible != 0 {
+	if m.flags&Widens != 0 && !m.Undoable() {
 		return store.AllShards
 	}
 	for _, r := range m.Queue {

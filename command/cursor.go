@@ -43,7 +43,7 @@ func (s *Scan) ReadOption(o *Options) {
 func (s *Scan) Matches(name []byte) bool { return s.pattern == nil || glob.Match(s.pattern, name) }
 
 // InsertCursor completes a scan's reply, whose n items were written from offset start on.
-func InsertCursor(w *resp.Writer, start int, cursor uint64, n int) {
+func InsertCursor(w *resp.Writer, start resp.Mark, cursor uint64, n int) {
 	w.Insert(start, func(w *resp.Writer, n int) {
 		w.Array(2)
 		w.Decimal(int64(cursor))

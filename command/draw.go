@@ -4,11 +4,8 @@ import (
 	"fmt"
 	"math"
 
-	"gridis/resp"
 	"gridis/store/sample"
 )
-
-const errDrawTooLarge resp.Error = "ERR value is out of range, the reply would be larger than proto-max-bulk-len"
 
 // maxRepeats bounds a reply that the size of its collection does not.
 const maxRepeats = 10_000_000
@@ -24,13 +21,13 @@ type Draw[T any] struct {
 	Write func(T)
 }
 
-// Reply writes the elements, unless repeats would make the reply absurdly large.
+// Reply writes the elements, unless there would be absurdly many repeats.
 func (d Draw[T]) Reply(c *Call, count int64) error {
 	if size := int64(d.From.Len()); count >= 0 || size == 0 {
 		n := int(max(min(count, size), 0))
 		d.Begin(n)
 		if n > 0 {
-			for element := range sample.Distinct(d.From, n, d.Name) {
+			for element := range sample.Distinct(d.From, n, d.Name, c.Tx.Borrow) {
 				d.Write(element)
 				c.Tx.Work(1)
 			}
@@ -40,13 +37,9 @@ func (d Draw[T]) Reply(c *Call, count int64) error {
 	if count < -maxRepeats {
 		return fmt.Errorf("value is out of range, at most %d elements can be drawn with repeats", maxRepeats)
 	}
-	limit := c.Reply.Len() + c.Instance.Settings().MaxBulkBytes
 	d.Begin(int(-count))
 	for element := range sample.Repeated(d.From, int(-count)) {
 		d.Write(element)
-		if c.Reply.Len() > limit {
-			return errDrawTooLarge
-		}
 		c.Tx.Work(1)
 	}
 	return nil

@@ -6,6 +6,7 @@
 package command
 
 import (
+	"slices"
 	"strings"
 
 	"gridis/store"
@@ -121,6 +122,7 @@ const (
 	Watches                        // begins a WATCH
 	Selects                        // changes the caller's database
 	Invokes                        // its first argument names a processor, which it runs
+	Amplifies                      // may add far more data than its arguments hold, in several steps; derived for a script, and for a command that overwrites a key from others
 	Connection                     // reads or changes the state of its connection, and so runs only where that is
 
 	// The table derives the rest.
@@ -133,6 +135,10 @@ const (
 func (s *Spec) derivedFlags() (flags Flags) {
 	if s.Category == "scripting" && len(s.Keys) > 0 {
 		flags |= RunsScript
+	}
+	overwrites := slices.ContainsFunc(s.Keys, func(k Keys) bool { return k.Access == Overwrites })
+	if flags != 0 || s.Is(Invokes) && s.Scope != ScopeShards || s.Is(DenyOOM) && len(s.Keys) > 1 && overwrites {
+		flags |= Amplifies
 	}
 	if s.Scope == ScopeWidening {
 		return flags | Widens

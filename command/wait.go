@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"gridis/store"
+	"gridis/tenant"
 )
 
 // Waits is for commands that block, or that wait for a disk or a socket.
@@ -25,6 +26,8 @@ type Waits interface {
 // Wait describes a command that blocks on keys.
 type Wait struct {
 	Keys [][]byte
+	// Taker, if not nil, takes the place of Keys.
+	Taker *tenant.Taker
 	// Kind is what one of the keys must come to hold.
 	Kind store.Kind
 	// AnyChange tries again on any change to the keys, even their deletion.

@@ -54,7 +54,7 @@ var internals = strings.Fields(`
 	extended-redis-compatibility hash-seed hide-user-data-from-log ignore-warnings io-threads io-threads-do-reads
 	jemalloc-bg-thread key-memory-histograms latency-tracking latency-tracking-info-percentiles
 	list-max-ziplist-entries list-max-ziplist-value locale-collate log-timestamp-format lookahead lua-replicate-commands
-	masterauth masteruser max-new-connections-per-cycle max-new-tls-connections-per-cycle maxmemory-clients
+	masterauth masteruser max-new-connections-per-cycle max-new-tls-connections-per-cycle
 	min-replicas-max-lag min-slaves-max-lag mptcp no-appendfsync-on-rewrite oom-score-adj oom-score-adj-values
 	pidfile prefetch-batch-max-size primaryauth primaryuser proc-title-template propagation-error-behavior
 	rdb-del-sync-files rdb-save-incremental-fsync rdb-version-check rdbchecksum rdbcompression

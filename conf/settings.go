@@ -32,8 +32,9 @@ type Settings struct {
 	Admin
 	Cluster
 
-	MaxMemory int
-	Policy    string
+	MaxMemory    int
+	ClientMemory Portion
+	Policy       string
 
 	Users        []string // lines of an ACL file
 	ACLFile      string
@@ -72,6 +73,8 @@ type Settings struct {
 
 	// File is the absolute path of the redis.conf that was read, if any.
 	File string
+	// ProcessBytes is the most memory that the system lets the process have, or 0 if that is not known.
+	ProcessBytes int
 	// DirGiven says that Dir is not just the default.
 	DirGiven bool
 	// Unused names the settings given that have no effect.
@@ -113,7 +116,9 @@ func (s *Settings) All() []Setting {
 			Help: "the most epoll loops, on Linux, of which only as many are used as pay; -1 is one per core, and 0 gives each connection a goroutine instead"},
 
 		{Name: "maxmemory", Scope: Quota, Default: "0", Value: size{&s.MaxMemory, 0, unbounded},
-			Help: "most bytes that all tenants together may hold; 0 is no limit"},
+			Help: "most bytes that all tenants together may hold; 0 is as many as fit in the cgroup's limit, if there is one"},
+		{Name: "maxmemory-clients", Default: "0", Value: &s.ClientMemory,
+			Help: "most bytes that all clients together may hold, or a percentage of maxmemory; 0 is an eighth of maxmemory and 16mb, and the room that data leaves"},
 		{Name: "maxmemory-policy", Scope: PerTenant, Default: "noeviction", Value: oneOf{&s.Policy, policies},
 			Help: "which keys to evict at the limit: " + policies},
 

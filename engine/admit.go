@@ -8,6 +8,7 @@ import (
 	"gridis/command"
 	"gridis/persist"
 	"gridis/store"
+	"gridis/store/alloc"
 )
 
 // Admit checks a request against its caller and its tenant: the rate, the login, the ACL, a pause, and trouble
@@ -44,6 +45,9 @@ func (x *Executor) Admit(r *Request) error {
 func (x *Executor) CheckCapacity(s *command.Spec) error {
 	if s.Is(command.AllowBusy) {
 		return nil
+	}
+	if alloc.Exhausted() && x.FlagsOf(s)&command.DenyOOM != 0 {
+		return errNoSystemMemory
 	}
 	if err := x.Tenant.Busy.Err(); err != nil || x.Tenant.MaxMemory() == 0 {
 		return err

@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"time"
 
 	"gridis/command"
@@ -26,10 +25,11 @@ func (f *frame) Block(w command.Wait) error {
 		return nil
 	}
 	x, reply := f.x, f.Reply
+	f.holdWhileBlocked(w.Keys)
 	b := f.newBlocked(w, f.beginWaiting())
 	b.waiter = tenant.Waiter{Kind: w.Kind, AnyChange: w.AnyChange, Shards: f.KeyShards(), Retry: b.retry}
 	// A retry has a reply of its own, because ours is still in use when the locks go.
-	b.reply.Protocol = reply.Protocol
+	b.reply = resp.Writer{Protocol: reply.Protocol, Owner: b}
 	f.Reply = &b.reply
 	x.commit()
 	b.enqueue()
@@ -82,6 +82,10 @@ func (b *blocked) enqueue() {
 	defer x.blocking.Unlock()
 	x.blocking.unblock = b.cancel
 	b.waiter.RequireLeader, b.waiter.Abort = x.tx.RequireLeader, func() { b.cancel(tenant.ErrNotLeader) }
+	if b.wait.Taker != nil {
+		b.wait.Keys = [][]byte{[]byte(tenant.TakerKey)}
+		x.Tenant.Takers.Block(b.wait.Taker, &b.waiter)
+	}
 	b.waiters.Add(&b.waiter, x.tx.DB(), b.wait.Keys)
 }
 
@@ -118,6 +122,16 @@ func (b *blocked) retry(tx *tenant.Tx) (finished bool) {
 	return true
 }
 
+// Spill implements resp.Owner.
+func (*blocked) Spill(*resp.Writer) bool { return false }
+
+// Grow implements resp.Owner. One write can wake many readers, so those that hold the most are closed, and then not served.
+func (b *blocked) Grow(_ *resp.Writer, capacity int) {
+	buffers := &b.frame.x.Buffers
+	buffers.Set(tenant.Working, 2*capacity) // it will be copied
+	buffers.Settle()
+}
+
 func (b *blocked) try() (done bool, err error) {
 	f := b.frame
 	var denied bool
@@ -128,10 +142,10 @@ func (b *blocked) try() (done bool, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			// The transaction was not prepared as a write, so Abort would take its changes for expiries.
-			if f.Tx.Changed(mark) || !abort(f.Tx, mark, fmt.Sprint(cause)) {
+			if f.Tx.Changed(mark) {
 				panic(cause)
 			}
-			err = errInternal
+			err = abort(f.Tx, cause)
 		}
 	}()
 	return b.wait.Try()

@@ -26,7 +26,7 @@ func (x *Executor) Execute(r *Request, site Site) error {
 	if err := x.CheckCapacity(r.Spec); err != nil {
 		return err
 	}
-	err := x.transact(site.locksOf(r), r.Spec.Is(command.Widens), func() error {
+	err := x.transact(site.locksOf(r), x.retriesOf(&r.Request, r.Spec.Scope <= command.ScopeTenant), func() error {
 		if err := x.top.invoke(&r.Request, &x.work.Reply, r.Places); x.top.startsOver(err) {
 			return err
 		}
@@ -44,7 +44,7 @@ func (x *Executor) ExecutePart(r *Request, site Site, part func(*command.Call) e
 		return err
 	}
 	x.settleAt(site)
-	return x.transact(0, false, func() error {
+	return x.transact(0, 0, func() error {
 		x.top.load(&r.Request, &x.work.Reply, nil)
 		x.top.timed, x.top.waited = true, false // the member that runs the handler counts the command
 		defer func() { x.running = nil }()
@@ -62,25 +62,50 @@ func (x *Executor) ExecuteOnCopy(r *Request, copied *tenant.Tx) {
 
 func (x *Executor) settleAt(site Site) { x.site, x.tx.RequireLeader = site, site.Serves }
 
-// transact runs work as one transaction: lock, run, commit, unlock. With mayWiden it may have to run work more than once.
-func (x *Executor) transact(shards store.Shards, mayWiden bool, work func() error) error {
-	x.trouble.known = false
-	if mayWiden {
-		return x.transactWidening(shards, work)
+// retries is the reasons for which a transaction may have to be undone after its first change, and start again.
+type retries uint8
+
+const (
+	widens retries = 1 << iota
+	outgrows
+)
+
+// retriesOf is for the transaction of a request's handler. If that does not run under locks, it makes its own by Locked.
+func (x *Executor) retriesOf(r *command.Request, underLocks bool) (reasons retries) {
+	if underLocks && x.FlagsOf(r.Spec)&command.Widens != 0 {
+		reasons |= widens
 	}
-	if err := x.tx.Lock(shards); err != nil {
-		return err
+	if underLocks && x.mayOutgrow(r) {
+		reasons |= outgrows
 	}
-	// A timer's command is stored, so a panic that could not be undone would end the process at every run.
-	err := x.guard(x.Timer != nil && shards != 0, work)
-	x.commit()
-	x.tx.Unlock()
-	return err
+	return reasons
+}
+
+// transact runs work as one transaction: lock, run, commit, unlock. It may have to run work more than once.
+func (x *Executor) transact(shards store.Shards, reasons retries, work func() error) (err error) {
+	for tries := 1; ; tries++ {
+		x.trouble.known = false
+		if reasons != 0 {
+			err = x.transactUndoably(shards, reasons, work)
+		} else if err = x.tx.Lock(shards); err == nil {
+			// A timer's command is stored, so a panic that could not be undone would end the process at every run.
+			err = x.guard(x.Timer != nil && shards != 0, work)
+			x.commit()
+			x.tx.Unlock()
+		}
+		if err == nil || !aborted(err) {
+			return err
+		}
+		x.retract(&x.work.Reply, x.work.ReplyStart)
+		if !x.makeRoom(err, tries) {
+			return command.ReplyFor(err)
+		}
+	}
 }
 
 // Transact runs a router's own work on some shards, as a transaction that the reply waits for.
 func (x *Executor) Transact(shards store.Shards, work func(*store.Tx)) error {
-	return x.transact(shards, false, func() error {
+	return x.transact(shards, 0, func() error {
 		work(x.tx.Tx)
 		return nil
 	})
@@ -100,7 +125,8 @@ func (x *Executor) Awaited() *store.Commit { return x.awaited }
 
 // Finish ends a request, and returns the commit that must succeed before its reply may leave.
 func (x *Executor) Finish() *store.Commit {
-	x.pinned = nil
+	x.pinned, x.streamed, x.scattered = nil, false, false
+	x.tx.Repay(0)
 	if x.caching > 0 && x.Multi == nil {
 		x.caching--
 	}

@@ -32,21 +32,27 @@ type Executor struct {
 	command.Caller
 	Engine *Engine
 	Router Router
+	// Streamer is nil unless the Host is one.
+	Streamer Streamer
 
 	host   Host
 	gone   chan struct{}
 	hangup sync.Once
 
-	work    *Workspace
-	tx      *tenant.Tx
-	top     frame
-	running *frame // the innermost
-	site    Site   // of the request under way
-	attempt attempt
-	trouble diskTrouble
-	full    bool          // see frame.full
-	awaited *store.Commit // by the reply being written
-	pinned  [][]byte      // see frame.Pin
+	work      *Workspace
+	tx        *tenant.Tx
+	top       frame
+	running   *frame // the innermost
+	site      Site   // of the request under way
+	attempt   attempt
+	guarded   guarded
+	trouble   diskTrouble
+	full      bool          // see frame.full
+	awaited   *store.Commit // by the reply being written
+	pinned    [][]byte      // see frame.Pin
+	streamed  bool          // some of the reply being written has left
+	scattered bool          // it has sent a write to other members
+	holding   bool          // working memory has been counted
 
 	tracking atomic.Pointer[Tracking]
 	tracker  *tracking.Tracker // tx has none while it serves blocked commands, of which this caller's may be one
@@ -63,6 +69,7 @@ type Executor struct {
 func (e *Engine) NewExecutor(host Host, conn command.Conn) *Executor {
 	x := &Executor{Engine: e, host: host, gone: make(chan struct{})}
 	x.Conn = conn
+	x.Streamer, _ = host.(Streamer)
 	x.top.init(x, nil)
 	x.Router = e.newRouter(x)
 	return x
@@ -72,6 +79,8 @@ func (e *Engine) NewExecutor(host Host, conn command.Conn) *Executor {
 func (x *Executor) Enter(t *tenant.Tenant, user *acl.User) {
 	if t != x.Tenant {
 		x.Tenant, x.tx = t, t.NewTx(txPacer{x})
+		x.tx.Budget = budget{x}
+		x.Buffers.Enter(t)
 	}
 	x.SetUser(user)
 }
@@ -82,10 +91,14 @@ func (x *Executor) Leave() {
 	x.Track(nil)
 	x.Monitor(false)
 	x.Router.Reset()
+	x.Buffers.Set(tenant.Listening, x.ListeningBytes())
 	if x.work != nil {
 		x.settleMeter()
 	}
 }
+
+// Close follows the last Leave.
+func (x *Executor) Close() { x.Buffers.Enter(nil) }
 
 // DB is the caller's database.
 func (x *Executor) DB() int { return x.tx.DB() }

@@ -71,7 +71,7 @@ func (f *frame) invoke(r *command.Request, reply *resp.Writer, places []store.Pl
 		f.showMonitors()
 	}
 	err := r.Spec.Run(&f.Call)
-	if x.attempt.lacks != 0 {
+	if x.attempt.stopped {
 		if r.Spec.Is(command.RunsScript) {
 			f.noteInterruption()
 		}
@@ -91,7 +91,7 @@ func (f *frame) invoke(r *command.Request, reply *resp.Writer, places []store.Pl
 		if f.parent == nil {
 			replyStart = x.work.ReplyStart // the earlier replies may have left while the handler waited
 		}
-		reply.Truncate(replyStart)
+		x.retract(reply, replyStart)
 		if !f.startsOver(err) {
 			x.replyError(r.Spec, err, reply, failed)
 		}

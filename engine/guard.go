@@ -10,23 +10,26 @@ import (
 
 const errInternal resp.Error = "ERR internal error: the command was undone, and the server's log has the cause"
 
+// guarded is where the innermost guard began.
+type guarded struct {
+	on, hadLocks bool
+	mark         uint64
+}
+
 // guard runs work in the transaction under way, and turns a panic into an error if what work changed can be
 // undone. A plain command opens no savepoint, so with undoable false that holds only until its first write.
 // Otherwise the panic ends the process, whose log has nothing of the transaction.
 func (x *Executor) guard(undoable bool, work func() error) (err error) {
-	tx, running := x.tx.Tx, x.running
-	mark, hadLocks := tx.Mark(), tx.Locked() != 0
+	tx, running, outer := x.tx.Tx, x.running, x.guarded
+	x.guarded = guarded{true, tx.Locked() != 0, tx.Mark()}
 	defer func() {
-		cause := recover()
-		if cause == nil {
-			return
+		if cause := recover(); cause != nil {
+			if !x.canAbort() {
+				panic(cause)
+			}
+			x.running, err = running, abort(tx, cause)
 		}
-		// Locks that were taken within work mean that the panic is from a commit, which others may have seen.
-		if !hadLocks && tx.Locked() != 0 || !abort(tx, mark, fmt.Sprint(cause)) {
-			panic(cause)
-		}
-		x.running, err = running, errInternal
-		x.work.Reply.Truncate(x.work.ReplyStart)
+		x.guarded = outer
 	}()
 	if !undoable {
 		return work()
@@ -37,14 +40,32 @@ func (x *Executor) guard(undoable bool, work func() error) (err error) {
 	return err
 }
 
-// Guard turns a panic in a router's own work into an error.
-func (x *Executor) Guard(work func() error) error { return x.guard(false, work) }
+// canAbort is false under locks that were taken within the guard: those of a commit, which others may have seen.
+func (x *Executor) canAbort() bool {
+	return (x.guarded.hadLocks || x.tx.Locked() == 0) && x.tx.CanAbort(x.guarded.mark)
+}
 
-// abort undoes a transaction that has panicked, as far back as mark, and reports whether it could.
-func abort(tx *store.Tx, mark uint64, cause string) bool {
-	if !tx.Abort(mark) {
-		return false
+// Guard turns a panic in a router's own work into an error.
+func (x *Executor) Guard(work func() error) error {
+	err := x.guard(false, work)
+	if aborted(err) {
+		x.retract(&x.work.Reply, x.work.ReplyStart)
 	}
-	tx.Store().Logger().Error("a command has panicked, and has been undone", "cause", cause, "stack", string(debug.Stack()))
-	return true
+	return err
+}
+
+// aborted reports whether an error is a guard's, and so comes after part of a reply.
+func aborted(err error) bool {
+	_, refused := err.(refusal) //nolint:errorlint // one that is wrapped has been dealt with
+	return refused || err == errInternal
+}
+
+// abort undoes a transaction that has panicked, and returns the error for its caller.
+func abort(tx *store.Tx, cause any) error {
+	tx.Abort()
+	if r, refused := cause.(refusal); refused {
+		return r
+	}
+	tx.Store().Logger().Error("a command has panicked, and has been undone", "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))
+	return errInternal
 }

@@ -28,7 +28,7 @@ func (f *frame) Locked(shards store.Shards, work func() error) error {
 			return err
 		}
 	}
-	return x.transact(shards, x.FlagsOf(f.Spec)&command.Widens != 0, func() error {
+	return x.transact(shards, x.retriesOf(&f.Request, f.Spec.Scope != command.ScopeShards), func() error {
 		err := work()
 		if x.tracker != nil {
 			f.rememberKeys() // before another client can change them
@@ -40,7 +40,7 @@ func (f *frame) Locked(shards store.Shards, work func() error) error {
 // Run implements command.Executor.
 func (f *frame) Run(r command.Request, reply *resp.Writer) error {
 	x, child := f.x, f.nested()
-	if x.attempt.lacks != 0 {
+	if x.attempt.stopped {
 		return errStartOver
 	}
 	child.places = child.places[:0]
@@ -52,11 +52,32 @@ func (f *frame) Run(r command.Request, reply *resp.Writer) error {
 		x.replyError(r.Spec, err, reply, rejected)
 		return err
 	}
-	err = child.invoke(&r, reply, child.places)
+	borrowed := f.Tx.Borrowed()
+	if f.Spec.Is(command.RunsQueue) && !x.attempt.open && x.Tenant.MaxMemory() != 0 {
+		err = child.invokeGuarded(r, reply)
+	} else {
+		err = child.invoke(&r, reply, child.places)
+	}
+	f.Tx.Repay(borrowed)
 	clear(child.places) // they point into the request
 	f.enter(f.declared)
 	f.Tx.Heed() // the command may have turned on tracking or notifications
 	return err
+}
+
+// invokeGuarded is for a command of an EXEC that cannot be undone as a whole. If it is refused memory, that is its own error.
+func (f *frame) invokeGuarded(r command.Request, reply *resp.Writer) (err error) {
+	replyStart := reply.Len()
+	failure := f.x.guard(f.x.mayOutgrow(&r) && !r.Spec.Is(command.Irreversible), func() error {
+		err = f.invoke(&r, reply, f.places)
+		return nil
+	})
+	if failure == nil {
+		return err
+	}
+	f.x.retract(reply, replyStart)
+	f.x.replyError(r.Spec, failure, reply, rejected)
+	return failure
 }
 
 // admitNested checks a request that is to run in this frame's transaction, and sees that its shards are locked.

@@ -36,7 +36,7 @@ func (x *Executor) Refuse(s *command.Spec, err error) {
 
 // Fail replaces the reply of a command that has run by an error. s is nil for a fault in the protocol.
 func (x *Executor) Fail(s *command.Spec, err error) {
-	x.work.Reply.Truncate(x.work.ReplyStart)
+	x.retract(&x.work.Reply, x.work.ReplyStart)
 	x.replyError(s, err, &x.work.Reply, failed)
 }
 

@@ -71,13 +71,34 @@ func (h scriptInvoker) Run(words [][]byte, rules *scripting.Rules, reply *resp.W
 		f.x.replyError(r.Spec, err, reply, rejected)
 		return false, nil
 	}
-	switch err := f.Run(r, reply); { // any other error is in the reply
-	case err == errStartOver:
+	reply.Owner = command.Borrower{Tx: f.Tx}
+	switch refused, err := f.runForScript(r, reply); { // any other error is in the reply
+	case refused || err == errStartOver:
 		return false, err
 	case err == nil && r.Spec.Is(command.Write):
 		rules.NoGrowth = false
 	}
 	return r.Spec.Is(command.Write), nil
+}
+
+// runForScript carries a refusal of memory across Lua's machine, as an error that stops the script.
+func (f *frame) runForScript(r command.Request, reply *resp.Writer) (refused bool, err error) {
+	x, depth := f.x, f.Tx.Depth()
+	defer func() {
+		cause := recover()
+		if cause == nil {
+			return
+		}
+		if err, refused = cause.(refusal); !refused {
+			panic(cause)
+		}
+		f.Tx.Unwind(depth)
+		f.enter(f.declared)
+		if x.attempt.open {
+			x.attempt.stopped, x.attempt.refusal = true, err
+		}
+	}()
+	return false, f.Run(r, reply)
 }
 
 // confine goes by the hash tag, not by the locks, so that a processor reaches the same keys wherever it runs.

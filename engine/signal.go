@@ -10,6 +10,7 @@ func (f *frame) AwaitSignal(s command.Signal) error {
 	if s.AtLeaders != nil && f.Coordinates() {
 		return f.x.Router.AwaitAtLeaders(f.Request, s)
 	}
+	f.holdWhileBlocked(nil)
 	took, patience := f.beginWaiting(), command.NewPatience(s.Timeout)
 	for {
 		b := f.newBlocked(command.Wait{Timeout: s.Timeout}, took)

@@ -20,6 +20,7 @@ func (f *frame) Serves() store.Shards {
 
 // Scatter implements command.Executor.
 func (f *frame) Scatter(task command.Task, shards store.Shards) ([][]byte, error) {
+	f.x.scattered = f.x.scattered || task.Writes
 	return f.x.Router.Scatter(f.Request, task, shards)
 }
 

@@ -142,7 +142,11 @@ func (r *timerRunner) Run(run *scheduler.Run, maxBytes int) ([]byte, error) {
 	x.Timer = nil
 	x.Finish() // the record of the run is committed after the command, and so stands for both
 	x.settleMeter()
-	defer x.work.ClearReply(maxKeptBytes)
+	defer x.ClearReply(maxKeptBytes)
+	if x.work.Reply.Lost() {
+		x.Closing = false
+		return nil, nil // as for any reply that is too long
+	}
 	return resultOf(request.Spec, x.work.Reply.Bytes(), maxBytes)
 }
 
@@ -164,6 +168,7 @@ func (r *timerRunner) Close() {
 	r.release()
 	r.x.Hangup()
 	r.x.Leave()
+	r.x.Close()
 }
 
 func (r *timerRunner) LogDenial(d acl.Denial) {

@@ -41,6 +41,15 @@ func (x *Executor) Track(t *Tracking) {
 		tracker = nil
 	}
 	x.UseTracker(t, tracker)
+	x.PrefixBytes = t.prefixBytes()
+}
+
+func (t *Tracking) prefixBytes() (bytes int) {
+	const entryBytes = 128
+	for i := 0; t != nil && i < len(t.Prefixes); i++ {
+		bytes += entryBytes + len(t.Prefixes[i])
+	}
+	return bytes
 }
 
 // Tracker is nil while tracking is off.

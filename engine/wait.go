@@ -40,7 +40,7 @@ func (x *Executor) Aside(work func()) {
 	x.skipMeter()
 }
 
-// Sleep waits, holding no lock. The caller may be Closing afterwards.
+// Sleep waits. The caller may be Closing afterwards.
 func (x *Executor) Sleep(d time.Duration) {
 	x.Aside(func() { time.Sleep(d) })
 	if !x.host.Resume() {

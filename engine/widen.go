@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"time"
 
@@ -16,11 +17,13 @@ import (
 // takes in order. That ends, because the set only grows. Nobody sees a try that was undone, because nothing
 // leaves before a commit, and because whatever cannot be undone first takes every shard: see BeforeIrreversible.
 
-// An attempt is one try of a transaction that may widen.
+// An attempt is one try of a transaction that may have to be undone.
 type attempt struct {
 	open     bool
 	declared store.Shards // what the first try asked for
+	stopped  bool         // every frame must return at once, for one of the next two reasons
 	lacks    store.Shards // what it could not take, and so must start again with
+	refusal  error        // of memory, to a command that a script has run
 	// interrupted is the first word of the script that had to start again, and spentMillis how long its earlier
 	// tries ran. That counts towards its time limit, and not towards those of other scripts in the same EXEC.
 	interrupted *[]byte
@@ -32,26 +35,30 @@ var errStartOver = errors.New("the transaction must start again with more shards
 // A transaction that has had to start again so often takes every shard, so that its work is not done many times over.
 const maxNarrowTries = 2
 
-func (x *Executor) transactWidening(shards store.Shards, work func() error) error {
+func (x *Executor) transactUndoably(shards store.Shards, reasons retries, work func() error) error {
 	defer func() { x.attempt = attempt{} }()
-	if shards == 0 {
+	if shards == 0 && reasons&widens != 0 {
 		shards = 1 << (x.work.stripe % store.ShardCount) // a tenant's code may be read under any one shard
 	}
 	x.attempt.declared = shards
 	for try := 1; ; try++ {
-		if try > maxNarrowTries || x.showsEachCommand() {
+		if reasons&widens != 0 && (try > maxNarrowTries || x.showsEachCommand()) {
 			shards = store.AllShards
 		}
 		if err := x.tx.Lock(shards); err != nil {
 			return err
 		}
-		err := x.try(work)
-		lacks := x.attempt.lacks
-		shards = x.tx.Locked() | lacks
-		x.attempt.lacks = 0
+		var err error
+		if reasons&outgrows == 0 && x.tx.Locked() == store.AllShards {
+			err = x.guard(x.Timer != nil, work)
+		} else {
+			err = x.try(work)
+		}
+		shards = x.tx.Locked() | x.attempt.lacks
+		x.attempt.stopped, x.attempt.lacks = false, 0
 		x.commit()
 		x.tx.Unlock()
-		if lacks == 0 {
+		if err != errStartOver {
 			return err
 		}
 	}
@@ -66,34 +73,31 @@ func timesEachCommand(slowAfter time.Duration) bool {
 	return 0 <= slowAfter && slowAfter < time.Millisecond
 }
 
-// try runs work under the locks that are held. If that comes to lack a shard, it leaves no trace.
+// try runs work under the locks that are held. If that comes to lack a shard or memory, it leaves no trace.
 func (x *Executor) try(work func() error) error {
 	tx, a, reply := x.tx, &x.attempt, &x.work.Reply
-	if tx.Locked() == store.AllShards {
-		return x.guard(x.Timer != nil, work)
-	}
-	db, replyLength := tx.DB(), reply.Len()
+	db, replyLength, borrowed := tx.DB(), reply.Len(), tx.Borrowed()
 	a.open = true
 	x.work.meter.hold()
 	err := x.guard(false, func() error {
 		savepoint := tx.BeginAttempt()
 		err := work()
-		if a.lacks == 0 {
+		if !a.stopped {
 			tx.Release()
 			return err
 		}
 		tx.Retract(savepoint)
-		return errStartOver
+		return cmp.Or(a.refusal, errStartOver)
 	})
 	a.open = false
-	if err != errStartOver {
-		a.lacks = 0
+	if err != errStartOver && !aborted(err) {
 		x.releaseMeter()
 		return err
 	}
 	x.work.meter.discard()
 	tx.Select(db)
-	reply.Truncate(replyLength)
+	tx.Repay(borrowed)
+	x.retract(reply, replyLength)
 	return err
 }
 
@@ -121,7 +125,7 @@ func (x *Executor) widen(shards store.Shards) error {
 	case x.tx.Widen(shards):
 		return nil
 	}
-	x.attempt.lacks = shards
+	x.attempt.stopped, x.attempt.lacks = true, shards
 	return errStartOver
 }
 

@@ -24,17 +24,18 @@ type Workspace struct {
 	Batch []Request
 	Next  int
 
-	places   []store.Place
-	stripe   int // of the statistics
-	meter    meter
-	detached bool
+	places    []store.Place
+	keptBytes int // of Reply, by the workspace rather than for its caller
+	stripe    int // of the statistics
+	meter     meter
+	detached  bool
 }
 
 var workspaces atomic.Int32
 
 // NewWorkspace returns a workspace for one goroutine at a time.
 func NewWorkspace() *Workspace {
-	return &Workspace{stripe: int(workspaces.Add(1) & 0xffff), places: make([]store.Place, 0, maxPlaces)}
+	return &Workspace{stripe: int(workspaces.Add(1) & 0xffff)}
 }
 
 // ClearBatch makes room for the next batch.
@@ -46,15 +47,6 @@ func (w *Workspace) BatchIsFull(window int) bool {
 		return len(w.Batch) >= window
 	}
 	return len(w.Batch) >= BatchSize || len(w.places) >= BatchSize
-}
-
-// ClearReply drops the replies, once they have been sent. It also drops a buffer that is larger than maxKeptBytes.
-func (w *Workspace) ClearReply(maxKeptBytes int) {
-	if cap(w.Reply.Bytes()) > maxKeptBytes {
-		w.Reply = resp.Writer{Protocol: w.Reply.Protocol}
-	}
-	w.Reply.Truncate(0)
-	w.ReplyStart = 0
 }
 
 // Request is one that has been looked up, and whose keys have been hashed.
@@ -73,11 +65,15 @@ type Request struct {
 // Begin lends the executor a workspace, for requests that have just arrived in so many bytes.
 func (x *Executor) Begin(w *Workspace, inputBytes int) {
 	x.work, w.detached, w.Reply.Protocol = w, false, x.Protocol
+	w.Reply.Owner = budget{x}
 	w.meter.start(x.Engine.Clock, inputBytes)
 }
 
 // End gives the workspace back. Commands that have run since the last ReadClock would go uncounted.
-func (x *Executor) End() { x.work, x.top.Words, x.top.Args, x.top.declared = nil, nil, nil, nil }
+func (x *Executor) End() {
+	x.work.Reply.Owner = nil
+	x.work, x.top.Words, x.top.Args, x.top.declared = nil, nil, nil, nil
+}
 
 // Workspace is nil except between Begin and End.
 func (x *Executor) Workspace() *Workspace { return x.work }

@@ -18,7 +18,6 @@ import (
 	"gridis/persist/disk"
 	"gridis/scheduler"
 	"gridis/scripting"
-	"gridis/scripting/sandbox"
 	"gridis/store"
 	"gridis/tenant"
 	"gridis/tenant/acl"
@@ -63,9 +62,8 @@ type Instance struct {
 	settings   atomic.Pointer[conf.Settings]
 	settingsMu sync.Mutex // orders changes of settings, and guards each Tenant.Overrides
 
-	checkTLS  func(*conf.Settings) error
-	luaBudget *sandbox.Budget
-	shutdown  chan bool
+	checkTLS func(*conf.Settings) error
+	shutdown chan bool
 }
 
 // New starts an instance, which must be loaded and closed.
@@ -74,16 +72,15 @@ func New(options Options) (*Instance, error) {
 	var runID [20]byte
 	rand.Read(runID[:])
 	in := &Instance{
-		Cluster:   standalone{},
-		Version:   options.Version,
-		Logger:    options.Logger,
-		Clock:     options.Clock,
-		Started:   time.Now(),
-		RunID:     hex.EncodeToString(runID[:]),
-		started:   options.Settings,
-		checkTLS:  options.CheckTLS,
-		luaBudget: sandbox.NewBudget(int64(options.Settings.ScriptBudgetBytes)),
-		shutdown:  make(chan bool, 1),
+		Cluster:  standalone{},
+		Version:  options.Version,
+		Logger:   options.Logger,
+		Clock:    options.Clock,
+		Started:  time.Now(),
+		RunID:    hex.EncodeToString(runID[:]),
+		started:  options.Settings,
+		checkTLS: options.CheckTLS,
+		shutdown: make(chan bool, 1),
 	}
 	in.settings.Store(options.Settings)
 	open := in.ConfigureUsers
@@ -103,14 +100,15 @@ func New(options Options) (*Instance, error) {
 	if err := cmp.Or(open(), in.Tenants.CheckMaxMemory(maxMemory)); err != nil {
 		return nil, errors.Join(err, in.Close())
 	}
-	in.Tenants.SetMaxMemory(maxMemory)
+	in.Tenants.SetMaxMemory(int64(in.Settings().DataBytes()))
+	in.Tenants.SetLimits(sharedLimits(in.Settings()))
 	return in, nil
 }
 
 // prepare gives a new tenant what it needs from the server.
 func (in *Instance) prepare(t *tenant.Tenant, newRunner scheduler.NewRunner) {
 	t.Lua = scripting.New(scripting.Options{
-		Budget: in.luaBudget, Busy: &t.Busy, Log: in.Logger.With("tenant", t.Name), RedisVersion: RedisVersion, Share: in.Cluster.scriptSharer(t),
+		Budget: t.ScriptBudget(), Busy: &t.Busy, Log: in.Logger.With("tenant", t.Name), RedisVersion: RedisVersion, Share: in.Cluster.scriptSharer(t),
 	})
 	t.Store.Keep(store.Sort{Name: settingSort, Shared: true, Definitions: &storedSettings{instance: in, tenant: t}})
 	t.Timers.Env = scheduler.Env{NewRunner: newRunner, Now: in.Clock.Now, Member: in.Cluster.name()}

@@ -28,7 +28,7 @@ func (in *Instance) SettingsOf(t *tenant.Tenant) *conf.Settings {
 	s.Policy = t.Store.Policy().String() // an operator may have set it since
 	if !t.IsDefault() {
 		profile := t.Profile()
-		s.MaxMemory, s.MaxClients = int(profile.MaxMemory), int(profile.MaxClients)
+		s.MaxMemory, s.MaxClients, s.ProcessBytes = int(profile.MaxMemory), int(profile.MaxClients), 0
 	}
 	return s
 }
@@ -109,7 +109,7 @@ func (in *Instance) configure(tx *store.Tx, t *tenant.Tenant, pairs [][]byte, ch
 		}
 	}
 	if seen["maxmemory"] {
-		in.Tenants.SetMaxMemory(int64(server.MaxMemory))
+		in.Tenants.SetMaxMemory(int64(server.DataBytes()))
 	}
 	if seen["maxmemory-policy"] {
 		t.Store.SetPolicy(policyOf(scratch))
@@ -118,7 +118,7 @@ func (in *Instance) configure(tx *store.Tx, t *tenant.Tenant, pairs [][]byte, ch
 	if in.Persistence != nil {
 		in.Persistence.Configure(persistOptions(server))
 	}
-	in.luaBudget.Resize(int64(server.ScriptBudgetBytes))
+	in.Tenants.SetLimits(sharedLimits(server))
 	t.Overrides = overrides
 	t.Configure(tenantOptions(withValues(server, overrides)))
 	return nil
@@ -132,6 +132,10 @@ func (in *Instance) ScriptLimits(t *tenant.Tenant) scripting.Limits {
 		ScriptMillis: int64(s.ScriptMilliseconds), ProcessorMillis: int64(s.ProcessorMilliseconds),
 		BusyMillis: int64(t.Options().BusyMilliseconds), ReplyDepth: s.ScriptReplyDepth,
 	}
+}
+
+func sharedLimits(s *conf.Settings) tenant.Limits {
+	return tenant.Limits{Connections: int64(s.MaxClients), ScriptBytes: int64(s.ScriptBudgetBytes), ClientBytes: int64(s.ClientMemory.Of(s.DataBytes()))}
 }
 
 func policyOf(s *conf.Settings) store.Policy {

@@ -48,6 +48,14 @@ func defaultEventLoops() int { return runtime.GOMAXPROCS(0) }
 // Logger is the node's. It follows the setting loglevel.
 func (l *Launcher) Logger() *slog.Logger { return l.log }
 
+// Settings is the node's present ones, which must not be changed.
+func (l *Launcher) Settings() *conf.Settings {
+	if e := l.level.engine.Load(); e != nil {
+		return e.Settings()
+	}
+	return l.settings
+}
+
 // Start is as the function Start.
 func (l *Launcher) Start(ctx context.Context) (*Node, error) {
 	if l.settings.ClusterRecover {

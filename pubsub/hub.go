@@ -65,6 +65,9 @@ func (h *Hub) Unsubscribe(kind Kind, name string, s Subscriber) {
 		delete(h.subscribers[kind], name)
 		h.noteName(kind, name, false)
 	}
+	if len(h.subscribers[kind]) == 0 {
+		h.subscribers[kind] = nil // a map never shrinks
+	}
 }
 
 // Names lists the channels or patterns that have subscribers.

@@ -13,6 +13,7 @@ type Subscriptions struct {
 	hub        *Hub
 	subscriber Subscriber
 	names      [Kinds]map[string]struct{}
+	bytes      int
 }
 
 // Join returns an empty record for a subscriber.
@@ -23,7 +24,11 @@ func (s *Subscriptions) Add(kind Kind, name string) {
 	if s.names[kind] == nil {
 		s.names[kind] = map[string]struct{}{}
 	}
+	if _, subscribed := s.names[kind][name]; subscribed {
+		return
+	}
 	s.names[kind][name] = struct{}{}
+	s.bytes += SubscriptionBytes(name)
 	s.hub.Subscribe(kind, name, s.subscriber)
 	if s.Changed != nil {
 		s.Changed(kind, name, true)
@@ -34,6 +39,10 @@ func (s *Subscriptions) Add(kind Kind, name string) {
 func (s *Subscriptions) Remove(kind Kind, name string) {
 	if _, subscribed := s.names[kind][name]; subscribed {
 		delete(s.names[kind], name)
+		s.bytes -= SubscriptionBytes(name)
+		if len(s.names[kind]) == 0 {
+			s.names[kind] = nil // a map never shrinks
+		}
 		s.hub.Unsubscribe(kind, name, s.subscriber)
 		if s.Changed != nil {
 			s.Changed(kind, name, false)
@@ -48,6 +57,18 @@ func (s *Subscriptions) Clear() {
 			s.Remove(Kind(kind), name)
 		}
 	}
+}
+
+// Bytes is the memory that the subscriptions hold.
+func (s *Subscriptions) Bytes() int { return s.bytes }
+
+// SubscriptionBytes is about what one holds. A continuous query is also kept parsed, and filed by its values.
+func SubscriptionBytes[Name string | []byte](name Name) int {
+	const entryBytes, queryBytes, queryBytesPerByte = 384, 1 << 10, 64
+	if len(name) > len(MapPrefix) && string(name[:len(MapPrefix)]) == MapPrefix {
+		return queryBytes + queryBytesPerByte*len(name)
+	}
+	return entryBytes + len(name) + len(name)/8
 }
 
 // Names lists the subscriptions of one kind.

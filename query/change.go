@@ -19,6 +19,7 @@ func (s *Search) EachKey(shards store.Shards, visit func(key []byte) error) erro
 			if err := visit(key); err != nil {
 				return err
 			}
+			s.Tx.Borrow(-len(key))
 		}
 		keys = keys[:0]
 		return nil
@@ -27,7 +28,10 @@ func (s *Search) EachKey(shards store.Shards, visit func(key []byte) error) erro
 	if err != nil {
 		return err
 	}
-	w := s.newWalk(p, func() { keys = append(keys, bytes.Clone(s.view.Key())) })
+	w := s.newWalk(p, func() {
+		s.Tx.Borrow(len(s.view.Key()))
+		keys = store.Append(s.Tx, keys, bytes.Clone(s.view.Key()))
+	})
 	for shard := range p.Shards.All() {
 		for w.start(shard); !w.done && err == nil; {
 			// A write can move an entry along an index, so that is read to its end first.
@@ -101,6 +105,21 @@ func (s *Search) FindToTake(shards store.Shards) ([]Row, error) {
 
 // TakeAmong is Take with a choice of some keys, whose shards are locked.
 func (s *Search) TakeAmong(keys [][]byte) (taken []Row) {
+	if s.SortBy != nil {
+		keys = s.sortedMatches(keys)
+	}
+	for i := 0; i < len(keys) && len(taken) < s.Limit; i++ {
+		if e := s.Tx.Peek(s.Tx.DB(), keys[i]); s.Matches(&e) {
+			row := Row{Item: s.appendItem(nil), Key: keys[i]}
+			row.Attributes, _ = s.view.Copy(math.MaxInt)
+			taken = append(taken, row)
+			e.Delete()
+		}
+	}
+	return taken
+}
+
+func (s *Search) sortedMatches(keys [][]byte) (sorted [][]byte) {
 	var rows []Row
 	for _, key := range keys {
 		if e := s.Tx.Peek(s.Tx.DB(), key); s.Matches(&e) {
@@ -109,11 +128,7 @@ func (s *Search) TakeAmong(keys [][]byte) (taken []Row) {
 	}
 	s.sort(rows)
 	for _, row := range rows {
-		if e := s.Tx.Peek(s.Tx.DB(), row.Key); len(taken) < s.Limit && s.view.Show(s.Keyset.Pattern, &e) {
-			row.Attributes, _ = s.view.Copy(math.MaxInt)
-			taken = append(taken, row)
-			e.Delete()
-		}
+		sorted = append(sorted, row.Key)
 	}
-	return taken
+	return sorted
 }

@@ -27,7 +27,15 @@ func (s *Search) Find(shards store.Shards) ([]Row, error) {
 
 // Merge makes one result of what Find, or the same Page of a sorted search, gave for separate shards.
 func (s *Search) Merge(parts ...[]Row) ([]Row, error) {
-	rows := s.trim(slices.Concat(parts...))
+	var rows []Row
+	for _, part := range parts {
+		rows = store.Grow(s.Tx, rows, len(part))
+		for i := range part {
+			s.Tx.Borrow(part[i].bytes())
+			rows = append(rows, part[i])
+		}
+	}
+	rows = s.trim(rows)
 	return rows, s.checkSize(rows)
 }
 
@@ -36,7 +44,7 @@ func (s *Search) find(p *Plan, window value.Span) (rows []Row, err error) {
 	var item []byte
 	w := s.newWalk(p, func() {
 		if item = s.appendItem(item[:0]); s.SortBy == nil || window.Contains(item) {
-			rows = append(rows, s.row(item))
+			rows = store.Append(s.Tx, rows, s.row(item))
 		}
 	})
 	trimAt := s.Limit
@@ -74,6 +82,10 @@ func (s *Search) checkSize(rows []Row) error {
 func (s *Search) trim(rows []Row) []Row {
 	s.sort(rows)
 	if 0 < s.Limit && s.Limit < len(rows) {
+		for i := range rows[s.Limit:] {
+			s.Tx.Borrow(-rows[s.Limit+i].bytes())
+		}
+		clear(rows[s.Limit:])
 		return rows[:s.Limit]
 	}
 	return rows
@@ -111,5 +123,11 @@ func (s *Search) row(item []byte) Row {
 			r.Attributes = r.Attributes.Add(name, text)
 		}
 	}
+	s.Tx.Borrow(r.bytes())
 	return r
+}
+
+func (r *Row) bytes() int {
+	const roundingBytes = 16
+	return roundingBytes + cap(r.Item) + cap(r.Attributes)
 }

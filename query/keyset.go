@@ -39,6 +39,18 @@ type Keyset struct {
 // String is the name, or else the pattern.
 func (k *Keyset) String() string { return cmp.Or(k.Name, k.Pattern.String()) }
 
+func (k *Keyset) bytes() int64 {
+	const keysetBytes, indexBytes, referenceBytes = 512, 128, 64
+	bytes := keysetBytes + len(k.Name) + 3*len(k.Pattern.String())
+	for _, attribute := range k.Indexes {
+		bytes += indexBytes + 2*len(attribute)
+	}
+	for _, r := range k.References {
+		bytes += referenceBytes + len(r.Attribute) + len(r.Keyset)
+	}
+	return int64(bytes)
+}
+
 // AddIndex indexes an attribute, unless it is already. Like the other changes, it leaves copies of d as they are.
 func (d *Definition) AddIndex(attribute string) {
 	if at, found := slices.BinarySearch(d.Indexes, attribute); !found {

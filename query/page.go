@@ -76,7 +76,7 @@ func (s *Search) After(c Cursor, rows []Row) Cursor {
 }
 
 func (s *Search) pageByShard(p *Plan, c Cursor, shards store.Shards) (rows []Row, next Cursor, err error) {
-	w := s.newWalk(p, func() { rows = append(rows, s.row(s.view.Key())) })
+	w := s.newWalk(p, func() { rows = store.Append(s.Tx, rows, s.row(s.view.Key())) })
 	w.room = s.Limit
 	for shard := range (p.Shards >> c.Shard << c.Shard).All() {
 		w.start(shard)

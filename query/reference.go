@@ -99,7 +99,10 @@ func (s *Search) Texts(name []byte, shards store.Shards) (Texts, error) {
 		texts := map[string]struct{}{}
 		return texts, s.each(p, func() {
 			s.view.Any(attribute.Scope{}, name, func(text []byte) bool {
-				texts[string(text)] = struct{}{}
+				if _, seen := texts[string(text)]; !seen {
+					s.Tx.Borrow(2 * (store.MapEntryBytes + len(text))) // for the keys that admit makes of it
+					store.Remember(s.Tx, texts, text, struct{}{})
+				}
 				return false
 			})
 		}, func() error { return s.checkReferences(len(texts)) })

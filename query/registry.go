@@ -33,6 +33,7 @@ type Registry struct {
 type catalog struct {
 	all, indexed, expiring []*Keyset // by name
 	renewsOnRead           bool
+	bytes                  int64
 }
 
 func newCatalog(all []*Keyset) *catalog {
@@ -41,6 +42,7 @@ func newCatalog(all []*Keyset) *catalog {
 	}
 	c := &catalog{all: all}
 	for _, k := range all {
+		c.bytes += k.bytes()
 		if len(k.indexes) > 0 {
 			c.indexed = append(c.indexed, k)
 		}
@@ -58,6 +60,14 @@ func (r *Registry) All() []*Keyset {
 		return c.all
 	}
 	return nil
+}
+
+// Bytes is the memory that the definitions hold. The indexes' items count in their shards.
+func (r *Registry) Bytes() int64 {
+	if c := r.catalog.Load(); c != nil {
+		return c.bytes
+	}
+	return 0
 }
 
 // Named finds a keyset by its name.

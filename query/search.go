@@ -112,6 +112,7 @@ func (s *Search) Count(shards store.Shards) (int, error) {
 func (s *Search) Aggregate(r aggregate.Request, shards store.Shards) (*aggregate.Table, error) {
 	return planned(s, shards, func(p *Plan) (*aggregate.Table, error) {
 		table := aggregate.NewTable(r)
+		table.Borrow = s.Tx.Borrow
 		return table, s.each(p, func() { table.Add(&s.view) }, table.Err)
 	})
 }

@@ -32,14 +32,16 @@ func (e ProtocolError) Error() string { return "Protocol error: " + string(e) }
 
 // Parser splits a stream into requests. Whole requests are read in place. An
 // unfinished one is copied, and only its new bytes are looked at as they come,
-// so time and memory follow the bytes received, never a length that they declare.
+// so time and memory follow the bytes received, never by far a length that they declare.
 type Parser struct {
 	input []byte  // not yet returned
 	own   *buffer // if input is in it
 
 	// Progress through an unfinished request.
-	checked int
-	missing int // arguments after the checked bytes
+	checked   int
+	missing   int // arguments after the checked bytes
+	arguments int // in all
+	wanted    int // the input's length once the next argument has come, if that is known
 }
 
 // Feed adds bytes, which must stay unchanged until Suspend.
@@ -49,11 +51,37 @@ func (p *Parser) Feed(data []byte) {
 		return
 	}
 	if need := len(p.input) + len(data); p.own == nil || need > cap(p.own.bytes) {
-		p.keep(max(need, 2*len(p.input)))
+		p.keep(p.roomFor(need))
 	}
 	p.own.bytes = append(p.own.bytes, data...)
 	p.input = p.own.bytes
 }
+
+// roomFor is the size of the buffer that replaces one which is too small for so many bytes.
+func (p *Parser) roomFor(need int) int {
+	// A long argument gets room for all of itself once a fair part has come, since each move holds two copies.
+	const trustedPart, tailBytes = 16, 512 << 10
+	if p.wanted > 1<<mostBufferBits && need >= p.wanted/trustedPart {
+		return max(p.wanted+tailBytes, need+need/2*min(p.missing-1, 1), need)
+	}
+	return max(need, 2*len(p.input))
+}
+
+// HeldBytes is the memory that unfinished requests will hold once so many more bytes have been fed.
+func (p *Parser) HeldBytes(more int) int {
+	const argumentBytes = 48 // in a list that grows
+	if len(p.input) == 0 {
+		return 0
+	}
+	held := argumentBytes * (p.arguments - p.missing)
+	if need := len(p.input) + more; p.own == nil || need > cap(p.own.bytes) {
+		return held + p.roomFor(need)
+	}
+	return held + cap(p.own.bytes)
+}
+
+// Wanted is how long the unfinished request is at least, by what it has declared.
+func (p *Parser) Wanted() int { return p.wanted }
 
 // Suspend keeps whatever is left over, and ends the life of the arguments returned so far.
 func (p *Parser) Suspend() {
@@ -139,7 +167,7 @@ func (p *Parser) anyRequest(args [][]byte, limits Limits) ([][]byte, error) {
 		if err != nil || size == 0 {
 			return args[:before], err
 		}
-		p.input, p.checked, p.missing = p.input[size:], 0, 0
+		p.input, p.checked, p.missing, p.arguments, p.wanted = p.input[size:], 0, 0, 0, 0
 	}
 	return args, nil
 }
@@ -162,6 +190,7 @@ func (p *Parser) multibulk(args [][]byte, limits Limits) ([][]byte, int, error) 
 	for p.missing > 0 {
 		_, next, err := bulk(p.input, p.checked, limits)
 		if next == 0 {
+			p.noteWanted()
 			return args, 0, err
 		}
 		p.checked, p.missing = next, p.missing-1
@@ -177,15 +206,21 @@ func (p *Parser) multibulk(args [][]byte, limits Limits) ([][]byte, int, error) 
 	case limits.Unauthenticated && count > maxStrangerArguments:
 		return args, 0, ProtocolError("unauthenticated multibulk length")
 	}
-	for input := p.input; count > 0; count-- {
+	for input, all := p.input, count; count > 0; count-- {
 		arg, next, err := bulk(input, at, limits)
 		if next == 0 {
-			p.checked, p.missing = at, int(count)
+			p.checked, p.missing, p.arguments = at, int(count), int(all)
+			p.noteWanted()
 			return args, 0, err
 		}
 		args, at = append(args, arg), next
 	}
 	return args, at, nil
+}
+
+func (p *Parser) noteWanted() {
+	size, start, _ := length(p.input, p.checked)
+	p.wanted = start + int(size)
 }
 
 // bulk reads the argument at input[at:], and returns where the next starts, or 0.

@@ -20,7 +20,12 @@ const (
 // double, and the Writer spells it in its protocol.
 type Writer struct {
 	Protocol Protocol
-	buffer   []byte
+	// Owner, if not nil, has a say in how large the buffer grows.
+	Owner Owner
+
+	buffer []byte
+	marked int // one past the latest Mark, or 0
+	lost   bool
 }
 
 // Bytes is what has been written.
@@ -30,25 +35,36 @@ func (w *Writer) Bytes() []byte { return w.buffer }
 func (w *Writer) Len() int { return len(w.buffer) }
 
 // Truncate drops all but the first n bytes.
-func (w *Writer) Truncate(n int) { w.buffer = w.buffer[:n] }
+func (w *Writer) Truncate(n int) {
+	w.buffer = w.buffer[:n]
+	if w.marked > n {
+		w.marked = 0
+	}
+}
 
 // Raw writes replies that are already encoded.
-func (w *Writer) Raw(encoded []byte) { w.buffer = append(w.buffer, encoded...) }
+func (w *Writer) Raw(encoded []byte) {
+	if len(encoded) > cap(w.buffer)-len(w.buffer) {
+		writeLong(w, encoded)
+	} else {
+		w.buffer = append(w.buffer, encoded...)
+	}
+}
 
 // OK writes the status OK.
-func (w *Writer) OK() { w.buffer = redcon.AppendOK(w.buffer) }
+func (w *Writer) OK() { w.buffer = redcon.AppendOK(w.withRoom(0)) }
 
 // Status writes a simple string. Line breaks become spaces.
-func (w *Writer) Status(text string) { w.buffer = redcon.AppendString(w.buffer, text) }
+func (w *Writer) Status(text string) { w.buffer = redcon.AppendString(w.withRoom(len(text)), text) }
 
-// Error writes an error, whose text starts with its code. Line breaks become spaces.
+// Error writes an error, whose text starts with its code. Line breaks become spaces. The Owner is not asked.
 func (w *Writer) Error(text string) { w.buffer = redcon.AppendError(w.buffer, text) }
 
 // Int writes an integer.
 func (w *Writer) Int(n int) { w.Int64(int64(n)) }
 
 // Int64 writes an integer.
-func (w *Writer) Int64(n int64) { w.buffer = redcon.AppendInt(w.buffer, n) }
+func (w *Writer) Int64(n int64) { w.buffer = redcon.AppendInt(w.withRoom(0), n) }
 
 // Flag writes the integer 1 or 0.
 func (w *Writer) Flag(set bool) {
@@ -64,7 +80,7 @@ func (w *Writer) Bulk(b []byte) {
 	// Most strings are short, and then one check of the room is enough.
 	at, n := len(w.buffer), len(b)
 	if n >= 100 || cap(w.buffer)-at < 128 {
-		w.buffer = redcon.AppendBulk(w.buffer, b)
+		writeString(w, TypeBulk, "", b)
 		return
 	}
 	room, start := (*[128]byte)(w.buffer[at:at+128]), 4
@@ -78,7 +94,18 @@ func (w *Writer) Bulk(b []byte) {
 }
 
 // String writes a string.
-func (w *Writer) String(s string) { w.buffer = redcon.AppendBulkString(w.buffer, s) }
+func (w *Writer) String(s string) { writeString(w, TypeBulk, "", s) }
+
+func writeString[Text string | []byte](w *Writer, kind Type, prefix string, text Text) {
+	w.buffer = strconv.AppendInt(append(w.withRoom(len(prefix)), byte(kind)), int64(len(prefix)+len(text)), 10)
+	w.buffer = append(append(w.buffer, "\r\n"...), prefix...)
+	if len(text)+2 > cap(w.buffer)-len(w.buffer) {
+		writeLong(w, text)
+	} else {
+		w.buffer = append(w.buffer, text...)
+	}
+	w.buffer = append(w.buffer, "\r\n"...)
+}
 
 // Strings writes an array of strings.
 func (w *Writer) Strings(items ...string) {
@@ -118,7 +145,7 @@ func (w *Writer) Double(f float64) {
 // Number writes the digits of a TypeDouble or a TypeBigNumber, which in RESP2 are a string.
 func (w *Writer) Number(kind Type, digits []byte) {
 	if w.Protocol == RESP3 {
-		w.buffer = append(append(append(w.buffer, byte(kind)), digits...), "\r\n"...)
+		w.buffer = append(append(append(w.withRoom(len(digits)), byte(kind)), digits...), "\r\n"...)
 	} else {
 		w.Bulk(digits)
 	}
@@ -126,17 +153,15 @@ func (w *Writer) Number(kind Type, digits []byte) {
 
 // Verbatim writes text meant to be shown as it is. The format has three letters, such as txt.
 func (w *Writer) Verbatim(format, text string) {
-	if w.Protocol != RESP3 {
+	if w.Protocol == RESP3 {
+		writeString(w, TypeVerbatim, format+":", text)
+	} else {
 		w.String(text)
-		return
 	}
-	start := len(w.buffer)
-	w.String(format + ":" + text)
-	w.buffer[start] = byte(TypeVerbatim)
 }
 
 // Array starts an array of n replies.
-func (w *Writer) Array(n int) { w.buffer = redcon.AppendArray(w.buffer, n) }
+func (w *Writer) Array(n int) { w.buffer = redcon.AppendArray(w.withRoom(0), n) }
 
 // Set starts a set of n replies.
 func (w *Writer) Set(n int) { w.aggregate(TypeSet, n) }
@@ -169,22 +194,33 @@ func (w *Writer) Pairs(n int) {
 // Pair starts one of the Pairs.
 func (w *Writer) Pair() { w.either("", "*2\r\n") }
 
-// Insert puts the start of an aggregate before elements that were written
-// first, from offset on, because their number was not known:
+// Mark is a place in a reply, for Insert.
+type Mark int
+
+// Mark returns the present end. The reply then stays in the buffer until it is complete.
+func (w *Writer) Mark() Mark {
+	w.marked = len(w.buffer) + 1
+	return Mark(len(w.buffer))
+}
+
+// Insert puts the start of an aggregate before elements that were written first, because their number was not known:
 //
-//	start := w.Len()
+//	start := w.Mark()
 //	...
 //	w.Insert(start, (*Writer).Array, n)
-func (w *Writer) Insert(offset int, begin func(*Writer, int), n int) {
-	end := len(w.buffer)
-	begin(w, n)
+func (w *Writer) Insert(at Mark, begin func(*Writer, int), n int) {
 	var header [64]byte
+	end := len(w.withRoom(len(header)))
+	if w.lost {
+		return
+	}
+	begin(w, n)
 	size := copy(header[:], w.buffer[end:])
-	w.buffer = slices.Insert(w.buffer[:end], offset, header[:size]...)
+	w.buffer = slices.Insert(w.buffer[:end], int(at), header[:size]...)
 }
 
 func (w *Writer) aggregate(kind Type, n int) {
-	start := len(w.buffer)
+	start := len(w.withRoom(0))
 	w.Array(n)
 	if w.Protocol == RESP3 {
 		w.buffer[start] = byte(kind)
@@ -193,8 +229,8 @@ func (w *Writer) aggregate(kind Type, n int) {
 
 func (w *Writer) either(resp2, resp3 string) {
 	if w.Protocol == RESP3 {
-		w.buffer = append(w.buffer, resp3...)
+		w.buffer = append(w.withRoom(0), resp3...)
 	} else {
-		w.buffer = append(w.buffer, resp2...)
+		w.buffer = append(w.withRoom(0), resp2...)
 	}
 }

@@ -20,7 +20,12 @@ type code struct {
 }
 
 // storedLimits are for code that was accepted once, perhaps under other settings.
-var storedLimits = sandbox.Limits{SourceBytes: math.MaxInt, Nesting: sandbox.DefaultLimits.Nesting}
+var storedLimits = compileLimits{sandbox.Limits{SourceBytes: math.MaxInt, Nesting: sandbox.DefaultLimits.Nesting}, func(int) {}}
+
+type compileLimits struct {
+	sandbox.Limits
+	borrow func(bytes int)
+}
 
 // builtins are those of scripts and processors. A library has none, since it is loaded with fewer globals than its functions see.
 var builtins = func() sandbox.Builtins {
@@ -30,7 +35,7 @@ var builtins = func() sandbox.Builtins {
 }()
 
 // compile compiles a source that may start with a shebang. A syntax error is put after the heading.
-func compile(chunk, source string, limits sandbox.Limits, heading string) (c code, err error) {
+func compile(chunk, source string, limits compileLimits, heading string) (c code, err error) {
 	flags, body, err := scriptFlags(source)
 	if err != nil {
 		return c, err
@@ -39,21 +44,23 @@ func compile(chunk, source string, limits sandbox.Limits, heading string) (c cod
 	return c, c.compileBody(chunk, body, builtins, limits, heading)
 }
 
-func (c *code) compileBody(chunk, body string, builtins sandbox.Builtins, limits sandbox.Limits, heading string) (err error) {
+func (c *code) compileBody(chunk, body string, builtins sandbox.Builtins, limits compileLimits, heading string) (err error) {
 	if len(c.Source) > limits.SourceBytes {
 		return fmt.Errorf("the source is longer than %d bytes (script-max-source-size)", limits.SourceBytes)
 	}
-	if c.program, err = sandbox.Compile(chunk, body, builtins, limits); err != nil {
+	if c.program, err = sandbox.Compile(chunk, body, builtins, limits.Limits, limits.borrow); err != nil {
 		return refusal("%s: %v", heading, err)
 	}
 	return nil
 }
 
 // prepareToCompile detaches before a source that will take about a millisecond or more.
-func prepareToCompile(invoker Invoker, source []byte) {
+func prepareToCompile(call *Call, source []byte) compileLimits {
 	if len(source) > 8<<10 {
-		invoker.Detach()
+		call.Invoker.Detach()
 	}
+	call.Tx.Borrow(len(source))
+	return compileLimits{call.Limits.Limits, call.Tx.Borrow}
 }
 
 func (c *code) encode() []byte { return codec.Record(nil).Text(c.Source) }
@@ -64,10 +71,12 @@ func decodeSource(value []byte) (string, error) {
 	return source, r.Err()
 }
 
-// bytes is an estimate, since a program does not know its size.
 func (c *code) bytes() int64 {
-	const fixedBytes, programBytesPerByte = 512, 3
-	return fixedBytes + (1+programBytesPerByte)*int64(len(c.Source))
+	const fixedBytes = 512
+	if c.program == nil {
+		return int64(fixedBytes + len(c.Source))
+	}
+	return int64(fixedBytes + len(c.Source) + c.program.Bytes())
 }
 
 const (

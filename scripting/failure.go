@@ -65,6 +65,9 @@ func (m *machine) describe(failure *sandbox.Error) string {
 		}
 		return "ERR " + limit.Error() + " and was rolled back"
 	}
+	if reply, coded := errors.AsType[resp.Error](failure.Cause); coded {
+		return string(reply) + ", so the script was rolled back;"
+	}
 	if failure.Cause != nil {
 		return "ERR " + failure.Cause.Error()
 	}

@@ -33,7 +33,7 @@ func (s *Scripts) Hear(source string) bool {
 	}
 	h.sources[digest], h.order = source, append(h.order, digest)
 	h.bytes.Add(int64(len(source)))
-	if len(h.order) > maxCached {
+	for s.overflows(len(h.order), maxCached, h.bytes.Load()) {
 		h.bytes.Add(-int64(len(h.sources[h.order[0]])))
 		delete(h.sources, h.order[0])
 		h.order = h.order[1:]

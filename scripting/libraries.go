@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"regexp"
 	"strings"
+	"sync/atomic"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -30,6 +31,7 @@ type Libraries struct {
 
 	machine   *machine
 	callbacks map[*Function]*lua.LFunction // on that machine
+	lasting   atomic.Int64                 // the bytes of its variables
 }
 
 func (l *Libraries) attach(r *Runtime) {
@@ -49,13 +51,18 @@ func (l *Libraries) index(old, lib *Library) {
 		l.functions[strings.ToLower(lib.Functions[i].Name)] = lib.Functions[i]
 	}
 	if len(l.functions) == 0 {
-		l.machine, l.callbacks = nil, nil
+		l.dropMachine()
 	}
+}
+
+func (l *Libraries) dropMachine() {
+	l.machine, l.callbacks = nil, nil
+	l.lasting.Store(0)
 }
 
 // Load adds a library, or changes nothing and returns an error. A savepoint can undo it.
 func (l *Libraries) Load(call *Call, source []byte, replace bool) (*Library, error) {
-	prepareToCompile(call.Invoker, source)
+	limits := prepareToCompile(call, source)
 	lib := &Library{code: code{Source: string(source)}}
 	name, body, err := libraryName(lib.Source)
 	if err != nil {
@@ -66,7 +73,7 @@ func (l *Libraries) Load(call *Call, source []byte, replace bool) (*Library, err
 	if old != nil && !replace {
 		return nil, refusal("Library '%s' already exists", name)
 	}
-	if err := lib.compileBody(body, call.Limits.Limits); err != nil {
+	if err := lib.compileBody(body, limits); err != nil {
 		return nil, err
 	}
 	registered, err := l.register(call, lib)
@@ -89,7 +96,7 @@ func (l *Libraries) register(call *Call, lib *Library) (*registration, error) {
 	if l.machine == nil {
 		l.machine, l.callbacks = l.runtime.newMachine(functionKind), map[*Function]*lua.LFunction{}
 	}
-	defer l.dropIfSpoiled()
+	defer l.afterRun()
 	return l.machine.register(call, lib)
 }
 
@@ -99,9 +106,11 @@ func (l *Libraries) bind(lib *Library, registered *registration) {
 	}
 }
 
-func (l *Libraries) dropIfSpoiled() {
+// afterRun counts what the machine keeps, or drops it if it is spoiled.
+func (l *Libraries) afterRun() {
+	l.lasting.Store(l.machine.state.LastingBytes())
 	if l.machine.state.Spoiled() {
-		l.machine, l.callbacks = nil, nil
+		l.dropMachine()
 	}
 }
 
@@ -156,7 +165,7 @@ func (l *Libraries) Run(call *Call, f *Function) error {
 	m.begin(call, f.Name, rules)
 	err = m.execute(l.callbacks[f], fill(sandbox.NewTable(len(call.Keys), 0), call.Keys), fill(sandbox.NewTable(len(call.Args), 0), call.Args))
 	m.end()
-	l.dropIfSpoiled()
+	l.afterRun()
 	return err
 }
 
@@ -167,5 +176,5 @@ func (l *Libraries) Len() (libraries, functions int) {
 	return len(l.libraries.items), len(l.functions)
 }
 
-// Bytes is the memory that the libraries' code holds.
-func (l *Libraries) Bytes() int64 { return l.libraries.bytes.Load() }
+// Bytes is the memory that the libraries' code and variables hold.
+func (l *Libraries) Bytes() int64 { return l.libraries.bytes.Load() + l.lasting.Load() }

@@ -1,7 +1,6 @@
 package scripting
 
 import (
-	"gridis/scripting/sandbox"
 	"gridis/store/codec"
 )
 
@@ -20,7 +19,7 @@ type Function struct {
 	library     *Library
 }
 
-func (lib *Library) compileBody(body string, limits sandbox.Limits) error {
+func (lib *Library) compileBody(body string, limits compileLimits) error {
 	return lib.code.compileBody("user_function", body, nil, limits, "Error compiling function")
 }
 

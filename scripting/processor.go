@@ -4,7 +4,6 @@ import (
 	"strconv"
 	"strings"
 
-	"gridis/scripting/sandbox"
 	"gridis/store/codec"
 )
 
@@ -28,7 +27,7 @@ type Version struct {
 
 func versionID(name string, version int64) string { return name + "@" + strconv.FormatInt(version, 10) }
 
-func compileProcessor(name, source string, limits sandbox.Limits) (code, error) {
+func compileProcessor(name, source string, limits compileLimits) (code, error) {
 	return compile(name, source, limits, "Error compiling processor")
 }
 

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"gridis/scripting/sandbox"
 	"gridis/store"
 )
 
@@ -37,11 +36,11 @@ type Draft struct {
 }
 
 // NewDraft needs no lock, so that a long source holds up nobody.
-func NewDraft(invoker Invoker, name string, source []byte, limits sandbox.Limits) (Draft, error) {
+func NewDraft(call *Call, name string, source []byte) (Draft, error) {
 	if !processorNames.MatchString(name) {
 		return Draft{}, errors.New("a processor's name is 1 to 128 letters, digits, '_', '-', '.' or ':'")
 	}
-	prepareToCompile(invoker, source)
+	limits := prepareToCompile(call, source)
 	c, err := compileProcessor(name, string(source), limits)
 	return Draft{name, c}, err
 }

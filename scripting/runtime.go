@@ -21,8 +21,7 @@ type Gate interface {
 
 // Options configures a Runtime.
 type Options struct {
-	// Budget is shared by all tenants.
-	Budget *sandbox.Budget
+	Budget sandbox.Budget
 	Busy   Gate
 	// Log takes what scripts pass to redis.log.
 	Log *slog.Logger

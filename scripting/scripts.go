@@ -7,7 +7,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"gridis/scripting/sandbox"
 	"gridis/store"
 )
 
@@ -48,7 +47,8 @@ type Scripts struct {
 	byDigest, bySource map[string]*Script
 	latestFirst        list.List
 	cachedBytes        atomic.Int64
-	evicted            int64
+	maxCachedBytes     atomic.Int64
+	evicted            atomic.Int64
 }
 
 func (s *Scripts) attach(r *Runtime) {
@@ -71,7 +71,7 @@ func digestOf(text []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-func compileScript(digest, source string, limits sandbox.Limits) (*Script, error) {
+func compileScript(digest, source string, limits compileLimits) (*Script, error) {
 	c, err := compile("user_script", source, limits, "Error compiling script (new function)")
 	return &Script{code: c, Digest: digest}, err
 }
@@ -136,8 +136,8 @@ func (s *Scripts) cache(call *Call, source []byte, room int) (*Script, error) {
 	if script := s.loaded.items[digest]; script != nil {
 		return script, nil
 	}
-	prepareToCompile(call.Invoker, source)
-	script, err := compileScript(digest, string(source), call.Limits.Limits)
+	limits := prepareToCompile(call, source)
+	script, err := compileScript(digest, string(source), limits)
 	if err != nil {
 		return nil, err
 	}
@@ -157,11 +157,28 @@ func (s *Scripts) add(script *Script, room int) *Script {
 	s.byDigest[script.Digest], s.bySource[script.Source] = script, script
 	script.place = s.latestFirst.PushFront(script)
 	s.cachedBytes.Add(script.bytes())
-	if s.latestFirst.Len() > room {
-		s.uncache(s.latestFirst.Back().Value.(*Script))
-		s.evicted++
-	}
+	s.trim(room)
 	return script
+}
+
+// SetMaxCachedBytes bounds the scripts that only EVAL has brought, or with 0 does not. The latest always stays.
+func (s *Scripts) SetMaxCachedBytes(bytes int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.maxCachedBytes.Store(bytes)
+	s.trim(maxCached + 1)
+}
+
+func (s *Scripts) trim(room int) {
+	for s.overflows(s.latestFirst.Len(), room, s.cachedBytes.Load()) {
+		s.uncache(s.latestFirst.Back().Value.(*Script))
+		s.evicted.Add(1)
+	}
+}
+
+func (s *Scripts) overflows(count, room int, bytes int64) bool {
+	maxBytes := s.maxCachedBytes.Load()
+	return count > room || count > 1 && maxBytes != 0 && bytes > maxBytes
 }
 
 func (s *Scripts) uncache(script *Script) {
@@ -175,8 +192,12 @@ func (s *Scripts) uncache(script *Script) {
 // Load keeps a script until Flush.
 func (s *Scripts) Load(call *Call, source []byte) (*Script, error) {
 	script, err := s.cache(call, source, maxCached+1) // it is there only for a moment, and takes no other's place
-	if err == nil && script.place != nil {
-		s.uncache(script)
+	if err == nil && s.loaded.items[script.Digest] == nil {
+		s.mu.Lock()
+		if script.place != nil {
+			s.uncache(script)
+		}
+		s.mu.Unlock()
 		s.loaded.put(call.Tx, script.Digest, script)
 	}
 	return script, err
@@ -191,6 +212,8 @@ func (s *Scripts) Flush(tx *store.Tx) {
 
 func (s *Scripts) clearCache() {
 	s.heard.clear()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	for _, script := range s.byDigest {
 		s.uncache(script)
 	}
@@ -219,13 +242,17 @@ func (s *Scripts) Run(call *Call, script *Script) error {
 }
 
 // Len is the number of scripts, loaded or cached.
-func (s *Scripts) Len() int { return len(s.loaded.items) + len(s.byDigest) }
+func (s *Scripts) Len() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.loaded.items) + len(s.byDigest)
+}
 
 // Evicted counts the scripts that the cache has dropped for want of room.
-func (s *Scripts) Evicted() int64 { return s.evicted }
+func (s *Scripts) Evicted() int64 { return s.evicted.Load() }
 
 // ResetEvicted starts that count again.
-func (s *Scripts) ResetEvicted() { s.evicted = 0 }
+func (s *Scripts) ResetEvicted() { s.evicted.Store(0) }
 
 // Bytes is the memory that the scripts hold.
 func (s *Scripts) Bytes() int64 {

@@ -10,7 +10,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const loopReadBytes = 256 << 10
+type readBuffer [256 << 10]byte
+
+var readBuffers = sync.Pool{New: func() any { return new(readBuffer) }}
 
 // A loop serves sockets as epoll finds them ready, running their commands itself.
 //
@@ -30,6 +32,7 @@ type loop struct {
 	events  []unix.EpollEvent // found and not yet served
 	buffer  [256]unix.EpollEvent
 	spare   []notice
+	input   *readBuffer // nil while a Feed has it
 
 	mu       sync.Mutex
 	notices  []notice
@@ -53,7 +56,8 @@ const (
 
 // A worker is the memory of a goroutine that runs a loop. It stays with that goroutine after it detaches.
 type worker struct {
-	input     [loopReadBytes]byte
+	// input has a copy of a short read, so that a command which blocks does not keep a readBuffer.
+	input     [1 << 10]byte
 	workspace *session.Workspace
 	detached  bool
 }

@@ -119,17 +119,37 @@ func (s *socket) serve(w *worker, events uint32) {
 }
 
 func (s *socket) read(w *worker) {
-	n, errno := transfer(unix.SYS_RECVFROM, s.fd, w.input[:], 0)
+	l := s.loop()
+	if l.input == nil {
+		l.input = readBuffers.Get().(*readBuffer)
+	}
+	n, errno := transfer(unix.SYS_RECVFROM, s.fd, l.input[:], 0)
 	switch {
 	case n > 0:
-		s.loop().bytes.Add(int64(n))
-		w.detached = !s.loop().feed(s, w, w.input[:n])
+		l.bytes.Add(int64(n))
+		s.feed(w, n)
 	case errno == 0:
 		s.client.EndOfInput()
 		s.inputs = 0
 		s.watch()
 	case errno != unix.EAGAIN && errno != unix.EINTR:
 		s.close()
+	}
+}
+
+// feed gives the session the bytes that its loop has read.
+func (s *socket) feed(w *worker, n int) {
+	l, input := s.loop(), s.loop().input
+	if n <= len(w.input) {
+		w.detached = !l.feed(s, w, w.input[:copy(w.input[:], input[:n])])
+		return
+	}
+	l.input = nil
+	w.detached = !l.feed(s, w, input[:n])
+	if w.detached {
+		readBuffers.Put(input)
+	} else {
+		l.input = input
 	}
 }
 

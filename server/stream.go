@@ -106,7 +106,7 @@ func (s *stream) Detach() {
 	s.readAhead = result
 	go func() {
 		var data []byte
-		for len(data) < maxReadAheadBytes {
+		for len(data) < maxReadAheadBytes && s.client.HoldReadAhead(2*len(data)) {
 			var piece [512]byte
 			n, err := s.conn.Read(piece[:])
 			data = append(data, piece[:n]...)
@@ -129,5 +129,6 @@ func (s *stream) endReadAhead() []byte {
 	data := <-s.readAhead
 	_ = s.conn.SetReadDeadline(time.Time{})
 	s.readAhead = nil
+	s.client.HoldReadAhead(0)
 	return data
 }

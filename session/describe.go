@@ -24,7 +24,7 @@ func (s *Session) Describe() string {
 		"lib-name=%s lib-ver=%s",
 		s.ID, s.Remote, s.Local, p.Name, secondsSince(s.Connected), secondsSince(p.LastActive), s.flagLetters(&p), p.DB,
 		p.Subscriptions[pubsub.Channel], p.Subscriptions[pubsub.Pattern], p.Subscriptions[pubsub.ShardChannel], p.Queued, p.Watched,
-		p.UnparsedBytes, p.QueuedBytes, unsent, p.UnparsedBytes+p.QueuedBytes+unsent, events, last, p.User, s.Tracking().Target(), p.Protocol,
+		p.UnparsedBytes, p.QueuedBytes, unsent, max(int(s.Buffers.Bytes()), p.UnparsedBytes+p.QueuedBytes+unsent), events, last, p.User, s.Tracking().Target(), p.Protocol,
 		p.Library, p.LibraryVersion)
 }
 

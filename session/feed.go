@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	"gridis/command"
 	"gridis/engine"
@@ -33,15 +34,13 @@ func (s *Session) Feed(w *Workspace, data []byte) {
 	}
 	s.work = w
 	s.Begin(w.Workspace, len(data))
-	s.parser.Feed(data)
+	s.admitInput(data)
 	for more := true; more && !s.Closing; {
 		var err error
 		more, err = s.parseBatch()
 		s.runBatch()
 		if err != nil && !s.Closing {
-			s.Fail(nil, err)
-			s.sealReply(nil)
-			s.Closing = true
+			s.closeWith(err)
 		}
 		if more {
 			s.Pace()
@@ -50,6 +49,8 @@ func (s *Session) Feed(w *Workspace, data []byte) {
 	s.parser.Suspend()
 	s.ReadClock() // so that the statistics have these commands by the time that their replies are read
 	s.flush(true)
+	s.inputBytes = 0
+	s.countInput()
 	s.awaitCommits(len(data))
 	if s.Closing {
 		s.outbox.Finish()
@@ -59,6 +60,12 @@ func (s *Session) Feed(w *Workspace, data []byte) {
 	}
 	s.End()
 	s.work = nil
+}
+
+func (s *Session) closeWith(err error) {
+	s.Fail(nil, err)
+	s.sealReply(nil)
+	s.Closing = true
 }
 
 // parseBatch reports whether there may be more requests after these.
@@ -91,11 +98,12 @@ func (s *Session) runBatch() {
 		if s.Replies != AllReplies {
 			s.muteReply()
 		}
-		s.sealReply(s.Finish())
+		streamed := s.Streamed()
+		s.seal(s.Finish(), streamed)
 		// A push must not get ahead of a reply that another member gave before it.
 		if (w.Reply.Len() >= flushBytes || s.outbox.Disturbed()) && s.Router.Ahead() == 0 {
 			s.flush(false)
-			s.awaitRoom()
+			s.awaitRoom(time.Time{})
 		}
 	}
 }

@@ -31,6 +31,7 @@ func (s *Session) LogIn(c *command.Call, login string, password []byte) error {
 	}
 	s.enter(t, user)
 	s.LoggedIn = true
+	s.registry.noteLogin(s)
 	return nil
 }
 

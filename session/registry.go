@@ -2,6 +2,7 @@ package session
 
 import (
 	"cmp"
+	"container/list"
 	"maps"
 	"net"
 	"slices"
@@ -17,9 +18,10 @@ import (
 type Registry struct {
 	Engine *engine.Engine
 
-	mu       sync.Mutex
-	sessions map[int64]*Session
-	lastID   int64
+	mu        sync.Mutex
+	sessions  map[int64]*Session
+	strangers list.List // of the sessions that have not logged in, oldest first
+	lastID    int64
 }
 
 // NewRegistry returns one with no sessions.
@@ -40,21 +42,56 @@ func (r *Registry) Connect(transport Transport, local, remote net.Addr) (*Sessio
 		return nil, errProtected
 	}
 	s := &Session{Local: local, Remote: remote, Connected: time.Now(), registry: r, transport: transport}
-	s.outbox.Transport = transport
 	s.Executor = r.Engine.NewExecutor(host{s}, s)
+	s.outbox.Transport, s.outbox.Buffers, s.Buffers.Evict = transport, &s.Buffers, s.evict
 	s.Address, s.Direct = remote.String(), isPort(local, settings.DirectPort())
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if len(r.sessions) >= settings.MaxClients {
+	if len(r.sessions) >= settings.MaxClients && !r.dismissStranger() {
 		t.Stats.Update(0, func(totals *tenant.Totals) { totals.Rejected++ })
 		return nil, errFull
 	}
 	t.Stats.Update(0, func(totals *tenant.Totals) { totals.Connections++ })
 	r.lastID++
 	s.ID, r.sessions[r.lastID] = r.lastID, s
-	s.Reset()
+	s.reset()
+	r.list(s)
 	return s, nil
+}
+
+// dismissStranger closes the connection that has waited longest to log in, since those could keep out
+// every tenant. It reports false if there is none, or no tenant but the default. It needs r.mu.
+func (r *Registry) dismissStranger() bool {
+	if r.strangers.Len() == 0 || len(r.Engine.Tenants.All()) == 1 {
+		return false
+	}
+	s := r.strangers.Front().Value.(*Session)
+	r.unlist(s)
+	s.Kill()
+	delete(r.sessions, s.ID)
+	return true
+}
+
+func (r *Registry) unlist(s *Session) {
+	if s.arrival != nil {
+		r.strangers.Remove(s.arrival)
+		s.arrival = nil
+	}
+}
+
+// noteLogin follows a change of a session's LoggedIn.
+func (r *Registry) noteLogin(s *Session) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.list(s)
+}
+
+func (r *Registry) list(s *Session) {
+	r.unlist(s)
+	if !s.LoggedIn && r.sessions[s.ID] != nil {
+		s.arrival = r.strangers.PushBack(s)
+	}
 }
 
 func isPort(address net.Addr, port int) bool {
@@ -65,6 +102,7 @@ func isPort(address net.Addr, port int) bool {
 func (r *Registry) forget(s *Session) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.unlist(s)
 	delete(r.sessions, s.ID)
 }
 

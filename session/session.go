@@ -5,6 +5,7 @@
 package session
 
 import (
+	"container/list"
 	"net"
 	"sync"
 	"sync/atomic"
@@ -12,7 +13,6 @@ import (
 
 	"gridis/command"
 	"gridis/engine"
-	"gridis/pubsub"
 	"gridis/resp"
 	"gridis/session/outbox"
 	"gridis/store"
@@ -36,23 +36,26 @@ type Session struct {
 	Local, Remote net.Addr
 	Connected     time.Time
 
-	Library, LibraryVersion string
-	NoEvict                 bool
-	Replies                 Replies
-	Subscriptions           pubsub.Subscriptions
+	NoEvict bool
+	Replies Replies
 	// Export is what REPLCONF has asked of SYNC.
 	Export struct{ NoKeys, NoFunctions, EndMark bool }
 
 	registry  *Registry
+	arrival   *list.Element // among the registry's strangers, under its lock
 	transport Transport
 	parser    resp.Parser
 	outbox    outbox.Outbox
 	work      *Workspace // during a Feed
 
-	last       *command.Spec
-	blocked    bool
-	idle       idleness
-	aheadBytes int // of input since the session last waited for its commits
+	last           *command.Spec
+	blocked        bool
+	idle           idleness
+	reading        reading
+	streamDeadline time.Time // of the reply that is being sent in parts
+	readAhead      tenant.Buffers
+	inputBytes     int // that the transport holds for the Feed under way
+	aheadBytes     int // of input since the session last waited for its commits
 	// brokenRedirect is the Tracking whose invalidations have found nobody to go to, if any.
 	brokenRedirect atomic.Pointer[engine.Tracking]
 	published      struct {
@@ -79,6 +82,11 @@ func (s *Session) SetProtocol(protocol resp.Protocol) {
 
 // Reset makes the session as it was when it connected.
 func (s *Session) Reset() {
+	s.reset()
+	s.registry.noteLogin(s)
+}
+
+func (s *Session) reset() {
 	t := s.Engine.Tenants.Default()
 	s.leave()
 	t.Connect(s)
@@ -124,6 +132,15 @@ func (s *Session) cutOff() {
 	s.Kill()
 }
 
+// evict closes a connection for the memory that it holds, unless it is an operator's that has asked to be spared.
+func (s *Session) evict() bool {
+	spared := s.Profile().NoEvict && s.Profile().Tenant.IsDefault()
+	if !spared {
+		s.Kill()
+	}
+	return !spared
+}
+
 // Kill closes the connection, dropping its unsent output. Any goroutine may call it.
 func (s *Session) Kill() {
 	s.outbox.Abort()
@@ -145,10 +162,11 @@ func (s *Session) Drain(write func([]byte) int) outbox.State { return s.outbox.D
 func (s *Session) Close() {
 	s.Kill()
 	s.leave()
+	s.Executor.Close()
 	s.registry.forget(s)
 }
 
-// host implements engine.Host.
+// host implements engine.Host and engine.Streamer.
 type host struct{ s *Session }
 
 func (h host) Detach()      { h.s.transport.Detach() }
@@ -157,7 +175,13 @@ func (h host) Killed() bool { return h.s.outbox.Status().Aborted }
 func (h host) Suspend(blocked bool) {
 	h.s.blocked = blocked
 	h.s.flush(true)
+	if blocked {
+		h.s.ClearReply(resp.SmallBytes)
+		h.s.countInput()
+	}
 }
+
+func (h host) SendPart(commit *store.Commit) bool { return h.s.sendPart(commit) }
 
 func (h host) Resume() bool {
 	h.s.blocked = false

@@ -3,6 +3,8 @@ package store
 import (
 	"sync"
 	"sync/atomic"
+
+	"gridis/internal/share"
 )
 
 // Account is a store's memory, to be read under no lock.
@@ -12,12 +14,13 @@ import (
 // that has run out or is twice too much. Used is thus never too low, and at
 // most 1/128 too high.
 type Account struct {
-	used, held atomic.Int64
-	byShard    [ShardCount]atomic.Int64
+	// Share uses the bytes that Used reports.
+	Share   share.Share
+	held    atomic.Int64
+	byShard [ShardCount]atomic.Int64
 
 	mu     sync.Mutex
 	beside int64
-	pool   *atomic.Int64
 }
 
 // booking is what a shard has told the Account.
@@ -27,7 +30,7 @@ type booking struct{ used, held int64 }
 func (s *Store) Account() *Account { return &s.account }
 
 // Used is the bytes in live cells as of each shard's last commit, and those given to SetBeside.
-func (a *Account) Used() int64 { return a.used.Load() }
+func (a *Account) Used() int64 { return a.Share.Used() }
 
 // UsedBy is the part of Used that is in some shards.
 func (a *Account) UsedBy(shards Shards) (bytes int64) {
@@ -48,26 +51,9 @@ func (a *Account) SetBeside(bytes int64) {
 	a.beside = bytes
 }
 
-// AddTo keeps Used added to pool, and no longer to the last one given. nil is none.
-func (a *Account) AddTo(pool *atomic.Int64) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	used := a.Used()
-	if a.pool != nil && a.pool != pool {
-		a.pool.Add(-used)
-	}
-	if pool != nil && a.pool != pool {
-		pool.Add(used)
-	}
-	a.pool = pool
-}
-
 func (a *Account) add(used, held int64) {
-	a.used.Add(used)
+	a.Share.Add(used)
 	a.held.Add(held)
-	if a.pool != nil {
-		a.pool.Add(used)
-	}
 }
 
 // book brings the account up to date with the locked shards.
@@ -77,15 +63,9 @@ func (tx *Tx) book() {
 		sh := tx.store.first(shards)
 		used, held := sh.usage.Used, sh.usage.Held
 		if margin := min(used>>8, maxMargin); uint64(sh.booked.used-used) > uint64(2*margin) || held != sh.booked.held {
-			tx.store.account.rebook(&sh.booked, booking{used + margin, held})
+			tx.store.account.add(used+margin-sh.booked.used, held-sh.booked.held)
 			tx.store.account.byShard[shards.First()].Store(used + margin)
+			sh.booked = booking{used + margin, held}
 		}
 	}
-}
-
-func (a *Account) rebook(b *booking, now booking) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.add(now.used-b.used, now.held-b.held)
-	*b = now
 }

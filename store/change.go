@@ -155,6 +155,7 @@ func (e *Entry) Record(c Change) {
 
 func (e *Entry) announce(c *Change) {
 	tx := e.tx
+	tx.spend(len(c.Field) + len(c.Value))
 	tx.changeCount++
 	tx.written |= 1 << e.shardIndex
 	e.shard.counts.Changes++

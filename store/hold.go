@@ -5,9 +5,10 @@ import "slices"
 // expiryHold keeps a transaction that only reads from deleting what has expired. The keys and fields
 // are expired as usual, so that no command sees them, and are put back before the transaction commits.
 type expiryHold struct {
-	on   bool
-	open bool   // it has a savepoint, from before the first expiry
-	mark uint64 // what Tx.Mark is, as long as expiry has made the only changes
+	on    bool
+	open  bool   // it has a savepoint, from before the first expiry
+	depth int    // of the savepoints, when that was opened
+	mark  uint64 // what Tx.Mark is, as long as expiry has made the only changes
 }
 
 // HoldExpiry makes this transaction leave expired keys and fields in the store, though out of its sight.
@@ -18,7 +19,7 @@ func (tx *Tx) HoldExpiry() { tx.hold = expiryHold{on: true, mark: tx.Mark()} }
 func (e *Entry) expireUndoably() {
 	tx, counts := e.tx, &e.shard.counts
 	if !tx.hold.open {
-		tx.hold.open = true
+		tx.hold.open, tx.hold.depth = true, tx.savepoints
 		tx.Savepoint()
 	}
 	before, mark := *counts, tx.Mark()

@@ -22,6 +22,9 @@ var ErrInterrupted = errors.New("interrupted while waiting for a lock")
 // Commit, Unlock, and again. It keeps its buffers from one to the next. Time
 // and leadership stand still from Lock to Unlock, so nothing expires or goes out of sight in mid-command.
 type Tx struct {
+	// Budget is nil for a transaction that must not be refused.
+	Budget Budget
+
 	store      *Store
 	pacer      Pacer
 	observer   Observer
@@ -46,6 +49,8 @@ type Tx struct {
 	changes     []Change
 	block       []byte
 	heldBytes   int
+
+	borrowed, unchecked int // bytes: see Budget
 
 	countsBefore Counts // see BeginAttempt
 	widenedBytes int64  // see UsedBytes
@@ -180,6 +185,11 @@ func (tx *Tx) log(changes []Change) (commit *Commit) {
 		}
 		return commit
 	}
+	return tx.Pending()
+}
+
+// Pending is the commit that the locked shards' contents wait for, unless the Log is shared.
+func (tx *Tx) Pending() (commit *Commit) {
 	for shards := tx.locked; shards != 0; shards = shards.rest() {
 		sh := tx.store.first(shards)
 		if settled, err := sh.pending.Outcome(); settled && err == nil {

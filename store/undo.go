@@ -48,21 +48,32 @@ func (tx *Tx) Rollback(to Savepoint) {
 	tx.Release()
 }
 
-// Abort closes every savepoint of a transaction that cannot go on, and undoes what they cover. It reports false,
-// and does nothing, if that would leave something that was written since mark. Keys that a read has expired stay so.
-func (tx *Tx) Abort(mark uint64) bool {
+// CanAbort reports whether all that has been written since mark can be undone. Keys that a read has expired stay so.
+func (tx *Tx) CanAbort(mark uint64) bool {
 	uncovered := tx.Mark()
 	if tx.savepoints > 0 {
 		uncovered = tx.outermost.mark
 	}
-	if writes := tx.deliberate || tx.access&Writes != 0; writes && tx.locked != 0 && uncovered != mark {
-		return false
-	}
+	return uncovered == mark || tx.locked == 0 || !tx.deliberate && tx.access&Writes == 0
+}
+
+// Abort closes every savepoint of a transaction that cannot go on, and undoes what they cover. It needs CanAbort.
+func (tx *Tx) Abort() {
 	if tx.savepoints > 0 {
 		tx.savepoints, tx.hold.open = 1, false
 		tx.Rollback(tx.outermost)
 	}
-	return true
+}
+
+// Depth is the number of open savepoints.
+func (tx *Tx) Depth() int { return tx.savepoints }
+
+// Unwind forgets the savepoints that a panic has left open above a depth. The one at that depth must be rolled back.
+func (tx *Tx) Unwind(depth int) {
+	if tx.hold.open && tx.hold.depth >= depth {
+		depth++ // the hold's is closed when the transaction ends
+	}
+	tx.savepoints = depth
 }
 
 // Undoable reports whether a savepoint is open. If so, whoever changes an

@@ -1,11 +1,11 @@
 package tenant
 
 import (
-	"math"
 	"math/bits"
 	"sync"
 	"sync/atomic"
 
+	"gridis/internal/share"
 	"gridis/store"
 )
 
@@ -15,7 +15,7 @@ import (
 // A shard's size is always taken from its leader. A follower's copy lags, so evicting by it would evict too much.
 
 // Unlimited is the Allowance of a member without maxmemory.
-const Unlimited = math.MaxInt64 / 2
+const Unlimited = share.Unlimited
 
 // Cluster is what the limits on memory need from the other members. RegistryOptions.Log implements it in a cluster.
 type Cluster interface {
@@ -113,7 +113,7 @@ func (t *Tenant) Allowance() int64 {
 	case t.memory.reserved.Load() == 0:
 		return t.MaxMemory() - t.usedByOthers()
 	default:
-		return limit - t.memory.pool.used.Load() - member.reservedUse.Load() + t.clusterMemory.own.Load()
+		return limit - t.memory.pool.Used() - member.reservedUse.Load() + t.clusterMemory.own.Load()
 	}
 }
 
@@ -153,9 +153,6 @@ func (t *Tenant) tightest(written store.Shards) shortage {
 	}
 	return worst
 }
-
-// Room is how much the tenant may add to the shards that this member leads, before it meets a limit on any member.
-func (t *Tenant) Room() int64 { return -t.tightest(t.Store.Led()).excess }
 
 // evictInCluster evicts until the shards that the transaction will write have room for bytes more, on every replica.
 // It returns the number of steps that took.
@@ -272,6 +269,9 @@ func (r *Registry) recount(reserved int64) (size int64) {
 	if limit := m.limit.Load(); limit != 0 {
 		size = max(limit-reserved, 1)
 	}
-	r.pool.size.Store(size)
+	r.pool.Resize(size)
+	for _, t := range r.All() {
+		t.fitToLimit()
+	}
 	return size
 }

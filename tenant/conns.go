@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"gridis/internal/share"
 	"gridis/pubsub"
 	"gridis/resp"
 	"gridis/tenant/acl"
@@ -20,10 +21,10 @@ type Conn interface {
 
 // conns lists and limits a tenant's connections, and lets a dropped tenant wait for them to close.
 type conns struct {
-	mu       sync.Mutex
-	all      map[Conn]connKind
-	loggedIn int64
-	gone     chan struct{} // nil until the tenant is dropped; closed when the last has left
+	mu    sync.Mutex
+	all   map[Conn]connKind
+	share share.Share   // of those that have logged in
+	gone  chan struct{} // nil until the tenant is dropped; closed when the last has left
 }
 
 type connKind uint8
@@ -54,15 +55,14 @@ func (cs *conns) add(c Conn, kind connKind, limit int64) error {
 		return ErrDropped
 	case cs.all[c] == kind:
 		return nil
-	case limit > 0 && cs.loggedIn >= limit:
+	case limit > 0 && cs.share.Used() >= limit:
 		return resp.Error("ERR max number of clients reached for this tenant (MAXCLIENTS)")
+	case kind == loggedIn && !cs.share.Take(1):
+		return resp.Error("ERR max number of clients reached for this tenant: the rest of maxclients is kept for the others")
 	case cs.all == nil:
 		cs.all = map[Conn]connKind{}
 	}
 	cs.all[c] = kind
-	if kind == loggedIn {
-		cs.loggedIn++
-	}
 	return nil
 }
 
@@ -73,7 +73,7 @@ func (t *Tenant) Leave(c Conn) {
 	defer cs.mu.Unlock()
 	kind, known := cs.all[c]
 	if kind == loggedIn {
-		cs.loggedIn--
+		cs.share.Add(-1)
 	}
 	delete(cs.all, c)
 	if known && cs.gone != nil && len(cs.all) == 0 {
@@ -82,11 +82,7 @@ func (t *Tenant) Leave(c Conn) {
 }
 
 // LoggedIn counts the connections that have joined.
-func (t *Tenant) LoggedIn() int {
-	t.conns.mu.Lock()
-	defer t.conns.mu.Unlock()
-	return int(t.conns.loggedIn)
-}
+func (t *Tenant) LoggedIn() int { return int(t.conns.share.Used()) }
 
 // Conns lists the tenant's connections to this member.
 func (t *Tenant) Conns() (own []Conn) {

@@ -13,12 +13,15 @@ const ErrOutOfMemory resp.Error = "OOM command not allowed when used memory > 'm
 
 // MakeRoom comes before a command that may use more memory, with no lock held. It
 // evicts the tenant's own keys, each in a transaction of its own, until it is within its limit.
-func (tx *Tx) MakeRoom() error {
+func (tx *Tx) MakeRoom() error { return tx.MakeRoomFor(0) }
+
+// MakeRoomFor is MakeRoom that goes on until so many bytes are free.
+func (tx *Tx) MakeRoomFor(bytes int64) error {
 	t, evictUntilFit := tx.tenant, tx.evictHere
 	if t.cluster() != nil {
 		evictUntilFit = tx.evictInCluster
 	}
-	evicted, err := evictUntilFit(0)
+	evicted, err := evictUntilFit(bytes)
 	if err != nil {
 		return err
 	}
@@ -35,17 +38,25 @@ func (tx *Tx) MakeRoom() error {
 // evictHere is evictInCluster for a single node.
 func (tx *Tx) evictHere(bytes int64) (steps int, err error) {
 	t := tx.tenant
-	for limit := t.MaxMemory(); limit != 0 && t.UsedMemory()+t.usedByOthers()+bytes > limit; limit = t.MaxMemory() {
-		// If others have filled the pool by themselves, our keys would be lost for nothing.
-		if t.usedByOthers()+bytes >= limit {
+	for ; t.roomHere() < bytes; steps++ {
+		// If there could never be room, our keys would be lost for nothing.
+		if t.usedByOthers()+bytes >= t.MaxMemory() {
 			return steps, ErrOutOfMemory
 		}
 		if err := tx.evict(store.AllShards); err != nil {
 			return steps, err
 		}
-		steps++
 	}
 	return steps, nil
+}
+
+// MakeRoomForClients evicts until the tenant's clients may take so many more bytes.
+func (tx *Tx) MakeRoomForClients(bytes int64) error {
+	t := tx.tenant
+	if !t.lendsToClients() || t.MaxMemory() == 0 {
+		return ErrClientMemory
+	}
+	return tx.MakeRoomFor(bytes - max(t.sharedClientRoom(), 0))
 }
 
 // Trim comes before a command that needs no more memory. It evicts a few keys if the tenant alone is over its limit.

@@ -44,18 +44,29 @@ func (r *Registry) SetUser(tx *store.Tx, t *Tenant, name string, rules ...string
 		return err
 	}
 	dialect := t.Users.Dialect()
-	rights := dialect.NewRights()
-	if u := t.Users.Find(name); u != nil {
+	rights, u := dialect.NewRights(), t.Users.Find(name)
+	if u != nil {
 		rights = u.Rights()
 	}
 	rights, err := dialect.Apply(rights, rules...)
-	if err == nil && t.IsDefault() {
+	switch {
+	case err != nil:
+	case tx != nil && t.FarOverMemory() && grows(u, rights):
+		err = ErrOutOfMemory
+	case t.IsDefault():
 		err = r.checkOperator(name, rights)
 	}
 	if err == nil {
 		t.Users.Set(tx, name, rights)
 	}
 	return err
+}
+
+// grows passes over small changes to a user that exists, so that a password can be changed however full memory is.
+func grows(u *acl.User, rights *acl.Rights) bool {
+	const smallBytes = 1 << 10
+	size := func(r *acl.Rights) int { return len(strings.Join(r.Rules(), " ")) }
+	return u == nil || size(rights) > max(size(u.Rights()), smallBytes)
 }
 
 // SetPassword makes password the only one of a tenant's default user, or with "" makes it need none.

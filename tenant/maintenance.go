@@ -49,7 +49,7 @@ func (m *maintenance) run() {
 				if t.mustEvict() && t.evicting.TryLock() {
 					m.running.Go(func() { m.evict(t) })
 				}
-				if t.Keysets.Unbuilt() != 0 && t.indexing.TryLock() {
+				if t.Keysets.Unbuilt() != 0 && !t.FarOverMemory() && t.indexing.TryLock() {
 					m.running.Go(func() { m.index(t) })
 				}
 			}
@@ -127,7 +127,8 @@ func (m *maintenance) compact(t *Tenant) {
 
 func (m *maintenance) index(t *Tenant) {
 	defer t.indexing.Unlock()
-	m.inSteps(t, t.Keysets.Unbuilt(), t.Keysets.BuildSome)
+	// A build that outgrows the tenant's memory waits for room. Queries do without the index meanwhile.
+	m.inSteps(t, t.Keysets.Unbuilt(), func(tx *store.Tx, shard int) bool { return !t.FarOverMemory() && t.Keysets.BuildSome(tx, shard) })
 }
 
 // inSteps calls step on each shard in turn, one short transaction at a time, until none has more to do. It

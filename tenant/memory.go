@@ -1,18 +1,33 @@
 package tenant
 
 import (
+	"cmp"
 	"fmt"
-	"gridis/store"
 	"sync/atomic"
+
+	"gridis/internal/share"
+	"gridis/store"
 )
 
 // baseBytes is about what a tenant costs before it holds anything.
 const baseBytes = 16 << 10
 
-// OverheadBytes is the memory that the tenant holds outside its shards. Anything new that holds some must be added
-// here. Indexes count in the shards.
+// Overhead is the memory that a tenant holds outside its shards. Anything new that holds some must be added
+// here. Indexes count in the shards, and clients in Buffers.
+type Overhead struct{ Users, Keysets, Code, Timers, Journals, Tracking, Logs int64 }
+
+// Overhead takes no lock.
+func (t *Tenant) Overhead() Overhead {
+	return Overhead{
+		Users: t.Users.Bytes(), Keysets: t.Keysets.Bytes(), Code: t.Lua.Bytes(), Timers: t.Timers.Bytes(),
+		Journals: t.Journals.Bytes(), Tracking: t.Tracking.Bytes(), Logs: t.Slowlog.Bytes() + t.Users.Log.Bytes(),
+	}
+}
+
+// OverheadBytes is the sum of Overhead, and of what the tenant's clients have taken of the room for its data.
 func (t *Tenant) OverheadBytes() int64 {
-	return baseBytes + t.Users.Bytes() + t.Lua.Bytes() + t.Timers.Bytes() + t.Journals.Bytes()
+	o := t.Overhead()
+	return baseBytes + o.Users + o.Keysets + o.Code + o.Timers + o.Journals + o.Tracking + o.Logs + t.clients.borrowed.Load()
 }
 
 // memory is a tenant's limit: its own reservation, or else a pool that it shares.
@@ -21,6 +36,7 @@ type memory struct {
 	reserved atomic.Int64
 	overhead atomic.Int64 // the OverheadBytes last charged to the store's account
 	peak     atomic.Int64
+	fitted   atomic.Int64 // the limit that fitToLimit last applied
 
 	// goal, unless 0, is what maintenance must evict down to because the pool has shrunk.
 	goal       atomic.Int64
@@ -30,10 +46,7 @@ type memory struct {
 
 // pool is the part of maxmemory that no tenant has reserved. Tenants with no MAXMEMORY share it.
 type pool struct {
-	size atomic.Int64 // 0 if there is no limit
-	_    [56]byte     // padding: every command reads size, and many write used
-	used atomic.Int64
-
+	share.Pool
 	maxMemory, reserved int64 // guarded by the default tenant's locks
 }
 
@@ -42,7 +55,7 @@ func (t *Tenant) MaxMemory() int64 {
 	if reserved := t.memory.reserved.Load(); reserved != 0 {
 		return reserved
 	}
-	return t.memory.pool.size.Load()
+	return t.memory.pool.Size()
 }
 
 // UsedMemory is what counts against MaxMemory. It takes no lock, and may be up to 1% too high.
@@ -64,24 +77,62 @@ func (t *Tenant) PeakMemory(used int64) int64 {
 	}
 }
 
-// OutOfMemory reports whether the tenant, with any that share its limit, is over it.
-func (t *Tenant) OutOfMemory() bool {
-	limit := t.MaxMemory()
-	return limit != 0 && t.UsedMemory()+t.usedByOthers() > limit
-}
+// Room is how much more the tenant may hold, and is negative if it is over a limit. With none it is share.Unlimited.
+func (t *Tenant) Room() int64 { return t.RoomIn(t.Store.Led()) }
 
-// FarOverMemory reports whether the tenant is a quarter, and at least 16 MB, over its limit. That stops even the writes
-// that Redis allows without bound when memory is full, such as those of allow-oom scripts.
-func (t *Tenant) FarOverMemory() bool {
-	limit := t.MaxMemory()
-	return limit != 0 && t.UsedMemory()+t.usedByOthers()-limit > max(limit/4, 16<<20)
-}
-
-func (t *Tenant) usedByOthers() int64 {
-	if t.memory.reserved.Load() != 0 {
-		return t.correction(store.AllShards) // its own shards on other members
+// RoomIn is Room for a write to some shards. In a cluster, every member that holds them has a say.
+func (t *Tenant) RoomIn(shards store.Shards) int64 {
+	if t.cluster() == nil {
+		return t.roomHere()
 	}
-	return max(t.memory.pool.used.Load()-t.Store.Account().Used(), 0)
+	return -t.tightest(cmp.Or(shards, store.AllShards)).excess
+}
+
+// roomHere goes by MaxMemory alone.
+func (t *Tenant) roomHere() int64 {
+	if t.MaxMemory() == 0 {
+		return share.Unlimited
+	}
+	if reserved := t.memory.reserved.Load(); reserved != 0 {
+		return reserved - t.TotalMemory()
+	}
+	t.UsedMemory() // brings the overhead up to date
+	return t.Store.Account().Share.Room()
+}
+
+// Slack is how far one transaction may take the tenant past its limit.
+func (t *Tenant) Slack() int64 { return max(t.MaxMemory()/10, 1<<20) }
+
+// OutOfMemory reports whether the tenant has no room.
+func (t *Tenant) OutOfMemory() bool { return t.roomHere() < 0 }
+
+// FarOverMemory reports whether the tenant has used its Slack too. That stops even the writes
+// that Redis allows without bound when memory is full, such as those of allow-oom scripts.
+func (t *Tenant) FarOverMemory() bool { return t.Room() < -t.Slack() }
+
+// usedByOthers is the part of MaxMemory that other tenants hold, or are guaranteed.
+func (t *Tenant) usedByOthers() int64 {
+	return max(t.MaxMemory()-t.roomHere()-t.Store.Account().Used(), 0)
+}
+
+// fitToLimit bounds what the tenant can do without, so that none of it can leave its keys no room.
+func (t *Tenant) fitToLimit() {
+	limit := t.MaxMemory()
+	if t.memory.fitted.Swap(limit) == limit {
+		return
+	}
+	part := func(divisor int64) int64 {
+		const leastBytes = 64 << 10
+		if limit == 0 {
+			return share.Unlimited
+		}
+		return max(limit/divisor, leastBytes)
+	}
+	t.Journals.SetMaxBytes(part(2))
+	t.Lua.Scripts.SetMaxCachedBytes(part(8))
+	t.Tracking.SetMaxBytes(part(8))
+	t.Slowlog.SetMaxBytes(part(32))
+	t.Users.Log.SetMaxBytes(part(32))
 }
 
 // UsedMemory is the sum over all tenants.
@@ -114,27 +165,25 @@ func checkFit(reserved, maxMemory int64) error {
 func (r *Registry) reserve(t *Tenant, bytes int64) {
 	t.UsedMemory() // brings the account's overhead up to date
 	if bytes == 0 {
-		t.Store.Account().AddTo(&r.pool.used)
+		t.Store.Account().Share.Join(&r.pool.Pool)
 	} else {
-		t.Store.Account().AddTo(nil)
+		t.Store.Account().Share.Join(nil)
 	}
 	if before := t.memory.reserved.Swap(bytes); before != bytes {
 		t.memory.goal.Store(0)
 		r.pool.reserved += bytes - before
 		r.resizePool()
 	}
+	t.fitToLimit()
 }
 
 // resizePool recomputes the pool's size. If the pool is now overfull, each tenant in it must evict the
-// same fraction of its memory.
+// same fraction of what it has beyond its guarantee.
 func (r *Registry) resizePool() {
-	used, size := r.pool.used.Load(), r.sizePool()
-	if size == 0 || used <= size {
-		return
-	}
+	r.sizePool()
 	for _, t := range r.All() {
-		if t.memory.reserved.Load() == 0 {
-			t.memory.goal.Store(1 + int64(float64(t.UsedMemory())*float64(size)/float64(used)))
+		if t.memory.reserved.Load() == 0 && t.OutOfMemory() {
+			t.memory.goal.Store(t.Store.Account().Share.Fair())
 		}
 	}
 }

@@ -53,7 +53,7 @@ func (ws *Waiters) noteChanges(changes []store.Change, locked store.Shards) {
 	}
 }
 
-// wake marks a KeyFeed's stand-in key as ready, for a write made under the locked shards.
+// wake marks TakerKey as ready, for a write made under the locked shards.
 func (ws *Waiters) wake(k dbKey, locked store.Shards) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
@@ -107,6 +107,9 @@ func (ws *Waiters) serve(tx *Tx) (lacking store.Shards) {
 		if next == nil {
 			return lacking
 		}
+		if next.key == TakerKey {
+			tx.tenant.Takers.serve(tx, next.db)
+		}
 		if lacking := ws.serveKey(tx, next.dbKey); lacking != 0 {
 			ws.mu.Lock()
 			ws.ready = slices.Insert(ws.ready, 0, next)
@@ -155,23 +158,28 @@ func (ws *Waiters) serveKey(tx *Tx, k dbKey) (lacking store.Shards) {
 		if w == nil {
 			return 0
 		}
-		due := (w.AnyChange || w.Kind == kind) && tx.Led().Covers(w.RequireLeader)
+		due := (w.AnyChange || w.Kind == kind && kind != store.None) && tx.Led().Covers(w.RequireLeader)
 		if lacking = w.Shards &^ tx.Locked(); due && lacking != 0 {
 			return lacking
 		}
-		w.mu.Lock()
-		if due && !w.finished {
-			tx.Select(k.db)
-			tx.RequireLeader = w.RequireLeader
-			if w.Retry(tx) {
-				ws.finish(w)
-			}
-		}
-		if !w.finished {
+		if !w.takeTurn(tx, k.db, due) {
 			passed = append(passed, w)
 		}
-		w.mu.Unlock()
 	}
+}
+
+// takeTurn retries a waiter if it is due, and reports whether it is finished.
+func (w *Waiter) takeTurn(tx *Tx, db int, due bool) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if due && !w.finished {
+		tx.Select(db)
+		tx.RequireLeader = w.RequireLeader
+		if w.Retry(tx) {
+			tx.tenant.Waiters.finish(w)
+		}
+	}
+	return w.finished
 }
 
 func (ws *Waiters) nextInLine(k dbKey, kind store.Kind, passed []*Waiter) *Waiter {

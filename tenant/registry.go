@@ -48,6 +48,7 @@ type Registry struct {
 	maintenance *maintenance
 	pool        pool
 	member      memberMemory
+	shared      shared
 	roles       sync.Mutex // orders calls of RefreshRole, so that the latest answer of Role wins
 
 	mu       sync.RWMutex
@@ -160,6 +161,7 @@ func (r *Registry) Close() {
 func (r *Registry) add(name string, rec *record) *Tenant {
 	t := newTenant(name, rec, r.options)
 	t.memory.pool, t.clusterMemory.member = &r.pool, &r.member
+	t.joinPools(&r.shared)
 	r.options.Prepare(t)
 	t.Users.Set(nil, DefaultName, t.fullRights(rec.FirstHash))
 	r.applyRecord(t, rec)
@@ -186,7 +188,8 @@ func (r *Registry) remove(t *Tenant) {
 	delete(r.numbered, t.Number())
 	r.listed = nil
 	r.mu.Unlock()
-	t.Store.Account().AddTo(nil)
+	t.Store.Account().Share.Join(nil)
+	t.leavePools()
 	r.pool.reserved -= t.Profile().MaxMemory
 	r.resizePool()
 	gone := t.conns.killAll()

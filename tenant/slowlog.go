@@ -1,9 +1,10 @@
 package tenant
 
 import (
-	"slices"
 	"sync"
 	"time"
+
+	"gridis/internal/recent"
 )
 
 // SlowCommand is an entry of the Slowlog.
@@ -15,10 +16,20 @@ type SlowCommand struct {
 	Address, Name string // the client's
 }
 
+// Bytes implements recent.Entry.
+func (c SlowCommand) Bytes() int64 {
+	const entryBytes, wordBytes = 192, 32
+	bytes := entryBytes + len(c.Address) + len(c.Name)
+	for _, word := range c.Words {
+		bytes += wordBytes + len(word)
+	}
+	return int64(bytes)
+}
+
 // Slowlog is the latest commands that ran long.
 type Slowlog struct {
 	mu      sync.Mutex
-	entries []SlowCommand // oldest first
+	entries recent.List[SlowCommand]
 	nextID  int64
 }
 
@@ -28,22 +39,29 @@ func (l *Slowlog) Add(c SlowCommand, limit int) {
 	defer l.mu.Unlock()
 	c.ID = l.nextID
 	l.nextID++
-	l.entries = append(l.entries, c)
-	l.entries = l.entries[max(len(l.entries)-limit, 0):]
+	l.entries.Add(c, limit)
 }
 
 // Entries lists the commands, newest first.
 func (l *Slowlog) Entries() []SlowCommand {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	entries := slices.Clone(l.entries)
-	slices.Reverse(entries)
-	return entries
+	return l.entries.Newest()
 }
 
 // Reset empties the log.
 func (l *Slowlog) Reset() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.entries = nil
+	l.entries.Trim(0)
+}
+
+// Bytes is the memory that the log holds.
+func (l *Slowlog) Bytes() int64 { return l.entries.Bytes() }
+
+// SetMaxBytes bounds that.
+func (l *Slowlog) SetMaxBytes(bytes int64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.entries.SetMaxBytes(bytes)
 }

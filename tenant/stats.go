@@ -23,6 +23,7 @@ type Totals struct {
 	Connections       int64
 	Rejected          int64 // connections past maxclients
 	CutOff            int64 // clients that let too much output pile up
+	EvictedClients    int64 // closed because the tenant's clients held too much
 	BytesIn, BytesOut int64
 
 	recent [2]struct{ unixSeconds, calls int64 } // by the second's parity
@@ -70,6 +71,7 @@ func (t *Totals) Add(other *Totals) {
 	t.Connections += other.Connections
 	t.Rejected += other.Rejected
 	t.CutOff += other.CutOff
+	t.EvictedClients += other.EvictedClients
 	t.BytesIn += other.BytesIn
 	t.BytesOut += other.BytesOut
 	for parity, recent := range other.recent {

@@ -53,7 +53,7 @@ type Tenant struct {
 	Timers   *scheduler.Scheduler
 	Watches  Watches
 	Keysets  query.Registry
-	KeyFeeds KeyFeeds
+	Takers   Takers
 	Waiters  Waiters
 	Busy     Busy
 	Tracking *tracking.Table
@@ -75,6 +75,8 @@ type Tenant struct {
 	record    atomic.Pointer[record]
 	memory    memory
 	conns     conns
+	clients   clients
+	scripts   scriptBudget
 
 	clusterMemory  clusterMemory
 	suspendedUntil atomic.Int64 // Unix nanoseconds
@@ -93,12 +95,13 @@ func newTenant(name string, rec *record, options RegistryOptions) *Tenant {
 		Logger:         options.Logger,
 		ExpireElements: hash.ExpireFields,
 	})
-	t.Watches.store, t.Waiters.store = t.Store, t.Store
+	t.Watches.store, t.Waiters.store, t.Takers.store = t.Store, t.Store, t.Store
 	t.Tracking, t.notifier = tracking.NewTable(t.Store), keyspace.NewNotifier(t.Store, &t.Channels)
 	t.Journals = journal.NewSet(t.Store)
 	t.Timers = scheduler.New(t.Store, t.Journals)
 	t.mapEvents = mapevent.NewFeed(&t.Keysets, &t.Channels, t.Journals)
 	t.Busy.init()
+	t.clients.holders = map[*Buffers]struct{}{}
 	return t
 }
 

@@ -85,12 +85,21 @@ func (tx *Tx) Commit() *store.Commit {
 	if len(changes) > 0 || tx.Tracker.HasReads() {
 		t.Watches.read(changes, tx.Tx)
 		t.Waiters.noteChanges(changes, tx.Locked())
-		t.KeyFeeds.read(changes, tx.Locked(), &t.Waiters)
+		t.Takers.read(changes, tx.Locked(), &t.Waiters)
 		t.Tracking.Read(changes, tx.Tracker, commit)
 		t.Journals.Read(changes, commit)
 		t.publish(changes, commit)
 	}
 	return commit
+}
+
+// Shown is the commit that must succeed before what the transaction has read so far is shown. It must not have written.
+func (tx *Tx) Shown() *store.Commit {
+	t, shown := tx.tenant, tx.Locked()&tx.RequireLeader
+	if t.shared != nil && shown != 0 {
+		return t.shared.Confirm(t.Store, shown)
+	}
+	return tx.Pending()
 }
 
 // publish sends keyspace notifications and messages in the order in which they were made.

@@ -12,6 +12,9 @@ type dbKey struct {
 	key string
 }
 
+// Go never shrinks a map, so one that has been larger than this is dropped when it is empty.
+const smallMap = 64
+
 // Watches is every WATCH in a tenant.
 type Watches struct {
 	store    *store.Store
@@ -23,12 +26,22 @@ type Watches struct {
 // Watcher is one client's watched keys. The zero Watcher has none.
 type Watcher struct {
 	existed map[dbKey]bool
+	bytes   int
 	shards  store.Shards
 	touched atomic.Bool
 }
 
 // Len is the number of keys watched.
 func (w *Watcher) Len() int { return len(w.existed) }
+
+// Bytes is the memory that the watches hold.
+func (w *Watcher) Bytes() int { return w.bytes }
+
+// WatchBytes is the memory that a watch on a key holds.
+func WatchBytes(key []byte) int {
+	const entryBytes = 384 // in two maps, one of which has a map for each key
+	return entryBytes + len(key)
+}
 
 // Shards is what IsDirty needs locked.
 func (w *Watcher) Shards() store.Shards { return w.shards }
@@ -66,6 +79,7 @@ func (ws *Watches) Add(w *Watcher, e *store.Entry) {
 	}
 	w.existed[k] = e.Exists()
 	w.shards |= store.ShardOf(e.Key())
+	w.bytes += WatchBytes(e.Key())
 
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
@@ -93,9 +107,12 @@ func (ws *Watches) Clear(w *Watcher) {
 			ws.keys.Add(-1)
 		}
 	}
+	if len(ws.watchers) == 0 && len(w.existed) > smallMap {
+		ws.watchers = nil
+	}
 	ws.mu.Unlock()
 	ws.store.Withdraw(store.Keys)
-	w.existed, w.shards = nil, 0
+	w.existed, w.shards, w.bytes = nil, 0, 0
 }
 
 func (ws *Watches) markDirty(shards store.Shards) {

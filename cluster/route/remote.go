@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"gridis/engine"
-	"gridis/pubsub"
 	"gridis/resp"
 	"gridis/session/outbox"
 	"gridis/store"
@@ -20,16 +19,15 @@ import (
 // It implements Receiver and command.Conn. Only pushes go through its outbox.
 type remoteSession struct {
 	*engine.Executor
-	router        *router
-	service       *Service
-	stream        Stream
-	loopback      bool       // the caller is on this member
-	origin        *forwarder // if so
-	subscriptions pubsub.Subscriptions
-	outbox        outbox.Outbox
-	draining      sync.Mutex
-	delivery      delivery
-	denials       []acl.Denial // of the requests under way
+	router   *router
+	service  *Service
+	stream   Stream
+	loopback bool       // the caller is on this member
+	origin   *forwarder // if so
+	outbox   outbox.Outbox
+	draining sync.Mutex
+	delivery delivery
+	denials  []acl.Denial // of the requests under way
 
 	// unapplied is a state that names a tenant or a user that this member has yet to hear of.
 	// Meanwhile requests are declined, and other messages are postponed.
@@ -45,7 +43,11 @@ func (s *Service) Accept(e *engine.Engine, member uint64, stream Stream) Receive
 	rs.Executor = e.NewExecutor(remoteHost{rs}, rs)
 	rs.router = rs.Router.(*router)
 	rs.router.relays = true
-	rs.outbox.Transport = pushTransport{rs}
+	rs.outbox.Transport, rs.outbox.Buffers = pushTransport{rs}, &rs.Buffers
+	rs.Buffers.Evict = func() bool {
+		rs.Kill()
+		return true
+	}
 	rs.outbox.SetProtocol(resp.RESP3)
 	rs.inbox.handle = rs.handle
 	s.sessions.Add(1)
@@ -87,10 +89,13 @@ func (s *remoteSession) handle(message []byte) {
 		s.Unwatch()
 	case message[0] == msgSubscribe:
 		if t, added := readTopic(message[1:]); added {
-			s.subscriptions.Add(t.kind, t.name)
+			s.Subscriptions.Add(t.kind, t.name)
 		} else {
-			s.subscriptions.Remove(t.kind, t.name)
+			s.Subscriptions.Remove(t.kind, t.name)
 		}
+	}
+	if message != nil && s.Buffers.Set(tenant.Listening, s.ListeningBytes()) {
+		s.Buffers.Settle()
 	}
 }
 
@@ -120,7 +125,7 @@ func (s *remoteSession) apply(state *sessionState) bool {
 		return false
 	}
 	if s.Tenant == nil {
-		s.subscriptions = t.Channels.Join(s)
+		s.Subscriptions = t.Channels.Join(s)
 	}
 	s.Enter(t, user)
 	s.Select(state.db)
@@ -147,11 +152,12 @@ func (s *remoteSession) end() {
 	s.stream.Send([]byte{msgClosed})
 	s.stream.Close()
 	if s.Tenant != nil {
-		s.subscriptions.Clear()
+		s.Subscriptions.Clear()
 		s.Leave()
 		s.Tenant.Leave(s)
 		s.service.undelivered.forget(s)
 	}
+	s.Close()
 	s.service.sessions.Done()
 }
 

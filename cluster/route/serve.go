@@ -32,7 +32,11 @@ func (s *remoteSession) serveForwarded(message []byte) {
 		defer s.releasePushes() // after the responses, so that no invalidation overtakes the value that it concerns
 		done = s.runAll(requests, responses)
 	}
-	message = done.encode()
+	size := 0
+	for i := range responses {
+		size += responses[i].size()
+	}
+	message = slices.Grow(done.encode(), size)
 	for i := range responses {
 		message = responses[i].append(message)
 	}
@@ -52,9 +56,9 @@ func (s *remoteSession) runAll(requests []request, responses []response) effects
 	s.Begin(w, 0)
 	commits := s.runEach(requests, responses)
 	s.ReadClock()
+	s.ClearReply(outbox.MaxReusedBytes)
 	s.End()
 	w.ClearBatch()
-	w.ClearReply(outbox.MaxReusedBytes)
 	workspaces.Put(w)
 
 	for i, commit := range commits {
@@ -69,7 +73,7 @@ func (s *remoteSession) runAll(requests []request, responses []response) effects
 
 // runEach runs the requests in order, and returns the commit that each response must wait for.
 func (s *remoteSession) runEach(requests []request, responses []response) (commits []*store.Commit) {
-	w, replies := s.Workspace(), []byte(nil)
+	w, replies, size := s.Workspace(), []byte(nil), 0
 	commits = make([]*store.Commit, 0, len(requests))
 	for batch := range slices.Chunk(requests, engine.BatchSize) {
 		w.ClearBatch()
@@ -78,7 +82,7 @@ func (s *remoteSession) runEach(requests []request, responses []response) (commi
 		}
 		s.Prefetch(s.Tenant.Store)
 		for i := range batch {
-			if len(replies) > maxResponseBytes || s.outbox.Status().Aborted {
+			if size > maxResponseBytes || s.outbox.Status().Aborted {
 				return commits
 			}
 			output, err := s.run(&batch[i], &w.Batch[i])
@@ -90,10 +94,18 @@ func (s *remoteSession) runEach(requests []request, responses []response) (commi
 			if err == tenant.ErrNotLeader {
 				return commits
 			}
-			start := len(replies)
-			replies = append(replies, w.Reply.Bytes()...)
-			w.Reply.Truncate(0)
-			responses[len(commits)] = response{outcome: answered, reply: replies[start:], output: output}
+			reply := w.Reply.Bytes()
+			if w.Reply.Lost() {
+				reply = errorReply(command.ErrUncertain)
+			}
+			size += len(reply) + len(output)
+			if cap(reply) <= outbox.MaxReusedBytes { // otherwise the workspace lets go of it
+				start := len(replies)
+				replies = append(replies, reply...)
+				reply = replies[start:]
+			}
+			s.ClearReply(outbox.MaxReusedBytes)
+			responses[len(commits)] = response{outcome: answered, reply: reply, output: output}
 			commits = append(commits, commit)
 		}
 	}

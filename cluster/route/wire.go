@@ -1,6 +1,7 @@
 package route
 
 import (
+	"encoding/binary"
 	"gridis/engine"
 	"gridis/pubsub"
 	"gridis/resp"
@@ -175,6 +176,9 @@ const (
 func (p *response) append(r codec.Record) codec.Record {
 	return r.Int(int64(p.outcome)).Bytes(p.reply).Bytes(p.output)
 }
+
+// size is at least what append adds.
+func (p *response) size() int { return 3*binary.MaxVarintLen64 + len(p.reply) + len(p.output) }
 
 func readResponse(r *codec.Reader) response { return response{outcome(r.Int()), r.Bytes(), r.Bytes()} }
 

@@ -10,9 +10,6 @@ import (
 )
 
 func setUser(c *command.Call) error {
-	if !c.Tenant.HasUser(string(c.Args[0])) && c.Tenant.FarOverMemory() {
-		return tenant.ErrOutOfMemory
-	}
 	var rules []string
 	for _, rule := range c.Args[1:] {
 		rules = append(rules, string(rule))

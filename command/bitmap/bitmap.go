@@ -32,7 +32,7 @@ var Family = command.Family{Name: "bitmap", Category: "bitmap", Commands: []comm
 		Summary: "Combines strings bit by bit, and stores the result."},
 	{Name: "BITFIELD", Run: runFields, Event: "setbit",
 		Syntax: "key [GET encoding offset|[OVERFLOW (WRAP|SAT|FAIL)] (SET encoding offset value|INCRBY encoding offset increment)]...",
-		Flags:  write, Keys: []command.Keys{{Access: command.Updates, AccessFor: fieldAccess}},
+		Flags:  write | command.Amplifies, Keys: []command.Keys{{Access: command.Updates, AccessFor: fieldAccess}},
 		Summary: "Reads, writes and adds to integers of any width, at any bit."},
 	{Name: "BITFIELD_RO", Syntax: "key [GET encoding offset]...", Run: runFields,
 		Flags: read | command.Fast, Keys: command.Key(command.Reads),

@@ -51,6 +51,7 @@ func combine(c *command.Call) error {
 	// The destination may be one of the sources, so the result is built apart.
 	result := results.Get().(*[]byte)
 	defer results.Put(result)
+	c.Tx.Borrow(length)
 	*result = op.apply(c.Tx, slices.Grow((*result)[:0], length+blockBytes)[:length], sources)
 	destination := c.Tx.Peek(c.Tx.DB(), c.Args[1])
 	if length == 0 {

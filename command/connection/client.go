@@ -36,9 +36,9 @@ func setLibrary(c *command.Call) error {
 	var label *string
 	switch {
 	case command.Is(c.Args[0], "LIB-NAME"):
-		label = &session.Of(c).Library
+		label = &c.Caller.Library
 	case command.Is(c.Args[0], "LIB-VER"):
-		label = &session.Of(c).LibraryVersion
+		label = &c.Caller.LibraryVersion
 	default:
 		return resp.Error(fmt.Sprintf("ERR Unrecognized option '%s'", c.Args[0]))
 	}

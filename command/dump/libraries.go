@@ -12,6 +12,7 @@ const errPolicy resp.Error = "ERR Wrong restore policy given, value should be ei
 
 func librarySources(c *command.Call) (sources []string) {
 	for _, library := range c.Tenant.Lua.Libraries.All() {
+		c.Tx.Borrow(len(library.Source))
 		sources = append(sources, library.Source)
 	}
 	return sources
@@ -32,7 +33,7 @@ func restoreLibraries(c *command.Call) error {
 	if o.More() {
 		return errPolicy
 	}
-	sources, err := rdb.Libraries(c.Args[0])
+	sources, err := rdb.Libraries(c.Args[0], c.Tx.Borrow)
 	if err != nil {
 		return badPayload(err)
 	}

@@ -31,7 +31,7 @@ type reader struct {
 }
 
 func read(c *command.Call) (err error) {
-	r, blocks, timeout := reader{c: c, limit: defaultCount}, false, time.Duration(0)
+	r, blocks, timeout := reader{c: c, events: c.NewWriter(), limit: defaultCount}, false, time.Duration(0)
 	o := command.ReadOptions(c.Args[2:])
 	for o.More() {
 		switch {

@@ -6,6 +6,7 @@ import (
 
 	"gridis/command"
 	"gridis/command/geo/globe"
+	"gridis/store"
 	"gridis/store/zset"
 )
 
@@ -38,7 +39,7 @@ func (q *query) find() (matches []match) {
 		ranks := zset.Span{Start: z.CountScoresBelow(scores.Low, false), End: z.CountScoresBelow(scores.High, false)}
 		for e := range z.Range(ranks, zset.Ascending) {
 			if metres, inside := q.area.Holds(globe.At(e.Score)); inside {
-				matches = append(matches, match{e, metres, len(matches)})
+				matches = store.Append(z.Tx(), matches, match{e, metres, len(matches)})
 			}
 			if q.anyWillDo && int64(len(matches)) == q.count {
 				return matches
@@ -67,7 +68,7 @@ func (q *query) arrange(c *command.Call, matches []match) []match {
 }
 
 func (q *query) store(c *command.Call, matches []match) {
-	elements := make([]zset.Element, len(matches))
+	elements := store.Grow(c.Tx, []zset.Element(nil), len(matches))[:len(matches)]
 	for i, m := range matches {
 		elements[i] = m.Element
 		if q.storeDistance {

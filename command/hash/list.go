@@ -58,7 +58,7 @@ func scan(c *command.Call) error {
 	if o.Err() != nil {
 		return o.Err()
 	}
-	start, items := c.Reply.Len(), 0
+	start, items := c.Reply.Mark(), 0
 	next := h.Scan(s.Cursor, s.Count, func(p pack.Pair) {
 		if !s.Matches(p.Field) {
 			return

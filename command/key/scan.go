@@ -50,7 +50,8 @@ func progressFormat(c *wire.Coder, p *scanProgress) {
 // scanShard takes one step, in the cursor's shard.
 var scanShard = command.NewPart("scan", progressFormat, progressFormat, func(c *command.Call, from scanProgress, shard store.Shards) (scanProgress, error) {
 	r, _ := readScan(c.Args)
-	var keys resp.Writer
+	keys, borrowed := c.NewWriter(), c.Tx.Borrowed()
+	defer c.Tx.Repay(borrowed)
 	p := from
 	err := c.Locked(shard, func() error {
 		p.Cursor = c.Tx.Scan(from.Cursor, min(from.Left, maxScanStep), func(e *store.Entry) {
@@ -71,7 +72,7 @@ func scan(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	start, p := c.Reply.Len(), scanProgress{Cursor: store.Cursor(r.Cursor), Left: r.Count}
+	start, p := c.Reply.Mark(), scanProgress{Cursor: store.Cursor(r.Cursor), Left: r.Count}
 	if p.Cursor.Shard() == 0 {
 		p = scanProgress{}
 	}
@@ -94,17 +95,16 @@ func scan(c *command.Call) error {
 }
 
 func keys(c *command.Call) error {
-	start, found := c.Reply.Len(), 0
-	visit := func(e *store.Entry) {
-		if glob.Match(c.Args[0], e.Key()) {
-			c.Reply.Bulk(e.Key())
-			found++
+	command.ReplyEach(c.Reply, (*resp.Writer).Array, func(yield func([]byte) bool) {
+		visit := func(e *store.Entry) {
+			if glob.Match(c.Args[0], e.Key()) {
+				yield(e.Key()) // ReplyEach takes them all
+			}
 		}
-	}
-	for shard := range c.Tx.Locked().All() {
-		c.Tx.Scan(store.CursorAt(shard, 0), math.MaxInt, visit)
-	}
-	c.Reply.Insert(start, (*resp.Writer).Array, found)
+		for shard := range c.Tx.Locked().All() {
+			c.Tx.Scan(store.CursorAt(shard, 0), math.MaxInt, visit)
+		}
+	}, c.Reply.Bulk)
 	return nil
 }
 

@@ -66,6 +66,7 @@ func aggregateAll(c *command.Call, a aggregation) (*aggregate.Table, error) {
 		return parts[0], nil
 	}
 	table := aggregate.NewTable(a.Request)
+	table.Borrow = c.Tx.Borrow
 	for _, part := range parts {
 		table.Merge(part)
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"math/bits"
-	"slices"
 
 	"gridis/command"
 	"gridis/command/wire"
@@ -78,8 +77,11 @@ var (
 
 func findAll(c *command.Call, q *Query, part *command.Part[*Query, []query.Row]) ([]query.Row, error) {
 	parts, err := part.Gather(c, q, store.AllShards)
-	if err != nil || len(parts) == 1 {
-		return slices.Concat(parts...), err
+	switch {
+	case err != nil:
+		return nil, err
+	case len(parts) == 1:
+		return parts[0], nil
 	}
 	return q.search.Merge(parts...)
 }

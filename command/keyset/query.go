@@ -97,6 +97,8 @@ func (q *Query) open(c *command.Call, evaluate func(*query.Search, []byte) (quer
 
 func parseExample(c *command.Call, text []byte, access command.Access) (*example.Example, error) {
 	settings := c.Instance.Settings()
+	const parsedBytesPerByte = 32
+	c.Tx.Borrow(parsedBytesPerByte * min(len(text), settings.ExampleBytes))
 	return example.Parse(text, example.Rules{MaxBytes: settings.ExampleBytes, MaxDepth: settings.ExampleDepth, ForWriting: access != command.Reads})
 }
 

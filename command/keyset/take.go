@@ -10,9 +10,6 @@ import (
 	"gridis/tenant"
 )
 
-// takers is the pseudo-key on which every blocked KEYSET.TAKE of a database waits, so that they are served in order.
-var takers = []byte("\x00keyset.take")
-
 func take(c *command.Call) error {
 	q, err := NewQuery(c, c.Args[0], c.Args[1], command.Takes)
 	if err != nil {
@@ -48,12 +45,10 @@ func readTake(c *command.Call, s *query.Shape) (blocks bool, timeout time.Durati
 	return o.seen["BLOCK"], timeout, o.Err()
 }
 
-// takeOrWait searches just once. Whatever could match after that is among the keys written since it began.
 func takeOrWait(c *command.Call, s *query.Search, timeout time.Duration) error {
-	t := c.Tenant
-	written := &tenant.KeyFeed{Queue: takers, DB: c.Tx.DB(), Includes: s.Keyset.Pattern.Includes}
-	t.KeyFeeds.Add(t.Store, written)
-	defer t.KeyFeeds.Remove(t.Store, written)
+	takers, taker := &c.Tenant.Takers, &tenant.Taker{DB: c.Tx.DB(), Pattern: s.Keyset.Pattern, Example: s.Example}
+	takers.Add(taker)
+	defer takers.Remove(taker)
 
 	if rows, err := s.Take(store.AllShards); err != nil || len(rows) > 0 {
 		writeRows(c, rows, true)
@@ -62,7 +57,7 @@ func takeOrWait(c *command.Call, s *query.Search, timeout time.Duration) error {
 	try := func() (done bool, err error) {
 		var rows []query.Row
 		s.Tx = c.Tx
-		if keys, swapped := t.KeyFeeds.Collect(written, c.Tx.Locked()); swapped != 0 {
+		if keys, swapped := takers.Collect(taker); swapped != 0 {
 			rows, err = s.Take(c.Tx.Locked())
 		} else {
 			rows = s.TakeAmong(keys)
@@ -74,7 +69,7 @@ func takeOrWait(c *command.Call, s *query.Search, timeout time.Duration) error {
 	}
 	return c.Locked(store.AllShards, func() error {
 		return c.Await(command.Wait{
-			Keys: [][]byte{takers}, AnyChange: true, Timeout: timeout,
+			Taker: taker, Timeout: timeout,
 			Try: try, TimedOut: func() { c.Reply.Array(0) },
 		})
 	})

@@ -61,17 +61,16 @@ var awaitMatch = command.NewPart("keyset.await", matchWaitFormat, wire.Bool, fun
 	if err != nil {
 		return false, err
 	}
-	t := c.Tenant
-	written := &tenant.KeyFeed{Queue: takers, DB: c.Tx.DB(), Includes: s.Keyset.Pattern.Includes}
-	t.KeyFeeds.Add(t.Store, written)
-	defer t.KeyFeeds.Remove(t.Store, written)
+	takers, taker := &c.Tenant.Takers, &tenant.Taker{DB: c.Tx.DB(), Pattern: s.Keyset.Pattern, Example: s.Example}
+	takers.Add(taker)
+	defer takers.Remove(taker)
 	if rows, err := s.Find(shards); err != nil || len(rows) > 0 {
 		return len(rows) > 0, err
 	}
-	wait := command.Wait{Keys: [][]byte{takers}, AnyChange: true, Timeout: v.Timeout, TimedOut: func() {}}
+	wait := command.Wait{Taker: taker, Timeout: v.Timeout, TimedOut: func() {}}
 	wait.Try = func() (bool, error) {
 		s.Tx = c.Tx
-		keys, swapped := t.KeyFeeds.Collect(written, c.Tx.Locked())
+		keys, swapped := takers.Collect(taker)
 		arrived = swapped != 0 || slices.ContainsFunc(keys, func(key []byte) bool { return s.Matches(new(c.Tx.Peek(c.Tx.DB(), key))) })
 		return arrived, nil
 	}

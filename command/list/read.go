@@ -88,7 +88,7 @@ func find(c *command.Call) error {
 		return err
 	}
 	start, end := s.from.Span(atMost(s.examined, l.Len()), l.Len())
-	offset, found := c.Reply.Len(), 0
+	offset, found := c.Reply.Mark(), 0
 	for index, element := range l.Range(start, end, s.from) {
 		if !bytes.Equal(element, c.Args[1]) {
 			continue

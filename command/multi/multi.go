@@ -89,6 +89,13 @@ func watch(c *command.Call) error {
 	if c.Caller.Multi != nil {
 		return resp.Error("ERR WATCH inside MULTI is not allowed")
 	}
+	bytes := 0
+	for _, key := range c.Args {
+		bytes += tenant.WatchBytes(key)
+	}
+	if err := c.Caller.Listen(bytes); err != nil {
+		return err
+	}
 	for _, key := range c.Args {
 		e := c.Tx.Find(key)
 		c.Tenant.Watches.Add(&c.Caller.Watcher, &e)

@@ -56,11 +56,20 @@ type listing struct {
 
 // list adds a pair, if there is room.
 func (t *tally) list(c *command.Call, l *listing, pair []byte) {
-	if s := c.Instance.Settings(); len(l.Pairs) >= s.ProcessorResults || l.Bytes+len(pair) > s.ScriptMemoryBytes {
+	if s := c.Instance.Settings(); len(l.Pairs) >= s.ProcessorResults || l.Bytes+len(pair) > s.ScriptMemoryBytes || !hasRoom(c, l.Bytes+len(pair)) {
 		t.Truncated = true
 		return
 	}
+	c.Tx.Borrow(pairBytes + len(pair))
 	l.Pairs, l.Bytes = append(l.Pairs, bytes.Clone(pair)), l.Bytes+len(pair)
+}
+
+const pairBytes = 48 // beside its text
+
+// hasRoom keeps room for a listing to be copied into the reply. A job that has begun must not fail for the sake of its results.
+func hasRoom(c *command.Call, listedBytes int) bool {
+	const smallBytes = 16 << 10
+	return listedBytes < smallBytes || c.Tenant.ClientRoom() > 2*int64(listedBytes)
 }
 
 func (t *tally) merge(c *command.Call, other tally) {
@@ -111,7 +120,7 @@ type batch struct {
 
 func (j *job) begin(c *command.Call) (*batch, error) {
 	err := j.findVersion(c)
-	b := &batch{c: c, version: j.version, pair: resp.Writer{Protocol: c.Reply.Protocol}}
+	b := &batch{c: c, version: j.version, pair: c.NewWriter()}
 	b.call = c.Script(b.key[:], j.Args)
 	b.call.Reply = &b.pair
 	return b, err

@@ -20,7 +20,7 @@ func deploy(c *command.Call) error {
 		return command.ErrSyntax
 	}
 	call := c.Script(nil, nil)
-	draft, err := scripting.NewDraft(call.Invoker, string(c.Args[0]), c.Args[1], call.Limits.Limits)
+	draft, err := scripting.NewDraft(&call, string(c.Args[0]), c.Args[1])
 	if err != nil {
 		return err
 	}

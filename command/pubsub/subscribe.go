@@ -12,6 +12,13 @@ func subscribe(kind pubsub.Kind) func(*command.Call) error {
 		if kind == pubsub.ShardChannel && c.Nested() {
 			return resp.Error("ERR SSUBSCRIBE isn't allowed for a DENY BLOCKING client")
 		}
+		bytes := 0
+		for _, name := range c.Args {
+			bytes += pubsub.SubscriptionBytes(name)
+		}
+		if err := c.Caller.Listen(bytes); err != nil {
+			return err
+		}
 		for _, name := range c.Args {
 			if kind == pubsub.Channel && pubsub.IsQueryChannel(name) {
 				if _, _, err := c.MapChannel(name); err != nil {

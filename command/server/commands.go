@@ -63,7 +63,7 @@ func keysOf(withAccess bool) func(*command.Call) error {
 		case err != nil:
 			return resp.Error("ERR Invalid number of arguments specified for command")
 		}
-		start, found := c.Reply.Len(), 0
+		start, found := c.Reply.Mark(), 0
 		for key, declared := range r.Spec.KeysIn(r.Args()) {
 			found++
 			if !withAccess {

@@ -12,7 +12,7 @@ import (
 )
 
 func getSettings(c *command.Call) error {
-	start, found := c.Reply.Len(), 0
+	start, found := c.Reply.Mark(), 0
 	for _, setting := range c.Instance.SettingsOf(c.Tenant).All() {
 		for _, name := range []string{setting.Name, setting.Alias} {
 			matches := func(pattern []byte) bool { return glob.Match(bytes.ToLower(pattern), name) }

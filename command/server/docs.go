@@ -17,7 +17,7 @@ func documentCommands(c *command.Call) error {
 func replyDocs(w *resp.Writer, specs []*command.Spec) {
 	w.Map(len(specs))
 	for _, s := range specs {
-		start, fields := w.Field(s.ID()).Len(), 2
+		start, fields := w.Field(s.ID()).Mark(), 2
 		w.Field("summary").String(s.Summary)
 		w.Field("group").String(s.Family().Name)
 		if subcommands := s.Subcommands(); len(subcommands) > 0 {
@@ -34,7 +34,7 @@ func replyDocs(w *resp.Writer, specs []*command.Spec) {
 func replyArguments(w *resp.Writer, arguments []command.Argument) {
 	w.Array(len(arguments))
 	for _, a := range arguments {
-		start, fields := w.Len(), 3
+		start, fields := w.Mark(), 3
 		w.Field("name").String(cmp.Or(a.Value, strings.ToLower(a.Token), "options"))
 		w.Field("type").String(argumentType(a))
 		replyStatuses(w.Field("flags"), "", argumentFlags(a))

@@ -162,6 +162,7 @@ func (r *report) stats() {
 	r.count("tracking_total_items", tracked.Items)
 	r.count("tracking_total_prefixes", tracked.Prefixes)
 	r.number("total_error_replies", errors)
+	r.number("evicted_clients", totals.EvictedClients)
 	r.number("client_output_buffer_limit_disconnections", totals.CutOff)
 	denials := &r.Tenant.Users.Log
 	r.number("acl_access_denied_auth", denials.Total(acl.DeniedLogin))

@@ -88,7 +88,7 @@ func histograms(c *command.Call) error {
 	for _, id := range slices.Sorted(maps.Keys(commands)) {
 		c.Reply.Field(id).Map(2)
 		c.Reply.Field("calls").Int64(commands[id].Calls)
-		start, buckets, calls := c.Reply.Field("histogram_usec").Len(), 0, int64(0)
+		start, buckets, calls := c.Reply.Field("histogram_usec").Mark(), 0, int64(0)
 		for bucket, n := range commands[id].Latency {
 			calls += n
 			if n > 0 {

@@ -9,6 +9,7 @@ import (
 
 	"gridis/command"
 	"gridis/store/alloc"
+	"gridis/tenant"
 )
 
 func (r *report) memory() {
@@ -27,10 +28,28 @@ func (r *report) memory() {
 		r.size("used_memory_all_tenants", r.Instance.Tenants.UsedMemory())
 	}
 	r.code()
-	r.size("maxmemory", cmp.Or(r.Tenant.Profile().MaxMemory, int64(r.Instance.SettingsOf(r.Tenant).MaxMemory)))
+	r.breakdown()
+	r.size("maxmemory", cmp.Or(r.Tenant.Profile().MaxMemory, int64(r.Instance.SettingsOf(r.Tenant).DataBytes())))
 	r.line("maxmemory_policy", r.Tenant.Store.Policy().String())
 	r.line("mem_fragmentation_ratio", fmt.Sprintf("%.2f", fragmentation(usage)))
 	r.line("mem_allocator", "gridis")
+}
+
+// breakdown says where the tenant's bytes are, other than in its keys and its code.
+func (r *report) breakdown() {
+	t := r.Tenant
+	overhead, clients := t.Overhead(), t.ClientBytes()
+	r.number("mem_users", overhead.Users)
+	r.number("mem_keysets", overhead.Keysets)
+	r.number("mem_timers", overhead.Timers)
+	r.number("mem_journals", overhead.Journals)
+	r.number("mem_tracking", overhead.Tracking)
+	r.number("mem_logs", overhead.Logs)
+	r.number("mem_clients_normal", clients[tenant.Input]+clients[tenant.Output]+clients[tenant.Listening]+clients[tenant.Working])
+	r.number("mem_clients_input", clients[tenant.Input])
+	r.number("mem_clients_output", clients[tenant.Output])
+	r.number("mem_clients_listening", clients[tenant.Listening])
+	r.number("mem_clients_working", clients[tenant.Working])
 }
 
 func (r *report) size(name string, bytes int64) {

@@ -6,6 +6,7 @@ import (
 
 	"gridis/command"
 	"gridis/resp"
+	"gridis/store"
 	"gridis/store/pack"
 	"gridis/store/set"
 )
@@ -28,7 +29,7 @@ func combine(operate operation) func(*command.Call) error {
 		if err != nil {
 			return err
 		}
-		start, n := c.Reply.Len(), 0
+		start, n := c.Reply.Mark(), 0
 		for member := range operate(sets) {
 			c.Reply.Bulk(member)
 			n++
@@ -47,7 +48,7 @@ func combineInto(operate operation) func(*command.Call) error {
 		}
 		var result []byte // a copy, since the destination may be one of the sets
 		for member := range operate(sets) {
-			result = pack.Append(result, member)
+			result = store.Pack(c.Tx, result, member)
 		}
 		destination := set.Set{Entry: c.Tx.Peek(c.Tx.DB(), c.Args[0])}
 		if len(result) == 0 {

@@ -112,7 +112,7 @@ func scan(c *command.Call) error {
 	if err := page.ReadMemberOptions(c.Args[2:]); err != nil && s.Exists() { // Redis ignores them for a missing key
 		return err
 	}
-	start, found := c.Reply.Len(), 0
+	start, found := c.Reply.Mark(), 0
 	next := s.Scan(page.Cursor, page.Count, func(member []byte) {
 		if page.Matches(member) {
 			c.Reply.Bulk(member)

@@ -34,9 +34,9 @@ func (r *request) arrange(c *command.Call) ([][]byte, error) {
 		return nil, err
 	}
 	r.sort(c.Tx, weights)
-	wanted := make([][]byte, end-start)
-	for i, w := range weights[start:end] {
-		wanted[i] = elements[w.index]
+	wanted := store.Grow(c.Tx, [][]byte(nil), end-start)
+	for _, w := range weights[start:end] {
+		wanted = append(wanted, elements[w.index])
 	}
 	return wanted, nil
 }
@@ -57,7 +57,7 @@ func lengthOf(e store.Entry) (int, error) {
 
 // slice returns part of a collection, unsorted. reverse applies to lists and sorted sets, which have an order of their own.
 func slice(e store.Entry, start, end int, reverse bool) [][]byte {
-	elements := make([][]byte, 0, end-start)
+	elements := store.Grow(e.Tx(), [][]byte(nil), end-start)
 	switch e.Kind() {
 	case store.List:
 		l, from := list.List{Entry: e}, list.Head
@@ -97,7 +97,7 @@ type weight struct {
 
 // weigh breaks ties between numbers by the elements. With ALPHA, what is missing comes before any text.
 func (r *request) weigh(c *command.Call, elements [][]byte) ([]weight, error) {
-	weights := make([]weight, len(elements))
+	weights := store.Grow(c.Tx, []weight(nil), len(elements))[:len(elements)]
 	for i, element := range elements {
 		value, found, err := r.by.lookUp(c, element)
 		if err != nil {

@@ -4,6 +4,7 @@ package sort
 import (
 	"gridis/command"
 	"gridis/resp"
+	"gridis/store"
 	"gridis/store/list"
 	"gridis/store/pack"
 )
@@ -60,7 +61,7 @@ func (r *request) reply(c *command.Call, elements [][]byte) error {
 
 func (r *request) store(c *command.Call, elements [][]byte) error {
 	var result []byte // a copy, since the destination may be where the values are
-	if err := r.project(c, elements, func(value []byte, _ bool) { result = pack.Append(result, value) }); err != nil {
+	if err := r.project(c, elements, func(value []byte, _ bool) { result = store.Pack(c.Tx, result, value) }); err != nil {
 		return err
 	}
 	destination := list.List{Entry: c.Tx.Peek(c.Tx.DB(), r.destination)}

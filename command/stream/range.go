@@ -39,14 +39,7 @@ func readRange(c *command.Call, start, end []byte, backward bool) error {
 	case counted && count <= 0 && s.Exists():
 		c.Reply.NullArray()
 	case backward:
-		list := beginList(c.Reply, count)
-		for m := range s.Backward(low, high) {
-			replyMessage(c.Reply, m)
-			if list.filled() {
-				break
-			}
-		}
-		list.end()
+		replyMessages(c.Reply, s.Backward(low, high), count)
 	default:
 		replyRange(c.Reply, &s, low, high, count)
 	}

@@ -1,8 +1,10 @@
 package stream
 
 import (
+	"gridis/command"
 	"gridis/resp"
 	"gridis/store/stream"
+	"iter"
 )
 
 func replyID(w *resp.Writer, id stream.ID) { w.Bulk(id.AppendTo(make([]byte, 0, stream.MaxIDText))) }
@@ -19,26 +21,31 @@ func replyMessage(w *resp.Writer, m stream.Message) {
 
 // replyRange writes the first limit messages from low to high, or with 0 them all.
 func replyRange(w *resp.Writer, s *stream.Stream, low, high stream.ID, limit int64) {
-	list := beginList(w, limit)
-	for m := range s.Range(low, high) {
-		replyMessage(w, m)
-		if list.filled() {
-			break
+	replyMessages(w, s.Range(low, high), limit)
+}
+
+func replyMessages(w *resp.Writer, messages iter.Seq[stream.Message], limit int64) {
+	command.ReplyEach(w, (*resp.Writer).Array, func(yield func(stream.Message) bool) {
+		var n int64
+		for m := range messages {
+			n++
+			if !yield(m) || n == limit {
+				return
+			}
 		}
-	}
-	list.end()
+	}, func(m stream.Message) { replyMessage(w, m) })
 }
 
 // openList is an array whose length is known only once its items are written.
 type openList struct {
 	w            *resp.Writer
-	start        int
+	start        resp.Mark
 	items, limit int64
 }
 
 // beginList takes a limit of 0 for none.
 func beginList(w *resp.Writer, limit int64) openList {
-	return openList{w: w, start: w.Len(), limit: limit}
+	return openList{w: w, start: w.Mark(), limit: limit}
 }
 
 // filled counts the item just written, and reports whether there may be no more.

@@ -25,7 +25,7 @@ func (r *reading) try(c *command.Call) (done bool, err error) {
 		}
 		sources = append(sources, s)
 	}
-	start, served := c.Reply.Len(), 0
+	start, served := c.Reply.Mark(), 0
 	for i := range sources {
 		if s := &sources[i]; r.grouped && r.serveConsumer(c.Reply, s) || !r.grouped && r.serve(c.Reply, s) {
 			served++

@@ -65,6 +65,7 @@ func longestCommonSubsequence(c *command.Call) error {
 // commonRuns returns a longest common subsequence, last run first.
 func commonRuns(tx *store.Tx, a, b []byte) (runs []run) {
 	// Two rows of lengths suffice, with a bit per cell for the way back.
+	tx.Borrow(len(a)*len(b)/8 + 8*len(b))
 	dropFromA := make([]byte, len(a)*len(b)/8+1)
 	above, row := make([]uint32, len(b)+1), make([]uint32, len(b)+1)
 	for i := range a {
@@ -90,7 +91,7 @@ func commonRuns(tx *store.Tx, a, b []byte) (runs []run) {
 		}
 		cell := i*len(b) + j
 		if length > 0 {
-			runs = append(runs, run{i + 1, j + 1, length})
+			runs = store.Append(tx, runs, run{i + 1, j + 1, length})
 		} else if dropFromA[cell/8]>>(cell%8)&1 != 0 {
 			i--
 		} else {

@@ -63,7 +63,8 @@ var listTimers = command.NewPart("timer.list", wire.Nothing, listPageFormat, fun
 		if shards.Covers(t.Home(t.Name)) && maySee(c, t) == nil {
 			w := resp.Writer{Protocol: c.Reply.Protocol}
 			describe(&w, t)
-			page.Timers = append(page.Timers, listed{t.Cursor, w.Bytes()})
+			c.Tx.Borrow(cap(w.Bytes()))
+			page.Timers = store.Append(c.Tx, page.Timers, listed{t.Cursor, w.Bytes()})
 		}
 	})
 	return page, nil

@@ -89,7 +89,7 @@ func scan(c *command.Call) error {
 	if err := page.ReadMemberOptions(c.Args[2:]); err != nil && z.Exists() { // Redis ignores them for a missing key
 		return err
 	}
-	start, items := c.Reply.Len(), 0
+	start, items := c.Reply.Mark(), 0
 	next := z.Scan(page.Cursor, page.Count, func(e zset.Element) {
 		if page.Matches(e.Member) {
 			c.Reply.Bulk(e.Member)

@@ -6,6 +6,7 @@ import (
 
 	"gridis/command"
 	"gridis/resp"
+	"gridis/store"
 	"gridis/store/zset"
 )
 
@@ -40,7 +41,7 @@ func storeRange(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	elements := make([]zset.Element, 0, ranks.Len())
+	elements := store.Grow(c.Tx, []zset.Element(nil), ranks.Len())
 	zset.Replace(c.Tx, c.Args[0], slices.AppendSeq(elements, z.Range(ranks, zset.Ascending)))
 	c.Reply.Int(ranks.Len())
 	return nil

@@ -50,7 +50,7 @@ func Export(libraries []string, sections []Section) (pieces [][]byte) {
 	if slices.ContainsFunc(sections, func(s Section) bool { return s.TimedHashes }) {
 		version = versionTimedHash
 	}
-	head, end, sum := output{fmt.Appendf(nil, "REDIS%04d", version)}, output{}, uint64(0)
+	head, end, sum := output{bytes: fmt.Appendf(nil, "REDIS%04d", version)}, output{}, uint64(0)
 	head.libraries(libraries)
 	end.byte(opEnd)
 	pieces = append(pieces, head.bytes)

@@ -66,7 +66,7 @@ func FuzzRestore(f *testing.F) {
 	eachRealValue(f, func(valkey bool, t byte, value []byte) { f.Add(valkey, append([]byte{t}, value...)) })
 	f.Fuzz(func(t *testing.T, valkey bool, body []byte) {
 		version := map[bool]uint64{false: versionNewest, true: versionValkey}[valkey]
-		payload, tx := (&output{bytes.Clone(body)}).seal(version), newStore(t).NewTx(replay.Pacer{})
+		payload, tx := (&output{bytes: bytes.Clone(body)}).seal(version), newStore(t).NewTx(replay.Pacer{})
 		_ = tx.Replay(store.AllShards, func() error {
 			e, again := tx.Find([]byte("first")), tx.Find([]byte("second"))
 			e.Put([]byte("before"), 0)

@@ -21,8 +21,10 @@ type input struct {
 	// allowance is how many more bytes the input may expand to. Compression and a stream's shared field names
 	// can each multiply its size.
 	allowance int64
-	valkey    bool
-	err       error
+	// borrow, if not nil, hears of each expansion.
+	borrow func(bytes int)
+	valkey bool
+	err    error
 	// warn is told of data that is skipped.
 	warn func(string)
 }
@@ -48,6 +50,9 @@ func (in *input) require(holds bool, otherwise string) bool {
 
 func (in *input) grow(bytes int) bool {
 	in.allowance -= int64(bytes)
+	if in.borrow != nil && in.allowance >= 0 {
+		in.borrow(bytes)
+	}
 	return in.require(in.allowance >= 0, "it unpacks to over 256 times its size")
 }
 

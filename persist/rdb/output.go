@@ -13,7 +13,10 @@ import (
 )
 
 // output writes the format's primitives.
-type output struct{ bytes []byte }
+type output struct {
+	bytes []byte
+	tx    *store.Tx // if not nil, the bytes are its working memory
+}
 
 func (out *output) byte(b byte) { out.bytes = append(out.bytes, b) }
 
@@ -43,7 +46,15 @@ func (out *output) count(n int) { out.length(uint64(n)) }
 
 func (out *output) string(s []byte) {
 	out.count(len(s))
+	out.makeRoom(len(s))
 	out.bytes = append(out.bytes, s...)
+}
+
+func (out *output) makeRoom(bytes int) {
+	const framingBytes = 64 // for what follows, up to the next string
+	if out.tx != nil {
+		out.bytes = store.Grow(out.tx, out.bytes, bytes+framingBytes)
+	}
 }
 
 func (out *output) libraries(sources []string) {

@@ -167,6 +167,7 @@ func (w *listpackWriter) finish(out *output) {
 	out.length(size)
 	out.little(size, 4)
 	out.little(uint64(min(w.count, uncounted)), 2)
+	out.makeRoom(len(w.body))
 	out.bytes = append(append(out.bytes, w.body...), packedEnd)
 	w.body, w.count = w.body[:0], 0
 }

@@ -16,7 +16,7 @@ var ErrFooter = errors.New("DUMP payload version or checksum are wrong")
 // Dump is the payload of an entry that exists, without its deadline.
 func Dump(e *store.Entry) []byte {
 	t := typeOf(e)
-	out := output{[]byte{byte(t)}}
+	out := output{bytes: []byte{byte(t)}, tx: e.Tx()}
 	out.value(t, e)
 	switch t {
 	case typeHashTimed:
@@ -62,6 +62,7 @@ func Restore(e *store.Entry, payload []byte, warn func(string)) error {
 	if in.err != nil {
 		return in.err
 	}
+	in.borrow = e.Tx().Borrow
 	before := e.Tx().Savepoint()
 	e.Clear()
 	in.value(valueType(in.byte()), e)
@@ -73,9 +74,10 @@ func Restore(e *store.Entry, payload []byte, warn func(string)) error {
 	return in.err
 }
 
-// Libraries is the reverse of DumpLibraries.
-func Libraries(payload []byte) (sources [][]byte, err error) {
+// Libraries is the reverse of DumpLibraries. borrow hears of the memory that it takes.
+func Libraries(payload []byte, borrow func(bytes int)) (sources [][]byte, err error) {
 	in := open(payload, nil)
+	in.borrow = borrow
 	for in.left() > 0 && in.require(in.byte() == opLibrary, "it holds something other than libraries") {
 		sources = append(sources, in.string())
 	}

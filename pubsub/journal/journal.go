@@ -25,9 +25,9 @@ type journal struct {
 func (j *journal) append(e Entry) {
 	if l := &j.lanes[e.ID.Shard()]; e.ID > l.last {
 		// A lane has unused room in its first and last chunks, which together should not be much.
-		l.append(e, min(j.limit/(8*store.ShardCount), 16<<10))
+		l.append(e, min(j.bytes/(8*store.ShardCount), 16<<10))
 		j.bytes += e.size()
-		j.trim()
+		j.trimTo(j.limit)
 	}
 }
 
@@ -40,8 +40,8 @@ func (j *journal) restart(shard int, floor event.ID) {
 	l.floor, l.last = floor, floor
 }
 
-func (j *journal) trim() {
-	for j.bytes > j.limit {
+func (j *journal) trimTo(bytes int) {
+	for j.bytes > max(bytes, 0) {
 		j.bytes -= j.lanes[earliest(func(i int) *run { return &j.lanes[i].run })].dropFirst()
 	}
 }

@@ -1,6 +1,8 @@
 package journal
 
 import (
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -19,6 +21,7 @@ type Set struct {
 	watches  map[string]map[*watch]struct{}
 	latest   *store.Commit
 	bytes    atomic.Int64
+	maxBytes int64
 }
 
 // NewSet returns an empty Set.
@@ -28,6 +31,27 @@ func NewSet(data *store.Store) *Set {
 
 // Bytes is the memory that the journals hold.
 func (s *Set) Bytes() int64 { return s.bytes.Load() }
+
+// SetMaxBytes bounds Bytes, or with 0 does not. Past that, the largest journal drops its oldest entries, whatever its own limit.
+func (s *Set) SetMaxBytes(bytes int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.maxBytes = bytes
+	s.fit()
+}
+
+func (s *Set) fit() {
+	for s.maxBytes != 0 && s.Bytes() > s.maxBytes {
+		largest := slices.MaxFunc(slices.Collect(maps.Values(s.journals)), func(a, b *journal) int { return a.bytes - b.bytes })
+		if largest.bytes == 0 {
+			return
+		}
+		// It drops more than it must, so that the search is rare.
+		before := largest.memory()
+		largest.trimTo(largest.bytes - largest.bytes/64 - 1)
+		s.bytes.Add(largest.memory() - before)
+	}
+}
 
 // Provide makes or resizes a journal that every tenant has.
 func (s *Set) Provide(name string, limit int) {
@@ -89,7 +113,7 @@ func (s *Set) resize(name string, limit int, origin int64) {
 	}
 	s.change(name, func(j *journal) {
 		j.limit = limit
-		j.trim()
+		j.trimTo(limit)
 	})
 }
 
@@ -105,6 +129,7 @@ func (s *Set) change(name string, edit func(*journal)) {
 		before := j.memory()
 		edit(j)
 		s.bytes.Add(j.memory() - before)
+		s.fit()
 		s.wake(name)
 	}
 }

@@ -31,12 +31,14 @@ type Tracker struct {
 type Table struct {
 	store    *store.Store
 	trackers atomic.Int64
+	bytes    atomic.Int64 // of the keys
 
 	mu       sync.Mutex
 	all      map[*Tracker]struct{}
 	keys     map[string][]*Tracker // stopped ones linger until the key is next used
 	prefixes map[string][]*Tracker
 	maxKeys  int
+	maxBytes int64
 }
 
 // NewTable returns an empty table.
@@ -80,6 +82,7 @@ func (t *Table) Stop(tracker *Tracker, prefixes []string) {
 	}
 	if t.trackers.Add(-1) == 0 {
 		t.all, t.keys, t.prefixes = nil, nil, nil
+		t.bytes.Store(0)
 	}
 }
 
@@ -97,7 +100,28 @@ func (t *Table) Remember(tracker *Tracker, key []byte, after int) {
 }
 
 func (t *Table) remember(tracker *Tracker, key string) {
-	t.keys[key] = including(t.keys[key], tracker)
+	before := t.keys[key]
+	t.keys[key] = including(before, tracker)
+	t.bytes.Add(keyBytes(key, t.keys[key]) - keyBytes(key, before))
+	t.trim()
+}
+
+func keyBytes(key string, trackers []*Tracker) int64 {
+	const entryBytes, trackerBytes = 96, 8
+	if trackers == nil {
+		return 0
+	}
+	return int64(entryBytes + len(key) + trackerBytes*cap(trackers))
+}
+
+// Bytes is the memory that the remembered keys hold.
+func (t *Table) Bytes() int64 { return t.bytes.Load() }
+
+// SetMaxBytes is SetMaxKeys for Bytes.
+func (t *Table) SetMaxBytes(bytes int64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.maxBytes = bytes
 	t.trim()
 }
 
@@ -111,7 +135,7 @@ func (t *Table) SetMaxKeys(n int) {
 
 func (t *Table) trim() {
 	for key := range t.keys {
-		if t.maxKeys == 0 || len(t.keys) <= t.maxKeys {
+		if (t.maxKeys == 0 || len(t.keys) <= t.maxKeys) && (t.maxBytes == 0 || t.Bytes() <= t.maxBytes) {
 			return
 		}
 		t.forget(key, nil, nil)
@@ -152,7 +176,8 @@ func (t *Table) Read(changes []store.Change, origin *Tracker, commit *store.Comm
 		}
 	}
 	if flushed {
-		clear(t.keys)
+		t.keys = map[string][]*Tracker{}
+		t.bytes.Store(0)
 		for tracker := range t.all {
 			tracker.listener.Invalidate(nil, commit)
 		}
@@ -163,6 +188,7 @@ func (t *Table) Read(changes []store.Change, origin *Tracker, commit *store.Comm
 
 func (t *Table) forget(key string, origin *Tracker, commit *store.Commit) {
 	notify(t.keys[key], []string{key}, origin, commit)
+	t.bytes.Add(-keyBytes(key, t.keys[key]))
 	delete(t.keys, key)
 }
 

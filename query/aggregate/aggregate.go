@@ -52,6 +52,9 @@ type Request struct {
 // Table is the groups so far.
 type Table struct {
 	Request
+	// Borrow hears of the memory that the table takes.
+	Borrow func(bytes int)
+
 	groups   map[string]*Group
 	others   *Group // the entries without the attribute, or all if there is no GroupBy
 	distinct int
@@ -59,6 +62,9 @@ type Table struct {
 	shared   [][][]byte // for each column, the paths that its attribute has in common with GroupBy
 	members  []*Group
 }
+
+// About what the parts of a Table take, with the room to sort them.
+const groupBytes, cellBytes, setBytes, textBytes = 224, 128, 256, 160
 
 // Group is the entries that share a text. One with several texts is in the group of each.
 type Group struct {
@@ -71,7 +77,7 @@ type Group struct {
 
 // NewTable returns a table of no entries.
 func NewTable(r Request) *Table {
-	t := &Table{Request: r, groups: map[string]*Group{}}
+	t := &Table{Request: r, Borrow: func(int) {}, groups: map[string]*Group{}}
 	t.others = &Group{Cells: make([]Cell, len(r.Columns))}
 	for _, column := range r.Columns {
 		t.shared = append(t.shared, attribute.SharedPaths(r.GroupBy, column.Attribute))
@@ -111,6 +117,7 @@ func (t *Table) Groups() []*Group {
 func (t *Table) group(text []byte) *Group {
 	g := t.groups[string(text)]
 	if g == nil {
+		t.Borrow(groupBytes + cellBytes*len(t.Columns) + 2*len(text))
 		g = &Group{Text: append([]byte{}, text...), Cells: make([]Cell, len(t.Columns))}
 		t.groups[string(text)] = g
 	}

@@ -17,16 +17,20 @@ func (t *Table) put(c *Cell, f Function, text []byte) {
 	case Sum, Average:
 		c.sum.add(text)
 	case Min, Max:
+		before := cap(c.Extreme)
 		if c.Extreme == nil {
 			c.Extreme = append([]byte{}, text...)
 		} else if (value.Compare(text, c.Extreme) < 0) == (f == Min) {
 			c.Extreme = append(c.Extreme[:0], text...)
 		}
+		t.Borrow(cap(c.Extreme) - before)
 	case Distinct:
 		if c.texts == nil {
+			t.Borrow(setBytes)
 			c.texts = map[string]struct{}{}
 		}
 		if _, seen := c.texts[string(text)]; !seen {
+			t.Borrow(textBytes + 2*len(text))
 			c.texts[string(text)] = struct{}{}
 			t.distinct++
 		}

@@ -89,6 +89,19 @@ type equality struct {
 	ranks []string
 }
 
+// Equality says that every matching entry has a value of the attribute with this rank.
+type Equality struct{ Attribute, Rank string }
+
+// Equalities lists those that the example implies.
+func (e *Example) Equalities() (all []Equality) {
+	for _, q := range e.equalities() {
+		if len(q.ranks) == 1 {
+			all = append(all, Equality{q.name, q.ranks[0]})
+		}
+	}
+	return all
+}
+
 func (e *Example) equalities() (all []equality) {
 	for _, name := range e.names {
 		if d, narrows := e.Demand(name); narrows && d.Exact() {

@@ -21,7 +21,7 @@ func BenchmarkCall(b *testing.B) {
 		{"json", `cjson.encode(cjson.decode('{"id":1234,"name":"job","tags":["a","b"],"opts":{"delay":1000}}'))`},
 	} {
 		b.Run(script.name, func(b *testing.B) {
-			program, err := sandbox.Compile("user_script", script.source, builtins, sandbox.DefaultLimits)
+			program, err := sandbox.Compile("user_script", script.source, builtins, sandbox.DefaultLimits, func(int) {})
 			if err != nil {
 				b.Fatal(err)
 			}

@@ -15,7 +15,26 @@ const tokenBytes = 96
 
 // A Program is a compiled chunk. It never changes, so any number of states may share it.
 type Program struct {
-	main *lua.FunctionProto
+	main  *lua.FunctionProto
+	bytes int
+}
+
+// Bytes is about the memory that the program holds.
+func (p *Program) Bytes() int { return p.bytes }
+
+func sizeOf(p *lua.FunctionProto) int {
+	const instructionBytes, positionBytes, constantBytes, debugBytes = 4, 8, 64, 48
+	bytes := prototypeBytes + instructionBytes*cap(p.Code) + positionBytes*cap(p.DbgSourcePositions) + constantBytes*cap(p.Constants) +
+		debugBytes*(cap(p.DbgLocals)+cap(p.DbgCalls)+cap(p.DbgUpvalues))
+	for _, constant := range p.Constants {
+		if text, isText := constant.(lua.LString); isText {
+			bytes += len(text)
+		}
+	}
+	for _, inner := range p.FunctionPrototypes {
+		bytes += sizeOf(inner)
+	}
+	return bytes
 }
 
 // Builtins are the functions that a program may call without looking them up.
@@ -40,12 +59,12 @@ func BuiltinsOf(globals map[string]lua.LValue) Builtins {
 }
 
 // Compile compiles a chunk. An error reads as Lua's does: "user_script:1: unexpected symbol near '+'".
-// Every Env in which it runs must have the builtins, which may be nil.
-func Compile(chunk, source string, builtins Builtins, limits Limits) (*Program, error) {
+// Every Env in which it runs must have the builtins, which may be nil. borrow hears of the memory that compiling takes.
+func Compile(chunk, source string, builtins Builtins, limits Limits, borrow func(bytes int)) (*Program, error) {
 	if err := limits.CheckSource(len(source)); err != nil {
 		return nil, err
 	}
-	return compile(chunk, source, builtins, true, limits.Nesting, func() {})
+	return compile(chunk, source, builtins, true, limits.Nesting, func() { borrow(tokenBytes) })
 }
 
 func compile(chunk, source string, builtins Builtins, runsOnce bool, nesting int, onToken func()) (*Program, error) {
@@ -57,7 +76,7 @@ func compile(chunk, source string, builtins Builtins, runsOnce bool, nesting int
 	if err != nil {
 		return nil, err
 	}
-	return &Program{main}, nil
+	return &Program{main, sizeOf(main)}, nil
 }
 
 // Load returns the program as a function of this state. It may be kept, and called many times.

@@ -2,7 +2,7 @@
 //
 // A host compiles a source once, keeps states in a pool, and calls:
 //
-//	program, err := sandbox.Compile("user_script", source, builtins, limits) // shared by any number of states
+//	program, err := sandbox.Compile("user_script", source, builtins, limits, borrow) // shared by any number of states
 //
 //	s := sandbox.New(limits, budget) // once for each state
 //	env := sandbox.NewEnv(stdlib.Globals())

@@ -15,7 +15,7 @@ import (
 
 // checker returns a function that runs a script on some strings. The script must not fail, though it may meet a limit.
 func checker(f *testing.F, source string) func(t *testing.T, inputs ...string) lua.LValue {
-	program, err := sandbox.Compile("check", source, builtins, small)
+	program, err := sandbox.Compile("check", source, builtins, small, func(int) {})
 	if err != nil {
 		f.Fatal(err)
 	}

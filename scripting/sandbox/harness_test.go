@@ -27,12 +27,12 @@ var patient = hookFunc(func() error { return nil })
 var builtins = sandbox.BuiltinsOf(stdlib.Globals())
 
 func newState(limits sandbox.Limits) *sandbox.State {
-	return sandbox.New(limits, sandbox.NewBudget(1<<30))
+	return sandbox.New(limits, newBudget(1<<30))
 }
 
 func runIn(t testing.TB, s *sandbox.State, hook sandbox.Hook, source string) (lua.LValue, error) {
 	t.Helper()
-	program, err := sandbox.Compile("user_script", source, builtins, sandbox.DefaultLimits)
+	program, err := sandbox.Compile("user_script", source, builtins, sandbox.DefaultLimits, func(int) {})
 	if err != nil {
 		t.Fatalf("%s\n%v", source, err)
 	}
@@ -65,4 +65,18 @@ func ours(t testing.TB) answerer {
 func theirs(t testing.TB) answerer {
 	conn := commandtest.StartRedis(t).Connect()
 	return func(body string) string { return string(conn.Do("EVAL", shown(body), "0").Text) }
+}
+
+type budget struct{ size, drawn int64 }
+
+func newBudget(bytes int64) *budget { return &budget{size: bytes} }
+
+func (b *budget) Drawn() int64 { return b.drawn }
+
+func (b *budget) Draw(bytes int64) error {
+	if b.drawn+bytes > b.size {
+		return &sandbox.LimitError{Limit: "server-wide script memory budget", Bytes: b.size}
+	}
+	b.drawn += bytes
+	return nil
 }

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"fmt"
-	"sync/atomic"
 )
 
 // Limits bound one script. Time is the host's business: see [Hook].
@@ -33,28 +32,8 @@ func (e *LimitError) Error() string {
 	return fmt.Sprintf("script exceeded the %s of %d bytes", e.Limit, e.Bytes)
 }
 
-// A Budget is the memory that all running scripts may hold together. It is safe for concurrent use.
-type Budget struct {
-	size, drawn atomic.Int64
-}
-
-// NewBudget returns a budget of that many bytes.
-func NewBudget(bytes int64) *Budget {
-	b := new(Budget)
-	b.Resize(bytes)
-	return b
-}
-
-// Resize changes the budget. Running scripts keep what they have drawn.
-func (b *Budget) Resize(bytes int64) { b.size.Store(bytes) }
-
-// Drawn returns the bytes that running scripts hold now.
-func (b *Budget) Drawn() int64 { return b.drawn.Load() }
-
-func (b *Budget) draw(bytes int64) bool {
-	if b.drawn.Add(bytes) > b.size.Load() && bytes > 0 {
-		b.drawn.Add(-bytes)
-		return false
-	}
-	return true
+// A Budget is memory that runs share, beyond each one's own limit. It is safe for concurrent use.
+type Budget interface {
+	// Draw takes some bytes, or gives them back if that is negative. An error stops the run.
+	Draw(bytes int64) error
 }

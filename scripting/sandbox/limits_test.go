@@ -69,7 +69,7 @@ func TestEveryWayOfHoldingMemoryMeetsTheLimit(t *testing.T) {
 		"nested call stack": "local m={} m.__index=function(o,n) if n>0 then return o[n-1] end pcall(m.__index,o,5000) end local _=setmetatable({},m)[1]",
 	} {
 		t.Run(name, func(t *testing.T) {
-			budget, before, polls := sandbox.NewBudget(1<<30), heapBytes(), 0
+			budget, before, polls := newBudget(1<<30), heapBytes(), 0
 			s := sandbox.New(small, budget)
 			_, err := runIn(t, s, hookFunc(func() error {
 				polls++
@@ -158,7 +158,7 @@ func TestEndlessNestingIsAnError(t *testing.T) {
 }
 
 func TestSourceSize(t *testing.T) {
-	_, err := sandbox.Compile("user_script", strings.Repeat(" ", small.SourceBytes+1), builtins, small)
+	_, err := sandbox.Compile("user_script", strings.Repeat(" ", small.SourceBytes+1), builtins, small, func(int) {})
 	expectLimit(t, err, "source size limit")
 	for _, body := range []string{"loadstring((' '):rep(2^20+1))", "load(function() return (' '):rep(1e3) end)"} {
 		_, err = runIn(t, newState(small), patient, catching(body))
@@ -168,7 +168,7 @@ func TestSourceSize(t *testing.T) {
 
 func TestRunsShareTheBudget(t *testing.T) {
 	const hold = "local s=('x'):rep(3e6) for i=1,1e4 do end"
-	budget := sandbox.NewBudget(5 << 20)
+	budget := newBudget(5 << 20)
 	var inner error
 	_, outer := runIn(t, sandbox.New(small, budget), hookFunc(func() error {
 		if budget.Drawn() > 0 {

@@ -20,7 +20,7 @@ func (s *State) openAccount(f *lua.LFunction) {
 	s.memory = account{ceilingBytes: min(freeBytes, s.limits.MemoryBytes)}
 	if len(f.Upvalues) > 0 {
 		s.memory = account{usedBytes: s.lasting.usedBytes}
-		s.moveCeiling(s.lasting.ceilingBytes) // if that fails, the first charge brings a census
+		_ = s.moveCeiling(s.lasting.ceilingBytes) // if that fails, the first charge brings a census
 	}
 }
 
@@ -28,16 +28,21 @@ func (s *State) closeAccount(f *lua.LFunction) {
 	if len(f.Upvalues) > 0 {
 		s.lasting = s.memory
 	}
-	s.moveCeiling(0)
+	_ = s.moveCeiling(0) // giving back cannot fail
 }
 
-func (s *State) moveCeiling(bytes int64) bool {
+// LastingBytes is about what the state's functions keep in their upvalues from run to run.
+func (s *State) LastingBytes() int64 { return s.lasting.usedBytes }
+
+func (s *State) moveCeiling(bytes int64) error {
 	drawn := max(bytes-freeBytes, 0)
-	if drawn != s.drawnBytes && !s.budget.draw(drawn-s.drawnBytes) {
-		return false
+	if drawn != s.drawnBytes {
+		if err := s.budget.Draw(drawn - s.drawnBytes); err != nil {
+			return err
+		}
 	}
 	s.memory.ceilingBytes, s.drawnBytes = bytes, drawn
-	return true
+	return nil
 }
 
 // Charge counts bytes that a [Func] is about to allocate for the script. It stops the run if they do not fit.
@@ -77,8 +82,11 @@ func (s *State) recount(bytes int64) {
 	}
 	needed := s.memory.usedBytes + bytes
 	least := max(needed+needed/8, min(freeBytes, limit)) // with less slack, a script could do little but be counted
-	if !s.moveCeiling(max(least, min(2*needed, limit))) && !s.moveCeiling(least) {
-		s.Stop(&LimitError{"server-wide script memory budget", s.budget.size.Load()})
+	if s.moveCeiling(max(least, min(2*needed, limit))) == nil {
+		return
+	}
+	if err := s.moveCeiling(least); err != nil {
+		s.Stop(err)
 	}
 }
 

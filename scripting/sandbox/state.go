@@ -15,7 +15,7 @@ type State struct {
 	globals *lua.LTable   // the environment of every function; a run makes it a copy of its Env
 	main    lua.LFunction // see LoadOnce
 	limits  Limits
-	budget  *Budget
+	budget  Budget
 	idle    []*thread
 	lasting account // of the functions that keep upvalues from run to run
 	stopped error
@@ -31,7 +31,7 @@ type State struct {
 }
 
 // New returns a state whose runs draw on the budget.
-func New(limits Limits, budget *Budget) *State {
+func New(limits Limits, budget Budget) *State {
 	return &State{Logger: slog.Default(), globals: NewTable(0, 0), limits: limits, budget: budget}
 }
 

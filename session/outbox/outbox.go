@@ -11,6 +11,7 @@ import (
 	"gridis/conf"
 	"gridis/resp"
 	"gridis/store"
+	"gridis/tenant"
 )
 
 // Transport is where output goes.
@@ -34,7 +35,8 @@ const (
 )
 
 const (
-	chunkBytes = 64 << 10
+	chunkBytes    = 64 << 10
+	maxSpareBytes = 4 << 10 // an idle connection keeps this much, uncounted
 	// MaxReusedBytes is the largest buffer that a sender may use again. The outbox keeps a larger one uncopied.
 	MaxReusedBytes = 1 << 20
 )
@@ -43,7 +45,8 @@ const (
 type Span struct {
 	Bytes   int
 	Commit  *store.Commit
-	Replies int // each becomes an error if the commit fails; pushes are just dropped
+	Replies int  // each becomes an error if the commit fails; pushes are just dropped
+	Partial bool // it has part of a reply, so if the commit fails the connection is closed
 }
 
 // AppendSpan joins a span to the last if they wait for the same commit.
@@ -51,6 +54,7 @@ func AppendSpan(spans []Span, s Span) []Span {
 	if last := len(spans) - 1; last >= 0 && spans[last].Commit == s.Commit {
 		spans[last].Bytes += s.Bytes
 		spans[last].Replies += s.Replies
+		spans[last].Partial = spans[last].Partial || s.Partial
 		return spans
 	}
 	return append(spans, s)
@@ -71,17 +75,21 @@ type output struct {
 type Outbox struct {
 	// Transport must be set before any use.
 	Transport Transport
+	// Buffers is charged for the output, and must be set too.
+	Buffers *tenant.Buffers
 
 	disturbed atomic.Bool // there are deferred pushes, or the outbox was aborted
 
-	mu          sync.Mutex
-	deferred    output
-	held        output
-	following   bool // the first held span's commit will call us
-	queue       [][]byte
-	queuedBytes int
-	spare       []byte
-	pushedBytes int // since TakePushedBytes
+	mu           sync.Mutex
+	deferred     output
+	held         output
+	following    bool // the first held span's commit will call us
+	queue        [][]byte
+	queuedBytes  int
+	leadBytes    int // of the first chunk, which have been written and are not yet free
+	writtenBytes int
+	spare        []byte
+	pushedBytes  int // since TakePushedBytes
 
 	protocol  resp.Protocol
 	running   bool // a command is
@@ -110,22 +118,45 @@ func (o *Outbox) Send(replies []byte, spans []Span, idle bool) bool {
 		return false
 	}
 	o.running = !idle
-	o.hold(replies, spans, true)
+	o.hold(replies, spans, true, cap(replies) > MaxReusedBytes)
 	if o.disturbed.Load() {
-		o.hold(o.deferred.bytes, o.deferred.spans, false)
+		o.hold(o.deferred.bytes, o.deferred.spans, false, true)
 		o.deferred = output{}
 		o.disturbed.Store(false)
 	}
+	o.account()
 	o.wakeIfFinishing()
-	return true
+	return !o.aborted
 }
+
+// SendPart is Send for replies of which the last is not complete, and so lets no push follow.
+func (o *Outbox) SendPart(replies []byte, spans []Span) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if !o.aborted {
+		o.hold(replies, spans, true, cap(replies) > MaxReusedBytes)
+		o.account()
+	}
+	return !o.aborted
+}
+
+// account reports whether the output has grown.
+func (o *Outbox) account() bool { return o.Buffers.Set(tenant.Output, o.unsent()+o.leadBytes) }
 
 // Push takes a message as pubsub.Subscriber does. It reports false if that takes the output past its limit.
 func (o *Outbox) Push(message []byte, commit *store.Commit, limit conf.OutputLimit) bool {
+	within, grown := o.push(message, commit, limit)
+	if grown && within {
+		o.Buffers.Settle()
+	}
+	return within
+}
+
+func (o *Outbox) push(message []byte, commit *store.Commit, limit conf.OutputLimit) (within, grown bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.aborted || o.finishing {
-		return true
+		return true, false
 	}
 	o.pushedBytes += len(message)
 	kind := message[0]
@@ -138,20 +169,24 @@ func (o *Outbox) Push(message []byte, commit *store.Commit, limit conf.OutputLim
 		o.deferred.spans = AppendSpan(o.deferred.spans, span)
 		o.disturbed.Store(true)
 	} else {
-		o.hold(message, []Span{span}, false)
+		o.hold(message, []Span{span}, len(message) > chunkBytes, false)
 	}
 	message[0] = kind // for the next subscriber
-	return !o.over(limit)
+	return !o.over(limit), o.account()
 }
 
-// hold keeps output until its commits succeed. It writes at once only if direct: pushes
-// are left for Drain, which takes many in one write.
-func (o *Outbox) hold(bytes []byte, spans []Span, direct bool) {
-	if len(o.held.spans) == 0 && len(spans) == 1 && spans[0].Commit == nil {
-		o.emit(bytes, direct, direct && cap(bytes) > MaxReusedBytes)
+// hold keeps output until its commits succeed. It writes at once only if direct: short pushes
+// are left for Drain, which takes many in one write. If the bytes are ours to keep, it does not copy them.
+func (o *Outbox) hold(bytes []byte, spans []Span, direct, ours bool) {
+	switch {
+	case len(o.held.spans) == 0 && len(spans) == 1 && spans[0].Commit == nil:
+		o.emit(bytes, direct, ours)
 		return
+	case len(o.held.spans) == 0 && ours:
+		o.held.bytes = bytes
+	default:
+		o.held.bytes = append(o.held.bytes, bytes...)
 	}
-	o.held.bytes = append(o.held.bytes, bytes...)
 	for _, span := range spans {
 		o.held.spans = AppendSpan(o.held.spans, span)
 	}
@@ -166,6 +201,7 @@ func (o *Outbox) committed() {
 	o.following = false
 	if !o.aborted {
 		o.release()
+		o.account()
 		o.wakeIfFinishing()
 	}
 }
@@ -179,7 +215,10 @@ func (o *Outbox) release() {
 			o.following = true
 			break
 		}
-		if _, err := span.Commit.Outcome(); err != nil {
+		if _, err := span.Commit.Outcome(); err != nil && span.Partial {
+			o.abort()
+			return
+		} else if err != nil {
 			var failures resp.Writer
 			for range span.Replies {
 				failures.Error(string(command.ReplyFor(err)))
@@ -191,7 +230,7 @@ func (o *Outbox) release() {
 			ready += span.Bytes
 		}
 	}
-	o.emit(bytes[:ready], true, false)
+	o.emit(bytes[:ready], true, len(spans) == 0 && cap(o.held.bytes) > chunkBytes)
 	switch {
 	case len(spans) > 0:
 		o.held = output{bytes[ready:], spans}
@@ -205,7 +244,8 @@ func (o *Outbox) release() {
 // emit sends bytes that are free to leave. If they are ours to keep, it does not copy them.
 func (o *Outbox) emit(bytes []byte, direct, ours bool) {
 	if direct && len(o.queue) == 0 && len(bytes) > 0 {
-		bytes = bytes[o.Transport.TryWrite(bytes):]
+		n := o.Transport.TryWrite(bytes)
+		bytes, o.writtenBytes = bytes[n:], o.writtenBytes+n
 	}
 	if len(bytes) == 0 {
 		return
@@ -238,6 +278,7 @@ func (o *Outbox) Drain(write func([]byte) int) State {
 			break
 		}
 		o.dequeue(n)
+		o.account()
 		if n < len(chunk) {
 			return Stalled
 		}
@@ -251,18 +292,19 @@ func (o *Outbox) Drain(write func([]byte) int) State {
 // dequeue drops so many bytes of the first chunk.
 func (o *Outbox) dequeue(n int) {
 	first := o.queue[0]
-	o.queuedBytes -= n
+	o.queuedBytes, o.writtenBytes = o.queuedBytes-n, o.writtenBytes+n
 	if n < len(first) {
-		o.queue[0] = first[n:]
+		o.queue[0], o.leadBytes = first[n:], o.leadBytes+n
 		return
 	}
-	o.queue[0] = nil
+	whole := o.leadBytes == 0
+	o.queue[0], o.leadBytes = nil, 0
 	if len(o.queue) > 1 {
 		o.queue = o.queue[1:]
 		return
 	}
 	o.queue = o.queue[:0]
-	if cap(first) <= chunkBytes/4 {
+	if whole && cap(first) <= maxSpareBytes {
 		o.spare = first[:0]
 	}
 }
@@ -287,9 +329,14 @@ func (o *Outbox) wakeIfFinishing() {
 func (o *Outbox) Abort() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	o.abort()
+}
+
+func (o *Outbox) abort() {
 	if !o.aborted {
 		o.aborted, o.finishing = true, true
-		o.deferred, o.held, o.queue, o.queuedBytes = output{}, output{}, nil, 0
+		o.deferred, o.held, o.queue, o.queuedBytes, o.leadBytes = output{}, output{}, nil, 0, 0
+		o.account()
 		o.disturbed.Store(true)
 		o.Transport.Abort()
 	}
@@ -306,6 +353,8 @@ func (o *Outbox) SetProtocol(protocol resp.Protocol) {
 type Status struct {
 	// Unsent is the bytes that have yet to be written, and Unread those of them that wait only for the peer.
 	Unsent, Unread int
+	// Written is the bytes that the peer has taken so far.
+	Written int
 	// Running says that pushes are being held for a command.
 	Running bool
 	Aborted bool
@@ -315,7 +364,7 @@ type Status struct {
 func (o *Outbox) Status() Status {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return Status{Unsent: o.unsent(), Unread: o.queuedBytes, Running: o.running, Aborted: o.aborted}
+	return Status{Unsent: o.unsent(), Unread: o.queuedBytes, Written: o.writtenBytes, Running: o.running, Aborted: o.aborted}
 }
 
 // LastCommit is what the last of the held output waits for.

@@ -15,6 +15,15 @@ func Trim() {}
 // Collapse does nothing here either.
 func Collapse() bool { return false }
 
+// MappedBytes is 0 here.
+func MappedBytes() int64 { return 0 }
+
+// Exhausted is false here: the Go runtime ends the process instead.
+func Exhausted() bool { return false }
+
+// CanAllocate is true here.
+func CanAllocate(int) bool { return true }
+
 // poison makes a use after free show.
 func poison(freed []byte) {
 	freed[0] = 0xdb

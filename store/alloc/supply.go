@@ -15,6 +15,7 @@ type supply struct {
 	byLongest [maxChunkPages + 1]*chunk
 	arena     []byte // mapped, and not yet a chunk
 	warmPages int
+	freePages int                 // in chunks
 	changed   map[*chunk]struct{} // since the last Trim
 	filled    []*chunk            // those that wait to be collapsed, oldest first
 }
@@ -46,6 +47,7 @@ func (s *supply) chunkWith(pages int) *chunk {
 	s.arena = s.arena[chunkBytes:]
 	s.byAddress[addressOf(c.memory)] = c
 	c.free.add(run{0, chunkPages})
+	s.freePages += chunkPages
 	s.list(c)
 	return c
 }
@@ -54,6 +56,7 @@ func (s *supply) take(c *chunk, r run) {
 	s.unlist(c)
 	s.warmPages -= c.warm.count()
 	c.free.remove(r)
+	s.freePages -= r.pages
 	c.warm.remove(r)
 	s.warmPages += c.warm.count()
 	s.list(c)
@@ -62,7 +65,23 @@ func (s *supply) take(c *chunk, r run) {
 func (s *supply) put(c *chunk, r run) {
 	s.unlist(c)
 	c.free.add(r)
+	s.freePages += r.pages
 	s.list(c)
+}
+
+// spareBytes is what can be lent without mapping more.
+func (s *supply) spareBytes() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.arena) + s.freePages*pageBytes
+}
+
+// MappedBytes is the most that the process's slabs can keep resident outside the Go heap.
+func MappedBytes() int64 {
+	s := &pages
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return int64(len(s.byAddress)*chunkBytes+(s.warmPages-s.freePages)*pageBytes) + largeBytes.Load()
 }
 
 // takeBack keeps a few megabytes resident for quick reuse, and gives the system the rest.

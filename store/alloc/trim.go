@@ -18,6 +18,9 @@ var trimming sync.Mutex
 func Trim() {
 	trimming.Lock()
 	defer trimming.Unlock()
+	if reserve.spent.Load() {
+		reserve.refill()
+	}
 	s := &pages
 	s.mu.Lock()
 	defer s.mu.Unlock()

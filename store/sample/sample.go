@@ -16,16 +16,17 @@ type Population[T any] interface {
 	Packed() bool
 }
 
-// Distinct yields count elements with different names, or all that there are.
-func Distinct[T any](from Population[T], count int, name func(T) []byte) iter.Seq[T] {
+// Distinct yields count elements with different names, or all that there are. borrow hears of the memory that it takes.
+func Distinct[T any](from Population[T], count int, name func(T) []byte, borrow func(bytes int)) iter.Seq[T] {
 	// A blind draw costs about as much as this many steps of a walk.
-	const stepsPerDraw = 8
+	const stepsPerDraw, entryBytes = 8, 64
 	if from.Packed() || count >= from.Len()/stepsPerDraw {
 		return walk(from, count)
 	}
 	return func(yield func(T) bool) {
-		for drawn := make(map[string]bool, count); len(drawn) < count; {
+		for drawn := map[string]bool{}; len(drawn) < count; {
 			if element := from.Random(); !drawn[string(name(element))] {
+				borrow(entryBytes + len(name(element)))
 				drawn[string(name(element))] = true
 				if !yield(element) {
 					return

@@ -5,6 +5,8 @@ import (
 	"iter"
 	"maps"
 	"slices"
+
+	"gridis/store"
 )
 
 // Intersection yields the members that are in all the sets, which it reorders.
@@ -31,7 +33,7 @@ func Difference(sets []Set) iter.Seq[[]byte] {
 			continue
 		}
 		for member := range other.All() {
-			merged[string(member)] = true
+			store.Remember(other.Tx(), merged, member, true)
 		}
 	}
 	return func(yield func([]byte) bool) {
@@ -58,7 +60,7 @@ func Union(sets []Set) iter.Seq[[]byte] {
 					continue
 				}
 				if 0 < i && i < len(sets)-1 {
-					seen[string(member)] = true
+					store.Remember(sets[i].Tx(), seen, member, true)
 				}
 				if !yield(member) {
 					return
@@ -74,6 +76,7 @@ func integerUnion(sets []Set) iter.Seq[[]byte] {
 	for i := range sets {
 		if numbers, ok := sets[i].integers(); ok {
 			sets[i].Tx().Work(numbers.len())
+			sets[i].Tx().Borrow(store.MapEntryBytes * numbers.len())
 			for k := range numbers.len() {
 				distinct[numbers.at(k)] = true
 			}

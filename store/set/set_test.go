@@ -124,7 +124,7 @@ func TestDrawsAreFair(t *testing.T) {
 		for name, draw := range map[string]func() iter.Seq[[]byte]{
 			"one":      func() iter.Seq[[]byte] { return slices.Values([][]byte{s.Random()}) },
 			"repeated": func() iter.Seq[[]byte] { return sample.Repeated(&s, 10) },
-			"distinct": func() iter.Seq[[]byte] { return sample.Distinct(&s, 10, slices.Clone) },
+			"distinct": func() iter.Seq[[]byte] { return sample.Distinct(&s, 10, slices.Clone, func(int) {}) },
 		} {
 			counts := map[string]int{}
 			for drawn := 0; drawn < drawsEach*form.size; {

@@ -38,7 +38,7 @@ func Union(inputs []Input, by Aggregate) iter.Seq[Element] {
 	slices.SortStableFunc(inputs, bySize)
 	return func(yield func(Element) bool) {
 		var held []Element
-		places := map[string]int{}
+		tx, places := inputs[0].entry.Tx(), map[string]int{}
 		for i := range inputs {
 			for e := range inputs[i].all {
 				e.Score = zeroIfNaN(by.weigh(e.Score, inputs[i].Weight))
@@ -46,7 +46,8 @@ func Union(inputs []Input, by Aggregate) iter.Seq[Element] {
 				case seen:
 					held[at].Score = by.fold(held[at].Score, e.Score)
 				case i < len(inputs)-1:
-					places[string(e.Member)], held = len(held), append(held, e)
+					store.Remember(tx, places, e.Member, len(held))
+					held = store.Append(tx, held, e)
 				case !yield(e): // what only the last input has is complete already
 					return
 				}
@@ -68,7 +69,7 @@ func Difference(inputs []Input, _ Aggregate) iter.Seq[Element] {
 			continue
 		}
 		for e := range other.all {
-			merged[string(e.Member)] = true
+			store.Remember(other.entry.Tx(), merged, e.Member, true)
 		}
 	}
 	return func(yield func(Element) bool) {
@@ -82,10 +83,15 @@ func Difference(inputs []Input, _ Aggregate) iter.Seq[Element] {
 
 // Sorted collects elements in the order of a sorted set.
 func Sorted(tx *store.Tx, elements iter.Seq[Element]) []Element {
-	return slices.SortedFunc(elements, func(a, b Element) int {
+	var all []Element
+	for e := range elements {
+		all = store.Append(tx, all, e)
+	}
+	slices.SortFunc(all, func(a, b Element) int {
 		tx.Work(1)
 		return Compare(a, b)
 	})
+	return all
 }
 
 func bySize(a, b Input) int { return cmp.Compare(a.size, b.size) }

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"gridis/internal/recent"
 )
 
 // Reason is what a user was denied. When several selectors deny a request, the highest Reason is the one reported.
@@ -38,10 +40,16 @@ type LogEntry struct {
 	Client      string // the latest, as a line of CLIENT LIST
 }
 
+// Bytes implements recent.Entry.
+func (e LogEntry) Bytes() int64 {
+	const entryBytes = 256
+	return int64(entryBytes + len(e.Object) + len(e.User) + len(e.Client))
+}
+
 // Log is the latest denials. The zero Log is empty and ready.
 type Log struct {
 	mu      sync.Mutex
-	entries []LogEntry // newest last
+	entries recent.List[LogEntry]
 	nextID  int64
 	totals  [reasons]int64
 }
@@ -55,16 +63,26 @@ func (l *Log) Add(d Denial, client string, limit int) {
 	l.totals[d.Reason]++
 	now := time.Now()
 	entry := LogEntry{Denial: d, ID: l.nextID, First: now}
-	recent := max(len(l.entries)-lookBack, 0)
-	if at := slices.IndexFunc(l.entries[recent:], func(e LogEntry) bool { return e.Denial == d && now.Sub(e.Last) <= sameRun }); at >= 0 {
-		entry = l.entries[recent+at]
-		l.entries = slices.Delete(l.entries, recent+at, recent+at+1)
+	entries := l.entries.Oldest()
+	from := max(len(entries)-lookBack, 0)
+	if at := slices.IndexFunc(entries[from:], func(e LogEntry) bool { return e.Denial == d && now.Sub(e.Last) <= sameRun }); at >= 0 {
+		entry = entries[from+at]
+		l.entries.Remove(from + at)
 	} else {
 		l.nextID++
 	}
 	entry.Count, entry.Last, entry.Client = entry.Count+1, now, abridged(client)
-	l.entries = append(l.entries, entry)
-	l.entries = l.entries[max(len(l.entries)-limit, 0):]
+	l.entries.Add(entry, limit)
+}
+
+// Bytes is the memory that the log holds.
+func (l *Log) Bytes() int64 { return l.entries.Bytes() }
+
+// SetMaxBytes bounds that.
+func (l *Log) SetMaxBytes(bytes int64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.entries.SetMaxBytes(bytes)
 }
 
 // abridged keeps a client from filling memory through the log.
@@ -74,9 +92,7 @@ func abridged(text string) string { return strings.Clone(text[:min(len(text), ma
 func (l *Log) Entries() []LogEntry {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	entries := slices.Clone(l.entries)
-	slices.Reverse(entries)
-	return entries
+	return l.entries.Newest()
 }
 
 // Total counts the denials for a reason, kept or not.
@@ -90,7 +106,7 @@ func (l *Log) Total(reason Reason) int64 {
 func (l *Log) Reset() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.entries = nil
+	l.entries.Trim(0)
 }
 
 // ResetTotals zeroes what Total reports.

@@ -1,0 +1,199 @@
+package engine
+
+import (
+	"errors"
+	"gridis/command"
+	"gridis/resp"
+	"gridis/store"
+	"gridis/store/alloc"
+	"gridis/tenant"
+)
+
+// This file holds a running command to its tenant's memory.
+//
+// The store and the reply ask before they take much. A command that may not have it is stopped there and then, by a
+// panic that its guard turns into an error, so no handler has to check. That needs all that it has changed to be
+// undone. Most commands take their memory before their first change, and the rest have a savepoint: see mayOutgrow.
+
+// A refusal stops a command that has asked for too much memory.
+type refusal struct {
+	reply resp.Error
+	// dataBytes, unless 0, is the room that the transaction's data needs. It may start again once that has been made.
+	dataBytes int64
+}
+
+func (r refusal) Error() string { return string(r.reply) }
+
+func (r refusal) Unwrap() error { return r.reply }
+
+const (
+	errReplyTooLarge  resp.Error = "ERR the reply would be larger than client-output-buffer-limit"
+	errNoSystemMemory resp.Error = "OOM the system has no more memory for the server"
+)
+
+// mayOutgrow reports whether a request may find only after its first change that its tenant has no room for it.
+func (x *Executor) mayOutgrow(r *command.Request) bool {
+	const largeBytes, wordBytes = 64 << 10, 32
+	switch s := r.Spec; {
+	case x.Tenant.MaxMemory() == 0:
+		return false
+	case s.Is(command.RunsQueue):
+		return x.Multi != nil && x.Multi.Undoable()
+	case s.Is(command.Amplifies):
+		return true
+	case !s.Is(command.DenyOOM) || s.Is(command.Irreversible|command.Blocking):
+		return false
+	}
+	bytes := 0
+	for _, word := range r.Words {
+		bytes += wordBytes + len(word)
+	}
+	return bytes > largeBytes
+}
+
+// budget implements store.Budget, and resp.Owner for the caller's reply.
+type budget struct{ *Executor }
+
+func (b budget) Check(newBytes int64) {
+	// A transaction that adds less has been judged when it was admitted.
+	const smallBytes = 256 << 10
+	x := b.Executor
+	if x.mayRefuse() {
+		switch needed := x.tx.GrownBytes() + newBytes; {
+		case needed <= smallBytes:
+		case needed > x.Tenant.RoomIn(x.tx.Locked())+x.Tenant.Slack():
+			panic(refusal{tenant.ErrOutOfMemory, needed})
+		case !alloc.CanAllocate(int(newBytes)):
+			panic(refusal{reply: errNoSystemMemory})
+		}
+	}
+	x.hold(cap(x.work.Reply.Bytes()))
+}
+
+func (b budget) Grow(w *resp.Writer, capacity int) {
+	x := b.Executor
+	if limit := x.Engine.Settings().OutputLimits.Normal.HardBytes; limit > 0 && w.Len()-x.work.ReplyStart > limit && x.mayRefuse() {
+		panic(refusal{reply: errReplyTooLarge})
+	}
+	// The old buffer is there until it has been copied.
+	if !x.hold(capacity+w.Len()) && -x.Tenant.ClientRoom() > x.Tenant.MaxMemory() {
+		x.loseReply() // it is more than any data that the command can have taken away
+	}
+	x.hold(capacity)
+}
+
+// hold counts the request's working memory, with a reply of so many bytes. If there is no room, it
+// stops the command, or if it is too late for that, counts it all the same and reports false.
+func (x *Executor) hold(replyBytes int) bool {
+	const freeBytes = 64 << 10 // there are only about as many running commands as cores
+	bytes := max(replyBytes-x.work.keptBytes+x.tx.Borrowed()+x.tx.HeldBytes()-freeBytes, 0)
+	x.holding = true
+	if x.Buffers.TrySet(tenant.Working, bytes) {
+		return true
+	}
+	if x.mayRefuse() {
+		panic(refusal{reply: tenant.ErrClientMemory})
+	}
+	x.Buffers.Set(tenant.Working, bytes)
+	return false
+}
+
+// mayRefuse reports whether the running command can be stopped so that it has had no effect.
+func (x *Executor) mayRefuse() bool {
+	f, g := x.running, &x.guarded
+	if f == nil || !g.on || f.waited || f.Spec.Is(command.Connection) || !x.canAbort() {
+		return false
+	}
+	// A write of several transactions may have committed some, here or on other members.
+	return x.tx.Locked() != 0 || !f.Spec.Is(command.Write|command.Defines) || !x.tx.Changed(g.mark) && !x.scattered
+}
+
+// Spill sends on a long reply before it is complete, if nothing can yet replace it or go before it.
+func (b budget) Spill(*resp.Writer) bool {
+	x, f := b.Executor, b.running
+	if x.Streamer == nil || f != &x.top || !f.Spec.Is(command.ReadOnly) || x.tx.Undoable() || f.Spec.Is(command.RunsScript) ||
+		x.work.Reply.MarkedFrom(x.work.ReplyStart) {
+		return false
+	}
+	x.awaited = x.awaited.Later(x.tx.Shown())
+	if !x.Streamer.SendPart(x.awaited) {
+		x.loseReply()
+	}
+	x.streamed = true
+	return true
+}
+
+// Streamer is a Host that can send the start of a reply while the rest is being made.
+type Streamer interface {
+	// SendPart empties the workspace's Reply, whose last reply waits for commit. It may wait for the peer, and reports false if that is gone.
+	SendPart(commit *store.Commit) bool
+}
+
+// Streamed reports whether some of the reply under way has been sent.
+func (x *Executor) Streamed() bool { return x.streamed }
+
+// loseReply gives up on the caller, whose reply can no longer be made whole.
+func (x *Executor) loseReply() {
+	x.work.Reply.Lose()
+	x.work.ReplyStart, x.Closing = 0, true
+	if x.Conn != nil {
+		x.Conn.Kill()
+	}
+}
+
+// retract drops a reply from an offset on, so that an error can take its place.
+func (x *Executor) retract(reply *resp.Writer, offset int) {
+	if x.streamed || reply.Lost() {
+		x.loseReply()
+	} else {
+		reply.Truncate(offset)
+	}
+}
+
+// ClearReply drops the replies, once they have been sent. It also drops a buffer that is larger than maxKeptBytes.
+func (x *Executor) ClearReply(maxKeptBytes int) {
+	w := x.work
+	w.Reply.Shrink(maxKeptBytes)
+	w.ReplyStart, w.keptBytes = 0, cap(w.Reply.Bytes())
+	if x.holding {
+		x.holding = x.tx.Borrowed() > 0
+		x.Buffers.Set(tenant.Working, x.tx.Borrowed())
+	}
+}
+
+// makeRoom evicts for a transaction that was refused, and reports whether it may start again. Its need may have
+// been found only in part, so each further try asks for twice as much.
+func (x *Executor) makeRoom(err error, tries int) bool {
+	const maxTries = 8
+	r, _ := errors.AsType[refusal](err)
+	if r.dataBytes == 0 || tries > maxTries {
+		return false
+	}
+	if tries > 1 {
+		r.dataBytes = max(r.dataBytes, min(2*r.dataBytes, x.Tenant.MaxMemory()*3/4))
+	}
+	return x.tx.MakeRoomFor(r.dataBytes) == nil
+}
+
+// HoldInput counts requests that have yet to run. They are likely to be writes, so it evicts for them if it must.
+func (x *Executor) HoldInput(bytes int) bool {
+	if x.Buffers.TrySet(tenant.Input, bytes) {
+		return true
+	}
+	return x.LoggedIn && x.tx.MakeRoomForClients(int64(bytes)-x.Buffers.Of(tenant.Input)) == nil && x.Buffers.TrySet(tenant.Input, bytes)
+}
+
+// holdWhileBlocked counts what a command holds for as long as it waits: a goroutine, a workspace, and a place in each key's queue.
+func (f *frame) holdWhileBlocked(keys [][]byte) {
+	const waiterBytes, keyBytes = 16 << 10, 320
+	bytes := waiterBytes
+	for _, key := range keys {
+		bytes += keyBytes + len(key)
+	}
+	x := f.x
+	x.tx.Borrow(bytes)
+	x.holding = true
+	if !x.Buffers.TrySet(tenant.Working, x.tx.Borrowed()) && x.mayRefuse() {
+		panic(refusal{reply: tenant.ErrClientMemory})
+	}
+}

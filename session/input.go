@@ -1,0 +1,48 @@
+package session
+
+import (
+	"gridis/resp"
+	"gridis/tenant"
+)
+
+// This file counts the memory that a session's requests hold before they run.
+
+const errInputMemory resp.Error = "OOM the request is larger than this tenant's clients have memory for (maxmemory-clients)"
+
+// admitInput gives data to the parser, or closes the connection if there is no room for an unfinished request.
+func (s *Session) admitInput(data []byte) {
+	s.inputBytes = cap(data)
+	if s.parser.Buffered() > 0 {
+		// Nothing is evicted for a request that could never fit.
+		hopeless := s.Tenant.MaxMemory() != 0 && int64(s.parser.Wanted()) > s.Tenant.MaxMemory()+s.Tenant.ClientRoom()+s.Buffers.Of(tenant.Input)
+		if hopeless || !s.HoldInput(s.parser.HeldBytes(len(data))+s.queuedBytes()) {
+			s.parser = resp.Parser{}
+			s.closeWith(errInputMemory)
+			return
+		}
+	}
+	s.parser.Feed(data)
+}
+
+func (s *Session) queuedBytes() int {
+	if s.Multi == nil {
+		return 0
+	}
+	return s.Multi.Bytes
+}
+
+// countInput brings the accounts up to date before the session goes idle or blocks.
+func (s *Session) countInput() {
+	input := s.Buffers.Set(tenant.Input, s.parser.HeldBytes(0)+s.queuedBytes()+s.inputBytes)
+	if listening := s.Buffers.Set(tenant.Listening, s.ListeningBytes()); input || listening {
+		s.Buffers.Settle()
+	}
+}
+
+// HoldReadAhead counts what a transport has read during a Feed, and reports whether there is room for it. It is for one goroutine at a time.
+func (s *Session) HoldReadAhead(bytes int) bool {
+	if t := s.Buffers.Tenant(); t != s.readAhead.Tenant() {
+		s.readAhead.Enter(t)
+	}
+	return s.readAhead.TrySet(tenant.Input, bytes)
+}
