@@ -31,7 +31,7 @@ var groups = []group{
 	{"strings", stringRows}, {"small", smallKeyRows}, {"large", largeKeyRows}, {"traffic", trafficRows},
 	{"scripts", scriptRows}, {"memory", memoryRows}, {"scale", scaleRows}, {"cache", cacheRows},
 	{"queries", queryRows}, {"index", indexRows}, {"storage", storageRows}, {"timers", timerRows},
-	{"tenants", tenantRows}, {"cluster", clusterRows}, {"rebuild", rebuildRows},
+	{"tenants", tenantRows}, {"hostile", hostileRows}, {"cluster", clusterRows}, {"rebuild", rebuildRows},
 }
 
 var (

@@ -1,8 +1,6 @@
 package command
 
 import (
-	"iter"
-
 	"gridis/resp"
 	"gridis/store"
 )
@@ -23,25 +21,45 @@ func (c *Call) NewWriter() resp.Writer {
 	return resp.Writer{Protocol: c.Reply.Protocol, Owner: Borrower{c.Tx}}
 }
 
-// ReplyEach writes an aggregate of items whose number is not known. If they are many, it counts them and
-// then goes through them again, so that the reply can leave as it is made. So items must give the same each time.
-func ReplyEach[T any](w *resp.Writer, begin func(*resp.Writer, int), items iter.Seq[T], write func(T)) {
+// Listing writes an array of items whose number is not known. If they are many, it only counts them, and has
+// them listed again, so that the reply can leave as it is made. Each pass must find the same items:
+//
+//	for l := (Listing{Reply: w}); l.NextPass(); {
+//		for item := range items {
+//			if l.Add() {
+//				w.Bulk(item)
+type Listing struct {
+	Reply *resp.Writer
+	// Items counts those of this pass.
+	Items int
+
+	passes   int
+	start    resp.Mark
+	counting bool
+}
+
+// NextPass reports whether the items are to be listed, again or for the first time.
+func (l *Listing) NextPass() bool {
+	l.passes++
+	switch {
+	case l.passes == 1:
+		l.start = l.Reply.Mark()
+		return true
+	case l.counting:
+		l.Reply.Truncate(int(l.start))
+		l.Reply.Array(l.Items)
+		l.Items, l.counting = 0, false
+		return true
+	case l.passes == 2:
+		l.Reply.Insert(l.start, (*resp.Writer).Array, l.Items)
+	}
+	return false
+}
+
+// Add counts an item, and reports whether to write it.
+func (l *Listing) Add() bool {
 	const maxHeldBytes = 1 << 20
-	start, n, held := w.Mark(), 0, true
-	for item := range items {
-		n++
-		held = held && w.Len()-int(start) < maxHeldBytes
-		if held {
-			write(item)
-		}
-	}
-	if held {
-		w.Insert(start, begin, n)
-		return
-	}
-	w.Truncate(int(start))
-	begin(w, n)
-	for item := range items {
-		write(item)
-	}
+	l.Items++
+	l.counting = l.counting || l.passes == 1 && l.Reply.Len()-int(l.start) > maxHeldBytes
+	return !l.counting
 }

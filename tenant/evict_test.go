@@ -133,18 +133,25 @@ func TestWritesEvictOnlyTheirTenantsKeys(t *testing.T) {
 	})
 }
 
-func TestKeysAreKeptIfLosingThemWouldNotHelp(t *testing.T) {
+func TestATenantKeepsItsShareOfAPoolThatAnotherHasFilled(t *testing.T) {
 	w := newWorld(t)
-	w.SetMaxMemory(1 << 20)
+	w.SetMaxMemory(4 << 20)
 	cache, queue := w.tenant("cache", 0, store.AllKeysLRU), w.tenant("queue", 0, store.NoEviction)
+	queue.mustPut("huge", 4<<20, 0)
+	cache.fill("k", 1000, 1000, 0)
+	cache.expectLeft("k", 1000, 180, 240) // a sixteenth of the pool
+	w.operate(func(tx *store.Tx) error { return w.Drop(tx, queue.Tenant) })
+	cache.fill("k", 1000, 1000, 0)
+	cache.expectLeft("k", 1000, 1000, 1000)
+}
+
+func TestKeysAreKeptIfLosingThemWouldNotHelp(t *testing.T) {
+	cache := newWorld(t).tenant("cache", 1<<20, store.AllKeysLRU)
 	cache.fill("k", 10, 100, 0)
-	queue.mustPut("huge", 1<<20, 0)
-	if err := cache.put("more", 1, 0); err != ErrOutOfMemory {
-		t.Errorf("a write to a full pool gave %v", err)
+	if err := cache.tx.MakeRoomFor(1 << 20); err != ErrOutOfMemory {
+		t.Errorf("making room for all of the limit gave %v", err)
 	}
 	cache.expectLeft("k", 10, 10, 10)
-	w.operate(func(tx *store.Tx) error { return w.Drop(tx, queue.Tenant) })
-	cache.mustPut("more", 1, 0)
 }
 
 // The fake clock never lets maintenance compact, so it is the writers who keep the limit true.

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -128,6 +129,18 @@ func (s *Server) Resident() (float64, error) {
 	var mapped, resident int
 	_, err = fmt.Sscan(string(text), &mapped, &resident)
 	return float64(resident * os.Getpagesize()), err
+}
+
+// PeakResident is the most that Resident has ever been.
+func (s *Server) PeakResident() (float64, error) {
+	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.process.Process.Pid))
+	if err != nil {
+		return 0, err
+	}
+	_, line, _ := strings.Cut(string(text), "VmHWM:")
+	var kilobytes float64
+	_, err = fmt.Sscan(line, &kilobytes)
+	return kilobytes * 1024, err
 }
 
 // CPU is the processor time that the process has used.

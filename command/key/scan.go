@@ -6,7 +6,6 @@ import (
 	"gridis/command"
 	"gridis/command/wire"
 	"gridis/internal/glob"
-	"gridis/resp"
 	"gridis/store"
 )
 
@@ -95,16 +94,17 @@ func scan(c *command.Call) error {
 }
 
 func keys(c *command.Call) error {
-	command.ReplyEach(c.Reply, (*resp.Writer).Array, func(yield func([]byte) bool) {
-		visit := func(e *store.Entry) {
-			if glob.Match(c.Args[0], e.Key()) {
-				yield(e.Key()) // ReplyEach takes them all
-			}
+	list := command.Listing{Reply: c.Reply}
+	visit := func(e *store.Entry) {
+		if glob.Match(c.Args[0], e.Key()) && list.Add() {
+			c.Reply.Bulk(e.Key())
 		}
+	}
+	for list.NextPass() {
 		for shard := range c.Tx.Locked().All() {
 			c.Tx.Scan(store.CursorAt(shard, 0), math.MaxInt, visit)
 		}
-	}, c.Reply.Bulk)
+	}
 	return nil
 }
 

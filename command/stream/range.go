@@ -39,7 +39,14 @@ func readRange(c *command.Call, start, end []byte, backward bool) error {
 	case counted && count <= 0 && s.Exists():
 		c.Reply.NullArray()
 	case backward:
-		replyMessages(c.Reply, s.Backward(low, high), count)
+		list := command.Listing{Reply: c.Reply}
+		for list.NextPass() {
+			for m := range s.Backward(low, high) {
+				if !listMessage(&list, m, count) {
+					break
+				}
+			}
+		}
 	default:
 		replyRange(c.Reply, &s, low, high, count)
 	}

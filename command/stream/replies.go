@@ -4,7 +4,6 @@ import (
 	"gridis/command"
 	"gridis/resp"
 	"gridis/store/stream"
-	"iter"
 )
 
 func replyID(w *resp.Writer, id stream.ID) { w.Bulk(id.AppendTo(make([]byte, 0, stream.MaxIDText))) }
@@ -21,19 +20,22 @@ func replyMessage(w *resp.Writer, m stream.Message) {
 
 // replyRange writes the first limit messages from low to high, or with 0 them all.
 func replyRange(w *resp.Writer, s *stream.Stream, low, high stream.ID, limit int64) {
-	replyMessages(w, s.Range(low, high), limit)
-}
-
-func replyMessages(w *resp.Writer, messages iter.Seq[stream.Message], limit int64) {
-	command.ReplyEach(w, (*resp.Writer).Array, func(yield func(stream.Message) bool) {
-		var n int64
-		for m := range messages {
-			n++
-			if !yield(m) || n == limit {
-				return
+	list := command.Listing{Reply: w}
+	for list.NextPass() {
+		for m := range s.Range(low, high) {
+			if !listMessage(&list, m, limit) {
+				break
 			}
 		}
-	}, func(m stream.Message) { replyMessage(w, m) })
+	}
+}
+
+// listMessage reports whether there may be more.
+func listMessage(list *command.Listing, m stream.Message, limit int64) bool {
+	if list.Add() {
+		replyMessage(list.Reply, m)
+	}
+	return int64(list.Items) != limit
 }
 
 // openList is an array whose length is known only once its items are written.
