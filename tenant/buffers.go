@@ -95,12 +95,18 @@ func (b *Buffers) add(use Use, bytes int64) {
 // hold more than the caller then would. It must not be called under an outbox's lock.
 func (b *Buffers) Take(use Use, bytes int64) bool {
 	t := b.Tenant()
-	if bytes > 0 && t != nil && t.ClientRoom() < bytes && !t.evictClients(bytes, b.Bytes()+bytes) {
-		return false
+	if bytes > 0 && t != nil {
+		needed := t.withMargin(bytes)
+		if t.ClientRoom() < needed && !t.evictClients(needed, b.Bytes()+bytes) {
+			return false
+		}
 	}
 	b.Add(use, bytes)
 	return true
 }
+
+// withMargin leaves some room for what cannot be refused, or the next reply would close a client.
+func (t *Tenant) withMargin(bytes int64) int64 { return bytes + t.clients.total()/16 }
 
 // grain keeps a caller that holds little from paying for the accounts.
 const grain = 2 << 10

@@ -56,7 +56,7 @@ func (tx *Tx) MakeRoomForClients(bytes int64) error {
 	if !t.lendsToClients() || t.MaxMemory() == 0 {
 		return ErrClientMemory
 	}
-	return tx.MakeRoomFor(bytes - max(t.sharedClientRoom(), 0))
+	return tx.MakeRoomFor(t.withMargin(bytes) - max(t.sharedClientRoom(), 0))
 }
 
 // Trim comes before a command that needs no more memory. It evicts a few keys if the tenant alone is over its limit.

@@ -137,7 +137,8 @@ func TestATenantKeepsItsShareOfAPoolThatAnotherHasFilled(t *testing.T) {
 	w := newWorld(t)
 	w.SetMaxMemory(4 << 20)
 	cache, queue := w.tenant("cache", 0, store.AllKeysLRU), w.tenant("queue", 0, store.NoEviction)
-	queue.mustPut("huge", 4<<20, 0)
+	for i := 0; queue.put(fmt.Sprint(i), 10_000, 0) == nil; i++ {
+	}
 	cache.fill("k", 1000, 1000, 0)
 	cache.expectLeft("k", 1000, 180, 240) // a sixteenth of the pool
 	w.operate(func(tx *store.Tx) error { return w.Drop(tx, queue.Tenant) })

@@ -1,6 +1,7 @@
 package sweep_test
 
 import (
+	"bufio"
 	"fmt"
 	"runtime"
 	"slices"
@@ -34,12 +35,12 @@ func checkCharge(t *testing.T, s *sample) {
 	c.Expect("AUTH small secret", "+OK")
 	c.Expect("CONFIG SET slowlog-log-slower-than 0 slowlog-max-len 1000000 acllog-max-len 10000", "+OK")
 	for _, st := range slices.Concat(s.before, s.caller) {
-		sendAll(c, [][]string{st.words})
+		sendAll(t, c, [][]string{st.words})
 	}
 	small := server.Engine.Tenants.Find("small")
 	processBefore, chargedBefore := processBytes(), chargedBytes(small)
 	for _, st := range s.steps {
-		repeatWithNewArguments(c, st)
+		repeatWithNewArguments(t, c, st)
 	}
 	if gained, charged := processBytes()-processBefore, chargedBytes(small)-chargedBefore; gained > charged+charged/4+tolerance {
 		t.Errorf("%s: %s: the process gained %d KB, and the tenant was charged %d KB", s.origin, s, gained>>10, charged>>10)
@@ -51,7 +52,7 @@ func endsOrWaits(st step) bool {
 }
 
 // repeatWithNewArguments makes each argument in turn a long one, and a write's also many short ones.
-func repeatWithNewArguments(c *commandtest.Conn, st step) {
+func repeatWithNewArguments(t *testing.T, c *commandtest.Conn, st step) {
 	for at := st.Spec.NameWords(); at < len(st.words); at++ {
 		var requests [][]string
 		add := func(suffix string) {
@@ -68,18 +69,25 @@ func repeatWithNewArguments(c *commandtest.Conn, st step) {
 		for n := 0; n < 300 && !st.Spec.Is(command.ReadOnly); n++ {
 			add(fmt.Sprint("x", n))
 		}
-		sendAll(c, requests)
+		sendAll(t, c, requests)
 	}
 }
 
-// sendAll waits for an ECHO, since a subscription's replies are pushes.
-func sendAll(c *commandtest.Conn, requests [][]string) {
+// sendAll waits for an ECHO, since a subscription's replies are pushes. It keeps none of the replies.
+func sendAll(t *testing.T, c *commandtest.Conn, requests [][]string) {
 	var w resp.Writer
 	for _, words := range append(requests, []string{"DISCARD"}, []string{"ECHO", "the end"}) {
 		w.Strings(words...)
 	}
-	go func() { _, _ = c.Write(w.Bytes()) }() // a failure shows in Receive
-	for string(c.Receive().Text) != "the end" {
+	go func() { _, _ = c.Write(w.Bytes()) }() // a failure shows in the reading
+	for replies := bufio.NewReader(c); ; {
+		line, err := replies.ReadString('\n')
+		if err != nil {
+			t.Fatal(err)
+		}
+		if line == "the end\r\n" {
+			return
+		}
 	}
 }
 
