@@ -71,8 +71,12 @@ func (x *Executor) Begin(w *Workspace, inputBytes int) {
 
 // End gives the workspace back. Commands that have run since the last ReadClock would go uncounted.
 func (x *Executor) End() {
-	x.work.Reply.Owner = nil
-	x.work, x.top.Words, x.top.Args, x.top.declared = nil, nil, nil, nil
+	x.work.Reply.Owner, x.work = nil, nil
+	// An idle caller must not keep a request or a workspace in memory.
+	for f := &x.top; f != nil; f = f.child {
+		f.Words, f.Args, f.declared, f.Reply = nil, nil, nil, nil
+	}
+	x.tx.Prepare(0, nil)
 }
 
 // Workspace is nil except between Begin and End.
