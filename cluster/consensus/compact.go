@@ -179,7 +179,9 @@ func (g *Group) snapshotThrough(d snapshotTarget) error {
 			return err
 		}
 		<-c.done
-		if c.err != nil && !isAbandoned(c.err) {
+		if isAbandoned(c.err) {
+			time.Sleep(tick) // the cause may last, as while the replica waits to be rebuilt
+		} else if c.err != nil {
 			return c.err
 		}
 	}

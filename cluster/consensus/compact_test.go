@@ -3,6 +3,7 @@ package consensus
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -50,23 +51,12 @@ func (g *gated) Snapshot(ctx context.Context, _ func([]byte) error, cuts Cuts) e
 // A partition's reload waits for that of the definitions, while it keeps the log's files from being removed.
 func TestACompactionThatWaitsForOneReloadLetsAnotherRun(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		open, dir := make(chan struct{}), disktest.New(nil)
+		open := make(chan struct{})
 		close(open)
 		partition := &gated{mayApply: make(chan struct{}), maySnapshot: open, restored: func() {}}
 		definitions := &gated{mayApply: open, maySnapshot: make(chan struct{}), restored: func() {}}
-		if err := Bootstrap(dir, 1, [][]uint64{{1}, {1}}, func(int, func([]byte) error) error { return nil }); err != nil {
-			t.Fatal(err)
-		}
-		mr, err := Open(Options{
-			Dir: dir, Reserve: disk.NewReserve(dir), Member: 1, Machines: []StateMachine{partition, definitions},
-			Compaction: func() (int64, int64) { return 0, 0 }, Changed: func() {}, Logger: slog.New(slog.DiscardHandler),
-		})
-		if err != nil {
-			t.Fatal(err)
-		}
-		mr.Start()
+		mr := startAlone(t, partition, definitions)
 		defer mr.Close()
-		time.Sleep(time.Second)
 
 		saved := mr.Save()
 		synctest.Wait()
@@ -88,4 +78,49 @@ func TestACompactionThatWaitsForOneReloadLetsAnotherRun(t *testing.T) {
 			t.Errorf("the compaction has ended: %t, with %v", done, err)
 		}
 	})
+}
+
+// unready is a notebook that abandons its first snapshots.
+type unready struct {
+	notebook
+	refusals int
+}
+
+func (u *unready) Snapshot(_ context.Context, _ func([]byte) error, cuts Cuts) error {
+	if u.refusals > 0 {
+		u.refusals--
+		return ErrAbandoned
+	}
+	cuts.Applied(func() bool { return true })
+	return nil
+}
+
+func TestACompactionRestsAfterASnapshotThatIsAbandoned(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const refusals = 5
+		mr := startAlone(t, &unready{refusals: refusals})
+		defer mr.Close()
+		began := time.Now()
+		if err := mr.Save().Wait(); err != nil || time.Since(began) < refusals*tick {
+			t.Errorf("it ended after %v, with %v", time.Since(began), err)
+		}
+	})
+}
+
+// startAlone returns a cluster of one member, which leads a group for each machine.
+func startAlone(t *testing.T, machines ...StateMachine) *MultiRaft {
+	dir := disktest.New(nil)
+	if err := Bootstrap(dir, 1, slices.Repeat([][]uint64{{1}}, len(machines)), func(int, func([]byte) error) error { return nil }); err != nil {
+		t.Fatal(err)
+	}
+	mr, err := Open(Options{
+		Dir: dir, Reserve: disk.NewReserve(dir), Member: 1, Machines: machines,
+		Compaction: func() (int64, int64) { return 0, 0 }, Changed: func() {}, Logger: slog.New(slog.DiscardHandler),
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	mr.Start()
+	time.Sleep(time.Second)
+	return mr
 }
