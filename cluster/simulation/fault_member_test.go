@@ -77,6 +77,9 @@ func loseDisk(e *episode) func() {
 	m := e.victims[0]
 	e.length /= 2
 	return e.lasting(m.String()+" loses its disk", func() func() {
+		if e.wasRemoved(m) { // by another fault of this episode: with an empty disk it would join again
+			return m.crash(true)
+		}
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		m.end(true)
