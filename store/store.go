@@ -45,16 +45,17 @@ type Packing struct {
 
 // Store is safe for concurrent use, through one Tx per goroutine.
 type Store struct {
-	shards   [ShardCount]shard // first, and so aligned
-	options  Options
-	shared   bool // the Log is a SharedLog
-	sorts    []Sort
-	rejects  rejects
-	led      atomic.Uint32 // Shards
-	packing  atomic.Pointer[Packing]
-	demand   demand
-	earliest atomic.Int64  // no key is due before this
-	sparse   atomic.Uint32 // the Shards that may be worth compacting
+	shards    [ShardCount]shard // first, and so aligned
+	options   Options
+	shared    bool // the Log is a SharedLog
+	sorts     []Sort
+	rejects   rejects
+	led       atomic.Uint32 // Shards
+	packing   atomic.Pointer[Packing]
+	placement atomic.Pointer[placement]
+	demand    demand
+	earliest  atomic.Int64  // no key is due before this
+	sparse    atomic.Uint32 // the Shards that may be worth compacting
 
 	newObserver atomic.Pointer[func(*Tx) Observer]
 	policy      atomic.Uint32
@@ -88,6 +89,7 @@ func New(options Options) *Store {
 	}
 	s.earliest.Store(table.Never)
 	s.packing.Store(&Packing{})
+	s.SetPlacement(Placement{})
 	s.Lead(AllShards)
 	return s
 }

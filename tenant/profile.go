@@ -49,6 +49,17 @@ func (t *Tenant) applyPolicy() {
 	}
 }
 
+// placement gives whole tenants the partitions in turn.
+func (r *record) placement() (p store.Placement) {
+	for i := range p {
+		p[i] = uint8(r.Number % store.ShardCount)
+		if r.Spread {
+			p[i] = uint8(i)
+		}
+	}
+	return p
+}
+
 func (r *record) encode() []byte {
 	encoded, _ := json.Marshal(r) // numbers and ASCII cannot fail
 	return encoded

@@ -178,6 +178,9 @@ func (r *Registry) applyRecord(t *Tenant, rec *record) {
 	if old := t.record.Swap(rec); old == nil || old.Policy != rec.Policy {
 		t.applyPolicy()
 	}
+	if t.shared != nil {
+		t.Store.SetPlacement(rec.placement())
+	}
 	r.reserve(t, rec.MaxMemory)
 	t.Throttle.setRate(rec.MaxOps)
 }
