@@ -9,7 +9,7 @@ var placements = Workload{Name: "placements", Operator: true, Start: func(r *Run
 	c.Must("TENANT.CREATE", name, "PASSWORD", r.Password)
 	written := newItems(r, "the key")
 	r.RepeatOnce(func(c *Client, luck *rand.Rand) {
-		c.Expected = []string{"ERR"} // it holds keys
+		c.Expected = []string{"ERR", "CLUSTERDOWN"} // it holds keys, or the last change is holding it up
 		if luck.IntN(4) == 0 {
 			c.Do("TENANT.SET", name, "PLACEMENT", []string{"WHOLE", "SPREAD"}[luck.IntN(2)])
 		}
