@@ -69,6 +69,8 @@ type Client struct {
 	conn    net.Conn
 	unread  []byte
 	onPush  func(resp.Value) // for RESP3
+	// workedUnder is what was demanded when the connection was last known to be open.
+	workedUnder *demand
 }
 
 func (r *Run) newClient(lane int) *Client {
@@ -146,7 +148,7 @@ func (c *Client) connect() bool {
 		c.conclude("connecting", demanded, &Reply{Outcome: NotRun, Value: resp.Value{Token: resp.Token{Text: []byte(err.Error())}}})
 		return false
 	}
-	c.conn = conn
+	c.conn, c.workedUnder = conn, demanded
 	c.Connections++
 	// A member that is behind may not have heard of the user yet.
 	expected := c.Expected
@@ -174,8 +176,11 @@ func (c *Client) exchange(commands ...[]string) []Reply {
 		}
 		reply.Call, reply.Return, reply.Outcome = call, r.moments.Add(1), Unknown
 		if err == nil {
-			reply.Outcome = c.judge(words[0], reply.Value)
+			reply.Outcome, c.workedUnder = c.judge(words[0], reply.Value), demanded
 		} else {
+			if c.workedUnder != demanded {
+				demanded = nil // an earlier fault may have closed the connection while it was idle
+			}
 			reply.Text = []byte(err.Error())
 		}
 		c.record(began, words, reply)
