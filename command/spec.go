@@ -123,6 +123,7 @@ const (
 	Selects                        // changes the caller's database
 	Invokes                        // its first argument names a processor, which it runs
 	Amplifies                      // may add far more data than its arguments hold, in several steps; derived for a script, and for a command that overwrites a key from others
+	Exports                        // is not ReadOnly, yet its reply may leave as it is made under its locks
 	Connection                     // reads or changes the state of its connection, and so runs only where that is
 
 	// The table derives the rest.

@@ -2,6 +2,8 @@ package engine
 
 import (
 	"errors"
+	"slices"
+
 	"gridis/command"
 	"gridis/resp"
 	"gridis/store"
@@ -54,11 +56,14 @@ func (x *Executor) mayOutgrow(r *command.Request) bool {
 // budget implements store.Budget, and resp.Owner for the caller's reply.
 type budget struct{ *Executor }
 
-func (b budget) Check(newBytes int64) {
+func (b budget) Check(newBytes, loggedBytes int64) {
 	// A transaction that adds less has been judged when it was admitted.
 	const smallBytes = 256 << 10
 	x := b.Executor
 	if x.mayRefuse() {
+		if loggedBytes > smallBytes { // the log's copy draws on the room for data once that for clients has run out
+			newBytes += max(loggedBytes-max(x.Tenant.ClientRoom()-max(x.Tenant.RoomIn(x.tx.Locked()), 0), 0), 0)
+		}
 		switch needed := x.tx.GrownBytes() + newBytes; {
 		case needed <= smallBytes:
 		case needed > x.Tenant.RoomIn(x.tx.Locked())+x.Tenant.Slack():
@@ -70,16 +75,30 @@ func (b budget) Check(newBytes int64) {
 	x.hold(cap(x.work.Reply.Bytes()))
 }
 
+func (b budget) Lasts(value []byte) bool {
+	return slices.ContainsFunc(b.top.Words, func(word []byte) bool { return len(word) == len(value) && &word[0] == &value[0] })
+}
+
 func (b budget) Grow(w *resp.Writer, capacity int) {
 	x := b.Executor
 	if limit := x.Engine.Settings().OutputLimits.Normal.HardBytes; limit > 0 && w.Len()-x.work.ReplyStart > limit && x.mayRefuse() {
 		panic(refusal{reply: errReplyTooLarge})
 	}
 	// The old buffer is there until it has been copied.
-	if !x.hold(capacity+w.Len()) && -x.Tenant.ClientRoom() > x.Tenant.MaxMemory() {
-		x.loseReply() // it is more than any data that the command can have taken away
+	if !x.hold(capacity+w.Len()) && -x.Tenant.ClientRoom() > x.overdraft() {
+		x.loseReply()
 	}
 	x.hold(capacity)
+}
+
+// overdraft is how much more than its room a reply may take once its command cannot be undone.
+// That is enough for the data which the command has taken away, and which must not be lost.
+func (x *Executor) overdraft() int64 {
+	const copies = 4 // of a reply that is longer than its data, while its buffer grows
+	if x.tx.Locked() == 0 {
+		return x.Tenant.MaxMemory() // it has committed, or has run on another member
+	}
+	return x.Tenant.Slack() + copies*max(-x.tx.GrownBytes(), 0)
 }
 
 // hold counts the request's working memory, with a reply of so many bytes. If there is no room, it
@@ -111,8 +130,10 @@ func (x *Executor) mayRefuse() bool {
 // Spill sends on a long reply before it is complete, if nothing can yet replace it or go before it.
 func (b budget) Spill(*resp.Writer) bool {
 	x, f := b.Executor, b.running
-	if x.Streamer == nil || f != &x.top || !f.Spec.Is(command.ReadOnly) || x.tx.Undoable() || f.Spec.Is(command.RunsScript) ||
-		x.work.Reply.MarkedFrom(x.work.ReplyStart) {
+	if x.Streamer == nil || f != &x.top || x.tx.Undoable() || f.Spec.Is(command.RunsScript) || x.work.Reply.MarkedFrom(x.work.ReplyStart) {
+		return false
+	}
+	if !f.Spec.Is(command.ReadOnly) && (!f.Spec.Is(command.Exports) || x.tx.Locked() == 0) {
 		return false
 	}
 	x.awaited = x.awaited.Later(x.tx.Shown())

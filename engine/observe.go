@@ -41,10 +41,26 @@ func (f *frame) showMonitors() {
 	}
 	micros := time.Now().UnixMicro()
 	line := fmt.Appendf(nil, "+%d.%06d [%d %s]", micros/1e6, micros%1e6, f.Tx.DB(), source)
-	for i := range f.Words {
-		line = resp.AppendQuoted(append(line, ' '), shownWord(f.Request, i))
+	if f.mayShowWhole() {
+		for i := range f.Words {
+			line = resp.AppendQuoted(append(line, ' '), shownWord(f.Request, i))
+		}
+	} else {
+		for _, word := range abridged(f.Request) {
+			line = resp.AppendQuoted(append(line, ' '), []byte(word))
+		}
 	}
 	f.Tenant.Monitors.Show(append(line, "\r\n"...))
+}
+
+// mayShowWhole reports whether the tenant's clients have room for a monitor's line that has all of the request.
+func (f *frame) mayShowWhole() bool {
+	const smallBytes, escapeBytes, copies = 64 << 10, 4, 2
+	bytes := 0
+	for _, word := range f.Words {
+		bytes += 1 + len(word)
+	}
+	return bytes <= smallBytes || int64(bytes)*escapeBytes*copies <= f.Tenant.ClientRoom()
 }
 
 func (f *frame) noteDuration(took time.Duration) {

@@ -41,6 +41,9 @@ func NewWorkspace() *Workspace {
 // ClearBatch makes room for the next batch.
 func (w *Workspace) ClearBatch() { w.Batch, w.Next, w.places = w.Batch[:0], 0, w.places[:0] }
 
+// DropBatch is ClearBatch that also lets go of the requests' memory.
+func (w *Workspace) DropBatch() { w.Batch, w.Next, w.places = nil, 0, nil }
+
 // BatchIsFull reports whether a larger batch would gain nothing, given Router.Window.
 func (w *Workspace) BatchIsFull(window int) bool {
 	if window > 0 {

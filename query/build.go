@@ -47,46 +47,65 @@ func (r *Registry) buildIfSmall(tx *store.Tx) {
 // Unbuilt is the shards for which BuildSome has work.
 func (r *Registry) Unbuilt() store.Shards { return store.Shards(r.unbuilt.Load()) }
 
-// BuildSome indexes some of a locked shard's entries, and reports whether there are more.
+// BuildSome indexes some of a locked shard's entries, and reports whether there are more that there is room for.
 func (r *Registry) BuildSome(tx *store.Tx, shard int) (more bool) {
 	_, more = r.build(tx, shard)
 	return more
 }
 
 func (r *Registry) build(tx *store.Tx, shard int) (work int, more bool) {
+	var waiting map[*index]bool // for room
 	for part := range tx.DBSlices() {
 		if part.Shard != shard {
 			continue
 		}
 		for x, sh := range shelvesOf(part) {
-			if sh.building {
+			switch {
+			case !sh.building:
+			case sh.lacks == 0 || observerOf(tx).hasRoom(sh.lacks):
 				return observerOf(tx).build(part, x, sh), true
+			case waiting == nil:
+				waiting = map[*index]bool{x: true}
+			default:
+				waiting[x] = true
 			}
 		}
 	}
 	for _, k := range r.All() {
 		for _, x := range k.indexes {
-			x.unbuilt.And(^(1 << shard))
+			if !waiting[x] {
+				x.unbuilt.And(^(1 << shard))
+			}
 		}
 	}
-	r.unbuilt.And(^(1 << shard))
+	if waiting == nil {
+		r.unbuilt.And(^(1 << shard))
+	}
 	return 0, false
 }
 
 func (o *observer) build(part store.DBSlice, x *index, sh *shelf) (work int) {
 	const batch, insertWork = 32, 8
-	for o.view.Work = 0; sh.building && o.view.Work < stepWork; {
-		sh.position = part.Stored(sh.position, batch, func(e *store.Entry) {
-			if o.view.Show(x.pattern, e) {
-				o.buffer = o.buffer[:0]
-				for _, rank := range o.ranks.Of(&o.view, x.attribute) {
-					o.buffer = append(o.buffer, rank...)
-					o.view.Work += insertWork
-				}
+	sh.lacks = 0
+	for o.view.Work = 0; sh.building && sh.lacks == 0 && o.view.Work < stepWork; {
+		next := part.Stored(sh.position, batch, func(e *store.Entry) {
+			if sh.lacks > 0 || !o.view.Show(x.pattern, e) {
+				return
+			}
+			o.buffer = o.buffer[:0]
+			for _, rank := range o.ranks.Of(&o.view, x.attribute) {
+				o.buffer = append(o.buffer, rank...)
+				o.view.Work += insertWork
+			}
+			if bytes := itemBytes(e.Key(), o.buffer); o.mayIndex(bytes) {
 				o.item = sh.move(o.item, e.Key(), nil, o.buffer)
+			} else {
+				sh.lacks = bytes
 			}
 		})
-		sh.building = sh.position != 0
+		if sh.lacks == 0 {
+			sh.position, sh.building = next, next != 0
+		}
 	}
 	work = o.view.Work
 	o.pace()

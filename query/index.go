@@ -28,6 +28,7 @@ type shelf struct {
 	repeats  bool // some entry may have several items
 	building bool
 	position uint32 // of the build, in the part's hash space
+	lacks    int    // the bytes for which the build must wait
 }
 
 // shelves is the store.Annex of a part.
@@ -127,19 +128,33 @@ func (o *observer) updateIndexes() {
 				var old, ranks []byte
 				old, before = pack.Next(before)
 				if ranks, after = pack.Next(after); !bytes.Equal(old, ranks) {
-					o.move(x.shelfIn(part), e.Key(), old, ranks)
+					o.move(x, part, e.Key(), old, ranks)
 				}
 			}
 		}
 	}
 }
 
-func (o *observer) move(sh *shelf, key, from, to []byte) {
+func (o *observer) move(x *index, part store.DBSlice, key, from, to []byte) {
+	sh, freed, needed := x.shelfIn(part), itemBytes(key, from), itemBytes(key, to)
+	if freed >= sh.lacks {
+		sh.lacks = 0 // this may be the entry that the build waits for
+	}
+	if sh.building {
+		freed = 0 // it may not have those items
+	}
+	if !o.mayIndex(needed - freed) {
+		o.suspend(x, part, needed)
+		to = nil
+	}
 	o.item = sh.move(o.item, key, from, to)
 	o.tx.Work(len(from)/8 + len(to)/8)
 	if o.tx.Undoable() {
 		to := o.tx.Keep(to)
-		o.tx.OnUndo(0, func() { sh.move(nil, key, to, from) })
+		o.tx.OnUndo(0, func() {
+			sh.move(nil, key, to, from)
+			sh.lacks = 0
+		})
 	}
 }
 

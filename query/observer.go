@@ -23,6 +23,9 @@ type observer struct {
 
 	changing    writeSet[opening]
 	transitions []Transition
+	overflowed  map[overflow]bool
+
+	made derived
 }
 
 // observerOf needs a registry that has had a keyset.
@@ -63,9 +66,10 @@ func (o *observer) Replacing(db, other int) {
 // Committing implements store.Observer.
 func (o *observer) Committing() {
 	o.settle()
+	o.made = derived{}
 	if len(o.transitions) > 0 {
 		transitions := o.transitions
-		o.transitions = nil
+		o.transitions, o.overflowed = nil, nil
 		o.registry.listener.Changed(o.tx, transitions)
 	}
 }

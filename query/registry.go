@@ -27,6 +27,7 @@ type Registry struct {
 	catalog  atomic.Pointer[catalog] // nil if there are no keysets
 	unbuilt  atomic.Uint32           // the Shards that some index has yet to cover
 	listener Listener
+	memory   Memory
 }
 
 // catalog never changes.

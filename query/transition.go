@@ -37,9 +37,10 @@ const (
 	Deleted
 	Expired
 	Evicted
-	Cleared // the database was flushed or swapped, so there is no Key, Before or After
-	Dropped // the keyset was; otherwise like Cleared
-	Created // the same, for the continuous queries on an earlier keyset of its name
+	Cleared    // the database was flushed or swapped, so there is no Key, Before or After
+	Dropped    // the keyset was; otherwise like Cleared
+	Created    // the same, for the continuous queries on an earlier keyset of its name
+	Overflowed // the transaction had no room for some of its transitions; otherwise like Cleared
 )
 
 // Clears reports whether the transition is about all the entries, and so leaves a copy of them out of date.
@@ -47,7 +48,7 @@ func (c Cause) Clears() bool { return c >= Cleared }
 
 // String is the cause as map events name it.
 func (c Cause) String() string {
-	return [...]string{"inserted", "updated", "deleted", "expired", "evicted", "cleared"}[min(c, Cleared)]
+	return [...]string{"inserted", "updated", "deleted", "expired", "evicted", "cleared", "cleared", "cleared", "gap"}[min(c, Overflowed)]
 }
 
 // Transition is all that one transaction did to one entry of one keyset. A change
@@ -104,14 +105,20 @@ func (o *observer) openTransitions(c *catalog, e *store.Entry, event string) {
 		return
 	}
 	var transitions []Transition
+	var key []byte
 	for _, k := range c.all {
 		if !k.Pattern.Includes(e.Key()) {
 			continue
 		}
 		if examples, interested := o.registry.listener.Interest(k); interested {
-			t := Transition{Keyset: k, DB: e.DB(), Key: append([]byte{}, e.Key()...), Examples: examples}
-			t.Before = o.stateOf(e, &t)
-			transitions = append(transitions, t)
+			if key == nil {
+				key = append([]byte{}, e.Key()...)
+			}
+			t := Transition{Keyset: k, DB: e.DB(), Key: key, Examples: examples}
+			if o.mayTell(&t, 1) {
+				t.Before = o.stateOf(e, &t)
+				transitions = append(transitions, t)
+			}
 		}
 	}
 	if transitions != nil {
@@ -139,7 +146,9 @@ func (o *observer) closeTransitions() {
 			default:
 				t.Cause = Deleted
 			}
-			o.addTransition(t)
+			if o.fit(&t) {
+				o.addTransition(t)
+			}
 		}
 	}
 }
@@ -188,8 +197,10 @@ func (o *observer) stateOf(e *store.Entry, t *Transition) State {
 	if !o.view.Show(t.Keyset.Pattern, e) {
 		return State{}
 	}
-	attributes, whole := o.view.Copy(o.registry.listener.MaxStateBytes())
+	attributes, whole := o.view.Copy(min(o.registry.listener.MaxStateBytes(), max(o.maxValueBytes()-o.made.values, 0)))
 	s := State{Exists: true, Kind: e.Kind(), Attributes: attributes, Truncated: !whole, matching: t.Examples.Matching(&o.view)}
+	o.made.values += len(attributes)
+	o.made.events += 8 * len(s.matching)
 	o.pace()
 	return s
 }

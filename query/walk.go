@@ -63,7 +63,7 @@ func (w *walk) advance() error {
 	part, written := w.Tx.DBSlice(w.Tx.DB(), w.shard)
 	next := w.scan
 	switch x := w.plan.index; {
-	case x != nil && x.dropped.Load():
+	case x != nil && !x.ready():
 		return ErrIndexGone
 	case !written:
 		w.done = true
@@ -75,6 +75,9 @@ func (w *walk) advance() error {
 			return nil
 		}
 		observerOf(w.Tx).updateIndexes()
+		if !x.ready() {
+			return ErrIndexGone
+		}
 		next = w.readIndex
 	}
 	for !w.done && w.room > 0 && w.view.Work < stepWork {

@@ -69,13 +69,14 @@ func (l *writeSet[Note]) drain(tx *store.Tx) iter.Seq2[*store.Entry, *Note] {
 	return func(yield func(*store.Entry, *Note) bool) {
 		lines := l.lines
 		l.lines, l.byKey = nil, nil
+		undoable := len(lines) > 0 && tx.Undoable()
+		if undoable { // first, since the transaction may be refused memory at any line
+			tx.OnUndo(0, func() { l.lines, l.byKey = lines, nil })
+		}
 		for i := range lines {
 			yield(&lines[i].entry, &lines[i].note)
 		}
-		switch {
-		case len(lines) > 0 && tx.Undoable():
-			tx.OnUndo(0, func() { l.lines, l.byKey = lines, nil })
-		case cap(lines) <= fewLines:
+		if !undoable && cap(lines) <= fewLines {
 			clear(lines)
 			l.lines = lines[:0]
 		}

@@ -28,13 +28,14 @@ func NewWorkspace() *Workspace { return &Workspace{Workspace: engine.NewWorkspac
 // A pipeline is taken in batches: parse and hash them all, prefetch what they
 // will read, then run each in turn. Replies leave together at the end.
 func (s *Session) Feed(w *Workspace, data []byte) {
-	const maxKeptWords = 8 << 10
+	const maxKeptWords, maxKeptInputBytes = 8 << 10, 1 << 20
 	if s.Closing || !s.outbox.HoldPushes() {
 		return
 	}
 	s.work = w
 	s.Begin(w.Workspace, len(data))
 	s.admitInput(data)
+	long := s.parser.Buffered() > maxKeptInputBytes
 	for more := true; more && !s.Closing; {
 		var err error
 		more, err = s.parseBatch()
@@ -55,8 +56,10 @@ func (s *Session) Feed(w *Workspace, data []byte) {
 	if s.Closing {
 		s.outbox.Finish()
 	}
-	if cap(w.words) > maxKeptWords {
-		w.words, w.Batch = nil, nil
+	// What is left in the workspace points into the input.
+	if cap(w.words) > maxKeptWords || long && s.parser.Buffered() < maxKeptInputBytes {
+		w.words = nil
+		w.DropBatch()
 	}
 	s.End()
 	s.work = nil

@@ -9,23 +9,29 @@ import (
 // Budget limits the memory that a transaction takes.
 type Budget interface {
 	// Check is called each time that the transaction has taken some more, between changes. newBytes is data
-	// that it is about to add. Check may panic if CanAbort, and whoever recovers must Abort or Unwind.
-	Check(newBytes int64)
+	// that it is about to add, and loggedBytes what the log will copy of that. Check may panic if CanAbort, and whoever recovers must Abort or Unwind.
+	Check(newBytes, loggedBytes int64)
+	// Lasts reports whether a long value stays as it is until the transaction has committed, and so needs no copy.
+	Lasts(value []byte) bool
 }
 
 // spend keeps small transactions from paying for a Check.
-func (tx *Tx) spend(bytes int) {
+func (tx *Tx) spend(bytes int, recorded bool) {
 	const changeBytes, checkBytes = 128, 32 << 10
 	tx.unchecked += changeBytes + bytes
 	if tx.unchecked > checkBytes {
-		tx.check(bytes)
+		tx.check(bytes, recorded)
 	}
 }
 
-func (tx *Tx) check(newBytes int) {
+func (tx *Tx) check(newBytes int, recorded bool) {
 	tx.unchecked = 0
-	if tx.Budget != nil {
-		tx.Budget.Check(int64(newBytes))
+	switch {
+	case tx.Budget == nil:
+	case recorded && tx.Recording():
+		tx.Budget.Check(int64(newBytes), int64(newBytes))
+	default:
+		tx.Budget.Check(int64(newBytes), 0)
 	}
 }
 
@@ -35,7 +41,7 @@ func (tx *Tx) Borrow(bytes int) {
 	tx.borrowed += bytes
 	tx.unchecked += bytes
 	if tx.unchecked > checkBytes {
-		tx.check(0)
+		tx.check(0, false)
 	}
 }
 

@@ -3,6 +3,8 @@ package store
 import (
 	"math/bits"
 	"sync/atomic"
+
+	"gridis/store/pack"
 )
 
 // Op is the kind of a Change.
@@ -131,6 +133,14 @@ func (tx *Tx) Emit(c Change) {
 	tx.append(c)
 }
 
+// EmitUnderKey is Emit for a message whose Key never changes, and so is not copied.
+func (tx *Tx) EmitUnderKey(c Change) {
+	key := c.Key
+	c.Key = nil
+	tx.Emit(c)
+	tx.changes[len(tx.changes)-1].Key = key
+}
+
 // Recording reports whether anything reads the fields and values of changes.
 // A type may skip building costly ones if not.
 func (tx *Tx) Recording() bool { return tx.details.has(Values) }
@@ -153,9 +163,29 @@ func (e *Entry) Record(c Change) {
 	e.announce(&c)
 }
 
+// RecordMember is Record for a change that has only a Field. A long run of them becomes a few changes of the op
+// many, whose Field has theirs packed, since a Change is far larger than a small member.
+func (e *Entry) RecordMember(c Change, many Op) {
+	const fewChanges, maxFieldBytes = 64, 32 << 10
+	tx, n := e.tx, len(e.tx.changes)
+	e.Record(c)
+	// A savepoint could not take a member out again.
+	if n < fewChanges || len(tx.changes) != n+1 || !tx.Recording() || tx.Undoable() {
+		return
+	}
+	run, last := &tx.changes[n-1], &tx.changes[n]
+	if run.Op != c.Op && run.Op != many || !last.Repeats(run) || len(run.Field)+len(last.Field) > maxFieldBytes {
+		return
+	}
+	if run.Op != many {
+		run.Op, run.Field = many, pack.Append(nil, run.Field)
+	}
+	run.Field, tx.changes = pack.Append(run.Field, last.Field), tx.changes[:n]
+}
+
 func (e *Entry) announce(c *Change) {
 	tx := e.tx
-	tx.spend(len(c.Field) + len(c.Value))
+	tx.spend(len(c.Field)+len(c.Value), true)
 	tx.changeCount++
 	tx.written |= 1 << e.shardIndex
 	e.shard.counts.Changes++
@@ -199,7 +229,13 @@ func (tx *Tx) append(c Change) {
 	} else {
 		c.Key = tx.Keep(c.Key)
 	}
-	c.Field, c.Value = tx.Keep(c.Field), tx.Keep(c.Value)
+	const longBytes = 1 << 20
+	c.Field = tx.Keep(c.Field)
+	if len(c.Value) > longBytes && tx.Budget != nil && tx.Budget.Lasts(c.Value) {
+		tx.heldBytes += len(c.Value) // the log will have a copy
+	} else {
+		c.Value = tx.Keep(c.Value)
+	}
 	tx.changes = append(tx.changes, c)
 }
 

@@ -3,11 +3,12 @@ package store
 import (
 	"encoding/binary"
 	"iter"
+	"reflect"
 
 	"gridis/store/alloc"
 )
 
-// Object is a collection that has outgrown its key's record. It keeps its
+// Object is a pointer to a collection that has outgrown its key's record. It keeps its
 // elements in cells of the heap that it was made with.
 //
 // That heap is at first the shard's. Past largeObject elements the store clones
@@ -32,6 +33,15 @@ type objectSlot struct {
 	own    *alloc.Heap // nil while the object is in the space's heap
 }
 
+// headerBytes is about what an object holds on the Go heap: itself, its slot, and the head of a table.
+func (s objectSlot) headerBytes() int64 {
+	const otherBytes = 128
+	if s.object == nil {
+		return 0
+	}
+	return int64(reflect.TypeOf(s.object).Elem().Size()) + otherBytes
+}
+
 func (s objectSlot) free(shared *alloc.Heap) {
 	switch {
 	case s.own != nil:
@@ -54,6 +64,7 @@ func (s objectSlot) cloneFor(sp *space, usage *alloc.Usage) objectSlot {
 
 // objects numbers a space's objects, because records cannot hold pointers.
 type objects struct {
+	heap   *alloc.Heap // the space's, which is charged for their headers
 	slots  []objectSlot
 	vacant []uint32
 	large  map[uint32]struct{} // those with a heap of their own
@@ -73,6 +84,7 @@ func (o *objects) add(slot objectSlot) uint32 {
 func (o *objects) swap(id uint32, slot objectSlot) objectSlot {
 	old := o.slots[id]
 	o.slots[id] = slot
+	o.heap.Charge(slot.headerBytes() - old.headerBytes())
 	delete(o.large, id)
 	if slot.own != nil {
 		if o.large == nil {
@@ -86,7 +98,7 @@ func (o *objects) swap(id uint32, slot objectSlot) objectSlot {
 func (o *objects) remove(id uint32) objectSlot {
 	old := o.swap(id, objectSlot{})
 	if o.vacant = append(o.vacant, id); len(o.vacant) == len(o.slots) {
-		*o = objects{}
+		*o = objects{heap: o.heap}
 	}
 	return old
 }
@@ -117,6 +129,7 @@ func (e *Entry) MemoryUsage() int64 {
 		return bytes
 	}
 	slot := e.objectSlot()
+	bytes += slot.headerBytes()
 	if slot.own != nil {
 		return bytes + slot.own.Usage().Used
 	}

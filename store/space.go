@@ -24,8 +24,10 @@ type space struct {
 }
 
 func newSpace(usage *alloc.Usage) *space {
+	const headerBytes = 1536 // the space, its heap and its table
 	heap := alloc.New(usage)
-	return &space{heap: heap, keys: table.New(heap)}
+	heap.Charge(headerBytes)
+	return &space{heap: heap, keys: table.New(heap), objects: objects{heap: heap}}
 }
 
 func (sp *space) record(ref alloc.Ref) record { return sp.heap.Bytes(ref) }

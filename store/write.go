@@ -18,7 +18,7 @@ func (e *Entry) Update(value []byte) {
 // Patch writes part of a string, which it creates, or pads with zeros, as needed.
 func (e *Entry) Patch(offset int, part []byte) {
 	if size := offset + len(part); size > len(e.Bytes()) && size > len(e.record) {
-		e.tx.spend(size) // the string will be copied
+		e.tx.spend(size, false) // the string will be copied
 	}
 	e.Record(Change{Op: OpPatch, Kind: String, Value: part, N: int64(offset)})
 	e.Create(String)
@@ -77,7 +77,7 @@ func (e *Entry) MoveTo(to *Entry) {
 // CopyTo copies an existing entry, replacing whatever the other key holds.
 // The two must be different keys. The event is the label with "_to".
 func (e *Entry) CopyTo(to *Entry) {
-	e.tx.spend(int(e.MemoryUsage()))
+	e.tx.spend(int(e.MemoryUsage()), false)
 	to.Clear()
 	to.Record(Change{Op: OpCopyIn, Kind: e.Kind(), Event: e.tx.event + "_to", Field: e.key, N: int64(e.db)})
 	to.copyFrom(e)

@@ -103,6 +103,9 @@ func (t *Tenant) roomHere() int64 {
 // Slack is how far one transaction may take the tenant past its limit.
 func (t *Tenant) Slack() int64 { return max(t.MaxMemory()/10, 1<<20) }
 
+// IndexRoom implements query.Memory. Each member builds its own indexes, so only its own limit counts.
+func (t *Tenant) IndexRoom() int64 { return t.roomHere() + t.Slack() }
+
 // OutOfMemory reports whether the tenant has no room.
 func (t *Tenant) OutOfMemory() bool { return t.roomHere() < 0 }
 

@@ -34,7 +34,7 @@ type Taker struct {
 
 type writes struct {
 	keys    [][]byte
-	swapped store.Shards // after SWAPDB, any of their keys may be new
+	swapped store.Shards // after SWAPDB, or too many writes to list, any of their keys may be new
 }
 
 // A family is the blocked takers of one pattern in one database. A written key is offered only to the lines that
@@ -162,6 +162,7 @@ func (ts *Takers) read(changes []store.Change, locked store.Shards, ws *Waiters)
 	}
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
+	room := 16 << 20 // for copies of keys, of which each pattern has its own
 	for i := range changes {
 		c := &changes[i]
 		written := c.Op.OnEntry() && c.Op != store.OpDelete && (i == 0 || !c.Repeats(&changes[i-1]) || changes[i-1].Op == store.OpDelete)
@@ -169,10 +170,10 @@ func (ts *Takers) read(changes []store.Change, locked store.Shards, ws *Waiters)
 			continue
 		}
 		for t := range ts.searching {
-			t.note(c, t.DB, t.Pattern, locked)
+			t.note(c, t.DB, t.Pattern, locked, &room)
 		}
 		for _, f := range ts.families {
-			if f.note(c, f.db, f.pattern, locked) {
+			if f.note(c, f.db, f.pattern, locked, &room) {
 				ws.wake(dbKey{f.db, TakerKey}, locked)
 			}
 		}
@@ -180,14 +181,18 @@ func (ts *Takers) read(changes []store.Change, locked store.Shards, ws *Waiters)
 }
 
 // note reports whether a change concerns the pattern.
-func (w *writes) note(c *store.Change, db int, p *pattern.Pattern, locked store.Shards) bool {
+func (w *writes) note(c *store.Change, db int, p *pattern.Pattern, locked store.Shards, room *int) bool {
+	const keyBytes = 64
 	switch {
 	case c.Replaces(db):
 		w.swapped |= locked
-	case c.Op != store.OpSwap && c.DB == db && p.Includes(c.Key):
-		w.keys = append(w.keys, bytes.Clone(c.Key))
-	default:
+	case c.Op == store.OpSwap || c.DB != db || !p.Includes(c.Key):
 		return false
+	case *room < 0:
+		w.swapped |= store.ShardOf(c.Key)
+	default:
+		w.keys = append(w.keys, bytes.Clone(c.Key))
+		*room -= keyBytes + len(c.Key)
 	}
 	return true
 }

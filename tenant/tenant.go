@@ -99,6 +99,7 @@ func newTenant(name string, rec *record, options RegistryOptions) *Tenant {
 	t.Tracking, t.notifier = tracking.NewTable(t.Store), keyspace.NewNotifier(t.Store, &t.Channels)
 	t.Journals = journal.NewSet(t.Store)
 	t.Timers = scheduler.New(t.Store, t.Journals)
+	t.Keysets.SetMemory(t)
 	t.mapEvents = mapevent.NewFeed(&t.Keysets, &t.Channels, t.Journals)
 	t.Busy.init()
 	t.clients.holders = map[*Buffers]struct{}{}

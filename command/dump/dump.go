@@ -29,7 +29,7 @@ var Family = command.Family{Name: "migration", Commands: []command.Spec{
 		Flags: command.NoScript | command.Defines | command.Write | command.DenyOOM, Scope: command.ScopeTenant,
 		Summary: "Adds the libraries that FUNCTION DUMP gave: all of them, or none."},
 
-	{Name: "SYNC", Run: export, Flags: replicates | command.NoMulti | command.NoTouch, Scope: command.ScopeComputed,
+	{Name: "SYNC", Run: export, Flags: replicates | command.NoMulti | command.NoTouch | command.Exports, Scope: command.ScopeComputed,
 		Summary: "Sends the tenant's keys and functions as an RDB file, for redis-cli --rdb, and closes the connection."},
 	{Name: "PSYNC", Syntax: "replication-id offset [arg...]", Run: refuseReplica, Flags: replicates | command.NoMulti,
 		Summary: "Is refused: a Redis server cannot be a replica of Gridis."},

@@ -39,36 +39,56 @@ func export(c *command.Call) (err error) {
 			return err
 		}
 	}
-	var sections []rdb.Section
-	if !filter.NoKeys {
-		if sections, err = exportKeys.Gather(c, c.Instance.Settings().Databases, store.AllShards); err != nil {
-			return err
-		}
+	if err := writeFile(c, libraries, !filter.NoKeys); err != nil {
+		return err
 	}
-	writeFile(c, rdb.Export(libraries, sections))
 	c.Caller.Closing = true // a replica would otherwise wait for a stream of changes that never comes
 	return nil
 }
 
-// writeFile sends a file after its length, or between two random marks. Only with
-// the marks does redis-cli cut off what remains of a longer file that it overwrites.
-func writeFile(c *command.Call, pieces [][]byte) {
-	size := 0
+// writeFile makes the file whole if there is room, so that the tenant's other commands do not wait for its reader.
+func writeFile(c *command.Call, libraries []string, withKeys bool) (err error) {
+	const copies = 3 // as it grows, and in the reply
+	var sections []rdb.Section
+	if withKeys {
+		databases, bytes := c.Instance.Settings().Databases, c.Tenant.UsedMemory()
+		if copies*bytes <= c.Tenant.ClientRoom() {
+			c.Tx.Borrow(int(bytes))
+		} else if !c.Tenant.Store.Shared() {
+			return c.Locked(store.AllShards, func() error {
+				var end []byte
+				rdb.ExportInParts(c.Tx, databases, libraries, func(size int) { end = beginFile(c, size) }, c.Reply.Raw)
+				c.Reply.Raw(end)
+				return nil
+			})
+		}
+		if sections, err = exportKeys.Gather(c, databases, store.AllShards); err != nil {
+			return err
+		}
+	}
+	pieces, size := rdb.Export(libraries, sections), 0
 	for _, piece := range pieces {
 		size += len(piece)
 	}
-	head, end := fmt.Appendf(nil, "$%d\r\n", size), []byte("\r\n")
-	if session.Of(c).Export.EndMark {
-		var mark [20]byte
-		rand.Read(mark[:])
-		end = hex.AppendEncode(nil, mark[:])
-		head = fmt.Appendf(nil, "$EOF:%s\r\n", end)
-	}
-	c.Reply.Raw(head)
-	for _, piece := range pieces {
+	end := beginFile(c, size)
+	for _, piece := range append(pieces, end) {
 		c.Reply.Raw(piece)
 	}
-	c.Reply.Raw(end)
+	return nil
+}
+
+// beginFile writes a file's length, or a random mark, and returns what must follow the file. Only with
+// the marks does redis-cli cut off what remains of a longer file that it overwrites.
+func beginFile(c *command.Call, size int) (end []byte) {
+	if !session.Of(c).Export.EndMark {
+		c.Reply.Raw(fmt.Appendf(nil, "$%d\r\n", size))
+		return []byte("\r\n")
+	}
+	var mark [20]byte
+	rand.Read(mark[:])
+	end = hex.AppendEncode(nil, mark[:])
+	c.Reply.Raw(fmt.Appendf(nil, "$EOF:%s\r\n", end))
+	return end
 }
 
 // refuseReplica uses a code after which Redis does not fall back on SYNC, which would replace its data again and again.

@@ -14,17 +14,46 @@ type Section struct {
 }
 
 // ExportKeys encodes the keys of the locked shards.
-func ExportKeys(tx *store.Tx, databases int) (s Section) {
+func ExportKeys(tx *store.Tx, databases int) Section {
+	var out output
+	timedHashes := out.keys(tx, sizesOf(tx, databases))
+	return Section{out.bytes, timedHashes}
+}
+
+// ExportInParts makes a file of some libraries and the locked shards' keys, and never holds much of it.
+// It gives begin the file's size, for which it must encode the keys twice.
+func ExportInParts(tx *store.Tx, databases int, libraries []string, begin func(bytes int), write func([]byte)) {
+	bytes, sizes := 0, sizesOf(tx, databases)
+	out := output{spill: func(part []byte) { bytes += len(part) }}
+	head := headOf(libraries, out.keys(tx, sizes))
+	begin(len(head) + bytes + len(out.bytes) + len(endOf(0)))
+
+	var sum uint64
+	out = output{bytes: head, spill: func(part []byte) {
+		sum = checksum(sum, part)
+		write(part)
+	}}
+	out.keys(tx, sizes)
+	out.spill(out.bytes)
+	write(endOf(sum))
+}
+
+func sizesOf(tx *store.Tx, databases int) (sizes []store.Size) {
+	for db := range databases {
+		sizes = append(sizes, tx.Size(db))
+	}
+	return sizes
+}
+
+func (out *output) keys(tx *store.Tx, sizes []store.Size) (timedHashes bool) {
 	const entriesPerStep = 256
 	defer tx.Select(tx.DB())
-	var out output
 	add := func(e *store.Entry) {
 		t := typeOf(e)
-		s.TimedHashes = s.TimedHashes || t == typeHashTimed
+		timedHashes = timedHashes || t == typeHashTimed
 		out.key(t, e)
 	}
-	for db := range databases {
-		size := tx.Size(db)
+	for db, size := range sizes {
 		if size.Keys == 0 {
 			continue
 		}
@@ -40,28 +69,38 @@ func ExportKeys(tx *store.Tx, databases int) (s Section) {
 			}
 		}
 	}
-	s.Bytes = out.bytes
-	return s
+	return timedHashes
 }
 
 // Export returns the pieces of a file that has some libraries and sections.
 func Export(libraries []string, sections []Section) (pieces [][]byte) {
-	version := versionStreams
-	if slices.ContainsFunc(sections, func(s Section) bool { return s.TimedHashes }) {
-		version = versionTimedHash
-	}
-	head, end, sum := output{bytes: fmt.Appendf(nil, "REDIS%04d", version)}, output{}, uint64(0)
-	head.libraries(libraries)
-	end.byte(opEnd)
-	pieces = append(pieces, head.bytes)
+	pieces = append(pieces, headOf(libraries, slices.ContainsFunc(sections, func(s Section) bool { return s.TimedHashes })))
 	for _, s := range sections {
 		pieces = append(pieces, s.Bytes)
 	}
-	for _, piece := range append(pieces, end.bytes) {
+	var sum uint64
+	for _, piece := range pieces {
 		sum = checksum(sum, piece)
 	}
-	end.little(sum, 8)
-	return append(pieces, end.bytes)
+	return append(pieces, endOf(sum))
+}
+
+func headOf(libraries []string, timedHashes bool) []byte {
+	version := versionStreams
+	if timedHashes {
+		version = versionTimedHash
+	}
+	head := output{bytes: fmt.Appendf(nil, "REDIS%04d", version)}
+	head.libraries(libraries)
+	return head.bytes
+}
+
+// endOf takes the checksum of all that comes before.
+func endOf(sum uint64) []byte {
+	var end output
+	end.byte(opEnd)
+	end.little(checksum(sum, end.bytes), 8)
+	return end.bytes
 }
 
 func (out *output) key(t valueType, e *store.Entry) {

@@ -16,6 +16,8 @@ import (
 type output struct {
 	bytes []byte
 	tx    *store.Tx // if not nil, the bytes are its working memory
+	// spill, if not nil, takes the bytes from time to time, and does not keep them.
+	spill func([]byte)
 }
 
 func (out *output) byte(b byte) { out.bytes = append(out.bytes, b) }
@@ -45,7 +47,14 @@ func (out *output) length(n uint64) {
 func (out *output) count(n int) { out.length(uint64(n)) }
 
 func (out *output) string(s []byte) {
+	const spillBytes = 64 << 10
 	out.count(len(s))
+	if out.spill != nil && len(out.bytes)+len(s) > spillBytes {
+		out.spill(out.bytes)
+		out.spill(s)
+		out.bytes = out.bytes[:0]
+		return
+	}
 	out.makeRoom(len(s))
 	out.bytes = append(out.bytes, s...)
 }

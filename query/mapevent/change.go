@@ -23,7 +23,7 @@ type change struct {
 func (c *change) kindInQuery(matched, matches bool) string {
 	switch {
 	case c.cause.Clears():
-		return "cleared"
+		return c.cause.String()
 	case matched && matches:
 		return "updated"
 	case matches:

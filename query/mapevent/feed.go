@@ -75,7 +75,7 @@ func (f *Feed) Changed(tx *store.Tx, transitions []query.Transition) {
 		c.id = f.journals.IDs.Next(c.time, lane.First())
 		publish := func(channel []byte, suffix, kind string) {
 			buffer = c.appendJSON(buffer[:0], suffix, kind)
-			tx.Emit(pubsub.Event(channel, buffer, c.audience()))
+			tx.EmitUnderKey(pubsub.Event(channel, buffer, c.audience()))
 			tx.Work(8 + len(buffer)/64)
 		}
 		// A journal begins and ends with its keyset, so its readers find an error or a gap instead.

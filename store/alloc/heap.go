@@ -138,6 +138,9 @@ func PrefetchWords(words []uint64) {
 	cpu.Prefetch(first, first+cacheLine-8)
 }
 
+// Charge counts memory of the Go heap that goes with this one, until Release or a negative Charge.
+func (h *Heap) Charge(bytes int64) { h.count(bytes, bytes) }
+
 // Usage reports this heap's own bytes.
 func (h *Heap) Usage() Usage { return h.usage }
 

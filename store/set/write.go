@@ -9,8 +9,9 @@ import (
 
 // The changes that a set makes.
 const (
-	OpAdd    = store.OpElement + iota // Field is a member
-	OpRemove                          // Field is not
+	OpAdd        = store.OpElement + iota // Field is a member
+	OpRemove                              // Field is not
+	OpRemoveMany                          // nor are those packed in Field
 )
 
 // Add reports whether member is new.
@@ -37,7 +38,7 @@ func (s *Set) Remove(member []byte) bool {
 	if !s.Has(member) {
 		return false
 	}
-	s.Record(store.Change{Op: OpRemove, Field: member})
+	s.RecordMember(store.Change{Op: OpRemove, Field: member}, OpRemoveMany)
 	var emptied bool
 	if d := s.dict(); d != nil {
 		d.SaveForUndo(s.Tx(), member)
@@ -62,6 +63,12 @@ func Apply(e store.Entry, c *store.Change) {
 		s.Add(c.Field)
 	case OpRemove:
 		s.Remove(c.Field)
+	case OpRemoveMany:
+		for rest := c.Field; len(rest) > 0; {
+			var member []byte
+			member, rest = pack.Next(rest)
+			s.Remove(member)
+		}
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"gridis/store"
+	"gridis/store/pack"
 )
 
 // The changes that a sorted set makes.
@@ -12,6 +13,7 @@ const (
 	OpSet         = store.OpElement + iota // member Field has the score whose IEEE 754 bits are N
 	OpRemove                               // member Field is gone
 	OpRemoveRanks                          // the ranks from N's high 32 bits up to its low 32 are gone
+	OpRemoveMany                           // the members packed in Field are gone
 )
 
 // Apply repeats one of the sorted set's changes.
@@ -22,6 +24,12 @@ func Apply(e store.Entry, c *store.Change) {
 		z.Put(Element{c.Field, math.Float64frombits(uint64(c.N))})
 	case OpRemove:
 		z.Remove(c.Field)
+	case OpRemoveMany:
+		for rest := c.Field; len(rest) > 0; {
+			var member []byte
+			member, rest = pack.Next(rest)
+			z.Remove(member)
+		}
 	case OpRemoveRanks:
 		z.RemoveRanks(Span{int(uint32(c.N >> 32)), int(uint32(c.N))})
 	}
@@ -54,7 +62,7 @@ func (z *SortedSet) Remove(member []byte) bool {
 	if _, found := z.Score(member); !found {
 		return false
 	}
-	z.Record(store.Change{Op: OpRemove, Field: member})
+	z.RecordMember(store.Change{Op: OpRemove, Field: member}, OpRemoveMany)
 	var emptied bool
 	if l := z.large(); l != nil {
 		z.largeToChange(member).remove(member)
@@ -79,7 +87,7 @@ func (z *SortedSet) RemoveRanks(ranks Span) {
 		// Members are recorded, since ranks would mean nothing to a Copier.
 		for range ranks.Len() {
 			member := z.At(ranks.Start).Member
-			z.Record(store.Change{Op: OpRemove, Field: member})
+			z.RecordMember(store.Change{Op: OpRemove, Field: member}, OpRemoveMany)
 			z.largeToChange(member).remove(member)
 		}
 		return
