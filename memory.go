@@ -37,7 +37,8 @@ func limitGarbage(settings func() *conf.Settings) {
 		return
 	}
 	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}}
-	current := int64(math.MaxInt64)
+	const restFactor = 20 // so forced collections take at most a twentieth of the time
+	current, restUntil := int64(math.MaxInt64), time.Time{}
 	for range time.Tick(50 * time.Millisecond) {
 		s, limit := settings(), int64(math.MaxInt64)
 		if s.PromisedBytes() != 0 {
@@ -45,7 +46,13 @@ func limitGarbage(settings func() *conf.Settings) {
 			live := int64(samples[0].Value.Uint64() + samples[1].Value.Uint64())
 			// The slabs may fill before the next look, and below the second figure the collector would never rest.
 			slabs := max(alloc.MappedBytes(), int64(s.DataBytes())-live)
-			limit = max(int64(s.PromisedBytes())-codeBytes-slabs, live+live/8+16<<20)
+			room := int64(s.PromisedBytes()) - codeBytes - slabs
+			limit = max(room, live+live/8+16<<20)
+			// What was live may have been a large request or reply, which would leave the limit too high for the next.
+			if began := time.Now(); limit > room && began.After(restUntil) {
+				debug.FreeOSMemory()
+				restUntil = began.Add(restFactor * time.Since(began))
+			}
 		}
 		if max(limit-current, current-limit) > stepBytes {
 			current = limit

@@ -128,7 +128,7 @@ func TestWritesEvictOnlyTheirTenantsKeys(t *testing.T) {
 		w.SetMaxMemory(3 << 20)
 		time.Sleep(time.Second)
 		quiet.expectLeft("k", 1000, 400, 600)
-		busy.expectLeft("k", 10_000, 350, 550)
+		busy.expectLeft("k", 10_000, 300, 500)
 		reserved.expectLeft("k", 1500, 1500, 1500)
 	})
 }

@@ -123,7 +123,7 @@ func (tr *trial) checkMemory(big *large) {
 	for ref := range big.Cells() {
 		cells += len(big.heap.Bytes(ref))
 	}
-	const keyBytes, endBytes = 512, 2 * 64 << 10
+	const keyBytes, endBytes = 2048, 2 * 64 << 10 // the key comes with the headers of its space and its object
 	if leaked := int(big.heap.Usage().Used) - cells; leaked < 0 || leaked > keyBytes {
 		tr.Fatalf("the heap holds %d bytes beyond the list's cells", leaked)
 	}

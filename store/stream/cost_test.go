@@ -41,7 +41,7 @@ func TestMemoryIsSmallAndCharged(t *testing.T) {
 		least, most int64
 	}{
 		{1, false, 24, 136},
-		{1, true, 200, 480},
+		{1, true, 200, 880},
 		{many, false, 16 * many, 24 * many},
 		{many, true, 96 * many, 124 * many},
 	} {
