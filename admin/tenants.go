@@ -24,6 +24,10 @@ var (
 	memoryLimit  = gauge("memory_limit_bytes", "The tenant's reservation, or the pool that it shares; 0 is no limit.", "tenant")
 	timers       = gauge("timers", "Timers that are set.", "tenant")
 
+	tenantPartitions = gauge("tenant_partitions", "Partitions that hold some of the tenant's shards.", "tenant")
+	shardsToMove     = gauge("shards_to_move", "Shards that are moving, or have yet to.", "tenant")
+	movedBytes       = counter("moved_bytes_total", "Bytes of moving shards that this member has sent or received.", "tenant")
+
 	keys    = gauge("keys", "Keys in all databases.", "tenant")
 	hits    = counter("keyspace_hits_total", "Reads that found their key.", "tenant")
 	misses  = counter("keyspace_misses_total", "Reads that did not find their key.", "tenant")
@@ -42,6 +46,10 @@ func (s *Server) measureTenants(out samples) {
 		out.add(memoryLimit, t.MaxMemory(), t.Name)
 		out.add(throttled, t.Throttle.Waits(), t.Name)
 		out.add(timers, int64(t.Timers.View().Len()), t.Name)
+		moves := s.sessions.Engine.Cluster.Moves(t)
+		out.add(tenantPartitions, int64(moves.Partitions), t.Name)
+		out.add(shardsToMove, int64(moves.ShardsLeft), t.Name)
+		out.add(movedBytes, moves.CopiedBytes, t.Name)
 		measureTraffic(out, t)
 		measureKeys(out, t, s.sessions.Engine.Settings().Databases)
 	}

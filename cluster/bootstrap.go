@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -51,8 +52,11 @@ func (n *Node) defineOperator(tenants *tenant.Registry) {
 	tx := operator.Store.NewTx(replay.Pacer{})
 	_ = tx.Replay(store.AllShards, func() error {
 		own := operator.Profile()
-		own.Spread = own.Spread || n.options.Spread
+		if own.Placement != tenant.Spread {
+			own.Placement = cmp.Or(n.options.Placement, tenant.Auto)
+		}
 		tenants.SetProfile(tx, operator, own)
+		tenants.ResetOrigins(tx)
 		// Store the default user, or a member that joins without requirepass would let anyone log in.
 		if operator.NeedsPassword() {
 			operator.Users.Set(tx, tenant.DefaultName, operator.DefaultUser().Rights())
@@ -86,6 +90,9 @@ func (n *Node) writeInitialState(dir disk.Dir) error {
 	addEvent(first, "joined", founder)
 	first.Balance()
 
+	for _, t := range n.engine.Tenants.All() {
+		n.placementOf(t).restart()
+	}
 	stores := n.engine.Tenants.Stores().All()
 	err := writeReplicas(dir, id.Member, first, sharedDefinitions(stores), func(partition int, write func([]byte) error) error {
 		return snapshot.NewWalk(stores, n.partitions[partition].shardsOfStore, false).Run(context.Background(),
@@ -172,10 +179,15 @@ func (n *Node) Recover(e *engine.Engine) (lost []int, err error) {
 		return n.partitions[group].applyChanges(data)
 	}, func(group int) error {
 		if group == topology.Definitions {
-			return catalog.Install()
+			err := catalog.Install()
+			n.placementOf(e.Tenants.Default()).followOrigin()
+			return err
 		}
 		return nil
 	})
+	for pl := range n.placements.all {
+		err = errors.Join(err, pl.takeReleased())
+	}
 	if err != nil || slices.Contains(lost, topology.Definitions) {
 		return nil, errors.Join(err, errors.New("there is nothing here to recover from"))
 	}
@@ -184,17 +196,9 @@ func (n *Node) Recover(e *engine.Engine) (lost []int, err error) {
 
 func (n *Node) replaceFiles() error {
 	top, next := n.options.Dir, subdirectory+".new"
-	// The new cluster counts its generations from 1, so a PlacedAt from the old one would void its entries.
 	tenants := n.engine.Tenants
 	tx := tenants.Default().Store.NewTx(replay.Pacer{})
-	_ = tx.Replay(store.AllShards, func() error {
-		for _, t := range tenants.All() {
-			own := t.Profile()
-			own.PlacedAt = 0
-			tenants.SetProfile(tx, t, own)
-		}
-		return nil
-	})
+	_ = tx.Replay(store.AllShards, func() error { tenants.ResetOrigins(tx); return nil })
 	dir, err := disk.OpenLocked(top.Path(next))
 	if err != nil {
 		return err

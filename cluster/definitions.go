@@ -5,17 +5,14 @@ import (
 	"encoding/json"
 	"math"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"gridis/cluster/consensus"
 	"gridis/cluster/topology"
-	"gridis/internal/longlock"
 	"gridis/persist/batch"
 	"gridis/pubsub/journal"
 	"gridis/store"
-	"gridis/store/replay"
 	"gridis/tenant"
 )
 
@@ -38,10 +35,6 @@ type definitions struct {
 	// partitions stamp their entries with it.
 	generation atomic.Uint64
 	propagated atomic.Uint64 // a generation that every partition is known to have
-
-	placing    longlock.RWMutex // keeps partitions from applying while a tenant's placement changes
-	placed     sync.Map         // by tenant number, the Profile.PlacedAt under which this member's data was written
-	placements atomic.Uint64
 
 	// Only the group's worker uses these.
 	catalog *batch.Catalog
@@ -165,7 +158,7 @@ func (d *definitions) read(entry []byte) (next *topology.Topology, changed map[u
 }
 
 // afterChange runs on every member once some tenants' definitions have changed. It closes connections that have lost
-// their rights, and resets the tenants whose placement has changed.
+// their rights.
 func (d *definitions) afterChange(changed map[uint64]bool) {
 	for _, t := range d.existing(changed) {
 		for _, conn := range t.UnauthorizedConns() {
@@ -177,37 +170,14 @@ func (d *definitions) afterChange(changed map[uint64]bool) {
 	}
 	d.node.usage.hasten() // a limit may have changed
 	for _, t := range d.node.engine.Tenants.All() {
-		if !d.isPlaced(t) {
-			d.resetPlacement(t)
-		}
+		d.node.placementOf(t).followOrigin()
 	}
-}
-
-func (d *definitions) isPlaced(t *tenant.Tenant) bool {
-	placed, known := d.placed.Load(t.Number())
-	if !known {
-		return t.Profile().PlacedAt == 0
-	}
-	return placed == t.Profile().PlacedAt
-}
-
-// resetPlacement follows a tenant's change between whole and spread. It wipes the keys that a lagging follower may
-// still hold from the old placement, and lifts the fence that FenceEmpty set.
-func (d *definitions) resetPlacement(t *tenant.Tenant) {
-	d.placing.Lock()
-	defer d.placing.Unlock()
-	tx := t.Store.NewTx(replay.Pacer{})
-	_ = tx.Replay(store.AllShards, func() error { tx.Wipe(); return nil })
-	d.placements.Add(1)
-	d.placed.Store(t.Number(), t.Profile().PlacedAt)
-	d.node.engine.Tenants.Suspend(t, 0)
-	t.LeadershipLost(store.AllShards) // blocked clients and WATCH must move to the new leaders
 }
 
 // Wipe implements consensus.StateMachine. The definitions in force stay until Restored replaces them.
 func (d *definitions) Wipe() {
 	if d.destructive.Swap(nil).Wait() != nil {
-		d.node.rebuildPartitions()
+		d.node.rebuild(allPartitions)
 	}
 	d.catalog, d.loading = batch.NewCatalog(d.node.engine.Tenants.Stores()), true
 }
@@ -252,7 +222,7 @@ func (d *definitions) StartLeading(context.Context) {
 }
 
 // Drain implements consensus.StateMachine.
-func (d *definitions) Drain() bool { return d.commandGate.drain(d.node) }
+func (d *definitions) Drain() bool { return d.commandGate.drain(d.node, time.Second) }
 
 // StopLeading implements consensus.StateMachine.
 func (d *definitions) StopLeading() {

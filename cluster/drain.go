@@ -10,8 +10,8 @@ import (
 // drainTurn is longer than the time between a group's attempts at a leadership transfer.
 const drainTurn = 250 * time.Millisecond
 
-// A drainGate keeps a leadership transfer from interrupting work that takes several transactions. Such work holds the
-// gate, which is open only while this member serves the group. A transfer closes it, and waits for the holds to end.
+// A drainGate keeps a leadership transfer, or a move of shards, from interrupting work that takes several transactions.
+// Such work holds the gate. A transfer closes it, and waits for the holds to end. A group's is open only while this member serves it.
 type drainGate struct {
 	mu    sync.Mutex
 	open  bool
@@ -51,20 +51,46 @@ func (g *drainGate) hold() (release func(), err error) {
 	}, nil
 }
 
+// holdAll holds all the gates, or none.
+func holdAll(gates ...*drainGate) (release func(), err error) {
+	var held []func()
+	release = func() {
+		for _, one := range held {
+			one()
+		}
+	}
+	for _, g := range gates {
+		one, err := g.hold()
+		if err != nil {
+			release()
+			return nil, err
+		}
+		held = append(held, one)
+	}
+	return release, nil
+}
+
+// resume opens the gate for good, once what it was drained for is over.
+func (g *drainGate) resume() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.open, g.yieldsUntil = true, time.Time{}
+}
+
 func (g *drainGate) isFree() bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return g.holds == 0
 }
 
-// drain closes the gate, and reports whether all holds ended within a second. If not, it reopens the gate,
+// drain closes the gate, and reports whether all holds ended in time. If not, it reopens the gate,
 // and later drains fail at once until those holds have ended. Otherwise a command that needs several gates
 // might never find them all open.
-func (g *drainGate) drain(n *Node) bool {
+func (g *drainGate) drain(n *Node, patience time.Duration) bool {
 	if !g.closeUnlessOverdue() {
 		return false
 	}
-	drained := n.await(time.Second, g.isFree)
+	drained := n.await(patience, g.isFree)
 	if !drained {
 		g.reopen()
 	}

@@ -78,9 +78,10 @@ func (n *Node) Generation(partition int) uint64 { return n.partitions[partition]
 
 // ReloadSlowly has the member rebuild its replica of a partition, as a deposed leader does, and not finish until release.
 func (n *Node) ReloadSlowly(partition int) (release func()) {
-	n.definitions.placing.Lock()
+	pl := n.placementOf(n.engine.Tenants.Default())
+	pl.mu.Lock()
 	n.raft.Group(partition).Rebuild()
-	return n.definitions.placing.Unlock
+	return pl.mu.Unlock
 }
 
 // Wipe is the first step of loading a partition.

@@ -27,10 +27,11 @@ const (
 // The messages on a lease's stream, by their first byte. Grants and invalidations share the
 // stream, so they arrive in order.
 const (
-	askLease        = iota // the partition, the holder's clock reading, and the tenants to cover from now on, or no longer
+	askLease        = iota // the partition, the holder's clock reading, and the tenants whose covered shards change
 	grantLease             // that reading again
 	askInvalidation        // the keys to drop, as a batch of changes
-	ackInvalidation
+	askUncover             // a tenant to cover no longer, because some of its shards are leaving the partition
+	ackInvalidation        // of either
 )
 
 // A leaseGranter grants the leases of a partition that this member leads, and invalidates their caches on each write.
@@ -109,14 +110,37 @@ func (l *leaseGranter) invalidate(data []byte) (all *store.Commit) {
 		if len(changes()) == 0 {
 			continue
 		}
-		forgotten := store.NewCondition()
-		settle := sync.OnceFunc(func() { forgotten.Settle(nil) })
-		expiry := time.AfterFunc(h.node.leaseClock.Timer(left), settle)
-		h.unacked = append(h.unacked, func() { expiry.Stop(); settle() })
-		h.stream.Send(append([]byte{askInvalidation}, changes()...))
-		all = all.Later(forgotten)
+		all = all.Later(h.ask(append([]byte{askInvalidation}, changes()...)))
 	}
 	return all
+}
+
+// uncover ends a tenant's part in every lease. Its commit is as that of invalidate.
+func (l *leaseGranter) uncover(tenant uint64) (all *store.Commit) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for h := range l.leases {
+		if h.tenants[tenant] {
+			all = all.Later(h.uncover(tenant))
+		}
+	}
+	return all
+}
+
+// uncover needs the granter's mutex. Invalidations go on, since the cache may use its lease until it hears.
+func (h *grantedLease) uncover(tenant uint64) *store.Commit {
+	return h.ask(codec.Record{askUncover}.Int(int64(tenant)))
+}
+
+// ask sends a message, and returns a commit that succeeds once that is acknowledged or the lease has expired. It needs
+// the granter's mutex.
+func (h *grantedLease) ask(message []byte) *store.Commit {
+	forgotten := store.NewCondition()
+	settle := sync.OnceFunc(func() { forgotten.Settle(nil) })
+	expiry := time.AfterFunc(h.node.leaseClock.Timer(h.expires.Sub(h.node.leaseClock.Now())), settle)
+	h.unacked = append(h.unacked, func() { expiry.Stop(); settle() })
+	h.stream.Send(message)
+	return forgotten
 }
 
 // covers reports whether any lease covers a tenant. It needs l.mu.
@@ -159,14 +183,18 @@ func (h *grantedLease) renew(request codec.Reader) {
 	if l.leases == nil {
 		l.leases = map[*grantedLease]struct{}{}
 	}
+	l.leases[h], h.granter, h.expires = struct{}{}, l, h.node.leaseClock.Now().Add(leaseGranted)
 	for len(request.Rest()) > 0 {
-		if tenant, covered := uint64(request.Int()), request.Bool(); covered {
-			h.tenants[tenant] = true
-		} else {
+		tenant, shards := uint64(request.Int()), store.Shards(request.Int())
+		switch t := h.node.engine.Tenants.Numbered(tenant); {
+		case shards == 0:
 			delete(h.tenants, tenant)
+		case t == nil || !(t.Store.Led() & p.shardsOf(t)).Covers(shards):
+			h.uncover(tenant) // it arrives before the grant
+		default:
+			h.tenants[tenant] = true
 		}
 	}
-	l.leases[h], h.granter, h.expires = struct{}{}, l, h.node.leaseClock.Now().Add(leaseGranted)
 	l.everLeased.Store(true)
 	confirm := p.group.AppendNoop
 	if l.stamped {

@@ -150,13 +150,13 @@ func (l *heldLease) ask(partition int, wanted map[uint64]coverage, now near.Inst
 		if w := wanted[number]; w.cache != c.cache || w.shards != c.shards {
 			c.cache.Uncover(c.shards, l.lease)
 			delete(l.covered, number)
-			message = message.Int(int64(number)).Bool(false)
+			message = message.Int(int64(number)).Int(0)
 		}
 	}
 	for number, w := range wanted {
 		if l.covered[number] == nil {
 			l.covered[number] = &coverage{cache: w.cache, shards: w.shards, asked: now}
-			message = message.Int(int64(number)).Bool(true)
+			message = message.Int(int64(number)).Int(int64(w.shards))
 		}
 	}
 	l.stream.Send(message)
@@ -170,6 +170,14 @@ func (l *heldLease) Receive(message []byte) {
 	case l.covered == nil:
 	case message[0] == askInvalidation:
 		near.Invalidate(message[1:], l.cacheOf)
+		l.stream.Send([]byte{ackInvalidation})
+	case message[0] == askUncover:
+		r := codec.Read(message[1:])
+		number := uint64(r.Int())
+		if c := l.covered[number]; c != nil {
+			c.cache.Uncover(c.shards, l.lease)
+			delete(l.covered, number)
+		}
 		l.stream.Send([]byte{ackInvalidation})
 	default:
 		r := codec.Read(message[1:])

@@ -14,34 +14,15 @@ import (
 
 // This file takes each transaction to the log of its group.
 
-// homePartition is the partition that holds all of a whole tenant. Tenants are assigned round robin.
-func homePartition(t *tenant.Tenant) int { return int(t.Number() % topology.Partitions) }
-
 // partitionsOf has a bit for each partition that holds some of a tenant's shards.
 func partitionsOf(t *tenant.Tenant, shards store.Shards) store.Shards {
-	if t.Profile().Spread || shards == 0 {
-		return shards
-	}
-	return 1 << homePartition(t)
-}
-
-// shardsIn returns the tenant's shards that some partitions hold.
-func shardsIn(t *tenant.Tenant, spread bool, partitions store.Shards) store.Shards {
-	switch {
-	case spread:
-		return partitions
-	case partitions.Covers(1 << homePartition(t)):
-		return store.AllShards
-	}
-	return 0
+	return store.Shards(t.Store.Placement().Partitions(shards))
 }
 
 // Led implements instance.Member.
 func (n *Node) Led(t *tenant.Tenant) store.Shards {
-	if !n.definitions.isPlaced(t) {
-		return 0
-	}
-	return shardsIn(t, t.Profile().Spread, store.Shards(n.led.Load()&^n.needsRebuild.Load()))
+	pl := n.placementOf(t)
+	return store.Shards(pl.ready.Load()&^pl.paused.Load()) & t.Store.Placement().ShardsIn(n.led.Load()&^n.needsRebuild.Load())
 }
 
 // Recording implements store.Log.
@@ -67,12 +48,10 @@ func (n *Node) Append(tx *store.Tx, changes []store.Change) (commit *store.Commi
 	}
 	switch locked := tx.Locked(); {
 	case !slices.ContainsFunc(changes, func(c store.Change) bool { return c.Op.Stored() }):
-	case !t.Profile().Spread:
-		commit = commit.Later(n.partitions[homePartition(t)].append(s, locked, changes))
-	case locked&(locked-1) == 0:
-		commit = commit.Later(n.partitions[locked.First()].append(s, locked, changes))
+	case s.Spans(locked) || slices.ContainsFunc(changes, func(c store.Change) bool { return c.Op.OnDatabase() }):
+		commit = commit.Later(n.appendByPartition(s, locked, changes))
 	default:
-		commit = commit.Later(n.appendByShard(s, locked, changes))
+		commit = commit.Later(n.partitions[s.Placement()[locked.First()%store.ShardCount]].append(s, locked, changes))
 	}
 	return commit
 }
@@ -88,22 +67,22 @@ func divide(changes []store.Change, test func(store.Change) bool) (passed, faile
 	return passed, failed
 }
 
-func (n *Node) appendByShard(s *store.Store, locked store.Shards, changes []store.Change) (commit *store.Commit) {
-	var byShard [store.ShardCount][]store.Change
+func (n *Node) appendByPartition(s *store.Store, locked store.Shards, changes []store.Change) (commit *store.Commit) {
+	var byPartition [topology.Partitions][]store.Change
+	placement := s.Placement()
 	for _, c := range changes {
-		var shards store.Shards
 		if c.Op.OnDatabase() {
-			shards = locked
+			for i := range store.Shards(placement.Partitions(locked)).All() {
+				byPartition[i] = append(byPartition[i], batch.Within(c, locked&placement.ShardsIn(1<<i)))
+			}
 		} else if c.Op.Stored() {
-			shards = store.ShardOf(c.Key)
-		}
-		for i := range shards.All() {
-			byShard[i] = append(byShard[i], c)
+			i := placement[store.ShardOf(c.Key).First()]
+			byPartition[i] = append(byPartition[i], c)
 		}
 	}
-	for i, own := range byShard {
+	for i, own := range byPartition {
 		if len(own) > 0 {
-			commit = commit.Later(n.partitions[i].append(s, 1<<i, own))
+			commit = commit.Later(n.partitions[i].append(s, locked&placement.ShardsIn(1<<i), own))
 		}
 	}
 	return commit
@@ -115,10 +94,10 @@ func (p *partition) append(s *store.Store, locked store.Shards, changes []store.
 	if size > consensus.PieceBytes {
 		// Encode it first: the group's lock would hold up the consensus loop, and so every partition.
 		data := batch.Append(make([]byte, 0, size+stampBytes), s.Number(), changes)
-		return p.group.AppendLarge(data, func() { p.feedSnapshot(s, locked, changes) })
+		return p.group.AppendLarge(data, func() { p.feedWalks(s, locked, changes) })
 	}
 	return p.group.Append(func(data []byte) []byte {
-		p.feedSnapshot(s, locked, changes)
+		p.feedWalks(s, locked, changes)
 		return batch.Append(data, s.Number(), changes)
 	})
 }
@@ -151,33 +130,32 @@ func (n *Node) Confirm(s *store.Store, shards store.Shards) (commit *store.Commi
 
 // Hold implements route.Cluster.
 func (n *Node) Hold(t *tenant.Tenant, shards store.Shards) (release func(), err error) {
-	var held []func()
-	release = func() {
-		for _, one := range held {
-			one()
-		}
-	}
+	gates := []*drainGate{&n.placementOf(t).commandGate}
 	for i := range partitionsOf(t, shards).All() {
-		one, err := n.partitions[i].commandGate.hold()
-		if err != nil {
-			release()
-			return nil, err
-		}
-		held = append(held, one)
+		gates = append(gates, &n.partitions[i].commandGate)
 	}
-	return release, nil
+	return holdLed(t, shards, gates...)
 }
 
 // HoldTimer implements route.Cluster.
 func (n *Node) HoldTimer(t *tenant.Tenant, home store.Shards) (release func(), err error) {
-	return n.partitions[partitionsOf(t, home).First()].timerGate.hold()
+	return holdLed(t, home, &n.placementOf(t).timerGate, &n.partitions[partitionsOf(t, home).First()].timerGate)
+}
+
+// holdLed holds the gates of some shards, which then stay where they are. It fails if they have left already.
+func holdLed(t *tenant.Tenant, shards store.Shards, gates ...*drainGate) (release func(), err error) {
+	if release, err = holdAll(gates...); err == nil && !t.Store.Led().Covers(shards) {
+		release()
+		return nil, tenant.ErrNotLeader
+	}
+	return release, err
 }
 
 // WriteDelay implements route.Cluster.
 func (n *Node) WriteDelay(t *tenant.Tenant, shards store.Shards) (delay time.Duration) {
 	for i := range partitionsOf(t, shards).All() {
 		delay = max(delay, n.partitions[i].group.WriteDelay())
-		if n.partitions[i].snapshotLags() {
+		if n.partitions[i].snapshotLags() || n.partitions[i].outgoing.Load().lags(t) {
 			delay = max(delay, snapshotPoll)
 		}
 	}

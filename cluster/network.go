@@ -20,11 +20,12 @@ const (
 	serviceScript
 	serviceUsage
 	serviceHits
+	servicePlacement
 
 	serviceClient
 	serviceCatchUp
 	serviceLease
-	serviceFence
+	serviceMove
 	serviceEvict
 	servicePauses
 	serviceKill
@@ -73,6 +74,11 @@ func (n *Node) linkChanged(member uint64, purpose peer.Purpose, up bool) {
 	}
 	if purpose == peer.Control {
 		n.running.Go(func() { n.catchUpOnPauses(member) })
+		n.running.Go(func() {
+			for pl := range n.placements.all {
+				pl.announce(member)
+			}
+		})
 		return
 	}
 	n.routes.Reconnect()
@@ -190,6 +196,8 @@ func (h handler) receive(l *peer.Link, service peer.Service, message []byte) {
 		}
 	case serviceHits:
 		h.receiveHits(message)
+	case servicePlacement:
+		h.placements.hear(message)
 	case serviceUsage:
 		h.receiveUsage(l.Member, readUsageReport(message))
 	case serviceRemoved:
@@ -207,8 +215,8 @@ func (h handler) Opened(s *peer.Stream, service peer.Service) peer.Receiver {
 		return &grantedLease{node: h.Node, stream: s, tenants: map[uint64]bool{}}
 	case serviceEvict:
 		return h.serveEvict(s)
-	case serviceFence:
-		return answerOnce(s, h.fenceEmpty)
+	case serviceMove:
+		return replyOnce(s, h.serveMove)
 	case servicePauses:
 		return replyOnce(s, h.servePauses)
 	case serviceGeneration:

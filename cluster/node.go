@@ -28,6 +28,7 @@ import (
 	"gridis/pubsub"
 	"gridis/pubsub/journal"
 	"gridis/store"
+	"gridis/tenant"
 	"gridis/tenant/near"
 )
 
@@ -62,8 +63,8 @@ type Options struct {
 	NewAddress bool
 	Traits     topology.Traits
 
-	// Spread and NearCacheBytes apply to the default tenant.
-	Spread         bool
+	// Placement and NearCacheBytes apply to the default tenant.
+	Placement      tenant.Placement
 	NearCacheBytes int64
 
 	// Logger takes its messages. Nil is slog's default.
@@ -92,6 +93,7 @@ type Node struct {
 	needsRebuild atomic.Uint32 // a bit for each partition that may lack data until it is reloaded
 	view         view
 	usage        usage
+	placements   placements
 	lobby        lobby
 	pauses       pauses
 	topologyMu   longlock.RWMutex
@@ -124,6 +126,7 @@ func New(ctx context.Context, options Options) (*Node, error) {
 	n.leaseClock = near.NewClock(options.Seams.Clock)
 	n.routes = route.NewService(n)
 	n.usage.init()
+	n.placements.init()
 	n.hits = make(chan []byte, maxWaitingHits)
 	n.ctx, n.stop = context.WithCancel(context.Background())
 	defer context.AfterFunc(ctx, n.stop)()
@@ -178,6 +181,9 @@ func (n *Node) Start(ctx context.Context, e *engine.Engine, fill func() error) (
 	}
 	n.warnOfTwo()
 	n.running.Go(n.runRebalancer)
+	n.running.Go(n.followPlacements)
+	n.running.Go(n.moveShards)
+	n.running.Go(n.settleMoves)
 	n.running.Go(n.countKeys)
 	n.running.Go(n.reportUsage)
 	n.running.Go(n.maintainReserve)
@@ -309,6 +315,9 @@ func (n *Node) Close() (err error) {
 	n.led.Store(0)
 	if n.engine != nil {
 		n.engine.Tenants.RefreshRoles()
+	}
+	for pl := range n.placements.all {
+		pl.close()
 	}
 	return errors.Join(err, n.closeFiles())
 }

@@ -7,13 +7,15 @@ import (
 	"time"
 
 	"gridis/cluster/consensus"
+	"gridis/cluster/topology"
+	"gridis/internal/notify"
 	"gridis/persist/batch"
 	"gridis/persist/snapshot"
 	"gridis/store"
 	"gridis/tenant"
 )
 
-// A partition is the consensus.StateMachine of one shard of every spread tenant, and of all of some whole ones.
+// A partition is the consensus.StateMachine of the shards, of any tenants, that its log owns.
 type partition struct {
 	node        *Node
 	number      int
@@ -22,8 +24,15 @@ type partition struct {
 	timerGate   drainGate // held by running timers; drained first, since their commands need commandGate
 	granter     leaseGranter
 
+	leadership leadership
+	outgoing   atomic.Pointer[mover]
+	// handovers counts what may have changed which shards the replica has, and so spoils a snapshot under way.
+	handovers atomic.Uint64
+	proposing atomic.Int64 // records of moves that this member has proposed, and not yet applied
+
 	walk       atomic.Pointer[snapshot.Walk]
 	generation atomic.Uint64 // of the last entry applied
+	applied    atomic.Uint64 // counts entries and batches of snapshots
 	keys       atomic.Int64
 
 	// Only the group's worker uses these.
@@ -57,12 +66,12 @@ func cutStamp(entry []byte) (data []byte, s stamp, err error) {
 func newPartition(n *Node, number int) *partition {
 	p := &partition{node: n, number: number}
 	p.entry.partition, p.granter.partition = p, p
-	p.applier = batch.Applier{Stores: &p.entry, ShardFilter: func(*store.Store) store.Shards { return p.entry.shards }, Applied: p.feedSnapshot}
+	p.applier = batch.Applier{Stores: &p.entry, ShardFilter: p.entry.stored, Divert: p.entry.divert, Applied: p.feedSnapshot}
 	return p
 }
 
 func (p *partition) shardsOf(t *tenant.Tenant) store.Shards {
-	return shardsIn(t, t.Profile().Spread, 1<<p.number)
+	return t.Store.Placement().ShardsIn(1 << p.number)
 }
 
 // shardsOfStore is a batch.ShardFilter.
@@ -73,26 +82,46 @@ func (p *partition) shardsOfStore(s *store.Store) store.Shards {
 	return 0
 }
 
-// entryStores is the batch.Stores for applying one entry. It leaves out tenants that are not in the partition, or whose
-// placement has changed since the entry's stamp.
+// entryStores is the batch.Stores for applying one entry. It keeps the placement of the tenant last asked for locked.
 type entryStores struct {
 	*partition
-	stamp  stamp
-	shards store.Shards // of the store last asked for
+	stamp     stamp
+	placement *placement
+	holding   *holding
 }
 
 func (e *entryStores) All() []*store.Store { return e.node.engine.Tenants.Stores().All() }
 
 func (e *entryStores) Numbered(number uint64) *store.Store {
+	e.unlock()
 	t := e.node.engine.Tenants.Numbered(number)
 	if t == nil {
 		return nil
 	}
-	own := t.Profile()
-	if e.shards = shardsIn(t, own.Spread, 1<<e.number); e.shards == 0 || e.stamp.generation < own.PlacedAt {
+	e.placement = e.node.placementOf(t)
+	e.placement.mu.RLock()
+	e.holding = &e.placement.holdings[e.number]
+	if e.holding.owned == 0 || e.stamp.generation < e.placement.origin.PlacedAt {
 		return nil
 	}
 	return t.Store
+}
+
+func (e *entryStores) stored(*store.Store) store.Shards { return e.holding.stored }
+
+func (e *entryStores) divert(tx *store.Tx, c *store.Change) bool { return e.holding.divert(tx, c) }
+
+func (e *entryStores) unlock() {
+	if e.placement != nil {
+		e.placement.mu.RUnlock()
+	}
+	e.placement, e.holding = nil, nil
+}
+
+// feedWalks is given each transaction that this member appends as leader.
+func (p *partition) feedWalks(s *store.Store, locked store.Shards, changes []store.Change) {
+	p.feedSnapshot(s, locked, changes)
+	p.outgoing.Load().follow(s, locked, changes)
 }
 
 func (p *partition) feedSnapshot(s *store.Store, locked store.Shards, changes []store.Change) {
@@ -112,7 +141,10 @@ func (p *partition) snapshotLags() bool {
 
 // Apply implements consensus.StateMachine.
 func (p *partition) Apply(ctx context.Context, entry []byte, own bool) error {
-	_, s, err := cutStamp(entry)
+	data, s, err := cutStamp(entry)
+	if err == nil && own && isMoveRecord(data) && p.isIntact() {
+		err = p.applyChanges(entry) // these take effect only once they have committed, on the leader too
+	}
 	if err == nil && !own {
 		for p.snapshotLags() && ctx.Err() == nil {
 			time.Sleep(snapshotPoll)
@@ -123,34 +155,35 @@ func (p *partition) Apply(ctx context.Context, entry []byte, own bool) error {
 		}
 	}
 	p.generation.Store(s.generation)
+	p.applied.Add(1)
 	return err
 }
 
 func (p *partition) applyChanges(entry []byte) (err error) {
-	placing := &p.node.definitions.placing
-	placing.RLock()
-	defer placing.RUnlock()
 	if entry, p.entry.stamp, err = cutStamp(entry); err != nil {
 		return err
 	}
 	defer p.node.usage.noteWritten(len(entry))
+	if isMoveRecord(entry) {
+		return p.applyMoveRecord(entry)
+	}
+	defer p.entry.unlock()
 	return p.applier.Apply(entry)
 }
 
-// Wipe implements consensus.StateMachine. It waits for the definitions to load, since only they tell which shards are
-// the partition's. Under an outdated placement it would wipe those of other partitions.
+// Wipe implements consensus.StateMachine. It waits for the definitions to load, since only they tell which shards the
+// partition began with.
 func (p *partition) Wipe() {
-	definitions := p.node.definitions
 	select {
-	case <-definitions.loaded:
+	case <-p.node.definitions.loaded:
 	case <-p.node.ctx.Done():
 		return
 	}
-	definitions.placing.RLock()
-	defer definitions.placing.RUnlock()
 	p.generation.Store(0)
 	p.node.needsRebuild.And(^(uint32(1) << p.number))
-	batch.Wipe(p.node.engine.Tenants.Stores(), p.shardsOfStore)
+	for _, t := range p.node.engine.Tenants.All() {
+		p.node.placementOf(t).wipe(p)
+	}
 }
 
 // Restored implements consensus.StateMachine.
@@ -162,12 +195,21 @@ func (p *partition) Restored() error {
 // Snapshot implements consensus.StateMachine.
 func (p *partition) Snapshot(ctx context.Context, write func([]byte) error, cuts consensus.Cuts) error {
 	definitions := p.node.definitions
-	placements := definitions.placements.Load()
-	walk := snapshot.NewWalk(p.node.engine.Tenants.Stores().All(), p.shardsOfStore, false)
+	handovers := p.handovers.Load()
+	holdings, owned, settled := p.encodeHoldings()
+	if !settled {
+		return consensus.ErrAbandoned
+	}
+	walk := snapshot.NewWalk(p.node.engine.Tenants.Stores().All(), func(s *store.Store) store.Shards { return owned[s] }, false)
 	p.walk.Store(walk)
 	defer p.walk.Store(nil)
 	stamped := func(b []byte) error {
 		return write(stamp{definitions.generation.Load(), p.granter.everLeased.Load()}.append(b))
+	}
+	for _, holding := range holdings {
+		if err := stamped(holding); err != nil {
+			return err
+		}
 	}
 	err := walk.Run(ctx, stamped, func(whole func() bool) bool {
 		return cuts.Latest(func() bool { return whole() && p.walk.CompareAndSwap(walk, nil) })
@@ -179,7 +221,7 @@ func (p *partition) Snapshot(ctx context.Context, write func([]byte) error, cuts
 	if err == nil {
 		err = definitions.await(ctx, definitions.generation.Load())
 	}
-	if err == nil && (placements != definitions.placements.Load() || !p.isIntact()) {
+	if err == nil && (handovers != p.handovers.Load() || !p.isIntact()) {
 		err = consensus.ErrAbandoned
 	}
 	if err != nil {
@@ -191,15 +233,20 @@ func (p *partition) Snapshot(ctx context.Context, write func([]byte) error, cuts
 // StartLeading implements consensus.StateMachine.
 func (p *partition) StartLeading(ctx context.Context) {
 	p.granter.awaitOldLeases(ctx)
+	p.leadership.begin(ctx)
 	p.node.led.Or(1 << p.number)
 	p.commandGate.setOpen(true)
 	p.timerGate.setOpen(true)
-	p.eachTenant(func(t *tenant.Tenant, _ store.Shards) { p.node.engine.Tenants.RefreshRole(t) })
+	p.eachTenant(func(t *tenant.Tenant, _ store.Shards) {
+		p.node.engine.Tenants.RefreshRole(t)
+		p.node.placementOf(t).announce(p.node.Others()...)
+	})
+	notify.Send(p.node.placements.unsettled)
 }
 
 // Drain implements consensus.StateMachine.
 func (p *partition) Drain() bool {
-	drained := p.timerGate.drain(p.node) && p.commandGate.drain(p.node)
+	drained := p.timerGate.drain(p.node, time.Second) && p.commandGate.drain(p.node, time.Second)
 	p.timerGate.setOpen(!drained)
 	return drained
 }
@@ -212,6 +259,7 @@ func (p *partition) StopLeading() {
 		return
 	}
 	p.eachTenant(func(t *tenant.Tenant, _ store.Shards) { p.node.engine.Tenants.RefreshRole(t) })
+	p.leadership.end()
 	p.node.view.notifyChanged()
 	p.eachTenant((*tenant.Tenant).LeadershipLost)
 }
@@ -220,12 +268,21 @@ func (p *partition) isServed() bool { return p.node.led.Load()&(1<<p.number) != 
 
 func (p *partition) isIntact() bool { return p.node.needsRebuild.Load()&(1<<p.number) == 0 }
 
-// rebuildPartitions reloads every partition's replica from the disk. Until then none is served or snapshotted.
-func (n *Node) rebuildPartitions() {
-	n.needsRebuild.Store(uint32(store.AllShards))
+// hasReplica reports whether this member has one. A recovery reads every partition, as if it had.
+func (p *partition) hasReplica() bool { return !p.node.hasLog.Load() || p.group.Status().Replica != 0 }
+
+// allPartitions has a bit for each.
+const allPartitions = 1<<topology.Partitions - 1
+
+// rebuild reloads some partitions' replicas from the disk. Until then none of them is served or snapshotted.
+func (n *Node) rebuild(partitions uint32) {
+	if !n.hasLog.Load() {
+		return
+	}
+	n.needsRebuild.Or(partitions)
 	n.engine.Tenants.RefreshRoles()
-	for _, p := range n.partitions {
-		p.group.Rebuild()
+	for i := range store.Shards(partitions).All() {
+		n.partitions[i].group.Rebuild()
 	}
 }
 

@@ -116,6 +116,7 @@ func (n *Node) publish(e topology.Event, own bool) {
 // definitions, it also updates their health in the topology, which moves replicas and leaders.
 func (n *Node) runRebalancer() {
 	missing := map[uint64]time.Time{} // since when the failure detector has been missing each member
+	var unevenSince time.Time
 	n.every(reportPeriod, nil, func() {
 		alive := n.detector.Alive()
 		for _, member := range n.Others() {
@@ -134,9 +135,25 @@ func (n *Node) runRebalancer() {
 			for _, m := range slices.Clone(p.Members) {
 				n.updateHealth(p, p.Member(m.ID), missing[m.ID])
 			}
+			n.balanceSizes(p, &unevenSince)
 			return nil
 		})
 	})
+}
+
+// balanceSizes moves a large replica to an emptier member, once that has been called for a while with nothing else moving.
+func (n *Node) balanceSizes(p *topology.Topology, unevenSince *time.Time) {
+	const patience = 5 * time.Second
+	status, next := n.Status(), p.Clone()
+	usage := n.topologyUsage()
+	switch {
+	case !status.Healthy || status.Moving > 0 || n.placements.movedWithin(patience) || !next.BalanceSizes(usage):
+		*unevenSince = time.Time{}
+	case unevenSince.IsZero():
+		*unevenSince = time.Now()
+	case time.Since(*unevenSince) > patience:
+		p.Groups, *unevenSince = next.Groups, time.Time{}
+	}
 }
 
 func (n *Node) updateHealth(p *topology.Topology, m *topology.Member, missingSince time.Time) {

@@ -17,6 +17,8 @@ type Seams struct {
 	// Deliver is given each of Raft's and gossip's messages as it arrives. They
 	// may be lost, repeated and reordered, so it may call receive at any time, and any number of times.
 	Deliver func(from uint64, message []byte, receive func(message []byte))
+	// Moving is called by the member that moves shards, before each step. It may take any time.
+	Moving func(MoveStep)
 }
 
 // openFiles locks the directory of the member's own files.

@@ -23,6 +23,7 @@ type usageReport struct {
 	sequence int64
 	full     bool  // it has every tenant, and does not follow on from an earlier report
 	room     int64 // what is left of maxmemory, or tenant.Unlimited
+	limit    int64 // its maxmemory
 	tenants  map[uint64]tenantUsage
 }
 
@@ -34,7 +35,7 @@ type tenantUsage struct {
 }
 
 func (r *usageReport) encode() codec.Record {
-	record := codec.Record(nil).Int(r.sequence).Bool(r.full).Int(r.room)
+	record := codec.Record(nil).Int(r.sequence).Bool(r.full).Int(r.room).Int(r.limit)
 	for number, u := range r.tenants {
 		record = record.Int(int64(number)).Int(int64(u.Shards)).Int(u.Allowance).Int(int64(u.led))
 		for i := range u.led.All() {
@@ -46,7 +47,7 @@ func (r *usageReport) encode() codec.Record {
 
 func readUsageReport(message []byte) *usageReport {
 	from := codec.Read(message)
-	r := &usageReport{from.Int(), from.Bool(), from.Int(), map[uint64]tenantUsage{}}
+	r := &usageReport{from.Int(), from.Bool(), from.Int(), from.Int(), map[uint64]tenantUsage{}}
 	for len(from.Rest()) > 0 && from.Err() == nil {
 		number := uint64(from.Int())
 		u := tenantUsage{Replica: tenant.Replica{Shards: store.Shards(from.Int()), Allowance: from.Int()}, led: store.Shards(from.Int())}
@@ -75,7 +76,7 @@ type usage struct {
 	tenants map[uint64]*clusterUsage
 }
 
-type memberUsage struct{ sequence, room int64 }
+type memberUsage struct{ sequence, room, limit int64 }
 
 // clusterUsage is all members' figures for one tenant.
 type clusterUsage struct {
@@ -120,6 +121,7 @@ func (n *Node) reportUsage() {
 		}
 		n.sendUsage(full, nil)
 		n.publishUsage()
+		notify.Send(n.placements.grown)
 	})
 }
 
@@ -131,7 +133,7 @@ func (n *Node) sendUsage(full bool, asked *tenant.Tenant) codec.Record {
 	defer u.sending.Unlock()
 	tenants.Recount()
 	u.sequence++
-	r := &usageReport{u.sequence, full, n.room(), map[uint64]tenantUsage{}}
+	r := &usageReport{u.sequence, full, n.room(), int64(n.engine.Settings().MaxMemory), map[uint64]tenantUsage{}}
 	if full {
 		clear(u.sent)
 	}
@@ -190,7 +192,7 @@ func (n *Node) receiveUsage(member uint64, r *usageReport) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if r.full || r.sequence > u.members[member].sequence {
-		u.members[member] = memberUsage{r.sequence, r.room}
+		u.members[member] = memberUsage{r.sequence, r.room, r.limit}
 	}
 	for number, reported := range r.tenants {
 		c := u.of(number)
@@ -266,7 +268,7 @@ func (n *Node) Held(t *tenant.Tenant) store.Shards {
 	if n.bootstrapping.Load() {
 		return store.AllShards
 	}
-	return shardsIn(t, t.Profile().Spread, store.Shards(n.held.Load()|n.led.Load()))
+	return t.Store.Placement().ShardsIn(n.held.Load() | n.led.Load())
 }
 
 // Capacity implements tenant.Cluster.

@@ -65,8 +65,8 @@ func (c *Cluster) settings() []Setting {
 			Help: "milliseconds for which a member may be dead before its replicas are rebuilt elsewhere"},
 		{Name: "cluster-request-time", Scope: Startup, Default: "5000", Value: integer{&c.RequestMillis, 100, math.MaxInt32},
 			Help: "milliseconds that a request waits for its partition to have a leader"},
-		{Name: "placement", Scope: Startup, Default: "whole", Value: oneOf{&c.Placement, "whole spread"},
-			Help: "whether a new cluster keeps the default tenant in one partition, or spreads it over all"},
+		{Name: "placement", Scope: Startup, Default: "auto", Value: oneOf{&c.Placement, "auto whole spread"},
+			Help: "whether a new cluster spreads the default tenant as it grows, keeps it in one partition, or spreads it over all"},
 		{Name: "near-cache", Scope: Startup, Default: "0", Value: size{&c.NearCacheBytes, 0, unbounded},
 			Help: "the size of the default tenant's near cache on this member; 0 leaves it to TENANT.SET"},
 	}

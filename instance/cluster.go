@@ -23,19 +23,18 @@ type Cluster interface {
 	Leader(t *tenant.Tenant, shard int) uint64
 	// Spread reports whether a tenant's shards are in different partitions.
 	Spread(*tenant.Tenant) bool
+	// Moves is how far a tenant's shards are from where they belong.
+	Moves(*tenant.Tenant) Moves
 	// Copies tracks how many other members have the tenant's writes so far, for WAIT.
 	Copies(*tenant.Tenant) Copies
 	// Journals returns the set that holds one of a tenant's journals. complete says that this member has all of that
 	// journal, not only the entries of the shards that it leads.
 	Journals(t *tenant.Tenant, name string) (set *journal.Set, complete bool)
 
-	// The next three are for commands that change definitions.
+	// The next two are for commands that change definitions.
 
 	// Remove has a member's replicas moved elsewhere, and then the member stopped.
 	Remove(member uint64) error
-	// FenceEmpty comes before a change of a tenant's placement, and returns its next Profile.PlacedAt. It fails unless
-	// the tenant is empty, and otherwise refuses the tenant's requests until the change is applied.
-	FenceEmpty(*tenant.Tenant) (placedAt uint64, err error)
 	// ShareOperator stores the default user for all members, since its password may be only in this member's settings.
 	ShareOperator(tx *store.Tx, operators *tenant.Tenant)
 
@@ -53,6 +52,15 @@ type Clients interface {
 	Unpause(*tenant.Tenant) error
 	// KillElsewhere closes the connections to other members that a filter picks, and counts them.
 	KillElsewhere(*tenant.Tenant, tenant.ConnFilter) (killed int, err error)
+}
+
+// Moves is what a member knows of where a tenant's shards are, and of those that are moving.
+type Moves struct {
+	Partitions int // that hold some of its shards
+	// ShardsLeft counts those that are not where its placement wants them, or are being copied to or from this member.
+	ShardsLeft int
+	// CopiedBytes is what this member has sent or received in moves, since it started.
+	CopiedBytes int64
 }
 
 // Copies is the progress of replication.
@@ -81,13 +89,13 @@ type Member interface {
 	Leader(t *tenant.Tenant, shard int) uint64
 	Copies(*tenant.Tenant) Copies
 	Remove(member uint64) error
-	FenceEmpty(*tenant.Tenant) (placedAt uint64, err error)
+	Moves(*tenant.Tenant) Moves
 }
 
 // member is the Cluster of a Member.
 type member struct{ Member }
 
-func (member) Spread(t *tenant.Tenant) bool { return t.Profile().Spread }
+func (member) Spread(t *tenant.Tenant) bool { return t.Store.Spans(store.AllShards) }
 
 func (m member) Journals(t *tenant.Tenant, name string) (set *journal.Set, complete bool) {
 	if name == pubsub.MemberChannel {
@@ -152,9 +160,7 @@ func (standalone) Journals(t *tenant.Tenant, _ string) (set *journal.Set, comple
 	return t.Journals, true
 }
 
-func (standalone) FenceEmpty(t *tenant.Tenant) (placedAt uint64, err error) {
-	return t.Profile().PlacedAt, nil
-}
+func (standalone) Moves(*tenant.Tenant) Moves { return Moves{Partitions: 1} }
 
 func (standalone) ShareOperator(*store.Tx, *tenant.Tenant)           {}
 func (standalone) name() string                                      { return "standalone" }

@@ -15,6 +15,7 @@ import (
 	"gridis/conf"
 	"gridis/engine"
 	"gridis/server"
+	"gridis/tenant"
 )
 
 // Members talk to each other on their main port plus this, unless told otherwise.
@@ -90,7 +91,7 @@ func memberOptions(s *conf.Settings) (o cluster.Options, err error) {
 	}
 	o = cluster.Options{
 		Bootstrap: s.ClusterInit, Recover: s.ClusterRecover, Import: len(s.Import) > 0, Dial: new(net.Dialer).DialContext,
-		AcceptLogLoss: s.AcceptLogLoss, Spread: s.Placement == "spread", NearCacheBytes: int64(s.NearCacheBytes),
+		AcceptLogLoss: s.AcceptLogLoss, Placement: tenant.Placement(s.Placement), NearCacheBytes: int64(s.NearCacheBytes),
 		Expect: s.ClusterExpect, Resolve: net.DefaultResolver.LookupHost, Traits: topology.Traits{Zone: s.Zone, Version: version},
 	}
 	if o.Secret, err = readSecret(s.ClusterSecret, "GRIDIS_CLUSTER_SECRET", s.ClusterSecretFile); err != nil {

@@ -26,6 +26,9 @@ const AllShards Shards = 1<<ShardCount - 1
 // ShardOf is the set that holds just key's shard.
 func ShardOf(key []byte) Shards { return 1 << shardIndex(key) }
 
+// Len is how many there are.
+func (s Shards) Len() int { return bits.OnesCount32(uint32(s)) }
+
 // Covers reports whether s includes all of other.
 func (s Shards) Covers(other Shards) bool { return other&^s == 0 }
 

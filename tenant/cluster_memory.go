@@ -2,6 +2,7 @@ package tenant
 
 import (
 	"math/bits"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -152,6 +153,19 @@ func (t *Tenant) tightest(written store.Shards) shortage {
 		}
 	}
 	return worst
+}
+
+// IsOutgrowing reports whether the tenant has used half of what it may on some member that holds one of some shards.
+// It never has if its MAXMEMORY fits there.
+func (t *Tenant) IsOutgrowing(shards store.Shards) bool {
+	replicas := []Replica{{t.cluster().Held(t), t.Allowance()}}
+	if remote := t.clusterMemory.remote.Load(); remote != nil {
+		replicas = append(replicas, remote.Replicas...)
+	}
+	quota := t.memory.reserved.Load()
+	return slices.ContainsFunc(replicas, func(r Replica) bool {
+		return r.Shards&shards != 0 && (quota == 0 || quota > r.Allowance) && t.SizeOf(r.Shards) > r.Allowance/2
+	})
 }
 
 // evictInCluster evicts until the shards that the transaction will write have room for bytes more, on every replica.

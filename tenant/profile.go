@@ -18,16 +18,32 @@ type Profile struct {
 	Policy     string // "" leaves it to the setting
 	MaxClients int64
 	MaxOps     int64
-	Spread     bool
+	Placement  Placement
 	NearCache  int64
-	// PlacedAt is the generation of the cluster's definitions when Spread last changed. Log entries with an earlier
-	// stamp are skipped for this tenant.
+}
+
+// Placement is how a cluster divides a tenant's shards among its partitions.
+type Placement string
+
+// The values.
+const (
+	Auto   Placement = "auto"   // in one partition at first, and in more as its members run short of memory
+	Whole  Placement = "whole"  // in one
+	Spread Placement = "spread" // a shard in each
+)
+
+// Origin is where a tenant's shards were before any moved. The partitions' logs record the moves.
+type Origin struct {
+	Spread bool
+	// PlacedAt is only in directories of version 1, which placed an empty tenant anew. It is the generation of the
+	// cluster's definitions when that last happened. Log entries with an earlier stamp are skipped for this tenant.
 	PlacedAt uint64 `json:",omitempty"`
 }
 
 // record is a tenant as it is stored. Once shared it is never changed.
 type record struct {
 	Profile
+	Origin
 	Number uint64
 	Seed   uint64
 	// FirstHash is of the password that the tenant was made with. It holds until
@@ -49,15 +65,17 @@ func (t *Tenant) applyPolicy() {
 	}
 }
 
-// placement gives whole tenants the partitions in turn.
-func (r *record) placement() (p store.Placement) {
-	for i := range p {
-		p[i] = uint8(r.Number % store.ShardCount)
-		if r.Spread {
-			p[i] = uint8(i)
-		}
+// Origin returns where the tenant's shards began.
+func (t *Tenant) Origin() Origin { return t.record.Load().Origin }
+
+// ResetOrigins has every tenant begin as its profile asks, in a cluster that is about to be founded.
+func (r *Registry) ResetOrigins(tx *store.Tx) {
+	for _, t := range r.All() {
+		rec := *t.record.Load()
+		rec.Origin = Origin{Spread: rec.Placement == Spread}
+		tx.Define(Sort, t.Name, rec.encode())
+		r.applyRecord(t, &rec)
 	}
-	return p
 }
 
 func (r *record) encode() []byte {
@@ -77,6 +95,12 @@ func (r *Registry) Restore(tx *store.Tx, name string, value []byte) error {
 	rec := new(record)
 	if err := json.Unmarshal(value, rec); err != nil {
 		return fmt.Errorf("tenant '%s': %w", name, err)
+	}
+	if rec.Placement == "" { // version 1 had only the origin
+		rec.Placement = Whole
+		if rec.Spread {
+			rec.Placement = Spread
+		}
 	}
 	switch {
 	case t == nil:

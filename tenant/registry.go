@@ -61,7 +61,7 @@ type Registry struct {
 func NewRegistry(options RegistryOptions) *Registry {
 	r := &Registry{options: options, tenants: map[string]*Tenant{}, numbered: map[uint64]*Tenant{}}
 	r.member.cluster, _ = options.Log.(Cluster)
-	r.operator = r.add(DefaultName, &record{Seed: newSeed()})
+	r.operator = r.add(DefaultName, &record{Profile: Profile{Placement: Auto}, Seed: newSeed()})
 	r.maintenance = startMaintenance(r)
 	return r
 }
@@ -109,7 +109,9 @@ func (r *Registry) Create(tx *store.Tx, name string, password []byte, profile Pr
 	tx.Define(Sort, DefaultName, own.encode())
 	r.applyRecord(r.operator, &own)
 
+	profile.Placement = cmp.Or(profile.Placement, Auto)
 	rec := &record{Profile: profile, Number: own.LastNumber, Seed: newSeed(), FirstHash: acl.Hash(password)}
+	rec.Spread = profile.Placement == Spread
 	tx.Define(Sort, name, rec.encode())
 	r.add(name, rec)
 	return nil
@@ -166,7 +168,8 @@ func (r *Registry) add(name string, rec *record) *Tenant {
 	t.Users.Set(nil, DefaultName, t.fullRights(rec.FirstHash))
 	r.applyRecord(t, rec)
 	r.keepDefinitions(t)
-	defer r.RefreshRole(t)
+	r.RefreshRole(t)       // before anyone can find it
+	defer r.RefreshRole(t) // and again, since a RefreshRoles meanwhile has missed it
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.tenants[name], r.numbered[rec.Number], r.listed = t, t, nil
@@ -177,9 +180,6 @@ func (r *Registry) add(name string, rec *record) *Tenant {
 func (r *Registry) applyRecord(t *Tenant, rec *record) {
 	if old := t.record.Swap(rec); old == nil || old.Policy != rec.Policy {
 		t.applyPolicy()
-	}
-	if t.shared != nil {
-		t.Store.SetPlacement(rec.placement())
 	}
 	r.reserve(t, rec.MaxMemory)
 	t.Throttle.setRate(rec.MaxOps)

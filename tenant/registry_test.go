@@ -31,7 +31,7 @@ func TestTenantsComeBackFromTheirRecords(t *testing.T) {
 	w.tenant("kept", 1<<20, store.AllKeysLFU)
 	dropped := w.tenant("dropped", 0, store.NoEviction)
 	w.operate(func(tx *store.Tx) error {
-		w.SetProfile(tx, w.Find("kept"), Profile{MaxOps: 5, Spread: true})
+		w.SetProfile(tx, w.Find("kept"), Profile{MaxOps: 5, Placement: Spread})
 		return w.Drop(tx, dropped.Tenant)
 	})
 

@@ -1,8 +1,6 @@
 package tenant
 
 import (
-	"time"
-
 	"gridis/store"
 	"gridis/tenant/near"
 )
@@ -22,18 +20,8 @@ func (r *Registry) RefreshRole(t *Tenant) {
 	r.roles.Lock()
 	defer r.roles.Unlock()
 	readable, writable := r.options.Role(t)
-	if time.Now().UnixNano() < t.suspendedUntil.Load() {
-		readable, writable = 0, 0
-	}
 	t.Store.Lead(readable)
 	t.Timers.Lead(writable)
-}
-
-// Suspend stops this member from serving a tenant for some time. A length of 0 ends a suspension.
-func (r *Registry) Suspend(t *Tenant, length time.Duration) {
-	t.suspendedUntil.Store(time.Now().Add(length).UnixNano())
-	r.RefreshRole(t)
-	time.AfterFunc(length+time.Millisecond, func() { r.RefreshRole(t) })
 }
 
 // LeadershipLost is called once this member has stopped leading some shards. It waits for the transactions

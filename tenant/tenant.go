@@ -78,8 +78,7 @@ type Tenant struct {
 	clients   clients
 	scripts   scriptBudget
 
-	clusterMemory  clusterMemory
-	suspendedUntil atomic.Int64 // Unix nanoseconds
+	clusterMemory clusterMemory
 
 	expiring, evicting, compacting, indexing sync.Mutex // held while maintenance runs that job
 }

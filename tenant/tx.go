@@ -79,7 +79,7 @@ func (tx *Tx) Commit() *store.Commit {
 	changes, commit := tx.Tx.Commit()
 	t := tx.tenant
 	// A write vouches for what was read in its own partition.
-	if shown := tx.Locked() & tx.RequireLeader; t.shared != nil && shown != 0 && (commit == nil || shown&(shown-1) != 0 && t.Profile().Spread) {
+	if shown := tx.Locked() & tx.RequireLeader; t.shared != nil && shown != 0 && (commit == nil || t.Store.Spans(shown)) {
 		commit = commit.Later(t.shared.Confirm(t.Store, shown))
 	}
 	if len(changes) > 0 || tx.Tracker.HasReads() {

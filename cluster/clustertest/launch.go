@@ -10,6 +10,7 @@ import (
 	"gridis/conf"
 	"gridis/engine"
 	"gridis/persist/disk"
+	"gridis/tenant"
 	"net"
 	"os"
 	"path/filepath"
@@ -46,7 +47,7 @@ func (g *Grid) launch(number int, configure func(*cluster.Options), fill func(*e
 	l.reason.Store(new(""))
 	listener, engineOptions := commandtest.NewPipes(), engine.Options{Table: catalog.Table(), Settings: settings}
 	options := cluster.Options{
-		Secret: "secret", Bootstrap: number == 1, Spread: settings.Placement == "spread", NearCacheBytes: int64(settings.NearCacheBytes),
+		Secret: "secret", Bootstrap: number == 1, Placement: tenant.Placement(settings.Placement), NearCacheBytes: int64(settings.NearCacheBytes),
 		Addresses: topology.Addresses{Main: "main:" + strconv.Itoa(number), Peer: peerAddress(number)}, Listeners: []net.Listener{listener}, Dial: g.dialerOf(number),
 		ScratchEngine: func() (*engine.Engine, error) { return engine.New(engineOptions) },
 		Waiting:       func(reason string) { l.reason.Store(&reason) },

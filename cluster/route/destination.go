@@ -60,7 +60,7 @@ func (rt *router) destination(r command.Request) (destination, error) {
 		return nowhere, nil
 	case x.Direct && s.Is(command.PerNode):
 		return destination{share, x.Tenant.Store.Led(), engine.NoSlot}, nil
-	case !x.Tenant.Profile().Spread:
+	case !x.Tenant.Store.Spans(store.AllShards):
 		return wholeTenant, nil
 	}
 	slot, single := engine.SlotOf(r, engine.NoSlot)
@@ -106,7 +106,7 @@ func (rt *router) transactionDestination() (destination, error) {
 		return definer, nil
 	case defining != nil:
 		return destination{}, fmt.Errorf("in a cluster, '%s' cannot share a transaction with data", defining.ID())
-	case !rt.x.Tenant.Profile().Spread:
+	case !rt.x.Tenant.Store.Spans(store.AllShards):
 		return wholeTenant, nil
 	case !single:
 		return destination{}, command.ErrCrossSlot

@@ -16,6 +16,7 @@ import (
 	"gridis/persist/disk/disktest"
 	"gridis/server"
 	"gridis/session"
+	"gridis/tenant"
 )
 
 // A process is one run of a member, from its start to its exit or its crash.
@@ -69,7 +70,7 @@ func (p *process) options(engineOptions engine.Options) cluster.Options {
 	m, s := p.machine, p.machine.sim
 	options := cluster.Options{
 		Dir: disktest.New(nil), Bootstrap: p.founder, Addresses: m.addresses(), Logger: engineOptions.Logger,
-		Spread: s.plan.tenants[0].placement == "spread", NearCacheBytes: s.plan.tenants[0].nearCacheBytes(),
+		Placement: tenant.Placement(s.plan.tenants[0].placement), NearCacheBytes: s.plan.tenants[0].nearCacheBytes(),
 		Listeners: []net.Listener{s.net.listen(&p.host, m.addresses().Peer)},
 		Dial: func(ctx context.Context, _, address string) (net.Conn, error) {
 			return s.net.dial(ctx, &p.host, address)

@@ -12,7 +12,6 @@ import (
 	"gridis/persist/batch"
 	"gridis/persist/snapshot"
 	"gridis/store"
-	"gridis/tenant"
 )
 
 // checkReplicas compares what the members of an idle cluster hold in memory. It reads their stores, since clients are
@@ -79,7 +78,7 @@ func (p *process) definitions() (lines []string) {
 
 // partition has a line for each key, timer and piece of a journal, with the changes by which a snapshot would store it.
 func (p *process) partition(number int) (lines []string) {
-	shards := func(s *store.Store) store.Shards { return shardsIn(p.engine.Tenants.Numbered(s.Number()), number) }
+	shards := func(s *store.Store) store.Shards { return s.Placement().ShardsIn(1 << number) }
 	held := map[string][]byte{}
 	describe := func(b []byte) error {
 		r := batch.Read(b)
@@ -99,15 +98,4 @@ func (p *process) partition(number int) (lines []string) {
 		lines = append(lines, name+":"+string(held[name]))
 	}
 	return lines
-}
-
-// shardsIn is where the manual says that a tenant's shards are.
-func shardsIn(t *tenant.Tenant, partition int) store.Shards {
-	switch {
-	case t.Profile().Spread:
-		return 1 << partition
-	case t.Number()%topology.Partitions == uint64(partition):
-		return store.AllShards
-	}
-	return 0
 }

@@ -33,9 +33,7 @@ func readOptions(args [][]byte, profile *tenant.Profile) (password []byte, err e
 		case o.Accept("MAXOPS"):
 			profile.MaxOps = readCount(&o, "MAXOPS")
 		case o.Accept("PLACEMENT"):
-			if profile.Spread = o.Accept("SPREAD"); !profile.Spread && !o.Accept("WHOLE") {
-				o.Fail(resp.Error("ERR PLACEMENT is WHOLE or SPREAD"))
-			}
+			profile.Placement = readPlacement(&o)
 		case o.Accept("NEARCACHE"):
 			profile.NearCache = readSize(&o, "NEARCACHE")
 		default:
@@ -43,6 +41,18 @@ func readOptions(args [][]byte, profile *tenant.Profile) (password []byte, err e
 		}
 	}
 	return password, o.Err()
+}
+
+func readPlacement(o *command.Options) tenant.Placement {
+	switch {
+	case o.Accept("WHOLE"):
+		return tenant.Whole
+	case o.Accept("SPREAD"):
+		return tenant.Spread
+	case !o.Accept("AUTO"):
+		o.Fail(resp.Error("ERR PLACEMENT is AUTO, WHOLE or SPREAD"))
+	}
+	return tenant.Auto
 }
 
 func readSize(o *command.Options, option string) int64 {
@@ -59,23 +69,23 @@ func readCount(o *command.Options, option string) int64 {
 }
 
 func describe(c *command.Call, t *tenant.Tenant) {
-	profile, placement, w := t.Profile(), "whole", c.Reply
-	if profile.Spread {
-		placement = "spread"
-	}
+	profile, moves, w := t.Profile(), c.Instance.Cluster.Moves(t), c.Reply
 	clients := t.LoggedIn()
 	if t.IsDefault() {
 		clients = len(session.Peers(c)) // those that need no password never log in
 	}
-	w.Map(10)
+	w.Map(13)
 	w.Field("name").String(t.Name)
 	w.Field("maxmemory").Int64(profile.MaxMemory)
 	w.Field("policy").String(t.Store.Policy().String())
 	w.Field("maxclients").Int64(profile.MaxClients)
 	w.Field("maxops").Int64(profile.MaxOps)
-	w.Field("placement").String(placement)
+	w.Field("placement").String(string(profile.Placement))
 	w.Field("nearcache").Int64(profile.NearCache)
 	w.Field("used_memory").Int64(t.TotalMemory())
 	w.Field("connected_clients").Int(clients)
 	w.Field("throttled_commands").Int64(t.Throttle.Waits())
+	w.Field("partitions").Int(moves.Partitions)
+	w.Field("shards_to_move").Int(moves.ShardsLeft)
+	w.Field("moved_bytes").Int64(moves.CopiedBytes)
 }

@@ -15,7 +15,7 @@ import (
 const (
 	asks    = command.Admin | command.NoScript
 	manages = asks | command.Operator
-	options = "MAXMEMORY size|POLICY policy|MAXCLIENTS count|MAXOPS per-second|PLACEMENT (WHOLE|SPREAD)|NEARCACHE size"
+	options = "MAXMEMORY size|POLICY policy|MAXCLIENTS count|MAXOPS per-second|PLACEMENT (AUTO|WHOLE|SPREAD)|NEARCACHE size"
 )
 
 // Family declares the commands.
@@ -64,12 +64,6 @@ func set(c *command.Call) error {
 	password, err := readOptions(c.Args[1:], &profile)
 	if err = cmp.Or(err, tenants.CheckProfile(t, profile)); err != nil {
 		return err
-	}
-	if profile.Spread != t.Profile().Spread {
-		c.Aside(func() { profile.PlacedAt, err = c.Instance.Cluster.FenceEmpty(t) })
-		if err != nil {
-			return err
-		}
 	}
 	// The tenant can change its password and its policy too. They are written in its own
 	// partition, so that the operator's change is ordered after any that the tenant has made.

@@ -27,6 +27,8 @@ type Applier struct {
 	Shared bool
 	// Applied, if not nil, hears of changes while their locks are still held.
 	Applied func(s *store.Store, locked store.Shards, changes []store.Change)
+	// Divert, if not nil, sees each change first, and reports whether it has dealt with it.
+	Divert func(tx *store.Tx, c *store.Change) bool
 
 	tx      *store.Tx // of the store below
 	store   *store.Store
@@ -40,7 +42,9 @@ func (a *Applier) Apply(batch []byte) error {
 	r, current := Read(batch), uint64(0)
 	for number, more := r.NextTransaction(); more; number, more = r.NextTransaction() {
 		for c := (store.Change{}); r.NextChange(&c); a.changes = append(a.changes, c) {
-			if number != current || len(a.changes) == changesPerLock {
+			// A change to a whole database goes by itself, since its locks say what it covers.
+			alone := c.Op.OnDatabase() || len(a.changes) == 1 && a.changes[0].Op.OnDatabase()
+			if number != current || len(a.changes) == changesPerLock || alone {
 				if err := a.flush(current); err != nil {
 					return err
 				}
@@ -58,9 +62,16 @@ func (a *Applier) flush(tenant uint64) error {
 	changes := a.changes
 	a.changes = a.changes[:0]
 	defer clear(changes) // they point into the batch
-	s := a.Stores.Numbered(tenant)
-	if s == nil || len(changes) == 0 {
+	if len(changes) == 0 {
 		return nil
+	}
+	s := a.Stores.Numbered(tenant)
+	if s == nil {
+		return nil
+	}
+	shards := a.ShardFilter(s)
+	if changes[0].Op.OnDatabase() {
+		shards &= Scope(&changes[0])
 	}
 	if s != a.store {
 		a.store, a.tx = s, s.NewTx(replay.Pacer{})
@@ -71,7 +82,7 @@ func (a *Applier) flush(tenant uint64) error {
 	}
 	defer clear(a.places)
 	s.Prefetch(changes[0].DB, a.places)
-	return a.tx.Replay(a.ShardFilter(s), func() error {
+	return a.tx.Replay(shards, func() error {
 		for i := range changes {
 			a.tx.Prepare(0, a.places[i:i+1])
 			if err := a.apply(&changes[i]); err != nil {
@@ -86,6 +97,9 @@ func (a *Applier) flush(tenant uint64) error {
 }
 
 func (a *Applier) apply(c *store.Change) error {
+	if a.Divert != nil && a.Divert(a.tx, c) {
+		return nil
+	}
 	if c.Op != store.OpDefine {
 		replay.Apply(a.tx, c)
 		return nil

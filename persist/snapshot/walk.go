@@ -41,7 +41,7 @@ type source struct {
 }
 
 // NewWalk prepares to copy the shards that filter selects of each store, with or without their shared definitions.
-// Every transaction on those shards must be passed to Follow, starting before Run is called.
+// Every transaction on those shards must be passed to Follow, starting before Run is called. It may span others too.
 func NewWalk(stores []*store.Store, filter batch.ShardFilter, shared bool) *Walk {
 	w := &Walk{shared: shared, copies: map[*store.Store]*source{}, ready: make(chan struct{}, 1), taken: make(chan struct{}, 1)}
 	for _, s := range stores {
@@ -69,10 +69,16 @@ func (w *Walk) Follow(s *store.Store, locked store.Shards, changes []store.Chang
 	for i := range changes {
 		switch c := &changes[i]; {
 		case !c.Op.Stored():
-		case src == nil || c.Op == store.OpDefine:
+		case src == nil:
 			out.Add(c)
-		default:
-			src.remaining |= src.copy.Follow(locked, c, out.Add)
+		case c.Op == store.OpDefine:
+			if w.shared || src.shards.Covers(store.ShardOf(c.Key)) {
+				out.Add(c)
+			}
+		case !c.Op.OnDatabase():
+			src.remaining |= src.copy.Follow(locked, c, out.Add) & src.shards
+		case locked&src.shards != 0:
+			src.copy.Follow(locked, new(batch.Within(*c, locked&src.shards)), out.Add)
 		}
 	}
 	out.End()
@@ -84,6 +90,13 @@ func (w *Walk) Lags() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return len(w.out.Bytes) > 2*backlogBytes
+}
+
+// IsCaughtUp reports whether so little is unwritten that a cut now would soon be followed by the end.
+func (w *Walk) IsCaughtUp() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return len(w.out.Bytes) < backlogBytes/2
 }
 
 // Run copies the data, and passes each batch to write. Then it calls cut, which must call whole while no Follow
