@@ -136,3 +136,19 @@ func (n *Node) Place(partition int, voters ...uint64) {
 
 // HasReplica reports whether the member has one of a partition.
 func (n *Node) HasReplica(partition int) bool { return n.raft.Group(partition).Status().Replica != 0 }
+
+// PauseShards has the member refuse the default tenant's requests for a while, as if it were handing its shards over.
+func (n *Node) PauseShards(d time.Duration) {
+	set := func(shards store.Shards) {
+		n.placementOf(n.engine.Tenants.Default()).paused.Store(uint32(shards))
+		n.engine.Tenants.RefreshRoles()
+	}
+	set(store.AllShards)
+	time.AfterFunc(d, func() { set(0) })
+}
+
+// Reload has the member rebuild its replica of a partition from the disk.
+func (n *Node) Reload(partition int) { n.rebuild(1 << partition) }
+
+// PlanGrowth is for simulations of the rule by which tenants spread.
+var PlanGrowth = planGrowth

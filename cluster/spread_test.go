@@ -168,8 +168,7 @@ func TestATimersMoveThatFailsHalfwaySaysSo(t *testing.T) {
 			time.Sleep(time.Millisecond)
 		}
 		// The first step is done, and the leader of the second refuses it for longer than a request waits.
-		tenants := g.Member(3).Engine.Tenants
-		tenants.Suspend(tenants.Default(), 2*time.Second)
+		g.Member(3).Node.PauseShards(2 * time.Second)
 		expectPush(t, c, "-UNCERTAIN the timer has left its old partition, and must be set again: CLUSTERDOWN…")
 		time.Sleep(2 * time.Second)
 		c.Expect("TIMER.LIST", "[]")
@@ -184,8 +183,7 @@ func TestATimerThatHasBeenSetIsNotSaidNotToHaveRun(t *testing.T) {
 		for g.Member(2).Engine.Tenants.Default().Timers.View().Len() == 0 {
 			time.Sleep(time.Millisecond)
 		}
-		tenants := g.Member(3).Engine.Tenants
-		tenants.Suspend(tenants.Default(), 2*time.Second)
+		g.Member(3).Node.PauseShards(2 * time.Second)
 		expectPush(t, c, "-UNCERTAIN the timer is set, but …")
 		time.Sleep(2 * time.Second)
 		c.Expect("TIMER.NEXT t", "[…]")

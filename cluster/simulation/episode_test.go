@@ -9,6 +9,7 @@ import (
 // families is every fault.
 var families = []family{
 	{"power", powerFaults}, {"disks", diskFaults}, {"links", linkFaults}, {"pauses", pauseFaults}, {"clocks", clockFaults}, {"members", memberFaults},
+	{"moves", moveFaults},
 }
 
 type family struct {

@@ -10,9 +10,11 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"gridis/cluster"
 	"gridis/cluster/simulation/workload"
 )
 
@@ -28,6 +30,8 @@ type simulation struct {
 	loads   []*workload.Run
 	// chores is the work that must end before the cluster can settle, and running the goroutines of all machines.
 	chores, running sync.WaitGroup
+	// moveTripwire, if not nil, is called before each step of a move.
+	moveTripwire atomic.Pointer[func(mover *machine, next cluster.MoveStep)]
 
 	mu       sync.Mutex
 	machines []*machine // all that there have been, by number less one
@@ -72,6 +76,7 @@ func simulate(t *testing.T, seed uint64, dir string) {
 		load.Check()
 		s.note("%v", load)
 	}
+	s.awaitMoves()
 	s.checkReplicas()
 }
 

@@ -100,3 +100,36 @@ func TestTheFirstTenantsAreLedByDifferentMembers(t *testing.T) {
 		t.Errorf("the first partitions are led by %v", leaders)
 	}
 }
+
+func TestLargeReplicasPartCompany(t *testing.T) {
+	p, usage := grown(6), &topology.Usage{Limits: map[uint64]int64{}}
+	for _, m := range p.Members {
+		usage.Limits[m.ID] = 1000
+	}
+	large := 0
+	for i, g := range p.Groups[:topology.Partitions] {
+		if slices.Contains(g.Replicas, 1) && large < 4 {
+			usage.Sizes[i], large = 240, large+1
+		}
+	}
+	for trades := 0; p.BalanceSizes(usage); trades++ {
+		traded := p.Clone()
+		p.Balance()
+		for i, g := range p.Groups {
+			if !slices.Equal(g.Replicas, traded.Groups[i].Replicas) || trades > 12 {
+				t.Fatalf("trade %d gave group %d to %v, and it went on to %v", trades, i, traded.Groups[i].Replicas, g.Replicas)
+			}
+		}
+	}
+	for _, m := range p.Members {
+		var used int64
+		for i, size := range usage.Sizes {
+			if slices.Contains(p.Groups[i].Replicas, m.ID) {
+				used += size
+			}
+		}
+		if used != 480 {
+			t.Errorf("member %d holds %d", m.ID, used)
+		}
+	}
+}

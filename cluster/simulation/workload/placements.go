@@ -1,46 +1,39 @@
 package workload
 
-import "math/rand/v2"
+import (
+	"math/rand/v2"
+	"time"
+)
 
-// placements changes an empty tenant between whole and spread, while others write to it and empty it again.
-// A write that the change overtakes must be kept, and no key may come back from an earlier placement.
+// placements keeps moving the shards of every tenant, so that the other workloads' checks hold through moves. Its own
+// keys cross between shards, which then part.
 var placements = Workload{Name: "placements", Operator: true, Start: func(r *Run, c *Client) func(*Client) {
 	const name = "nomad"
 	c.Must("TENANT.CREATE", name, "PASSWORD", r.Password)
 	written := newItems(r, "the key")
 	r.RepeatOnce(func(c *Client, luck *rand.Rand) {
-		c.Expected = []string{"ERR", "CLUSTERDOWN"} // it holds keys, or the last change is holding it up
-		if luck.IntN(4) == 0 {
-			c.Do("TENANT.SET", name, "PLACEMENT", []string{"WHOLE", "SPREAD"}[luck.IntN(2)])
+		c.Expected = []string{"ERR"} // the tenant has been dropped
+		if tenants := c.Do("TENANT.LIST"); tenants.OK() {
+			tenant := tenants.Items[luck.IntN(len(tenants.Items))].Items[1]
+			c.Do("TENANT.SET", string(tenant.Text), "PLACEMENT", []string{"WHOLE", "SPREAD", "AUTO"}[luck.IntN(3)])
 		}
+		time.Sleep(time.Duration(luck.IntN(1000)) * time.Millisecond)
 	})
-	asGuest := func(c *Client) *Client {
-		guest := c.As(name)
-		guest.Expected = []string{"CLUSTERDOWN"} // a change that is refused halfway holds the tenant up for 3 s
-		return guest
-	}
-	writeAndTake := func(c *Client) {
-		guest, key := asGuest(c), r.Unique()
+	write := func(c *Client) {
+		guest, key := c.As(name), r.Unique()
 		defer guest.Close()
-		written.add(key, guest.Do("SET", key, "v").Outcome)
-		for tries, over := 0, false; tries < 3 && !over; tries++ {
-			taken := guest.Do("GETDEL", key)
-			written.removal(taken.Outcome)
-			if over = taken.OK(); over && !taken.IsNull() {
-				written.find(key)
-			}
-		}
+		guest.Expected = []string{"CROSSSLOT"}
+		written.add(key, guest.Multi([]string{"SET", "draft" + key, "v"}, []string{"RENAME", "draft" + key, key}).Outcome)
 	}
-	writeAndTake(c)
+	write(c)
 	r.Repeat(func(c *Client, luck *rand.Rand) {
 		if luck.IntN(4) == 0 {
-			writeAndTake(c)
+			write(c)
 		}
 	})
 	return func(c *Client) {
-		guest := asGuest(c)
+		guest := c.As(name)
 		defer guest.Close()
-		r.Await("the tenant to be served", func() bool { return guest.Do("DBSIZE").OK() })
 		written.find(guest.Must("KEYS", "*").Strings()...)
 		written.check()
 	}
