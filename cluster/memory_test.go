@@ -55,7 +55,7 @@ func TestAPartitionsWritesRespectItsFullestReplica(t *testing.T) {
 		const limit = 2 << 20
 		for i, policy := range []string{"noeviction", "allkeys-lru", "noeviction", "allkeys-lru", "noeviction", "allkeys-lru"} {
 			name := "t" + strconv.Itoa(i)
-			createTenant(t, g, name, "POLICY "+policy)
+			createTenant(t, g, name, "PLACEMENT WHOLE POLICY "+policy)
 			setMany(t, login(g, i+1, name), "k", 1200)
 		}
 		time.Sleep(time.Second)
