@@ -59,7 +59,6 @@ func (n *Node) moveOnce() bool {
 			}
 			err := n.placementOf(t).move(shards, from, to, t.Profile().Placement == tenant.Auto)
 			if err == nil {
-				n.options.Logger.Info("moved shards", "tenant", t.Name, "shards", shards.Len(), "from", from, "to", to)
 				return true
 			}
 			n.options.Logger.Debug("a move failed, and will be tried again", "tenant", t.Name, "from", from, "to", to, "error", err)

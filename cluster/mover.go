@@ -34,6 +34,7 @@ type mover struct {
 	urgent bool
 
 	resume    func() // ends the pause, if it has begun
+	pausedAt  time.Time
 	uncovered *store.Commit
 }
 
@@ -96,6 +97,7 @@ func (m *mover) tell(step MoveStep, r moveRecord) answer {
 func (m *mover) copy() error {
 	const pauseWithin = 30 * time.Second // the target takes no snapshot until the move is over
 	walk := snapshot.NewWalk([]*store.Store{m.placement.tenant.Store}, func(*store.Store) store.Shards { return m.shards }, false)
+	walk.FlushesFirst = true
 	m.walk.Store(walk)
 	defer m.walk.Store(nil)
 	ctx, cancel := context.WithCancel(m.leading)
@@ -105,7 +107,7 @@ func (m *mover) copy() error {
 		if firstTry.IsZero() {
 			firstTry = time.Now()
 		}
-		if m.pause(walk, whole) {
+		if m.pause(whole) {
 			return true
 		}
 		if time.Since(firstTry) > pauseWithin {
@@ -150,12 +152,9 @@ func (m *mover) lags(t *tenant.Tenant) bool {
 }
 
 // pause stops serving the shards, if the copy is whole and nothing of several transactions is using them.
-func (m *mover) pause(walk *snapshot.Walk, whole func() bool) (paused bool) {
+func (m *mover) pause(whole func() bool) (paused bool) {
 	const patience = 20 * time.Millisecond
 	pl, t, n := m.placement, m.placement.tenant, m.source.node
-	if !walk.IsCaughtUp() {
-		return false
-	}
 	m.reach(StepPause)
 	// A planned transfer of the source's leadership waits until the shards are handed over.
 	release, err := m.source.commandGate.hold()
@@ -193,7 +192,7 @@ func (m *mover) pause(walk *snapshot.Walk, whole func() bool) (paused bool) {
 		n.engine.Tenants.RefreshRole(t)
 		release()
 	}
-	m.uncovered = m.source.granter.uncover(m.tenant)
+	m.pausedAt, m.uncovered = time.Now(), m.source.granter.uncover(m.tenant)
 	t.LeadershipLost(m.shards)
 	return true
 }
@@ -209,5 +208,6 @@ func (m *mover) handOver() error {
 	}
 	m.resume()
 	n.await(time.Second, func() bool { return m.tell(StepTake, moveRecord{kind: recordTake}) == yes }) // or else the target asks
+	n.options.Logger.Info("moved shards", "tenant", m.placement.tenant.Name, "shards", m.shards.Len(), "from", m.from, "to", m.to, "paused", time.Since(m.pausedAt))
 	return nil
 }

@@ -21,6 +21,9 @@ const (
 
 // Walk is a snapshot under way.
 type Walk struct {
+	// FlushesFirst has the copy so far written before each call of cut, so that little is left to write after it.
+	FlushesFirst bool
+
 	shared  bool
 	sources []source
 	copies  map[*store.Store]*source // a tenant that is not here was created during the walk, so all its changes are kept
@@ -31,6 +34,7 @@ type Walk struct {
 	defined   batch.Writer
 	ready     chan struct{}
 	taken     chan struct{}
+	flushes   chan chan struct{} // each is closed once all before it has been written
 }
 
 type source struct {
@@ -44,6 +48,7 @@ type source struct {
 // Every transaction on those shards must be passed to Follow, starting before Run is called. It may span others too.
 func NewWalk(stores []*store.Store, filter batch.ShardFilter, shared bool) *Walk {
 	w := &Walk{shared: shared, copies: map[*store.Store]*source{}, ready: make(chan struct{}, 1), taken: make(chan struct{}, 1)}
+	w.flushes = make(chan chan struct{}, 1)
 	for _, s := range stores {
 		if shards := filter(s); shards != 0 {
 			w.sources = append(w.sources, source{s, shards, replay.NewCopy(s), shards})
@@ -92,13 +97,6 @@ func (w *Walk) Lags() bool {
 	return len(w.out.Bytes) > 2*backlogBytes
 }
 
-// IsCaughtUp reports whether so little is unwritten that a cut now would soon be followed by the end.
-func (w *Walk) IsCaughtUp() bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return len(w.out.Bytes) < backlogBytes/2
-}
-
 // Run copies the data, and passes each batch to write. Then it calls cut, which must call whole while no Follow
 // can run. If whole reports that the copy is complete, cut must stop all further calls of Follow and report true.
 // Otherwise the walk goes on.
@@ -110,8 +108,10 @@ func (w *Walk) Run(ctx context.Context, write func([]byte) error, cut func(whole
 	go func() { walked <- w.walk(ctx, cut) }()
 	var spare []byte
 	for over := false; !over; {
+		var flushed chan struct{}
 		select {
 		case <-w.ready:
+		case flushed = <-w.flushes:
 		case err := <-walked:
 			over = true
 			if err != nil {
@@ -126,8 +126,22 @@ func (w *Walk) Run(ctx context.Context, write func([]byte) error, cut func(whole
 			}
 			return err
 		}
+		if flushed != nil {
+			close(flushed)
+		}
 	}
 	return nil
+}
+
+// flush returns once the output so far has been written.
+func (w *Walk) flush(ctx context.Context) error {
+	flushed := make(chan struct{})
+	w.flushes <- flushed
+	select {
+	case <-flushed:
+	case <-ctx.Done():
+	}
+	return ctx.Err()
 }
 
 func (w *Walk) walk(ctx context.Context, cut func(whole func() bool) bool) error {
@@ -145,6 +159,9 @@ func (w *Walk) walk(ctx context.Context, cut func(whole func() bool) bool) error
 			if err := w.copyKeys(ctx, &w.sources[i]); err != nil {
 				return err
 			}
+		}
+		if w.FlushesFirst && w.flush(ctx) != nil {
+			break
 		}
 		if cut(w.whole) {
 			return nil
