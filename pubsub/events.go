@@ -41,6 +41,26 @@ func (h *Hub) QueryChannels() []string {
 	return slices.Collect(maps.Keys(h.queries))
 }
 
+const maxNewQueries = 128
+
+type newQuery struct {
+	name    string
+	version uint64
+}
+
+// QueryChannelsSince lists the continuous queries that have gained their subscribers after a
+// MapVersion. It reports false if that is more than so many versions ago, or than the hub remembers.
+func (h *Hub) QueryChannelsSince(version uint64, maxVersions int) (names []string, known bool) {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	for _, q := range h.newQueries {
+		if q.version > version {
+			names = append(names, q.name)
+		}
+	}
+	return names, h.MapVersion()-version <= uint64(min(maxVersions, maxNewQueries))
+}
+
 func (h *Hub) noteName(kind Kind, name string, subscribed bool) {
 	if kind == Pattern || kind == Channel && strings.HasPrefix(name, MapPrefix) {
 		h.mapVersion.Add(1)
@@ -49,10 +69,13 @@ func (h *Hub) noteName(kind Kind, name string, subscribed bool) {
 	case kind != Channel || !IsQueryChannel([]byte(name)):
 	case !subscribed:
 		delete(h.queries, name)
-	case h.queries == nil:
-		h.queries = map[string]struct{}{name: {}}
+		h.newQueries = slices.DeleteFunc(h.newQueries, func(q newQuery) bool { return q.name == name })
 	default:
+		if h.queries == nil {
+			h.queries = map[string]struct{}{}
+		}
 		h.queries[name] = struct{}{}
+		h.newQueries = append(slices.Delete(h.newQueries, 0, len(h.newQueries)/maxNewQueries), newQuery{name, h.MapVersion()})
 	}
 }
 

@@ -37,6 +37,7 @@ type Hub struct {
 	mu          sync.RWMutex
 	subscribers [Kinds]map[string]map[Subscriber]struct{}
 	queries     map[string]struct{} // the channels of continuous queries
+	newQueries  []newQuery          // the latest of those, oldest first
 	mapVersion  atomic.Uint64
 	// delivering gives a message to all its subscribers before the next, so that they agree on the order.
 	delivering sync.Mutex

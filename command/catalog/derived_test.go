@@ -202,3 +202,30 @@ func TestAWriteThatRepeatsItsReplyIsCutOff(t *testing.T) {
 		t.Errorf("the connection was not closed: %v", err)
 	}
 }
+
+func TestQueriesComeAndGoAmongMany(t *testing.T) {
+	server := commandtest.Start(t)
+	c, subscriber := server.Connect(), server.Connect()
+	c.Expect("KEYSET.CREATE orders o:<id>", "+OK")
+	channel := func(i int) string { return fmt.Sprintf(`__map__:orders:{"n":%d}`, i) }
+	for i := range 3000 {
+		subscriber.Do("SUBSCRIBE", channel(i))
+	}
+	for i := range 300 {
+		subscriber.Do("UNSUBSCRIBE", channel(i))
+		subscriber.Do("SUBSCRIBE", channel(3000+i))
+		heard := []int{3000 + i, 3000 + i/2, 2000}
+		if i%3 == 0 {
+			subscriber.Do("SUBSCRIBE", channel(i))
+			heard = append(heard, i)
+		} else {
+			c.Do("HSET", fmt.Sprint("o:unheard", i), "n", fmt.Sprint(i))
+		}
+		for j, n := range heard {
+			c.Do("HSET", fmt.Sprint("o:", i, "-", j), "n", fmt.Sprint(n))
+			if from := string(subscriber.Receive().Items[1].Text); from != channel(n) {
+				t.Fatalf("a message came from %s, and not from %s", from, channel(n))
+			}
+		}
+	}
+}

@@ -29,16 +29,20 @@ func summarize(c *command.Call) error {
 		return err
 	}
 	w, groups := c.Reply, table.Groups()
+	groupName, names := string(request.GroupBy), make([]string, len(request.Columns))
+	for i, column := range request.Columns {
+		names[i] = column.String()
+	}
 	w.Array(len(groups))
 	for _, g := range groups {
 		if request.GroupBy == nil {
 			w.Map(len(g.Cells))
 		} else {
 			w.Map(len(g.Cells) + 1)
-			writeOrNull(w.Field(string(request.GroupBy)), g.Text)
+			writeOrNull(w.Field(groupName), g.Text)
 		}
 		for i, column := range request.Columns {
-			writeCell(w.Field(column.String()), column.Function, g, &g.Cells[i])
+			writeCell(w.Field(names[i]), column.Function, g, &g.Cells[i])
 		}
 	}
 	return nil

@@ -13,6 +13,8 @@ type Set struct {
 	examples []*Example
 	unfiled  []int
 	byName   map[string]byRank
+	// The examples of base come first, and are filed there. The places in unfiled and byName count from its end.
+	base *Set
 }
 
 // byRank has the places in the Set of the examples that are filed under one attribute.
@@ -43,6 +45,13 @@ func NewSet(examples []*Example) *Set {
 		s.file(i, slices.MaxFunc(some, func(a, b equality) int { return len(varieties[a.name]) - len(varieties[b.name]) }))
 	}
 	return s
+}
+
+// With returns a Set that has some more examples. It files only those.
+func (s *Set) With(more []*Example) *Set {
+	larger := NewSet(more)
+	larger.base, larger.examples = s, slices.Concat(s.All(), more)
+	return larger
 }
 
 func (s *Set) file(place int, q equality) {
@@ -80,7 +89,13 @@ func (s *Set) Matching(v *attribute.View) []int {
 		})
 	}
 	slices.Sort(candidates)
-	return slices.DeleteFunc(slices.Compact(candidates), func(i int) bool { return !s.examples[i].Matches(v) })
+	matching, first := s.base.Matching(v), len(s.base.All())
+	for _, i := range slices.Compact(candidates) {
+		if s.examples[first+i].Matches(v) {
+			matching = append(matching, first+i)
+		}
+	}
+	return matching
 }
 
 // An equality says that every matching entry has a value of the attribute with one of the ranks.

@@ -91,7 +91,7 @@ func (f *Feed) Changed(tx *store.Tx, transitions []query.Transition) {
 			publish(channel, "", c.cause.String())
 		}
 		for _, n := range t.Concerned() {
-			if ch, kind := l.byExample[t.Examples.All()[n]], c.kindInQuery(t.Before.Matches(n), t.After.Matches(n)); ch != nil && kind != "" {
+			if ch, kind := l.channelOf(t.Examples.All()[n]), c.kindInQuery(t.Before.Matches(n), t.After.Matches(n)); ch != nil && kind != "" {
 				publish(ch.name, ch.suffix, kind)
 			}
 		}
