@@ -26,7 +26,12 @@ func (x *Executor) Execute(r *Request, site Site) error {
 	if err := x.CheckCapacity(r.Spec); err != nil {
 		return err
 	}
-	err := x.transact(site.locksOf(r), x.retriesOf(&r.Request, r.Spec.Scope <= command.ScopeTenant), func() error {
+	var reasons retries
+	// Most commands have none, and are spared the call.
+	if s := r.Spec; s.Is(command.Widens|command.RunsQueue) || s.Is(command.DenyOOM|command.Amplifies) && x.Tenant.MaxMemory() != 0 {
+		reasons = x.retriesOf(&r.Request, s.Scope <= command.ScopeTenant)
+	}
+	err := x.transact(site.locksOf(r), reasons, func() error {
 		if err := x.top.invoke(&r.Request, &x.work.Reply, r.Places); x.top.startsOver(err) {
 			return err
 		}

@@ -13,7 +13,12 @@ const ErrOutOfMemory resp.Error = "OOM command not allowed when used memory > 'm
 
 // MakeRoom comes before a command that may use more memory, with no lock held. It
 // evicts the tenant's own keys, each in a transaction of its own, until it is within its limit.
-func (tx *Tx) MakeRoom() error { return tx.MakeRoomFor(0) }
+func (tx *Tx) MakeRoom() error {
+	if t := tx.tenant; t.cluster() == nil && t.Store.Fragmented() == 0 && t.roomHere() >= 0 {
+		return nil
+	}
+	return tx.MakeRoomFor(0)
+}
 
 // MakeRoomFor is MakeRoom that goes on until so many bytes are free.
 func (tx *Tx) MakeRoomFor(bytes int64) error {

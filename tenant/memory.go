@@ -13,7 +13,7 @@ import (
 const baseBytes = 16 << 10
 
 // Overhead is the memory that a tenant holds outside its shards. Anything new that holds some must be added
-// here. Indexes count in the shards, and clients in Buffers.
+// here and to OverheadBytes. Indexes count in the shards, and clients in Buffers.
 type Overhead struct{ Users, Keysets, Code, Timers, Journals, Tracking, Logs int64 }
 
 // Overhead takes no lock.
@@ -26,8 +26,9 @@ func (t *Tenant) Overhead() Overhead {
 
 // OverheadBytes is the sum of Overhead, and of what the tenant's clients have taken of the room for its data.
 func (t *Tenant) OverheadBytes() int64 {
-	o := t.Overhead()
-	return baseBytes + o.Users + o.Keysets + o.Code + o.Timers + o.Journals + o.Tracking + o.Logs + t.clients.borrowed.Load()
+	// Every write under a limit comes here, so it makes no Overhead.
+	return baseBytes + t.Users.Bytes() + t.Keysets.Bytes() + t.Lua.Bytes() + t.Timers.Bytes() + t.Journals.Bytes() +
+		t.Tracking.Bytes() + t.Slowlog.Bytes() + t.Users.Log.Bytes() + t.clients.borrowed.Load()
 }
 
 // memory is a tenant's limit: its own reservation, or else a pool that it shares.
