@@ -4,8 +4,6 @@ package aggregate
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 
 	"gridis/query/attribute"
 	"gridis/query/value"
@@ -56,7 +54,8 @@ type Table struct {
 	Borrow func(bytes int)
 
 	groups   map[string]*Group
-	others   *Group // the entries without the attribute, or all if there is no GroupBy
+	made     []*Group // the same, in the order of their memory, which is far quicker to go through
+	others   *Group   // the entries without the attribute, or all if there is no GroupBy
 	distinct int
 	entries  int
 	shared   [][][]byte // for each column, the paths that its attribute has in common with GroupBy
@@ -71,8 +70,9 @@ type Group struct {
 	Text      []byte // nil if they lack the attribute
 	Entries   int
 	Cells     []Cell
-	joined    bool // it is among the table's members
-	lastEntry int  // the latest that Entries counts
+	joined    bool     // it is among the table's members
+	lastEntry int      // the latest that Entries counts
+	shortText [16]byte // holds a Text that fits, to spare a cache miss
 }
 
 // NewTable returns a table of no entries.
@@ -88,7 +88,7 @@ func NewTable(r Request) *Table {
 // Merge adds a table of other entries, made for the same Request.
 func (t *Table) Merge(other *Table) {
 	t.mergeGroup(t.others, other.others)
-	for _, g := range other.groups {
+	for _, g := range other.made {
 		t.mergeGroup(t.group(g.Text), g)
 	}
 }
@@ -106,7 +106,7 @@ func (t *Table) Err() error {
 
 // Groups lists the groups in the order of SORTBY.
 func (t *Table) Groups() []*Group {
-	groups := slices.AppendSeq(make([]*Group, 0, len(t.groups)+1), maps.Values(t.groups))
+	groups := append(make([]*Group, 0, len(t.made)+1), t.made...)
 	value.Sort(groups, func(g *Group) []byte { return g.Text })
 	if t.GroupBy == nil || t.others.Entries > 0 {
 		groups = append(groups, t.others)
@@ -118,8 +118,9 @@ func (t *Table) group(text []byte) *Group {
 	g := t.groups[string(text)]
 	if g == nil {
 		t.Borrow(groupBytes + cellBytes*len(t.Columns) + 2*len(text))
-		g = &Group{Text: append([]byte{}, text...), Cells: make([]Cell, len(t.Columns))}
-		t.groups[string(text)] = g
+		g = &Group{Cells: make([]Cell, len(t.Columns))}
+		g.Text = append(g.shortText[:0], text...)
+		t.groups[string(text)], t.made = g, append(t.made, g)
 	}
 	return g
 }
