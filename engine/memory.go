@@ -196,12 +196,12 @@ func (x *Executor) makeRoom(err error, tries int) bool {
 	return x.tx.MakeRoomFor(r.dataBytes) == nil
 }
 
-// HoldInput counts requests that have yet to run. They are likely to be writes, so it evicts for them if it must.
+// HoldInput counts requests that have yet to run. They are likely to be writes, so it evicts keys for them before it closes other clients.
 func (x *Executor) HoldInput(bytes int) bool {
-	if x.Buffers.TrySet(tenant.Input, bytes) {
-		return true
+	if more := int64(bytes) - x.Buffers.Of(tenant.Input); x.LoggedIn && !x.Tenant.ClientsMayTake(more) {
+		_ = x.tx.MakeRoomForClients(more) // what is lacking may yet come from those clients
 	}
-	return x.LoggedIn && x.tx.MakeRoomForClients(int64(bytes)-x.Buffers.Of(tenant.Input)) == nil && x.Buffers.TrySet(tenant.Input, bytes)
+	return x.Buffers.TrySet(tenant.Input, bytes)
 }
 
 // holdWhileBlocked counts what a command holds for as long as it waits: a goroutine, a workspace, and a place in each key's queue.

@@ -14,6 +14,11 @@ type readBuffer [256 << 10]byte
 
 var readBuffers = sync.Pool{New: func() any { return new(readBuffer) }}
 
+// inputCopies has buffers from 2 KB to 64 KB. Every client's pipeline may come to wait for one lock, and must not each keep a readBuffer.
+var inputCopies [6]sync.Pool
+
+const leastCopyBits = 11
+
 // A loop serves sockets as epoll finds them ready, running their commands itself.
 //
 // It belongs to one goroutine at a time. When a command has to wait or runs

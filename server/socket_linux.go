@@ -1,6 +1,7 @@
 package server
 
 import (
+	"math/bits"
 	"sync/atomic"
 	"syscall"
 	"unsafe"
@@ -142,6 +143,15 @@ func (s *socket) feed(w *worker, n int) {
 	l, input := s.loop(), s.loop().input
 	if n <= len(w.input) {
 		w.detached = !l.feed(s, w, w.input[:copy(w.input[:], input[:n])])
+		return
+	}
+	if class := bits.Len(uint(n-1)) - leastCopyBits; class < len(inputCopies) {
+		copied, _ := inputCopies[class].Get().(*[]byte)
+		if copied == nil {
+			copied = new(make([]byte, 1<<(leastCopyBits+class)))
+		}
+		w.detached = !l.feed(s, w, (*copied)[:copy(*copied, input[:n])])
+		inputCopies[class].Put(copied)
 		return
 	}
 	l.input = nil

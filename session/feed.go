@@ -28,14 +28,14 @@ func NewWorkspace() *Workspace { return &Workspace{Workspace: engine.NewWorkspac
 // A pipeline is taken in batches: parse and hash them all, prefetch what they
 // will read, then run each in turn. Replies leave together at the end.
 func (s *Session) Feed(w *Workspace, data []byte) {
-	const maxKeptWords, maxKeptInputBytes = 8 << 10, 1 << 20
+	const maxKeptWords, maxKeptInputBytes = 8 << 10, 256 << 10
 	if s.Closing || !s.outbox.HoldPushes() {
 		return
 	}
 	s.work = w
 	s.Begin(w.Workspace, len(data))
 	s.admitInput(data)
-	long := s.parser.Buffered() > maxKeptInputBytes
+	fedBytes := s.parser.Buffered()
 	for more := true; more && !s.Closing; {
 		var err error
 		more, err = s.parseBatch()
@@ -50,16 +50,19 @@ func (s *Session) Feed(w *Workspace, data []byte) {
 	s.parser.Suspend()
 	s.ReadClock() // so that the statistics have these commands by the time that their replies are read
 	s.flush(true)
+	parsedBytes := fedBytes - s.parser.Buffered()
+	if parsedBytes > maxKeptInputBytes || cap(w.words) > maxKeptWords { // what is left in the workspace points into the input
+		w.words = nil
+		w.DropBatch()
+	}
+	if parsedBytes > maxKeptInputBytes {
+		s.holdWhileLogged(parsedBytes)
+	}
 	s.inputBytes = 0
 	s.countInput()
 	s.awaitCommits(len(data))
 	if s.Closing {
 		s.outbox.Finish()
-	}
-	// What is left in the workspace points into the input.
-	if cap(w.words) > maxKeptWords || long && s.parser.Buffered() < maxKeptInputBytes {
-		w.words = nil
-		w.DropBatch()
 	}
 	s.End()
 	s.work = nil

@@ -39,6 +39,24 @@ func (s *Session) countInput() {
 	}
 }
 
+// holdWhileLogged counts a request that is long for its tenant until it has committed, since the log has a copy until then.
+func (s *Session) holdWhileLogged(bytes int) {
+	const longPart = 256
+	if limit := s.Tenant.MaxMemory(); limit != 0 && int64(bytes) > limit/longPart {
+		s.inputBytes = bytes
+		s.countInput()
+		s.awaitLastCommit()
+	}
+}
+
+// countDetached counts a Feed that no longer has the loop, since there may be one for each connection.
+func (s *Session) countDetached() {
+	const feedBytes = 24 << 10 // its goroutine and workspace
+	if s.work != nil && !s.blocked {
+		s.Buffers.Set(tenant.Input, s.parser.HeldBytes(0)+s.queuedBytes()+s.inputBytes+feedBytes)
+	}
+}
+
 // HoldReadAhead counts what a transport has read during a Feed, and reports whether there is room for it. It is for one goroutine at a time.
 func (s *Session) HoldReadAhead(bytes int) bool {
 	if t := s.Buffers.Tenant(); t != s.readAhead.Tenant() {

@@ -169,7 +169,11 @@ func (s *Session) Close() {
 // host implements engine.Host and engine.Streamer.
 type host struct{ s *Session }
 
-func (h host) Detach()      { h.s.transport.Detach() }
+func (h host) Detach() {
+	h.s.transport.Detach()
+	h.s.countDetached()
+}
+
 func (h host) Killed() bool { return h.s.outbox.Status().Aborted }
 
 func (h host) Suspend(blocked bool) {

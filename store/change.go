@@ -229,7 +229,7 @@ func (tx *Tx) append(c Change) {
 	} else {
 		c.Key = tx.Keep(c.Key)
 	}
-	const longBytes = 1 << 20
+	const longBytes = 64 << 10
 	c.Field = tx.Keep(c.Field)
 	if len(c.Value) > longBytes && tx.Budget != nil && tx.Budget.Lasts(c.Value) {
 		tx.heldBytes += len(c.Value) // the log will have a copy

@@ -9,6 +9,7 @@ import (
 
 	"gridis/internal/share"
 	"gridis/resp"
+	"gridis/store"
 )
 
 // This file accounts for the memory that a tenant's clients hold, as against its data.
@@ -95,14 +96,16 @@ func (b *Buffers) add(use Use, bytes int64) {
 // hold more than the caller then would. It must not be called under an outbox's lock.
 func (b *Buffers) Take(use Use, bytes int64) bool {
 	t := b.Tenant()
-	if bytes > 0 && t != nil {
-		needed := t.withMargin(bytes)
-		if t.ClientRoom() < needed && !t.evictClients(needed, b.Bytes()+bytes) {
-			return false
-		}
+	if t != nil && !t.ClientsMayTake(bytes) && !t.evictClients(t.withMargin(bytes), b.Bytes()+bytes) {
+		return false
 	}
 	b.Add(use, bytes)
 	return true
+}
+
+// ClientsMayTake reports whether Take would need to close no client.
+func (t *Tenant) ClientsMayTake(bytes int64) bool {
+	return bytes <= 0 || t.ClientRoom() >= t.withMargin(bytes)
 }
 
 // withMargin leaves some room for what cannot be refused, or the next reply would close a client.
@@ -187,8 +190,11 @@ func (t *Tenant) ClientRoom() int64 {
 	if !t.lendsToClients() || t.MaxMemory() == 0 {
 		return room - t.clients.excess.Load() - t.clients.borrowed.Load()
 	}
-	// A tenant that evicts is always a little over its limit, which is no fault of its clients.
-	const hoverBytes = 1 << 20
+	// A tenant is often a little over its limit, which is no fault of its clients. One that evicts soon has room again.
+	hoverBytes := int64(1 << 20)
+	if t.Store.Policy() != store.NoEviction {
+		hoverBytes = t.Slack() * 3 / 2 // its writes may have taken all the Slack
+	}
 	unused := t.roomHere()
 	if t.cluster() != nil {
 		unused = min(unused, t.Allowance()-t.UsedMemory())

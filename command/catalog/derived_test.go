@@ -229,3 +229,28 @@ func TestQueriesComeAndGoAmongMany(t *testing.T) {
 		}
 	}
 }
+
+func TestACacheEvictsForRequestsBeforeItClosesClients(t *testing.T) {
+	q, c := withQuota(t, "MAXMEMORY 40mb POLICY allkeys-lru")
+	for i := range 400 {
+		c.Do("SETRANGE", fmt.Sprint(i), "120000", "x")
+	}
+	var writers []*commandtest.Conn
+	// The last are smaller, and so could have had the first closed.
+	for _, bytes := range slices.Concat(slices.Repeat([]int{1_100_000}, 10), slices.Repeat([]int{200_000}, 40)) {
+		w, held := q.logIn(), infoField(c, "mem_clients_input")
+		if _, err := fmt.Fprintf(w, "*3\r\n$3\r\nSET\r\n$1\r\nk\r\n$%d\r\n%s", bytes, strings.Repeat("v", bytes)); err != nil {
+			t.Fatal(err)
+		}
+		for infoField(c, "mem_clients_input") < held+bytes && infoField(c, "evicted_clients") == 0 {
+			time.Sleep(time.Millisecond)
+		}
+		writers = append(writers, w)
+	}
+	for _, w := range writers {
+		_, _ = io.WriteString(w, "\r\n") // a failure shows in the reply
+		if reply := w.Receive(); string(reply.Text) != "OK" {
+			t.Fatalf("SET gave %s", commandtest.Render(reply))
+		}
+	}
+}
