@@ -61,8 +61,12 @@ func (p *Parser) Feed(data []byte) {
 func (p *Parser) roomFor(need int) int {
 	// A long argument gets room for all of itself once a fair part has come, since each move holds two copies.
 	const trustedPart, tailBytes = 16, 512 << 10
-	if p.wanted > 1<<mostBufferBits && need >= p.wanted/trustedPart {
+	switch {
+	case need < p.wanted/trustedPart:
+	case p.wanted > 1<<mostBufferBits:
 		return max(p.wanted+tailBytes, need+need/2*min(p.missing-1, 1), need)
+	case p.wanted > 2*len(p.input):
+		return max(p.wanted+len("\r\n"), need)
 	}
 	return max(need, 2*len(p.input))
 }
@@ -90,7 +94,7 @@ func (p *Parser) Suspend() {
 		p.own.giveBack()
 		p.input, p.own = nil, nil
 	case p.own == nil || len(p.input) != len(p.own.bytes):
-		p.keep(2 * len(p.input))
+		p.keep(p.roomFor(len(p.input)))
 	}
 }
 
