@@ -198,8 +198,13 @@ func (x *Executor) makeRoom(err error, tries int) bool {
 
 // HoldInput counts requests that have yet to run. They are likely to be writes, so it evicts keys for them before it closes other clients.
 func (x *Executor) HoldInput(bytes int) bool {
-	if more := int64(bytes) - x.Buffers.Of(tenant.Input); x.LoggedIn && !x.Tenant.ClientsMayTake(more) {
-		_ = x.tx.MakeRoomForClients(more) // what is lacking may yet come from those clients
+	const maxTries = 64 // others may take the room while it waits for a lock
+	more := int64(bytes) - x.Buffers.Of(tenant.Input)
+	// It leaves some for the commands that are running, which cannot evict.
+	for try := 0; try < maxTries && more > 0 && x.LoggedIn && !x.Tenant.ClientsMayTake(more+x.Tenant.Slack()); try++ {
+		if x.tx.MakeRoomForClients(more) != nil {
+			break // what is lacking may yet come from other clients
+		}
 	}
 	return x.Buffers.TrySet(tenant.Input, bytes)
 }
