@@ -59,8 +59,11 @@ func (s *Session) Feed(w *Workspace, data []byte) {
 		s.holdWhileLogged(parsedBytes)
 	}
 	s.inputBytes = 0
-	s.countInput()
+	if s.parser.Buffered() > 0 {
+		s.HoldInput(s.parser.HeldBytes(0) + s.queuedBytes()) // a cache evicts for it, or else countInput closes a client
+	}
 	s.awaitCommits(len(data))
+	s.countInput()
 	if s.Closing {
 		s.outbox.Finish()
 	}

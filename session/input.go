@@ -41,11 +41,11 @@ func (s *Session) countInput() {
 
 // holdWhileLogged counts a request that is long for its tenant until it has committed, since the log has a copy until then.
 func (s *Session) holdWhileLogged(bytes int) {
-	const longPart, copies = 256, 2 // a snapshot may have one too
+	const longPart = 256
 	if limit := s.Tenant.MaxMemory(); limit != 0 && int64(bytes) > limit/longPart && s.outbox.LastCommit() != nil {
 		s.inputBytes = 0
-		if s.HoldInput(s.parser.HeldBytes(0) + s.queuedBytes() + copies*bytes) {
-			s.inputBytes = copies * bytes
+		if s.HoldInput(s.parser.HeldBytes(0) + s.queuedBytes() + bytes) {
+			s.inputBytes = bytes
 		}
 		s.awaitLastCommit()
 	}

@@ -144,8 +144,8 @@ func TestALongReplyLeavesAsItIsMade(t *testing.T) {
 	expectError(t, c.Do("EVAL", "redis.call('SET', 'k', 1) return redis.call('LRANGE', 'list', 0, -1)", "0"), "maxmemory-clients")
 	expectError(t, c.Do("SORT", "list", "ALPHA"), "maxmemory-clients")
 	c.Expect("EXISTS k", "0")
-	// What has been taken must not be lost.
-	if reply := c.Do("LPOP", "list", "300"); len(reply.Items) != 300 {
+	// What has been taken must not be lost. A reply may need 2.5 times its size while its buffer grows.
+	if reply := c.Do("LPOP", "list", "250"); len(reply.Items) != 250 {
 		t.Errorf("LPOP gave %.100s", commandtest.Render(reply))
 	}
 }
