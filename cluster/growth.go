@@ -34,30 +34,34 @@ func (n *Node) moveShards() {
 	})
 }
 
+// A planner looks for one move, by one reading of the cluster.
+type planner struct {
+	node   *Node
+	layout *topology.Topology
+	usage  *topology.Usage
+	// relievable remembers whether any shard at all could be worth moving out of a partition. In a cache that is evenly full none is.
+	relievable map[int]bool
+}
+
 // moveOnce makes a move that is called for, for the largest tenant that has one, and reports whether it has.
 func (n *Node) moveOnce() bool {
-	crowded := n.hasCrowdedMember()
-	tenants := slices.DeleteFunc(slices.Clone(n.engine.Tenants.All()), func(t *tenant.Tenant) bool {
-		led := t.Store.Led()
-		if led == 0 || t.Profile().Placement != tenant.Auto {
-			return led == 0 || led&misplaced(t) == 0
-		}
-		return !crowded && !t.IsOutgrowing(led)
-	})
+	tenants := n.tenantsToMove()
 	if len(tenants) == 0 {
 		return false
 	}
-	slices.SortFunc(tenants, func(a, b *tenant.Tenant) int {
-		return cmp.Compare(b.SizeOf(store.AllShards), a.SizeOf(store.AllShards))
-	})
-	usage := n.topologyUsage()
+	p := planner{n, n.definitions.currentTopology(), n.topologyUsage(), map[int]bool{}}
 	for _, t := range tenants {
 		for from := range partitionsOf(t, t.Store.Led()).All() {
-			shards, to := n.planMove(t, from, usage)
+			grows := t.Profile().Placement == tenant.Auto
+			plan := p.planFixed
+			if grows {
+				plan = p.planAuto
+			}
+			shards, to := plan(t, from, n.partitions[from].shardsOf(t)&t.Store.Led())
 			if shards == 0 || n.leaderOf(to) == 0 {
 				continue
 			}
-			err := n.placementOf(t).move(shards, from, to, t.Profile().Placement == tenant.Auto)
+			err := n.placementOf(t).move(shards, from, to, grows)
 			if err == nil {
 				return true
 			}
@@ -68,22 +72,46 @@ func (n *Node) moveOnce() bool {
 	return false
 }
 
-// planMove returns the shards that should next leave a partition, if any, and where to.
-func (n *Node) planMove(t *tenant.Tenant, from int, usage *topology.Usage) (shards store.Shards, to int) {
-	layout, here := n.definitions.currentTopology(), n.partitions[from].shardsOf(t)&t.Store.Led()
-	placement := t.Profile().Placement
-	if placement == tenant.Auto {
-		candidates := slices.Collect(here.All())
-		slices.SortStableFunc(candidates, func(a, b int) int { return cmp.Compare(t.SizeOf(1<<b), t.SizeOf(1<<a)) })
-		return planGrowth(layout, usage, from, candidates, t.SizeOf)
+// tenantsToMove lists those of which this member leads shards that are misplaced or short of room, the largest first.
+func (n *Node) tenantsToMove() []*tenant.Tenant {
+	canGrow, crowded := len(n.definitions.currentTopology().Members) > topology.ReplicationFactor, n.hasCrowdedMember()
+	var tenants []*tenant.Tenant
+	sizes := map[*tenant.Tenant]int64{}
+	for _, t := range n.engine.Tenants.All() {
+		led := t.Store.Led()
+		if led != 0 && (led&misplaced(t) != 0 || canGrow && t.Profile().Placement == tenant.Auto && (crowded || t.IsOutgrowing(led))) {
+			tenants, sizes[t] = append(tenants, t), t.SizeOf(store.AllShards)
+		}
 	}
+	slices.SortFunc(tenants, func(a, b *tenant.Tenant) int { return cmp.Compare(sizes[b], sizes[a]) })
+	return tenants
+}
+
+// planFixed returns those of a partition's shards that should next go where a whole or a spread tenant has them.
+func (p *planner) planFixed(t *tenant.Tenant, from int, here store.Shards) (shards store.Shards, to int) {
 	for i := range (here & misplaced(t)).All() {
-		wanted := fixedPartition(t, placement == tenant.Spread, i)
-		if (shards == 0 || wanted == to) && shards.Len() < shardsPerMove && layout.HasRoom(usage, from, wanted, t.SizeOf(shards|1<<i)) {
+		wanted := fixedPartition(t, t.Profile().Placement == tenant.Spread, i)
+		if (shards == 0 || wanted == to) && shards.Len() < shardsPerMove && p.layout.HasRoom(p.usage, from, wanted, t.SizeOf(shards|1<<i)) {
 			shards, to = shards|1<<i, wanted
 		}
 	}
 	return shards, to
+}
+
+// planAuto returns those of a partition's shards that should next go to emptier members. Small ones stay, since they
+// would free little and divide their tenant.
+func (p *planner) planAuto(t *tenant.Tenant, from int, here store.Shards) (shards store.Shards, to int) {
+	const smallPerLimit = 1024
+	if _, known := p.relievable[from]; !known {
+		_, p.relievable[from] = p.layout.Target(p.usage, from, 1<<10)
+	}
+	if !p.relievable[from] {
+		return 0, 0
+	}
+	small := int64(p.node.engine.Settings().MaxMemory) / smallPerLimit
+	candidates := slices.DeleteFunc(slices.Collect(here.All()), func(i int) bool { return t.SizeOf(1<<i) <= small })
+	slices.SortStableFunc(candidates, func(a, b int) int { return cmp.Compare(t.SizeOf(1<<b), t.SizeOf(1<<a)) })
+	return planGrowth(p.layout, p.usage, from, candidates, t.SizeOf)
 }
 
 // planGrowth finds the first of some shards that is worth moving, and adds the next ones for as long as each is worth it too.

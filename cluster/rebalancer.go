@@ -144,10 +144,12 @@ func (n *Node) runRebalancer() {
 // balanceSizes moves a large replica to an emptier member, once that has been called for a while with nothing else moving.
 func (n *Node) balanceSizes(p *topology.Topology, unevenSince *time.Time) {
 	const patience = 5 * time.Second
+	if len(p.Members) <= topology.ReplicationFactor {
+		return
+	}
 	status, next := n.Status(), p.Clone()
-	usage := n.topologyUsage()
 	switch {
-	case !status.Healthy || status.Moving > 0 || n.placements.movedWithin(patience) || !next.BalanceSizes(usage):
+	case !status.Healthy || status.Moving > 0 || n.placements.movedWithin(patience) || !next.BalanceSizes(n.topologyUsage()):
 		*unevenSince = time.Time{}
 	case unevenSince.IsZero():
 		*unevenSince = time.Now()
