@@ -152,3 +152,8 @@ func (n *Node) Reload(partition int) { n.rebuild(1 << partition) }
 
 // PlanGrowth is for simulations of the rule by which tenants spread.
 var PlanGrowth = planGrowth
+
+// Voters counts those of a partition, as this member's replica has them.
+func (n *Node) Voters(partition int) int {
+	return len(n.raft.Group(partition).Status().ConfState.Voters)
+}

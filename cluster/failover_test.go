@@ -246,3 +246,23 @@ func TestARemovedReplicaStaysWhileAVoterMayStillCountOnIt(t *testing.T) {
 		}
 	})
 }
+
+func TestADeadVoterGoesBeforeItsSuccessorIsPromoted(t *testing.T) {
+	withGrid(t, 4, "", func(t *testing.T, g *clustertest.Grid) {
+		before := g.Member(1).Node.Status().Partitions[0]
+		followers := slices.DeleteFunc(slices.Clone(before.Replicas), func(member uint64) bool { return member == before.Leader })
+		leader, live, added := g.Member(int(before.Leader)).Node, followers[0], 1+2+3+4-before.Leader-followers[0]-followers[1]
+		g.Stop(int(followers[1]))
+		time.Sleep(600 * time.Millisecond)
+		g.Delay(int(before.Leader), int(live), 2*time.Millisecond)
+		leader.Place(0, before.Leader, live, added)
+		counts := []int{leader.Voters(0)}
+		for range 1000 {
+			time.Sleep(time.Millisecond)
+			counts = append(counts, leader.Voters(0))
+		}
+		if counts = slices.Compact(counts); !slices.Equal(counts, []int{3, 2, 3}) {
+			t.Errorf("the numbers of voters were %v", counts)
+		}
+	})
+}

@@ -171,7 +171,7 @@ func (g *Group) snapshotThrough(d snapshotTarget) error {
 		var c *snapshotJob
 		err := g.multi.await(g.worker.tasks, func() error {
 			if b := g.currentSnapshot(); b.replica == d.replica && b.index < d.index {
-				c = g.startSnapshot(d.replica)
+				c = g.startSnapshot(d.replica, fromMachine)
 			}
 			return nil
 		})

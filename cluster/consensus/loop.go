@@ -109,8 +109,7 @@ func (mr *MultiRaft) handleReady(readies []replicaReady) error {
 // mustSync is also true when a configuration change commits. Raft lets a replica forget its commit index, but with that it
 // would go back to the configuration before, and need the votes of replicas that have been discarded since.
 func mustSync(ready raft.Ready) bool {
-	return ready.MustSync || !raft.IsEmptySnap(ready.Snapshot) ||
-		slices.ContainsFunc(ready.CommittedEntries, func(e *pb.Entry) bool { return e.GetType() == pb.EntryConfChange })
+	return ready.MustSync || !raft.IsEmptySnap(ready.Snapshot) || slices.ContainsFunc(ready.CommittedEntries, isConfChange)
 }
 
 // send sends the messages that must wait for the sync, which are acknowledgements of entries and
@@ -119,11 +118,12 @@ func (r *replica) send(messages []*pb.Message, afterSync bool) {
 	for _, m := range messages {
 		switch kind := m.GetType(); {
 		case afterSync != (kind == pb.MsgAppResp || kind == pb.MsgVoteResp || kind == pb.MsgPreVoteResp):
+		case m.GetTo() == raft.None: // the answer to learnCommit
 		case kind == pb.MsgApp && r.probes.repeats(m):
 		case kind == pb.MsgSnap:
 			r.noteRestoring(m)
 			r.multi.running.Go(func() { r.sendSnapshot(m) })
-		case !r.multi.options.Peers.Send(MemberOf(m.GetTo()), encodeMessage(r.number, m)):
+		case !r.multi.options.Peers.Send(MemberOf(m.GetTo()), encodeMessage(r.number, r.withCommit(m))):
 			r.unreachable = append(r.unreachable, m.GetTo())
 		}
 	}
@@ -164,6 +164,7 @@ func (g *Group) step(m *pb.Message) {
 			return // the leader sends them again
 		}
 		_ = r.node.Step(m) // Raft rejects only messages that are safe to drop
+		r.learnCommit(m)
 	}
 }
 

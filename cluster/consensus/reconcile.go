@@ -76,14 +76,14 @@ func (r *replica) addReplica(layout Layout) bool {
 			last, _ := r.log.LastIndex()
 			return r.proposeConfChange(pb.ConfChangeAddLearnerNode, replicaID(last+1, member))
 		case slices.Contains(layout.Voters, member) && slices.Contains(r.confState.Learners, replica) && r.isCaughtUp(replica):
-			return r.proposeConfChange(pb.ConfChangeAddNode, replica)
+			return r.removeDeadVoter(layout) || r.proposeConfChange(pb.ConfChangeAddNode, replica)
 		}
 	}
 	return false
 }
 
 // removeReplica proposes to remove or demote a replica that the layout does not want, and reports whether it took a
-// step. A voter goes only once all the wanted voters are there, and only if a live majority remains.
+// step. A live voter goes only once all the wanted voters are there, and only if a live majority remains.
 func (r *replica) removeReplica(layout Layout) bool {
 	for _, replica := range r.confState.Learners {
 		if member := MemberOf(replica); !slices.Contains(layout.Voters, member) && !slices.Contains(layout.Learners, member) {
@@ -100,23 +100,46 @@ func (r *replica) removeReplica(layout Layout) bool {
 		case replica == r.id:
 			r.transferToFirstReady(append([]uint64{layout.Leader}, layout.Voters...))
 			return r.transferee != 0
-		case slices.Contains(layout.Learners, member):
-			return r.proposeConfChange(pb.ConfChangeAddLearnerNode, replica)
 		default:
-			return r.proposeConfChange(pb.ConfChangeRemoveNode, replica)
+			return r.removeVoter(layout, replica)
 		}
 	}
 	return false
 }
 
-func (r *replica) hasQuorumWithout(replica uint64) bool {
-	live := 0
-	for _, other := range r.confState.Voters {
-		if other != replica && (other == r.id || r.isLive(other)) {
-			live++
+// removeDeadVoter proposes to remove an unwanted voter that does not answer, just before its successor is promoted. The
+// other way round there would be four voters, of which all three live ones are needed.
+func (r *replica) removeDeadVoter(layout Layout) bool {
+	for _, replica := range r.confState.Voters {
+		if replica != r.id && !r.isLive(replica) && !slices.Contains(layout.Voters, MemberOf(replica)) && r.hasQuorumWithout(replica) {
+			return r.removeVoter(layout, replica)
 		}
 	}
-	return 2*live > len(r.confState.Voters)-1
+	return false
+}
+
+// removeVoter keeps it as a learner, if the layout wants that.
+func (r *replica) removeVoter(layout Layout, replica uint64) bool {
+	if slices.Contains(layout.Learners, MemberOf(replica)) {
+		return r.proposeConfChange(pb.ConfChangeAddLearnerNode, replica)
+	}
+	return r.proposeConfChange(pb.ConfChangeRemoveNode, replica)
+}
+
+// hasQuorumWithout reports whether a majority of the other voters are live, and need no snapshot to take the next entry.
+func (r *replica) hasQuorumWithout(replica uint64) bool {
+	first, _ := r.log.FirstIndex()
+	voters, ready := 0, 0
+	r.node.WithProgress(func(id uint64, _ raft.ProgressType, progress tracker.Progress) {
+		if id == replica || progress.IsLearner {
+			return
+		}
+		voters++
+		if id == r.id || r.isLive(id) && progress.Next >= first {
+			ready++
+		}
+	})
+	return 2*ready > voters
 }
 
 func (r *replica) proposeConfChange(kind pb.ConfChangeType, replica uint64) bool {

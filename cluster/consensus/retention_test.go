@@ -31,7 +31,7 @@ func (c *trio) logBytes(member uint64) (bytes int) {
 
 func TestTheLogsShareOneBudget(t *testing.T) {
 	for name, passes := range map[string]func(from, to uint64, _ int, m *pb.Message) bool{
-		"absent": func(from, to uint64, _ int, _ *pb.Message) bool { return from != 3 && to != 3 },
+		"absent": without(3),
 		"slow":   func(_, to uint64, _ int, m *pb.Message) bool { return to != 3 || m.GetType() != pb.MsgApp },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -63,7 +63,7 @@ func TestTheLogsShareOneBudget(t *testing.T) {
 
 func TestWritersWaitForAReplicaThatASnapshotIsRestoring(t *testing.T) {
 	withTrio(t, func(t *testing.T, c *trio) {
-		c.filter(func(from, to uint64, _ int, _ *pb.Message) bool { return from != 3 && to != 3 })
+		c.filter(without(3))
 		time.Sleep(time.Second)
 		c.mustWrite(1, 0, "x", trioBudget)
 		const takes = 3 * time.Second

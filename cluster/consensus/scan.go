@@ -140,6 +140,19 @@ func (es *entries) commitThrough(index uint64) (err error) {
 	return err
 }
 
+// impliedCommit is the index of the last configuration change but one, or 0. A leader proposes a change only once the one
+// before has committed. A power cut may keep the entries and lose the hard state that said so, and Raft is unsafe if a
+// replica is two configurations behind its log.
+func (es *entries) impliedCommit() uint64 {
+	var last, previous uint64
+	for _, e := range es.tail {
+		if isConfChange(e) {
+			last, previous = e.GetIndex(), last
+		}
+	}
+	return previous
+}
+
 // complete finds the replica's snapshot, checks that the log continues from it, and works out the committed position.
 func (s *stored) complete(dir disk.Dir, group int) (err error) {
 	if !s.hardState.alive {
@@ -159,6 +172,7 @@ func (s *stored) complete(dir disk.Dir, group int) (err error) {
 	if s.hardState.term < b.term {
 		s.hardState.term, s.hardState.votedFor = b.term, 0
 	}
+	s.hardState.commit = max(s.hardState.commit, s.impliedCommit())
 	if s.hardState.commit > max(s.last, b.index) {
 		return fmt.Errorf("entry %d has committed, but neither the log nor a snapshot has it", s.hardState.commit)
 	}

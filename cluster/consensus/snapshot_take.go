@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 
+	"go.etcd.io/raft/v3"
+
 	"gridis/persist/snapshot"
+	"gridis/store"
 )
 
 // Cuts are how a StateMachine ends a snapshot, and fixes its position in the log. Each calls whole while no
@@ -19,10 +22,21 @@ type Cuts struct {
 
 // snapshotJob is a snapshot under way. A change of role abandons it.
 type snapshotJob struct {
+	source snapshotSource
 	cancel func()
 	done   chan struct{}
 	err    error
 }
+
+// A snapshotSource is what a snapshot is made from.
+type snapshotSource uint8
+
+const (
+	// fromMachine is the state machine. On a leader that holds uncommitted changes, so the snapshot waits for them to commit.
+	fromMachine snapshotSource = iota
+	// fromLog is the last snapshot and the entries since, one after the other. The result is larger, but waits for nothing.
+	fromLog
+)
 
 func (g *Group) cancelSnapshot() {
 	if c := g.worker.snapshotJob; c != nil {
@@ -33,21 +47,29 @@ func (g *Group) cancelSnapshot() {
 }
 
 // startSnapshot returns the snapshot that is under way, after starting one if need be. Only the worker may call it.
-func (g *Group) startSnapshot(replica uint64) *snapshotJob {
-	if c := g.worker.snapshotJob; c != nil {
+func (g *Group) startSnapshot(replica uint64, source snapshotSource) *snapshotJob {
+	w := &g.worker
+	if c := w.snapshotJob; c != nil && source == fromLog && c.source != fromLog {
+		g.cancelSnapshot()
+	}
+	if c := w.snapshotJob; c != nil {
 		select {
 		case <-c.done:
 		default:
 			return c
 		}
 	}
+	fill := g.copyMachine(w.leading)
+	if source == fromLog {
+		fill = g.copyLog(w.position, w.terms)
+	}
 	ctx, cancel := context.WithCancel(g.multi.ctx)
-	c, leading := &snapshotJob{cancel: cancel, done: make(chan struct{})}, g.worker.leading
-	g.worker.snapshotJob = c
+	c := &snapshotJob{source: source, cancel: cancel, done: make(chan struct{})}
+	w.snapshotJob = c
 	go func() {
 		defer close(c.done)
 		defer cancel()
-		if c.err = g.takeSnapshot(ctx, replica, leading); c.err != nil && !isAbandoned(c.err) {
+		if c.err = g.takeSnapshot(ctx, replica, fill); c.err != nil && !isAbandoned(c.err) {
 			g.multi.options.Logger.Error("a snapshot failed, and will be tried again", "group", g.number, "error", c.err)
 		}
 	}()
@@ -56,53 +78,35 @@ func (g *Group) startSnapshot(replica uint64) *snapshotJob {
 
 // requestSnapshot has the worker take a snapshot, if the one on disk is too old to send to a follower.
 func (r *replica) requestSnapshot() {
-	if r.snapshotRequested.CompareAndSwap(false, true) {
-		r.worker.tasks.put(func() {
-			first, _ := r.log.FirstIndex()
-			if b := r.currentSnapshot(); b.index+1 < first || b.index < r.worker.position.confState.Index {
-				r.startSnapshot(r.id)
-			}
-			r.snapshotRequested.Store(false)
-		})
+	if !r.snapshotRequested.CompareAndSwap(false, true) {
+		return
 	}
+	source := fromMachine
+	if !r.hasQuorumWithout(raft.None) {
+		source = fromLog // nothing can commit until the follower has it
+	}
+	r.worker.tasks.put(func() {
+		first, _ := r.log.FirstIndex()
+		if b := r.currentSnapshot(); b.index+1 < first || b.index < r.worker.position.confState.Index {
+			r.startSnapshot(r.id, source)
+		}
+		r.snapshotRequested.Store(false)
+	})
 }
 
-func (g *Group) takeSnapshot(ctx context.Context, replica uint64, leading bool) error {
+// A snapshotFiller gives a snapshot its batches, and returns its position.
+type snapshotFiller func(ctx context.Context, add func([]byte) error) (position, error)
+
+func (g *Group) takeSnapshot(ctx context.Context, replica uint64, fill snapshotFiller) error {
 	file, err := snapshot.Create(g.multi.options.Dir, fmt.Sprintf("%s-%d", snapshot.Prefix, g.number))
 	if err != nil {
 		return err
 	}
 	defer file.Discard()
-	ctx, abandon := context.WithCancel(ctx)
-	defer abandon()
-	c := cut{Group: g, abandon: abandon}
-	cuts := Cuts{Latest: c.atApplied, Applied: c.atApplied}
-	if leading {
-		cuts.Latest = c.atOpenProposal
-	}
-	write := func(batch []byte) error {
-		if len(batch) <= PieceBytes {
-			return file.Add(batch)
-		}
-		return (&assembly{batch, len(batch)}).writePieces(file.Add) // so that it is not copied whole
-	}
-	if err := g.machine.Snapshot(ctx, write, cuts); err != nil {
+	b := snapshotFile{replica: replica}
+	if b.position, err = fill(ctx, file.Add); err != nil {
 		return err
 	}
-	if c.proposal != nil {
-		// The snapshot includes uncommitted changes, so it is valid only if they commit.
-		if c.proposal.commit.Wait() != nil {
-			return ErrAbandoned
-		}
-		c.position = c.proposal.position
-	}
-	if ctx.Err() != nil {
-		return ErrAbandoned
-	}
-	if err := c.assembly.writePieces(file.Add); err != nil {
-		return err
-	}
-	b := snapshotFile{position: c.position, replica: replica}
 	if err := file.End(b.mark(g.number)); err != nil {
 		return err
 	}
@@ -112,6 +116,55 @@ func (g *Group) takeSnapshot(ctx context.Context, replica uint64, leading bool) 
 	}
 	g.replaceSnapshot(b)
 	return nil
+}
+
+func (g *Group) copyLog(through position, ts terms) snapshotFiller {
+	return func(ctx context.Context, add func([]byte) error) (position, error) {
+		return through, g.readLog(through.index, ts, func(data []byte) error { return errors.Join(ctx.Err(), add(data)) })
+	}
+}
+
+func (g *Group) copyMachine(leading bool) snapshotFiller {
+	return func(ctx context.Context, add func([]byte) error) (position, error) {
+		ctx, abandon := context.WithCancel(ctx)
+		defer abandon()
+		c := cut{Group: g, abandon: abandon}
+		cuts := Cuts{Latest: c.atApplied, Applied: c.atApplied}
+		if leading {
+			cuts.Latest = c.atOpenProposal
+		}
+		write := func(batch []byte) error {
+			if len(batch) <= PieceBytes {
+				return add(batch)
+			}
+			return (&assembly{batch, len(batch)}).writePieces(add) // so that it is not copied whole
+		}
+		if err := g.machine.Snapshot(ctx, write, cuts); err != nil {
+			return position{}, err
+		}
+		if c.proposal != nil {
+			// The snapshot includes uncommitted changes, so it is valid only if they commit.
+			if !succeeds(ctx, c.proposal.commit) {
+				return position{}, ErrAbandoned
+			}
+			c.position = c.proposal.position
+		}
+		if ctx.Err() != nil {
+			return position{}, ErrAbandoned
+		}
+		return c.position, c.assembly.writePieces(add)
+	}
+}
+
+// succeeds waits for a commit, and reports false if it fails or ctx ends first.
+func succeeds(ctx context.Context, commit *store.Commit) bool {
+	ctx, wake := context.WithCancel(ctx)
+	defer wake()
+	if commit.Follow(wake) {
+		<-ctx.Done()
+	}
+	settled, err := commit.Outcome()
+	return settled && err == nil
 }
 
 // ErrAbandoned ends a snapshot that is simply to be taken again.

@@ -128,20 +128,15 @@ func (g *Group) reload() {
 	g.cancelSnapshot()
 	g.applied.Store(0)
 	g.machine.Wipe()
-	w, b := &g.worker, g.currentSnapshot()
+	w := &g.worker
 	w.assembly = assembly{}
-	if b.index == 0 {
+	if g.currentSnapshot().index == 0 {
 		return
 	}
 	apply := w.assembly.feeding(func(data []byte) error {
 		return errors.Join(g.multi.ctx.Err(), g.machine.Apply(g.multi.ctx, data, false))
 	})
-	err := b.read(g.multi.options.Dir, g.number, apply)
-	if err == nil {
-		err = g.multi.segments.keep(func(first uint64) error {
-			return replay(g.multi.options.Dir, first, g.number, b.index, w.position.index, w.terms, apply)
-		})
-	}
+	err := g.readLog(w.position.index, w.terms, apply)
 	if err == nil {
 		err = g.machine.Restored()
 	}
@@ -149,4 +144,13 @@ func (g *Group) reload() {
 	if err == nil {
 		g.applied.Store(w.position.index)
 	}
+}
+
+// readLog visits the batches of the snapshot on disk, and then the data of the entries after it, through an index.
+func (g *Group) readLog(through uint64, ts terms, visit func([]byte) error) error {
+	b, dir := g.currentSnapshot(), g.multi.options.Dir
+	if err := b.read(dir, g.number, visit); err != nil {
+		return err
+	}
+	return g.multi.segments.keep(func(first uint64) error { return replay(dir, first, g.number, b.index, through, ts, visit) })
 }
