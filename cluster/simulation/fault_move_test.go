@@ -2,15 +2,21 @@ package simulation
 
 import (
 	"fmt"
+	"slices"
 	"sync/atomic"
 
 	"gridis/cluster"
+	"gridis/cluster/topology"
+	"gridis/tenant"
 )
 
 var moveFaults = []fault{crashInAMove, crashInAMove, crashInAMove, moveShards}
 
-// turnAround has a tenant's shards go the other way.
+// turnAround has a tenant's shards go the other way, unless they are to move by themselves.
 func (e *episode) turnAround(load int) {
+	if e.plan.tenants[load].placement == "auto" {
+		return
+	}
 	c, placement := e.loads[load].ClientOf(e.victims[1].addresses().Main), "SPREAD"
 	defer c.Close()
 	if p := e.victims[1].serving(); p != nil {
@@ -65,7 +71,8 @@ func (p *process) beforeMoveStep(step cluster.MoveStep) {
 	}
 }
 
-// awaitMoves returns once every member has every tenant's shards where they belong.
+// awaitMoves returns once every member has every tenant's shards where they belong. One that was made to grow must
+// have done so, if there is a member to grow into.
 func (s *simulation) awaitMoves() {
 	s.loads[0].Await("the moves to end", func() bool {
 		for _, m := range s.stayers() {
@@ -74,11 +81,16 @@ func (s *simulation) awaitMoves() {
 				return false
 			}
 			for _, t := range p.engine.Tenants.All() {
-				if p.node.Moves(t).ShardsLeft > 0 {
+				if moves := p.node.Moves(t); moves.ShardsLeft > 0 || moves.Partitions == 1 && s.mustGrow(t) {
 					return false
 				}
 			}
 		}
 		return true
 	})
+}
+
+func (s *simulation) mustGrow(t *tenant.Tenant) bool {
+	isPlanned := slices.ContainsFunc(s.plan.tenants, func(p tenantPlan) bool { return p.name == t.Name && p.placement == "auto" })
+	return isPlanned && t.Profile().Placement == tenant.Auto && len(s.stayers()) > topology.ReplicationFactor
 }

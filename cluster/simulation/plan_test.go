@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"gridis/cluster/simulation/workload"
+	"gridis/cluster/topology"
 )
 
 // A plan is what a seed chooses before anything runs. Each seed takes only some of the workloads and
@@ -66,7 +67,15 @@ func newPlan(luck *rand.Rand) plan {
 	for _, f := range allowed[:min(1+luck.IntN(3), len(allowed))] {
 		p.faults = append(p.faults, f.faults...)
 	}
+	if p.members > topology.ReplicationFactor && luck.IntN(4) == 0 {
+		p.makeGrow(&p.tenants[luck.IntN(len(p.tenants))])
+	}
 	return p
+}
+
+// makeGrow has a tenant outgrow its first partition, which it does at half of a member's memory.
+func (p *plan) makeGrow(t *tenantPlan) {
+	p.maxMemory, t.placement, t.workloads = "32mb", "auto", append(t.workloads, workload.Ballast(17<<20))
 }
 
 func (p plan) String() string {
