@@ -207,3 +207,16 @@ func TestTheNearCacheCountsAgainstItsMember(t *testing.T) {
 		}
 	})
 }
+
+func TestTheNearCacheGivesALongValue(t *testing.T) {
+	withGrid(t, 3, "--near-cache 16mb", func(t *testing.T, g *clustertest.Grid) {
+		c, value := g.Member(2).Connect(), strings.Repeat("v", 600<<10)
+		mustDo(t, c, "SET", "k", value)
+		for try := 1; infoField(c, "near_cache_hits") == 0; try++ {
+			if got := mustDo(t, c, "GET", "k").Text; string(got) != value || try == 100 {
+				t.Fatalf("read %d has %d bytes, and none was a hit", try, len(got))
+			}
+			time.Sleep(50 * time.Millisecond)
+		}
+	})
+}

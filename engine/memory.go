@@ -136,6 +136,9 @@ func (b budget) Spill(*resp.Writer) bool {
 	if !f.Spec.Is(command.ReadOnly) && (!f.Spec.Is(command.Exports) || x.tx.Locked() == 0) {
 		return false
 	}
+	if x.tx.Store() != x.Tenant.Store {
+		return false // waiting for the peer would hold up the near cache's invalidations
+	}
 	x.awaited = x.awaited.Later(x.tx.Shown())
 	if !x.Streamer.SendPart(x.awaited) {
 		x.loseReply()
