@@ -83,8 +83,10 @@ func (rt *router) transactionDestination() (destination, error) {
 	}
 	var defining, local *command.Spec
 	data, slot, single := false, engine.NoSlot, true
-	if rt.watch.begun {
-		data, slot, single = true, rt.watch.slot, !rt.watch.crossSlot
+	if w := &rt.watch; w.begun && w.slot == engine.AnySlot { // the tenant was whole, and may have spread since
+		data, w.moved = true, w.moved || rt.x.Tenant.Store.Spans(store.AllShards)
+	} else if w.begun {
+		data, slot, single = true, w.slot, !w.crossSlot
 	}
 	for _, r := range multi.Queue {
 		switch s := r.Spec; {

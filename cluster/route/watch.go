@@ -2,7 +2,6 @@ package route
 
 import (
 	"gridis/command"
-	"gridis/engine"
 )
 
 // watchSite is where a caller's WATCH is kept. Only there can its EXEC succeed.
@@ -18,7 +17,7 @@ func (rt *router) beginsWatch(s *command.Spec) bool {
 
 func (w *watchSite) note(l *link, slot int) {
 	if !w.begun {
-		*w = watchSite{begun: true, link: l, slot: max(slot, engine.NoSlot)}
+		*w = watchSite{begun: true, link: l, slot: slot}
 	}
 	w.moved, w.crossSlot = w.moved || l != w.link, w.crossSlot || slot != w.slot
 }
