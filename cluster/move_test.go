@@ -142,6 +142,13 @@ func TestAMoveFailsNoRequestAndShowsNothingStale(t *testing.T) {
 	})
 }
 
+func TestASlowHandoverIsInTheSlowLog(t *testing.T) {
+	withGrid(t, 1, "--slowlog-log-slower-than 0 --slowlog-max-len 1000", func(t *testing.T, g *clustertest.Grid) {
+		place(t, g, "SPREAD", 1)
+		g.Member(1).Connect().Expect("SLOWLOG GET -1", `…["(move)", "shards", "1", "from", "0", "to", "9"]…`)
+	})
+}
+
 func TestAMoveFailsAWatchAndInvalidatesTrackedKeys(t *testing.T) {
 	withGrid(t, 3, "", func(t *testing.T, g *clustertest.Grid) {
 		watcher, tracker, writer, key := g.Member(2).Connect(), g.Member(2).Connect(), g.Member(3).Connect(), store.Tag(7)+"k"

@@ -3,8 +3,10 @@ package cluster
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -208,6 +210,16 @@ func (m *mover) handOver() error {
 	}
 	m.resume()
 	n.await(time.Second, func() bool { return m.tell(StepTake, moveRecord{kind: recordTake}) == yes }) // or else the target asks
-	n.options.Logger.Info("moved shards", "tenant", m.placement.tenant.Name, "shards", m.shards.Len(), "from", m.from, "to", m.to, "paused", time.Since(m.pausedAt))
+	m.report(time.Since(m.pausedAt))
 	return nil
+}
+
+// report tells the tenant too, since no command's own time shows that it waited for the handover.
+func (m *mover) report(paused time.Duration) {
+	t := m.placement.tenant
+	m.source.node.options.Logger.Info("moved shards", "tenant", t.Name, "shards", m.shards.Len(), "from", m.from, "to", m.to, "paused", paused)
+	if options := t.Options(); 0 <= options.SlowAfter && options.SlowAfter <= paused {
+		words := strings.Fields(fmt.Sprintf("(move) shards %d from %d to %d", m.shards.Len(), m.from, m.to))
+		t.Slowlog.Add(tenant.SlowCommand{At: time.Now(), Took: paused, Words: words}, options.SlowlogLength)
+	}
 }
