@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 
 	"gridis/admin"
-	"gridis/resp"
 	"gridis/server"
 )
 
@@ -30,7 +29,7 @@ func (p *parts) standBy(reason string) {
 	s := new(standby)
 	s.reason.Store(&reason)
 	p.standby = s
-	s.stopClients = server.Decline(lend(p.listeners), p.settings.MaxClients, func() resp.Error { return resp.Error("CLUSTERDOWN " + *s.reason.Load()) })
+	s.stopClients = server.Decline(lend(p.listeners), p.settings.MaxClients, func() string { return "CLUSTERDOWN " + *s.reason.Load() })
 	if err := p.openAdmin(); err != nil {
 		p.log.Warn("cannot open the admin port yet", "error", err)
 	}

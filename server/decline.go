@@ -10,9 +10,9 @@ import (
 	"gridis/resp"
 )
 
-// Decline stands in for a server that cannot start yet: it answers every request with an error.
+// Decline stands in for a server that cannot start yet: it answers every request with an error, whose text starts with its code.
 // It keeps at most so many connections, and stop closes them and the listeners.
-func Decline(listeners []net.Listener, most int, reason func() resp.Error) (stop func()) {
+func Decline(listeners []net.Listener, most int, reason func() string) (stop func()) {
 	var serving sync.WaitGroup
 	ctx, cancel := context.WithCancel(context.Background())
 	turns := make(chan struct{}, most)
@@ -40,7 +40,7 @@ func Decline(listeners []net.Listener, most int, reason func() resp.Error) (stop
 }
 
 // declineAll keeps the connection for a while, since many clients send HELLO or AUTH first, and report only a later command's error.
-func declineAll(conn net.Conn, reason func() resp.Error) {
+func declineAll(conn net.Conn, reason func() string) {
 	const idle = 2 * time.Second
 	defer conn.Close()
 	var parser resp.Parser
@@ -53,7 +53,7 @@ func declineAll(conn net.Conn, reason func() resp.Error) {
 			var words [][]byte
 			words, err = parser.Next(nil, resp.Limits{BulkBytes: 1 << 20, RequestBytes: 1 << 20, Unauthenticated: true})
 			if len(words) > 0 || err != nil {
-				replies.Error(string(reason()))
+				replies.Error(reason())
 			}
 			more = len(words) > 0 && err == nil
 		}
