@@ -32,7 +32,7 @@ const (
 )
 
 func (r *report) encode() []byte {
-	record := codec.Record(nil).Text(r.addresses.Main).Text(r.addresses.Peer).Text(r.addresses.Client).Bool(r.leaving)
+	record := codec.Record(nil).Text(r.addresses.Main).Text(r.addresses.Peer).Text(r.addresses.Client).Text(r.addresses.TLS).Bool(r.leaving)
 	record = record.Text(r.traits.Zone).Text(r.traits.Version)
 	for _, g := range r.groups {
 		record = g.Append(record).Bool(g.serving).Int(int64(g.progress)).Int(g.keys)
@@ -42,7 +42,7 @@ func (r *report) encode() []byte {
 
 func readReport(message []byte) *report {
 	from := codec.Read(message)
-	r := &report{addresses: topology.Addresses{Main: from.Text(), Peer: from.Text(), Client: from.Text()}, leaving: from.Bool()}
+	r := &report{addresses: topology.Addresses{Main: from.Text(), Peer: from.Text(), Client: from.Text(), TLS: from.Text()}, leaving: from.Bool()}
 	r.traits = topology.Traits{Zone: from.Text(), Version: from.Text()}
 	for i := range r.groups {
 		r.groups[i] = groupReport{consensus.ReadStatus(&from), from.Bool(), consensus.Progress(from.Int()), from.Int()}

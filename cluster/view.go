@@ -111,7 +111,7 @@ func (n *Node) updateView() {
 	}
 	for _, m := range p.Members {
 		status.Members = append(status.Members, instance.MemberStatus{
-			ID: m.ID, Name: m.Name, Address: m.Main, PeerAddress: m.Peer, ClientAddress: m.Client, Zone: m.Zone, Version: m.Version,
+			ID: m.ID, Name: m.Name, Address: m.Main, PeerAddress: m.Peer, ClientAddress: m.Client, TLSAddress: m.TLS, Zone: m.Zone, Version: m.Version,
 			State: m.State(), Self: m.ID == n.Self(), Replicas: replicas[m.ID], Leads: leads[m.ID],
 		})
 		if m.Leaving {

@@ -22,6 +22,7 @@ type Cluster struct {
 
 	Placement      string
 	NearCacheBytes int
+	MasterNames    string
 }
 
 // Clustered reports whether the settings ask for a member of a cluster.
@@ -69,6 +70,8 @@ func (c *Cluster) settings() []Setting {
 			Help: "whether a new cluster spreads the default tenant as it grows, keeps it in one partition, or spreads it over all"},
 		{Name: "near-cache", Scope: Startup, Default: "0", Value: size{&c.NearCacheBytes, 0, unbounded},
 			Help: "the size of the default tenant's near cache on this member; 0 leaves it to TENANT.SET"},
+		{Name: "sentinel-master-names", Default: "mymaster", List: true, Value: text{&c.MasterNames},
+			Help: "names that SENTINEL MASTERS lists beside the tenant's own, for clients that look theirs up there"},
 	}
 }
 

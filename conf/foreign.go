@@ -19,7 +19,7 @@ var refusals = []refusal{
 	{"replicaof slaveof", "no one", "Gridis cannot be a replica of a Redis server; import a dump instead"},
 	{"min-replicas-to-write min-slaves-to-write", "0", "Gridis has no Redis replicas to wait for; a cluster commits each write on a majority"},
 	{"cluster-enabled", "no", "Gridis cannot join a Redis Cluster; cluster-init and cluster-join make one of its own"},
-	{"sentinel", "", "Gridis is not a Sentinel; its cluster fails over by itself"},
+	{"sentinel", "", "Gridis monitors no other server; every member answers clients of Sentinel with no setting"},
 	{"rename-command", "", "Gridis cannot rename a command; deny it with an ACL rule, as in -flushall"},
 	{"loadmodule", "", "Gridis loads no modules"},
 	{"import-mode", "no", "Gridis always expires and evicts keys"},

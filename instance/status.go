@@ -21,6 +21,7 @@ type MemberStatus struct {
 	ID                                  uint64
 	Name                                string
 	Address, PeerAddress, ClientAddress string
+	TLSAddress                          string
 	Zone, Version                       string
 	State                               string
 	Self                                bool

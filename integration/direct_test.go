@@ -32,7 +32,7 @@ func lapOf(name string, setAndGet func(ctx context.Context, key, value string) (
 	}
 }
 
-func goRedisLap(c *redis.ClusterClient) lap {
+func goRedisLap(c redis.UniversalClient) lap {
 	return lapOf("go-redis", func(ctx context.Context, key, value string) (string, error) {
 		if err := c.Set(ctx, key, value, 0).Err(); err != nil {
 			return "", err
@@ -72,18 +72,23 @@ func redisCLILap(port int) lap {
 }
 
 func ioredisLap(t *testing.T, port int) lap {
-	node := exec.CommandContext(t.Context(), "node", "bullmq/cluster.js", strconv.Itoa(port), gridPassword, strconv.Itoa(lapKeys))
-	node.Stderr = os.Stderr
-	values, _ := node.StdinPipe() // these fail only after Start
-	output, _ := node.StdoutPipe()
-	if err := node.Start(); err != nil {
+	return programLap(t, "node", "bullmq/cluster.js", strconv.Itoa(port), gridPassword, strconv.Itoa(lapKeys))
+}
+
+// programLap starts a program that does a lap for each line of its input, and then prints "ok".
+func programLap(t *testing.T, interpreter string, args ...string) lap {
+	program := exec.CommandContext(t.Context(), interpreter, args...)
+	program.Stderr = os.Stderr
+	values, _ := program.StdinPipe() // these fail only after Start
+	output, _ := program.StdoutPipe()
+	if err := program.Start(); err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _ = node.Wait() })
+	t.Cleanup(func() { _ = program.Wait() })
 	outcomes := bufio.NewScanner(output)
 	return func(_ context.Context, value string) error {
 		if _, err := fmt.Fprintln(values, value); err != nil || !outcomes.Scan() || outcomes.Text() != "ok" {
-			return errors.Join(err, fmt.Errorf("ioredis: %s", outcomes.Text()))
+			return errors.Join(err, fmt.Errorf("%s: %s", args[0], outcomes.Text()))
 		}
 		return nil
 	}

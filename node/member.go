@@ -12,6 +12,7 @@ import (
 
 	"gridis/cluster"
 	"gridis/cluster/topology"
+	"gridis/command/sentinel"
 	"gridis/conf"
 	"gridis/engine"
 	"gridis/server"
@@ -49,6 +50,7 @@ func (p *parts) loadMember(ctx context.Context) error {
 	if err := p.member.Start(ctx, p.engine, func() error { return p.importDumps(ctx) }); err != nil {
 		return err
 	}
+	p.callers.start(func(ctx context.Context) { sentinel.Announce(ctx, p.engine.Instance) })
 	return p.serve()
 }
 
@@ -141,6 +143,11 @@ func announced(s *conf.Settings, bound net.IP, port, peerPort int) (a topology.A
 		return net.JoinHostPort(cmp.Or(host, bound.String()), strconv.Itoa(cmp.Or(announced, actual)))
 	}
 	a.Main, a.Peer = address(s.AnnouncePort, port), address(s.AnnouncePeerPort, peerPort)
+	if s.Port == 0 && s.TLSPort != 0 {
+		a.TLS = a.Main
+	} else if s.TLSPort != 0 {
+		a.TLS = address(0, s.TLSPort)
+	}
 	if s.ClusterClientPort != 0 {
 		a.Client = address(s.AnnounceClientPort, s.ClusterClientPort)
 	}

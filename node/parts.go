@@ -33,6 +33,7 @@ type parts struct {
 	admin    *admin.Server
 	server   *server.Server
 	standby  *standby
+	callers  callers
 
 	adminTLS *tls.Config
 	// sharedEngine is engine, for handshakes that may be under way while that is made.
@@ -136,6 +137,7 @@ func (p *parts) serve() (err error) {
 // stopServing returns once every connection is closed.
 func (p *parts) stopServing() {
 	p.endStandby()
+	p.callers.stop()
 	if p.server != nil {
 		p.server.Close()
 	}

@@ -98,11 +98,16 @@ func (h *Hub) Receivers(kind Kind, channel []byte) int {
 
 // Publish sends a message on a Channel or ShardChannel, to leave once commit succeeds.
 func (h *Hub) Publish(kind Kind, channel, message []byte, commit *store.Commit) {
-	h.publish(kind, channel, message, nil, commit)
+	h.publish(kind, channel, message, nil, nil, commit)
 }
 
-// publish takes an encoded audience, which if empty is everyone.
-func (h *Hub) publish(kind Kind, channel, message, audience []byte, commit *store.Commit) {
+// PublishTo sends a message on a Channel at once, to those of its subscribers that pass a test.
+func (h *Hub) PublishTo(channel, message string, chosen func(Subscriber) bool) {
+	h.publish(Channel, []byte(channel), []byte(message), nil, chosen, nil)
+}
+
+// publish takes an encoded audience, which if empty is everyone. chosen may be nil.
+func (h *Hub) publish(kind Kind, channel, message, audience []byte, chosen func(Subscriber) bool, commit *store.Commit) {
 	h.mu.RLock()
 	defer h.mu.RUnlock()
 	if len(h.subscribers[kind][string(channel)]) == 0 && len(h.subscribers[Pattern]) == 0 {
@@ -118,6 +123,7 @@ func (h *Hub) publish(kind Kind, channel, message, audience []byte, commit *stor
 		admitted := readAudience(audience)
 		for s := range subscribers {
 			switch viewer, isViewer := s.(event.Viewer); {
+			case chosen != nil && !chosen(s):
 			case len(audience) == 0:
 				s.Push(w.Bytes(), commit)
 			case !isViewer || !admitted.Admits(viewer):
@@ -149,7 +155,7 @@ func (h *Hub) publish(kind Kind, channel, message, audience []byte, commit *stor
 func (h *Hub) Read(changes []store.Change, commit *store.Commit) {
 	for i := range changes {
 		if c := &changes[i]; c.Op == store.OpPublish {
-			h.publish(Kind(c.N), c.Key, c.Value, c.Field, commit)
+			h.publish(Kind(c.N), c.Key, c.Value, c.Field, nil, commit)
 		}
 	}
 }

@@ -64,6 +64,8 @@ type Tenant struct {
 	Latency  Latency
 	Stats    Stats
 
+	MasterNames MasterNames
+
 	// Overrides is the settings that the tenant has changed for itself. Whoever calls Configure guards it.
 	Overrides map[string]string
 

@@ -31,6 +31,7 @@ const (
 type Addresses struct {
 	Main, Peer string
 	Client     string `json:",omitempty"` // for clients of Redis Cluster
+	TLS        string `json:",omitempty"`
 }
 
 // Traits is what else a member says of itself. It may differ from one start to the next.

@@ -19,6 +19,7 @@ import (
 	"gridis/command/processor"
 	"gridis/command/pubsub"
 	"gridis/command/script"
+	"gridis/command/sentinel"
 	"gridis/command/server"
 	"gridis/command/set"
 	"gridis/command/sort"
@@ -32,7 +33,7 @@ import (
 // Families lists every family, in the order of the reference.
 func Families() []command.Family {
 	return []command.Family{
-		keyset.Family, processor.Family, timer.Family, event.Family, tenant.Family, grid.Family,
+		keyset.Family, processor.Family, timer.Family, event.Family, tenant.Family, grid.Family, sentinel.Family,
 		key.Family, sort.Family, strings.Family, bitmap.Family, hyperloglog.Family,
 		hash.Family, list.Family, set.Family, zset.Family, geo.Family, stream.Family,
 		multi.Family, pubsub.Family, script.Family, dump.Family, connection.Family, acl.Family, server.Family,
