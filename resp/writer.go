@@ -107,6 +107,14 @@ func writeString[Text string | []byte](w *Writer, kind Type, prefix string, text
 	w.buffer = append(w.buffer, "\r\n"...)
 }
 
+// BeginBulk starts a string of so many bytes. They follow by Raw, and then comes EndBulk.
+func (w *Writer) BeginBulk(length int) {
+	w.buffer = append(strconv.AppendInt(append(w.withRoom(0), byte(TypeBulk)), int64(length), 10), "\r\n"...)
+}
+
+// EndBulk ends what BeginBulk began.
+func (w *Writer) EndBulk() { w.buffer = append(w.withRoom(0), "\r\n"...) }
+
 // Strings writes an array of strings.
 func (w *Writer) Strings(items ...string) {
 	w.Array(len(items))

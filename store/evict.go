@@ -62,7 +62,7 @@ func (tx *Tx) Evict(v Victim) {
 		e.expire()
 		return
 	}
-	e.deleteAs(EventEvicted)
+	e.DeleteAs(EventEvicted)
 	e.shard.counts.Evicted++
 	if policy.CountsFrequency() || policy.keepsHeat() {
 		sp.ghosts.fit(sp.heap, sp.keys.Len())

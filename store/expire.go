@@ -11,7 +11,7 @@ func (e *Entry) expire() {
 		return
 	}
 	if e.expired() {
-		e.deleteAs(EventExpired)
+		e.DeleteAs(EventExpired)
 		e.shard.counts.Expired++
 		return
 	}

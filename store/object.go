@@ -26,6 +26,11 @@ type Object interface {
 	Compact(cursor uint64) uint64
 }
 
+// Charger is an Object that has memory on the Go heap which grows with it, and charges its heap for that.
+type Charger interface {
+	ChargedBytes() int64
+}
+
 const largeObject = 1024
 
 type objectSlot struct {
@@ -42,11 +47,19 @@ func (s objectSlot) headerBytes() int64 {
 	return int64(reflect.TypeOf(s.object).Elem().Size()) + otherBytes
 }
 
+func (s objectSlot) chargedBytes() int64 {
+	if charger, is := s.object.(Charger); is {
+		return charger.ChargedBytes()
+	}
+	return 0
+}
+
 func (s objectSlot) free(shared *alloc.Heap) {
 	switch {
 	case s.own != nil:
 		s.own.Release()
 	case s.object != nil:
+		shared.Charge(-s.chargedBytes())
 		for ref := range s.object.Cells() {
 			shared.Free(ref)
 		}
@@ -118,6 +131,16 @@ func (e *Entry) SetObject(object Object) {
 	e.putObject(e.current().header(), objectSlot{object: object})
 }
 
+// BuildObject is SetObject for one that may be large from the start. length is about what its Len will be.
+func (e *Entry) BuildObject(length int, build func(*alloc.Heap) Object) {
+	if length <= largeObject {
+		e.SetObject(build(e.Heap()))
+		return
+	}
+	own := alloc.New(&e.shard.usage)
+	e.putObject(e.current().header(), objectSlot{build(own), own})
+}
+
 // Heap is where an existing entry's new Object belongs.
 func (e *Entry) Heap() *alloc.Heap { return e.space().heap }
 
@@ -136,7 +159,7 @@ func (e *Entry) MemoryUsage() int64 {
 	for ref := range slot.object.Cells() {
 		bytes += int64(len(e.Heap().Bytes(ref)))
 	}
-	return bytes
+	return bytes + slot.chargedBytes()
 }
 
 func (e *Entry) objectSlot() objectSlot {

@@ -19,11 +19,14 @@ const (
 	SortedSet
 	Hash
 	Stream
+	JSON
+
+	LastKind = JSON
 )
 
 // String returns the kind's name as TYPE gives it.
 func (k Kind) String() string {
-	return [...]string{"none", "string", "list", "set", "zset", "hash", "stream"}[k]
+	return [...]string{"none", "string", "list", "set", "zset", "hash", "stream", "ReJSON-RL"}[k]
 }
 
 // A record is a key and all that belongs to it, in one cell:

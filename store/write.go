@@ -46,12 +46,10 @@ func (e *Entry) StartDeadline(deadline int64) {
 }
 
 // Delete removes the key, and reports whether it was there.
-func (e *Entry) Delete() bool { return e.deleteAs(EventDelete) }
+func (e *Entry) Delete() bool { return e.DeleteAs(EventDelete) }
 
-// Clear removes the key with no event, because it is about to be written anew.
-func (e *Entry) Clear() { e.deleteAs("") }
-
-func (e *Entry) deleteAs(event string) bool {
+// DeleteAs is Delete under another event.
+func (e *Entry) DeleteAs(event string) bool {
 	if !e.Exists() {
 		return false
 	}
@@ -59,6 +57,9 @@ func (e *Entry) deleteAs(event string) bool {
 	e.install(0, false)
 	return true
 }
+
+// Clear removes the key with no event, because it is about to be written anew.
+func (e *Entry) Clear() { e.DeleteAs("") }
 
 // MoveTo renames an existing entry, replacing whatever the other key holds.
 // The two must be different keys. The events are the label with "_from" and "_to".
@@ -185,7 +186,7 @@ func (e *Entry) apply(c *Change) {
 	case OpPatch:
 		e.Patch(int(c.N), c.Value)
 	case OpDelete:
-		e.deleteAs(c.Event)
+		e.DeleteAs(c.Event)
 	case OpDeadline:
 		e.SetDeadline(c.N)
 	case OpRenew:

@@ -114,7 +114,7 @@ func (r *Reader) NextChange(c *store.Change) bool {
 	if !r.decode(c) {
 		return false
 	}
-	if c.DB > maxDB || c.Kind > store.Stream || c.Op >= store.OpElement && c.Kind <= store.String {
+	if c.DB > maxDB || c.Kind > store.LastKind || c.Op >= store.OpElement && c.Kind <= store.String {
 		r.fail()
 	}
 	return r.err == nil

@@ -17,7 +17,7 @@ func TestAChangeHasRoomForEveryKind(t *testing.T) {
 		if !r.decode(&got) || got.Kind != want.Kind || got.DB != want.DB || string(got.Key) != "k" || got.N != want.N {
 			t.Errorf("%v came back as %v", want, got)
 		}
-		if _, _, err := respell(encoded); (err == nil) != (want.Kind <= store.Stream) {
+		if _, _, err := respell(encoded); (err == nil) != (want.Kind <= store.LastKind) {
 			t.Errorf("kind %d: %v", kind, err)
 		}
 	}

@@ -22,7 +22,9 @@ type classes string
 
 func (c classes) has(letter byte) bool { return strings.IndexByte(string(c), letter) >= 0 }
 
-var classOfKind = [...]byte{store.String: '$', store.List: 'l', store.Set: 's', store.SortedSet: 'z', store.Hash: 'h', store.Stream: 't'}
+var classOfKind = [...]byte{
+	store.String: '$', store.List: 'l', store.Set: 's', store.SortedSet: 'z', store.Hash: 'h', store.Stream: 't', store.JSON: 'd',
+}
 
 // NewNotifier returns one that is off.
 func NewNotifier(s *store.Store, hub *pubsub.Hub) *Notifier { return &Notifier{store: s, hub: hub} }
@@ -90,6 +92,7 @@ func classOf(c *store.Change) byte {
 		return 'x'
 	case c.Event == store.EventEvicted:
 		return 'e'
+	case c.Op == store.OpDelete && c.Event != store.EventDelete: // a type's own way to delete
 	case c.Event == "restore" || store.OpDelete <= c.Op && c.Op <= store.OpCopyIn:
 		return 'g'
 	}

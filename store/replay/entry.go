@@ -3,6 +3,7 @@ package replay
 import (
 	"gridis/store"
 	"gridis/store/hash"
+	"gridis/store/json"
 	"gridis/store/list"
 	"gridis/store/set"
 	"gridis/store/stream"
@@ -92,6 +93,8 @@ func newCopier(kind store.Kind) store.Copier {
 		return new(hash.Copier)
 	case store.Stream:
 		return new(stream.Copier)
+	case store.JSON:
+		return new(json.Copier)
 	}
 	return new(stringCopier)
 }

@@ -4,6 +4,7 @@ package replay
 import (
 	"gridis/store"
 	"gridis/store/hash"
+	"gridis/store/json"
 	"gridis/store/list"
 	"gridis/store/set"
 	"gridis/store/stream"
@@ -12,6 +13,7 @@ import (
 
 var appliers = [...]func(store.Entry, *store.Change){
 	store.List: list.Apply, store.Set: set.Apply, store.SortedSet: zset.Apply, store.Hash: hash.Apply, store.Stream: stream.Apply,
+	store.JSON: json.Apply,
 }
 
 // Apply repeats a change to the data, in a transaction whose pacer is Pacer.

@@ -77,6 +77,13 @@ func (t *Table) Cells() iter.Seq[alloc.Ref] {
 				return
 			}
 		}
+		t.OwnCells()(yield)
+	}
+}
+
+// OwnCells is Cells for a table whose elements are not cells.
+func (t *Table) OwnCells() iter.Seq[alloc.Ref] {
+	return func(yield func(alloc.Ref) bool) {
 		for s := range t.segments(0) {
 			if !yield(s.cell) {
 				return
@@ -98,12 +105,7 @@ func (t *Table) Compact(cursor uint32, visit func(old, ref alloc.Ref)) uint32 {
 	if t.count == 0 {
 		return 0
 	}
-	s := t.segment(cursor)
-	if cell := t.heap.Relocate(s.cell); cell != s.cell {
-		moved := *s
-		moved.cell, moved.slots = cell, t.heap.Words(cell)
-		t.install(&moved, cursor)
-	}
+	t.relocateSegment(cursor)
 	return t.Scan(cursor, 256, func(slot Slot) {
 		ref := t.heap.Relocate(slot.Ref())
 		if ref != slot.Ref() {
@@ -111,6 +113,22 @@ func (t *Table) Compact(cursor uint32, visit func(old, ref alloc.Ref)) uint32 {
 		}
 		visit(slot.Ref(), ref)
 	})
+}
+
+// CompactOwnCells is a whole pass of Compact, for a table whose elements are not cells.
+func (t *Table) CompactOwnCells() {
+	for hash := uint64(0); t.count > 0 && hash < 1<<32; hash += 1 << (32 - t.segment(uint32(hash)).depth) {
+		t.relocateSegment(uint32(hash))
+	}
+}
+
+func (t *Table) relocateSegment(hash uint32) {
+	s := t.segment(hash)
+	if cell := t.heap.Relocate(s.cell); cell != s.cell {
+		moved := *s
+		moved.cell, moved.slots = cell, t.heap.Words(cell)
+		t.install(&moved, hash)
+	}
 }
 
 // segments yields each segment once, from the one that holds first.
