@@ -17,6 +17,7 @@ import (
 type Family struct {
 	Name     string // Redis's name for the group, where it has one
 	Category string // the commands' ACL categories, if any, with spaces between
+	Module   Module // that has the commands in Redis, if any
 	Commands []Spec
 }
 

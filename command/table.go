@@ -15,6 +15,7 @@ import (
 // Table is every command, by name.
 type Table struct {
 	families []*Family
+	modules  []Module
 	commands map[string]*Spec
 	short    shortNames
 }
@@ -26,6 +27,9 @@ func NewTable(families ...Family) *Table {
 	for _, family := range families {
 		family.Commands = slices.Clone(family.Commands)
 		t.families = append(t.families, &family)
+		if family.Module != (Module{}) {
+			t.modules = append(t.modules, family.Module)
+		}
 		for i := range family.Commands {
 			t.add(&family.Commands[i], &family)
 		}

@@ -28,6 +28,7 @@ func (m *machine) entryLibrary() *lua.LTable {
 	for name, f := range map[string]func(*sandbox.State) lua.LValue{
 		"exists": m.exists, "delete": m.delete, "ttl": m.ttl, "expire": m.expire,
 		"get": m.get, "set": m.set, "remove": m.remove, "value": m.value, "setvalue": m.setValue,
+		"getjson": m.getJSON, "setjson": m.setJSON, "append": m.appendJSON,
 	} {
 		methods[name] = method(name, f)
 	}
@@ -49,9 +50,15 @@ func (m *machine) onEntry(s *sandbox.State, command string, args ...string) resp
 	return t
 }
 
-func (m *machine) holdsString() bool {
+func (m *machine) entryKind() store.Kind {
 	e := m.Tx.Peek(m.Tx.DB(), m.Keys[0])
-	return e.Kind() == store.String
+	return e.Kind()
+}
+
+// hasPaths reports whether the entry's attributes are JSON paths, and not the fields of a hash.
+func (m *machine) hasPaths() bool {
+	kind := m.entryKind()
+	return kind == store.String || kind == store.JSON
 }
 
 func (m *machine) exists(s *sandbox.State) lua.LValue { return lua.LBool(m.onEntry(s, "EXISTS").N > 0) }
@@ -70,66 +77,50 @@ func (m *machine) expire(s *sandbox.State) lua.LValue {
 	return lua.LBool(m.onEntry(s, "PEXPIRE", string(millis)).N > 0)
 }
 
-func (m *machine) value(s *sandbox.State) lua.LValue { return textOrNil(s, m.onEntry(s, "GET")) }
+func (m *machine) value(s *sandbox.State) lua.LValue {
+	if m.entryKind() == store.JSON {
+		return textOrNil(s, m.onEntry(s, "JSON.GET"))
+	}
+	return textOrNil(s, m.onEntry(s, "GET"))
+}
 
 func (m *machine) setValue(s *sandbox.State) lua.LValue {
-	if !m.holdsString() {
+	if !m.hasPaths() {
 		m.onEntry(s, "STRLEN") // fails on a collection, which SET would destroy
+		m.onEntry(s, "SET", valueText(s, 2))
+		return lua.LNil
 	}
-	m.onEntry(s, "SET", valueText(s, 2), "KEEPTTL")
+	m.jsonEntry(s).replace(valueText(s, 2))
 	return lua.LNil
 }
 
 func (m *machine) get(s *sandbox.State) lua.LValue {
 	attribute := s.String(2)
-	if !m.holdsString() {
+	if !m.hasPaths() {
 		return textOrNil(s, m.onEntry(s, "HGET", attribute))
 	}
-	text, found, err := m.document(s).Get(attribute)
-	check(s, err)
-	if !found {
-		return lua.LNil
-	}
-	return s.NewString([]byte(text))
+	return attributeText(s, m.jsonEntry(s).get(attribute))
 }
 
 func (m *machine) set(s *sandbox.State) lua.LValue {
 	attribute, text := s.String(2), valueText(s, 3)
-	if !m.holdsString() {
+	if !m.hasPaths() {
 		m.onEntry(s, "HSET", attribute, text)
 		return lua.LNil
 	}
 	if s.Arg(3).Type() == lua.LTString {
 		text = document.Quote(text)
 	}
-	changed, err := m.document(s).Set(attribute, text)
-	check(s, err)
-	m.onEntry(s, "SET", string(changed), "KEEPTTL")
+	m.jsonEntry(s).set(attribute, text)
 	return lua.LNil
 }
 
 func (m *machine) remove(s *sandbox.State) lua.LValue {
 	attribute := s.String(2)
-	if !m.holdsString() {
+	if !m.hasPaths() {
 		return lua.LBool(m.onEntry(s, "HDEL", attribute).N > 0)
 	}
-	changed, found, err := m.document(s).Remove(attribute)
-	check(s, err)
-	if found {
-		m.onEntry(s, "SET", string(changed), "KEEPTTL")
-	}
-	return lua.LBool(found)
-}
-
-func (m *machine) document(s *sandbox.State) document.Object {
-	text := m.onEntry(s, "GET").Text
-	s.Charge(len(text))
-	s.Step(len(text) / 4)
-	object, isObject := document.Parse(text)
-	if !isObject {
-		s.Errorf("the entry is a string but not a JSON object: use entry:value() and entry:setvalue()")
-	}
-	return object
+	return lua.LBool(m.jsonEntry(s).remove(attribute))
 }
 
 // valueText is argument i as it is stored.

@@ -12,6 +12,7 @@ import (
 	"gridis/command/grid"
 	"gridis/command/hash"
 	"gridis/command/hyperloglog"
+	"gridis/command/json"
 	"gridis/command/key"
 	"gridis/command/keyset"
 	"gridis/command/list"
@@ -35,7 +36,7 @@ func Families() []command.Family {
 	return []command.Family{
 		keyset.Family, processor.Family, timer.Family, event.Family, tenant.Family, grid.Family, sentinel.Family,
 		key.Family, sort.Family, strings.Family, bitmap.Family, hyperloglog.Family,
-		hash.Family, list.Family, set.Family, zset.Family, geo.Family, stream.Family,
+		hash.Family, list.Family, set.Family, zset.Family, geo.Family, stream.Family, json.Family,
 		multi.Family, pubsub.Family, script.Family, dump.Family, connection.Family, acl.Family, server.Family,
 	}
 }

@@ -39,7 +39,7 @@ func TestRandomCommandsAgainstRedis(t *testing.T) {
 				both("HELLO", strconv.Itoa(2+w.IntN(2)))
 			}
 		}
-	})
+	}, "json") // a plain redis-server lacks that module
 }
 
 // promised is as much of a reply as the command promises.

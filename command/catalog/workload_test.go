@@ -37,9 +37,11 @@ type workload struct {
 	recent []string
 }
 
-func eachWorkload(t *testing.T, test func(*testing.T, *workload)) {
+// eachWorkload leaves out the families that are named.
+func eachWorkload(t *testing.T, test func(*testing.T, *workload), except ...string) {
 	base := commandtest.ParseVocabulary(t, table, nil, readFile(t, "testdata/words"))
 	paths, _ := filepath.Glob("testdata/*/words")
+	paths = slices.DeleteFunc(paths, func(path string) bool { return slices.Contains(except, filepath.Base(filepath.Dir(path))) })
 	var all []*commandtest.Vocabulary
 	for _, path := range paths {
 		all = append(all, commandtest.ParseVocabulary(t, table, base, readFile(t, path)))

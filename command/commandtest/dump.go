@@ -53,6 +53,8 @@ func (c *Conn) DumpKey(key string, exact bool) string {
 		for _, v := range c.Do(ask...).Items {
 			parts = append(parts, deadline(v))
 		}
+	case "ReJSON-RL":
+		add(c.Do("JSON.GET", key))
 	case "stream":
 		add(streamContents(c.Do("XINFO", "STREAM", key, "FULL", "COUNT", "0"), exact))
 	}

@@ -66,7 +66,7 @@ func hello(c *command.Call) error {
 	}
 	c.Caller.Name = string(name)
 	session.Of(c).SetProtocol(protocol)
-	describeServer(c.Reply, session.Of(c))
+	describeServer(c.Reply, c.Table, session.Of(c))
 	return nil
 }
 
@@ -74,7 +74,7 @@ func isHelloKeyword(args [][]byte, i int) bool {
 	return i == 0 && len(args[0]) == 1 || i == 1 && command.Is(args[1], "AUTH")
 }
 
-func describeServer(w *resp.Writer, client *session.Session) {
+func describeServer(w *resp.Writer, table *command.Table, client *session.Session) {
 	w.Map(7)
 	w.Field("server").String("redis")
 	w.Field("version").String(instance.RedisVersion)
@@ -82,7 +82,7 @@ func describeServer(w *resp.Writer, client *session.Session) {
 	w.Field("id").Int64(client.ID)
 	w.Field("mode").String(client.Mode())
 	w.Field("role").String("master")
-	w.Field("modules").Array(0)
+	table.WriteModules(w.Field("modules"))
 }
 
 func checkName(name []byte) error {

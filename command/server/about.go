@@ -23,6 +23,6 @@ func signature(c *command.Call) error {
 }
 
 func listModules(c *command.Call) error {
-	c.Reply.Array(0)
+	c.Table.WriteModules(c.Reply)
 	return nil
 }

@@ -34,7 +34,7 @@ func listCommands(c *command.Call) error {
 	case len(c.Args) != 3 || !o.Accept("FILTERBY"):
 		return command.ErrSyntax
 	case o.Accept("MODULE"):
-		matches = func(*command.Spec) bool { return false }
+		matches = func(s *command.Spec) bool { return len(c.Args[2]) > 0 && command.Is(c.Args[2], s.Family().Module.Name) }
 	case o.Accept("ACLCAT"):
 		matches = func(s *command.Spec) bool { return slices.Contains(s.Categories(), string(bytes.ToLower(c.Args[2]))) }
 	case o.Accept("PATTERN"):

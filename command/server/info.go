@@ -45,7 +45,7 @@ var sections = []struct {
 	{"Stats", true, (*report).stats},
 	{"Replication", true, (*report).replication},
 	{"CPU", true, (*report).cpu},
-	{"Modules", true, func(*report) {}},
+	{"Modules", true, (*report).modules},
 	{"Commandstats", false, (*report).commands},
 	{"Errorstats", true, (*report).errors},
 	{"Latencystats", false, (*report).latencies},
@@ -199,6 +199,12 @@ func (r *report) latencies() {
 			r.line("latency_percentiles_usec_"+name, fmt.Sprintf("p50=%d.000,p99=%d.000,p99.9=%d.000",
 				stats.Quantile(0.5).Microseconds(), stats.Quantile(0.99).Microseconds(), stats.Quantile(0.999).Microseconds()))
 		}
+	}
+}
+
+func (r *report) modules() {
+	for _, m := range r.Table.Modules() {
+		r.line("module", fmt.Sprintf("name=%s,ver=%d,api=1,filters=0,usedby=[],using=[],options=[]", m.Name, m.Version))
 	}
 }
 

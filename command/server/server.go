@@ -117,5 +117,5 @@ var Family = command.Family{Name: "server", Commands: []command.Spec{
 	{Name: "DEBUG", Syntax: "subcommand [arg...]", Run: refuse("ERR DEBUG command not allowed: Gridis has none of Redis's internals"), Flags: admin,
 		Summary: "Is refused, as Redis refuses it by default."},
 	{Name: "MODULE LIST", Run: listModules, Flags: admin,
-		Summary: "Lists nothing: Gridis loads no modules."},
+		Summary: "Lists the modules of Redis whose commands Gridis has built in."},
 }}

@@ -64,6 +64,10 @@ func eachRealValue(f *testing.F, visit func(valkey bool, t byte, value []byte)) 
 // FuzzRestore checks that a payload is either refused with no change, or gives a value that can be dumped and restored.
 func FuzzRestore(f *testing.F) {
 	eachRealValue(f, func(valkey bool, t byte, value []byte) { f.Add(valkey, append([]byte{t}, value...)) })
+	const document = "\x07\x81\x45\xe2\x52\x38\xdf\x91\x2c"
+	for _, parts := range []string{"\x00\x02\x40\x40\x02\x01\x02\x01", "\x03\x05\x07{\"a\":1}", "\x04\x05\x0c\xa1\x61a\x82\xf9\x3e\x00\xd8\x54\x42\xcd\x34"} {
+		f.Add(false, []byte(document+parts+"\x00"))
+	}
 	f.Fuzz(func(t *testing.T, valkey bool, body []byte) {
 		version := map[bool]uint64{false: versionNewest, true: versionValkey}[valkey]
 		payload, tx := (&output{bytes: bytes.Clone(body)}).seal(version), newStore(t).NewTx(replay.Pacer{})

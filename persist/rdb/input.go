@@ -121,13 +121,15 @@ func (in *input) times(yield func() bool) {
 	}
 }
 
-func (in *input) string() []byte {
+func (in *input) string() []byte { return in.stringUpTo(maxStringBytes) }
+
+func (in *input) stringUpTo(limit uint64) []byte {
 	const integer8, integer32, compressed = 0xc0, 0xc2, 0xc3
 	switch first := in.byte(); {
 	case first >= integer8 && first <= integer32:
 		return digits(in.signed(1 << (first - integer8)))
 	case first == compressed:
-		packed, size := in.length(), in.stringSize(in.length())
+		packed, size := in.length(), in.stringSize(in.length(), limit)
 		if data := in.take(packed); in.require(size <= lzfGrowth*uint64(len(data)), "compressed data is too short") && in.grow(int(size)) {
 			plain, ok := decompress(data, int(size))
 			in.require(ok, "compressed data is malformed")
@@ -135,13 +137,13 @@ func (in *input) string() []byte {
 		}
 		return nil
 	default:
-		return in.take(in.stringSize(in.lengthFrom(first)))
+		return in.take(in.stringSize(in.lengthFrom(first), limit))
 	}
 }
 
-func (in *input) stringSize(size uint64) uint64 {
-	if in.require(size <= uint64(in.left())*lzfGrowth, "it is cut short") && size > maxStringBytes {
-		in.fail(fmt.Errorf("a string of %d bytes is over the limit of 512 MB", size))
+func (in *input) stringSize(size, limit uint64) uint64 {
+	if in.require(size <= uint64(in.left())*lzfGrowth, "it is cut short") && size > limit {
+		in.fail(fmt.Errorf("a string of %d bytes is over the limit of %d MB", size, limit>>20))
 	}
 	return size
 }

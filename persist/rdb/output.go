@@ -6,6 +6,7 @@ import (
 
 	"gridis/store"
 	"gridis/store/hash"
+	"gridis/store/json"
 	"gridis/store/list"
 	"gridis/store/set"
 	"gridis/store/stream"
@@ -47,8 +48,12 @@ func (out *output) length(n uint64) {
 func (out *output) count(n int) { out.length(uint64(n)) }
 
 func (out *output) string(s []byte) {
-	const spillBytes = 64 << 10
 	out.count(len(s))
+	out.raw(s)
+}
+
+func (out *output) raw(s []byte) {
+	const spillBytes = 64 << 10
 	if out.spill != nil && len(out.bytes)+len(s) > spillBytes {
 		out.spill(out.bytes)
 		out.spill(s)
@@ -80,7 +85,7 @@ func typeOf(e *store.Entry) valueType {
 	}
 	return [...]valueType{
 		store.String: typeString, store.List: typeList, store.Set: typeSet,
-		store.SortedSet: typeSorted, store.Hash: typeHash, store.Stream: typeStreamActive,
+		store.SortedSet: typeSorted, store.Hash: typeHash, store.Stream: typeStreamActive, store.JSON: typeModule,
 	}[e.Kind()]
 }
 
@@ -123,6 +128,8 @@ func (out *output) value(t valueType, e *store.Entry) {
 		}
 	case typeHash, typeHashTimed:
 		out.hash(&hash.Hash{Entry: *e}, t == typeHashTimed)
+	case typeModule:
+		out.document(&json.Document{Entry: *e})
 	default:
 		out.stream(&stream.Stream{Entry: *e})
 	}

@@ -17,7 +17,7 @@ func (in *input) skipped(op byte) bool {
 			in.warn("this file is the base of an append-only log, and lacks the writes that the log went on to hold")
 		}
 	case opModuleData:
-		name := in.moduleName()
+		name := moduleName(in.length())
 		if in.skipModuleData() {
 			in.warn(fmt.Sprintf("the data of module %s that is in no key, such as its indexes, is left behind", name))
 		}
@@ -33,17 +33,16 @@ func (in *input) skipped(op byte) bool {
 }
 
 func (in *input) skipModuleData() bool {
-	const end, signed, unsigned, float, double, text = 0, 1, 2, 3, 4, 5
-	for form := in.length(); form != end; form = in.length() {
+	for form := in.length(); form != formEnd; form = in.length() {
 		switch form {
-		case signed, unsigned:
+		case formSigned, formUnsigned:
 			in.length()
-		case float:
+		case formFloat:
 			in.take(4)
-		case double:
+		case formDouble:
 			in.take(8)
 		default:
-			in.require(form == text, "a module's data has an unknown form")
+			in.require(form == formString, "a module's data has an unknown form")
 			in.string()
 		}
 	}

@@ -32,24 +32,28 @@ func (in *input) value(t valueType, e *store.Entry) {
 		in.hash(t, &hash.Hash{Entry: *e})
 	case typeStream, typeStreamCounted, typeStreamActive, typeStreamIdempotent, typeStreamReleased:
 		in.stream(t, &stream.Stream{Entry: *e})
+	case typeModule:
+		in.module(e)
 	default:
 		in.refuse(t)
 	}
 }
 
 func (in *input) refuse(t valueType) {
-	name := fmt.Sprintf("number %d", t)
-	if t == typeModule {
-		name = in.moduleName() + ", of a module"
-	} else if t == typeArray && !in.valkey {
-		name = "array"
+	if t == typeArray && !in.valkey {
+		in.lack("array")
+	} else {
+		in.lack(fmt.Sprintf("number %d", t))
 	}
-	in.fail(fmt.Errorf("its type is %s, which Gridis lacks", name))
 }
 
-func (in *input) moduleName() string {
+func (in *input) lack(typeName string) {
+	in.fail(fmt.Errorf("its type is %s, which Gridis lacks", typeName))
+}
+
+func moduleName(id uint64) string {
 	const alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
-	id, name := in.length(), make([]byte, 9)
+	name := make([]byte, 9)
 	for i := range name {
 		name[i] = alphabet[id>>(58-6*i)&63]
 	}

@@ -38,6 +38,9 @@ func (m Map) Len() (n int) {
 
 // Copy returns All, unless its names and texts come to more than maxBytes.
 func (v *View) Copy(maxBytes int) (m Map, whole bool) {
+	if v.showsDocument() && !v.mayFit(maxBytes) {
+		return nil, false
+	}
 	for name, text := range v.All() {
 		maxBytes -= len(name) + len(text)
 		if maxBytes < 0 {

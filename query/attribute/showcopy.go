@@ -23,7 +23,7 @@ func (v *View) ShowCopy(p *pattern.Pattern, key []byte, kind store.Kind, attribu
 
 func (c *entryCopy) get(name []byte) (text []byte, found bool) {
 	// A hash's field by that name is not the whole value.
-	if bytes.Equal(name, Value) != (c.kind == store.String) {
+	if bytes.Equal(name, Value) != (c.kind == store.String || c.kind == store.JSON) {
 		return nil, false
 	}
 	for held, text := range c.attributes.All() {

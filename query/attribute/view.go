@@ -1,5 +1,5 @@
 // Package attribute reads an entry's attributes: those of its key, and then the
-// fields of its hash or the paths of its JSON string.
+// fields of its hash or the paths of its JSON document or JSON string.
 package attribute
 
 import (
@@ -13,7 +13,7 @@ import (
 	"gridis/store/hash"
 )
 
-// The attributes that stand for a whole key, and for a whole string.
+// The attributes that stand for a whole key, and for a whole string or document.
 var (
 	Key   = []byte("$key")
 	Value = []byte("$value")
@@ -31,6 +31,7 @@ type View struct {
 	bounds  pattern.Bounds
 	parsed  bool
 	object  string
+	printed []byte // of a document
 	text    []byte
 }
 
@@ -52,6 +53,9 @@ func (v *View) Release() {
 	v.object = ""
 	if cap(v.text) > 1<<10 {
 		v.text = nil
+	}
+	if cap(v.printed) > 4<<10 {
+		v.printed = nil
 	}
 }
 
@@ -106,7 +110,7 @@ func (v *View) Get(name []byte) (text []byte, found bool) {
 		return text, true
 	}
 	var nodes []gjson.Result
-	anyAt(gjson.Parse(v.document()), name, func(node gjson.Result) bool {
+	anyAt(gjson.Parse(v.objectFor(name)), name, func(node gjson.Result) bool {
 		nodes = append(nodes, node)
 		return false
 	})
@@ -123,7 +127,7 @@ func (v *View) Get(name []byte) (text []byte, found bool) {
 	return append(text, ']'), true
 }
 
-// All yields the key's attributes, and then a hash's fields or a string's $value.
+// All yields the key's attributes, and then a hash's fields or the $value.
 func (v *View) All() iter.Seq2[[]byte, []byte] {
 	return func(yield func(name, text []byte) bool) {
 		for i, a := range v.pattern.Attributes {
@@ -132,9 +136,9 @@ func (v *View) All() iter.Seq2[[]byte, []byte] {
 			}
 		}
 		switch v.entry.Kind() {
-		case store.String:
-			v.Work += len(v.entry.Bytes()) / bytesPerStep
-			yield(Value, v.entry.Bytes())
+		case store.String, store.JSON:
+			text, _ := v.flat(Value)
+			yield(Value, text)
 		case store.Hash:
 			for p := range v.entry.All() {
 				v.Work += 1 + len(p.Value)/bytesPerStep
@@ -156,6 +160,8 @@ func (v *View) flat(name []byte) (text []byte, found bool) {
 	case v.copied != nil:
 		text, found = v.copied.get(name)
 		v.Work += len(v.copied.attributes) / bytesPerStep
+	case bytes.Equal(name, Value) && v.showsDocument():
+		text, found = v.printDocument(), true
 	case bytes.Equal(name, Value):
 		text, found = v.entry.Bytes(), v.entry.Kind() == store.String
 	case v.entry.Kind() == store.Hash:
@@ -166,7 +172,11 @@ func (v *View) flat(name []byte) (text []byte, found bool) {
 	return text, found
 }
 
-func (v *View) document() string {
+// objectFor is a JSON object in which to seek an attribute, or "" if the entry has none.
+func (v *View) objectFor(name []byte) string {
+	if v.showsDocument() {
+		return v.reachOf(name)
+	}
 	if !v.parsed {
 		v.object, v.parsed = "", true
 		if text, isString := v.flat(Value); isString {
@@ -178,7 +188,7 @@ func (v *View) document() string {
 
 func (v *View) anyElement(scope Scope, name []byte, test func(gjson.Result) bool) bool {
 	if scope.json == "" {
-		if scope = (Scope{v.document(), -1}); scope.json == "" {
+		if scope = (Scope{v.objectFor(name), -1}); scope.json == "" {
 			return false
 		}
 	}

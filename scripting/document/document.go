@@ -1,4 +1,4 @@
-// Package document reads and edits a JSON object by dotted path, and leaves the rest of its text as it is.
+// Package document is JSON as processors see it: by dotted path, in a string or in a document, and as Lua values.
 //
 // Each part of a path is a member's name or an array's index, and has no other syntax. A name may have dots of its own.
 package document
@@ -19,7 +19,7 @@ import (
 
 const maxParts = 32
 
-// Object is the text of a JSON object.
+// Object is the text of a JSON object. An edit leaves the rest of that as it is.
 type Object string
 
 // Parse reports whether text is one.
@@ -47,13 +47,10 @@ func Quote(text string) string {
 	return string(append(quoted, '"'))
 }
 
-// Get returns a string's contents, or the text of any other value. A null is not found.
-func (o Object) Get(path string) (text string, found bool, err error) {
+// Get returns the JSON of a value, or "" if there is none.
+func (o Object) Get(path string) (string, error) {
 	place, err := o.locate(path)
-	if place.value.Type == gjson.String {
-		return place.value.Str, true, nil
-	}
-	return place.value.Raw, place.value.Type != gjson.Null, err
+	return place.value.Raw, err
 }
 
 // Set writes a value, given as JSON, and makes the objects that lead to it.
@@ -85,12 +82,25 @@ type place struct {
 	obstacle error  // why nothing can be written there
 }
 
-func (o Object) locate(path string) (place, error) {
+var errEmptyPart = errors.New("a part of the path is empty")
+
+func errNoIndex(part string) error {
+	return fmt.Errorf("'%.64s' is not an index in the array, or just past its end", part)
+}
+
+func checkPath(path string) error {
 	if strings.Count(path, ".") >= maxParts {
-		return place{}, fmt.Errorf("a path has at most %d parts", maxParts)
+		return fmt.Errorf("a path has at most %d parts", maxParts)
 	}
 	if !utf8.ValidString(path) {
-		return place{}, errors.New("the path is not UTF-8")
+		return errors.New("the path is not UTF-8")
+	}
+	return nil
+}
+
+func (o Object) locate(path string) (place, error) {
+	if err := checkPath(path); err != nil {
+		return place{}, err
 	}
 	value := gjson.Parse(string(o))
 	var parts []string
@@ -103,11 +113,11 @@ func (o Object) locate(path string) (place, error) {
 			// We would use the first, queries use both, and most readers of JSON use the last.
 			return place{}, fmt.Errorf("the name '%.64s' comes twice in one object", part)
 		case part == "":
-			return place{}, errors.New("a part of the path is empty")
+			return place{}, errEmptyPart
 		case value.IsArray():
 			// sjson would fill a gap of any size with nulls.
 			if index, isIndex := resp.ParseInt([]byte(part)); !isIndex || index < 0 || index > value.Get("#").Int() {
-				return place{obstacle: fmt.Errorf("'%.64s' is not an index in the array, or just past its end", part)}, nil
+				return place{obstacle: errNoIndex(part)}, nil
 			}
 			parts = append(parts, part)
 		case value.IsObject() || value.Type == gjson.Null:

@@ -47,7 +47,7 @@ func FuzzWhatIsSetCanBeReadAndRemoved(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if got, found, _ := set.Get(path); !json.Valid([]byte(set)) || !found || got != value {
+		if got, _ := set.Get(path); !json.Valid([]byte(set)) || got != Quote(value) {
 			t.Fatalf("%q is %q in %s", path, got, set)
 		}
 		removed, found, err := set.Remove(path)

@@ -20,10 +20,10 @@ var absentNames = strings.Fields(`
 	commandlog commandlog|get commandlog|help commandlog|len commandlog|reset
 	hotkeys hotkeys|get hotkeys|help hotkeys|reset hotkeys|start hotkeys|stop
 	delifeq increx pfdebug pfselftest xcfgset xidmprecord xnack
-	@bloom @cms @cuckoo @json @search @tdigest @timeseries @topk`)
+	@bloom @cms @cuckoo @search @tdigest @timeseries @topk`)
 
 // modulePrefixes start the commands of the modules that come with those servers.
-var modulePrefixes = strings.Fields("bf. cf. cms. ft. json. tdigest. topk. ts.")
+var modulePrefixes = strings.Fields("bf. cf. cms. ft. tdigest. topk. ts.")
 
 func isAbsent(name string) bool {
 	return slices.Contains(absentNames, name) || slices.ContainsFunc(modulePrefixes, func(prefix string) bool {

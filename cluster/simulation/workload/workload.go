@@ -30,7 +30,7 @@ func (w Workload) Suits(tenant string) bool { return !w.Operator || tenant == "d
 // All is every workload.
 var All = []Workload{
 	plain, largeValues, watch, scripts, processors, bulk, nearCache, tracking, deposits, pops, takes, timers, journal, messages,
-	releases, keysets, tenants, placements,
+	documents, releases, keysets, tenants, placements,
 }
 
 // Cluster is the members, as a client finds them.

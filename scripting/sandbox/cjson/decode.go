@@ -8,9 +8,10 @@ import (
 	"gridis/scripting/sandbox"
 )
 
-var arrayMetatable = func() *lua.LTable {
+// ArrayMetatable has only the ArrayMark.
+var ArrayMetatable = func() *lua.LTable {
 	t := sandbox.NewTable(0, 1)
-	t.RawSetString(arrayMark, lua.LTrue)
+	t.RawSetString(ArrayMark, lua.LTrue)
 	return sandbox.Freeze(t)
 }()
 
@@ -96,7 +97,7 @@ func (d *decoder) array(depth int) lua.LValue {
 		d.state.SetInt(t, i, d.value(depth))
 	}
 	if d.markArrays == on {
-		d.state.SetMetatable(t, arrayMetatable)
+		d.state.SetMetatable(t, ArrayMetatable)
 	}
 	return t
 }

@@ -9,8 +9,8 @@ import (
 	"gridis/scripting/sandbox/number"
 )
 
-// arrayMark, in a metatable, makes a table an array even when it is empty.
-const arrayMark = "__is_cjson_array"
+// ArrayMark is the field of a metatable that makes a table an array even when it is empty.
+const ArrayMark = "__is_cjson_array"
 
 type encoder struct {
 	*settings
@@ -99,7 +99,7 @@ func (e *encoder) table(t *lua.LTable, depth int) {
 	if depth > min(e.encodeDepth, deepest) {
 		e.state.Errorf("Cannot serialise, excessive nesting (%d)", depth)
 	}
-	if lua.LVAsBool(sandbox.Metafield(t, arrayMark)) {
+	if lua.LVAsBool(sandbox.Metafield(t, ArrayMark)) {
 		e.array(t, sandbox.Len(t), depth)
 	} else if length := e.arrayLength(t); length > 0 {
 		e.array(t, length, depth)
