@@ -30,6 +30,7 @@ const (
 	servicePauses
 	serviceKill
 	serviceGeneration
+	serviceResolver
 )
 
 // ErrRemoved says that the cluster has removed this member, so its data directory cannot be used again.
@@ -221,6 +222,8 @@ func (h handler) Opened(s *peer.Stream, service peer.Service) peer.Receiver {
 		return replyOnce(s, h.servePauses)
 	case serviceGeneration:
 		return replyOnce(s, h.serveGeneration)
+	case serviceResolver:
+		return replyOnce(s, h.resolver().Serve)
 	case serviceKill:
 		return replyOnce(s, h.serveKill)
 	}

@@ -185,6 +185,7 @@ func (n *Node) Start(ctx context.Context, e *engine.Engine, fill func() error) (
 	n.running.Go(n.moveShards)
 	n.running.Go(n.settleMoves)
 	n.running.Go(n.countKeys)
+	n.running.Go(n.resolveTransactions)
 	n.running.Go(n.reportUsage)
 	n.running.Go(n.maintainReserve)
 	n.running.Go(n.renewLeases)

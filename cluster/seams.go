@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"gridis/cluster/txn"
 	"gridis/internal/skew"
 	"gridis/persist/disk"
 )
@@ -19,6 +20,8 @@ type Seams struct {
 	Deliver func(from uint64, message []byte, receive func(message []byte))
 	// Moving is called by the member that moves shards, before each step. It may take any time.
 	Moving func(MoveStep)
+	// Committing is called by the coordinator of a transaction across partitions, before each step. It may take any time.
+	Committing func(txn.Action)
 }
 
 // openFiles locks the directory of the member's own files.

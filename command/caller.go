@@ -1,6 +1,7 @@
 package command
 
 import (
+	"slices"
 	"sync/atomic"
 
 	"gridis/pubsub"
@@ -10,6 +11,7 @@ import (
 	"gridis/store"
 	"gridis/tenant"
 	"gridis/tenant/acl"
+	"gridis/tenant/fence"
 )
 
 // Caller is who makes requests: a connection, a timer, or a client of another member. Its database is
@@ -119,6 +121,19 @@ func (m *Multi) Refuse() { *m = Multi{Refused: true} }
 
 // Undoable reports whether a rollback would undo all that the queued commands do.
 func (m *Multi) Undoable() bool { return m.flags&Irreversible == 0 }
+
+// Footprint is what the queued commands are known to need.
+func (m *Multi) Footprint() (f fence.Footprint) {
+	for _, r := range m.Queue {
+		f.Add(r.Footprint())
+	}
+	return f
+}
+
+// NamesItsKeys reports whether they can need nothing else.
+func (m *Multi) NamesItsKeys() bool {
+	return !slices.ContainsFunc(m.Queue, func(r Request) bool { return !r.Spec.NamesItsKeys() })
+}
 
 // Shards is what EXEC must lock. A script may widen the transaction, which then starts again. If another
 // queued command could not be undone for that, EXEC locks every shard from the start.

@@ -32,7 +32,7 @@ const (
 	// ErrClusterDown says that a command has certainly not run.
 	ErrClusterDown resp.Error = "CLUSTERDOWN no leader was found for the data in time, and the command was not run"
 	ErrUncertain   resp.Error = "UNCERTAIN the member that ran the command was lost before it answered: a write may or may not have been applied"
-	ErrCrossSlot   resp.Error = "CROSSSLOT Keys in request don't hash to the same slot: give them one hash tag, or use a tenant with PLACEMENT WHOLE"
+	ErrCrossSlot   resp.Error = "CROSSSLOT Keys in request don't hash to the same slot: give them one hash tag, or use the main port"
 )
 
 // ErrNoReply ends a command in silence, on a connection that is closing.

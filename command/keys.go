@@ -3,6 +3,7 @@ package command
 import (
 	"iter"
 	"slices"
+	"strings"
 
 	"gridis/resp"
 )
@@ -25,6 +26,9 @@ const (
 	Creates    Access = "OW insert"        // writes it only if it is missing
 	Deletes    Access = "RM delete"        // deletes it unseen
 )
+
+// Shows reports whether the command needs the key's contents.
+func (a Access) Shows() bool { return strings.Contains(string(a), "access") }
 
 // Keys says which of a command's Args are keys.
 type Keys struct {
@@ -58,8 +62,8 @@ func CountedKeys(index int, access Access) Keys {
 	return Keys{Access: access, First: index, Counted: true}
 }
 
-// in gives no keys for a bad count, which the handler will then refuse.
-func (k *Keys) in(args [][]byte) (first, end, step int) {
+// In finds the keys among some arguments. It gives none for a bad count, which the handler will then refuse.
+func (k *Keys) In(args [][]byte) (first, end, step int) {
 	step = max(k.Step, 1)
 	switch {
 	case k.Find != nil:
@@ -88,7 +92,7 @@ func (k *Keys) AccessIn(args [][]byte) Access {
 func (s *Spec) KeysIn(args [][]byte) iter.Seq2[[]byte, *Keys] {
 	return func(yield func([]byte, *Keys) bool) {
 		for k := range s.Keys {
-			for i, end, step := s.Keys[k].in(args); i < end; i += step {
+			for i, end, step := s.Keys[k].In(args); i < end; i += step {
 				if !yield(args[i], &s.Keys[k]) {
 					return
 				}

@@ -3,6 +3,7 @@ package command
 import (
 	"gridis/command/wire"
 	"gridis/store"
+	"gridis/tenant/fence"
 )
 
 // Part is the work that a command does where its data is. On a single node, and at the leader of a whole
@@ -24,23 +25,24 @@ type Placement interface {
 	Coordinates() bool
 	// Serves is the shards that the command may show and change.
 	Serves() store.Shards
-	// Scatter has the leaders of some shards do a task, and returns each one's result. It is for a command that Coordinates.
-	Scatter(task Task, shards store.Shards) ([][]byte, error)
-	// CheckSlots refuses a request that could never run in the tenant.
-	CheckSlots(r Request) error
+	// Scatter has the leaders of a task's shards do it, and returns each one's result. It is for a command that Coordinates.
+	Scatter(task Task) ([][]byte, error)
+	// Atomically makes one transaction of the tasks that work scatters, which an error undoes. It may call work several times.
+	// In a command that does not Coordinate it only calls work.
+	Atomically(work func() error) error
 	// Pin says that the blocked command, should it have to start again on another member, must have arg as its argument at index.
 	Pin(index int, arg []byte)
 }
 
-// Task is a Part as it goes to another member.
+// Task is a Part as it goes to other members.
 type Task struct {
 	// Part names the Part. If it is "", the command's own handler runs, and the result is its reply.
 	Part  string
 	Input []byte
+	// Needs is what it reads and writes, and so says which members run it.
+	Needs fence.Footprint
 	// Writes says that it must not be run again.
 	Writes bool
-	// Race says that it blocks, and that once one member has answered, the others are to time out.
-	Race bool
 }
 
 // EncodedPart is a Part as another member runs it.
@@ -57,49 +59,50 @@ func FindPart(name string) EncodedPart { return parts[name] }
 
 // NewPart declares a Part that changes nothing, and so may be run again.
 func NewPart[In, Out any](name string, in wire.Format[In], out wire.Format[Out], run PartFunc[In, Out]) *Part[In, Out] {
-	return (&Part[In, Out]{name, false, in, out, run}).register()
+	p := &Part[In, Out]{name, false, in, out, run}
+	parts[name] = EncodedPart{false, p.runEncoded}
+	return p
 }
 
 // NewWritingPart declares a Part that may change data, and so is never run again.
 func NewWritingPart[In, Out any](name string, in wire.Format[In], out wire.Format[Out], run PartFunc[In, Out]) *Part[In, Out] {
-	return (&Part[In, Out]{name, true, in, out, run}).register()
+	p := &Part[In, Out]{name, true, in, out, run}
+	parts[name] = EncodedPart{true, p.runEncoded}
+	return p
 }
 
-func (p *Part[In, Out]) register() *Part[In, Out] {
-	parts[p.name] = EncodedPart{p.writes, func(c *Call, input []byte, shards store.Shards) ([]byte, error) {
-		in, err := p.in.Decode(input)
-		if err != nil {
-			return nil, err
-		}
-		out, err := p.run(c, in, shards)
-		if err != nil {
-			return nil, err
-		}
-		return p.out.Encode(out), nil
-	}}
-	return p
+func (p *Part[In, Out]) runEncoded(c *Call, input []byte, shards store.Shards) ([]byte, error) {
+	in, err := p.in.Decode(input)
+	if err != nil {
+		return nil, err
+	}
+	out, err := p.run(c, in, shards)
+	if err != nil {
+		return nil, err
+	}
+	return p.out.Encode(out), nil
 }
 
 // Gather runs the part at the leaders of some shards, and returns one result from each. If any fails, so does Gather.
 func (p *Part[In, Out]) Gather(c *Call, in In, shards store.Shards) ([]Out, error) {
+	return p.gather(c, in, fence.Footprint{Whole: shards})
+}
+
+// GatherAt is Gather for a part that uses only some keys, and so need not wait for transactions on others.
+func (p *Part[In, Out]) GatherAt(c *Call, in In, keys [][]byte) ([]Out, error) {
+	return p.gather(c, in, fence.Around(keys...))
+}
+
+func (p *Part[In, Out]) task(in In, needs fence.Footprint) Task {
+	return Task{Part: p.name, Input: p.in.Encode(in), Needs: needs, Writes: p.writes}
+}
+
+func (p *Part[In, Out]) gather(c *Call, in In, needs fence.Footprint) ([]Out, error) {
 	if !c.Coordinates() {
-		out, err := p.run(c, in, shards)
+		out, err := p.run(c, in, needs.Shards())
 		return []Out{out}, err
 	}
-	return p.scatter(c, in, shards, false)
-}
-
-// Race is Gather for a part that blocks, in a command that Coordinates. Once one member has answered, the others time out.
-func (p *Part[In, Out]) Race(c *Call, in In, shards store.Shards) ([]Out, error) {
-	return p.scatter(c, in, shards, true)
-}
-
-func (p *Part[In, Out]) task(in In, race bool) Task {
-	return Task{Part: p.name, Input: p.in.Encode(in), Writes: p.writes, Race: race}
-}
-
-func (p *Part[In, Out]) scatter(c *Call, in In, shards store.Shards, race bool) ([]Out, error) {
-	outputs, err := c.Scatter(p.task(in, race), shards)
+	outputs, err := c.Scatter(p.task(in, needs))
 	results := make([]Out, len(outputs))
 	for i := 0; i < len(outputs) && err == nil; i++ {
 		results[i], err = p.out.Decode(outputs[i])
@@ -109,7 +112,7 @@ func (p *Part[In, Out]) scatter(c *Call, in In, shards store.Shards, race bool) 
 
 // Relay has the command run again by the leader of a shard, where it does not Coordinate, and replies as that does.
 func (c *Call) Relay(shard store.Shards) error {
-	replies, err := c.Scatter(Task{Writes: c.Spec.Is(Write)}, shard)
+	replies, err := c.Scatter(Task{Needs: fence.Footprint{Whole: shard}, Writes: c.Spec.Is(Write)})
 	if err == nil {
 		c.Reply.Raw(replies[0])
 	}

@@ -1,6 +1,9 @@
 package command
 
-import "gridis/store"
+import (
+	"gridis/store"
+	"gridis/tenant/fence"
+)
 
 // Request is a command with its words.
 type Request struct {
@@ -26,6 +29,24 @@ func (r Request) Shards() store.Shards {
 	}
 	return r.KeyShards()
 }
+
+// Footprint is what the request is known to need before it runs.
+func (r Request) Footprint() (f fence.Footprint) {
+	switch s := r.Spec; {
+	case len(s.Keys) == 0 && s.Merge != NoMerge:
+		f.Whole = store.AllShards
+	case s.Is(Invokes) || s.Scope == ScopeComputed: // it may use its keys' neighbours
+		f.Whole = r.KeyShards()
+	default:
+		for key := range s.KeysIn(r.Args()) {
+			f.AddKey(key)
+		}
+	}
+	return f
+}
+
+// OnlyReads reports whether the command is declared to.
+func (r Request) OnlyReads() bool { return r.Spec.Is(ReadOnly) }
 
 // ErrArity is for a count of arguments that is wrong in a way that the arity cannot say.
 func (r Request) ErrArity() error { return r.Spec.errArity() }

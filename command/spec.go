@@ -74,8 +74,8 @@ const (
 	ScopeShards                // one shard after another, through Call.Locked
 )
 
-// Merge says how the replies of a spread tenant's partitions make one. A command that has keys
-// gives each partition its own keys. One that has neither keys nor a Merge reaches its data through Parts.
+// Merge says how the replies of a spread tenant's members make one. A command that has keys gives each member its own keys,
+// or with no Merge runs on one of them, with copies of the others' keys. One that has neither reaches its data through Parts.
 type Merge uint8
 
 // The ways.
@@ -84,6 +84,7 @@ const (
 	Sum               // of integers
 	Concatenate       // arrays
 	ByKey             // arrays with an item for each key
+	ByStream          // maps or arrays of pairs, with an item for some keys. The keys are followed by an argument for each
 	Agree             // all are the same
 	AnyOne            // of those that found something
 )
@@ -125,6 +126,7 @@ const (
 	Invokes                        // its first argument names a processor, which it runs
 	Amplifies                      // may add far more data than its arguments hold, in several steps; derived for a script, and for a command that overwrites a key from others
 	Exports                        // is not ReadOnly, yet its reply may leave as it is made under its locks
+	TakesFirst                     // uses only the first of its keys that exists
 	Connection                     // reads or changes the state of its connection, and so runs only where that is
 
 	// The table derives the rest.
@@ -172,6 +174,9 @@ func (s *Spec) derivedAccess() (access store.Access) {
 func (s *Spec) TouchesData() bool {
 	return len(s.Keys) > 0 || s.Scope != ScopeKeys && !s.Is(Loading|Defines)
 }
+
+// NamesItsKeys reports whether the command uses no key but those among its arguments.
+func (s *Spec) NamesItsKeys() bool { return s.Scope == ScopeKeys && !s.Is(RunsScript) }
 
 // SpansSlots reports whether the command concerns slots that it does not name.
 func (s *Spec) SpansSlots() bool {

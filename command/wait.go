@@ -15,6 +15,10 @@ type Waits interface {
 	// AwaitSignal blocks a command that holds no locks and has replied nothing, until
 	// a try succeeds or the time is up. A nested command times out at once.
 	AwaitSignal(s Signal) error
+	// Retried reports whether the handler has been called again, for a command that has blocked.
+	Retried() bool
+	// Enlist is for Line.
+	Enlist(p tenant.Proxy) error
 	// Aside runs work that may wait, and that uses neither the transaction nor the reply.
 	Aside(work func())
 	// Detach says that the command is about to run long.
@@ -47,9 +51,8 @@ type Signal struct {
 	Watch func(wake func()) (stop func())
 	// Try runs on the command's own goroutine, and must not reply.
 	Try func() (done bool, err error)
-	// AtLeaders, if set, takes the place of Watch in a command that Coordinates. Its Task blocks at
-	// a leader for up to timeout, and its result, in the format wire.Bool, is whether it was woken.
-	AtLeaders func(timeout time.Duration) Task
+	// AtLeaders, if set, takes the place of Watch in a command that Coordinates. It joins a Line.
+	AtLeaders func() Task
 }
 
 // Await tries a command, and if need be blocks until it can be done.

@@ -20,14 +20,17 @@ var errDenied = errors.New("denied")
 
 // Block implements command.Executor.
 func (f *frame) Block(w command.Wait) error {
-	if f.Nested() {
+	if f.share != nil {
+		f.share.Wait = &w
+	}
+	if f.Nested() || f.share != nil {
 		w.TimedOut()
 		return nil
 	}
 	x, reply := f.x, f.Reply
 	f.holdWhileBlocked(w.Keys)
 	b := f.newBlocked(w, f.beginWaiting())
-	b.waiter = tenant.Waiter{Kind: w.Kind, AnyChange: w.AnyChange, Shards: f.KeyShards(), Retry: b.retry}
+	b.waiter = tenant.Waiter{Kind: w.Kind, AnyChange: w.AnyChange, Shards: f.KeyShards(), Keys: f.Request, Retry: b.retry}
 	// A retry has a reply of its own, because ours is still in use when the locks go.
 	b.reply = resp.Writer{Protocol: reply.Protocol, Owner: b}
 	f.Reply = &b.reply
@@ -49,6 +52,9 @@ func (f *frame) Block(w command.Wait) error {
 	return err
 }
 
+// Retried implements command.Executor.
+func (f *frame) Retried() bool { return f.share != nil && f.share.Retried }
+
 // beginWaiting shows a command that is about to block to monitors, and returns the time that it has taken so far.
 func (f *frame) beginWaiting() time.Duration {
 	if f.Tenant.Monitors.Any() {
@@ -69,6 +75,7 @@ type blocked struct {
 	denial  acl.Denial
 	took    time.Duration // in running, not in waiting
 	outcome chan error
+	ended   bool
 }
 
 func (f *frame) newBlocked(w command.Wait, took time.Duration) *blocked {
@@ -164,6 +171,7 @@ func (b *blocked) end(err error) {
 	f := b.frame
 	f.Tenant.Stats.Update(0, func(totals *tenant.Totals) { tallies{{f.Spec, 1}}.addTo(totals, time.Now().UnixMilli(), b.took) })
 	f.noteDuration(b.took)
+	b.ended = true
 	b.outcome <- err
 }
 

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"gridis/command"
+	"gridis/resp"
 	"gridis/store"
 	"gridis/tenant"
 )
@@ -29,9 +30,13 @@ func (x *Executor) Execute(r *Request, site Site) error {
 	var reasons retries
 	// Most commands have none, and are spared the call.
 	if s := r.Spec; s.Is(command.Widens|command.RunsQueue) || s.Is(command.DenyOOM|command.Amplifies) && x.Tenant.MaxMemory() != 0 {
-		reasons = x.retriesOf(&r.Request, s.Scope <= command.ScopeTenant)
+		reasons = x.retriesOf(&r.Request, s.Scope <= command.ScopeTenant && !site.Spans)
 	}
-	err := x.transact(site.locksOf(r), reasons, func() error {
+	var keyed tenant.Keyed
+	if r.Spec.NamesItsKeys() {
+		keyed = r
+	}
+	err := x.transact(site.locksOf(r), keyed, reasons, func() error {
 		if err := x.top.invoke(&r.Request, &x.work.Reply, r.Places); x.top.startsOver(err) {
 			return err
 		}
@@ -49,7 +54,7 @@ func (x *Executor) ExecutePart(r *Request, site Site, part func(*command.Call) e
 		return err
 	}
 	x.settleAt(site)
-	return x.transact(0, 0, func() error {
+	return x.transact(0, nil, 0, func() error {
 		x.top.load(&r.Request, &x.work.Reply, nil)
 		x.top.timed, x.top.waited = true, false // the member that runs the handler counts the command
 		defer func() { x.running = nil }()
@@ -65,7 +70,9 @@ func (x *Executor) ExecuteOnCopy(r *Request, copied *tenant.Tx) {
 	_ = x.top.invoke(&r.Request, &x.work.Reply, r.Places) // the error is in the reply
 }
 
-func (x *Executor) settleAt(site Site) { x.site, x.tx.RequireLeader = site, site.Serves }
+func (x *Executor) settleAt(site Site) {
+	x.site, x.tx.RequireLeader, x.tx.OnePartition = site, site.Serves, site.OnePartition
+}
 
 // retries is the reasons for which a transaction may have to be undone after its first change, and start again.
 type retries uint8
@@ -87,12 +94,13 @@ func (x *Executor) retriesOf(r *command.Request, underLocks bool) (reasons retri
 }
 
 // transact runs work as one transaction: lock, run, commit, unlock. It may have to run work more than once.
-func (x *Executor) transact(shards store.Shards, reasons retries, work func() error) (err error) {
+// keyed is as for tenant.Tx.LockKeys.
+func (x *Executor) transact(shards store.Shards, keyed tenant.Keyed, reasons retries, work func() error) (err error) {
 	for tries := 1; ; tries++ {
 		x.trouble.known = false
 		if reasons != 0 {
-			err = x.transactUndoably(shards, reasons, work)
-		} else if err = x.tx.Lock(shards); err == nil {
+			err = x.transactUndoably(shards, keyed, reasons, work)
+		} else if err = x.tx.LockKeys(shards, keyed); err == nil {
 			// A timer's command is stored, so a panic that could not be undone would end the process at every run.
 			err = x.guard(x.Timer != nil && shards != 0, work)
 			x.commit()
@@ -108,9 +116,9 @@ func (x *Executor) transact(shards store.Shards, reasons retries, work func() er
 	}
 }
 
-// Transact runs a router's own work on some shards, as a transaction that the reply waits for.
-func (x *Executor) Transact(shards store.Shards, work func(*store.Tx)) error {
-	return x.transact(shards, 0, func() error {
+// Transact runs a router's own work on a request's keys, as a transaction that the reply waits for.
+func (x *Executor) Transact(r *Request, work func(*store.Tx)) error {
+	return x.transact(r.KeyShards, r, 0, func() error {
 		work(x.tx.Tx)
 		return nil
 	})
@@ -119,18 +127,27 @@ func (x *Executor) Transact(shards store.Shards, work func(*store.Tx)) error {
 // NewTx returns a transaction of another store, which waits and paces itself as the caller's own do.
 func (x *Executor) NewTx(s *store.Store) *store.Tx { return s.NewTx(txPacer{x}) }
 
+// Tx is the caller's own, for a router that takes locks on its behalf.
+func (x *Executor) Tx() *tenant.Tx { return x.tx }
+
+// Reply is where the innermost of the running commands replies.
+func (x *Executor) Reply() *resp.Writer { return x.running.Reply }
+
 // Changes counts what the caller's transactions have changed so far.
 func (x *Executor) Changes() uint64 { return x.tx.Mark() }
 
 // commit ends the transaction, and makes the reply being written wait for it.
-func (x *Executor) commit() { x.awaited = x.awaited.Later(x.tx.Commit()) }
+func (x *Executor) commit() { x.Await(x.tx.Commit()) }
+
+// Await makes the reply being written wait for a commit.
+func (x *Executor) Await(commit *store.Commit) { x.awaited = x.awaited.Later(commit) }
 
 // Awaited is the commit that must succeed before the reply being written may leave.
 func (x *Executor) Awaited() *store.Commit { return x.awaited }
 
 // Finish ends a request, and returns the commit that must succeed before its reply may leave.
 func (x *Executor) Finish() *store.Commit {
-	x.pinned, x.streamed, x.scattered = nil, false, false
+	x.pinned, x.streamed, x.scattered, x.crossed = nil, false, false, 0
 	x.tx.Repay(0)
 	if x.caching > 0 && x.Multi == nil {
 		x.caching--

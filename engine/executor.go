@@ -52,6 +52,7 @@ type Executor struct {
 	pinned    [][]byte      // see frame.Pin
 	streamed  bool          // some of the reply being written has left
 	scattered bool          // it has sent a write to other members
+	crossed   int           // the partitions that its transaction has used, if several
 	holding   bool          // working memory has been counted
 
 	tracking atomic.Pointer[Tracking]

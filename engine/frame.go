@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"strings"
 	"time"
 
 	"gridis/command"
@@ -18,6 +17,7 @@ type frame struct {
 	parent   *frame        // nil at the top
 	child    *frame        // kept for reuse
 	places   []store.Place // a buffer for a nested command's
+	share    *Share        // nil unless it runs one
 	declared []store.Place // those of its own first keys, which the commands that it runs are likely to use
 
 	timed       bool // by itself, and not as one of a run: see meter
@@ -70,7 +70,13 @@ func (f *frame) invoke(r *command.Request, reply *resp.Writer, places []store.Pl
 		monitored = false
 		f.showMonitors()
 	}
-	err := r.Spec.Run(&f.Call)
+	var err error
+	spans := x.site.Spans
+	if spans {
+		err = f.runSpanning()
+	} else {
+		err = r.Spec.Run(&f.Call)
+	}
 	if x.attempt.stopped {
 		if r.Spec.Is(command.RunsScript) {
 			f.noteInterruption()
@@ -78,13 +84,13 @@ func (f *frame) invoke(r *command.Request, reply *resp.Writer, places []store.Pl
 		x.running = f.parent
 		return errStartOver
 	}
-	if f.Tenant.Keysets.HasPolicies() {
+	if f.Tenant.Keysets.HasPolicies() && !spans {
 		f.applyPolicies(err == nil)
 	}
 	if monitored && !f.waited {
 		f.showMonitors()
 	}
-	if x.tracker != nil {
+	if x.tracker != nil && !spans {
 		f.rememberKeys()
 	}
 	if err != nil {
@@ -115,7 +121,7 @@ func (f *frame) applyPolicies(succeeded bool) {
 	// Whether a script reads its keys is up to the commands that it runs.
 	if succeeded && keysets.RenewsOnRead() && !f.Spec.Is(command.NoTouch|command.RunsScript) {
 		for key, declared := range f.Spec.KeysIn(f.Args) {
-			if strings.Contains(string(declared.AccessIn(f.Args)), "access") {
+			if declared.AccessIn(f.Args).Shows() {
 				keysets.NoteRead(f.Tx, key)
 			}
 		}

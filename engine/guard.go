@@ -20,6 +20,9 @@ type guarded struct {
 // undone. A plain command opens no savepoint, so with undoable false that holds only until its first write.
 // Otherwise the panic ends the process, whose log has nothing of the transaction.
 func (x *Executor) guard(undoable bool, work func() error) (err error) {
+	if x.attempt.across {
+		return x.guardBranch(work)
+	}
 	tx, running, outer := x.tx.Tx, x.running, x.guarded
 	x.guarded = guarded{true, tx.Locked() != 0, tx.Mark()}
 	defer func() {
@@ -40,9 +43,24 @@ func (x *Executor) guard(undoable bool, work func() error) (err error) {
 	return err
 }
 
+// guardBranch is guard within a transaction that spans partitions. A panic stops all of that, whose coordinator undoes it.
+func (x *Executor) guardBranch(work func() error) (err error) {
+	running, outer, depth := x.running, x.guarded, x.tx.Depth()
+	x.guarded = guarded{on: true}
+	defer func() {
+		if cause := recover(); cause != nil {
+			x.tx.Unwind(depth)
+			x.running, err = running, errorFor(x.tx.Tx, cause)
+			x.attempt.stopped, x.attempt.refusal = true, err
+		}
+		x.guarded = outer
+	}()
+	return work()
+}
+
 // canAbort is false under locks that were taken within the guard: those of a commit, which others may have seen.
 func (x *Executor) canAbort() bool {
-	return (x.guarded.hadLocks || x.tx.Locked() == 0) && x.tx.CanAbort(x.guarded.mark)
+	return x.attempt.across || (x.guarded.hadLocks || x.tx.Locked() == 0) && x.tx.CanAbort(x.guarded.mark)
 }
 
 // Guard turns a panic in a router's own work into an error.
@@ -56,14 +74,18 @@ func (x *Executor) Guard(work func() error) error {
 
 // aborted reports whether an error is a guard's, and so comes after part of a reply.
 func aborted(err error) bool {
-	_, refused := err.(refusal) //nolint:errorlint // one that is wrapped has been dealt with
+	_, refused := err.(Refusal) //nolint:errorlint // one that is wrapped has been dealt with
 	return refused || err == errInternal
 }
 
 // abort undoes a transaction that has panicked, and returns the error for its caller.
 func abort(tx *store.Tx, cause any) error {
 	tx.Abort()
-	if r, refused := cause.(refusal); refused {
+	return errorFor(tx, cause)
+}
+
+func errorFor(tx *store.Tx, cause any) error {
+	if r, refused := cause.(Refusal); refused {
 		return r
 	}
 	tx.Store().Logger().Error("a command has panicked, and has been undone", "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))

@@ -17,16 +17,16 @@ import (
 // panic that its guard turns into an error, so no handler has to check. That needs all that it has changed to be
 // undone. Most commands take their memory before their first change, and the rest have a savepoint: see mayOutgrow.
 
-// A refusal stops a command that has asked for too much memory.
-type refusal struct {
-	reply resp.Error
-	// dataBytes, unless 0, is the room that the transaction's data needs. It may start again once that has been made.
-	dataBytes int64
+// A Refusal stops a command that has asked for too much memory, and has it undone.
+type Refusal struct {
+	Reply resp.Error
+	// DataBytes, unless 0, is the room that the transaction's data needs. It may start again once that has been made.
+	DataBytes int64
 }
 
-func (r refusal) Error() string { return string(r.reply) }
+func (r Refusal) Error() string { return string(r.Reply) }
 
-func (r refusal) Unwrap() error { return r.reply }
+func (r Refusal) Unwrap() error { return r.Reply }
 
 const (
 	errReplyTooLarge  resp.Error = "ERR the reply would be larger than client-output-buffer-limit"
@@ -67,9 +67,9 @@ func (b budget) Check(newBytes, loggedBytes int64) {
 		switch needed := x.tx.GrownBytes() + newBytes; {
 		case needed <= smallBytes:
 		case needed > x.Tenant.RoomIn(x.tx.Locked())+x.Tenant.Slack():
-			panic(refusal{tenant.ErrOutOfMemory, needed})
+			panic(Refusal{tenant.ErrOutOfMemory, needed})
 		case !alloc.CanAllocate(int(newBytes)):
-			panic(refusal{reply: errNoSystemMemory})
+			panic(Refusal{Reply: errNoSystemMemory})
 		}
 	}
 	x.hold(cap(x.work.Reply.Bytes()))
@@ -82,7 +82,7 @@ func (b budget) Lasts(value []byte) bool {
 func (b budget) Grow(w *resp.Writer, capacity int) {
 	x := b.Executor
 	if limit := x.Engine.Settings().OutputLimits.Normal.HardBytes; limit > 0 && w.Len()-x.work.ReplyStart > limit && x.mayRefuse() {
-		panic(refusal{reply: errReplyTooLarge})
+		panic(Refusal{Reply: errReplyTooLarge})
 	}
 	// The old buffer is there until it has been copied.
 	if !x.hold(capacity+w.Len()) && -x.Tenant.ClientRoom() > x.overdraft() {
@@ -111,7 +111,7 @@ func (x *Executor) hold(replyBytes int) bool {
 		return true
 	}
 	if x.mayRefuse() {
-		panic(refusal{reply: tenant.ErrClientMemory})
+		panic(Refusal{Reply: tenant.ErrClientMemory})
 	}
 	x.Buffers.Set(tenant.Working, bytes)
 	return false
@@ -189,14 +189,14 @@ func (x *Executor) ClearReply(maxKeptBytes int) {
 // been found only in part, so each further try asks for twice as much.
 func (x *Executor) makeRoom(err error, tries int) bool {
 	const maxTries = 8
-	r, _ := errors.AsType[refusal](err)
-	if r.dataBytes == 0 || tries > maxTries {
+	r, _ := errors.AsType[Refusal](err)
+	if r.DataBytes == 0 || tries > maxTries {
 		return false
 	}
 	if tries > 1 {
-		r.dataBytes = max(r.dataBytes, min(2*r.dataBytes, x.Tenant.MaxMemory()*3/4))
+		r.DataBytes = max(r.DataBytes, min(2*r.DataBytes, x.Tenant.MaxMemory()*3/4))
 	}
-	return x.tx.MakeRoomFor(r.dataBytes) == nil
+	return x.tx.MakeRoomFor(r.DataBytes) == nil
 }
 
 // HoldInput counts requests that have yet to run. They are likely to be writes, so it evicts keys for them before it closes other clients.
@@ -223,6 +223,6 @@ func (f *frame) holdWhileBlocked(keys [][]byte) {
 	x.tx.Borrow(bytes)
 	x.holding = true
 	if !x.Buffers.TrySet(tenant.Working, x.tx.Borrowed()) && x.mayRefuse() {
-		panic(refusal{reply: tenant.ErrClientMemory})
+		panic(Refusal{Reply: tenant.ErrClientMemory})
 	}
 }

@@ -29,6 +29,7 @@ type meter struct {
 	heldRun     tallies
 	heldUpdates []func(*tenant.Totals)
 	heldSlow    []tenant.SlowCommand
+	heldLines   [][]byte // for monitors
 }
 
 // tallies are calls that have yet to be given their time.
@@ -87,7 +88,7 @@ func (m *meter) count(s *command.Spec) {
 func (m *meter) hold() { m.holding = true }
 
 func (m *meter) discard() {
-	m.holding, m.heldRun, m.heldUpdates, m.heldSlow = false, m.heldRun[:0], nil, nil
+	m.holding, m.heldRun, m.heldUpdates, m.heldSlow, m.heldLines = false, m.heldRun[:0], nil, nil, nil
 }
 
 func (x *Executor) releaseMeter() {
@@ -100,6 +101,9 @@ func (x *Executor) releaseMeter() {
 	}
 	for _, slow := range m.heldSlow {
 		x.logSlow(slow)
+	}
+	for _, line := range m.heldLines {
+		x.Tenant.Monitors.Show(line)
 	}
 	m.discard()
 }
@@ -142,6 +146,10 @@ func (f *frame) startMeter() {
 	if !brief || timesEachCommand(f.Tenant.Options().SlowAfter) {
 		f.x.timeRunningFrames()
 	}
+}
+
+func timesEachCommand(slowAfter time.Duration) bool {
+	return 0 <= slowAfter && slowAfter < time.Millisecond
 }
 
 func (x *Executor) timeRunningFrames() {

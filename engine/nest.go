@@ -5,6 +5,7 @@ import (
 	"gridis/resp"
 	"gridis/store"
 	"gridis/tenant"
+	"gridis/tenant/fence"
 )
 
 // This file is the transactions that a handler asks for: its own, and the commands that it runs within one.
@@ -12,29 +13,61 @@ import (
 const errOutOfReach resp.Error = "ERR this command needs keys beyond those that its caller has locked"
 
 // Nested implements command.Executor.
-func (f *frame) Nested() bool { return f.parent != nil }
+func (f *frame) Nested() bool {
+	if f.share != nil {
+		return f.share.Nested
+	}
+	return f.parent != nil
+}
 
 // Locked implements command.Executor.
 func (f *frame) Locked(shards store.Shards, work func() error) error {
 	x := f.x
-	if f.Nested() {
-		if !x.tx.Locked().Covers(shards) {
-			return errOutOfReach
+	switch {
+	case f.share != nil: // it holds those of the shards that are its concern
+		return work()
+	case x.attempt.across:
+		if err := x.Router.Latch(shards); err != nil {
+			return err
 		}
 		return work()
+	case x.site.Spans:
+		return x.coordinate(x.needOfQueue(), work)
+	case f.Nested() && !x.tx.Locked().Covers(shards):
+		return errOutOfReach
+	case f.Nested():
+		return work()
+	}
+	var keyed tenant.Keyed
+	if f.Spec.Is(command.RunsQueue) {
+		keyed = queueKeys{x}
 	}
 	if f.Spec.Is(command.DenyOOM) && f.Tenant.MaxMemory() != 0 {
 		if err := x.tx.MakeRoom(); err != nil {
 			return err
 		}
 	}
-	return x.transact(shards, x.retriesOf(&f.Request, f.Spec.Scope != command.ScopeShards), func() error {
+	return x.transact(shards, keyed, x.retriesOf(&f.Request, f.Spec.Scope != command.ScopeShards), func() error {
 		err := work()
 		if x.tracker != nil {
 			f.rememberKeys() // before another client can change them
 		}
 		return err
 	})
+}
+
+// queueKeys implements tenant.Keyed for an EXEC.
+type queueKeys struct{ x *Executor }
+
+func (queueKeys) OnlyReads() bool { return false }
+
+func (q queueKeys) Footprint() fence.Footprint {
+	if !q.x.Multi.NamesItsKeys() {
+		return fence.Footprint{Whole: q.x.tx.Locked() & q.x.tx.RequireLeader}
+	}
+	f := q.x.Multi.Footprint()
+	f.Add(q.x.Watcher.Footprint())
+	return f
 }
 
 // Run implements command.Executor.
@@ -53,7 +86,7 @@ func (f *frame) Run(r command.Request, reply *resp.Writer) error {
 		return err
 	}
 	borrowed := f.Tx.Borrowed()
-	if f.Spec.Is(command.RunsQueue) && !x.attempt.open && x.Tenant.MaxMemory() != 0 {
+	if f.Spec.Is(command.RunsQueue) && !x.attempt.open && !x.attempt.across && x.Tenant.MaxMemory() != 0 {
 		err = child.invokeGuarded(r, reply)
 	} else {
 		err = child.invoke(&r, reply, child.places)
@@ -88,6 +121,9 @@ func (f *frame) admitNested(r command.Request, keyShards store.Shards) error {
 	}
 	if err := x.endure(r.Spec, x.troubleOfTransaction()); err != nil {
 		return err
+	}
+	if x.site.Spans {
+		return nil // its locks are taken where it runs
 	}
 	if err := x.site.reaches(r); err != nil {
 		return err
@@ -127,10 +163,14 @@ func (f *frame) Visit(t *tenant.Tenant, work func(*store.Tx) error) error {
 }
 
 // Shows implements command.Executor.
-func (f *frame) Shows(commit *store.Commit) { f.x.awaited = f.x.awaited.Later(commit) }
+func (f *frame) Shows(commit *store.Commit) { f.x.Await(commit) }
 
 // EndMulti implements command.Executor.
 func (f *frame) EndMulti() { f.x.EndMulti() }
 
-// Unwatch implements command.Executor.
-func (f *frame) Unwatch() { f.x.Unwatch() }
+// Unwatch implements command.Executor. Within an EXEC the watch must last, since that may have to start again.
+func (f *frame) Unwatch() {
+	if !f.Nested() {
+		f.x.Unwatch()
+	}
+}

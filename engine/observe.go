@@ -50,7 +50,12 @@ func (f *frame) showMonitors() {
 			line = resp.AppendQuoted(append(line, ' '), []byte(word))
 		}
 	}
-	f.Tenant.Monitors.Show(append(line, "\r\n"...))
+	line = append(line, "\r\n"...)
+	if m := &f.x.work.meter; m.holding {
+		m.heldLines = append(m.heldLines, line)
+	} else {
+		f.Tenant.Monitors.Show(line)
+	}
 }
 
 // mayShowWhole reports whether the tenant's clients have room for a monitor's line that has all of the request.
@@ -67,7 +72,7 @@ func (f *frame) noteDuration(took time.Duration) {
 	t, options := f.Tenant, f.Tenant.Options()
 	if 0 <= options.SlowAfter && options.SlowAfter <= took && !f.Spec.Is(command.SkipSlowlog) {
 		slow := tenant.SlowCommand{At: time.Now(), Took: took, Words: abridged(f.Request), Address: f.x.Address, Name: f.x.Name}
-		if !f.waited && f.x.attempt.open { // one that has waited may be ended by another goroutine
+		if !f.waited && f.x.work.meter.holding { // one that has waited may be ended by another goroutine
 			f.x.work.meter.heldSlow = append(f.x.work.meter.heldSlow, slow)
 		} else {
 			f.x.logSlow(slow)
@@ -83,6 +88,7 @@ func (f *frame) noteDuration(took time.Duration) {
 }
 
 func (x *Executor) logSlow(slow tenant.SlowCommand) {
+	slow.Partitions = x.crossed
 	x.Tenant.Slowlog.Add(slow, x.Tenant.Options().SlowlogLength)
 }
 

@@ -5,6 +5,8 @@ import (
 	"gridis/pubsub"
 	"gridis/resp"
 	"gridis/store"
+	"gridis/tenant"
+	"gridis/tenant/fence"
 )
 
 // Router decides where one caller's requests run. A single node has the trivial one, and a cluster that of package route.
@@ -13,12 +15,8 @@ type Router interface {
 	Route(*Request) error
 	// Queue checks a request that MULTI is about to queue.
 	Queue(*Request) error
-	// Locate says where a request would run, and whether that is in one transaction at the leader of its first key.
-	Locate(command.Request) (site Site, atomic bool, err error)
-	// Scatter has a task done by the leaders of some shards, for a handler at a Site that Coordinates.
-	Scatter(r command.Request, task command.Task, shards store.Shards) ([][]byte, error)
-	// AwaitAtLeaders is AwaitSignal for a handler at a Site that Coordinates.
-	AwaitAtLeaders(r command.Request, s command.Signal) error
+	// Locate says where a timer's request would run, and whether that is in one transaction, on the leader of the timer's home.
+	Locate(*Request) (site Site, atomic bool, err error)
 	// HoldTimer keeps a timer's shard from being handed to another member until release.
 	HoldTimer(home store.Shards) (release func(), err error)
 
@@ -35,13 +33,38 @@ type Router interface {
 	Unwatch()
 	// Reset follows the caller's leaving its tenant.
 	Reset()
+
+	Coordinator
+}
+
+// Coordinator is what a Router does for a request whose data is with other members. A single node is never asked.
+type Coordinator interface {
+	// Scatter has a task done by the leaders of its shards, within the transaction if there is one.
+	Scatter(command.Request, command.Task) ([][]byte, error)
+
+	// Coordinate runs work as one transaction, in whichever partitions it turns out to need, and returns their number.
+	// It may undo work and call it again. If work fails, all is undone. After tenant.ErrNotLeader nothing has happened.
+	Coordinate(need Need, work func() error) (partitions int, err error)
+	// Latch adds this member's locks on some shards to the transaction, whether or not it leads them.
+	Latch(store.Shards) error
+	// RunAcross runs a command of the transaction where its keys are. The Share is all of the command.
+	RunAcross(*Share, fence.Footprint) error
+
+	// StandInLine scatters a task that joins a command.Line. Until leave, wake is called when a try is worth it.
+	StandInLine(r command.Request, task command.Task, wake func()) (leave func(), err error)
+	// Enlist is the other end of that.
+	Enlist(tenant.Proxy) error
 }
 
 // Site is what a router tells the engine about the place where a request runs.
 type Site struct {
 	// Serves is the shards that the request may show and change. This member must lead them.
 	Serves store.Shards
-	// Slot is the one that has all the keys that nested commands may name, or AnySlot, or NoSlot.
+	// OnePartition says that the request was routed as if those were in one.
+	OnePartition bool
+	// Spans says that the request is a transaction that this member coordinates: see across.go.
+	Spans bool
+	// Slot is the one that has all the keys that nested commands may name, as for a client of Redis Cluster, or AnySlot, or NoSlot.
 	Slot int
 	// Coordinates says that the data is elsewhere, and that the handler reaches it only through Router.Scatter.
 	Coordinates bool
@@ -61,6 +84,8 @@ var Everywhere = Site{Serves: store.AllShards, Slot: AnySlot}
 // locksOf is the shards that are locked before the request's handler is called.
 func (s Site) locksOf(r *Request) store.Shards {
 	switch {
+	case s.Spans:
+		return 0
 	case r.Spec.Scope <= command.ScopeWidening:
 		return r.KeyShards
 	case r.Spec.Scope != command.ScopeTenant:
@@ -71,8 +96,8 @@ func (s Site) locksOf(r *Request) store.Shards {
 	return store.AllShards
 }
 
-const errOtherSlot resp.Error = "CROSSSLOT in a spread tenant, a script or transaction reaches only the slot of the keys that it declares: " +
-	"give the keys one hash tag, or use a tenant with PLACEMENT WHOLE"
+const errOtherSlot resp.Error = "CROSSSLOT on this port, a script or transaction reaches only the slot of the keys that it declares: " +
+	"give the keys one hash tag, or use the main port"
 
 // reaches checks a nested request.
 func (s Site) reaches(r command.Request) error {

@@ -89,12 +89,12 @@ func (f *frame) runForScript(r command.Request, reply *resp.Writer) (refused boo
 		if cause == nil {
 			return
 		}
-		if err, refused = cause.(refusal); !refused {
+		if err, refused = cause.(Refusal); !refused {
 			panic(cause)
 		}
 		f.Tx.Unwind(depth)
 		f.enter(f.declared)
-		if x.attempt.open {
+		if x.attempt.open || x.attempt.across {
 			x.attempt.stopped, x.attempt.refusal = true, err
 		}
 	}()

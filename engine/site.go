@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"gridis/command"
 	"gridis/store"
 )
@@ -8,7 +10,7 @@ import (
 // This file is what a handler may ask about the place where it runs.
 
 // Coordinates implements command.Executor.
-func (f *frame) Coordinates() bool { return f.x.site.Coordinates && !f.Nested() }
+func (f *frame) Coordinates() bool { return f.x.site.Spans || f.x.site.Coordinates && !f.Nested() }
 
 // Serves implements command.Executor.
 func (f *frame) Serves() store.Shards {
@@ -19,25 +21,22 @@ func (f *frame) Serves() store.Shards {
 }
 
 // Scatter implements command.Executor.
-func (f *frame) Scatter(task command.Task, shards store.Shards) ([][]byte, error) {
-	f.x.scattered = f.x.scattered || task.Writes
-	return f.x.Router.Scatter(f.Request, task, shards)
-}
-
-// CheckSlots implements command.Executor.
-func (f *frame) CheckSlots(r command.Request) error {
-	_, _, err := f.x.Router.Locate(r)
-	return err
+func (f *frame) Scatter(task command.Task) ([][]byte, error) {
+	f.x.scattered = f.x.scattered || task.Writes && !f.x.attempt.across
+	return f.x.Router.Scatter(f.Request, task)
 }
 
 // Pin implements command.Executor.
 func (f *frame) Pin(index int, arg []byte) {
-	x := f.x
-	if f.Nested() {
+	pinned := &f.x.pinned
+	switch {
+	case f.Nested():
 		return
+	case f.share != nil:
+		pinned = &f.share.Pinned
 	}
-	if x.pinned == nil {
-		x.pinned = append(x.pinned, f.Words...)
+	if *pinned == nil {
+		*pinned = slices.Clone(f.Words)
 	}
-	x.pinned[f.Spec.NameWords()+index] = arg
+	(*pinned)[f.Spec.NameWords()+index] = arg
 }

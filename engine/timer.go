@@ -59,6 +59,10 @@ func (r *timerRunner) Prepare(action *scheduler.Action) (shards store.Shards, at
 	if err := r.begin(); err != nil {
 		return 0, false, err
 	}
+	r.site, r.atomic = Site{}, true
+	if len(action.Words) == 0 {
+		return 0, true, nil
+	}
 	r.x.work.ClearBatch()
 	request := r.x.Prepare(action.Words)
 	r.request, r.x.work.Next = request, 1
@@ -66,8 +70,8 @@ func (r *timerRunner) Prepare(action *scheduler.Action) (shards store.Shards, at
 		request.Err = r.admit(action)
 	}
 	switch {
-	case request.Err == nil && !r.atomic:
-		return 0, false, nil
+	case request.Err == nil && (!r.atomic || r.site.Spans):
+		return 0, r.atomic, nil
 	case request.Err == nil && request.Spec.Is(command.Widens):
 		return store.AllShards, true, nil // the scheduler's transaction cannot start again
 	case request.Err == nil:
@@ -75,6 +79,7 @@ func (r *timerRunner) Prepare(action *scheduler.Action) (shards store.Shards, at
 	case request.Err == command.ErrNoReply || command.ReplyFor(request.Err).Code() == "BUSY":
 		return 0, false, request.Err
 	}
+	r.site, r.atomic = Site{}, true
 	return 0, true, nil
 }
 
@@ -94,22 +99,29 @@ func (r *timerRunner) admit(action *scheduler.Action) (err error) {
 	if err := x.Admit(r.request); err != nil {
 		return err
 	}
-	if r.site, r.atomic, err = x.Router.Locate(r.request.Request); err != nil || !r.atomic {
+	if r.site, r.atomic, err = x.Router.Locate(r.request); err != nil || !r.atomic {
 		return err
 	}
 	return x.CheckCapacity(r.request.Spec)
 }
 
 func (r *timerRunner) Locked(shards store.Shards, work func(*store.Tx)) error {
+	if r.atomic && r.site.Spans {
+		return r.coordinate(shards, work)
+	}
+	return r.lock(shards, Site{Serves: shards, OnePartition: r.atomic}, work)
+}
+
+func (r *timerRunner) Latched(shards store.Shards, work func(*store.Tx)) error {
+	return r.lock(shards, Site{}, work)
+}
+
+func (r *timerRunner) lock(shards store.Shards, site Site, work func(*store.Tx)) error {
 	x := r.x
 	if err := r.begin(); err != nil {
 		return err
 	}
-	// The scheduler sees for itself whether it leads a spread tenant's timer.
-	x.tx.RequireLeader = store.AllShards
-	if x.Engine.Cluster.Spread(x.Tenant) {
-		x.tx.RequireLeader = 0
-	}
+	x.settleAt(site)
 	if err := x.tx.Lock(shards); err != nil {
 		return err
 	}
@@ -118,11 +130,42 @@ func (r *timerRunner) Locked(shards store.Shards, work func(*store.Tx)) error {
 	return nil
 }
 
+// coordinate is Locked for a command that may need other partitions than that of the timer's home.
+func (r *timerRunner) coordinate(home store.Shards, work func(*store.Tx)) error {
+	x := r.x
+	if err := r.begin(); err != nil {
+		return err
+	}
+	need := needOf(r.request.Request)
+	need.Whole, need.Writes = need.Whole|home, true
+	x.settleAt(r.site)
+	err := x.coordinate(need, func() error {
+		if !x.tx.RequireLeader.Covers(home) {
+			return tenant.ErrNotLeader
+		}
+		x.tx.Prepare(store.Writes, nil)
+		work(x.tx.Tx)
+		return nil
+	})
+	r.commit = x.Finish()
+	x.settleMeter()
+	if !aborted(err) {
+		return err
+	}
+	r.request.Err, r.site = err, Site{} // the run has been undone with its command, and is made again as one that fails
+	return r.Locked(home, work)
+}
+
 func (r *timerRunner) Hold(home store.Shards) (release func(), err error) {
 	return r.x.Router.HoldTimer(home)
 }
 
-func (r *timerRunner) Commit() { r.commit = r.x.tx.Commit() }
+// Commit leaves a transaction that spans partitions to its coordinator.
+func (r *timerRunner) Commit() {
+	if !r.x.attempt.across {
+		r.commit = r.x.tx.Commit()
+	}
+}
 
 func (r *timerRunner) Sync() error { return r.commit.Wait() }
 

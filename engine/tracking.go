@@ -5,6 +5,7 @@ import (
 
 	"gridis/command"
 	"gridis/pubsub/tracking"
+	"gridis/store"
 )
 
 // Tracking is how a client has asked to hear of changed keys. It is never changed once in use.
@@ -91,7 +92,9 @@ func (f *frame) rememberKeys() {
 	// A script's declared keys are not tracked: the commands that it runs are.
 	if f.Spec.Is(command.ReadOnly) && !f.Spec.Is(command.RunsScript) {
 		for key := range f.Spec.KeysIn(f.Args) {
-			f.Tenant.Tracking.Remember(x.tracker, key, f.Tx.Recorded())
+			if f.share == nil || f.share.Shards.Covers(store.ShardOf(key)) {
+				f.Tenant.Tracking.Remember(x.tracker, key, f.Tx.Recorded())
+			}
 		}
 	}
 }

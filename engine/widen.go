@@ -3,10 +3,10 @@ package engine
 import (
 	"cmp"
 	"errors"
-	"time"
 
 	"gridis/command"
 	"gridis/store"
+	"gridis/tenant"
 )
 
 // This file is widen and retry, which lets a script lock only the shards of the keys that it declares,
@@ -19,7 +19,8 @@ import (
 
 // An attempt is one try of a transaction that may have to be undone.
 type attempt struct {
-	open     bool
+	open     bool         // it may widen
+	across   bool         // or else it is a branch of one that spans partitions: see across.go
 	declared store.Shards // what the first try asked for
 	stopped  bool         // every frame must return at once, for one of the next two reasons
 	lacks    store.Shards // what it could not take, and so must start again with
@@ -35,17 +36,17 @@ var errStartOver = errors.New("the transaction must start again with more shards
 // A transaction that has had to start again so often takes every shard, so that its work is not done many times over.
 const maxNarrowTries = 2
 
-func (x *Executor) transactUndoably(shards store.Shards, reasons retries, work func() error) error {
+func (x *Executor) transactUndoably(shards store.Shards, keyed tenant.Keyed, reasons retries, work func() error) error {
 	defer func() { x.attempt = attempt{} }()
 	if shards == 0 && reasons&widens != 0 {
 		shards = 1 << (x.work.stripe % store.ShardCount) // a tenant's code may be read under any one shard
 	}
 	x.attempt.declared = shards
 	for try := 1; ; try++ {
-		if reasons&widens != 0 && (try > maxNarrowTries || x.showsEachCommand()) {
+		if reasons&widens != 0 && try > maxNarrowTries {
 			shards = store.AllShards
 		}
-		if err := x.tx.Lock(shards); err != nil {
+		if err := x.tx.LockKeys(shards, keyed); err != nil {
 			return err
 		}
 		var err error
@@ -62,15 +63,6 @@ func (x *Executor) transactUndoably(shards store.Shards, reasons retries, work f
 			return err
 		}
 	}
-}
-
-// showsEachCommand reports whether nested commands are seen as they run, and so could be seen twice.
-func (x *Executor) showsEachCommand() bool {
-	return x.Tenant.Monitors.Any() || timesEachCommand(x.Tenant.Options().SlowAfter)
-}
-
-func timesEachCommand(slowAfter time.Duration) bool {
-	return 0 <= slowAfter && slowAfter < time.Millisecond
 }
 
 // try runs work under the locks that are held. If that comes to lack a shard or memory, it leaves no trace.
@@ -122,7 +114,7 @@ func (x *Executor) widen(shards store.Shards) error {
 		return nil
 	case !x.attempt.open:
 		return errOutOfReach
-	case x.tx.Widen(shards):
+	case x.tx.Widen(shards) && !x.Tenant.Fences.Any(shards):
 		return nil
 	}
 	x.attempt.stopped, x.attempt.lacks = true, shards

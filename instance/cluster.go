@@ -21,8 +21,6 @@ type Cluster interface {
 	Led(*tenant.Tenant) store.Shards
 	// Leader is the member that is thought to lead a tenant's shard, or 0.
 	Leader(t *tenant.Tenant, shard int) uint64
-	// Spread reports whether a tenant's shards are in different partitions.
-	Spread(*tenant.Tenant) bool
 	// Moves is how far a tenant's shards are from where they belong.
 	Moves(*tenant.Tenant) Moves
 	// Copies tracks how many other members have the tenant's writes so far, for WAIT.
@@ -95,8 +93,6 @@ type Member interface {
 // member is the Cluster of a Member.
 type member struct{ Member }
 
-func (member) Spread(t *tenant.Tenant) bool { return t.Store.Spans(store.AllShards) }
-
 func (m member) Journals(t *tenant.Tenant, name string) (set *journal.Set, complete bool) {
 	if name == pubsub.MemberChannel {
 		return m.Events(), true
@@ -135,7 +131,6 @@ type standalone struct{}
 func (standalone) Status() GridStatus                { return GridStatus{Standalone: true, Healthy: true} }
 func (standalone) Led(*tenant.Tenant) store.Shards   { return store.AllShards }
 func (standalone) Leader(*tenant.Tenant, int) uint64 { return 0 }
-func (standalone) Spread(*tenant.Tenant) bool        { return false }
 func (standalone) Remove(uint64) error               { return ErrStandalone }
 
 func (standalone) Pause(t *tenant.Tenant, length time.Duration, everything bool) error {

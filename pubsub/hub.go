@@ -71,6 +71,13 @@ func (h *Hub) Unsubscribe(kind Kind, name string, s Subscriber) {
 	}
 }
 
+// Any reports whether there is a subscription.
+func (h *Hub) Any() bool {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	return len(h.subscribers[Channel])+len(h.subscribers[Pattern])+len(h.subscribers[ShardChannel]) > 0
+}
+
 // Names lists the channels or patterns that have subscribers.
 func (h *Hub) Names(kind Kind) []string {
 	h.mu.RLock()

@@ -38,7 +38,7 @@ func (o *observer) Changing(e store.Entry, op store.Op, event string) {
 		return
 	}
 	live := !o.tx.Replaying()
-	if live && len(c.expiring) > 0 {
+	if _, settled := o.tx.Adopted(); live && !settled && len(c.expiring) > 0 {
 		o.noteWrite(c, &e, op, event)
 	}
 	if op == store.OpDeadline {

@@ -155,7 +155,11 @@ func (o *observer) closeTransitions() {
 
 // noteCleared passes over the empty databases that a FLUSHALL takes in, but not one that a swap fills from other.
 func (o *observer) noteCleared(db, other int) {
-	if db != o.tx.DB() && o.tx.Size(db).Keys == 0 && o.tx.Size(other).Keys == 0 {
+	isNews := db == o.tx.DB() || o.tx.Size(db).Keys > 0 || o.tx.Size(other).Keys > 0
+	if c, _ := o.tx.Adopted(); c != nil {
+		isNews = c.Was != store.None // of the partitions that it clears, one tells
+	}
+	if !isNews {
 		return
 	}
 	for _, k := range o.registry.All() {

@@ -3,6 +3,7 @@ package scheduler
 import (
 	"gridis/scheduler/schedule"
 	"gridis/store"
+	"gridis/store/codec"
 )
 
 // Set adds or replaces a timer. Like the other edits it needs Locks(name) held, and it also needs the spec's Home.
@@ -51,14 +52,22 @@ func (s *Scheduler) Delete(tx *store.Tx, name string) {
 	}
 }
 
-// Withdraw deletes the timer of one home, which must be locked, with no event: it lives on in another.
-func (s *Scheduler) Withdraw(tx *store.Tx, name string, home int) {
-	s.mu.Lock()
-	t, found := s.timers.Get(probe(name, home))
-	s.mu.Unlock()
-	if found {
-		s.remove(tx, t)
+// Withdraw takes a timer out of its home, which must be locked, with no event. It returns the timer, for Deposit.
+func (s *Scheduler) Withdraw(tx *store.Tx, name string, home int) []byte {
+	t := s.at(name, home)
+	s.remove(tx, t)
+	return codec.Record(nil).Text(t.name).Text(t.spec).Bytes(t.progress())
+}
+
+// Deposit puts a withdrawn timer in another home. It stores nothing, so the transaction must go on to Set it or be undone.
+func (s *Scheduler) Deposit(tx *store.Tx, withdrawn []byte, home int) error {
+	r := codec.Read(withdrawn)
+	t := newTimer(r.Text(), home, r.Bytes())
+	if err := t.readProgress(r.Bytes()); err != nil {
+		return err
 	}
+	s.replace(tx, nil, t)
+	return nil
 }
 
 // SetPaused pauses or resumes a timer. Due times that fall in a pause are not

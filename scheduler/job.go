@@ -24,12 +24,18 @@ type job struct {
 }
 
 func (s *Scheduler) newJob(runner Runner, t *timer) (j *job, err error) {
-	j = &job{Scheduler: s, runner: runner, spec: t.decode(), encoded: t.spec, atomic: true, letGo: func() {}}
-	if len(j.spec.Words) > 0 {
-		j.shards, j.atomic, err = runner.Prepare(&j.spec.Action)
-	}
+	j = &job{Scheduler: s, runner: runner, spec: t.decode(), encoded: t.spec, letGo: func() {}}
+	j.shards, j.atomic, err = runner.Prepare(&j.spec.Action)
 	j.shards |= t.shard()
 	return j, err
+}
+
+// transact is the transaction in which a run begins.
+func (j *job) transact(work func(*store.Tx)) error {
+	return j.runner.Locked(j.shards, func(tx *store.Tx) {
+		j.run = Run{} // that of a try which has been undone
+		work(tx)
+	})
 }
 
 // hold keeps the timer here for a run that is not atomic, which the next leader would take for one that had crashed.
@@ -78,8 +84,8 @@ func (j *job) complete() {
 	}
 	home := j.spec.Home(j.run.Timer)
 	for j.underWay() && j.ctx.Err() == nil && j.store.Led().Covers(home) {
-		err := j.runner.Locked(j.Locks(j.run.Timer), func(tx *store.Tx) {
-			if tx.Locked().Covers(j.Locks(j.run.Timer)) && tx.Led().Covers(home) {
+		err := j.runner.Locked(home|j.Locks(j.run.Timer)&j.store.Led(), func(tx *store.Tx) {
+			if tx.Locked().Covers(j.Locks(j.run.Timer) & tx.Led()) {
 				j.finish(tx, result, failure)
 			}
 		})

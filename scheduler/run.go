@@ -12,12 +12,14 @@ import (
 
 // Runner runs timers' commands as a client would. One goroutine uses it at a time.
 type Runner interface {
-	// Prepare makes action the one that Run runs. If the command is atomic, Run must
+	// Prepare makes action, which may be empty, the one that Run runs. If the command is atomic, Run must
 	// be called within Locked on these shards. If not, it makes transactions of its own.
 	Prepare(action *Action) (shards store.Shards, atomic bool, err error)
-	// Locked runs work, which must Commit what it changes. Like Prepare, it fails
-	// only while the tenant is busy or paused, or is not led here, and has then done nothing.
+	// Locked runs work, which must Commit what it changes. If the command needs several partitions, work may be undone and run again.
+	// Like Prepare, it fails only while the tenant is busy or paused, or a partition is out of reach.
 	Locked(shards store.Shards, work func(*store.Tx)) error
+	// Latched is Locked for work that stores nothing, and so needs no partition.
+	Latched(shards store.Shards, work func(*store.Tx)) error
 	// Hold keeps a timer's home from being handed to another server until release. It fails if that has begun.
 	Hold(home store.Shards) (release func(), err error)
 	// Commit ends the transaction, and keeps its locks.
@@ -47,7 +49,7 @@ func (s *Scheduler) takeTurn(t *timer, now, since int64) error {
 	if !j.atomic {
 		s.slots <- struct{}{}
 	}
-	err = j.runner.Locked(j.shards, func(tx *store.Tx) {
+	err = j.transact(func(tx *store.Tx) {
 		switch {
 		case !s.claim(tx, t, true):
 		case t.history.unfinished():
@@ -59,6 +61,9 @@ func (s *Scheduler) takeTurn(t *timer, now, since int64) error {
 			j.advance(tx, t, step, now)
 		}
 	})
+	if err != nil && j.stepAside(t) {
+		err = nil
+	}
 	if j.underWay() {
 		s.runner = nil // the job takes it along
 		s.workers.Go(func() {
@@ -71,6 +76,17 @@ func (s *Scheduler) takeTurn(t *timer, now, since int64) error {
 		<-s.slots
 	}
 	return err
+}
+
+// stepAside keeps a timer whose command needs a partition that is down from holding up the others.
+func (j *job) stepAside(t *timer) (done bool) {
+	_ = j.runner.Latched(t.shard(), func(tx *store.Tx) { // if the tenant is busy or paused, all must wait
+		done = j.claim(tx, t, true)
+		if done {
+			j.postpone(tx, t)
+		}
+	})
+	return done
 }
 
 // postpone gives up a claim, and lets other timers go first. Nothing that is stored changes.
@@ -123,7 +139,7 @@ func (s *Scheduler) RunNow(name string, due int64, allow func(*Info) error) (Run
 			return Run{}, err
 		}
 		overlaps := false
-		err = runner.Locked(j.shards, func(tx *store.Tx) {
+		err = j.transact(func(tx *store.Tx) {
 			if t := s.find(name, tx.Led()); t == nil || t.spec != seen.spec {
 				return
 			} else if overlaps = t.history.unfinished() || !s.claim(tx, t, false); !overlaps {

@@ -122,7 +122,7 @@ func (s *Scheduler) find(name string, led store.Shards) *timer {
 	return nil
 }
 
-// named needs the mutex. A name has two homes only while it moves from one to another.
+// named needs the mutex. A name has two homes only while the logs of both have yet to apply its move.
 func (s *Scheduler) named(name string) iter.Seq[*timer] {
 	return func(yield func(*timer) bool) {
 		s.timers.Ascend(probe(name, 0), func(t *timer) bool { return t.name == name && yield(t) })

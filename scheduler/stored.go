@@ -20,20 +20,45 @@ const (
 
 func (t *timer) recordName(mark string) string { return store.Tag(int(t.home)) + mark + t.name }
 
+// RecordNames is what any change to a timer defines one of, wherever its home is.
+func RecordNames(name string) (records [][]byte) {
+	for home := range store.ShardCount {
+		t := probe(name, home)
+		records = append(records, []byte(t.recordName(specMark)), []byte(t.recordName(progressMark)))
+	}
+	return records
+}
+
 func (t *timer) progress() []byte {
 	return make(codec.Record, 0, 32+len(t.history)).Int(t.due).Int(t.runs).Bool(t.paused).Text(string(t.history))
 }
 
-// Restore implements store.Definitions. The record shows that its shard is not
-// this server's to lead, or not yet, so none of that shard's timers runs until Lead.
+func (t *timer) readProgress(value []byte) error {
+	r := codec.Read(value)
+	t.due, t.runs, t.paused, t.history = r.Int(), r.Int(), r.Bool(), history(r.Text())
+	if _, err := t.history.runs(t.name); err != nil || r.Err() != nil {
+		return codec.ErrCorrupt
+	}
+	t.turn, t.owed = t.due, 0
+	if t.history.unfinished() {
+		t.turn = 0 // the run is to be failed at once
+	}
+	return nil
+}
+
+// Restore implements store.Definitions. A record that is replayed shows that its shard
+// is not this server's to lead, or not yet, so none of that shard's timers runs until Lead.
 func (s *Scheduler) Restore(tx *store.Tx, record string, value []byte) error {
 	home := store.ShardOf([]byte(record))
+	if adopted, _ := tx.Adopted(); adopted == nil {
+		s.follow(home)
+	}
 	rest := strings.TrimPrefix(record, store.Tag(home.First()))
 	err := codec.ErrCorrupt
 	if name, isSpec := strings.CutPrefix(rest, specMark); isSpec {
-		err = s.restoreSpec(tx, s.follow(name, home), newTimer(name, home.First(), value))
+		err = s.restoreSpec(tx, s.at(name, home.First()), newTimer(name, home.First(), value))
 	} else if name, isProgress := strings.CutPrefix(rest, progressMark); isProgress {
-		err = s.restoreProgress(tx, s.follow(name, home), value)
+		err = s.restoreProgress(tx, s.at(name, home.First()), value)
 	}
 	if err != nil {
 		return fmt.Errorf("timer record %q: %w", record, err)
@@ -41,12 +66,17 @@ func (s *Scheduler) Restore(tx *store.Tx, record string, value []byte) error {
 	return nil
 }
 
-// follow stops leading a shard, and returns its timer of this name, or nil.
-func (s *Scheduler) follow(name string, home store.Shards) *timer {
+func (s *Scheduler) follow(home store.Shards) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.led &^= home
-	t, _ := s.timers.Get(probe(name, home.First()))
+}
+
+// at returns a home's timer of this name, or nil.
+func (s *Scheduler) at(name string, home int) *timer {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	t, _ := s.timers.Get(probe(name, home))
 	return t
 }
 
@@ -71,14 +101,9 @@ func (s *Scheduler) restoreProgress(tx *store.Tx, old *timer, value []byte) erro
 	if old == nil {
 		return nil
 	}
-	t, r := old.clone(), codec.Read(value)
-	t.due, t.runs, t.paused, t.history = r.Int(), r.Int(), r.Bool(), history(r.Text())
-	if _, err := t.history.runs(t.name); err != nil || r.Err() != nil {
-		return codec.ErrCorrupt
-	}
-	t.turn, t.owed = t.due, 0
-	if t.history.unfinished() {
-		t.turn = 0 // the run is to be failed at once
+	t := old.clone()
+	if err := t.readProgress(value); err != nil {
+		return err
 	}
 	s.replace(tx, old, t)
 	return nil

@@ -45,13 +45,10 @@ func (m *machine) setTimer(name, run, due lua.LValue) {
 // InvokeAtomic runs a processor on each of the call's keys, and replies with an
 // array, or changes nothing and returns an error. The whole has a script's limits.
 func (p *Processors) InvokeAtomic(call *Call, v *Version) error {
-	savepoint, replyStart := call.Tx.Savepoint(), call.Reply.Len()
-	err := p.invokeEach(call, v)
+	replyStart := call.Reply.Len()
+	err := call.Tx.Try(func() error { return p.invokeEach(call, v) })
 	if err != nil {
-		call.Tx.Rollback(savepoint)
 		call.Reply.Truncate(replyStart)
-	} else {
-		call.Tx.Release()
 	}
 	return err
 }

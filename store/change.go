@@ -45,7 +45,7 @@ func (op Op) OnDatabase() bool { return op == OpFlush || op == OpSwap }
 type Change struct {
 	Op   Op
 	Kind Kind
-	// Was is the entry's kind before the change.
+	// Was is the entry's kind before the change. For a database, it is None if that was empty and not the selected one.
 	Was Kind
 	// Incidental marks a change to the bookkeeping beside an entry's contents, such as a
 	// stream's groups, which Redis's clients do not think of as a write. It is not stored.
@@ -193,7 +193,7 @@ func (e *Entry) announce(c *Change) {
 	if r := e.current(); r != nil && r.isObject() {
 		e.watchGrowth()
 	}
-	if tx.store.newObserver.Load() != nil {
+	if tx.store.newObserver.Load() != nil && !e.isCopy() {
 		tx.Observer().Changing(*e, c.Op, c.Event)
 	}
 	if tx.details != 0 {

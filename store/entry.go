@@ -119,11 +119,11 @@ func (tx *Tx) nextPlace(key []byte) *Place {
 }
 
 func (tx *Tx) peekAt(e *Entry, db int, place *Place) {
-	if tx.locked&place.Shard() == 0 {
-		panic("store: a key used outside its lock")
-	}
 	e.tx, e.key, e.db, e.hash, e.shardIndex = tx, place.key, db, place.hash, place.shard
 	e.shard = &tx.store.shards[place.shard%ShardCount]
+	if tx.locked&place.Shard() == 0 {
+		e.shard = tx.copies.shardFor(tx, db, place)
+	}
 	e.load()
 	if e.record != nil && e.record[0]&(hasDeadline|hasElementDeadline) != 0 && e.record.due() < tx.now {
 		if tx.hold.on {

@@ -54,7 +54,7 @@ func (tx *Tx) Evict(v Victim) {
 		return
 	}
 	e := tx.entryAt(int(v.shard), int(v.db), v.slot)
-	if e.record.lastUse() != v.use || policy.volatile() && e.record.deadline() == 0 {
+	if e.record.lastUse() != v.use || e.isFenced() || policy.volatile() && e.record.deadline() == 0 {
 		return
 	}
 	e.key = tx.Keep(e.key)

@@ -7,7 +7,7 @@ import (
 
 // expire deals with an entry that is due: a deadline is the last millisecond of its life.
 func (e *Entry) expire() {
-	if !e.tx.led.Covers(1 << e.shardIndex) {
+	if !e.tx.led.Covers(1<<e.shardIndex) || e.isFenced() {
 		return
 	}
 	if e.expired() {
@@ -17,6 +17,11 @@ func (e *Entry) expire() {
 	}
 	e.tx.store.options.ExpireElements(*e)
 	e.current()
+}
+
+func (e *Entry) isFenced() bool {
+	fenced := e.tx.store.options.Fenced
+	return fenced != nil && fenced(e.key)
 }
 
 func (e *Entry) expired() bool {
@@ -61,6 +66,11 @@ func (tx *Tx) ExpireSome(shardIndex int) (more bool) {
 			for _, slot := range sp.deadlines.TakeDue(buffer[:0], &sp.keys, tx.now, dueAt) {
 				e := tx.entryAt(shardIndex, db, slot)
 				e.key = tx.Keep(e.key)
+				if e.isFenced() {
+					const retryMillis = 100
+					sp.deadlines.Note(&sp.keys, e.hash, tx.now+retryMillis)
+					continue
+				}
 				e.expire()
 			}
 		}

@@ -27,6 +27,10 @@ type Options struct {
 	// ExpireElements removes the elements that are due from an entry whose
 	// element deadline has passed, and sets the next one.
 	ExpireElements func(Entry)
+	// Copy makes the changes that build an entry. It is needed once there is a Placement.
+	Copy func(e *Entry, emit func(*Change))
+	// Fenced, if not nil, reports whether a key is promised to a transaction, and so must neither expire nor be evicted.
+	Fenced func(key []byte) bool
 	// Logger takes the messages of the store, and of what is kept in it. Nil is slog's default.
 	Logger *slog.Logger
 }

@@ -60,6 +60,11 @@ type Tx struct {
 	undo       []func()
 	garbage    []func()
 	outgrown   []outgrown
+
+	placement *placement // as of Lock
+	copies    *copies
+	adopted   *Change
+	settled   bool
 }
 
 // NewTx returns a Tx on database 0 that holds no locks.
@@ -77,7 +82,7 @@ func (tx *Tx) Lock(shards Shards, interrupt <-chan struct{}) error {
 		return ErrInterrupted
 	}
 	tx.now, tx.led, tx.details = tx.pacer.Now(), tx.store.Led(), tx.store.demanded()
-	tx.lockedWith = tx.details
+	tx.lockedWith, tx.placement = tx.details, tx.store.placement.Load()
 	return nil
 }
 

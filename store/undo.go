@@ -48,6 +48,18 @@ func (tx *Tx) Rollback(to Savepoint) {
 	tx.Release()
 }
 
+// Try runs work under a savepoint, and undoes it if it fails.
+func (tx *Tx) Try(work func() error) error {
+	savepoint := tx.Savepoint()
+	err := work()
+	if err != nil {
+		tx.Rollback(savepoint)
+	} else {
+		tx.Release()
+	}
+	return err
+}
+
 // CanAbort reports whether all that has been written since mark can be undone. Keys that a read has expired stay so.
 func (tx *Tx) CanAbort(mark uint64) bool {
 	uncovered := tx.Mark()

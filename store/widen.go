@@ -13,7 +13,7 @@ func (tx *Tx) Widen(shards Shards) bool {
 		taken |= 1 << i
 		later = later || tx.store.shards[i].writtenAfter(tx.now)
 	}
-	if later || !(tx.locked | taken).Covers(shards) || tx.store.Led() != tx.led || !tx.lockedWith.covers(tx.store.demanded()) {
+	if later || !(tx.locked | taken).Covers(shards) || tx.store.Led() != tx.led || tx.store.placement.Load() != tx.placement || !tx.lockedWith.covers(tx.store.demanded()) {
 		tx.store.unlock(taken)
 		return false
 	}
@@ -40,10 +40,21 @@ func (tx *Tx) BeginAttempt() Savepoint {
 	return tx.Savepoint()
 }
 
+// Undo is Rollback for work whose changes will be adopted later. Its lookups count now, and its changes then.
+func (tx *Tx) Undo(attempt Savepoint) {
+	lookups := tx.Counts()
+	lookups.subtract(tx.countsBefore)
+	tx.Retract(attempt)
+	lookups.Changes = 0
+	tx.store.shards[tx.locked.First()].counts.Add(lookups)
+}
+
 // Retract is Rollback for work that is to be done again, and so also takes back what it has added to the Counts.
 func (tx *Tx) Retract(attempt Savepoint) {
 	tx.Rollback(attempt)
 	added := tx.Counts()
 	added.subtract(tx.countsBefore)
-	tx.store.shards[tx.locked.First()].counts.subtract(added) // only their sum has a meaning
+	if tx.locked != 0 {
+		tx.store.shards[tx.locked.First()].counts.subtract(added) // only their sum has a meaning
+	}
 }

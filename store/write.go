@@ -65,7 +65,11 @@ func (e *Entry) Clear() { e.DeleteAs("") }
 // The two must be different keys. The events are the label with "_from" and "_to".
 func (e *Entry) MoveTo(to *Entry) {
 	to.Clear()
-	e.Record(Change{Op: OpMoveOut, Event: e.tx.event + "_from"})
+	departure, apart := OpMoveOut, e.isApartFrom(to)
+	if apart {
+		departure = OpDelete
+	}
+	e.Record(Change{Op: departure, Event: e.tx.event + "_from"})
 	to.Record(Change{Op: OpMoveIn, Kind: e.Kind(), Event: e.tx.event + "_to", Field: e.key, N: int64(e.db)})
 	if e.Object() != nil && e.objectSlot().own != nil {
 		e.passObject(to)
@@ -73,6 +77,9 @@ func (e *Entry) MoveTo(to *Entry) {
 		to.copyFrom(e)
 	}
 	e.install(0, false)
+	if apart {
+		to.spellOut()
+	}
 }
 
 // CopyTo copies an existing entry, replacing whatever the other key holds.
@@ -83,6 +90,9 @@ func (e *Entry) CopyTo(to *Entry) {
 	to.Record(Change{Op: OpCopyIn, Kind: e.Kind(), Event: e.tx.event + "_to", Field: e.key, N: int64(e.db)})
 	to.copyFrom(e)
 	to.Touch()
+	if e.isApartFrom(to) {
+		to.spellOut()
+	}
 }
 
 func (e *Entry) copyFrom(source *Entry) {
@@ -155,6 +165,9 @@ func (tx *Tx) Swap(a, b int) {
 func (tx *Tx) changeDatabase(c Change, other int) {
 	if o := tx.Observer(); o != nil {
 		o.Replacing(c.DB, other)
+	}
+	if c.DB == tx.db || tx.Size(c.DB).Keys > 0 || tx.Size(other).Keys > 0 {
+		c.Was = String
 	}
 	tx.changeCount++
 	tx.written = tx.locked

@@ -2,12 +2,14 @@ package tenant
 
 import (
 	"cmp"
+	"maps"
+	"slices"
+
 	"gridis/query/attribute"
 	"gridis/query/example"
 	"gridis/query/value"
 	"gridis/store"
-	"maps"
-	"slices"
+	"gridis/tenant/fence"
 )
 
 // This file serves the blocked Takers.
@@ -28,7 +30,7 @@ func (ts *Takers) serve(tx *Tx, db int) {
 		// A key that has been taken is offered no further.
 		tx.RequireLeader = 0
 		for _, o := range offers {
-			for len(o.keys) > 0 && !tx.Holds(db, o.keys[0]) {
+			for len(o.keys) > 0 && (!tx.Holds(db, o.keys[0]) || tx.tenant.Fences.Holds(fence.Reservation, o.keys[0])) {
 				o.keys = o.keys[1:]
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"gridis/store"
+	"gridis/tenant/fence"
 )
 
 // This file serves the blocked commands whose keys have been written.
@@ -155,17 +156,42 @@ func (ws *Waiters) serveKey(tx *Tx, k dbKey) (lacking store.Shards) {
 		kind := e.Kind()
 		tx.Commit()
 		w := ws.nextInLine(k, kind, passed)
-		if w == nil {
+		if w == nil || tx.tenant.Fences.Holds(fence.Reservation, e.Key()) { // its release makes the key ready again
 			return 0
 		}
 		due := (w.AnyChange || w.Kind == kind && kind != store.None) && tx.Led().Covers(w.RequireLeader)
 		if lacking = w.Shards &^ tx.Locked(); due && lacking != 0 {
 			return lacking
 		}
+		if due && w.isFenced(tx.tenant, e.Key()) {
+			ws.mu.Lock()
+			ws.stalled = append(ws.stalled, k)
+			ws.mu.Unlock()
+			return 0
+		}
+		w.ready = e.Key()
 		if !w.takeTurn(tx, k.db, due) {
 			passed = append(passed, w)
 		}
 	}
+}
+
+func (w *Waiter) isFenced(t *Tenant, ready []byte) bool {
+	return t.Fences.Holds(fence.Intent, ready) ||
+		w.Keys != nil && t.Fences.Any(w.Shards) && t.Fences.HoldsAny(fence.Intent, w.Keys.Footprint())
+}
+
+// ResumeStalled follows the end of an intent, under its locks.
+func (tx *Tx) ResumeStalled() {
+	ws := &tx.tenant.Waiters
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	for _, k := range ws.stalled {
+		if ws.queues[k] != nil {
+			ws.markReady(k, tx.Locked())
+		}
+	}
+	ws.stalled = nil
 }
 
 // takeTurn retries a waiter if it is due, and reports whether it is finished.

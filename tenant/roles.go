@@ -31,6 +31,7 @@ func (t *Tenant) LeadershipLost(shards store.Shards) {
 	tx := t.Store.NewTx(Background{})
 	_ = tx.Lock(shards, nil) // it cannot be interrupted
 	tx.Unlock()
+	t.Intents.Abandon(shards)
 	t.Waiters.abortOn(shards)
 	t.Watches.markDirty(shards)
 	t.Tracking.Read([]store.Change{{Op: store.OpFlush}}, nil, nil)

@@ -14,6 +14,7 @@ type SlowCommand struct {
 	Took          time.Duration
 	Words         []string
 	Address, Name string // the client's
+	Partitions    int    // that its transaction used, if several
 }
 
 // Bytes implements recent.Entry.

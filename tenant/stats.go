@@ -23,6 +23,7 @@ type Totals struct {
 	Connections       int64
 	Rejected          int64 // connections past maxclients
 	CutOff            int64 // clients that let too much output pile up
+	CrossPartition    int64 // transactions that have used several partitions
 	EvictedClients    int64 // closed because the tenant's clients held too much
 	BytesIn, BytesOut int64
 
@@ -71,6 +72,7 @@ func (t *Totals) Add(other *Totals) {
 	t.Connections += other.Connections
 	t.Rejected += other.Rejected
 	t.CutOff += other.CutOff
+	t.CrossPartition += other.CrossPartition
 	t.EvictedClients += other.EvictedClients
 	t.BytesIn += other.BytesIn
 	t.BytesOut += other.BytesOut

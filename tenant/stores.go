@@ -58,4 +58,7 @@ func (r *Registry) keepDefinitions(t *Tenant) {
 	t.Store.Keep(store.Sort{Name: scheduler.Sort, Definitions: t.Timers, Wipe: t.Timers.Wipe})
 	t.Store.Keep(store.Sort{Name: journal.HeaderSort, Shared: true, Definitions: t.Journals.Headers()})
 	t.Store.Keep(store.Sort{Name: journal.Sort, Definitions: t.Journals, Wipe: t.Journals.Wipe})
+	for _, sort := range t.Intents.Sorts() {
+		t.Store.Keep(sort)
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"gridis/internal/skew"
 	"gridis/pubsub"
 	"gridis/pubsub/journal"
 	"gridis/pubsub/keyspace"
@@ -16,7 +17,10 @@ import (
 	"gridis/scripting"
 	"gridis/store"
 	"gridis/store/hash"
+	"gridis/store/replay"
 	"gridis/tenant/acl"
+	"gridis/tenant/fence"
+	"gridis/tenant/intent"
 	"gridis/tenant/near"
 )
 
@@ -55,6 +59,8 @@ type Tenant struct {
 	Keysets  query.Registry
 	Takers   Takers
 	Waiters  Waiters
+	Fences   fence.Table
+	Intents  *intent.Book
 	Busy     Busy
 	Tracking *tracking.Table
 	Pause    Pause
@@ -70,6 +76,7 @@ type Tenant struct {
 	Overrides map[string]string
 
 	shared    store.SharedLog // nil on a single node
+	clock     *skew.Clock
 	near      atomic.Pointer[near.Cache]
 	mapEvents *mapevent.Feed
 	notifier  *keyspace.Notifier
@@ -88,6 +95,7 @@ type Tenant struct {
 func newTenant(name string, rec *record, options RegistryOptions) *Tenant {
 	t := &Tenant{Name: name, Users: acl.NewUsers(acl.Dialect{Catalog: options.Commands})}
 	t.shared, _ = options.Log.(store.SharedLog)
+	t.clock = options.Clock
 	t.Throttle.began = time.Now()
 	t.Store = store.New(store.Options{
 		Number:         rec.Number,
@@ -95,7 +103,10 @@ func newTenant(name string, rec *record, options RegistryOptions) *Tenant {
 		Log:            options.Log,
 		Logger:         options.Logger,
 		ExpireElements: hash.ExpireFields,
+		Copy:           replay.Whole,
+		Fenced:         func(key []byte) bool { return t.Fences.Holds(fence.Intent, key) },
 	})
+	t.Intents = intent.NewBook(t.Store, &t.Fences)
 	t.Watches.store, t.Waiters.store, t.Takers.store = t.Store, t.Store, t.Store
 	t.Tracking, t.notifier = tracking.NewTable(t.Store), keyspace.NewNotifier(t.Store, &t.Channels)
 	t.Journals = journal.NewSet(t.Store)

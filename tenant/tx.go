@@ -2,9 +2,11 @@ package tenant
 
 import (
 	"errors"
+	"time"
 
 	"gridis/pubsub/tracking"
 	"gridis/store"
+	"gridis/tenant/fence"
 )
 
 // Tx is a store.Tx whose changes reach everything in the tenant that reads them.
@@ -14,8 +16,12 @@ type Tx struct {
 	Tracker *tracking.Tracker
 	// RequireLeader is the shards whose keys its transactions may show, and so which must be led if they are locked.
 	RequireLeader store.Shards
-	tenant        *Tenant
-	evictedBytes  int64
+	// OnePartition says that those must all be in one, since the request was routed as if they were.
+	OnePartition bool
+	// Window, if not nil, is the caller's own.
+	Window       *fence.Window
+	tenant       *Tenant
+	evictedBytes int64
 }
 
 // ErrNotLeader says that a shard's keys are not this server's to show or change: see store.Store.Lead.
@@ -26,15 +32,75 @@ func (t *Tenant) NewTx(pacer store.Pacer) *Tx {
 	return &Tx{Tx: t.Store.NewTx(pacer), RequireLeader: store.AllShards, tenant: t}
 }
 
-// Lock starts a transaction, after any blocked clients that have first claim on
-// the shards' keys. It fails if a script is holding up the tenant, or with ErrNotLeader.
-func (tx *Tx) Lock(shards store.Shards) error {
-	err := tx.lockInTurn(shards)
-	if err == nil && tx.tenant.Pause.Active() {
+// Lock starts a transaction, after any blocked clients that have first claim on the shards' keys, and after any
+// intents in those that it may show. It fails if a script is holding up the tenant, or with ErrNotLeader.
+func (tx *Tx) Lock(shards store.Shards) error { return tx.LockKeys(shards, nil) }
+
+// Keyed is a request that needs nothing of its shards but the keys that it names.
+type Keyed interface {
+	Footprint() fence.Footprint
+	OnlyReads() bool
+}
+
+// LockKeys is Lock that waits only for the fences around a request's keys. With nil, it is Lock.
+func (tx *Tx) LockKeys(shards store.Shards, request Keyed) error {
+	err := tx.LockPastFences(shards)
+	if err != nil || !tx.tenant.Fences.Any(shards&tx.RequireLeader) {
+		return err
+	}
+	need, c := fence.Footprint{Whole: shards & tx.RequireLeader}, fence.Contender{Age: time.Now().UnixNano(), Window: tx.Window}
+	if request != nil {
+		need, c.OnlyReads = request.Footprint(), request.OnlyReads()
+	}
+	defer tx.tenant.Fences.Withdraw(&c)
+	return tx.AwaitFences(need, &c)
+}
+
+// LockPastFences is Lock for a transaction that looks for fences itself.
+func (tx *Tx) LockPastFences(shards store.Shards) error {
+	if err := tx.lockInTurn(shards); err != nil {
+		return err
+	}
+	if tx.OnePartition && tx.Store().Spans(tx.RequireLeader) {
+		tx.Tx.Unlock()
+		return ErrNotLeader
+	}
+	if tx.tenant.Pause.Active() {
 		tx.HoldExpiry()
 	}
-	return err
+	return nil
 }
+
+// AwaitFences follows LockPastFences, with no other lock held anywhere. It lets go and
+// waits for as long as a fence is in the way, and returns with the same locks or an error.
+func (tx *Tx) AwaitFences(need fence.Footprint, c *fence.Contender) error {
+	for shards := tx.Locked(); ; {
+		obstacle := tx.MeetFence(need, c)
+		if obstacle == nil {
+			return nil
+		}
+		tx.Unlock()
+		tx.Detach()
+		if !obstacle.Await() {
+			return ErrNotLeader
+		}
+		if err := tx.LockPastFences(shards); err != nil {
+			return err
+		}
+	}
+}
+
+// MeetFence returns a fence that is in the way of a footprint whose shards are locked, and takes a place in line behind it.
+func (tx *Tx) MeetFence(need fence.Footprint, c *fence.Contender) *fence.Fence {
+	obstacle := tx.tenant.Fences.Obstacle(need, c)
+	if obstacle != nil {
+		tx.tenant.Fences.Claim(need, c, obstacle)
+	}
+	return obstacle
+}
+
+// Tenant is the one that the Tx belongs to.
+func (tx *Tx) Tenant() *Tenant { return tx.tenant }
 
 func (tx *Tx) lockInTurn(shards store.Shards) error {
 	for {
@@ -67,7 +133,7 @@ func (tx *Tx) lock(shards store.Shards) error {
 }
 
 // Widen adds shards to the transaction under way, and reports whether it may use them. If not, it must
-// start again, since they are in use, or not led, or blocked clients have first claim on them.
+// start again, since they are in use, or not led, or blocked clients have first claim on them. It passes fences.
 func (tx *Tx) Widen(shards store.Shards) bool {
 	added := shards &^ tx.Locked()
 	return tx.Led().Covers(added&tx.RequireLeader) && tx.Tx.Widen(added) && !tx.tenant.Waiters.anyReady(added)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"gridis/store"
 )
@@ -21,12 +22,17 @@ type Waiter struct {
 	// Retry runs the command again in tx, and commits.
 	// It reports whether the waiter is finished.
 	Retry func(tx *Tx) bool
+	// Keys, if not nil, is the request, whose keys a retry needs to be free of intents.
+	Keys Keyed
 	// RequireLeader is the command's Tx.RequireLeader. Abort ends its wait, because some of those shards are no longer led.
 	RequireLeader store.Shards
 	Abort         func()
 
 	mu       sync.Mutex // held during Retry, so that Cancel knows whether it won
 	finished bool
+	proxy    bool   // it stands for a command that is blocked elsewhere
+	age      int64  // when its command began, in Unix nanoseconds
+	ready    []byte // the key for which it is being retried
 	places   map[dbKey]*list.Element
 }
 
@@ -39,6 +45,8 @@ type Waiters struct {
 	ready   []*readyKey   // oldest first
 	claimed atomic.Uint32 // the Shards that those may claim. A bit is cleared only under its shard's lock
 	count   atomic.Int64
+	proxies atomic.Int64
+	stalled []dbKey // ready, but their first waiters need keys that are fenced
 }
 
 type waitQueue struct {
@@ -47,8 +55,16 @@ type waitQueue struct {
 	ready     *readyKey // nil unless the queue is to be served
 }
 
+func (q *waitQueue) add(w *Waiter) *list.Element {
+	place := q.PushBack(w)
+	for ahead := place.Prev(); w.proxy && ahead != nil && ahead.Value.(*Waiter).age > w.age; ahead = place.Prev() {
+		q.MoveBefore(place, ahead)
+	}
+	return place
+}
+
 // Len is the number of blocked commands.
-func (ws *Waiters) Len() int { return int(ws.count.Load()) }
+func (ws *Waiters) Len() int { return int(ws.count.Load() - ws.proxies.Load()) }
 
 // Keys is the number of keys that they wait on.
 func (ws *Waiters) Keys() int {
@@ -67,12 +83,17 @@ func (ws *Waiters) KeysAwaitingAnyChange() (count int) {
 	return count
 }
 
-// Add puts w at the back of the queues of keys, under their locks.
+// Add puts w in the queues of keys, under their locks: at the back, unless it is a proxy that has been in line before.
 func (ws *Waiters) Add(w *Waiter, db int, keys [][]byte) {
 	ws.store.Demand(store.Keys)
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	ws.count.Add(1)
+	if w.proxy {
+		ws.proxies.Add(1)
+	} else {
+		w.age = time.Now().UnixNano()
+	}
 	if ws.queues == nil {
 		ws.all, ws.queues = map[*Waiter]struct{}{}, map[dbKey]*waitQueue{}
 	}
@@ -86,7 +107,7 @@ func (ws *Waiters) Add(w *Waiter, db int, keys [][]byte) {
 		if ws.queues[k] == nil {
 			ws.queues[k] = new(waitQueue)
 		}
-		w.places[k] = ws.queues[k].PushBack(w)
+		w.places[k] = ws.queues[k].add(w)
 		if w.AnyChange {
 			ws.queues[k].anyChange++
 		}
@@ -109,6 +130,9 @@ func (ws *Waiters) finish(w *Waiter) {
 	ws.store.Withdraw(store.Keys)
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
+	if w.proxy {
+		ws.proxies.Add(-1)
+	}
 	ws.count.Add(-1)
 	delete(ws.all, w)
 	for k, place := range w.places {

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"gridis/store"
+	"gridis/tenant/fence"
 )
 
 type dbKey struct {
@@ -45,6 +46,14 @@ func WatchBytes(key []byte) int {
 
 // Shards is what IsDirty needs locked.
 func (w *Watcher) Shards() store.Shards { return w.shards }
+
+// Footprint is the watched keys.
+func (w *Watcher) Footprint() (f fence.Footprint) {
+	for k := range w.existed {
+		f.AddKey([]byte(k.key))
+	}
+	return f
+}
 
 // Touched reports whether a change to a watched key has been seen.
 func (w *Watcher) Touched() bool { return w.touched.Load() }

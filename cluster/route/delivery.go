@@ -31,7 +31,7 @@ func (rt *router) awaitEarlierPushes(next ...uint64) {
 	}
 	earlier := slices.DeleteFunc(slices.Clone(rt.pushedOn), staysOn)
 	rt.pushedOn = slices.DeleteFunc(rt.pushedOn, func(member uint64) bool { return !staysOn(member) })
-	(&fanout{rt: rt}).run(earlier, nil, batchHeader{awaitDelivery: true})
+	(&fanout{rt: rt}).run(earlier, nil, batchHeader{awaitDelivery: true}.forAll)
 }
 
 func (rt *router) notePushesOn(member uint64) {

@@ -25,8 +25,10 @@ const (
 	atLeader
 	// atDefiner runs on the member that changes definitions. The handler may scatter parts.
 	atDefiner
-	// split is divided into a share for each leader, and the replies are merged.
-	split
+	// across is a transaction that may need any partitions. It is known to need those of the shards.
+	across
+	// atLeaders runs on every leader, and the replies are merged.
+	atLeaders
 	// share is one leader's share of a request.
 	share
 )
@@ -46,10 +48,16 @@ func inSlot(slot int) destination {
 }
 
 func (d destination) site() engine.Site {
-	return engine.Site{Serves: d.shards, Slot: d.slot, Coordinates: d.manner == here || d.manner == atDefiner, Partial: d.manner == share}
+	if d.manner == across {
+		return engine.Site{Spans: true, Slot: engine.NoSlot}
+	}
+	return engine.Site{
+		Serves: d.shards, OnePartition: d.manner == atLeader, Slot: d.slot,
+		Coordinates: d.manner == here || d.manner == atDefiner, Partial: d.manner == share,
+	}
 }
 
-func (rt *router) destination(r command.Request) (destination, error) {
+func (rt *router) destination(r *engine.Request) (destination, error) {
 	x, s := rt.x, r.Spec
 	switch {
 	case s.Is(command.RunsQueue):
@@ -62,17 +70,30 @@ func (rt *router) destination(r command.Request) (destination, error) {
 		return destination{share, x.Tenant.Store.Led(), engine.NoSlot}, nil
 	case !x.Tenant.Store.Spans(store.AllShards):
 		return wholeTenant, nil
-	}
-	slot, single := engine.SlotOf(r, engine.NoSlot)
-	switch {
-	case s.Merge != command.NoMerge && (!single || slot == engine.NoSlot):
-		return destination{split, 0, engine.NoSlot}, nil
-	case single:
-		return inSlot(slot), nil
-	case s.Scope == command.ScopeShards:
+	case len(s.Keys) == 0 && s.Merge == command.NoMerge:
 		return nowhere, nil
+	case len(s.Keys) == 0 && s.Is(command.AllowBusy):
+		return destination{atLeaders, 0, engine.NoSlot}, nil
+	case len(s.Keys) == 0:
+		return rt.amongKeys(store.AllShards, false), nil
+	case s.Scope == command.ScopeShards && x.Tenant.Store.Spans(r.KeyShards):
+		return nowhere, nil
+	case x.Direct && s.Scope != command.ScopeShards:
+		slot, _ := engine.SlotOf(r.Request, engine.NoSlot) // redirect has seen that there is only one
+		return inSlot(slot), nil
 	}
-	return destination{}, command.ErrCrossSlot
+	return rt.amongKeys(r.KeyShards, s.NamesItsKeys() || s.Is(command.Invokes)), nil
+}
+
+// amongKeys is the destination of a transaction on some shards. confined says that it can need no others.
+func (rt *router) amongKeys(shards store.Shards, confined bool) destination {
+	switch {
+	case !confined || rt.x.Tenant.Store.Spans(shards):
+		return destination{across, shards, engine.NoSlot}
+	case shards == 0:
+		return nowhere
+	}
+	return destination{atLeader, shards, engine.AnySlot}
 }
 
 // transactionDestination finds where EXEC runs, from the queued commands and the watched keys.
@@ -82,21 +103,15 @@ func (rt *router) transactionDestination() (destination, error) {
 		return nowhere, nil
 	}
 	var defining, local *command.Spec
-	data, slot, single := false, engine.NoSlot, true
-	if w := &rt.watch; w.begun && w.slot == engine.AnySlot { // the tenant was whole, and may have spread since
-		data, w.moved = true, w.moved || rt.x.Tenant.Store.Spans(store.AllShards)
-	} else if w.begun {
-		data, slot, single = true, w.slot, !w.crossSlot
-	}
+	data := rt.watch != nil
 	for _, r := range multi.Queue {
 		switch s := r.Spec; {
 		case s.Is(command.Defines | command.Tunes):
 			defining = s
 		case s.Is(command.Connection):
 			local = s
-		case s.TouchesData() && single:
-			slot, single = engine.SlotOf(r, slot)
-			data, single = true, single && !s.SpansSlots()
+		default:
+			data = data || s.TouchesData()
 		}
 	}
 	switch {
@@ -110,17 +125,42 @@ func (rt *router) transactionDestination() (destination, error) {
 		return destination{}, fmt.Errorf("in a cluster, '%s' cannot share a transaction with data", defining.ID())
 	case !rt.x.Tenant.Store.Spans(store.AllShards):
 		return wholeTenant, nil
-	case !single:
+	case rt.x.Direct:
+		return rt.slotOfTransaction()
+	}
+	keys := multi.Footprint()
+	if rt.watch != nil {
+		keys.AddShards(rt.watch.keys.Shards())
+	}
+	return rt.amongKeys(keys.Shards(), multi.NamesItsKeys()), nil
+}
+
+// slotOfTransaction holds the EXEC of a client of Redis Cluster to one slot.
+func (rt *router) slotOfTransaction() (destination, error) {
+	slot, single := engine.NoSlot, true
+	if rt.watch != nil {
+		slot, single = rt.watch.slot, !rt.watch.crossSlot
+	}
+	for _, r := range rt.x.Multi.Queue {
+		if single {
+			slot, single = engine.SlotOf(r, slot)
+			single = single && !r.Spec.SpansSlots()
+		}
+	}
+	if !single {
 		return destination{}, command.ErrCrossSlot
 	}
 	return inSlot(slot), nil
 }
 
 // Locate implements engine.Router.
-func (rt *router) Locate(r command.Request) (site engine.Site, atomic bool, err error) {
+func (rt *router) Locate(r *engine.Request) (site engine.Site, atomic bool, err error) {
 	d, err := rt.destination(r)
-	atomic = r.Spec.Scope != command.ScopeShards && (d.manner == atLeader || d.manner == here && !r.Spec.SpansSlots())
-	return d.site(), atomic, err
+	if d.manner == here && r.Spec.SpansSlots() {
+		d.manner = across
+	}
+	rt.age = 0
+	return d.site(), r.Spec.Scope != command.ScopeShards && d.manner != atDefiner, err
 }
 
 // redirect gives a client of Redis Cluster MOVED if another member leads its keys, and CROSSSLOT if they span slots.

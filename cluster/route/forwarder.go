@@ -3,6 +3,7 @@ package route
 import (
 	"bytes"
 	"sync"
+	"sync/atomic"
 
 	"gridis/command"
 	"gridis/engine"
@@ -15,8 +16,9 @@ import (
 type forwarder struct {
 	id      uint64
 	service *Service
-	conn    command.Conn  // nil for a timer
-	news    chan struct{} // a link has received something, or is lost
+	conn    command.Conn           // nil for a timer
+	news    chan struct{}          // a link has received something, or is lost
+	wake    atomic.Pointer[func()] // while the caller stands in line
 
 	mu      sync.Mutex
 	links   map[uint64]*link // by member; nil once closed
@@ -58,7 +60,7 @@ func (rt *router) updateForwarder() *forwarder {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if !rt.relays {
+	if rt.session == nil {
 		state.monitors, state.tracking, f.tracker = x.Monitors(), x.Tracking(), x.Tracker()
 	}
 	f.state = state
@@ -112,6 +114,13 @@ func (f *forwarder) send(member uint64, message []byte) *link {
 	return nil
 }
 
+// sendOn is send that starts no new remoteSession.
+func (f *forwarder) sendOn(l *link, message []byte) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.links[l.member] == l && f.connect(l.member).stream.Send(message)
+}
+
 func (f *forwarder) broadcast(message []byte) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -158,6 +167,8 @@ func (l *link) Receive(message []byte) {
 		l.update(func(r *received) { r.responses = body })
 	case kind == msgBlocked:
 		l.update(func(r *received) { r.blocked, r.pinned = true, readPinned(body) })
+	case kind == msgWoken:
+		l.forwarder.wakeCaller()
 	case conn == nil:
 	case kind == msgPushes:
 		l.deliver(body)
@@ -169,6 +180,7 @@ func (l *link) Receive(message []byte) {
 // Closed implements Receiver. Changes to keys that the remoteSession was tracking can no longer be heard of.
 func (l *link) Closed() {
 	l.close()
+	l.forwarder.wakeCaller()
 	if conn := l.forwarder.conn; conn != nil {
 		conn.Invalidate(nil, nil)
 	}

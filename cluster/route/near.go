@@ -15,6 +15,7 @@ type nearState struct {
 	tx *tenant.Tx
 	// unsettled is the commit of what the caller has last read or written on this member.
 	unsettled *store.Commit
+	shards    store.Shards // of that
 }
 
 // Prefetch implements engine.Router.
@@ -72,9 +73,23 @@ func (rt *router) readNear(r *engine.Request) bool {
 }
 
 // noteShown records the commit of a request that has run on this member, for nearIsCurrent.
-func (rt *router) noteShown() {
+func (rt *router) noteShown(shards store.Shards) {
 	if rt.x.Tenant.Near() != nil {
-		rt.near.unsettled = rt.near.unsettled.Later(rt.x.Awaited())
+		rt.near.unsettled, rt.near.shards = rt.near.unsettled.Later(rt.x.Awaited()), rt.near.shards|shards
+	}
+}
+
+// mayOvertake reports whether, of some writes to these shards, a later one could show before an
+// earlier. A near cache hears of a write only as that commits, which partitions do independently.
+func (rt *router) mayOvertake(shards store.Shards) bool {
+	return rt.x.Tenant.Near() != nil && rt.x.Tenant.Store.Spans(shards)
+}
+
+// awaitEarlierCommits comes before a write to some shards.
+func (rt *router) awaitEarlierCommits(shards store.Shards) {
+	if rt.near.unsettled != nil && rt.mayOvertake(rt.near.shards|shards) {
+		rt.x.Aside(func() { _ = rt.near.unsettled.Wait() }) // its own reply tells of a failure
+		rt.near.shards = 0
 	}
 }
 
@@ -87,7 +102,7 @@ func (rt *router) nearIsCurrent() bool {
 		return false
 	}
 	// Those writes may have committed because this member's lease ran out. Read the clock again, or the lease would seem to hold.
-	rt.near.unsettled = nil
+	rt.near.unsettled, rt.near.shards = nil, 0
 	rt.x.ReadClock()
 	return true
 }
@@ -99,8 +114,8 @@ func (rt *router) fillNear(fr *forwardedRequest) {
 }
 
 // copyForNear returns the entry that the session has just read, or nil.
-func (s *remoteSession) copyForNear(key []byte) (entry []byte) {
+func (s *remoteSession) copyForNear(r *engine.Request) (entry []byte) {
 	// If the shard cannot be had, the cache just goes without.
-	_ = s.Transact(store.ShardOf(key), func(tx *store.Tx) { entry = near.Copy(tx.Peek(tx.DB(), key)) })
+	_ = s.Transact(r, func(tx *store.Tx) { entry = near.Copy(tx.Peek(tx.DB(), r.Args()[0])) })
 	return entry
 }

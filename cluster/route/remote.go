@@ -28,6 +28,7 @@ type remoteSession struct {
 	draining sync.Mutex
 	delivery delivery
 	denials  []acl.Denial // of the requests under way
+	holds    []func()     // each ends a proxy or a window of the caller's
 
 	// unapplied is a state that names a tenant or a user that this member has yet to hear of.
 	// Meanwhile requests are declined, and other messages are postponed.
@@ -42,7 +43,7 @@ func (s *Service) Accept(e *engine.Engine, member uint64, stream Stream) Receive
 	rs := &remoteSession{service: s, stream: stream, loopback: member == s.cluster.Self()}
 	rs.Executor = e.NewExecutor(remoteHost{rs}, rs)
 	rs.router = rs.Router.(*router)
-	rs.router.relays = true
+	rs.router.session = rs
 	rs.outbox.Transport, rs.outbox.Buffers = pushTransport{rs}, &rs.Buffers
 	rs.Buffers.Evict = func() bool {
 		rs.Kill()
@@ -83,6 +84,10 @@ func (s *remoteSession) handle(message []byte) {
 		s.tryState()
 	case message[0] == msgRequests:
 		s.serveForwarded(message[1:])
+	case message[0] == msgStep:
+		s.serveStep(message[1:])
+	case message[0] == msgRelease:
+		s.release()
 	case s.unapplied != nil:
 		s.postponed = append(s.postponed, message)
 	case message[0] == msgUnwatch:
@@ -148,10 +153,21 @@ func dropsPrefix(old, next *engine.Tracking) bool {
 	return old != nil && next != nil && slices.ContainsFunc(old.Prefixes, func(prefix string) bool { return !slices.Contains(next.Prefixes, prefix) })
 }
 
+func (s *remoteSession) release() {
+	for _, end := range s.holds {
+		end()
+	}
+	s.holds = nil
+}
+
 func (s *remoteSession) end() {
 	s.stream.Send([]byte{msgClosed})
 	s.stream.Close()
 	if s.Tenant != nil {
+		if s.router.branch != nil {
+			s.working(s.router.branch.Leave)
+		}
+		s.release()
 		s.Subscriptions.Clear()
 		s.Leave()
 		s.Tenant.Leave(s)

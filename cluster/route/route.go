@@ -1,5 +1,5 @@
 // Package route takes each request in a cluster to where it runs: this member, its near cache,
-// the leader of the request's keys, or the leaders of all the partitions.
+// the leader of the request's keys, or in a transaction with the leaders of several partitions.
 //
 // It goes by a command's Spec alone. A caller's router forwards through a forwarder, which has a link to a
 // remoteSession on each member that it needs. The caller's session stays where it is, and a remoteSession is
@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"gridis/cluster/txn"
 	"gridis/engine"
 	"gridis/instance"
 	"gridis/store"
@@ -46,6 +47,8 @@ type Cluster interface {
 	// ConfirmDefinitions returns once this member has every change for which Define has returned, anywhere.
 	// It fails with tenant.ErrNotLeader.
 	ConfirmDefinitions() error
+	// Committing is told of each step of two-phase commit that this member is about to ask for.
+	Committing(txn.Action)
 }
 
 // Stream carries messages in order. It is safe for concurrent use, and never waits.

@@ -2,8 +2,10 @@ package route
 
 import (
 	"errors"
+	"math"
 	"time"
 
+	"gridis/cluster/txn"
 	"gridis/command"
 	"gridis/engine"
 	"gridis/resp"
@@ -17,16 +19,20 @@ type router struct {
 	service   *Service
 	cluster   Cluster
 	forwarder *forwarder // nil until the caller has needed another member
-	// relays says that the caller is a remoteSession. Its tracking and MONITOR belong to the real client, so they are not sent on.
-	relays bool
+	// session is set if the caller is a remoteSession. Its tracking and MONITOR belong to the real client, so they are not sent on.
+	session *remoteSession
+	txn     *transaction // that the caller is coordinating
+	branch  *txn.Branch  // nil until it has had a part in one
+	age     int64        // see requestAge
 
-	// ahead holds the requests that were forwarded along with an earlier one, indexed by their place in the batch.
-	ahead      []*forwardedRequest
-	aheadCount int
+	// ahead holds the next requests of the batch, which were forwarded along with an earlier one.
+	ahead []*forwardedRequest
+	// unfenced is how many requests are still to go to one member at a time, since their keys were in demand.
+	unfenced int
 	// pinned is the words with which a request that blocked on another member must start again.
 	pinned       [][]byte
-	waitingSince time.Time // for a leader
-	watch        watchSite
+	waitingSince time.Time   // for a leader
+	watch        *watchSites // nil unless a key is watched
 	near         nearState
 	// pushedOn is the members on which the caller's writes may have caused pushes that are still on their way.
 	pushedOn []uint64
@@ -41,7 +47,16 @@ func (rt *router) Route(r *engine.Request) error {
 	if err := rt.admit(r); err != nil {
 		return err
 	}
+	rt.age = 0
 	return rt.x.Guard(func() error { return rt.runWithRetries(r) })
+}
+
+// requestAge is when the request under way first had to take its turn among others, in Unix nanoseconds. It lasts over all its tries.
+func (rt *router) requestAge() int64 {
+	if rt.age == 0 {
+		rt.age = time.Now().UnixNano()
+	}
+	return rt.age
 }
 
 // Queue implements engine.Router. Memory is checked by EXEC, since only then is it known whose memory it is.
@@ -57,7 +72,7 @@ func (rt *router) admit(r *engine.Request) error {
 // runWithRetries tries until a member accepts the request, or the time is up.
 func (rt *router) runWithRetries(r *engine.Request) error {
 	for !rt.readNear(r) {
-		d, err := rt.destination(r.Request)
+		d, err := rt.destination(r)
 		if err == nil {
 			err = rt.try(r, d)
 		}
@@ -79,28 +94,23 @@ func (rt *router) runWithRetries(r *engine.Request) error {
 
 // try runs a request at the member that is thought to be right for it.
 func (rt *router) try(r *engine.Request, d destination) error {
-	self, member := rt.cluster.Self(), rt.memberFor(d)
+	self, member, writes := rt.cluster.Self(), rt.memberFor(r.Spec, d), rt.writes(r.Spec)
 	rt.pinned = nil
-	if r.Spec.Is(command.RunsQueue) && rt.watch.isLost(self, member) {
+	if r.Spec.Is(command.RunsQueue) && d.manner != across && rt.watch.isLost(self, func(int) uint64 { return member }) {
 		rt.x.Watcher.MarkDirty()
 		d, member = nowhere, self
 	}
+	if writes {
+		rt.awaitEarlierCommits(d.shards)
+	}
 	switch {
-	case d.manner == split:
-		return rt.split(r)
+	case d.manner == atLeaders:
+		return rt.askLeaders(r)
 	case member == 0:
 		return tenant.ErrNotLeader
 	case member != self || rt.wantsFill(r):
 		return rt.forward(r, d, member)
-	case d.manner == here && r.Spec.Scope == command.ScopeShards:
-		// Its handler looks up keysets and processors here, though this member may be behind.
-		var err error
-		rt.x.Aside(func() { err = rt.cluster.ConfirmDefinitions() })
-		if err != nil {
-			return err
-		}
 	}
-	writes := rt.writes(r.Spec)
 	if writes {
 		rt.awaitEarlierPushes(self)
 	}
@@ -111,8 +121,8 @@ func (rt *router) try(r *engine.Request, d destination) error {
 	if writes {
 		rt.notePushesHere()
 	}
-	if err == nil && rt.beginsWatch(r.Spec) {
-		rt.watch.note(nil, d.slot)
+	if err == nil && d.manner == atLeader && rt.beginsWatch(r.Spec) {
+		rt.noteWatch(r.Request, nil)
 	}
 	if d.manner == here {
 		rt.syncSubscriptions()
@@ -126,14 +136,34 @@ func (rt *router) writes(s *command.Spec) bool {
 }
 
 // memberFor returns 0 while there is no leader.
-func (rt *router) memberFor(d destination) uint64 {
+func (rt *router) memberFor(s *command.Spec, d destination) uint64 {
 	switch {
 	case d.manner == atDefiner:
 		return rt.cluster.Definer()
-	case d.manner != atLeader || rt.x.Tenant.Store.Led().Covers(d.shards):
+	case d.manner == atLeader:
+		return rt.leaderOf(d.shards)
+	case d.manner != across || d.shards == 0 || d.shards == store.AllShards || rt.coordinatesItself(s):
 		return rt.cluster.Self()
 	}
-	return rt.cluster.Leader(rt.x.Tenant, d.shards.First())
+	// The first to be locked holds its shards for the shortest time if it coordinates.
+	first := uint64(math.MaxUint64)
+	for i := range d.shards.All() {
+		first = min(first, rt.leaderOf(1<<i))
+	}
+	return first
+}
+
+// coordinatesItself reports whether a transaction depends on something that only the caller's own remoteSessions have.
+func (rt *router) coordinatesItself(s *command.Spec) bool {
+	return s.Is(command.Blocking|command.Watches) || s.Is(command.RunsQueue) && rt.watch != nil || rt.x.Tracker() != nil
+}
+
+// leaderOf is for some shards of one partition.
+func (rt *router) leaderOf(shards store.Shards) uint64 {
+	if rt.x.Tenant.Store.Led().Covers(shards) {
+		return rt.cluster.Self()
+	}
+	return rt.cluster.Leader(rt.x.Tenant, shards.First())
 }
 
 // awaitLeader sleeps before the next try, or gives up after cluster-request-time.
@@ -159,11 +189,17 @@ func (rt *router) awaitLeader() error {
 
 // serve runs an admitted request on this member, whether it was asked directly or by another.
 func (rt *router) serve(r *engine.Request, d destination) (err error) {
-	if rt.writes(r.Spec) {
-		rt.slowDown(d.shards)
+	led := rt.x.Tenant.Store.Led()
+	if rt.writes(r.Spec) && rt.x.Tx().Window == nil {
+		rt.slowDown(d.shards & led)
+	}
+	if d.shards&led == 0 && rt.readsDefinitions(r.Spec, d) {
+		rt.x.Aside(func() { err = rt.cluster.ConfirmDefinitions() })
 	}
 	switch {
-	case !rt.x.Tenant.Store.Led().Covers(d.shards):
+	case err != nil:
+		return err
+	case d.manner != across && !led.Covers(d.shards):
 		return tenant.ErrNotLeader
 	case d.manner == atDefiner:
 		return rt.define(r, d)
@@ -172,8 +208,20 @@ func (rt *router) serve(r *engine.Request, d destination) (err error) {
 	default:
 		err = rt.x.Execute(r, d.site())
 	}
-	rt.noteShown()
+	rt.noteShown(d.shards)
 	return err
+}
+
+// readsDefinitions reports whether a request looks up keysets or code on the member that coordinates it, which may be behind.
+func (rt *router) readsDefinitions(s *command.Spec, d destination) bool {
+	switch d.manner {
+	case here:
+		return s.Scope == command.ScopeShards || s.Scope == command.ScopeComputed && s.Is(command.DenyOOM)
+	case across:
+		return s.Is(command.RunsScript) || s.Is(command.RunsQueue) && !rt.x.Multi.NamesItsKeys()
+	default:
+		return false
+	}
 }
 
 // slowDown holds a write back for as long as the shards' partitions ask, up to a second.
@@ -231,5 +279,5 @@ func (rt *router) Reset() {
 	if rt.forwarder != nil {
 		rt.forwarder.close()
 	}
-	rt.forwarder, rt.pushedOn, rt.near = nil, nil, nearState{}
+	rt.forwarder, rt.branch, rt.pushedOn, rt.near = nil, nil, nil, nearState{}
 }

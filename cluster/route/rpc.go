@@ -4,50 +4,40 @@ import (
 	"slices"
 
 	"gridis/command"
-	"gridis/engine"
 )
 
 // An rpc is the requests that go to one member together, in one message, and are answered in one.
 type rpc struct {
-	link               *link
-	requests           []*forwardedRequest
-	blocked, unblocked bool
+	link     *link
+	requests []*forwardedRequest
 }
+
+// lost is the response to a request whose member has not said what became of it.
+var lost = response{outcome: uncertain, reply: errorReply(command.ErrUncertain)}
 
 // A fanout is some rpcs to different members, which the caller waits for together.
 type fanout struct {
 	rt      *router
 	pending []*rpc
-	// In a race, the first response ends the others' blocking.
-	race bool
-	// decided says that a member in a race has responded, or is out of reach.
-	decided bool
+	opened  int  // how many members have opened a window
 	blocked bool // a request is, on its member
 }
 
 // exchange sends requests to their members, and waits for the responses.
-func (rt *router) exchange(requests []*forwardedRequest, race bool) {
-	var members []uint64
-	writes := false
-	for _, fr := range requests {
-		writes = writes || fr.writes
-		if !slices.Contains(members, fr.member) {
-			members = append(members, fr.member)
-		}
-	}
-	if writes {
+func (rt *router) exchange(requests []*forwardedRequest, header batchHeader) {
+	members := membersOf(requests)
+	if slices.ContainsFunc(requests, func(fr *forwardedRequest) bool { return fr.writes }) {
 		rt.awaitEarlierPushes(members...)
 	}
-	f := fanout{rt: rt, race: race}
-	f.run(members, requests, batchHeader{})
+	(&fanout{rt: rt}).run(members, requests, header.forAll)
 }
 
 // run sends each member its requests, and returns once all that can be reached have responded.
 // A member with no requests gets an empty batch, whose response shows that it has handled all earlier messages.
-func (f *fanout) run(members []uint64, requests []*forwardedRequest, header batchHeader) {
+func (f *fanout) run(members []uint64, requests []*forwardedRequest, header func(member int) batchHeader) {
 	forwarder := f.rt.updateForwarder()
-	for _, member := range members {
-		call, message := new(rpc), header.encode()
+	for i, member := range members {
+		call, message := new(rpc), header(i).encode()
 		for _, fr := range requests {
 			if fr.member == member {
 				call.requests, message = append(call.requests, fr), fr.request.append(message)
@@ -61,9 +51,8 @@ func (f *fanout) run(members []uint64, requests []*forwardedRequest, header batc
 		return
 	}
 	defer f.abandon() // after a panic, a late response would be taken for that of the next request
-	f.decided = f.race && len(f.pending) < len(members)
 	f.rt.x.Aside(func() {
-		for f.poll(); len(f.pending) > 0 && (!f.blocked || f.decided); f.poll() {
+		for f.poll(); len(f.pending) > 0 && !f.blocked; f.poll() {
 			<-forwarder.news
 		}
 	})
@@ -76,9 +65,7 @@ func (f *fanout) run(members []uint64, requests []*forwardedRequest, header batc
 func (f *fanout) poll() {
 	f.pending = slices.DeleteFunc(f.pending, func(call *rpc) bool {
 		received := call.link.take()
-		if received.blocked {
-			call.blocked, f.blocked = true, true
-		}
+		f.blocked = f.blocked || received.blocked
 		if len(received.pinned) > 0 {
 			f.rt.pinned = received.pinned
 		}
@@ -87,26 +74,22 @@ func (f *fanout) poll() {
 			f.finish(call, received.responses)
 		case received.lost:
 			for _, fr := range call.requests {
-				fr.response = response{outcome: uncertain, reply: errorReply(command.ErrUncertain)}
+				fr.response = lost
 			}
 		default:
 			return false
 		}
-		retryReads(call.requests)
-		f.decided = f.race
 		return true
 	})
-	for _, call := range f.pending {
-		if f.decided && call.blocked && !call.unblocked {
-			call.unblocked = call.link.unblock(engine.ErrTimedOut)
-		}
-	}
 }
 
 // finish takes an rpc's responses, and what its requests have done to the caller.
 func (f *fanout) finish(call *rpc, message []byte) {
 	x := f.rt.x
 	effects, rest := readEffects(message)
+	if effects.opened {
+		f.opened++
+	}
 	x.Closing = x.Closing || effects.closing
 	for _, denial := range effects.denials {
 		x.LogDenial(denial)

@@ -8,14 +8,14 @@ import (
 	"gridis/engine"
 	"gridis/resp"
 	"gridis/store"
-	"gridis/store/codec"
 )
 
 // Scatter implements engine.Router.
-func (rt *router) Scatter(r command.Request, task command.Task, shards store.Shards) (results [][]byte, err error) {
-	done, err := rt.scatter(shards, task.Race, func(store.Shards) *forwardedRequest {
-		return &forwardedRequest{request: request{words: r.Words, part: task.Part, input: task.Input}, writes: task.Writes}
-	})
+func (rt *router) Scatter(r command.Request, task command.Task) (results [][]byte, err error) {
+	if rt.txn != nil {
+		return rt.txn.scatter(r, task)
+	}
+	done, err := rt.scatter(task.Needs.Shards(), forwardedRequest{request: request{words: r.Words, part: task.Part, input: task.Input}, writes: task.Writes})
 	for _, fr := range done {
 		switch failure := fr.failure(); {
 		case failure != nil:
@@ -29,25 +29,20 @@ func (rt *router) Scatter(r command.Request, task command.Task, shards store.Sha
 	return results, err
 }
 
-// AwaitAtLeaders implements engine.Router. Every leader watches its own shards, and the
-// first to be woken ends the others' wait. The command then tries again, from this member.
-func (rt *router) AwaitAtLeaders(r command.Request, s command.Signal) error {
-	patience := command.NewPatience(s.Timeout)
-	for left, waits := patience.Left(); waits; left, waits = patience.Left() {
-		results, err := rt.Scatter(r, s.AtLeaders(left), store.AllShards)
-		if err != nil || !slices.ContainsFunc(results, wasWoken) {
-			return err
-		}
-		if done, err := s.Try(); done || err != nil {
-			return err
-		}
+// askLeaders runs a request that has no keys at every leader, and merges the replies. It makes no transaction, and so waits for no lock.
+func (rt *router) askLeaders(r *engine.Request) error {
+	done, err := rt.scatter(store.AllShards, forwardedRequest{request: request{words: r.Words}, writes: rt.writes(r.Spec)})
+	if err != nil {
+		return err
 	}
+	var replies []partialReply
+	for _, fr := range done {
+		replies = append(replies, partialReply{fr.shards, fr.reply})
+	}
+	w := resp.Writer{Protocol: rt.x.Protocol}
+	(&division{spec: r.Spec}).merge(&w, replies)
+	rt.reply(r.Spec, &forwardedRequest{response: response{reply: w.Bytes()}})
 	return nil
-}
-
-func wasWoken(result []byte) bool {
-	r := codec.Read(result)
-	return r.Bool()
 }
 
 func (fr *forwardedRequest) failure() error {
@@ -62,18 +57,14 @@ func (fr *forwardedRequest) failure() error {
 
 // scatter has each member run a request for those of the shards that it leads. The shards that are
 // declined are shared out again, until all are done or the time is up.
-func (rt *router) scatter(shards store.Shards, race bool, shareOf func(store.Shards) *forwardedRequest) (done []*forwardedRequest, err error) {
+func (rt *router) scatter(shards store.Shards, request forwardedRequest) (done []*forwardedRequest, err error) {
 	for {
-		shares, allLed := rt.shareOut(shards, shareOf)
+		shares, allLed := rt.shareOut(shards, request)
 		if allLed {
-			rt.exchange(shares, race)
-		}
-		// If one member declines a race, the others are unblocked and their answers mean nothing, so all start again.
-		if race && slices.ContainsFunc(shares, func(fr *forwardedRequest) bool { return fr.outcome == notRun }) {
-			shares = nil
+			rt.exchange(shares, batchHeader{})
 		}
 		for _, fr := range shares {
-			if fr.outcome != notRun {
+			if fr.outcome != notRun && (fr.writes || fr.outcome != uncertain) {
 				done, shards = append(done, fr), shards&^fr.shards
 				rt.waitingSince = time.Time{} // cluster-request-time counts only the time without a leader
 			}
@@ -90,14 +81,15 @@ func (rt *router) scatter(shards store.Shards, race bool, shareOf func(store.Sha
 	}
 }
 
-func (rt *router) shareOut(shards store.Shards, shareOf func(store.Shards) *forwardedRequest) (shares []*forwardedRequest, allLed bool) {
+func (rt *router) shareOut(shards store.Shards, request forwardedRequest) (shares []*forwardedRequest, allLed bool) {
 	byLeader := map[uint64]store.Shards{}
 	for i := range shards.All() {
 		byLeader[rt.cluster.Leader(rt.x.Tenant, i)] |= 1 << i
 	}
 	for member, led := range byLeader {
-		fr := shareOf(led)
+		fr := new(request)
 		fr.member, fr.destination, fr.caching = member, destination{share, led, engine.NoSlot}, rt.x.HasCachingException()
+		fr.age = rt.requestAge()
 		shares = append(shares, fr)
 	}
 	return shares, byLeader[0] == 0

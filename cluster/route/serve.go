@@ -28,9 +28,15 @@ func (s *remoteSession) serveForwarded(message []byte) {
 	case s.unapplied != nil:
 	case header.awaitDelivery:
 		s.service.undelivered.await(s.Tenant)
+	case header.opensWindow():
+		done.opened = s.openWindow(header.reads, header.writes)
+	case header.fenced && s.Tx().Window == nil: // it was an earlier session that opened it
 	case s.outbox.HoldPushes():
 		defer s.releasePushes() // after the responses, so that no invalidation overtakes the value that it concerns
-		done = s.runAll(requests, responses)
+		done = s.runAll(header, requests, responses)
+	}
+	if header.fenced {
+		s.release()
 	}
 	size := 0
 	for i := range responses {
@@ -44,7 +50,7 @@ func (s *remoteSession) serveForwarded(message []byte) {
 }
 
 // runAll runs requests until one is declined or the replies are large, and waits for their commits.
-func (s *remoteSession) runAll(requests []request, responses []response) effects {
+func (s *remoteSession) runAll(header batchHeader, requests []request, responses []response) effects {
 	s.service.serving.Add(1)
 	defer s.service.serving.Add(-1)
 	defer s.Select(s.DB()) // a SELECT in EXEC lasts only once the caller sends it back in its state
@@ -52,15 +58,12 @@ func (s *remoteSession) runAll(requests []request, responses []response) effects
 		s.UseTracker(s.origin.lendTracker())
 		defer s.UseTracker(nil, nil)
 	}
-	w := workspaces.Get().(*engine.Workspace)
-	s.Begin(w, 0)
-	commits := s.runEach(requests, responses)
-	s.ReadClock()
-	s.ClearReply(outbox.MaxReusedBytes)
-	s.End()
-	w.ClearBatch()
-	workspaces.Put(w)
-
+	var commits []*store.Commit
+	s.working(func() { commits = s.runEach(requests, responses, header.whole) })
+	defer s.Buffers.Set(tenant.Input, 0)
+	if header.fenced {
+		s.release() // whoever reads the keys now waits for their commits
+	}
 	for i, commit := range commits {
 		if err := commit.Wait(); err != nil {
 			responses[i] = response{outcome: uncertain, reply: errorReply(err)}
@@ -71,8 +74,20 @@ func (s *remoteSession) runAll(requests []request, responses []response) effects
 	return done
 }
 
+// working lends the session a workspace.
+func (s *remoteSession) working(work func()) {
+	w := workspaces.Get().(*engine.Workspace)
+	s.Begin(w, 0)
+	work()
+	s.ReadClock()
+	s.ClearReply(outbox.MaxReusedBytes)
+	s.End()
+	w.ClearBatch()
+	workspaces.Put(w)
+}
+
 // runEach runs the requests in order, and returns the commit that each response must wait for.
-func (s *remoteSession) runEach(requests []request, responses []response) (commits []*store.Commit) {
+func (s *remoteSession) runEach(requests []request, responses []response, whole bool) (commits []*store.Commit) {
 	w, replies, size := s.Workspace(), []byte(nil), 0
 	commits = make([]*store.Commit, 0, len(requests))
 	for batch := range slices.Chunk(requests, engine.BatchSize) {
@@ -82,7 +97,7 @@ func (s *remoteSession) runEach(requests []request, responses []response) (commi
 		}
 		s.Prefetch(s.Tenant.Store)
 		for i := range batch {
-			if size > maxResponseBytes || s.outbox.Status().Aborted {
+			if size > maxResponseBytes && (!whole || !s.holdResponses(size)) || s.outbox.Status().Aborted {
 				return commits
 			}
 			output, err := s.run(&batch[i], &w.Batch[i])
@@ -112,6 +127,12 @@ func (s *remoteSession) runEach(requests []request, responses []response) (commi
 	return commits
 }
 
+// holdResponses counts those that cannot be sent yet as the caller's input. With no room for them, the caller is closed.
+func (s *remoteSession) holdResponses(bytes int) bool {
+	s.Closing = s.Closing || !s.Buffers.TrySet(tenant.Input, bytes)
+	return !s.Closing
+}
+
 // run runs one forwarded request. Its output is a part's result, or the entry that the caller's near cache wants.
 func (s *remoteSession) run(forwarded *request, r *engine.Request) (output []byte, err error) {
 	if r.Err != nil {
@@ -122,7 +143,11 @@ func (s *remoteSession) run(forwarded *request, r *engine.Request) (output []byt
 			return nil, err
 		}
 	}
+	if forwarded.watched && s.Watcher.Len() == 0 {
+		s.Watcher.MarkDirty() // it was an earlier session that kept the watch
+	}
 	s.SetCachingException(forwarded.caching)
+	s.router.age = forwarded.age
 	r.Admitted = s.loopback
 	if err := s.Admit(r); err != nil {
 		return nil, err
@@ -133,7 +158,7 @@ func (s *remoteSession) run(forwarded *request, r *engine.Request) (output []byt
 	if err := s.router.serve(r, forwarded.destination); err != nil || !forwarded.fill {
 		return nil, err
 	}
-	return s.copyForNear(r.Args()[0]), nil
+	return s.copyForNear(r), nil
 }
 
 // queue fills the session's MULTI with the commands that the caller has queued.

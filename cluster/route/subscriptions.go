@@ -43,7 +43,7 @@ func (rt *router) syncSubscriptions() {
 	f := rt.updateForwarder()
 	f.updateLinks()
 	if f.takeChanged() {
-		(&fanout{rt: rt}).run(rt.cluster.Others(), nil, batchHeader{})
+		(&fanout{rt: rt}).run(rt.cluster.Others(), nil, batchHeader{}.forAll)
 	}
 }
 

@@ -2,6 +2,7 @@ package route
 
 import (
 	"encoding/binary"
+
 	"gridis/engine"
 	"gridis/pubsub"
 	"gridis/resp"
@@ -9,6 +10,7 @@ import (
 	"gridis/store"
 	"gridis/store/codec"
 	"gridis/tenant/acl"
+	"gridis/tenant/fence"
 )
 
 // This file is all that a forwarder and a remoteSession say to each other. A message is its kind, in one
@@ -22,14 +24,17 @@ const (
 	msgRequests // a batchHeader, and some requests
 	msgUnblock  // the error that ends the blocked command
 	msgDelivered
+	msgStep    // of a transaction: see step.go
+	msgRelease // the caller's proxies, or its window
 )
 
 // What a remoteSession sends.
 const (
-	msgResponses = iota + 16 // the effects of a msgRequests, and a response to each request
+	msgResponses = iota + 16 // the effects of a msgRequests, and a response to each request; or the answer to a msgStep
 	msgBlocked               // the words with which the blocked request would have to start again, if they are not its own
 	msgPushes                // in RESP3
 	msgClosed                // this member has closed the caller's connection
+	msgWoken                 // a proxy of the caller's has been
 )
 
 // sessionState is all of a caller that its requests depend on.
@@ -95,15 +100,31 @@ func readTopic(message []byte) (t topic, added bool) {
 type batchHeader struct {
 	// awaitDelivery asks for nothing to be run, and for a response once the tenant's pushes so far have arrived.
 	awaitDelivery bool
+	// reads and writes, if there are any, ask for nothing to be run, and for a window to be opened on those keys.
+	reads, writes fence.Footprint
+	// fenced says that the requests belong to that window. With whole, none may be declined for the size of the replies.
+	fenced, whole bool
 }
 
-func (h batchHeader) encode() codec.Record { return codec.Record{msgRequests}.Bool(h.awaitDelivery) }
+func (h batchHeader) forAll(int) batchHeader { return h }
+
+func (h batchHeader) opensWindow() bool { return h.reads.Shards()|h.writes.Shards() != 0 }
+
+func (h batchHeader) encode() codec.Record {
+	r := append(make(codec.Record, 0, 256), msgRequests).Bool(h.awaitDelivery).Bool(h.fenced).Bool(h.whole).Bool(h.opensWindow())
+	if h.opensWindow() {
+		r = r.Bytes(h.reads.Encode()).Bytes(h.writes.Encode())
+	}
+	return r
+}
 
 // A request is a command for a remoteSession to run.
 type request struct {
 	destination
 	words   [][]byte
 	queue   [][][]byte // of an EXEC
+	watched bool       // the EXEC follows a WATCH
+	age     int64      // see router.requestAge
 	caching bool       // CLIENT CACHING came just before it
 	fill    bool       // the caller's near cache wants the entry
 	part    string     // if not "", this command.Part runs in place of the handler
@@ -115,18 +136,22 @@ func (q *request) append(r codec.Record) codec.Record {
 	for _, words := range q.queue {
 		r = r.List(words)
 	}
-	return r.Bool(q.caching).Bool(q.fill).Text(q.part).Bytes(q.input)
+	return r.Bool(q.watched).Int(q.age).Bool(q.caching).Bool(q.fill).Text(q.part).Bytes(q.input)
 }
 
 func readRequests(message []byte) (header batchHeader, requests []request) {
 	r := codec.Read(message)
-	header.awaitDelivery = r.Bool()
+	header.awaitDelivery, header.fenced, header.whole = r.Bool(), r.Bool(), r.Bool()
+	if r.Bool() {
+		header.reads, _ = fence.DecodeFootprint(r.Bytes()) // a member's are sound
+		header.writes, _ = fence.DecodeFootprint(r.Bytes())
+	}
 	for len(r.Rest()) > 0 {
 		q := request{destination: destination{manner(r.Int()), store.Shards(r.Int()), int(r.Int())}, words: r.List()}
 		for range r.Int() {
 			q.queue = append(q.queue, r.List())
 		}
-		q.caching, q.fill, q.part, q.input = r.Bool(), r.Bool(), r.Text(), r.Bytes()
+		q.watched, q.age, q.caching, q.fill, q.part, q.input = r.Bool(), r.Int(), r.Bool(), r.Bool(), r.Text(), r.Bytes()
 		requests = append(requests, q)
 	}
 	return header, requests
@@ -137,11 +162,12 @@ type effects struct {
 	db          int  // as an EXEC has left it
 	closing     bool // its connection is to be closed
 	undelivered bool // the member has pushes on their way to the tenant's listeners
+	opened      bool // it has opened the window that was asked for
 	denials     []acl.Denial
 }
 
 func (e *effects) encode() codec.Record {
-	r := codec.Record{msgResponses}.Int(int64(e.db)).Bool(e.closing).Bool(e.undelivered).Int(int64(len(e.denials)))
+	r := codec.Record{msgResponses}.Int(int64(e.db)).Bool(e.closing).Bool(e.undelivered).Bool(e.opened).Int(int64(len(e.denials)))
 	for _, d := range e.denials {
 		r = r.Int(int64(d.Reason)).Text(d.Context).Text(d.Object).Text(d.User)
 	}
@@ -150,7 +176,7 @@ func (e *effects) encode() codec.Record {
 
 func readEffects(message []byte) (e effects, responses codec.Reader) {
 	r := codec.Read(message)
-	e.db, e.closing, e.undelivered = int(r.Int()), r.Bool(), r.Bool()
+	e.db, e.closing, e.undelivered, e.opened = int(r.Int()), r.Bool(), r.Bool(), r.Bool()
 	for range r.Int() {
 		e.denials = append(e.denials, acl.Denial{Reason: acl.Reason(r.Int()), Context: r.Text(), Object: r.Text(), User: r.Text()})
 	}

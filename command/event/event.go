@@ -10,6 +10,7 @@ import (
 	"gridis/pubsub/event"
 	"gridis/pubsub/journal"
 	"gridis/resp"
+	"gridis/store"
 )
 
 // Family declares the commands.
@@ -66,9 +67,10 @@ func read(c *command.Call) (err error) {
 
 func (r *reader) await(timeout time.Duration) error {
 	r.c.Pin(1, []byte(r.cursor.String()))
-	signal := watchLanes.Signal(r.c, r.place, timeout, r.try)
-	if r.place().isEverywhere(r.c) {
-		signal.AtLeaders = nil
+	signal := command.Signal{Timeout: timeout, Try: r.try}
+	signal.Watch = func(wake func()) (stop func()) { return r.place().watch(r.c, store.AllShards, wake) }
+	if !r.place().isEverywhere(r.c) {
+		signal.AtLeaders = func() command.Task { return readersLine.Join(r.place(), store.AllShards) }
 	}
 	return r.c.AwaitSignal(signal)
 }

@@ -8,6 +8,7 @@ import (
 	"gridis/pubsub"
 	"gridis/pubsub/journal"
 	"gridis/store"
+	"gridis/tenant"
 )
 
 const pageEntries = 256
@@ -66,5 +67,7 @@ var readLanes = command.NewPart("events.page", placeFormat, pageFormat, func(c *
 	return page, err
 })
 
-// watchLanes wakes a blocked reader once one of the shards' lanes has an entry after its place.
-var watchLanes = command.NewWatch("events.watch", placeFormat, place.watch)
+// readersLine wakes a blocked reader once one of the shards' lanes has an entry after its place.
+var readersLine = command.NewLine("events.wait", placeFormat, func(c *command.Call, p place, shards store.Shards) (tenant.Proxy, error) {
+	return tenant.Proxy{Watch: func(wake func()) (stop func()) { return p.watch(c, shards, wake) }}, nil
+})

@@ -36,19 +36,16 @@ func add(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	var shards store.Shards
-	for _, e := range entries {
-		shards |= store.ShardOf(e.Key)
-	}
-	if c.Instance.Cluster.Spread(c.Tenant) && slices.ContainsFunc(entries, func(e newEntry) bool { return store.Slot(e.Key) != store.Slot(entries[0].Key) }) {
-		return command.ErrCrossSlot
-	}
+	keys := make([][]byte, len(entries))
 	c.Reply.Array(len(entries))
-	for _, e := range entries {
+	for i, e := range entries {
+		keys[i] = e.Key
 		c.Reply.Bulk(e.Key)
 	}
-	_, err = addEntries.Gather(c, addition{entries, lease}, shards)
-	return err
+	return c.Atomically(func() error {
+		_, err := addEntries.GatherAt(c, addition{entries, lease}, keys)
+		return err
+	})
 }
 
 // readAddOptions reads the options of KEYSET.ADD. What remains in o is the objects.
@@ -86,6 +83,7 @@ type addition struct {
 }
 
 var addEntries = command.NewWritingPart("keyset.add", additionFormat, wire.Nothing, func(c *command.Call, a addition, shards store.Shards) (struct{}, error) {
+	a.Entries = slices.DeleteFunc(a.Entries, func(e newEntry) bool { return !shards.Covers(store.ShardOf(e.Key)) })
 	return struct{}{}, c.Locked(shards, func() error {
 		if err := checkVacant(c, a.Entries); err != nil {
 			return err

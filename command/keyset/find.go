@@ -77,10 +77,14 @@ var (
 
 func findAll(c *command.Call, q *Query, part *command.Part[*Query, []query.Row]) ([]query.Row, error) {
 	parts, err := part.Gather(c, q, store.AllShards)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case len(parts) == 1:
+	}
+	return q.merge(parts)
+}
+
+func (q *Query) merge(parts [][]query.Row) ([]query.Row, error) {
+	if len(parts) == 1 {
 		return parts[0], nil
 	}
 	return q.search.Merge(parts...)

@@ -59,7 +59,7 @@ var Family = command.Family{Name: "keyset", Category: "keyset", Commands: []comm
 	{Name: "KEYSET.MGET", Syntax: "keyset key...", Run: getMany, Merge: command.ByKey,
 		Flags: read, Keys: []command.Keys{command.KeyRange(1, -1, command.Reads)},
 		Summary: "Reads the attributes of several entries, with a null for each that is missing."},
-	{Name: "KEYSET.MTAKE", Syntax: "keyset key...", Run: takeMany,
+	{Name: "KEYSET.MTAKE", Syntax: "keyset key...", Run: takeMany, Merge: command.ByKey,
 		Flags: write, Keys: []command.Keys{command.KeyRange(1, -1, command.Takes)},
 		Summary: "Reads the attributes of several entries, and deletes them."},
 	{Name: "KEYSET.TAKE", Syntax: "keyset example" + sortSyntax + " [LIMIT count] [BLOCK milliseconds]", Run: take, Check: checkTake,

@@ -1,6 +1,7 @@
 package keyset
 
 import (
+	"slices"
 	"time"
 
 	"gridis/command"
@@ -21,16 +22,86 @@ func take(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	if c.Coordinates() {
-		return takeFromOnePartition(c, q, blocks, timeout)
-	}
-	if blocks && !c.Nested() {
+	blocks = blocks && !c.Nested()
+	if blocks && !c.Coordinates() {
 		return takeOrWait(c, s, timeout)
 	}
-	rows, err := s.Take(store.AllShards)
+	var rows []query.Row
+	try := func() (done bool, err error) {
+		rows, err = takeFirst(c, q)
+		return len(rows) > 0, err
+	}
+	done, err := try()
+	if blocks && !done && err == nil {
+		err = c.AwaitSignal(command.Signal{Timeout: timeout, Try: try, AtLeaders: func() command.Task { return takersLine.Join(q, store.AllShards) }})
+	}
 	writeRows(c, rows, true)
 	return err
 }
+
+// takeFirst takes those of the first matches that are still there, in one transaction. It returns none only if it has found none.
+func takeFirst(c *command.Call, q *Query) ([]query.Row, error) {
+	for {
+		found, err := findAll(c, q, findToTake)
+		if len(found) == 0 || err != nil {
+			return nil, err
+		}
+		choice := takeRequest{Query: q}
+		for _, row := range found {
+			choice.Keys = append(choice.Keys, row.Key)
+		}
+		var taken []query.Row
+		err = c.Atomically(func() error {
+			parts, err := takeRows.GatherAt(c, choice, choice.Keys)
+			if err == nil {
+				taken, err = q.merge(parts)
+			}
+			return err
+		})
+		if len(taken) > 0 || err != nil {
+			return taken, err
+		}
+	}
+}
+
+type takeRequest struct {
+	Query *Query
+	Keys  [][]byte
+}
+
+var findToTake = command.NewPart("keyset.find-to-take", QueryFormat, rowsFormat, searching((*query.Search).FindToTake))
+
+var takeRows = command.NewWritingPart("keyset.take", takeRequestFormat, rowsFormat, func(c *command.Call, r takeRequest, shards store.Shards) (taken []query.Row, err error) {
+	s, err := r.Query.Search(c)
+	if err != nil {
+		return nil, err
+	}
+	keys := slices.DeleteFunc(r.Keys, func(key []byte) bool { return !shards.Covers(store.ShardOf(key)) })
+	err = c.Locked(shards, func() error {
+		taken = s.TakeAmong(keys)
+		return nil
+	})
+	return taken, err
+})
+
+var takersLine = command.NewLine("keyset.wait", QueryFormat, func(c *command.Call, q *Query, _ store.Shards) (tenant.Proxy, error) {
+	s, err := q.Search(new(*c)) // it outlasts the call
+	if err != nil {
+		return tenant.Proxy{}, err
+	}
+	return tenant.Proxy{
+		Taker: &tenant.Taker{DB: c.Tx.DB(), Pattern: s.Keyset.Pattern, Example: s.Example},
+		Choose: func(tx *store.Tx, written [][]byte) (chosen [][]byte) {
+			s.Tx = tx
+			for _, key := range written {
+				if len(chosen) < s.Limit && s.Matches(new(tx.Peek(tx.DB(), key))) {
+					chosen = append(chosen, key)
+				}
+			}
+			return chosen
+		},
+	}, nil
+})
 
 func readTake(c *command.Call, s *query.Shape) (blocks bool, timeout time.Duration, err error) {
 	o := readOptions(c, 2)

@@ -43,6 +43,11 @@ func pageRequestFormat(c *wire.Coder, r *pageRequest) {
 	wire.Bytes(c, &r.Cursor)
 }
 
+func takeRequestFormat(c *wire.Coder, r *takeRequest) {
+	QueryFormat(c, &r.Query)
+	wire.List(c, &r.Keys)
+}
+
 func pageFormat(c *wire.Coder, p *pageOfRows) {
 	rowsFormat(c, &p.Rows)
 	wire.Bytes(c, &p.Next)

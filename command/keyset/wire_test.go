@@ -13,5 +13,5 @@ func TestPartsCarryEveryField(t *testing.T) {
 	wiretest.Check(t, aggregationFormat)
 	wiretest.Check(t, additionFormat)
 	wiretest.Check(t, indexStatusFormat)
-	wiretest.Check(t, matchWaitFormat)
+	wiretest.Check(t, takeRequestFormat)
 }

@@ -20,7 +20,7 @@ var Family = command.Family{Name: "transactions", Category: "transaction", Comma
 	{Name: "DISCARD", Run: discard,
 		Flags:   control | command.Immediate,
 		Summary: "Forgets the queued commands and the watched keys."},
-	{Name: "WATCH", Syntax: "key...", Run: watch,
+	{Name: "WATCH", Syntax: "key...", Run: watch, Merge: command.Agree,
 		Flags: control | command.Immediate | command.NoTouch | command.Watches, Keys: command.EveryKey(command.Inspects),
 		Summary: "Makes the next EXEC do nothing if any of these keys changes first."},
 	{Name: "UNWATCH", Run: unwatch,

@@ -31,7 +31,7 @@ var Family = command.Family{Name: "processor", Category: "scripting", Commands: 
 	{Name: "INVOKE", Syntax: "processor key [arg...]", Run: invoke,
 		Flags: invokes, Keys: []command.Keys{command.KeyAt(1, command.Updates)},
 		Summary: "Runs a processor on an entry. A failure undoes all that it did."},
-	{Name: "INVOKE.ATOMIC", Syntax: "processor numkeys key... [arg...]", Run: invokeAtomic, Check: checkKeyCount,
+	{Name: "INVOKE.ATOMIC", Syntax: "processor numkeys key... [arg...]", Run: invokeAtomic, Check: checkKeyCount, Merge: command.ByKey,
 		Flags: invokes, Keys: countedKeys,
 		Summary: "Runs a processor on several entries as one. A failure undoes them all."},
 	{Name: "INVOKE.KEYS", Syntax: "processor numkeys key... [arg...]", Run: invokeKeys, Check: checkKeyCount,

@@ -1,7 +1,9 @@
 package server
 
 import (
+	"fmt"
 	"math"
+	"slices"
 
 	"gridis/command"
 	"gridis/resp"
@@ -35,6 +37,9 @@ func slowCommands(c *command.Call) error {
 		c.Reply.Int64(e.ID)
 		c.Reply.Int64(e.At.Unix())
 		c.Reply.Int64(e.Took.Microseconds())
+		if e.Partitions > 0 {
+			e.Words = append(slices.Clip(e.Words), fmt.Sprintf("... (across %d partitions)", e.Partitions))
+		}
 		c.Reply.Strings(e.Words...)
 		c.Reply.String(e.Address)
 		c.Reply.String(e.Name)

@@ -110,6 +110,7 @@ func (r *reading) parse(c *command.Call) error {
 }
 
 func (r reading) await(c *command.Call) error {
+	r.waiting = c.Retried()
 	return c.Await(command.Wait{
 		Keys: r.keys, Kind: store.Stream, Timeout: r.timeout,
 		AnyChange: r.grouped, // the loss of its stream or its group ends the wait

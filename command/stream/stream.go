@@ -46,7 +46,7 @@ var Family = command.Family{Name: "stream", Category: "stream", Commands: []comm
 	{Name: "XREVRANGE", Syntax: "key end start [COUNT count]", Run: rangeBackward,
 		Flags: read, Keys: command.Key(command.Reads),
 		Summary: "Reads the entries between two IDs, newest first."},
-	{Name: "XREAD", Syntax: readSyntax + " STREAMS key... id...", Run: readStreams,
+	{Name: "XREAD", Syntax: readSyntax + " STREAMS key... id...", Run: readStreams, Merge: command.ByStream,
 		Flags: read | command.Blocking, Keys: keysAfterStreams,
 		Summary: "Reads what comes after an ID in each of some streams, and can wait for it."},
 
@@ -66,7 +66,7 @@ var Family = command.Family{Name: "stream", Category: "stream", Commands: []comm
 		Flags: write, Keys: command.Key(command.Removes),
 		Summary: "Removes a consumer, and counts the entries that were pending for it."},
 
-	{Name: "XREADGROUP", Syntax: "GROUP group consumer " + readSyntax + " [NOACK] STREAMS key... id...", Run: readAsGroup,
+	{Name: "XREADGROUP", Syntax: "GROUP group consumer " + readSyntax + " [NOACK] STREAMS key... id...", Run: readAsGroup, Merge: command.ByStream,
 		Flags: write | command.Blocking, Keys: keysAfterStreams,
 		Summary: "Gives a consumer entries that are new to its group, or with an ID those pending for it."},
 	{Name: "XACK", Syntax: "key group id...", Run: acknowledge,

@@ -37,10 +37,7 @@ func set(c *command.Call) error {
 		return err
 	}
 	if c.Coordinates() {
-		if err := c.Locked(spec.Home(name), func() error { return checkProcessor(c, spec) }); err != nil {
-			return err
-		}
-		return setInPartition(c, spec.Home(name), ifMissing)
+		return c.Atomically(func() error { return setAt(c, spec.Home(name), ifMissing) })
 	}
 	return withTimer(c, spec.Home(name), func(old *scheduler.Info) error {
 		if old != nil && ifMissing {
@@ -54,9 +51,6 @@ func set(c *command.Call) error {
 		}
 		if err := checkProcessor(c, spec); err != nil {
 			return err
-		}
-		if !c.Serves().Covers(spec.Home(name)) {
-			return errors.New("the timer was deleted meanwhile: set it again")
 		}
 		if err := c.Tenant.Timers.Set(c.Tx, name, spec); err != nil {
 			return err
@@ -160,7 +154,7 @@ func bindAction(c *command.Call, a *scheduler.Action) error {
 		a.Keys = append(a.Keys, key)
 	}
 	a.AnyKey = r.Spec.Scope != command.ScopeKeys
-	return cmp.Or(c.MayDelegate(r), c.CheckSlots(r), c.CheckArguments(r))
+	return cmp.Or(c.MayDelegate(r), c.CheckArguments(r))
 }
 
 // checkSet is for a TIMER.SET that is itself a timer's command. It loops, since there is no bound on how deep those go.

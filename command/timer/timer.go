@@ -22,7 +22,7 @@ var Family = command.Family{Name: "timer", Category: "timer", Commands: []comman
 		Summary: "Keeps a timer from running until it is resumed."},
 	{Name: "TIMER.RESUME", Syntax: "name", Run: atHome(setPaused(false)), Flags: command.Write | command.Fast, Scope: command.ScopeComputed,
 		Summary: "Lets a paused timer run again."},
-	{Name: "TIMER.RUN", Syntax: "name [DUE unix-ms]", Run: atHome(runNow),
+	{Name: "TIMER.RUN", Syntax: "name [DUE unix-ms]", Run: runNow,
 		Flags: command.Write | command.NoMulti | command.NoScript, Scope: command.ScopeComputed,
 		Summary: "Makes one extra run of a timer now, and describes it."},
 
@@ -67,6 +67,9 @@ func setPaused(paused bool) func(*command.Call) error {
 }
 
 func runNow(c *command.Call) error {
+	if c.Coordinates() {
+		return relay(c) // the run makes its own transactions
+	}
 	due, o := c.Tx.Now(), command.ReadOptions(c.Args[1:])
 	if o.Accept("DUE") {
 		due = readTime(&o, "DUE")
@@ -93,7 +96,8 @@ func withTimer(c *command.Call, more store.Shards, work func(*scheduler.Info) er
 	timers, name := c.Tenant.Timers, string(c.Args[0])
 	for moved := true; moved && err == nil; {
 		err = c.Locked(timers.Locks(name)|more, func() error {
-			if moved = !c.Tx.Locked().Covers(timers.Locks(name)); moved {
+			moved = !c.Tx.Locked().Covers(timers.Locks(name) & c.Serves())
+			if moved {
 				return nil
 			}
 			return work(timers.Get(c.Tx, name))

@@ -3,6 +3,7 @@ package keyspace
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -68,13 +69,7 @@ func (n *Notifier) Read(changes []store.Change, commit *store.Commit) {
 		if !c.Op.OnEntry() || c.Event == "" || i > 0 && c.Repeats(last) {
 			continue
 		}
-		replaced := store.None
-		if c.Op == store.OpPut {
-			replaced = c.Was
-		} else if last.Op == store.OpDelete && last.Event == "" {
-			replaced = last.Kind
-		}
-		if replaced != store.None {
+		if replaced := replacedKind(changes[max(i-2, 0):i], c); replaced != store.None {
 			publish('o', "overwritten")
 			if replaced != c.Kind {
 				publish('c', "type_changed")
@@ -84,6 +79,23 @@ func (n *Notifier) Read(changes []store.Change, commit *store.Commit) {
 		}
 		publish(classOf(c), c.Event)
 	}
+}
+
+// replacedKind is what a key held, if a change overwrites it. A move clears its destination before it records its source's departure.
+func replacedKind(earlier []store.Change, c *store.Change) store.Kind {
+	if c.Op == store.OpPut {
+		return c.Was
+	}
+	for _, last := range slices.Backward(earlier) {
+		if last.DB != c.DB || string(last.Key) != string(c.Key) {
+			continue
+		}
+		if last.Op == store.OpDelete && last.Event == "" {
+			return last.Kind
+		}
+		break
+	}
+	return store.None
 }
 
 func classOf(c *store.Change) byte {

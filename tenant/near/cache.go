@@ -12,6 +12,7 @@ import (
 	"gridis/persist/batch"
 	"gridis/store"
 	"gridis/store/replay"
+	"gridis/tenant/intent"
 )
 
 // maxEntryBytes is the size of the largest entry that is cached.
@@ -236,18 +237,30 @@ func Invalidations(entry []byte, isCached func(tenant uint64) bool) []byte {
 		}
 		var last store.Change
 		for c := new(store.Change); r.NextChange(c); last = *c {
-			switch {
-			case !cached || c.Op == store.OpDefine:
-			case c.Op.OnDatabase():
-				w.Add(&store.Change{Op: store.OpFlush})
-			case c.Op == store.OpMoveIn:
-				w.Add(&store.Change{Op: store.OpDelete, DB: int(c.N), Key: c.Field})
-				fallthrough
-			case c.Op < store.OpElement || last.Op < store.OpElement || c.DB != last.DB || string(c.Key) != string(last.Key):
-				w.Add(&store.Change{Op: store.OpDelete, DB: c.DB, Key: c.Key})
+			if cached {
+				invalidate(&w, c, &last)
 			}
 		}
 	}
 	w.End()
 	return w.Bytes
+}
+
+func invalidate(w *batch.Writer, c, last *store.Change) {
+	switch {
+	case c.Op == store.OpDefine && string(c.Field) == intent.Sort && len(c.Value) > 0:
+		// Its keys must be gone from the caches before the transaction is decided. They cannot be filled while they are fenced.
+		in, _ := intent.Decode(string(c.Key), c.Value) // our own is sound
+		for i := range in.Changes {
+			invalidate(w, &in.Changes[i], &in.Changes[max(i-1, 0)])
+		}
+	case c.Op == store.OpDefine || !c.Op.Stored():
+	case c.Op.OnDatabase():
+		w.Add(&store.Change{Op: store.OpFlush})
+	case c.Op == store.OpMoveIn:
+		w.Add(&store.Change{Op: store.OpDelete, DB: int(c.N), Key: c.Field})
+		fallthrough
+	case c == last || c.Op < store.OpElement || last.Op < store.OpElement || c.DB != last.DB || string(c.Key) != string(last.Key):
+		w.Add(&store.Change{Op: store.OpDelete, DB: c.DB, Key: c.Key})
+	}
 }

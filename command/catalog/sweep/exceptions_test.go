@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"gridis/command/commandtest"
-	"gridis/store"
 )
 
 // An exception is a difference that the manual allows.
@@ -45,22 +44,8 @@ var exceptions = []*exception{
 		when: inCluster, allows: otherReply("1", "2")},
 	{page: "cluster.md", says: "Cannot mix data with changes to definitions, or with commands about the connection", commands: "CONFIG SET, CLIENT SETNAME",
 		when: inOwnTransaction, allows: refusal("cannot share a transaction with data")},
-
-	// Between a spread tenant and one node.
-	{page: "cluster.md", says: "| `MULTI`, `WATCH`, scripts, other commands on several keys | As on one node | Within one slot, or else `CROSSSLOT`",
-		when: needsSeveralSlots, allows: refusal("CROSSSLOT")},
-	{page: "cluster.md", says: "these get `CROSSSLOT` in `MULTI` and in scripts",
-		commands: "SCAN, KEYS, DBSIZE, RANDOMKEY, FLUSHDB, FLUSHALL, SWAPDB, EVENTS.READ, INVOKE.ALL, " +
-			"KEYSET.ADD, KEYSET.QBE, KEYSET.COUNT, KEYSET.AGGREGATE, KEYSET.EXPLAIN, KEYSET.INFO, KEYSET.TAKE, KEYSET.DEL, " +
-			"TIMER.SET, TIMER.DEL, TIMER.PAUSE, TIMER.RESUME, TIMER.RUN, TIMER.GET, TIMER.LIST, TIMER.NEXT, TIMER.HISTORY, " +
-			"SCRIPT KILL, FUNCTION KILL, FUNCTION STATS, CLUSTER COUNTKEYSINSLOT",
-		when: nestedInSpread, allows: refusal("CROSSSLOT")},
-	{page: "keysets.md", says: "`ADD` and `MTAKE` across slots get `CROSSSLOT`", commands: "KEYSET.ADD",
-		when: untaggedInSpread, allows: refusal("CROSSSLOT")},
-	{page: "keysets.md", says: "one `TAKE` draws from one partition", commands: "KEYSET.TAKE",
-		when: untaggedInSpread, allows: takesFewer},
-	{page: "cluster.md", says: "Each member that leads some gives a `cleared` event", commands: "FLUSHDB, FLUSHALL, SWAPDB",
-		when: inSpread, allows: repeatsEvents},
+	{page: "cluster.md", says: "is sent an invalidation for a key that it writes and then reads", commands: "MULTI",
+		when: func(tr trial) bool { return tr.setup.spread && tr.route == tracked }, allows: func(d *difference) bool { return d.isOnlyIn(trackedKeys) }},
 }
 
 func onOneNode(r *route) func(trial) bool {
@@ -69,32 +54,6 @@ func onOneNode(r *route) func(trial) bool {
 
 func inCluster(tr trial) bool        { return tr.setup.clustered }
 func inOwnTransaction(tr trial) bool { return inCluster(tr) && tr.sample.runs("MULTI") }
-func inSpread(tr trial) bool         { return tr.setup.spread }
-func nestedInSpread(tr trial) bool {
-	return inSpread(tr) && (tr.route == inMulti || tr.route == inScript)
-}
-func untaggedInSpread(tr trial) bool { return inSpread(tr) && tr.sample.untagged }
-
-// splittable are the commands that the manual has working across slots, outside MULTI and scripts.
-var splittable = []string{"MGET", "MSET", "DEL", "UNLINK", "EXISTS", "TOUCH", "KEYSET.MGET", "INVOKE.KEYS"}
-
-// needsSeveralSlots reports whether one transaction of the trial has keys of several slots.
-func needsSeveralSlots(tr trial) bool {
-	s := tr.sample
-	if !untaggedInSpread(tr) {
-		return false
-	}
-	if s.runs("MULTI") || s.runs("EVAL") { // the keys may be those of other commands, or undeclared
-		return spansSlots(keysOf(s.before...))
-	}
-	return s.has(func(st step) bool {
-		return spansSlots(keysOf(st)) && (nestedInSpread(tr) || !slices.Contains(splittable, st.Spec.Name))
-	})
-}
-
-func spansSlots(keys []string) bool {
-	return slices.ContainsFunc(keys, func(key string) bool { return store.Slot([]byte(key)) != store.Slot([]byte(keys[0])) })
-}
 
 // refusal allows the first reply that differs to be an error that has some text. What was refused must have done nothing.
 func refusal(text string) func(*difference) bool {
@@ -120,18 +79,6 @@ func otherReply(patterns ...string) func(*difference) bool {
 	return func(d *difference) bool {
 		return d.isOnlyIn(replies) && slices.ContainsFunc(patterns, func(pattern string) bool { return commandtest.Matches(pattern, d.got.lines[replies][0]) })
 	}
-}
-
-// takesFewer allows the reply to stop early, after one entry or more, with the events of just some of the entries.
-func takesFewer(d *difference) bool {
-	got, want := d.got.lines[replies][0], d.want.lines[replies][0]
-	isExtra := func(event string) bool { return !slices.Contains(d.want.lines[events], event) }
-	return got != "[]" && got != want && strings.HasPrefix(want, strings.TrimSuffix(got, "]")) &&
-		len(d.got.lines[events]) > 0 && !slices.ContainsFunc(d.got.lines[events], isExtra)
-}
-
-func repeatsEvents(d *difference) bool {
-	return d.isOnlyIn(events) && slices.Equal(slices.Compact(slices.Clone(d.got.lines[events])), d.want.lines[events])
 }
 
 // A need is an exception, for one of its commands if it names any.

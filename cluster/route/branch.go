@@ -1,0 +1,135 @@
+package route
+
+import (
+	"gridis/cluster/txn"
+	"gridis/command"
+	"gridis/engine"
+	"gridis/resp"
+	"gridis/store"
+)
+
+// A branch does the steps of a caller's transactions on one member: the caller's own, or that of a remoteSession.
+type branch struct {
+	*txn.Branch
+	rt *router
+}
+
+func (rt *router) ownBranch() branch {
+	if rt.branch == nil {
+		rt.branch = txn.NewBranch(rt.x.Tx())
+	}
+	return branch{rt.branch, rt}
+}
+
+// perform never waits for a log. The answer's vote counts only if the commit succeeds.
+func (b branch) perform(s *step) (a answer, commit *store.Commit) {
+	b.Keep(s.keep)
+	switch s.kind {
+	case stepReach:
+		return b.reach(s), nil
+	case stepCommit:
+		return b.commitAlone()
+	case stepProtocol:
+		return b.act(s)
+	case stepRollback:
+		b.Rollback()
+	case stepLeave:
+		b.Leave()
+	}
+	return a, nil
+}
+
+func (b branch) reach(s *step) (a answer) {
+	var err error
+	if s.opens {
+		b.Age, b.Prepares, b.OnlyReads = s.age, s.writes, !s.writes
+		err = b.Open(s.need, s.latches, s.waiting)
+	} else {
+		err = b.Reach(s.need, s.latches)
+	}
+	switch x := b.rt.x; {
+	case err != nil:
+		return hinderedBy(err)
+	case s.task != nil:
+		return b.run(s.task)
+	case s.checksWatch:
+		w := &x.Watcher
+		a.dirty = w.Len() == 0 || !x.Tx().Locked().Covers(w.Shards()) || w.IsDirty(x.Tx().Tx)
+	}
+	return a
+}
+
+func (b branch) run(k *task) (a answer) {
+	x := b.rt.x
+	r, err := x.Engine.Table.Resolve(k.words)
+	if err != nil {
+		return hinderedBy(err) // the coordinator is of another version
+	}
+	if b.rt.txn == nil { // the coordinator's own savepoints cover its own branch
+		b.BeginShare()
+		x.SetCachingException(k.caching)
+	}
+	share := engine.Share{
+		Request: r, Shards: k.shards, Reply: &resp.Writer{Protocol: k.protocol},
+		Nested: k.nested, Retried: k.retried, HasCopies: k.kind == runOnCopies,
+	}
+	before := x.Tx().Recorded()
+	failure, refusal := x.RunShare(&share, func(c *command.Call) (err error) {
+		a.output, err = k.run(c)
+		return err
+	})
+	switch {
+	case refusal != nil:
+		return answer{hindrance: refused, failure: refusal.Reply, dataBytes: refusal.DataBytes}
+	case failure != nil:
+		a.failure = command.ReplyFor(failure)
+	case k.kind == runHandler || k.kind == runOnCopies:
+		a.reply, a.wait, a.pinned = share.Reply.Bytes(), share.Wait, share.Pinned
+	}
+	a.written, a.clears = b.Written(before)
+	return a
+}
+
+func (k *task) run(c *command.Call) (output []byte, err error) {
+	switch k.kind {
+	case runPart:
+		return command.FindPart(k.part).Run(c, k.input, k.shards)
+	case lendKeys:
+		return lend(c.Tx, k.input)
+	case runOnCopies:
+		return runWithCopies(c, k.input)
+	case adoptChanges:
+		return nil, adopt(c.Tx, k.input)
+	default:
+		return nil, c.Spec.Run(c)
+	}
+}
+
+func (b branch) commitAlone() (a answer, commit *store.Commit) {
+	tx := b.rt.x.Tx()
+	// The coordinator's map may be out of date.
+	if written, _ := b.Written(0); written != 0 && tx.Store().Spans(tx.RequireLeader) {
+		b.Leave()
+		return a, nil
+	}
+	a.vote.Outcome = txn.Succeeded
+	return a, b.Commit()
+}
+
+func (b branch) act(s *step) (a answer, commit *store.Commit) {
+	done := true
+	switch s.action {
+	case txn.Prepare:
+		a.vote, commit, a.messages = b.Prepare(s.decider.ID, s.decider.Shard)
+	case txn.Decide:
+		commit, done = b.Decide(s.decider, s.votes)
+	case txn.Apply:
+		commit = b.Apply()
+	case txn.Abort:
+		b.Abort()
+	}
+	if done {
+		a.vote.Outcome = txn.Succeeded
+	}
+	return a, commit
+}

@@ -1,0 +1,122 @@
+// Package txn commits a transaction in several partitions, by two-phase commit over their logs.
+//
+// A transaction has a Branch on each member whose shards it uses, and holds all their locks while it runs. Then:
+//
+//  1. Each branch rolls back, leaves an intent in each partition that it wrote, fences the keys, and unlocks. It votes
+//     once its intents have committed, and the partitions that it only read have confirmed their leader.
+//  2. If all vote yes, the decider, which is one of the written partitions, applies its own intent and records the decision, in one
+//     entry. That is the commit. Until then its intent is only in its leader's memory, so the transaction ends with that leader.
+//  3. The other partitions apply their intents.
+//
+// No abort is ever recorded: a decider that has neither the intent nor the decision never will. If the
+// coordinator is lost, the Resolver on each member finishes the work by asking the decider.
+package txn
+
+import "gridis/store"
+
+// Action is what a branch is told to do.
+type Action uint8
+
+// The actions. The last two have no answer.
+const (
+	Prepare Action = iota
+	Decide
+	Apply
+	Abort
+)
+
+// String names the action.
+func (a Action) String() string { return [...]string{"prepare", "decide", "apply", "abort"}[a] }
+
+// Outcome is how a step, or a whole transaction, has ended.
+type Outcome uint8
+
+// The outcomes.
+const (
+	Failed Outcome = iota // it has certainly had no effect, and never will
+	Succeeded
+	Uncertain
+)
+
+// Vote is a branch's answer to a step.
+type Vote struct {
+	Outcome Outcome
+	// Intents has the shards that name its logged intents.
+	Intents store.Shards
+	// Cleared has a byte for each flush or swap, which is 1 if that found something to clear.
+	Cleared []byte
+}
+
+// Step is an action for some branches, by their members.
+type Step struct {
+	Action  Action
+	Members []uint64
+	// Votes is the sum of the branches' votes, for Decide.
+	Votes Vote
+}
+
+// Coordinator is the protocol. It has no sockets, goroutines or clock: its caller carries out each Step, and gives Next the answers.
+type Coordinator struct {
+	// Members has every branch. Decider is the one that leads the deciding shard, or 0 if none has written.
+	Members []uint64
+	Decider uint64
+	// Outcome is final once there are no more steps.
+	Outcome Outcome
+
+	last    Action
+	holders []uint64 // of logged intents
+}
+
+// First is the first step.
+func (c *Coordinator) First() Step { return c.take(Step{Action: Prepare, Members: c.Members}) }
+
+// Next takes a vote for each of the last step's members, and reports whether there is another step.
+func (c *Coordinator) Next(votes []Vote) (_ Step, more bool) {
+	switch {
+	case c.last == Prepare:
+		return c.afterPrepare(votes)
+	case c.last != Decide:
+		return Step{}, false
+	}
+	c.Outcome = votes[0].Outcome
+	switch c.Outcome {
+	case Succeeded:
+		return c.take(Step{Action: Apply, Members: c.holders}), len(c.holders) > 0
+	case Failed:
+		return c.take(Step{Action: Abort, Members: c.Members}), true
+	}
+	return Step{}, false // only the decider's log can tell, and the resolvers will ask it
+}
+
+func (c *Coordinator) afterPrepare(votes []Vote) (_ Step, more bool) {
+	var sum Vote
+	for i, v := range votes {
+		if v.Outcome != Succeeded {
+			return c.take(Step{Action: Abort, Members: c.Members}), true
+		}
+		if v.Intents != 0 {
+			c.holders = append(c.holders, c.Members[i])
+		}
+		sum.add(v)
+	}
+	if c.Decider == 0 {
+		c.Outcome = Succeeded
+		return Step{}, false
+	}
+	return c.take(Step{Decide, []uint64{c.Decider}, sum}), true
+}
+
+func (c *Coordinator) take(s Step) Step {
+	c.last = s.Action
+	return s
+}
+
+func (v *Vote) add(other Vote) {
+	v.Intents |= other.Intents
+	for i, cleared := range other.Cleared {
+		if i == len(v.Cleared) {
+			v.Cleared = append(v.Cleared, 0)
+		}
+		v.Cleared[i] |= cleared
+	}
+}
