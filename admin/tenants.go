@@ -27,6 +27,7 @@ var (
 	tenantPartitions = gauge("tenant_partitions", "Partitions that hold some of the tenant's shards.", "tenant")
 	shardsToMove     = gauge("shards_to_move", "Shards that are moving, or have yet to.", "tenant")
 	movedBytes       = counter("moved_bytes_total", "Bytes of moving shards that this member has sent or received.", "tenant")
+	crossPartition   = counter("cross_partition_transactions_total", "Transactions on several partitions that this member has coordinated.", "tenant")
 
 	keys    = gauge("keys", "Keys in all databases.", "tenant")
 	hits    = counter("keyspace_hits_total", "Reads that found their key.", "tenant")
@@ -59,6 +60,7 @@ func measureTraffic(out samples, t *tenant.Tenant) {
 	totals := t.Stats.Sum()
 	out.add(received, totals.BytesIn, t.Name)
 	out.add(sent, totals.BytesOut, t.Name)
+	out.add(crossPartition, totals.CrossPartition, t.Name)
 	out.add(cutOff, totals.CutOff, t.Name)
 	for name, stats := range totals.Commands {
 		out.add(commandCalls, stats.Calls, t.Name, name)

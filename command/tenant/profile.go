@@ -74,7 +74,7 @@ func describe(c *command.Call, t *tenant.Tenant) {
 	if t.IsDefault() {
 		clients = len(session.Peers(c)) // those that need no password never log in
 	}
-	w.Map(13)
+	w.Map(14)
 	w.Field("name").String(t.Name)
 	w.Field("maxmemory").Int64(profile.MaxMemory)
 	w.Field("policy").String(t.Store.Policy().String())
@@ -88,4 +88,5 @@ func describe(c *command.Call, t *tenant.Tenant) {
 	w.Field("partitions").Int(moves.Partitions)
 	w.Field("shards_to_move").Int(moves.ShardsLeft)
 	w.Field("moved_bytes").Int64(moves.CopiedBytes)
+	w.Field("cross_partition_transactions").Int64(t.Stats.Sum().CrossPartition)
 }
