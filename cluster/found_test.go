@@ -151,7 +151,7 @@ func TestFoundersWaitForEverySeed(t *testing.T) {
 			l.Wait()
 		}
 		expectOneCluster(t, g, 4)
-		g.Member(4).Connect().Expect("RENAME witness elsewhere", "-CROSSSLOT …")
+		g.Member(4).Connect().Expect("TENANT.INFO", `…"placement", "spread", …`)
 	})
 }
 

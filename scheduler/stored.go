@@ -105,6 +105,9 @@ func (s *Scheduler) restoreProgress(tx *store.Tx, old *timer, value []byte) erro
 	if err := t.readProgress(value); err != nil {
 		return err
 	}
+	if adopted, _ := tx.Adopted(); adopted != nil {
+		t.turn = max(t.turn, s.now()) // as when it was set: a due time that had passed by then is not missed
+	}
 	s.replace(tx, old, t)
 	return nil
 }

@@ -28,6 +28,13 @@ func (tx *Tx) Extract(after int, test func(*Change) bool) (extracted []Change) {
 	return extracted
 }
 
+// EmitAll is Emit for each of some messages.
+func (tx *Tx) EmitAll(messages []Change) {
+	for _, c := range messages {
+		tx.Emit(c)
+	}
+}
+
 // Adopt makes changes that were worked out elsewhere, or earlier, the transaction's own: whoever reads its changes
 // hears of them with their events. The entries must be as they were then. With settled, they include all that
 // an Observer would add to the entries.

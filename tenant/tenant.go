@@ -108,7 +108,7 @@ func newTenant(name string, rec *record, options RegistryOptions) *Tenant {
 	})
 	t.Intents = intent.NewBook(t.Store, &t.Fences)
 	t.Watches.store, t.Waiters.store, t.Takers.store = t.Store, t.Store, t.Store
-	t.Tracking, t.notifier = tracking.NewTable(t.Store), keyspace.NewNotifier(t.Store, &t.Channels)
+	t.Tracking, t.notifier = tracking.NewTable(t.Store), keyspace.NewNotifier(t.Store)
 	t.Journals = journal.NewSet(t.Store)
 	t.Timers = scheduler.New(t.Store, t.Journals)
 	t.Keysets.SetMemory(t)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"time"
 
+	"gridis/pubsub"
 	"gridis/pubsub/tracking"
 	"gridis/store"
 	"gridis/tenant/fence"
@@ -141,7 +142,12 @@ func (tx *Tx) Widen(shards store.Shards) bool {
 
 // Commit ends a transaction but keeps its locks, and hands its changes to their
 // readers. Nothing that it read or wrote may be shown until the result succeeds.
-func (tx *Tx) Commit() *store.Commit {
+func (tx *Tx) Commit() *store.Commit { return tx.commit(true) }
+
+// CommitAnnounced is Commit for changes whose keyspace notifications have been dealt with: see TakeMessages.
+func (tx *Tx) CommitAnnounced() *store.Commit { return tx.commit(false) }
+
+func (tx *Tx) commit(notifies bool) *store.Commit {
 	changes, commit := tx.Tx.Commit()
 	t := tx.tenant
 	// A write vouches for what was read in its own partition.
@@ -154,7 +160,11 @@ func (tx *Tx) Commit() *store.Commit {
 		t.Takers.read(changes, tx.Locked(), &t.Waiters)
 		t.Tracking.Read(changes, tx.Tracker, commit)
 		t.Journals.Read(changes, commit)
-		t.publish(changes, commit)
+		if notifies && t.notifier.IsOn() {
+			t.Channels.Read(t.messagesOf(changes), commit)
+		} else {
+			t.Channels.Read(changes, commit)
+		}
 	}
 	return commit
 }
@@ -168,17 +178,28 @@ func (tx *Tx) Shown() *store.Commit {
 	return tx.Pending()
 }
 
-// publish sends keyspace notifications and messages in the order in which they were made.
-func (t *Tenant) publish(changes []store.Change, commit *store.Commit) {
+// TakeMessages removes what the transaction has published since its first few changes, and returns that with
+// the keyspace notifications of those changes. So one member can send all of a transaction's, in order.
+func (tx *Tx) TakeMessages(after int) []store.Change {
+	messages := tx.tenant.messagesOf(tx.Changes()[after:])
+	tx.Extract(after, func(c *store.Change) bool { return c.Op == store.OpPublish || c.Op == store.OpMiss })
+	return messages
+}
+
+// messagesOf lists keyspace notifications and messages in the order in which they were made.
+func (t *Tenant) messagesOf(changes []store.Change) (messages []store.Change) {
+	notify := func(channel, message []byte) {
+		messages = append(messages, pubsub.Message(pubsub.Channel, channel, message))
+	}
 	start := 0
 	for i := range changes {
 		if changes[i].Op == store.OpPublish {
-			t.notifier.Read(changes[start:i], commit)
-			t.Channels.Read(changes[i:i+1], commit)
-			start = i + 1
+			t.notifier.Read(changes[start:i], notify)
+			messages, start = append(messages, changes[i]), i+1
 		}
 	}
-	t.notifier.Read(changes[start:], commit)
+	t.notifier.Read(changes[start:], notify)
+	return messages
 }
 
 // Unlock gives up the locks, and serves the blocked clients that were waiting for what was written.

@@ -10,7 +10,6 @@ import (
 	"gridis/command/wire"
 	"gridis/engine"
 	"gridis/store"
-	"gridis/store/codec"
 	"gridis/store/replay"
 	"gridis/tenant/fence"
 	"gridis/tenant/intent"
@@ -149,15 +148,15 @@ func (b *borrowing) runAt(host owner, need fence.Footprint) error {
 	if err != nil {
 		return err
 	}
-	result, err := hostResultFormat.Decode(a.output)
+	missed, err := loansFormat.Decode(a.output)
 	if err != nil {
 		return err
 	}
-	if len(result.missed) > 0 {
-		b.loans = append(b.loans, result.missed...)
+	if len(missed) > 0 {
+		b.loans = append(b.loans, missed...)
 		return errMissedKeys
 	}
-	return cmp.Or(b.giveBack(intent.ReadChanges(new(codec.Read(result.changes)))), a.conclude(b.whole))
+	return cmp.Or(b.giveBack(intent.DecodeChanges(a.changes)), a.conclude(b.whole))
 }
 
 // giveBack has the owners adopt the changes to their keys.
@@ -202,19 +201,13 @@ func lend(tx *store.Tx, input []byte) ([]byte, error) {
 	return loansFormat.Encode(loans), err
 }
 
-// hostResult is what a handler has done with its copies.
-type hostResult struct {
-	missed  []loan
-	changes []byte
-}
-
-// runWithCopies is the host's side of runAt. It has output even if the handler fails.
+// runWithCopies is the host's side of runAt. It returns the keys that the handler has missed, even if that fails.
 func runWithCopies(c *command.Call, input []byte) (output []byte, failure error) {
 	loans, err := loansFormat.Decode(input)
 	if err != nil {
 		return nil, err
 	}
-	tx, before := c.Tx, c.Tx.Recorded()
+	tx := c.Tx
 	tx.Borrow(2 * len(input))
 	var names []store.Name
 	for _, l := range loans {
@@ -222,30 +215,29 @@ func runWithCopies(c *command.Call, input []byte) (output []byte, failure error)
 	}
 	fill := func() {
 		for _, l := range loans {
-			for _, change := range intent.ReadChanges(new(codec.Read(l.copy))) {
+			for _, change := range intent.DecodeChanges(l.copy) {
 				replay.Apply(tx, &change)
 			}
 		}
 	}
-	var result hostResult
+	var missed []loan
 	for _, name := range tx.WithCopies(names, fill, func() { failure = c.Spec.Run(c) }) {
-		result.missed = append(result.missed, loan{Name: name, wanted: true})
+		missed = append(missed, loan{Name: name, wanted: true})
 	}
-	isToCopy := func(c *store.Change) bool {
-		return (c.Op.OnEntry() || c.Op == store.OpMiss) && !tx.Locked().Covers(store.ShardOf(c.Key))
-	}
-	result.changes = intent.AppendChanges(nil, tx.Extract(before, isToCopy))
-	return hostResultFormat.Encode(result), failure
+	return loansFormat.Encode(missed), failure
+}
+
+// takeChangesToCopies removes those after the first few from a transaction.
+func takeChangesToCopies(tx *store.Tx, after int, own store.Shards) []byte {
+	return intent.AppendChanges(nil, tx.Extract(after, func(c *store.Change) bool { return !own.Covers(store.ShardOf(c.Key)) }))
 }
 
 // adopt is an owner's side of giveBack.
-func adopt(tx *store.Tx, input []byte) error {
-	r := codec.Read(input)
-	tx.Adopt(intent.ReadChanges(&r), false, func(tx *store.Tx, c *store.Change) {
+func adopt(tx *store.Tx, changes []byte) {
+	tx.Adopt(intent.DecodeChanges(changes), false, func(tx *store.Tx, c *store.Change) {
 		replay.FromStub(tx.Peek(c.DB, c.Key), c)
 		replay.Apply(tx, c)
 	})
-	return r.Err()
 }
 
 var loansFormat = wire.Slice(func(c *wire.Coder, l *loan) {
@@ -258,8 +250,3 @@ var loansFormat = wire.Slice(func(c *wire.Coder, l *loan) {
 	wire.Int(c, &l.sizeBytes)
 	wire.Bytes(c, &l.copy)
 })
-
-var hostResultFormat wire.Format[hostResult] = func(c *wire.Coder, r *hostResult) {
-	loansFormat(c, &r.missed)
-	wire.Bytes(c, &r.changes)
-}

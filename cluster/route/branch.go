@@ -6,6 +6,7 @@ import (
 	"gridis/engine"
 	"gridis/resp"
 	"gridis/store"
+	"gridis/tenant/intent"
 )
 
 // A branch does the steps of a caller's transactions on one member: the caller's own, or that of a remoteSession.
@@ -28,7 +29,7 @@ func (b branch) perform(s *step) (a answer, commit *store.Commit) {
 	case stepReach:
 		return b.reach(s), nil
 	case stepCommit:
-		return b.commitAlone()
+		return b.commitAlone(intent.DecodeChanges(s.messages))
 	case stepProtocol:
 		return b.act(s)
 	case stepRollback:
@@ -47,15 +48,28 @@ func (b branch) reach(s *step) (a answer) {
 	} else {
 		err = b.Reach(s.need, s.latches)
 	}
-	switch x := b.rt.x; {
-	case err != nil:
+	if err != nil {
 		return hinderedBy(err)
-	case s.task != nil:
-		return b.run(s.task)
-	case s.checksWatch:
-		w := &x.Watcher
-		a.dirty = w.Len() == 0 || !x.Tx().Locked().Covers(w.Shards()) || w.IsDirty(x.Tx().Tx)
 	}
+	tx, before := b.rt.x.Tx(), b.rt.x.Tx().Recorded()
+	if w := &b.rt.x.Watcher; s.checksWatch {
+		a.dirty = w.Len() == 0 || !tx.Locked().Covers(w.Shards()) || w.IsDirty(tx.Tx)
+	}
+	var k task
+	if s.task != nil {
+		k = *s.task
+		a = b.run(&k)
+	}
+	if a.hindrance != unhindered {
+		return a
+	}
+	if k.kind != adoptChanges { // the host has told of those
+		a.messages = intent.AppendChanges(nil, tx.TakeMessages(before))
+	}
+	if k.kind == runOnCopies {
+		a.changes = takeChangesToCopies(tx.Tx, before, k.shards)
+	}
+	a.written, a.clears = b.Written(before)
 	return a
 }
 
@@ -73,7 +87,6 @@ func (b branch) run(k *task) (a answer) {
 		Request: r, Shards: k.shards, Reply: &resp.Writer{Protocol: k.protocol},
 		Nested: k.nested, Retried: k.retried, HasCopies: k.kind == runOnCopies,
 	}
-	before := x.Tx().Recorded()
 	failure, refusal := x.RunShare(&share, func(c *command.Call) (err error) {
 		a.output, err = k.run(c)
 		return err
@@ -86,7 +99,6 @@ func (b branch) run(k *task) (a answer) {
 	case k.kind == runHandler || k.kind == runOnCopies:
 		a.reply, a.wait, a.pinned = share.Reply.Bytes(), share.Wait, share.Pinned
 	}
-	a.written, a.clears = b.Written(before)
 	return a
 }
 
@@ -99,19 +111,21 @@ func (k *task) run(c *command.Call) (output []byte, err error) {
 	case runOnCopies:
 		return runWithCopies(c, k.input)
 	case adoptChanges:
-		return nil, adopt(c.Tx, k.input)
+		adopt(c.Tx, k.input)
+		return nil, nil
 	default:
 		return nil, c.Spec.Run(c)
 	}
 }
 
-func (b branch) commitAlone() (a answer, commit *store.Commit) {
+func (b branch) commitAlone(messages []store.Change) (a answer, commit *store.Commit) {
 	tx := b.rt.x.Tx()
 	// The coordinator's map may be out of date.
 	if written, _ := b.Written(0); written != 0 && tx.Store().Spans(tx.RequireLeader) {
 		b.Leave()
 		return a, nil
 	}
+	tx.EmitAll(messages)
 	a.vote.Outcome = txn.Succeeded
 	return a, b.Commit()
 }
@@ -120,9 +134,9 @@ func (b branch) act(s *step) (a answer, commit *store.Commit) {
 	done := true
 	switch s.action {
 	case txn.Prepare:
-		a.vote, commit, a.messages = b.Prepare(s.decider.ID, s.decider.Shard)
+		a.vote, commit = b.Prepare(s.decider.ID, s.decider.Shard)
 	case txn.Decide:
-		commit, done = b.Decide(s.decider, s.votes)
+		commit, done = b.Decide(s.decider, s.votes, intent.DecodeChanges(s.messages))
 	case txn.Apply:
 		commit = b.Apply()
 	case txn.Abort:

@@ -8,7 +8,6 @@ import (
 	"gridis/cluster/txn"
 	"gridis/command"
 	"gridis/store"
-	"gridis/store/codec"
 	"gridis/tenant"
 	"gridis/tenant/intent"
 )
@@ -37,16 +36,16 @@ func (t *transaction) commit() (partitions int, err error) {
 		x.Detach()
 		t.rt.service.undelivered.await(x.Tenant) // or this transaction's pushes could overtake the caller's earlier ones
 	}
+	messages := intent.AppendChanges(nil, x.Tx().Extract(0, func(c *store.Change) bool { return c.Op == store.OpPublish }))
 	var outcome txn.Outcome
-	var messages [][]byte
 	if onePhase && len(others) == 1 && t.self.used == 0 {
-		outcome, messages = t.commitAt(others[0])
+		outcome = t.commitAt(others[0], messages)
 	} else {
-		outcome, messages = t.commitInTwoPhases(append(others, t.self), t.decider(used))
+		outcome = t.commitInTwoPhases(append(others, t.self), t.decider(used), messages)
 	}
 	switch {
 	case outcome == txn.Succeeded:
-		return partitions, t.publish(messages)
+		return partitions, nil
 	case outcome == txn.Uncertain && t.need.Writes:
 		return 0, command.ErrUncertain
 	}
@@ -54,11 +53,15 @@ func (t *transaction) commit() (partitions int, err error) {
 }
 
 // commitAt is for a transaction that has used the shards of only one member, which is not the coordinator.
-func (t *transaction) commitAt(p *participant) (_ txn.Outcome, messages [][]byte) {
-	messages = append(messages, t.rt.ownBranch().TakeMessages())
-	answers := t.exchange([]*participant{p, t.self}, step{kind: stepCommit, delivers: t.hasListeners()})
+func (t *transaction) commitAt(p *participant, messages []byte) txn.Outcome {
+	sent := t.send(p, t.address(p, step{kind: stepCommit, messages: messages, delivers: t.hasListeners()}))
+	t.rt.ownBranch().Leave()
 	p.engaged, t.self.engaged = false, false
-	return answers[0].vote.Outcome, messages
+	if !sent {
+		return txn.Failed
+	}
+	t.rt.x.Detach()
+	return t.receive(p).vote.Outcome
 }
 
 // decider is the shard that will have the decision. It saves round trips if that is on the coordinator.
@@ -76,8 +79,7 @@ func (t *transaction) decider(used store.Shards) int {
 	return cmp.Or(t.self.written, written).First()
 }
 
-// commitInTwoPhases also returns the messages of the branches that had no intent to keep them in.
-func (t *transaction) commitInTwoPhases(branches []*participant, decider int) (_ txn.Outcome, messages [][]byte) {
+func (t *transaction) commitInTwoPhases(branches []*participant, decider int, messages []byte) txn.Outcome {
 	var c txn.Coordinator
 	for _, p := range branches {
 		c.Members = append(c.Members, p.member)
@@ -89,34 +91,37 @@ func (t *transaction) commitInTwoPhases(branches []*participant, decider int) (_
 	var votes []txn.Vote
 	for next, more := c.First(), true; more; next, more = c.Next(votes) {
 		t.rt.cluster.Committing(next.Action)
-		s := step{kind: stepProtocol, action: next.Action, decider: name, votes: next.Votes}
-		s.delivers = (next.Action == txn.Decide || next.Action == txn.Apply) && t.hasListeners()
-		s.silent = next.Action == txn.Abort || next.Action == txn.Apply && !s.delivers
 		asked := slices.DeleteFunc(slices.Clone(branches), func(p *participant) bool { return !slices.Contains(next.Members, p.member) })
 		votes = nil
-		for _, a := range t.exchange(asked, s) {
-			votes, messages = append(votes, a.vote), append(messages, a.messages)
+		for _, a := range t.exchange(asked, t.stepFor(next, name, messages)) {
+			votes = append(votes, a.vote)
 		}
 		for i, p := range asked {
 			holdsIntents := next.Action == txn.Prepare && (p.member == c.Decider || votes[i].Intents != 0)
 			p.engaged = holdsIntents || next.Action == txn.Decide
 		}
 	}
-	return c.Outcome, messages
+	if tx := t.rt.x.Tx(); c.Outcome == txn.Succeeded && decider == txn.NoDecider && len(messages) > 0 {
+		_ = tx.Run(0, func() { tx.EmitAll(intent.DecodeChanges(messages)) }) // with no shards it cannot fail
+	}
+	return c.Outcome
+}
+
+func (t *transaction) stepFor(next txn.Step, decider intent.Name, messages []byte) step {
+	s := step{kind: stepProtocol, action: next.Action, decider: decider, votes: next.Votes}
+	switch next.Action {
+	case txn.Prepare:
+	case txn.Decide:
+		s.messages, s.delivers = messages, t.hasListeners()
+	case txn.Apply:
+		// Fences keep the keys meanwhile, so the reply need not wait. But the caller's next pushes
+		// must not overtake these events, nor a flush fail its next WATCH or empty its cache.
+		s.delivers = t.hasListeners()
+		s.silent = !s.delivers && t.rt.x.Tracker() == nil && !slices.ContainsFunc(t.participants, func(p *participant) bool { return p.clears })
+	case txn.Abort:
+		s.silent = true
+	}
+	return s
 }
 
 func (t *transaction) hasListeners() bool { return t.need.Writes && t.rt.x.Tenant.Channels.Any() }
-
-// publish sends the messages of a transaction that has committed.
-func (t *transaction) publish(encoded [][]byte) error {
-	all := slices.Concat(encoded...)
-	if len(all) == 0 {
-		return nil
-	}
-	tx := t.rt.x.Tx()
-	return tx.Run(0, func() {
-		for _, c := range intent.ReadChanges(new(codec.Read(all))) {
-			tx.Emit(c)
-		}
-	})
-}

@@ -44,6 +44,9 @@ func (t *transaction) exchange(participants []*participant, s step) []answer {
 	if commit.Wait() != nil {
 		answers[own].vote.Outcome = txn.Uncertain
 	}
+	if own >= 0 && s.delivers {
+		t.rt.service.undelivered.await(x.Tenant)
+	}
 	for i, p := range participants {
 		if sent[i] {
 			answers[i] = t.receive(p)

@@ -36,9 +36,10 @@ type step struct {
 	task        *task
 
 	// Of the rest:
-	action  txn.Action
-	decider intent.Name
-	votes   txn.Vote
+	action   txn.Action
+	decider  intent.Name
+	votes    txn.Vote
+	messages []byte // all of the transaction's, to be sent if it commits
 	// delivers holds the answer back until the pushes that the step has caused have arrived.
 	delivers bool
 }
@@ -90,8 +91,10 @@ type answer struct {
 	clears        bool
 	denials       []acl.Denial
 
-	vote     txn.Vote
-	messages []byte
+	messages []byte // that the step has caused, for the coordinator to keep in order
+	changes  []byte // to copies
+
+	vote txn.Vote
 }
 
 // A hindrance is a kind of obstacle, which ends a transaction's try.
@@ -143,6 +146,7 @@ var stepFormat wire.Format[step] = func(c *wire.Coder, s *step) {
 	wire.Text(c, &s.decider.ID)
 	wire.Int(c, &s.decider.Shard)
 	voteFormat(c, &s.votes)
+	wire.Bytes(c, &s.messages)
 	wire.Bool(c, &s.delivers)
 }
 
@@ -178,6 +182,7 @@ var answerFormat wire.Format[answer] = func(c *wire.Coder, a *answer) {
 	wire.Slice(denialFormat)(c, &a.denials)
 	voteFormat(c, &a.vote)
 	wire.Bytes(c, &a.messages)
+	wire.Bytes(c, &a.changes)
 }
 
 func denialFormat(c *wire.Coder, d *acl.Denial) {

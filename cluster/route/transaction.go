@@ -9,6 +9,7 @@ import (
 	"gridis/engine"
 	"gridis/store"
 	"gridis/tenant"
+	"gridis/tenant/intent"
 )
 
 // A transaction is the coordinator's side of one that may span partitions. It has a branch on each member that it
@@ -128,9 +129,12 @@ func (t *transaction) begin(eager bool) error {
 	} else if t.need.Watches && w != nil {
 		watched = w.keys.Shards()
 	}
+	if _, err := t.reach(t.self, step{}); err != nil {
+		return err
+	}
 	for _, p := range t.participants {
-		checksWatch := p != t.self && p.planned&watched != 0
-		if p != t.self && !checksWatch && (!eager || p.planned == 0) {
+		checksWatch := p.planned&watched != 0
+		if !checksWatch && (!eager || p.open || p.planned == 0) {
 			continue
 		}
 		a, err := t.reach(p, step{checksWatch: checksWatch})
@@ -168,6 +172,9 @@ func (t *transaction) reach(p *participant, s step) (answer, error) {
 		return a, t.stop(err)
 	}
 	p.open, p.used = true, p.used|s.need.Shards()
+	if len(a.messages) > 0 {
+		t.rt.x.Tx().EmitAll(intent.DecodeChanges(a.messages)) // where the coordinator's savepoints cover them
+	}
 	return a, nil
 }
 

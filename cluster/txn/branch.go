@@ -127,7 +127,7 @@ func (b *Branch) Written(after int) (shards store.Shards, clears bool) {
 		switch c := &changes[i]; {
 		case c.Op.OnDatabase():
 			return b.used, true
-		case !isMessage(c) && (i == 0 || isMessage(&changes[i-1]) || string(c.Key) != string(changes[i-1].Key)):
+		case c.Op.Stored() && (i == 0 || !changes[i-1].Op.Stored() || string(c.Key) != string(changes[i-1].Key)):
 			shards |= store.ShardOf(c.Key)
 		}
 	}
@@ -153,7 +153,7 @@ func (b *Branch) Rollback() {
 }
 
 func (b *Branch) unlock() *store.Commit {
-	commit := b.tx.Commit()
+	commit := b.tx.CommitAnnounced()
 	b.close()
 	b.tx.Unlock()
 	return commit
@@ -171,17 +171,11 @@ func (b *Branch) close() {
 // Withdraw gives up the branch's place in line for any fence.
 func (b *Branch) Withdraw() { b.tx.Tenant().Fences.Withdraw(&b.Contender) }
 
-// TakeMessages removes what the open branch has published, for the coordinator to send if the transaction commits. intent.ReadChanges decodes it.
-func (b *Branch) TakeMessages() []byte {
-	return intent.AppendChanges(nil, b.tx.Extract(0, func(c *store.Change) bool { return c.Op == store.OpPublish }))
-}
-
-// Prepare ends the branch with its intents. The vote counts once the commit has succeeded. If it has no intent, it returns TakeMessages.
-func (b *Branch) Prepare(id intent.ID, decider int) (vote Vote, commit *store.Commit, messages []byte) {
+// Prepare ends the branch with its intents. The vote counts once the commit has succeeded. Its messages must have been taken.
+func (b *Branch) Prepare(id intent.ID, decider int) (vote Vote, commit *store.Commit) {
 	tx := b.tx
 	if written, _ := b.Written(0); decider == NoDecider || written == 0 && !b.used.Covers(1<<decider) {
-		messages = b.TakeMessages()
-		return vote, b.Commit(), messages
+		return vote, b.Commit()
 	}
 	drafts, cleared := divide(tx.Store(), tx.Changes(), b.used, id, decider)
 	vote.Cleared = cleared
@@ -197,11 +191,11 @@ func (b *Branch) Prepare(id intent.ID, decider int) (vote Vote, commit *store.Co
 		}
 	}
 	b.Withdraw()
-	return vote, b.unlock(), nil
+	return vote, b.unlock()
 }
 
-// Decide commits the transaction. It reports false if the decider's intent is gone, so that it never can.
-func (b *Branch) Decide(name intent.Name, votes Vote) (*store.Commit, bool) {
+// Decide commits the transaction, and sends all its messages. It reports false if the decider's intent is gone, so that it never can.
+func (b *Branch) Decide(name intent.Name, votes Vote, messages []store.Change) (*store.Commit, bool) {
 	tx := b.tx
 	commit, found, _ := resolve(tx, name, func(h *intent.Held) {
 		cleared := votes.Cleared
@@ -211,6 +205,7 @@ func (b *Branch) Decide(name intent.Name, votes Vote) (*store.Commit, bool) {
 			}
 		}
 		tx.Adopt(h.Changes, true, ApplyChange)
+		tx.EmitAll(messages)
 		if votes.Intents != 0 {
 			tx.Tenant().Intents.Decide(tx.Tx, name, votes.Intents)
 		}

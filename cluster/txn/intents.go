@@ -32,42 +32,29 @@ func divide(s *store.Store, changes []store.Change, used store.Shards, id intent
 	if used.Covers(1 << decider) {
 		intentFor(1 << decider)
 	}
-	var last *intent.Intent
-	var leading []store.Change // the messages before the first change to data
 	for _, c := range changes {
-		switch {
-		case c.Op.OnDatabase():
+		if c.Op.OnDatabase() {
 			cleared = append(cleared, min(byte(c.Was), 1))
 			c.Was = store.None // only the decider tells of it, for all
 			for i := range used.All() {
 				intentFor(1 << i)
 			}
 			for _, in := range intents {
-				in.Changes, last = append(in.Changes, c), in
+				in.Changes = append(in.Changes, c)
 			}
-		case !isMessage(&c):
-			last = intentFor(store.ShardOf(c.Key))
-			last.Changes, leading = append(append(last.Changes, leading...), c), nil
-			if c.Op == store.OpMoveIn || c.Op == store.OpCopyIn {
-				last.Shards |= store.ShardOf(c.Field)
-			}
-		case last == nil:
-			leading = append(leading, c)
-		default:
-			last.Changes = append(last.Changes, c)
+			continue
+		}
+		in := intentFor(store.ShardOf(c.Key))
+		in.Changes = append(in.Changes, c)
+		if c.Op == store.OpMoveIn || c.Op == store.OpCopyIn {
+			in.Shards |= store.ShardOf(c.Field)
 		}
 	}
-	for i, in := range intents {
-		if i == 0 {
-			in.Changes = append(leading, in.Changes...)
-		}
+	for _, in := range intents {
 		drafts = append(drafts, draft{in.Name, in.Shards, in.Encode()})
 	}
 	return drafts, cleared
 }
-
-// isMessage reports whether a change concerns only listeners, and so no partition.
-func isMessage(c *store.Change) bool { return c.Op == store.OpPublish || c.Op == store.OpMiss }
 
 // ApplyChange is for store.Tx.Adopt.
 func ApplyChange(tx *store.Tx, c *store.Change) {
@@ -119,5 +106,5 @@ func transact(tx *tenant.Tx, shards store.Shards, work func()) (*store.Commit, e
 	defer tx.Unlock()
 	tx.Prepare(store.Writes, nil)
 	work()
-	return tx.Commit(), nil
+	return tx.CommitAnnounced(), nil
 }

@@ -27,7 +27,7 @@ func transcriptsInCluster(t *testing.T, placement string) {
 			t.Skip("needs -cluster")
 		}
 		for _, tr := range commandtest.ParseTranscripts(t, text)[1:] {
-			if tr.SingleNode || tr.RealTime {
+			if tr.SingleNode || tr.RealTime || tr.OnePartition && placement == "spread" {
 				continue
 			}
 			t.Run(tr.Title, func(t *testing.T) {

@@ -19,6 +19,7 @@ import (
 //	@flags --requirepass secret    for the server
 //	@gridis                        Redis would answer otherwise, so is not asked
 //	@single-node                   a member of a cluster would answer otherwise
+//	@one-partition                 a spread tenant would answer otherwise
 //	@real-time                     no fake clock
 //	> SET k v                      a command, as typed into redis-cli
 //	+OK                            what arrives, a line for each reply: see Render and Matches
@@ -30,10 +31,10 @@ import (
 //
 // The directives before a file's first title apply to all its transcripts.
 type Transcript struct {
-	Title                string
-	Flags                []string
-	OnlyGridis, RealTime bool
-	SingleNode           bool
+	Title                    string
+	Flags                    []string
+	OnlyGridis, RealTime     bool
+	SingleNode, OnePartition bool
 	// Render is how the replies are written.
 	Render func(resp.Value) string
 
@@ -66,6 +67,8 @@ func ParseTranscripts(t testing.TB, text string) []*Transcript {
 			tr.OnlyGridis = true
 		case "@single-node":
 			tr.SingleNode = true
+		case "@one-partition":
+			tr.OnePartition = true
 		case "@real-time":
 			tr.RealTime = true
 		}
@@ -161,7 +164,7 @@ func (tr *Transcript) play(s *Server, listen func(st *step, next func(time.Durat
 			_ = conns[rest].Close()
 			delete(conns, rest)
 			time.Sleep(quietTime)
-		case !slices.Contains([]string{"", "#", "==", "@flags", "@gridis", "@single-node", "@real-time"}, directive):
+		case !slices.Contains([]string{"", "#", "==", "@flags", "@gridis", "@single-node", "@one-partition", "@real-time"}, directive):
 			s.t.Fatalf("a stray line in the transcript: %s", st.line)
 		}
 	}

@@ -7,14 +7,12 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"gridis/pubsub"
 	"gridis/store"
 )
 
 // Notifier is one tenant's notifications.
 type Notifier struct {
 	store   *store.Store
-	hub     *pubsub.Hub
 	classes atomic.Pointer[classes] // nil while they are off
 }
 
@@ -28,7 +26,7 @@ var classOfKind = [...]byte{
 }
 
 // NewNotifier returns one that is off.
-func NewNotifier(s *store.Store, hub *pubsub.Hub) *Notifier { return &Notifier{store: s, hub: hub} }
+func NewNotifier(s *store.Store) *Notifier { return &Notifier{store: s} }
 
 // Configure chooses the notifications by their letters.
 func (n *Notifier) Configure(letters string) {
@@ -50,8 +48,11 @@ func (c *classes) needs(detail func(store.Detail)) {
 	}
 }
 
-// Read publishes a transaction's notifications.
-func (n *Notifier) Read(changes []store.Change, commit *store.Commit) {
+// IsOn reports whether any notifications are wanted.
+func (n *Notifier) IsOn() bool { return n.classes.Load() != nil }
+
+// Read gives send each of a transaction's notifications.
+func (n *Notifier) Read(changes []store.Change, send func(channel, message []byte)) {
 	wanted := n.classes.Load()
 	if wanted == nil {
 		return
@@ -60,7 +61,7 @@ func (n *Notifier) Read(changes []store.Change, commit *store.Commit) {
 		c, last := &changes[i], &changes[max(i-1, 0)]
 		publish := func(class byte, event string) {
 			if wanted.has(class) {
-				n.publish(*wanted, c, event, commit)
+				wanted.notify(c, event, send)
 			}
 		}
 		if c.Op == store.OpMiss {
@@ -111,11 +112,11 @@ func classOf(c *store.Change) byte {
 	return classOfKind[c.Kind]
 }
 
-func (n *Notifier) publish(wanted classes, c *store.Change, event string, commit *store.Commit) {
-	if wanted.has('K') {
-		n.hub.Publish(pubsub.Channel, fmt.Appendf(nil, "__keyspace@%d__:%s", c.DB, c.Key), []byte(event), commit)
+func (c classes) notify(change *store.Change, event string, send func(channel, message []byte)) {
+	if c.has('K') {
+		send(fmt.Appendf(nil, "__keyspace@%d__:%s", change.DB, change.Key), []byte(event))
 	}
-	if wanted.has('E') {
-		n.hub.Publish(pubsub.Channel, fmt.Appendf(nil, "__keyevent@%d__:%s", c.DB, event), c.Key, commit)
+	if c.has('E') {
+		send(fmt.Appendf(nil, "__keyevent@%d__:%s", change.DB, event), change.Key)
 	}
 }

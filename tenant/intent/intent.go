@@ -53,7 +53,6 @@ func (in *Intent) Footprint() (f fence.Footprint) {
 		switch c := &in.Changes[i]; {
 		case c.Op.OnDatabase():
 			f.Whole = in.Shards
-		case c.Op == store.OpPublish, c.Op == store.OpMiss:
 		case c.Op == store.OpMoveIn, c.Op == store.OpCopyIn:
 			f.AddKey(c.Field)
 			f.AddKey(c.Key)
@@ -73,7 +72,7 @@ func (in *Intent) Encode() []byte {
 func Decode(record string, value []byte) (*Intent, error) {
 	r := codec.Read(value)
 	in := &Intent{Name: parseName(record), Decider: int(r.Int()), Shards: store.Shards(r.Int())}
-	in.Changes = ReadChanges(&r)
+	in.Changes = readChanges(&r)
 	if in.Decider < 0 || in.Decider >= store.ShardCount {
 		return nil, codec.ErrCorrupt
 	}
@@ -98,8 +97,10 @@ func AppendChange(r codec.Record, c *store.Change, sameKey bool) codec.Record {
 	return r.Bytes(c.Field).Bytes(c.Value).Int(c.N)
 }
 
-// ReadChanges takes the rest of a record.
-func ReadChanges(r *codec.Reader) (changes []store.Change) {
+// DecodeChanges reads a record that has only changes, and that no disk has had the chance to damage.
+func DecodeChanges(record []byte) []store.Change { return readChanges(new(codec.Read(record))) }
+
+func readChanges(r *codec.Reader) (changes []store.Change) {
 	var key []byte
 	for len(r.Rest()) > 0 {
 		c := store.Change{

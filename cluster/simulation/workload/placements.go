@@ -22,7 +22,6 @@ var placements = Workload{Name: "placements", Operator: true, Start: func(r *Run
 	write := func(c *Client) {
 		guest, key := c.As(name), r.Unique()
 		defer guest.Close()
-		guest.Expected = []string{"CROSSSLOT"}
 		written.add(key, guest.Multi([]string{"SET", "draft" + key, "v"}, []string{"RENAME", "draft" + key, key}).Outcome)
 	}
 	write(c)
