@@ -191,6 +191,12 @@ func (n *Node) Recover(e *engine.Engine) (lost []int, err error) {
 	if err != nil || slices.Contains(lost, topology.Definitions) {
 		return nil, errors.Join(err, errors.New("there is nothing here to recover from"))
 	}
+	for _, t := range e.Tenants.All() {
+		if intents, decisions := t.Intents.Contents(); t.Store.Spans(store.AllShards) {
+			n.options.Logger.Warn("a tenant is in several partitions: if one of them is lost or behind, a transaction across them may be kept in part",
+				"tenant", t.Name, "open_intents", len(intents), "open_decisions", len(decisions))
+		}
+	}
 	return lost, n.replaceFiles()
 }
 

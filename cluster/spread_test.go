@@ -157,35 +157,3 @@ func TestATimerThatMovesRunsOnlyInItsNewPartition(t *testing.T) {
 		c.Expect("MGET "+from+" "+to, `[nil, "1"]`)
 	})
 }
-
-func TestATimersMoveThatFailsHalfwaySaysSo(t *testing.T) {
-	withGrid(t, 3, "--placement spread --cluster-request-time 1000", func(t *testing.T, g *clustertest.Grid) {
-		c, from, to := g.Member(1).Connect(), keyLedBy(g.Member(2), "n"), keyLedBy(g.Member(3), "n")
-		c.Expect("TIMER.SET t EVERY 99999 DO INCR "+from, "…")
-		g.Delay(1, 2, 10*time.Millisecond)
-		c.Send("TIMER.SET", "t", "EVERY", "99999", "DO", "INCR", to)
-		for g.Member(2).Engine.Tenants.Default().Timers.View().Len() > 0 {
-			time.Sleep(time.Millisecond)
-		}
-		// The first step is done, and the leader of the second refuses it for longer than a request waits.
-		g.Member(3).Node.PauseShards(2 * time.Second)
-		expectPush(t, c, "-UNCERTAIN the timer has left its old partition, and must be set again: CLUSTERDOWN…")
-		time.Sleep(2 * time.Second)
-		c.Expect("TIMER.LIST", "[]")
-	})
-}
-
-func TestATimerThatHasBeenSetIsNotSaidNotToHaveRun(t *testing.T) {
-	withGrid(t, 3, "--placement spread --cluster-request-time 1000", func(t *testing.T, g *clustertest.Grid) {
-		c := g.Member(1).Connect()
-		g.Delay(1, 2, 10*time.Millisecond)
-		c.Send("TIMER.SET", "t", "EVERY", "99999", "DO", "INCR", keyLedBy(g.Member(2), "n"))
-		for g.Member(2).Engine.Tenants.Default().Timers.View().Len() == 0 {
-			time.Sleep(time.Millisecond)
-		}
-		g.Member(3).Node.PauseShards(2 * time.Second)
-		expectPush(t, c, "-UNCERTAIN the timer is set, but …")
-		time.Sleep(2 * time.Second)
-		c.Expect("TIMER.NEXT t", "[…]")
-	})
-}

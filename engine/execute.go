@@ -65,7 +65,7 @@ func (x *Executor) ExecutePart(r *Request, site Site, part func(*command.Call) e
 // ExecuteOnCopy runs a read that has been admitted on a copy of its entry, which is in a transaction of another store.
 func (x *Executor) ExecuteOnCopy(r *Request, copied *tenant.Tx) {
 	own := x.tx
-	x.tx = copied
+	x.tx, x.site = copied, Site{}
 	defer func() { x.tx = own }()
 	_ = x.top.invoke(&r.Request, &x.work.Reply, r.Places) // the error is in the reply
 }

@@ -2,7 +2,6 @@ package tenant
 
 import (
 	"errors"
-	"time"
 
 	"gridis/pubsub"
 	"gridis/pubsub/tracking"
@@ -49,7 +48,7 @@ func (tx *Tx) LockKeys(shards store.Shards, request Keyed) error {
 	if err != nil || !tx.tenant.Fences.Any(shards&tx.RequireLeader) {
 		return err
 	}
-	need, c := fence.Footprint{Whole: shards & tx.RequireLeader}, fence.Contender{Age: time.Now().UnixNano(), Window: tx.Window}
+	need, c := fence.Footprint{Whole: shards & tx.RequireLeader}, fence.Contender{Age: fence.NewAge(), Window: tx.Window}
 	if request != nil {
 		need, c.OnlyReads = request.Footprint(), request.OnlyReads()
 	}

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"gridis/store"
+	"gridis/tenant/fence"
 )
 
 // Waiter is a blocked command.
@@ -31,7 +31,7 @@ type Waiter struct {
 	mu       sync.Mutex // held during Retry, so that Cancel knows whether it won
 	finished bool
 	proxy    bool   // it stands for a command that is blocked elsewhere
-	age      int64  // when its command began, in Unix nanoseconds
+	age      int64  // as a fence.Contender has
 	ready    []byte // the key for which it is being retried
 	places   map[dbKey]*list.Element
 }
@@ -92,7 +92,7 @@ func (ws *Waiters) Add(w *Waiter, db int, keys [][]byte) {
 	if w.proxy {
 		ws.proxies.Add(1)
 	} else {
-		w.age = time.Now().UnixNano()
+		w.age = fence.NewAge()
 	}
 	if ws.queues == nil {
 		ws.all, ws.queues = map[*Waiter]struct{}{}, map[dbKey]*waitQueue{}

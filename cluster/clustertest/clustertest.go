@@ -23,6 +23,7 @@ type Grid struct {
 	dir      string
 	isolated atomic.Int64
 	stalled  atomic.Int64
+	carried  atomic.Int64
 	launches []*Launch
 	slow     atomic.Pointer[slowLink]
 
@@ -94,6 +95,9 @@ func (g *Grid) Stall(number int) { g.stalled.Store(int64(number)) }
 // Delay has all that two members say to each other take longer, until another pair is named.
 func (g *Grid) Delay(a, b int, delay time.Duration) { g.slow.Store(&slowLink{a, b, delay}) }
 
+// SentBytes is all that the members have said to each other.
+func (g *Grid) SentBytes() int64 { return g.carried.Load() }
+
 type slowLink struct {
 	a, b  int
 	delay time.Duration
@@ -125,7 +129,7 @@ func (g *Grid) dialerOf(number int) peer.Dialer {
 			}
 		}
 		delay := func() time.Duration { return g.delayBetween(number, address) }
-		return wire{conn, touches(&g.isolated), touches(&g.stalled), delay}, err
+		return wire{conn, touches(&g.isolated), touches(&g.stalled), delay, &g.carried}, err
 	}
 }
 
@@ -134,6 +138,7 @@ type wire struct {
 	net.Conn
 	isCut, isStalled func() bool
 	delay            func() time.Duration
+	carried          *atomic.Int64
 }
 
 func (w wire) awaitFlow() {
@@ -148,6 +153,7 @@ func (w wire) Write(p []byte) (int, error) {
 	if w.isCut() {
 		return len(p), nil
 	}
+	w.carried.Add(int64(len(p)))
 	return w.Conn.Write(p)
 }
 
@@ -155,6 +161,7 @@ func (w wire) Read(p []byte) (n int, err error) {
 	for n, err = w.Conn.Read(p); err == nil && w.isCut(); {
 		n, err = w.Conn.Read(p)
 	}
+	w.carried.Add(int64(n))
 	w.awaitFlow()
 	return n, err
 }

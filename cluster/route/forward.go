@@ -20,7 +20,10 @@ type forwardedRequest struct {
 // once: a window. The replies to those wait in ahead for their turn.
 func (rt *router) forward(r *engine.Request, d destination, member uint64) error {
 	first := rt.newForwarded(r, d, member)
-	first.caching, first.age = rt.x.HasCachingException(), rt.age
+	first.caching = rt.x.HasCachingException()
+	if d.manner == across {
+		first.age = rt.requestAge()
+	}
 	window, header := rt.openWindow(rt.fillWindow(r.Spec, first))
 	rt.exchange(window, header)
 	keepOrder(window)

@@ -11,6 +11,7 @@ import (
 	"gridis/resp"
 	"gridis/store"
 	"gridis/tenant"
+	"gridis/tenant/fence"
 )
 
 // A router is one caller's engine.Router. Only the goroutine that runs the caller's requests uses it.
@@ -51,10 +52,10 @@ func (rt *router) Route(r *engine.Request) error {
 	return rt.x.Guard(func() error { return rt.runWithRetries(r) })
 }
 
-// requestAge is when the request under way first had to take its turn among others, in Unix nanoseconds. It lasts over all its tries.
+// requestAge is when the request under way first had to take its turn among others. It lasts over all its tries.
 func (rt *router) requestAge() int64 {
 	if rt.age == 0 {
-		rt.age = time.Now().UnixNano()
+		rt.age = fence.NewAge()
 	}
 	return rt.age
 }

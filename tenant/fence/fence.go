@@ -49,7 +49,7 @@ type Table struct {
 
 // Contender is a transaction that may have to wait. It must Withdraw once it has no more need to.
 type Contender struct {
-	// Age is when it began. Lower is older.
+	// Age is from NewAge, when it began. Lower is older.
 	Age int64
 	// Prepares says that it may raise fences of its own.
 	Prepares bool
@@ -59,6 +59,17 @@ type Contender struct {
 	Window *Window
 
 	claim *Fence
+}
+
+var latestAge atomic.Int64
+
+// NewAge is the time in Unix nanoseconds. It never repeats, since of two equals neither would give way.
+func NewAge() int64 {
+	for now := time.Now().UnixNano(); ; {
+		if latest := latestAge.Load(); latestAge.CompareAndSwap(latest, max(now, latest+1)) {
+			return max(now, latest+1)
+		}
+	}
 }
 
 // Any reports whether some shards have a fence. It takes no lock.

@@ -1,0 +1,150 @@
+package cluster_test
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"gridis/cluster"
+	"gridis/cluster/clustertest"
+	"gridis/cluster/txn"
+	"gridis/command/commandtest"
+	"gridis/resp"
+)
+
+const transfer = "redis.call('DECRBY', KEYS[1], 1) return redis.call('INCRBY', KEYS[2], 1)"
+
+func TestATransactionWhoseMemberIsCutOffIsFinishedOrUndone(t *testing.T) {
+	for _, step := range []txn.Action{txn.Prepare, txn.Decide, txn.Apply} {
+		for victim := 1; victim <= 2; victim++ {
+			t.Run(fmt.Sprint(step, victim), func(t *testing.T) {
+				withGrid(t, 0, "--placement spread", func(t *testing.T, g *clustertest.Grid) { cutOffBefore(t, g, step, victim) })
+			})
+		}
+	}
+}
+
+// cutOffBefore has member 1 coordinate a transfer to member 2, and asks member 3 what became of it.
+func cutOffBefore(t *testing.T, g *clustertest.Grid, step txn.Action, victim int) {
+	var armed atomic.Bool
+	for number := 1; number <= 3; number++ {
+		g.Launch(number, func(o *cluster.Options) {
+			o.Seams.Committing = func(next txn.Action) {
+				if next == step && armed.Swap(false) {
+					g.Isolate(victim)
+				}
+			}
+		}).Wait()
+	}
+	g.Settle()
+	c, witness := g.Member(1).Connect(), g.Member(3).Connect()
+	from, to, other := keyLedBy(g.Member(1), "a"), keyLedBy(g.Member(2), "b"), keyLedBy(g.Member(3), "c")
+	armed.Store(true)
+	began := time.Now()
+	c.Send("EVAL", transfer, "2", from, to)
+	time.Sleep(10 * time.Millisecond)
+	witness.Expect("INCR "+other, "1")
+	if armed.Load() || time.Since(began) > 100*time.Millisecond {
+		t.Fatalf("the step was not reached, or other keys were held up for %v", time.Since(began))
+	}
+	seen := commandtest.Render(mustDo(t, witness, "MGET", from, to))
+	if time.Since(began) > 5*time.Second {
+		t.Errorf("the keys were fenced for %v", time.Since(began))
+	}
+	reply, _ := c.ReceiveWithin(time.Minute)
+	g.Isolate(0)
+	g.Settle()
+	const undone, done = "[nil, nil]", `["-1", "1"]`
+	final := commandtest.Render(mustDo(t, witness, "MGET", from, to))
+	switch code := resp.Error(reply.Text).Code(); {
+	case seen != undone && seen != done, final != undone && final != done, seen == done && final != done:
+		t.Errorf("the keys were %s, and then %s", seen, final)
+	case reply.N == 1 && final != done, code == "CLUSTERDOWN" && final != undone, step == txn.Apply && reply.N != 1:
+		t.Errorf("the reply was %s, and the keys are %s", commandtest.Render(reply), final)
+	}
+	time.Sleep(2 * time.Second)
+	for number := 1; number <= 3; number++ {
+		if intents, decisions := g.Member(number).Engine.Tenants.Default().Intents.Contents(); len(intents)+len(decisions) > 0 {
+			t.Errorf("member %d still has %d intents and %d decisions", number, len(intents), len(decisions))
+		}
+	}
+}
+
+func TestAWideTransactionIsNotStarvedByNarrowOnes(t *testing.T) {
+	withGrid(t, 3, "--placement spread", func(t *testing.T, g *clustertest.Grid) {
+		keys := []string{keyLedBy(g.Member(1), "a"), keyLedBy(g.Member(2), "b"), keyLedBy(g.Member(3), "c")}
+		var stop atomic.Bool
+		var clients sync.WaitGroup
+		var transfers atomic.Int64
+		for i := range 6 {
+			c := g.Member(1 + i%3).Connect()
+			clients.Go(func() {
+				for !stop.Load() {
+					mustDo(t, c, "EVAL", transfer, "2", keys[i%3], keys[(i+1+i/3)%3])
+					transfers.Add(1)
+				}
+			})
+		}
+		c := g.Member(3).Connect()
+		for range 20 {
+			before := transfers.Load()
+			c.Expect(`EVAL "local sum = 0 for _, k in ipairs(redis.call('KEYS', '*')) do sum = sum + redis.call('INCRBY', k, 0) end return sum" 0`, "0")
+			if passed := transfers.Load() - before; passed > 200 {
+				t.Errorf("%d transfers went first", passed)
+			}
+		}
+		stop.Store(true)
+		clients.Wait()
+	})
+}
+
+func TestAPipelinesWritesShowInOrder(t *testing.T) {
+	for _, flags := range []string{"", "--near-cache 1mb"} {
+		t.Run(flags, func(t *testing.T) {
+			withGrid(t, 3, "--placement spread "+flags, func(t *testing.T, g *clustertest.Grid) {
+				first, second := keyLedBy(g.Member(2), "a"), keyLedBy(g.Member(3), "b")
+				writer, reader := g.Member(1).Connect(), g.Member(3).Connect()
+				g.Delay(1, 2, 20*time.Millisecond)
+				for round := range 3 {
+					n := strconv.Itoa(round)
+					var w resp.Writer
+					w.Strings("SET", first, n)
+					w.Strings("SET", second, n)
+					if _, err := writer.Write(w.Bytes()); err != nil {
+						t.Fatal(err)
+					}
+					for string(reader.Do("GET", second).Text) != n {
+						reader.Do("GET", first) // so that a near cache has it
+						time.Sleep(time.Millisecond)
+					}
+					reader.Expect("GET "+first, strconv.Quote(n))
+					expectPush(t, writer, "+OK")
+					expectPush(t, writer, "+OK")
+				}
+			})
+		})
+	}
+}
+
+func TestMovingAnElementCopiesNoCollection(t *testing.T) {
+	withGrid(t, 3, "--placement spread --slowlog-log-slower-than 0", func(t *testing.T, g *clustertest.Grid) {
+		c, from, to := g.Member(1).Connect(), keyLedBy(g.Member(1), "a"), keyLedBy(g.Member(2), "b")
+		for range 20 {
+			mustDo(t, c, "RPUSH", from, strings.Repeat("x", 100<<10), "small")
+			mustDo(t, c, "RPUSH", to, strings.Repeat("y", 100<<10))
+		}
+		time.Sleep(time.Second)
+		before := g.SentBytes()
+		c.Expect("LMOVE "+from+" "+to+" RIGHT RIGHT", `"small"`)
+		c.Expect("SLOWLOG GET 1", `…"RIGHT", "... (across 2 partitions)"]…`)
+		c.Expect("LINDEX "+to+" 20", `"small"`)
+		c.Expect("TENANT.INFO", `…"cross_partition_transactions", 1]`)
+		if sent := g.SentBytes() - before; sent > 50<<10 {
+			t.Errorf("the members sent %d bytes", sent)
+		}
+	})
+}
