@@ -27,7 +27,12 @@ const (
 	Deletes    Access = "RM delete"        // deletes it unseen
 )
 
-// Shows reports whether the command needs the key's contents.
+// IsBlind reports whether the command's effect is the same whatever the key's contents are.
+func (a Access) IsBlind() bool {
+	return a == Inserts || a == Overwrites || a == Creates || a == Deletes
+}
+
+// Shows reports whether the command reveals the key's contents.
 func (a Access) Shows() bool { return strings.Contains(string(a), "access") }
 
 // Keys says which of a command's Args are keys.

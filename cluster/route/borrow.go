@@ -70,7 +70,7 @@ func loansFor(r command.Request, db int) (loans []loan) {
 			places[string(key)], loans = len(loans), append(loans, loan{Name: store.Name{DB: db, Key: string(key)}})
 		}
 		l := &loans[places[string(key)]]
-		l.wanted = l.wanted || declared.AccessIn(r.Args()).Shows() || !r.Spec.NamesItsKeys()
+		l.wanted = l.wanted || !declared.AccessIn(r.Args()).IsBlind() || !r.Spec.NamesItsKeys()
 	}
 	return loans
 }
