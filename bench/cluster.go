@@ -36,9 +36,9 @@ func (b *bench) startCluster(flags ...string) (members []*rig.Server) {
 	return members
 }
 
-// startReplicated returns the primary of two replicas. All three sync every write.
-func (b *bench) startReplicated(program rig.Program) *rig.Server {
-	flags := []string{"--save", "", "--appendonly", "yes", "--appendfsync", "always", "--repl-diskless-sync-delay", "0"}
+// startReplicated returns the primary of two replicas, which all have some settings for their disks.
+func (b *bench) startReplicated(program rig.Program, settings ...string) *rig.Server {
+	flags := append([]string{"--save", "", "--repl-diskless-sync-delay", "0"}, settings...)
 	primary := b.start(program, flags...)
 	for range 2 {
 		replica := b.start(program, slices.Concat(flags, []string{"--replicaof", "127.0.0.1", strconv.Itoa(primary.Port)})...)
@@ -51,38 +51,73 @@ func clusterRows(b *bench) {
 	b.shareCores()
 	b.replicatedWrites()
 	b.discardServers()
+	b.transfers()
+	b.discardServers()
 	b.nearReads()
+}
+
+// setsInTurn is one batch of SETs, whose keys take some hash tags in turn.
+func setsInTurn(pipeline int, tags ...string) string {
+	sets := make([]string, pipeline)
+	for i := range sets {
+		sets[i] = fmt.Sprintf("SET %s%04d<0> %s", tags[i%len(tags)], i, value)
+	}
+	return strings.Join(sets, ";")
 }
 
 func (b *bench) replicatedWrites() {
 	const pipeline = 16
-	whole, spread := goal{"SET, three nodes", perSecond}, goal{"SET, three nodes, spread tenant", perSecond}
-	forwarded := goal{"SET, three nodes, through a follower", perSecond}
-	if !b.wants(whole, forwarded, spread) {
+	whole, forwarded := goal{"SET, three nodes", perSecond}, goal{"SET, three nodes, through a follower", perSecond}
+	lossy, spread := goal{"SET, three nodes, beside asynchronous replicas", perSecond}, goal{"SET, three nodes, spread tenant", perSecond}
+	inTwo, inFour := goal{"SET, three nodes, over 2 partitions", perSecond}, goal{"SET, three nodes, over 4 partitions", perSecond}
+	if !b.wants(whole, forwarded, lossy, spread, inTwo, inFour) {
 		return
 	}
+	batches, sets := load.Uniform(million/pipeline), set(million, pipeline, value)
 	// Like a Raft commit, WAIT 1 needs two copies of the three.
-	var batch strings.Builder
-	for i := range pipeline {
-		fmt.Fprintf(&batch, "SET key:%04d<0> %s;", i, value)
-	}
-	waited := load.Work{Request: batch.String() + "WAIT 1 0", Draw: load.Uniform(million / pipeline),
+	waited := load.Work{Request: setsInTurn(pipeline, "key:") + ";WAIT 1 0", Draw: batches,
 		Reply: load.Series(load.Times(pipeline, load.OK), load.AnyOf(load.Exactly(":1\r\n"), load.Exactly(":2\r\n")))}
-	var peers []contender
+	var peers, asynchronous []contender
 	for _, program := range b.programs[1:] {
-		primary := b.startReplicated(program)
-		peers = append(peers, single(program.Name, func() float64 { return pipeline * rate(primary, waited) }))
+		syncing, plain := b.startReplicated(program, "--appendonly", "yes", "--appendfsync", "always"), b.startReplicated(program)
+		peers = append(peers, single(program.Name, func() float64 { return pipeline * rate(syncing, waited) }))
+		asynchronous = append(asynchronous, single(program.Name, func() float64 { return rate(plain, sets) }))
 	}
-	through := func(s *rig.Server, g goal) {
-		gridis := single("Gridis", func() float64 { return rate(s, set(million, pipeline, value)) })
-		b.compare(*rounds, append([]contender{gridis}, peers...), g)
+	beside := func(others []contender, g goal, measure func() float64) {
+		b.compare(*rounds, append([]contender{single("Gridis", measure)}, others...), g)
 	}
 	members := b.startCluster()
-	through(members[0], whole)
-	through(members[1], forwarded)
-	if b.wants(spread) {
-		through(b.startCluster("--placement", "spread")[0], spread)
+	beside(peers, whole, func() float64 { return rate(members[0], sets) })
+	beside(peers, forwarded, func() float64 { return rate(members[1], sets) })
+	beside(asynchronous, lossy, func() float64 { return rate(members[0], sets) })
+	if !b.wants(spread, inTwo, inFour) {
+		return
 	}
+	entry := b.startCluster("--placement", "spread")[0]
+	over := func(tags ...string) func() float64 {
+		work := load.Work{Request: setsInTurn(pipeline, tags...), Draw: batches, Reply: load.Times(pipeline, load.OK)}
+		return func() float64 { return pipeline * rate(entry, work) }
+	}
+	beside(peers, inTwo, over("{a}:", "{b}:"))
+	beside(peers, inFour, over("{a}:", "{b}:", "{c}:", "{d}:"))
+	beside(peers, spread, func() float64 { return rate(entry, sets) })
+}
+
+// transfers change two of 100,000 accounts of a spread tenant together. Both rise, so that the replies need no sign.
+func (b *bench) transfers() {
+	g := goal{"Transfers across partitions", perSecond}
+	if !b.wants(g) {
+		return
+	}
+	entry := b.startCluster("--placement", "spread")[0]
+	between := func(name, from, to string) contender {
+		work := load.Work{
+			Request: "MULTI;INCRBY " + from + " 1;INCRBY " + to + " 1;EXEC", Draw: load.Uniform(smallKeys, smallKeys),
+			Reply: load.Series(load.OK, load.Times(2, load.Exactly("+QUEUED\r\n")), load.Array(2, load.Integer)),
+		}
+		return single(name, func() float64 { return rate(entry, work) })
+	}
+	b.compare(*rounds, []contender{between("Gridis", "a:<0>", "a:<1>"), between("within one", "{<0>}a", "{<0>}b")}, g)
 }
 
 func (b *bench) nearReads() {

@@ -17,8 +17,8 @@ import (
 
 var withBullMQ = flag.Bool("bullmq", false, "also run BullMQ, which needs node on PATH and `npm ci` in bullmq/")
 
-// aloneAndForwarded runs a test on a single node, and through a member that does not lead the tenant's data.
-func aloneAndForwarded(t *testing.T, test func(*testing.T, *process)) {
+// onEachPlacement runs a test on a single node, through a member that does not lead the tenant's data, and on a spread tenant.
+func onEachPlacement(t *testing.T, test func(*testing.T, *process)) {
 	t.Parallel()
 	t.Run("alone", func(t *testing.T) { test(t, start(t)) })
 	t.Run("forwarded", func(t *testing.T) {
@@ -26,13 +26,16 @@ func aloneAndForwarded(t *testing.T, test func(*testing.T, *process)) {
 		leader := do(t, g.nodes[0].operator, "GRID.PARTITIONS").Val().([]any)[0].(map[any]any)["leader"].(int64)
 		test(t, g.nodes[leader%3].running.Load())
 	})
+	t.Run("spread", func(t *testing.T) {
+		test(t, startGrid(t, 3, "--requirepass", "", "--placement", "spread").nodes[0].running.Load())
+	})
 }
 
 func TestBullMQ(t *testing.T) {
 	if !*withBullMQ {
 		t.Skip("needs -bullmq")
 	}
-	aloneAndForwarded(t, func(t *testing.T, p *process) { runIn(t, "bullmq", "node", "check.js", p.address) })
+	onEachPlacement(t, func(t *testing.T, p *process) { runIn(t, "bullmq", "node", "check.js", p.address) })
 }
 
 // countUnderLock has several goroutines add to a counter in two steps, which only a lock makes safe.
@@ -60,7 +63,7 @@ func countUnderLock(t *testing.T, c *redis.Client, lock func() (unlock func(), e
 	}
 }
 
-func TestRedsync(t *testing.T) { aloneAndForwarded(t, useRedsync) }
+func TestRedsync(t *testing.T) { onEachPlacement(t, useRedsync) }
 
 func useRedsync(t *testing.T, p *process) {
 	c := p.client(t, redis.Options{})
@@ -90,7 +93,7 @@ func useRedsync(t *testing.T, p *process) {
 	})
 }
 
-func TestRueidisLock(t *testing.T) { aloneAndForwarded(t, useRueidisLock) }
+func TestRueidisLock(t *testing.T) { onEachPlacement(t, useRueidisLock) }
 
 // Nothing waits in WithContext, and the holder has a locker to itself: after an attempt that fails,
 // rueidislock can lose count of its waiters and never wake them, whichever server it talks to.
