@@ -58,7 +58,7 @@ func (r Reply) Strings() (texts []string) {
 type Client struct {
 	// Connections counts those that it has made. State such as a WATCH lasts only while this stays the same.
 	Connections int
-	// Expected has the codes of further errors that are not failures, and after which a request has not run.
+	// Expected has the starts of further errors that are not failures, and after which a request has not run.
 	Expected []string
 
 	run     *Run
@@ -71,6 +71,7 @@ type Client struct {
 	onPush  func(resp.Value) // for RESP3
 	// workedUnder is what was demanded when the connection was last known to be open.
 	workedUnder *demand
+	mustSucceed bool // whatever is demanded
 }
 
 func (r *Run) newClient(lane int) *Client {
@@ -112,17 +113,44 @@ func (c *Client) Close() {
 func (c *Client) Do(words ...string) Reply { return c.Pipeline(words)[0] }
 
 // Must is Do while the cluster is well, so that a failure breaks a promise.
-func (c *Client) Must(words ...string) Reply {
-	reply := c.Do(words...)
-	if !reply.OK() {
-		c.run.Failf("with no fault, %s through %s is %s: %s", words[0], c.address, reply.Outcome, reply.Text)
-	}
-	return reply
+func (c *Client) Must(words ...string) Reply { return c.MustPipeline(words)[0] }
+
+// MustPipeline is the same for Pipeline.
+func (c *Client) MustPipeline(commands ...[]string) []Reply {
+	defer func(was bool) { c.mustSucceed = was }(c.mustSucceed)
+	c.mustSucceed = true
+	return c.Pipeline(commands...)
 }
 
 // Multi sends commands in a transaction, and returns the reply of its EXEC.
 func (c *Client) Multi(commands ...[]string) Reply {
-	return c.Pipeline(slices.Concat([][]string{{"MULTI"}}, commands, [][]string{{"EXEC"}})...)[len(commands)+1]
+	return c.Pipeline(inMulti(commands)...)[len(commands)+1]
+}
+
+func inMulti(commands [][]string) [][]string {
+	return slices.Concat([][]string{{"MULTI"}}, commands, [][]string{{"EXEC"}})
+}
+
+// Watching watches and reads some strings, and then sends the commands that decide makes of them in a transaction, all on
+// one connection. It returns the reply of the EXEC, which has not run if a key has changed.
+func (c *Client) Watching(keys []string, decide func(values []resp.Value) [][]string) Reply {
+	replies := c.Pipeline(append([][]string{append([]string{"WATCH"}, keys...)}, each("GET", keys)...)...)
+	if slices.ContainsFunc(replies, func(r Reply) bool { return !r.OK() }) {
+		c.Close() // it may be watching
+		return Reply{Outcome: NotRun}
+	}
+	var values []resp.Value
+	for _, reply := range replies[1:] {
+		values = append(values, reply.Value)
+	}
+	commands := decide(values)
+	reply := c.exchange(inMulti(commands)...)[len(commands)+1]
+	if !reply.OK() {
+		c.Close()
+	} else if reply.IsNull() {
+		reply.Outcome = NotRun
+	}
+	return reply
 }
 
 // Pipeline sends commands together, and then reads their replies.
@@ -153,8 +181,11 @@ func (c *Client) connect() bool {
 	// A member that is behind may not have heard of the user yet.
 	expected := c.Expected
 	c.Expected = []string{"WRONGPASS"}
-	if !c.exchange([]string{"AUTH", c.user, c.run.Password})[0].OK() {
+	if reply := c.exchange([]string{"AUTH", c.user, c.run.Password})[0]; !reply.OK() {
 		c.Close()
+		if c.mustSucceed {
+			c.run.Failf("with no fault, %s cannot log in through %s: %s", c.user, c.address, reply.Text)
+		}
 	}
 	c.Expected = expected
 	return c.conn != nil
@@ -199,7 +230,11 @@ func (c *Client) exchange(commands ...[]string) []Reply {
 func (c *Client) conclude(what string, demanded *demand, reply *Reply) {
 	r := c.run
 	r.outcomes[reply.Outcome].Add(1)
-	if !reply.OK() && !c.expects(reply.Value) && demanded.covers(c.address) && demanded == r.demand.Load() {
+	switch {
+	case reply.OK() || c.expects(reply.Value):
+	case c.mustSucceed:
+		r.Failf("with no fault, %s through %s is %s: %s", what, c.address, reply.Outcome, reply.Text)
+	case demanded.covers(c.address) && demanded == r.demand.Load():
 		r.Failf("%s, %s through %s is %s: %s", demanded.why, what, c.address, reply.Outcome, reply.Text)
 	}
 }
@@ -254,7 +289,9 @@ func codeOf(v resp.Value) string {
 	return code
 }
 
-func (c *Client) expects(v resp.Value) bool { return slices.Contains(c.Expected, codeOf(v)) }
+func (c *Client) expects(v resp.Value) bool {
+	return v.Type == resp.TypeError && slices.ContainsFunc(c.Expected, func(start string) bool { return strings.HasPrefix(string(v.Text), start) })
+}
 
 // judge gives an EXEC the worst outcome of its commands.
 func (c *Client) judge(command string, v resp.Value) (outcome Outcome) {

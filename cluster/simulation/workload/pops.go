@@ -28,8 +28,9 @@ var pops = Workload{Name: "pops", Start: func(r *Run, _ *Client) func(*Client) {
 			}
 		}
 	})
-	r.Repeat(func(c *Client, _ *rand.Rand) {
-		reply := c.Do("BLPOP", "queue", "0.3")
+	r.Repeat(func(c *Client, luck *rand.Rand) {
+		keys := []string{"queue:empty", "queue"}[luck.IntN(2):] // which may be in two partitions
+		reply := c.Do(slices.Concat([]string{"BLPOP"}, keys, []string{"0.3"})...)
 		pushed.removal(reply.Outcome)
 		if reply.OK() && !reply.IsNull() {
 			mu.Lock()

@@ -18,7 +18,7 @@ var timers = Workload{Name: "timers", Start: func(r *Run, c *Client) func(*Clien
 	first := c.Must("TIMER.SET", "tick", "EVERY", strconv.FormatInt(every.Milliseconds(), 10), "MISSED", "ALL", "DO", "INVOKE", "tick", "ticks").N
 	alarms := newItems(r, "the run of timer")
 	r.RepeatOnce(func(c *Client, luck *rand.Rand) {
-		name := r.Unique()
+		name := "alarm" + r.Unique()
 		alarms.add(name, c.Do("TIMER.SET", name, "AFTER", strconv.Itoa(1+luck.IntN(500)), "DO", "RPUSH", "alarms", name).Outcome)
 	})
 	return func(c *Client) {
@@ -39,7 +39,7 @@ var timers = Workload{Name: "timers", Start: func(r *Run, c *Client) func(*Clien
 			alarms.find(name)
 			c.Must("TIMER.DEL", name) // one that has failed is kept
 		}
-		r.Await("the timers that run once to be gone", func() bool { return len(c.Must("TIMER.LIST").Items) == 0 })
+		r.Await("the timers that run once to be gone", func() bool { return len(c.Must("TIMER.LIST", "MATCH", "alarm*").Items) == 0 })
 		alarms.find(c.Must("LRANGE", "alarms", "0", "-1").Strings()...)
 		alarms.check()
 	}
@@ -56,6 +56,7 @@ func refusedRuns(c *Client) map[string][]string {
 				Due                json.Number
 			}
 			switch err := json.Unmarshal(item.Text, &event); {
+			case strings.HasPrefix(event.Timer, "order:"): // another workload's
 			case event.Type == "failed" && strings.HasPrefix(event.Error, "MISCONF"):
 				refused[event.Timer] = append(refused[event.Timer], event.Due.String())
 			case err != nil || !slices.Contains([]string{"scheduled", "started", "completed"}, event.Type):

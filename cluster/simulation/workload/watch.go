@@ -1,25 +1,23 @@
 package workload
 
-import "math/rand/v2"
+import (
+	"math/rand/v2"
+
+	"gridis/resp"
+)
 
 // watch replaces values by WATCH and MULTI. An EXEC that succeeds must have found the value that was read after the WATCH.
 var watch = Workload{Name: "watch", Start: func(r *Run, _ *Client) func(*Client) {
 	rs := newRegisters(r, "watch", 2)
 	r.Repeat(func(c *Client, luck *rand.Rand) {
 		key, value := rs.pick(luck), r.Unique()
-		watched, connection := c.Do("WATCH", key), c.Connections
-		read := rs.get(c, key)
-		if !watched.OK() || !read.OK() {
-			c.Close()
-			return
-		}
-		reply := c.Multi([]string{"SET", key, value})
-		if !reply.IsNull() {
-			rs.record(key, access{wrote: value, saw: textOf(read), blind: c.Connections != connection}, reply)
-		}
-		if !reply.OK() {
-			c.Close() // it may still be watching
-		}
+		var saw string
+		reply := c.Watching([]string{key}, func(values []resp.Value) [][]string {
+			saw = textOf(Reply{Value: values[0]})
+			return [][]string{{"SET", key, value}}
+		})
+		rs.record(key, access{wrote: value, saw: saw}, reply)
 	})
+	r.RepeatOnce(rs.read)
 	return rs.check
 }}

@@ -22,6 +22,8 @@ type Workload struct {
 	Start func(r *Run, c *Client) (check func(c *Client))
 	// Operator says that it needs the default tenant.
 	Operator bool
+	// Crosses says that its transactions span partitions, unless the tenant is in one.
+	Crosses bool
 }
 
 // Suits reports whether the workload can run on a tenant. Start passes over one that cannot.
@@ -30,7 +32,7 @@ func (w Workload) Suits(tenant string) bool { return !w.Operator || tenant == "d
 // All is every workload.
 var All = []Workload{
 	plain, largeValues, watch, scripts, processors, bulk, nearCache, tracking, deposits, pops, takes, timers, journal, messages,
-	documents, releases, keysets, tenants, placements,
+	documents, releases, keysets, tenants, placements, Transfers, transactions, pipelines, shuffles, orders,
 }
 
 // Cluster is the members, as a client finds them.
@@ -94,6 +96,17 @@ func (r *Run) Repeat(step Step) {
 	for lane := range r.Lanes {
 		r.repeatIn(lane, step)
 	}
+}
+
+// RepeatAny starts a worker in each lane that takes any of some steps. It first takes each through c, and they must not fail.
+func (r *Run) RepeatAny(c *Client, steps ...Step) {
+	first := r.ClientOf(c.choose())
+	defer first.Close()
+	first.mustSucceed = true
+	for _, step := range steps {
+		step(first, r.luck)
+	}
+	r.Repeat(func(c *Client, luck *rand.Rand) { steps[luck.IntN(len(steps))](c, luck) })
 }
 
 // RepeatOnce starts one worker, in any lane.
