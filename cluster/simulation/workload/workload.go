@@ -32,7 +32,7 @@ func (w Workload) Suits(tenant string) bool { return !w.Operator || tenant == "d
 // All is every workload.
 var All = []Workload{
 	plain, largeValues, watch, scripts, processors, bulk, nearCache, tracking, deposits, pops, takes, timers, journal, messages,
-	documents, releases, keysets, tenants, placements, Transfers, transactions, pipelines, shuffles, orders,
+	documents, releases, keysets, tenants, placements, Transfers, transactions, pipelines, shuffles, orders, flushes,
 }
 
 // Cluster is the members, as a client finds them.
