@@ -50,10 +50,15 @@ func (jr *journalReader) read(send func(...string) Reply, options ...string) int
 	jr.cursor = string(reply.Items[0].Text)
 	for _, item := range reply.Items[1].Items {
 		var event struct {
+			DB       int
 			Key      string
 			Old, New struct{ N string }
 		}
-		if err := json.Unmarshal(item.Text, &event); err != nil || event.New.N == "" || event.Old.N != jr.latest[event.Key] {
+		err := json.Unmarshal(item.Text, &event)
+		if event.DB != 0 {
+			continue // another workload has flushed it
+		}
+		if err != nil || event.New.N == "" || event.Old.N != jr.latest[event.Key] {
 			jr.run.Failf("after the value %q, the journal has %s", jr.latest[event.Key], item.Text)
 		}
 		jr.latest[event.Key] = event.New.N
