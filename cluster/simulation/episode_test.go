@@ -3,13 +3,14 @@ package simulation
 import (
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
 // families is every fault.
 var families = []family{
 	{"power", powerFaults}, {"disks", diskFaults}, {"links", linkFaults}, {"pauses", pauseFaults}, {"clocks", clockFaults}, {"members", memberFaults},
-	{"moves", moveFaults},
+	{"moves", moveFaults}, {"commits", commitFaults},
 }
 
 type family struct {
@@ -30,6 +31,8 @@ type episode struct {
 	length  time.Duration
 	// alone says that the cluster is well, and that no other fault will strike. Promises about time hold only then.
 	alone bool
+	// uncured counts what a tripwire has caused, and is still in force.
+	uncured atomic.Int32
 }
 
 func (s *simulation) runEpisode(luck *rand.Rand, first bool) {

@@ -66,11 +66,23 @@ func newPlan(luck *rand.Rand) plan {
 	allowed := slices.DeleteFunc(shuffled(luck, families), func(f family) bool { return !isListed(*onlyFaults, f.name) })
 	for _, f := range allowed[:min(1+luck.IntN(3), len(allowed))] {
 		p.faults = append(p.faults, f.faults...)
+		if f.name == "commits" || f.name == "moves" {
+			p.tenants[luck.IntN(len(p.tenants))].makeCross(luck)
+		}
 	}
 	if p.members > topology.ReplicationFactor && luck.IntN(4) == 0 {
 		p.makeGrow(&p.tenants[luck.IntN(len(p.tenants))])
 	}
 	return p
+}
+
+// makeCross gives a tenant transactions across partitions, unless -workloads allows none.
+func (t *tenantPlan) makeCross(luck *rand.Rand) {
+	crosses := func(w workload.Workload) bool { return w.Crosses && isListed(*onlyWorkloads, w.Name) }
+	t.placement = "spread"
+	if all := shuffled(luck, workload.All); !slices.ContainsFunc(t.workloads, crosses) && slices.ContainsFunc(all, crosses) {
+		t.workloads[0] = all[slices.IndexFunc(all, crosses)]
+	}
 }
 
 // makeGrow has a tenant outgrow its first partition, which it does at half of a member's memory.

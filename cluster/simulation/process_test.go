@@ -75,7 +75,10 @@ func (p *process) options(engineOptions engine.Options) cluster.Options {
 		Dial: func(ctx context.Context, _, address string) (net.Conn, error) {
 			return s.net.dial(ctx, &p.host, address)
 		},
-		Seams: cluster.Seams{Files: p.disk, Clock: m.clock, Plaintext: true, Deliver: s.net.deliverer(m.number, s.machineOf), Moving: p.beforeMoveStep},
+		Seams: cluster.Seams{
+			Files: p.disk, Clock: m.clock, Plaintext: true, Deliver: s.net.deliverer(m.number, s.machineOf),
+			Moving: p.beforeMoveStep, Committing: p.beforeCommitStep,
+		},
 	}
 	for number := 1; number <= max(s.plan.members, len(s.allMachines())) && !p.founder; number++ {
 		options.Seeds = append(options.Seeds, addressesOf(number).Peer)

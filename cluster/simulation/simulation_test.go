@@ -16,6 +16,7 @@ import (
 
 	"gridis/cluster"
 	"gridis/cluster/simulation/workload"
+	"gridis/cluster/txn"
 )
 
 const password = "secret"
@@ -32,6 +33,8 @@ type simulation struct {
 	chores, running sync.WaitGroup
 	// moveTripwire, if not nil, is called before each step of a move.
 	moveTripwire atomic.Pointer[func(mover *machine, next cluster.MoveStep)]
+	// commitTripwire is the same for the steps of a transaction across partitions.
+	commitTripwire atomic.Pointer[func(coordinator *machine, next txn.Action)]
 
 	mu       sync.Mutex
 	machines []*machine // all that there have been, by number less one
@@ -77,6 +80,7 @@ func simulate(t *testing.T, seed uint64, dir string) {
 		s.note("%v", load)
 	}
 	s.awaitMoves()
+	s.awaitResolution()
 	s.checkReplicas()
 }
 

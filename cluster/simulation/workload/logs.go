@@ -21,7 +21,7 @@ var transactions = Workload{Name: "transactions", Crosses: true, Start: func(r *
 }}
 
 // pipelines appends to one key after another without waiting. No reader may see a later write, and then miss an earlier one.
-var pipelines = Workload{Name: "pipelines", Crosses: true, Start: func(r *Run, c *Client) func(*Client) {
+var pipelines = Workload{Name: "pipelines", Start: func(r *Run, c *Client) func(*Client) {
 	l := &logs{run: r, prefix: "piped"}
 	r.RepeatAny(c, l.byPipeline)
 	r.RepeatAny(c, l.readTogether, l.readInTurn)
