@@ -148,3 +148,25 @@ func TestMovingAnElementCopiesNoCollection(t *testing.T) {
 		}
 	})
 }
+
+func TestAPipelineDoesNotOvertakeATransactionThatIsUnderWay(t *testing.T) {
+	withGrid(t, 3, "--placement spread", func(t *testing.T, g *clustertest.Grid) {
+		const readBoth = "return {redis.call('STRLEN', ARGV[1]), redis.call('STRLEN', ARGV[2])}"
+		first, second := keyLedBy(g.Member(2), "a"), keyLedBy(g.Member(3), "b")
+		reader, writer := g.Member(1).Connect(), g.Member(3).Connect()
+		g.Delay(1, 2, 5*time.Millisecond)
+		for wait := range 20 {
+			// A script that has strayed before would lock all shards at once.
+			reader.Send("EVAL", readBoth+" --"+strconv.Itoa(wait), "0", first, second)
+			time.Sleep(time.Duration(wait) * 2 * time.Millisecond)
+			if _, err := fmt.Fprintf(writer, "APPEND %s x\r\nAPPEND %s x\r\n", first, second); err != nil {
+				t.Fatal(err)
+			}
+			if lengths := reader.Receive().Items; lengths[0].N < lengths[1].N {
+				t.Errorf("the script saw %d writes to the first key, and %d to the second", lengths[0].N, lengths[1].N)
+			}
+			writer.Receive()
+			writer.Receive()
+		}
+	})
+}

@@ -71,6 +71,17 @@ func (tx *Tx) LockPastFences(shards store.Shards) error {
 	return nil
 }
 
+// AwaitHolders returns once all who held some shards have let go, or with the error that Lock has for a script that runs long.
+func (tx *Tx) AwaitHolders(shards store.Shards) error {
+	for i := range shards.All() {
+		if err := tx.lock(1 << i); err != nil {
+			return err
+		}
+		tx.Tx.Unlock()
+	}
+	return nil
+}
+
 // AwaitFences follows LockPastFences, with no other lock held anywhere. It lets go and
 // waits for as long as a fence is in the way, and returns with the same locks or an error.
 func (tx *Tx) AwaitFences(need fence.Footprint, c *fence.Contender) error {

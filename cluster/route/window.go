@@ -136,5 +136,6 @@ func (s *remoteSession) openWindow(reads, writes fence.Footprint) bool {
 		t.Fences.CloseWindow(w)
 		letGo()
 	})
-	return true
+	s.working(func() { err = tx.AwaitHolders(reads.Shards() | writes.Shards()) })
+	return err == nil
 }

@@ -4,7 +4,8 @@ package fence
 //
 // Its requests begin only once every member has opened its window. So whoever sees the effect of one and then
 // asks for the key of another waits until that has run too, and they seem to have run in order, at one moment.
-// It needs no lock: a transaction that is already past the fences began before any of the requests could be seen.
+// Its opener must first wait for those who hold its shards. A transaction that is past the fences on one member could
+// otherwise miss a request there, and go on to see a later one on another.
 type Window struct{ reads, writes *Fence }
 
 // OpenWindow never waits, and so cannot deadlock. It returns nil if any of the keys is in demand.
