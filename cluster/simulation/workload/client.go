@@ -32,8 +32,12 @@ func (o Outcome) String() string {
 	return [...]string{"acknowledged", "not run", "of unknown outcome"}[o]
 }
 
-// excuses has the errors that a fault may cause, by their codes. Any other breaks a promise.
-var excuses = map[string]Outcome{"UNCERTAIN": Unknown, "CLUSTERDOWN": NotRun, "LOADING": NotRun, "MISCONF": NotRun, "EXECABORT": NotRun}
+// excuses has the errors that a fault may cause, by how they start. Any other breaks a promise.
+var excuses = map[string]Outcome{
+	"UNCERTAIN": Unknown, "CLUSTERDOWN": NotRun, "LOADING": NotRun, "MISCONF": NotRun, "EXECABORT": NotRun,
+	// A script that waits for other members can be made to run long.
+	"ERR script stopped and rolled back, because it was holding up": NotRun,
+}
 
 // Reply is what became of a request.
 type Reply struct {
@@ -281,14 +285,6 @@ func (c *Client) read() (resp.Value, error) {
 	}
 }
 
-func codeOf(v resp.Value) string {
-	if v.Type != resp.TypeError {
-		return ""
-	}
-	code, _, _ := strings.Cut(string(v.Text), " ")
-	return code
-}
-
 func (c *Client) expects(v resp.Value) bool {
 	return v.Type == resp.TypeError && slices.ContainsFunc(c.Expected, func(start string) bool { return strings.HasPrefix(string(v.Text), start) })
 }
@@ -304,12 +300,13 @@ func (c *Client) judge(command string, v resp.Value) (outcome Outcome) {
 	if c.expects(v) {
 		return NotRun
 	}
-	outcome, excused := excuses[codeOf(v)]
-	if !excused {
-		c.run.Failf("%s through %s was told %s", command, c.address, v.Text)
-		return Unknown
+	for start, outcome := range excuses {
+		if strings.HasPrefix(string(v.Text), start) {
+			return outcome
+		}
 	}
-	return outcome
+	c.run.Failf("%s through %s was told %s", command, c.address, v.Text)
+	return Unknown
 }
 
 func (c *Client) record(began time.Time, words []string, reply *Reply) {
