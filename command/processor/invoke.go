@@ -9,6 +9,7 @@ import (
 	"gridis/command/keyset"
 	"gridis/resp"
 	"gridis/store"
+	"gridis/tenant"
 )
 
 func invoke(c *command.Call) error {
@@ -100,7 +101,7 @@ var invokeOnMatches = command.NewWritingPart("invoke.all", jobFormat, tallyForma
 			return nil
 		})
 	})
-	if err != nil && b.Processed > 0 {
+	if err != nil && b.Processed > 0 && !errors.Is(err, tenant.ErrNotLeader) { // the router knows what to say of that
 		// The cause's error code is dropped, since a client may take BUSY to mean that nothing ran.
 		err = fmt.Errorf("stopped with %d entries processed: %s", b.Processed, err.Error())
 	}
