@@ -105,7 +105,7 @@ func (s *simulation) unresolved() string {
 		}
 		for _, t := range p.engine.Tenants.All() {
 			if intents, decisions := t.Intents.Contents(); len(intents)+len(decisions) > 0 {
-				return fmt.Sprintf("tenant %s on %v has the intents %v and the decisions %v", t.Name, m, intents, decisions)
+				return fmt.Sprintf("tenant %s on %v has %d intents and %d decisions", t.Name, m, len(intents), len(decisions))
 			}
 		}
 	}
