@@ -125,6 +125,19 @@ func (x *Executor) troubleOfTransaction() *persist.Trouble {
 	return x.trouble.Trouble
 }
 
+// unlessQueueIsRefused has an EXEC run none of its commands if the disk would refuse some. They were
+// admitted when they were queued, but that may have been before the trouble began, or on another member.
+func (x *Executor) unlessQueueIsRefused(work func() error) func() error {
+	return func() error {
+		for _, r := range x.Multi.Queue {
+			if err := x.endure(r.Spec, x.troubleOfTransaction()); err != nil {
+				return discardedBecause(err)
+			}
+		}
+		return work()
+	}
+}
+
 // endure sees whether a command can run in spite of trouble. Only one that holds no lock waits for a repair.
 func (x *Executor) endure(s *command.Spec, trouble *persist.Trouble) error {
 	switch {

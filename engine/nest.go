@@ -23,6 +23,9 @@ func (f *frame) Nested() bool {
 // Locked implements command.Executor.
 func (f *frame) Locked(shards store.Shards, work func() error) error {
 	x := f.x
+	if f.Spec.Is(command.RunsQueue) {
+		work = x.unlessQueueIsRefused(work)
+	}
 	switch {
 	case f.share != nil: // it holds those of the shards that are its concern
 		return work()

@@ -28,10 +28,14 @@ func (x *Executor) Refuse(s *command.Spec, err error) {
 		x.EndMulti()
 		// Clients act on the codes of a cluster's errors.
 		if err != command.ErrNoReply && err != command.ErrClusterDown && err != command.ErrCrossSlot {
-			err = resp.Error("EXECABORT Transaction discarded because of: " + strings.TrimPrefix(string(command.ReplyFor(err)), "ERR "))
+			err = discardedBecause(err)
 		}
 	}
 	x.replyError(s, err, &x.work.Reply, rejected)
+}
+
+func discardedBecause(err error) error {
+	return resp.Error("EXECABORT Transaction discarded because of: " + strings.TrimPrefix(string(command.ReplyFor(err)), "ERR "))
 }
 
 // Fail replaces the reply of a command that has run by an error. s is nil for a fault in the protocol.

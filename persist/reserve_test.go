@@ -73,6 +73,19 @@ func TestAFullDiskCanBeFreed(t *testing.T) {
 	}
 }
 
+func TestADiskThatFillsBeforeEXECRefusesAllOfIt(t *testing.T) {
+	commandtest.WithFakeClock(t, func(t *testing.T) {
+		dir := disktest.New(nil)
+		s := start(t, dir)
+		c := s.Connect()
+		run(t, c, "SET old v", "MULTI", "SET new v", "DEL old")
+		dir.SetFree(0)
+		s.Connect().Expect("SET last 3", "+OK") // it finds the disk full
+		c.Expect("EXEC", "-EXECABORT Transaction discarded because of: MISCONF…")
+		c.Expect("MGET old new", `["v", nil]`)
+	})
+}
+
 func TestWhatIsAcknowledgedOnAFullDiskIsStored(t *testing.T) {
 	commandtest.WithFakeClock(t, func(t *testing.T) {
 		dir := disktest.New(nil)
