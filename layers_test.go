@@ -13,32 +13,33 @@ import (
 // mayImport holds, for each top-level package and all beneath it, the others
 // that it may use. A request goes one way, from server down to store.
 var mayImport = map[string]string{
-	"node":      "admin server cluster session engine command tenant persist store conf",
-	"server":    "session command resp",
-	"admin":     "session engine instance command tenant pubsub store resp",
-	"cluster":   "session engine instance command tenant persist pubsub store resp",
-	"session":   "engine instance command tenant pubsub store conf resp",
-	"engine":    "instance command tenant scripting scheduler pubsub persist store conf resp",
-	"command":   "instance tenant query scripting pubsub scheduler persist store conf resp",
-	"instance":  "tenant scripting scheduler pubsub persist store conf resp",
-	"tenant":    "query scripting pubsub scheduler persist store resp",
-	"query":     "pubsub store resp",
-	"scripting": "query store resp",
-	"scheduler": "pubsub store resp",
-	"pubsub":    "store resp",
-	"persist":   "store",
-	"store":     "",
-	"conf":      "resp",
-	"resp":      "",
-	"internal":  "",
-	"bench":     "resp",
-	"examples":  "",
+	"replication": "session engine instance command tenant scheduler pubsub persist store conf resp",
+	"node":        "replication admin server cluster session engine command tenant persist store conf",
+	"server":      "session command resp",
+	"admin":       "session engine instance command tenant pubsub store resp",
+	"cluster":     "session engine instance command tenant persist pubsub store resp",
+	"session":     "engine instance command tenant pubsub store conf resp",
+	"engine":      "instance command tenant scripting scheduler pubsub persist store conf resp",
+	"command":     "instance tenant query scripting pubsub scheduler persist store conf resp",
+	"instance":    "tenant scripting scheduler pubsub persist store conf resp",
+	"tenant":      "query scripting pubsub scheduler persist store resp",
+	"query":       "pubsub store resp",
+	"scripting":   "query store resp",
+	"scheduler":   "pubsub store resp",
+	"pubsub":      "store resp",
+	"persist":     "store",
+	"store":       "",
+	"conf":        "resp",
+	"resp":        "",
+	"internal":    "",
+	"bench":       "resp",
+	"examples":    "",
 }
 
 // special holds the packages whose place differs from that of the top-level package above them.
 // The commands' root knows no caller. Handlers such as MULTI's and CLIENT's work on a session.
 var special = map[string]string{
-	"gridis/command/*":     mayImport["command"] + " session engine",
+	"gridis/command/*":     mayImport["command"] + " replication session engine",
 	"gridis/cluster/route": "session engine instance command tenant scripting pubsub store resp",
 }
 

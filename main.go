@@ -4,6 +4,7 @@ package main
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"log/slog"
 	"os"
@@ -14,23 +15,40 @@ import (
 
 	"gridis/conf"
 	"gridis/node"
+	"gridis/replication/backup"
 )
 
 func main() {
 	args := os.Args[1:]
 	switch {
+	case len(args) > 0 && (args[0] == "backup" || args[0] == "restore"):
+		exitIfFailed(transfer(args[0], args[1:]))
 	case slices.Contains(args, "--help") || slices.Equal(args, []string{"-h"}):
 		fmt.Print("Gridis is a cache server and data grid that speaks the Redis protocol.\n\n",
-			"Usage: gridis [redis.conf] [--setting value]...\n       gridis --help | --version\n\nSettings:\n")
+			"Usage: gridis [redis.conf] [--setting value]...\n       ", backup.Usage, "\n       gridis --help | --version\n\nSettings:\n")
 		conf.WriteHelp(os.Stdout)
 	case slices.Contains(args, "--version") || slices.Equal(args, []string{"-v"}):
 		fmt.Println("gridis", node.Version())
 	default:
-		if err := serve(args); err != nil {
-			fmt.Fprintln(os.Stderr, "gridis:", err)
-			os.Exit(1)
-		}
+		exitIfFailed(serve(args))
 	}
+}
+
+func exitIfFailed(err error) {
+	if err != nil && err != flag.ErrHelp {
+		fmt.Fprintln(os.Stderr, "gridis:", err)
+		os.Exit(1)
+	}
+}
+
+func transfer(verb string, args []string) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	client := backup.Client{Output: os.Stdout, Progress: os.Stderr}
+	if verb == "backup" {
+		return client.Backup(ctx, args)
+	}
+	return client.Restore(ctx, args)
 }
 
 func serve(args []string) error {

@@ -79,7 +79,8 @@ func (n *Node) tenantsToMove() []*tenant.Tenant {
 	sizes := map[*tenant.Tenant]int64{}
 	for _, t := range n.engine.Tenants.All() {
 		led := t.Store.Led()
-		if led != 0 && (led&misplaced(t) != 0 || canGrow && t.Profile().Placement == tenant.Auto && (crowded || t.IsOutgrowing(led))) {
+		// A tenant that Redis replicas follow must stay in one partition.
+		if led != 0 && t.Backlog.Current() == nil && (led&misplaced(t) != 0 || canGrow && t.Profile().Placement == tenant.Auto && (crowded || t.IsOutgrowing(led))) {
 			tenants, sizes[t] = append(tenants, t), t.SizeOf(store.AllShards)
 		}
 	}

@@ -315,7 +315,9 @@ func (n *Node) countKeys() {
 				}
 				if tx := t.Store.NewTx(tenant.Background{Clock: n.engine.Clock}); tx.Lock(shards, n.ctx.Done()) == nil {
 					for slice := range tx.DBSlices() {
-						keys += slice.Len()
+						if !store.IsStaged(slice.DB) {
+							keys += slice.Len()
+						}
 					}
 					tx.Unlock()
 				}

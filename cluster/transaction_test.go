@@ -142,7 +142,7 @@ func TestMovingAnElementCopiesNoCollection(t *testing.T) {
 		c.Expect("LMOVE "+from+" "+to+" RIGHT RIGHT", `"small"`)
 		c.Expect("SLOWLOG GET 1", `…"RIGHT", "... (across 2 partitions)"]…`)
 		c.Expect("LINDEX "+to+" 20", `"small"`)
-		c.Expect("TENANT.INFO", `…"cross_partition_transactions", 1]`)
+		c.Expect("TENANT.INFO", `…"cross_partition_transactions", 1, …]`)
 		if sent := g.SentBytes() - before; sent > 50<<10 {
 			t.Errorf("the members sent %d bytes", sent)
 		}

@@ -64,6 +64,14 @@ func (c *Caller) User() string { return c.ACLUser().Name }
 // Rights is what that user may do now.
 func (c *Caller) Rights() *acl.Rights { return c.ACLUser().Rights() }
 
+// ReadsCopy reports whether the caller's tenant follows another server, which alone may change its keys.
+func (c *Caller) ReadsCopy() bool { return c.Tenant.Store.Follows() && !c.ACLUser().IsServer() }
+
+// Refuses reports whether a command is one that ReadsCopy rules out. Keysets and processors are a copy's own.
+func (c *Caller) Refuses(s *Spec) bool {
+	return s.Is(Write) && c.ReadsCopy() && (!s.Is(Defines) || s.Is(ChangesLibraries))
+}
+
 // Mode is the kind of Redis that the caller is told it talks to. It is for the caller's goroutine.
 func (c *Caller) Mode() string {
 	if c.Direct {

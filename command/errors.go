@@ -23,6 +23,7 @@ const (
 	ErrDatabase    resp.Error = "ERR DB index is out of range"
 	ErrTooLong     resp.Error = "ERR string exceeds maximum allowed size (proto-max-bulk-len)"
 	ErrNoAuth      resp.Error = "NOAUTH Authentication required."
+	ErrReadOnly    resp.Error = "READONLY You can't write against a read only replica."
 	// ErrLoading is the reply until the stored data has been read.
 	ErrLoading resp.Error = "LOADING Gridis is loading the dataset in memory"
 )
@@ -64,7 +65,8 @@ func (s *Spec) errArity() error {
 	return fmt.Errorf("wrong number of arguments for '%s' command", s.id)
 }
 
-func errUnknownCommand(words [][]byte) error {
+// ErrUnknown refuses a request whose first word is no command.
+func ErrUnknown(words [][]byte) error {
 	const shown = 128
 	message := fmt.Sprintf("ERR unknown command '%s'", words[0][:min(len(words[0]), shown)])
 	if len(words) == 1 {

@@ -94,40 +94,41 @@ type Flags uint64
 
 // The flags. Those up to Operator have Redis's meanings, and show in COMMAND.
 const (
-	Write        Flags = 1 << iota // may change data
-	ReadOnly                       // reads data and changes none; its lookups count as hits and misses
-	DenyOOM                        // may use more memory
-	Admin                          // administers the tenant or the server
-	PubSub                         // belongs to pub/sub
-	NoScript                       // refused in scripts
-	Blocking                       // may wait
-	Loading                        // works while data is loading
-	SkipMonitor                    // not shown by MONITOR
-	SkipSlowlog                    // not kept by SLOWLOG
-	Fast                           // takes constant or logarithmic time for each element that it names
-	NoAuth                         // works before logging in
-	NoMulti                        // refused in MULTI
-	AllowBusy                      // works while a script holds up the tenant
-	Operator                       // only for the default tenant
-	Dangerous                      // in the ACL category of that name, as all Admin commands are
-	NoTouch                        // its lookups do not count as use of a key
-	Immediate                      // runs at once in MULTI, instead of being queued
-	Subscribed                     // works on a RESP2 connection that is subscribed
-	MayReplicate                   // is not a Write, yet has effects that CLIENT PAUSE WRITE holds back
-	Secret                         // its arguments are never logged or shown
-	Random                         // its reply depends on chance or on the clock
-	Defines                        // may change a shared definition: a tenant, user, keyset or code
-	Tunes                          // changes settings, which in a cluster are definitions
-	PerNode                        // on the port for cluster clients, it covers only the shards that this member leads
-	Unordered                      // the order of its reply's items is unspecified
-	RunsQueue                      // runs the commands that MULTI has queued
-	Watches                        // begins a WATCH
-	Selects                        // changes the caller's database
-	Invokes                        // its first argument names a processor, which it runs
-	Amplifies                      // may add far more data than its arguments hold, in several steps; derived for a script, and for a command that overwrites a key from others
-	Exports                        // is not ReadOnly, yet its reply may leave as it is made under its locks
-	TakesFirst                     // uses only the first of its keys that exists
-	Connection                     // reads or changes the state of its connection, and so runs only where that is
+	Write            Flags = 1 << iota // may change data
+	ReadOnly                           // reads data and changes none; its lookups count as hits and misses
+	DenyOOM                            // may use more memory
+	Admin                              // administers the tenant or the server
+	PubSub                             // belongs to pub/sub
+	NoScript                           // refused in scripts
+	Blocking                           // may wait
+	Loading                            // works while data is loading
+	SkipMonitor                        // not shown by MONITOR
+	SkipSlowlog                        // not kept by SLOWLOG
+	Fast                               // takes constant or logarithmic time for each element that it names
+	NoAuth                             // works before logging in
+	NoMulti                            // refused in MULTI
+	AllowBusy                          // works while a script holds up the tenant
+	Operator                           // only for the default tenant
+	Dangerous                          // in the ACL category of that name, as all Admin commands are
+	NoTouch                            // its lookups do not count as use of a key
+	Immediate                          // runs at once in MULTI, instead of being queued
+	Subscribed                         // works on a RESP2 connection that is subscribed
+	MayReplicate                       // is not a Write, yet has effects that CLIENT PAUSE WRITE holds back
+	Secret                             // its arguments are never logged or shown
+	Random                             // its reply depends on chance or on the clock
+	Defines                            // may change a shared definition: a tenant, user, keyset or code
+	Tunes                              // changes settings, which in a cluster are definitions
+	PerNode                            // on the port for cluster clients, it covers only the shards that this member leads
+	Unordered                          // the order of its reply's items is unspecified
+	RunsQueue                          // runs the commands that MULTI has queued
+	Watches                            // begins a WATCH
+	Selects                            // changes the caller's database
+	Invokes                            // its first argument names a processor, which it runs
+	Amplifies                          // may add far more data than its arguments hold, in several steps; derived for a script, and for a command that overwrites a key from others
+	TakesFirst                         // uses only the first of its keys that exists
+	Connection                         // reads or changes the state of its connection, and so runs only where that is
+	Internal                           // is a step of replication, which only the server itself may send, and no listing has
+	ChangesLibraries                   // Defines the libraries of functions
 
 	// The table derives the rest.
 

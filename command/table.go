@@ -18,15 +18,21 @@ type Table struct {
 	modules  []Module
 	commands map[string]*Spec
 	short    shortNames
+	internal map[string]*Spec // by Name
 }
+
+// InternalFamily is the Name of a Family of Internal commands.
+const InternalFamily = "internal"
 
 // NewTable derives all that it can from the families' declarations, including
 // a container, with HELP, for each set of subcommands.
 func NewTable(families ...Family) *Table {
-	t := &Table{commands: map[string]*Spec{}}
+	t := &Table{commands: map[string]*Spec{}, internal: map[string]*Spec{}}
 	for _, family := range families {
 		family.Commands = slices.Clone(family.Commands)
-		t.families = append(t.families, &family)
+		if family.Name != InternalFamily {
+			t.families = append(t.families, &family)
+		}
 		if family.Module != (Module{}) {
 			t.modules = append(t.modules, family.Module)
 		}
@@ -49,6 +55,10 @@ func (t *Table) add(s *Spec, family *Family) {
 		s.arity = -s.arity
 	}
 	s.soleKey, s.access = s.findSoleKey(), s.derivedAccess()
+	if s.Is(Internal) {
+		t.internal[s.Name] = s
+		return
+	}
 	siblings := t.commands
 	if len(words) == 2 {
 		siblings = t.container(words[0], family).subcommands
@@ -126,7 +136,10 @@ func (t *Table) Lookup(id string) *Spec {
 func (t *Table) Resolve(words [][]byte) (Request, error) {
 	s := t.command(words[0])
 	if s == nil {
-		return Request{Words: words}, errUnknownCommand(words)
+		s = t.internal[string(words[0])]
+	}
+	if s == nil {
+		return Request{Words: words}, ErrUnknown(words)
 	}
 	if s.subcommands != nil && len(words) > 1 {
 		container := s

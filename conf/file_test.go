@@ -97,7 +97,7 @@ func TestIncludesAndPathsStartFromDir(t *testing.T) {
 
 func TestSettingsWithNoEffectAreListed(t *testing.T) {
 	inDirWith(t, "redis.conf", "hz 20\nport 1\nIO-Threads 4\nhz 30\ncluster-enabled no\nreplicaof NO ONE\n")
-	if got := strings.Join(parse(t, "redis.conf").Unused, " "); got != "hz io-threads cluster-enabled replicaof" {
+	if got := strings.Join(parse(t, "redis.conf").Unused, " "); got != "hz io-threads cluster-enabled" {
 		t.Errorf("unused: %s", got)
 	}
 }
@@ -105,7 +105,7 @@ func TestSettingsWithNoEffectAreListed(t *testing.T) {
 func TestAFaultNamesItsLine(t *testing.T) {
 	for line, want := range map[string]string{
 		"prot 1":                     `redis.conf, line 2: unknown setting "prot"`,
-		"replicaof 127.0.0.1 6379":   "line 2: replicaof: Gridis cannot be a replica",
+		"replicaof 127.0.0.1 port":   "line 2: replicaof: Invalid master port",
 		`rename-command CONFIG ""`:   "line 2: rename-command: Gridis cannot rename",
 		"loadmodule search.so":       "line 2: loadmodule: Gridis loads no modules",
 		"cluster-enabled yes":        "line 2: cluster-enabled: Gridis cannot join",

@@ -16,8 +16,7 @@ type refusal struct {
 }
 
 var refusals = []refusal{
-	{"replicaof slaveof", "no one", "Gridis cannot be a replica of a Redis server; import a dump instead"},
-	{"min-replicas-to-write min-slaves-to-write", "0", "Gridis has no Redis replicas to wait for; a cluster commits each write on a majority"},
+	{"min-replicas-to-write min-slaves-to-write", "0", "Gridis does not wait for Redis replicas; a cluster commits each write on a majority"},
 	{"cluster-enabled", "no", "Gridis cannot join a Redis Cluster; cluster-init and cluster-join make one of its own"},
 	{"sentinel", "", "Gridis monitors no other server; every member answers clients of Sentinel with no setting"},
 	{"rename-command", "", "Gridis cannot rename a command; deny it with an ACL rule, as in -flushall"},
@@ -54,22 +53,22 @@ var internals = strings.Fields(`
 	extended-redis-compatibility hash-seed hide-user-data-from-log ignore-warnings io-threads io-threads-do-reads
 	jemalloc-bg-thread key-memory-histograms latency-tracking latency-tracking-info-percentiles
 	list-max-ziplist-entries list-max-ziplist-value locale-collate log-timestamp-format lookahead lua-replicate-commands
-	masterauth masteruser max-new-connections-per-cycle max-new-tls-connections-per-cycle
+	max-new-connections-per-cycle max-new-tls-connections-per-cycle
 	min-replicas-max-lag min-slaves-max-lag mptcp no-appendfsync-on-rewrite oom-score-adj oom-score-adj-values
-	pidfile prefetch-batch-max-size primaryauth primaryuser proc-title-template propagation-error-behavior
+	pidfile prefetch-batch-max-size proc-title-template propagation-error-behavior
 	rdb-del-sync-files rdb-save-incremental-fsync rdb-version-check rdbchecksum rdbcompression
 	rdma-bind rdma-completion-vector rdma-rx-size
-	repl-backlog-size repl-backlog-ttl repl-disable-tcp-nodelay repl-diskless-load repl-diskless-sync
-	repl-diskless-sync-delay repl-diskless-sync-max-replicas repl-mptcp repl-ping-replica-period repl-ping-slave-period
-	repl-timeout replica-announce-ip replica-announce-port replica-announced replica-full-sync-buffer-limit
+	repl-disable-tcp-nodelay repl-diskless-load repl-diskless-sync
+	repl-diskless-sync-delay repl-diskless-sync-max-replicas repl-mptcp
+	replica-announce-ip replica-announce-port replica-announced replica-full-sync-buffer-limit
 	replica-ignore-disk-write-errors replica-ignore-maxmemory replica-lazy-flush replica-priority replica-read-only
 	replica-serve-stale-data sanitize-dump-payload server-cpulist server_cpulist set-proc-title
 	shutdown-on-sigint shutdown-on-sigterm shutdown-timeout slave-announce-ip slave-announce-port slave-ignore-maxmemory
 	slave-lazy-flush slave-priority slave-read-only slave-serve-stale-data slot-migration-max-failover-repl-bytes
 	slowlog-entry-max-argc slowlog-entry-max-string-len socket-mark-id stream-idmp-duration stream-idmp-maxsize
 	supervised syslog-enabled syslog-facility syslog-ident tcp-backlog
-	tls-auto-reload-interval tls-client-cert-file tls-client-key-file tls-client-key-file-pass tls-dh-params-file
-	tls-prefer-server-ciphers tls-replication tls-session-cache-size tls-session-cache-timeout tls-session-caching
+	tls-auto-reload-interval tls-client-key-file-pass tls-dh-params-file
+	tls-prefer-server-ciphers tls-session-cache-size tls-session-cache-timeout tls-session-caching
 	vset-force-single-threaded-execution`)
 
 func refusalOf(name string) (refusal, bool) {

@@ -31,6 +31,7 @@ type Settings struct {
 	Network
 	Admin
 	Cluster
+	Replication
 
 	MaxMemory    int
 	ClientMemory Portion
@@ -222,5 +223,5 @@ func (s *Settings) All() []Setting {
 			Value: size{&s.StreamChunkBytes, 0, unbounded}, Help: "most bytes in a chunk of a stream"},
 		{Name: "hll-sparse-max-bytes", Scope: PerTenant, Default: "3000",
 			Value: size{&s.SparseHyperLogLogBytes, 0, unbounded}, Help: "largest sparse HyperLogLog"},
-	}, s.Logging.settings(), s.Network.settings(), s.Admin.settings(), s.Cluster.settings(), s.ignoredSettings())
+	}, s.Logging.settings(), s.Network.settings(), s.Admin.settings(), s.Cluster.settings(), s.Replication.settings(), s.ignoredSettings())
 }

@@ -17,7 +17,7 @@ func (x *Executor) Admit(r *Request) error {
 	if r.Admitted {
 		return nil
 	}
-	if x.Tenant.Throttle.Active() && x.LoggedIn {
+	if x.Tenant.Throttle.Active() && x.LoggedIn && !x.tx.IsServers {
 		if err := x.awaitTurn(); err != nil {
 			return err
 		}
@@ -25,7 +25,7 @@ func (x *Executor) Admit(r *Request) error {
 	if err := x.Permits(r.Request); err != nil {
 		return err
 	}
-	if x.Tenant.Pause.Active() {
+	if x.Tenant.Pause.Active() && (!x.tx.IsServers || r.Spec.Is(command.Write)) {
 		// The user's rights may change during the pause.
 		if err := cmp.Or(x.sitOutPause(r.Request), x.Permits(r.Request)); err != nil {
 			return err

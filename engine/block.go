@@ -145,6 +145,9 @@ func (b *blocked) try() (done bool, err error) {
 	if b.denial, denied = command.Deny(f.x.ACLUser(), f.Request); denied {
 		return false, errDenied
 	}
+	if f.x.Refuses(f.Spec) {
+		return false, command.ErrReadOnly
+	}
 	mark := f.Tx.Mark()
 	defer func() {
 		if cause := recover(); cause != nil {

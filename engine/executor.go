@@ -84,6 +84,7 @@ func (x *Executor) Enter(t *tenant.Tenant, user *acl.User) {
 		x.Buffers.Enter(t)
 	}
 	x.SetUser(user)
+	x.tx.IsServers = user.IsServer()
 }
 
 // Leave ends all that the caller has going on in its tenant.

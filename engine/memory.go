@@ -133,7 +133,7 @@ func (b budget) Spill(*resp.Writer) bool {
 	if x.Streamer == nil || f != &x.top || x.tx.Undoable() || f.Spec.Is(command.RunsScript) || x.work.Reply.MarkedFrom(x.work.ReplyStart) {
 		return false
 	}
-	if !f.Spec.Is(command.ReadOnly) && (!f.Spec.Is(command.Exports) || x.tx.Locked() == 0) {
+	if !f.Spec.Is(command.ReadOnly) {
 		return false
 	}
 	if x.tx.Store() != x.Tenant.Store {

@@ -45,6 +45,9 @@ func (f *frame) Locked(shards store.Shards, work func() error) error {
 	if f.Spec.Is(command.RunsQueue) {
 		keyed = queueKeys{x}
 	}
+	if x.Refuses(f.Spec) { // a write of many transactions may have begun before its tenant became a copy
+		return command.ErrReadOnly
+	}
 	if f.Spec.Is(command.DenyOOM) && f.Tenant.MaxMemory() != 0 {
 		if err := x.tx.MakeRoom(); err != nil {
 			return err

@@ -17,6 +17,10 @@ func (x *Executor) permits(r command.Request, parent *frame) error {
 		return command.ErrNoAuth
 	case r.Spec.Is(command.Operator) && !x.Tenant.IsDefault():
 		return resp.Error(fmt.Sprintf("NOPERM only an operator can run the '%s' command", r.Spec.ID()))
+	case r.Spec.Is(command.Internal) && !x.tx.IsServers:
+		return command.ErrUnknown(r.Words)
+	case x.Refuses(r.Spec):
+		return command.ErrReadOnly
 	case x.Rights().Unrestricted():
 		return nil
 	}

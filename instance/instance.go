@@ -4,6 +4,7 @@ package instance
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"encoding/hex"
 	"errors"
@@ -64,6 +65,7 @@ type Instance struct {
 
 	checkTLS func(*conf.Settings) error
 	shutdown chan bool
+	callers  callers
 }
 
 // New starts an instance, which must be loaded and closed.
@@ -83,6 +85,7 @@ func New(options Options) (*Instance, error) {
 		shutdown: make(chan bool, 1),
 	}
 	in.settings.Store(options.Settings)
+	in.callers.ctx, in.callers.stop = context.WithCancel(context.Background())
 	open := in.ConfigureUsers
 	switch {
 	case options.Dir != nil:
@@ -129,6 +132,7 @@ func (in *Instance) ShutdownRequested() <-chan bool { return in.shutdown }
 
 // Close stops background work, syncs the log and frees all data. Every connection must have been closed.
 func (in *Instance) Close() (err error) {
+	in.StopCallers()
 	in.Tenants.Stop()
 	if in.Persistence != nil {
 		err = in.Persistence.Close()

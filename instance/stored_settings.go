@@ -22,10 +22,10 @@ type storedSettings struct {
 	values map[string][]byte // each after an equals sign, since a definition cannot be empty
 }
 
-// define stores settings that have been applied. A password is stored with its user, and only as a hash.
+// define stores settings that have been applied. The operator's password is stored with its user, and only as a hash.
 func (s *storedSettings) define(tx *store.Tx, pairs [][]byte) {
 	for ; len(pairs) > 0; pairs = pairs[2:] {
-		if setting, _ := s.instance.started.Lookup(string(pairs[0])); !setting.Secret {
+		if setting, _ := s.instance.started.Lookup(string(pairs[0])); setting.Name != "requirepass" {
 			value := append([]byte{'='}, pairs[1]...)
 			tx.Define(settingSort, setting.Name, value)
 			s.keep(setting.Name, value)

@@ -50,7 +50,7 @@ func (p *parts) loadMember(ctx context.Context) error {
 	if err := p.member.Start(ctx, p.engine, func() error { return p.importDumps(ctx) }); err != nil {
 		return err
 	}
-	p.callers.start(func(ctx context.Context) { sentinel.Announce(ctx, p.engine.Instance) })
+	p.engine.Go(func(ctx context.Context) { sentinel.Announce(ctx, p.engine.Instance) })
 	return p.serve()
 }
 

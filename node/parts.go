@@ -15,6 +15,7 @@ import (
 	"gridis/engine"
 	"gridis/persist"
 	"gridis/persist/disk"
+	"gridis/replication/replica"
 	"gridis/server"
 	"gridis/session"
 	"gridis/store/alloc"
@@ -33,7 +34,6 @@ type parts struct {
 	admin    *admin.Server
 	server   *server.Server
 	standby  *standby
-	callers  callers
 
 	adminTLS *tls.Config
 	// sharedEngine is engine, for handshakes that may be under way while that is made.
@@ -48,7 +48,11 @@ func (p *parts) start(ctx context.Context) error {
 	if p.member != nil {
 		load = p.loadMember
 	}
-	return load(ctx)
+	if err := load(ctx); err != nil {
+		return err
+	}
+	replica.Start(p.engine)
+	return nil
 }
 
 // assemble opens the ports and the directory, and makes an engine that has yet to be loaded.
@@ -134,10 +138,9 @@ func (p *parts) serve() (err error) {
 	return err
 }
 
-// stopServing returns once every connection is closed.
+// stopServing returns once every connection is closed, and the server's own callers have ended.
 func (p *parts) stopServing() {
 	p.endStandby()
-	p.callers.stop()
 	if p.server != nil {
 		p.server.Close()
 	}
@@ -145,6 +148,9 @@ func (p *parts) stopServing() {
 		p.admin.Close()
 	}
 	p.server, p.admin = nil, nil
+	if p.engine != nil {
+		p.engine.StopCallers()
+	}
 }
 
 // drain is what a node that has started does before close, so that no data and no request is lost.

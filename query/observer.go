@@ -37,8 +37,8 @@ func (o *observer) Changing(e store.Entry, op store.Op, event string) {
 	if c == nil || op == store.OpRenew || op == hash.OpDeadline && e.Kind() == store.Hash {
 		return
 	}
-	live := !o.tx.Replaying()
-	if _, settled := o.tx.Adopted(); live && !settled && len(c.expiring) > 0 {
+	live := !o.tx.Replaying() && !store.IsStaged(e.DB())
+	if _, settled := o.tx.Adopted(); live && !settled && !o.tx.Store().Follows() && len(c.expiring) > 0 {
 		o.noteWrite(c, &e, op, event)
 	}
 	if op == store.OpDeadline {

@@ -45,7 +45,7 @@ func (r *Registry) Renews(key []byte) bool {
 // NoteRead says that the command under way has returned a key's value. It needs RenewsOnRead, under a lock.
 func (r *Registry) NoteRead(tx *store.Tx, key []byte) {
 	c := r.catalog.Load()
-	if !r.Renews(key) || !tx.Locked().Covers(store.ShardOf(key)) {
+	if !r.Renews(key) || tx.Store().Follows() || !tx.Locked().Covers(store.ShardOf(key)) {
 		return
 	}
 	if e := tx.Peek(tx.DB(), key); e.Exists() {

@@ -159,7 +159,7 @@ func (o *observer) noteCleared(db, other int) {
 	if c, _ := o.tx.Adopted(); c != nil {
 		isNews = c.Was != store.None // of the partitions that it clears, one tells
 	}
-	if !isNews {
+	if !isNews || store.IsStaged(db) {
 		return
 	}
 	for _, k := range o.registry.All() {
@@ -176,7 +176,7 @@ func (o *observer) noteRedefined(k *Keyset, cause Cause) {
 	}
 	dbs := map[int]bool{o.tx.DB(): true}
 	for part := range o.tx.DBSlices() {
-		if part.Len() > 0 {
+		if part.Len() > 0 && !store.IsStaged(part.DB) {
 			dbs[part.DB] = true
 		}
 	}

@@ -115,8 +115,16 @@ func (s *Scheduler) restoreProgress(tx *store.Tx, old *timer, value []byte) erro
 // Stored implements store.Definitions.
 func (s *Scheduler) Stored() iter.Seq2[string, []byte] {
 	return func(yield func(string, []byte) bool) {
-		var view View
-		s.store.Settled(func() { view = s.View() })
+		var frozen iter.Seq2[string, []byte]
+		s.store.Settled(func() { frozen = s.Frozen() })
+		frozen(yield)
+	}
+}
+
+// Frozen is store.Sort.Frozen.
+func (s *Scheduler) Frozen() iter.Seq2[string, []byte] {
+	view := s.View()
+	return func(yield func(string, []byte) bool) {
 		view.timers.Scan(func(t *timer) bool {
 			return yield(t.recordName(specMark), []byte(t.spec)) && yield(t.recordName(progressMark), t.progress())
 		})

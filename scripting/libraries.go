@@ -13,6 +13,9 @@ import (
 	"gridis/store"
 )
 
+// LibrarySort is that of the libraries' definitions.
+const LibrarySort = "library"
+
 var libraryNames = regexp.MustCompile(`^\w+$`)
 
 const (
@@ -20,7 +23,7 @@ const (
 	errNoFunction  resp.Error = "ERR Function not found"
 )
 
-// Libraries holds the functions. All its methods but Len and Bytes need every shard.
+// Libraries holds the functions. All its methods but Sources, Len and Bytes need every shard.
 //
 // They all run on one machine, because a library's locals last from call to
 // call. A stopped run spoils it, and each library then starts afresh on the next.
@@ -36,7 +39,7 @@ type Libraries struct {
 
 func (l *Libraries) attach(r *Runtime) {
 	l.runtime, l.functions = r, map[string]*Function{}
-	l.libraries.sort, l.libraries.decode, l.libraries.swapped = "library", decodeLibrary, l.index
+	l.libraries.sort, l.libraries.decode, l.libraries.swapped = LibrarySort, decodeLibrary, l.index
 }
 
 func (l *Libraries) index(old, lib *Library) {
@@ -167,6 +170,17 @@ func (l *Libraries) Run(call *Call, f *Function) error {
 	m.end()
 	l.afterRun()
 	return err
+}
+
+// Sources has that of each library, by name. It needs no shard.
+func (l *Libraries) Sources() map[string]string {
+	l.libraries.mu.Lock()
+	defer l.libraries.mu.Unlock()
+	sources := make(map[string]string, len(l.libraries.items))
+	for name, library := range l.libraries.items {
+		sources[name] = library.Source
+	}
+	return sources
 }
 
 // Len counts the libraries and their functions. It needs no shard.

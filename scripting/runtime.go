@@ -63,6 +63,9 @@ func (r *Runtime) Definitions() map[string]store.Definitions {
 	}
 }
 
+// IsPortable reports whether a sort goes in a backup as it is stored. Libraries go in as they do in an RDB file.
+func IsPortable(sort string) bool { return sort != flushSort && sort != LibrarySort }
+
 // Bytes is the memory that the code holds. It needs no lock.
 func (r *Runtime) Bytes() int64 {
 	return r.Scripts.Bytes() + r.Libraries.Bytes() + r.Processors.Bytes()

@@ -7,11 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	"gridis/internal/trust"
 )
 
 // TLS is the files and choices for TLS, as Redis's settings have them.
@@ -61,28 +61,11 @@ func (t TLS) config() (*tls.Config, error) {
 
 // authorities is never nil without an error, which would trust every authority that the system does.
 func (t TLS) authorities() (*x509.CertPool, error) {
-	pool, found := x509.NewCertPool(), false
-	if t.CAFile != "" {
-		pem, err := os.ReadFile(t.CAFile)
-		if err != nil {
-			return nil, fmt.Errorf("tls-ca-cert-file: %w", err)
-		}
-		found = pool.AppendCertsFromPEM(pem)
-	}
-	if t.CADir != "" {
-		entries, err := os.ReadDir(t.CADir)
-		if err != nil {
-			return nil, fmt.Errorf("tls-ca-cert-dir: %w", err)
-		}
-		for _, entry := range entries {
-			pem, _ := os.ReadFile(filepath.Join(t.CADir, entry.Name())) // not all are certificates, or even files
-			found = pool.AppendCertsFromPEM(pem) || found
-		}
-	}
-	if !found {
+	pool, err := trust.Authorities(t.CAFile, t.CADir)
+	if err == nil && pool == nil {
 		return nil, errors.New("to check clients' certificates, give an authority in tls-ca-cert-file or tls-ca-cert-dir; or set tls-auth-clients no")
 	}
-	return pool, nil
+	return pool, err
 }
 
 // handshake closes the connection if it fails, or if the peer drags it out.

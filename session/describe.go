@@ -35,6 +35,7 @@ func (s *Session) flagLetters(p *Profile) (letters string) {
 		}
 	}
 	add(p.Monitoring, "O")
+	add(p.Replica, "S")
 	add(p.Subscribed(), "P")
 	add(p.Queued >= 0, "x")
 	add(p.Blocked, "b")

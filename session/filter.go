@@ -11,6 +11,8 @@ func (s *Session) Matches(f tenant.ConnFilter) bool {
 	p, kind := s.Profile(), "normal"
 	if p.Subscribed() {
 		kind = "pubsub"
+	} else if p.Replica {
+		kind = "replica"
 	}
 	return (f.User == "" || f.User == p.User) && (f.Kind == "" || f.Kind == kind) && int64(time.Since(s.Connected)/time.Second) >= f.AgeSeconds
 }

@@ -17,7 +17,7 @@ func (r *Registry) CloseIdle() {
 	}
 	for _, s := range r.All() {
 		p, output := s.Profile(), s.outbox.Status()
-		if p.Blocked || p.Subscribed() || p.Monitoring || output.Unsent != s.idle.unsent || output.Running {
+		if p.Blocked || p.Subscribed() || p.Monitoring || p.Replica || output.Unsent != s.idle.unsent || output.Running {
 			s.idle = idleness{output.Unsent, time.Now()}
 		} else if min(time.Since(p.LastActive), time.Since(s.idle.since)) > timeout {
 			s.Kill()

@@ -22,6 +22,7 @@ type Profile struct {
 	Protocol      resp.Protocol
 	Subscriptions [pubsub.Kinds]int
 	Monitoring    bool
+	Replica       bool
 	Blocked       bool
 	Closing       bool
 
@@ -54,7 +55,7 @@ func (s *Session) Publish() {
 	for kind := range p.Subscriptions {
 		p.Subscriptions[kind] = s.Subscriptions.Count(pubsub.Kind(kind))
 	}
-	p.Monitoring, p.Blocked, p.Closing = s.Monitors(), s.blocked, s.Closing
+	p.Monitoring, p.Replica, p.Blocked, p.Closing = s.Monitors(), s.Follows(), s.blocked, s.Closing
 	p.Watched, p.WatchSpoiled, p.Queued, p.QueuedBytes = s.Watcher.Len(), s.Watcher.Touched(), -1, 0
 	if s.Multi != nil {
 		p.Queued, p.QueuedBytes = len(s.Multi.Queue), s.Multi.Bytes

@@ -38,8 +38,9 @@ type Session struct {
 
 	NoEvict bool
 	Replies Replies
-	// Export is what REPLCONF has asked of SYNC.
-	Export struct{ NoKeys, NoFunctions, EndMark bool }
+	// Replica is nil until REPLCONF or PSYNC needs it, and Upload except during a restore.
+	Replica *Replica
+	Upload  Upload
 
 	registry  *Registry
 	arrival   *list.Element // among the registry's strangers, under its lock
@@ -112,6 +113,7 @@ func (s *Session) leave() {
 		return
 	}
 	s.Subscriptions.Clear()
+	s.endTransfers()
 	s.Leave()
 	s.CountPushes(s.Tenant)
 	s.Tenant.Leave(s)

@@ -186,6 +186,9 @@ func (e *Entry) RecordMember(c Change, many Op) {
 func (e *Entry) announce(c *Change) {
 	tx := e.tx
 	tx.spend(len(c.Field)+len(c.Value), true)
+	if tx.store.pins.Load() != 0 {
+		e.preserve()
+	}
 	tx.changeCount++
 	tx.written |= 1 << e.shardIndex
 	e.shard.counts.Changes++

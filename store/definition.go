@@ -29,6 +29,10 @@ type Sort struct {
 	Wipe func(*Tx)
 	// Essential ones stop a load if they cannot be restored, because keys would be lost without them.
 	Essential bool
+	// Portable ones mean the same in another tenant, and go in backups.
+	Portable bool
+	// Frozen, if not nil, is Stored for a caller that holds locks. It yields the locked shards' definitions as they were at the call.
+	Frozen func() iter.Seq2[string, []byte]
 	Definitions
 
 	rejects *rejects

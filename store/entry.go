@@ -69,13 +69,19 @@ func (tx *Tx) Peek(db int, key []byte) (e Entry) {
 
 // Holds reports whether a key is in a locked shard, and has not expired. Unlike Peek, it changes nothing.
 func (tx *Tx) Holds(db int, key []byte) bool {
-	place := tx.store.Place(key)
-	if tx.locked&place.Shard() == 0 {
+	if !tx.locked.Covers(ShardOf(key)) {
 		return false
 	}
-	e := Entry{tx: tx, shard: &tx.store.shards[place.shard], key: key, db: db, hash: place.hash}
-	e.load()
+	e := tx.Stored(db, key)
 	return e.record != nil && !e.expired()
+}
+
+// Stored is Peek that expires nothing.
+func (tx *Tx) Stored(db int, key []byte) Entry {
+	place := tx.store.Place(key)
+	e := Entry{tx: tx, shard: &tx.store.shards[place.shard], key: key, db: db, hash: place.hash, shardIndex: place.shard}
+	e.load()
+	return e
 }
 
 func (tx *Tx) find(e *Entry, key []byte) {

@@ -53,6 +53,9 @@ func (tx *Tx) Evict(v Victim) {
 	if !tx.led.Covers(v.Shard()) || sp.evictable(policy) == 0 || sp.keys.Find(v.slot.Hash(), func(ref alloc.Ref) bool { return ref == v.slot.Ref() }) == 0 {
 		return
 	}
+	if tx.store.Follows() {
+		return
+	}
 	e := tx.entryAt(int(v.shard), int(v.db), v.slot)
 	if e.record.lastUse() != v.use || e.isFenced() || policy.volatile() && e.record.deadline() == 0 {
 		return

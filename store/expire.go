@@ -7,6 +7,9 @@ import (
 
 // expire deals with an entry that is due: a deadline is the last millisecond of its life.
 func (e *Entry) expire() {
+	if IsStaged(e.db) || e.tx.store.Follows() && !e.tx.hold.on {
+		return
+	}
 	if !e.tx.led.Covers(1<<e.shardIndex) || e.isFenced() {
 		return
 	}
@@ -55,9 +58,15 @@ func (tx *Tx) ExpireSome(shardIndex int) (more bool) {
 	if !tx.led.Covers(1 << shardIndex) {
 		return false
 	}
+	if tx.store.Follows() {
+		return false
+	}
 	regionsLeft := 16
 	var buffer [64]table.Slot
 	for db, sp := range tx.store.shards[shardIndex].spaces() {
+		if IsStaged(db) {
+			continue
+		}
 		dueAt := func(ref alloc.Ref) int64 { return sp.record(ref).due() }
 		for ; sp.deadlines.Earliest() < tx.now; regionsLeft-- {
 			if regionsLeft == 0 {

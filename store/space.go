@@ -21,6 +21,9 @@ type space struct {
 	compaction compaction
 	hand       uint32 // of the eviction sweep
 	ghosts     ghosts
+
+	pins     []*pin
+	released bool // but for its pins
 }
 
 func newSpace(usage *alloc.Usage) *space {
@@ -79,6 +82,10 @@ func (sp *space) free(ref alloc.Ref, ownsObject bool) {
 }
 
 func (sp *space) release() {
+	if len(sp.pins) > 0 {
+		sp.released = true
+		return
+	}
 	for id := range sp.objects.large {
 		sp.objects.slots[id].own.Release()
 	}

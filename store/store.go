@@ -63,6 +63,8 @@ type Store struct {
 
 	newObserver atomic.Pointer[func(*Tx) Observer]
 	policy      atomic.Uint32
+	pins        atomic.Int32 // that views have on spaces
+	following   atomic.Bool
 
 	stalled atomic.Int32 // transactions that have waited long for a lock, and still do
 
@@ -156,8 +158,8 @@ func (sh *shard) wipe() {
 // spaces yields those of the databases that have been written.
 func (sh *shard) spaces() iter.Seq2[int, *space] {
 	return func(yield func(int, *space) bool) {
-		for db := range sh.databases() {
-			if sp := sh.space(db); sp != nil && !yield(db, sp) {
+		for i := range sh.databases() {
+			if sp := sh.space(databaseAt(i)); sp != nil && !yield(databaseAt(i), sp) {
 				return
 			}
 		}
@@ -172,20 +174,20 @@ func (sh *shard) databases() []atomic.Pointer[space] {
 }
 
 func (sh *shard) space(db int) *space {
-	if byDB := sh.databases(); db < len(byDB) {
-		return byDB[db].Load()
+	if byDB := sh.databases(); uint(indexOf(db)) < uint(len(byDB)) {
+		return byDB[indexOf(db)].Load()
 	}
 	return nil
 }
 
 func (sh *shard) setSpace(db int, sp *space) {
-	if old := sh.databases(); db >= len(old) {
-		grown := make([]atomic.Pointer[space], max(2*len(old), db+1))
+	if old := sh.databases(); indexOf(db) >= len(old) {
+		grown := make([]atomic.Pointer[space], max(2*len(old), indexOf(db)+1))
 		for i := range old {
 			grown[i].Store(old[i].Load())
 		}
 		sh.byDB.Store(&grown)
 	}
-	sh.databases()[db].Store(sp)
+	sh.databases()[indexOf(db)].Store(sp)
 	sh.epoch++
 }

@@ -32,13 +32,13 @@ type Survey struct {
 
 // Survey adds a locked shard's share to a survey.
 func (tx *Tx) Survey(s *Survey, shardIndex int) {
-	if !tx.led.Covers(1 << shardIndex) {
+	if !tx.led.Covers(1<<shardIndex) || tx.store.Follows() {
 		return
 	}
 	policy, seconds := tx.store.Policy(), tx.seconds()
 	for db, sp := range tx.store.shards[shardIndex].spaces() {
 		keys := sp.evictable(policy)
-		if keys == 0 {
+		if keys == 0 || IsStaged(db) {
 			continue
 		}
 		s.population += keys

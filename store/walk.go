@@ -11,13 +11,13 @@ const WalkEnd = 1 << 32
 // whose hashes lie from start to before the end that it returns. Unlike Scan it
 // expires nothing, so visit sees exactly what the changes so far have made.
 func (tx *Tx) Walk(shardIndex int, start uint64, count int, visit func(*Entry)) (end uint64) {
-	sh, largest := &tx.store.shards[shardIndex], -1
+	sh, largest, most := &tx.store.shards[shardIndex], 0, -1
 	for db, sp := range sh.spaces() {
-		if largest < 0 || sp.keys.Len() > sh.space(largest).keys.Len() {
-			largest = db
+		if sp.keys.Len() > most {
+			largest, most = db, sp.keys.Len()
 		}
 	}
-	if largest < 0 {
+	if most < 0 {
 		return WalkEnd
 	}
 	var e Entry

@@ -157,6 +157,9 @@ func (tx *Tx) Swap(a, b int) {
 		}
 	}
 	swap()
+	if IsStaged(a) || IsStaged(b) {
+		tx.store.PostponeExpiry() // nobody has kept track of its deadlines
+	}
 	if tx.Undoable() {
 		tx.OnUndo(0, swap)
 	}

@@ -245,3 +245,11 @@ func (t *Tenant) evictClients(bytes, sparedBytes int64) (enough bool) {
 	}
 	return lacking <= 0
 }
+
+// NewHolding returns a function that counts memory which is held for the tenant's clients, but by none of their connections.
+// It is for one goroutine at a time, reports false if there is no room, and must last be given 0.
+func (t *Tenant) NewHolding() func(bytes int) bool {
+	b := new(Buffers)
+	b.Enter(t)
+	return func(bytes int) bool { return b.TrySet(Output, bytes) }
+}

@@ -20,6 +20,12 @@ func (r *Registry) RefreshRole(t *Tenant) {
 	r.roles.Lock()
 	defer r.roles.Unlock()
 	readable, writable := r.options.Role(t)
+	if readable != store.AllShards || t.Store.Led() != store.AllShards { // it would miss another leader's writes, or has
+		t.Backlog.End()
+	}
+	if t.Store.Follows() {
+		writable = 0
+	}
 	t.Store.Lead(readable)
 	t.Timers.Lead(writable)
 }

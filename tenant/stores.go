@@ -7,8 +7,10 @@ import (
 	"gridis/pubsub/journal"
 	"gridis/query"
 	"gridis/scheduler"
+	"gridis/scripting"
 	"gridis/store"
 	"gridis/tenant/acl"
+	"gridis/tenant/upstream"
 )
 
 // Stores gives persistence and replication access to the tenants' stores. It implements batch.Stores.
@@ -49,15 +51,18 @@ func (r *Registry) keepDefinitions(t *Tenant) {
 	if t.IsDefault() {
 		t.Store.Keep(store.Sort{Name: Sort, Shared: true, Essential: true, Definitions: r})
 	}
-	t.Store.Keep(store.Sort{Name: acl.Sort, Shared: true, Definitions: t.Users})
-	t.Store.Keep(store.Sort{Name: query.Sort, Shared: true, Definitions: &t.Keysets})
+	t.Store.Keep(store.Sort{Name: acl.Sort, Shared: true, Portable: true, Definitions: t.Users})
+	t.Store.Keep(store.Sort{Name: query.Sort, Shared: true, Portable: true, Definitions: &t.Keysets})
 	code := t.Lua.Definitions()
 	for _, name := range slices.Sorted(maps.Keys(code)) {
-		t.Store.Keep(store.Sort{Name: name, Shared: true, Definitions: code[name]})
+		t.Store.Keep(store.Sort{Name: name, Shared: true, Portable: scripting.IsPortable(name), Definitions: code[name]})
 	}
-	t.Store.Keep(store.Sort{Name: scheduler.Sort, Definitions: t.Timers, Wipe: t.Timers.Wipe})
-	t.Store.Keep(store.Sort{Name: journal.HeaderSort, Shared: true, Definitions: t.Journals.Headers()})
-	t.Store.Keep(store.Sort{Name: journal.Sort, Definitions: t.Journals, Wipe: t.Journals.Wipe})
+	t.Store.Keep(store.Sort{Name: scheduler.Sort, Portable: true, Definitions: t.Timers, Frozen: t.Timers.Frozen, Wipe: t.Timers.Wipe})
+	t.Store.Keep(store.Sort{Name: journal.HeaderSort, Shared: true, Portable: true, Definitions: t.Journals.Headers()})
+	t.Store.Keep(store.Sort{Name: journal.Sort, Portable: true, Definitions: t.Journals, Frozen: t.Journals.Frozen, Wipe: t.Journals.Wipe})
+	t.Upstream.Changed = func() { r.RefreshRole(t) }
+	t.Store.Keep(store.Sort{Name: upstream.Sort, Shared: true, Essential: true, Definitions: &t.Upstream})
+	t.Store.Keep(t.Marks.KeptIn(t.Store))
 	for _, sort := range t.Intents.Sorts() {
 		t.Store.Keep(sort)
 	}

@@ -19,9 +19,13 @@ import (
 	"gridis/store/hash"
 	"gridis/store/replay"
 	"gridis/tenant/acl"
+	"gridis/tenant/backlog"
+	"gridis/tenant/export"
 	"gridis/tenant/fence"
 	"gridis/tenant/intent"
+	"gridis/tenant/mark"
 	"gridis/tenant/near"
+	"gridis/tenant/upstream"
 )
 
 // Options are the settings that a tenant may change while it runs.
@@ -70,6 +74,11 @@ type Tenant struct {
 	Latency  Latency
 	Stats    Stats
 
+	// These are for replication to and from Redis, and for backups.
+	Upstream    upstream.Upstream
+	Marks       mark.Set
+	Backlog     backlog.Holder
+	Exports     export.Set
 	MasterNames MasterNames
 
 	// Overrides is the settings that the tenant has changed for itself. Whoever calls Configure guards it.
@@ -140,5 +149,7 @@ func (t *Tenant) IsDefault() bool { return t.Name == DefaultName }
 func (t *Tenant) close() {
 	t.Timers.Close()
 	t.Pause.End()
+	t.Backlog.End()
+	t.Exports.Close()
 	t.Store.Close()
 }

@@ -14,6 +14,8 @@ type Tx struct {
 	*store.Tx
 	// Tracker is that of the client whose transactions these are, if it has one.
 	Tracker *tracking.Tracker
+	// IsServers says that they are those of the server itself, and of no client.
+	IsServers bool
 	// RequireLeader is the shards whose keys its transactions may show, and so which must be led if they are locked.
 	RequireLeader store.Shards
 	// OnePartition says that those must all be in one, since the request was routed as if they were.
@@ -65,7 +67,7 @@ func (tx *Tx) LockPastFences(shards store.Shards) error {
 		tx.Tx.Unlock()
 		return ErrNotLeader
 	}
-	if tx.tenant.Pause.Active() {
+	if tx.holdsExpiry() {
 		tx.HoldExpiry()
 	}
 	return nil
@@ -112,6 +114,14 @@ func (tx *Tx) MeetFence(need fence.Footprint, c *fence.Contender) *fence.Fence {
 
 // Tenant is the one that the Tx belongs to.
 func (tx *Tx) Tenant() *Tenant { return tx.tenant }
+
+// holdsExpiry reports whether keys that are due must be hidden, and yet stay. The commands of a copy's source still see them.
+func (tx *Tx) holdsExpiry() bool {
+	if tx.tenant.Store.Follows() {
+		return !tx.IsServers
+	}
+	return tx.tenant.Pause.Active()
+}
 
 func (tx *Tx) lockInTurn(shards store.Shards) error {
 	for {
@@ -170,6 +180,7 @@ func (tx *Tx) commit(notifies bool) *store.Commit {
 		t.Takers.read(changes, tx.Locked(), &t.Waiters)
 		t.Tracking.Read(changes, tx.Tracker, commit)
 		t.Journals.Read(changes, commit)
+		t.Backlog.Read(tx.Tx, changes, commit)
 		if notifies && t.notifier.IsOn() {
 			t.Channels.Read(t.messagesOf(changes), commit)
 		} else {

@@ -125,7 +125,7 @@ func (s *remoteSession) apply(state *sessionState) bool {
 	if t == nil {
 		return false
 	}
-	user := t.Users.Find(state.user)
+	user := t.Users.OfCaller(state.user)
 	if user == nil || t.Attach(s) != nil {
 		return false
 	}

@@ -19,6 +19,7 @@ import (
 	"gridis/command/multi"
 	"gridis/command/processor"
 	"gridis/command/pubsub"
+	"gridis/command/replication"
 	"gridis/command/script"
 	"gridis/command/sentinel"
 	"gridis/command/server"
@@ -37,9 +38,9 @@ func Families() []command.Family {
 		keyset.Family, processor.Family, timer.Family, event.Family, tenant.Family, grid.Family, sentinel.Family,
 		key.Family, sort.Family, strings.Family, bitmap.Family, hyperloglog.Family,
 		hash.Family, list.Family, set.Family, zset.Family, geo.Family, stream.Family, json.Family,
-		multi.Family, pubsub.Family, script.Family, dump.Family, connection.Family, acl.Family, server.Family,
+		multi.Family, pubsub.Family, script.Family, dump.Family, replication.Family, connection.Family, acl.Family, server.Family,
 	}
 }
 
 // Table returns every command that Gridis has.
-func Table() *command.Table { return command.NewTable(Families()...) }
+func Table() *command.Table { return command.NewTable(append(Families(), replication.Internal)...) }

@@ -60,7 +60,7 @@ var Family = command.Family{Name: "connection", Category: "connection", Commands
 	{Name: "CLIENT TRACKINGINFO", Run: describeTracking, Flags: own,
 		Summary: "Describes the connection's tracking."},
 
-	{Name: "CLIENT LIST", Syntax: "[TYPE (NORMAL|PUBSUB)|ID client-id...]", Run: list, Flags: others | command.Random,
+	{Name: "CLIENT LIST", Syntax: "[TYPE (NORMAL|REPLICA|PUBSUB)|ID client-id...]", Run: list, Flags: others | command.Random,
 		Summary: "Describes the tenant's connections, a line each."},
 	{Name: "CLIENT KILL", Run: kill, Flags: others,
 		Syntax:  "(address|(ID client-id|TYPE type|USER username|ADDR address|LADDR address|MAXAGE seconds|SKIPME (YES|NO))...)",

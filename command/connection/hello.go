@@ -81,7 +81,7 @@ func describeServer(w *resp.Writer, table *command.Table, client *session.Sessio
 	w.Field("proto").Int(int(w.Protocol))
 	w.Field("id").Int64(client.ID)
 	w.Field("mode").String(client.Mode())
-	w.Field("role").String("master")
+	w.Field("role").String(map[bool]string{false: "master", true: "replica"}[client.Tenant.Store.Follows()])
 	table.WriteModules(w.Field("modules"))
 }
 

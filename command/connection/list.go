@@ -125,7 +125,7 @@ func readType(o *command.Options) string {
 	if !slices.Contains([]string{"normal", "pubsub", "master", "replica", "slave"}, kind) {
 		o.Fail(resp.Error(fmt.Sprintf("ERR Unknown client type '%s'", word)))
 	}
-	return kind
+	return strings.Replace(kind, "slave", "replica", 1)
 }
 
 type mark struct {

@@ -3,10 +3,7 @@ package dump
 
 import "gridis/command"
 
-const (
-	moves      = command.Write | command.Dangerous
-	replicates = command.Connection | command.Admin | command.NoScript
-)
+const moves = command.Write | command.Dangerous
 
 // Family declares the commands.
 var Family = command.Family{Name: "migration", Commands: []command.Spec{
@@ -26,13 +23,6 @@ var Family = command.Family{Name: "migration", Commands: []command.Spec{
 		Flags: command.NoScript, Scope: command.ScopeTenant,
 		Summary: "Gives every library in the form that FUNCTION RESTORE takes."},
 	{Name: "FUNCTION RESTORE", Syntax: "payload [FLUSH|APPEND|REPLACE]", Run: restoreLibraries, Category: "scripting",
-		Flags: command.NoScript | command.Defines | command.Write | command.DenyOOM, Scope: command.ScopeTenant,
+		Flags: command.NoScript | command.Defines | command.ChangesLibraries | command.Write | command.DenyOOM, Scope: command.ScopeTenant,
 		Summary: "Adds the libraries that FUNCTION DUMP gave: all of them, or none."},
-
-	{Name: "SYNC", Run: export, Flags: replicates | command.NoMulti | command.NoTouch | command.Exports, Scope: command.ScopeComputed,
-		Summary: "Sends the tenant's keys and functions as an RDB file, for redis-cli --rdb, and closes the connection."},
-	{Name: "PSYNC", Syntax: "replication-id offset [arg...]", Run: refuseReplica, Flags: replicates | command.NoMulti,
-		Summary: "Is refused: a Redis server cannot be a replica of Gridis."},
-	{Name: "REPLCONF", Syntax: "[option value]...", Run: configureExport, Flags: replicates | command.Loading,
-		Summary: "Accepts what redis-cli --rdb or --functions-rdb sends before SYNC."},
 }}

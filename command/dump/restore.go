@@ -75,7 +75,7 @@ func restore(c *command.Call) error {
 		return err
 	}
 	// A value that is due already is checked like any other, and then leaves no trace.
-	due, before := deadline != 0 && deadline <= c.Tx.Now(), c.Tx.Savepoint()
+	due, before := deadline != 0 && c.Tx.HasCome(deadline), c.Tx.Savepoint()
 	err = rdb.Restore(&e, c.Args[2], func(warning string) {
 		c.Instance.Logger.Warn("RESTORE: "+warning, "tenant", c.Tenant.Name, "key", fmt.Sprintf("%.200s", c.Args[0]))
 	})

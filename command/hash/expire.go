@@ -41,7 +41,7 @@ func (when condition) allows(present, next int64) bool {
 
 // labelExpiry names the event of what expireField will do with deadline.
 func labelExpiry(c *command.Call, deadline int64) {
-	if deadline > c.Tx.Now() {
+	if !c.Tx.HasCome(deadline) {
 		c.Tx.Label(eventExpire)
 	} else {
 		c.Tx.Label(eventRemove)
@@ -50,7 +50,7 @@ func labelExpiry(c *command.Call, deadline int64) {
 
 // expireField gives a field that exists a deadline, or removes it if that has come.
 func expireField(h *hash.Hash, field []byte, deadline int64) (outcome int) {
-	if deadline > h.Tx().Now() {
+	if !h.Tx().HasCome(deadline) {
 		h.SetDeadline(field, deadline)
 		return changed
 	}

@@ -46,7 +46,7 @@ func add(c *command.Call) error {
 }
 
 func count(c *command.Call) error {
-	if len(c.Args) > 1 {
+	if len(c.Args) > 1 || c.Caller.ReadsCopy() { // only the source may cache an estimate in a copy
 		return countUnion(c)
 	}
 	s, err := hll.Open(c.Tx, c.Args[0])

@@ -56,7 +56,7 @@ func expire(unit command.TimeUnit) func(*command.Call) error {
 		e := c.Tx.Find(c.Args[0])
 		allowed := e.Exists() && when.allows(e.Deadline(), deadline)
 		c.Reply.Flag(allowed)
-		if allowed && deadline > c.Tx.Now() {
+		if allowed && !c.Tx.HasCome(deadline) {
 			e.SetDeadline(deadline)
 		} else if allowed {
 			e.Delete()

@@ -6,7 +6,7 @@ import "gridis/command"
 const (
 	runs    = command.NoScript | command.MayReplicate
 	reads   = command.NoScript | command.ReadOnly
-	defines = command.NoScript | command.Defines | command.Write
+	defines = command.NoScript | command.Defines | command.Write | command.ChangesLibraries
 	urgent  = command.NoScript | command.AllowBusy
 
 	keysAndArgs = " numkeys [key...] [arg...]"

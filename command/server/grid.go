@@ -3,6 +3,7 @@ package server
 import (
 	"gridis/command"
 	"gridis/command/wire"
+	"gridis/replication"
 	"gridis/store"
 )
 
@@ -14,14 +15,7 @@ func sizesOf(c *command.Call) (sizes []store.Size) {
 	return sizes
 }
 
-func sizeFormat(c *wire.Coder, s *store.Size) {
-	wire.Int(c, &s.Keys)
-	wire.Int(c, &s.Expiring)
-	wire.Int(c, &s.ExpiringFields)
-	wire.Int(c, &s.MeanTTLMillis)
-}
-
-var measureLeaders = command.NewPart("info.sizes", wire.Nothing, wire.Slice(sizeFormat), func(c *command.Call, _ struct{}, shards store.Shards) (sizes []store.Size, err error) {
+var measureLeaders = command.NewPart("info.sizes", wire.Nothing, wire.Slice(replication.SizeFormat), func(c *command.Call, _ struct{}, shards store.Shards) (sizes []store.Size, err error) {
 	err = c.Locked(shards, func() error {
 		sizes = sizesOf(c)
 		return nil

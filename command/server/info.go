@@ -13,6 +13,7 @@ import (
 	"gridis/command"
 	"gridis/instance"
 	"gridis/pubsub"
+	"gridis/replication"
 	"gridis/session"
 	"gridis/store"
 	"gridis/tenant"
@@ -25,6 +26,8 @@ type report struct {
 	totals tenant.Totals
 	sizes  []store.Size // by database
 	text   strings.Builder
+
+	replicas replication.Status
 }
 
 func (r *report) line(name, value string) { r.text.WriteString(name + ":" + value + "\r\n") }
@@ -64,6 +67,9 @@ func info(c *command.Call) error {
 	}
 	if shown("keyspace", true) {
 		r.sizes = gatherSizes(c)
+	}
+	if shown("replication", true) {
+		r.replicas = replication.StatusOf(c)
 	}
 	return c.Locked(store.AllShards, func() error {
 		if r.sizes == nil {

@@ -132,7 +132,7 @@ func awaitSync(c *command.Call) error {
 		}
 		synced = 1
 	}
-	copies, err := awaitCopies(c, replicas, timeout)
+	copies, err := awaitCopies(c, replicas, timeout, followersOf)
 	c.Reply.Array(2)
 	c.Reply.Int64(synced)
 	c.Reply.Int(copies)

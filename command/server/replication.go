@@ -1,40 +1,79 @@
 package server
 
 import (
+	"cmp"
+	"fmt"
+	"net"
+	"strconv"
+	"strings"
 	"time"
 
 	"gridis/command"
+	"gridis/instance"
+	"gridis/replication"
 	"gridis/resp"
 	"gridis/session"
+	"gridis/tenant/backlog"
+	"gridis/tenant/upstream"
 )
-
-// Gridis takes no part in Redis's replication, and answers as a lone Redis would.
 
 func refuse(reason resp.Error) func(*command.Call) error {
 	return func(*command.Call) error { return reason }
 }
 
-func (r *report) replication() {
-	r.line("role", "master")
-	r.count("connected_slaves", 0)
-	r.line("master_replid", r.Instance.RunID)
-	r.count("master_repl_offset", 0)
-}
-
-func role(c *command.Call) error {
-	c.Reply.Array(3)
-	c.Reply.String("master")
-	c.Reply.Int(0)
-	c.Reply.Array(0)
-	return nil
-}
-
-func replicate(c *command.Call) error {
-	if !command.Is(c.Args[0], "NO") || !command.Is(c.Args[1], "ONE") {
-		return resp.Error("ERR Gridis cannot be a replica of a Redis server")
+func refuseFailover(c *command.Call) error {
+	if b := replication.StatusOf(c).Backlog; b == nil || len(b.Replicas) == 0 {
+		return resp.Error("ERR FAILOVER requires connected replicas.")
 	}
-	c.Reply.OK()
-	return nil
+	return resp.Error("ERR Gridis has no FAILOVER: use CLIENT PAUSE WRITE, and REPLICAOF NO ONE in the replica once it has caught up")
+}
+
+func (r *report) replication() {
+	id, offset := r.Instance.RunID, int64(0)
+	if source := r.Tenant.Upstream.Source(); source == nil || len(r.replicas.Links) == 0 {
+		r.line("role", "master")
+	} else {
+		sum := r.replicas.Sum()
+		id, offset = cmp.Or(sum.ID, id), sum.Offset
+		r.links(source.Address, sum)
+	}
+	b := cmp.Or(r.replicas.Backlog, &backlog.Status{ID: id, Start: offset, End: offset})
+	r.count("connected_slaves", len(b.Replicas))
+	for i, replica := range b.Replicas {
+		state := map[bool]string{false: "send_bulk", true: "online"}[replica.Online]
+		r.line("slave"+strconv.Itoa(i), fmt.Sprintf("ip=%s,port=%d,state=%s,offset=%d,lag=%d", replica.Host, replica.Port, state, replica.Offset, replica.LagSeconds))
+	}
+	r.line("master_replid", b.ID)
+	r.number("master_repl_offset", b.End)
+	r.flag("repl_backlog_active", r.replicas.Backlog != nil)
+	r.count("repl_backlog_size", r.Instance.Settings().BacklogBytes)
+	r.number("repl_backlog_histlen", b.End-b.Start)
+}
+
+// links describes a tenant that follows a source. With several masters, the offsets are their sums.
+func (r *report) links(address string, sum upstream.Link) {
+	host, port, _ := net.SplitHostPort(address)
+	r.line("role", "slave")
+	r.line("master_host", host)
+	r.line("master_port", port)
+	r.line("master_link_status", map[bool]string{false: "down", true: "up"}[sum.State == upstream.Connected])
+	r.number("master_last_io_seconds_ago", sum.SilentSeconds)
+	r.flag("master_sync_in_progress", sum.State == upstream.Syncing)
+	r.number("slave_read_repl_offset", sum.ReadOffset)
+	r.number("slave_repl_offset", sum.Offset)
+	if sum.State == upstream.Syncing {
+		r.number("master_sync_read_bytes", sum.SyncedBytes)
+	}
+	if sum.State != upstream.Connected {
+		r.number("master_link_down_since_seconds", sum.DownSeconds)
+		r.flag("master_link_stopped", sum.State == upstream.Stopped)
+		r.line("master_link_error", strings.Map(func(c rune) rune { return max(c, ' ') }, sum.Error))
+	}
+	r.flag("slave_read_only", true)
+	for i := 0; i < len(r.replicas.Links) && len(r.replicas.Links) > 1; i++ {
+		l := r.replicas.Links[i]
+		r.line("master"+strconv.Itoa(i), fmt.Sprintf("address=%s,state=%s,offset=%d", l.Address, l.State, l.Offset))
+	}
 }
 
 func awaitReplicas(c *command.Call) error {
@@ -46,17 +85,29 @@ func awaitReplicas(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	copies, err := awaitCopies(c, wanted, timeout)
+	copies, err := awaitCopies(c, wanted, timeout, replicasOf)
 	c.Reply.Int(copies)
 	return err
 }
 
-// awaitCopies waits until wanted followers have synced the caller's writes, or the time is up. It returns how many have.
-func awaitCopies(c *command.Call, wanted int64, timeout time.Duration) (count int, err error) {
+// followersOf counts the other members that have synced the caller's writes.
+func followersOf(c *command.Call) instance.Copies { return c.Instance.Cluster.Copies(c.Tenant) }
+
+// replicasOf is followersOf, or on a single node counts the Redis replicas that have acknowledged them.
+func replicasOf(c *command.Call) instance.Copies {
+	if b := c.Tenant.Backlog.Current(); b != nil && !c.Tenant.Store.Shared() {
+		count, watch := b.Confirmations()
+		return instance.Copies{Count: count, Watch: watch}
+	}
+	return followersOf(c)
+}
+
+// awaitCopies waits until wanted copies have the caller's writes, or the time is up. It returns how many have.
+func awaitCopies(c *command.Call, wanted int64, timeout time.Duration, copiesOf func(*command.Call) instance.Copies) (count int, err error) {
 	if !c.Nested() {
 		session.Of(c).AwaitEarlierReplies()
 	}
-	copies := c.Instance.Cluster.Copies(c.Tenant)
+	copies := copiesOf(c)
 	enough := func() (bool, error) {
 		count = copies.Count()
 		return int64(count) >= wanted, nil

@@ -55,7 +55,7 @@ func getAndExpire(c *command.Call) error {
 	switch {
 	case err != nil:
 		return err
-	case deadline != 0 && deadline <= c.Tx.Now():
+	case deadline != 0 && c.Tx.HasCome(deadline):
 		e.Delete()
 	case deadline != 0 || expiry.alternative && e.Deadline() != 0:
 		e.SetDeadline(deadline)

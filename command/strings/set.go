@@ -33,7 +33,7 @@ func put(e *store.Entry, value []byte, deadline int64, keepDeadline bool) {
 	switch {
 	case keepDeadline:
 		e.Update(value)
-	case deadline != 0 && deadline <= e.Tx().Now():
+	case deadline != 0 && e.Tx().HasCome(deadline):
 		e.Delete()
 	default:
 		e.Put(value, deadline)

@@ -6,20 +6,28 @@ import (
 
 	"gridis/command"
 	"gridis/conf"
+	"gridis/replication/remote"
 	"gridis/resp"
 	"gridis/session"
 	"gridis/store"
 	"gridis/tenant"
+	"gridis/tenant/upstream"
 )
 
-// readOptions changes profile, and returns the password if there is one. No error
+// own is the options that are kept in the tenant itself, and not in its profile. Each is nil unless it is given.
+type own struct {
+	password []byte
+	source   *upstream.Source
+}
+
+// readOptions changes profile, and returns the other options. No error
 // repeats a word, since a misplaced one may be the password.
-func readOptions(args [][]byte, profile *tenant.Profile) (password []byte, err error) {
+func readOptions(args [][]byte, profile *tenant.Profile) (given own, err error) {
 	o := command.ReadOptions(args)
 	for o.More() {
 		switch {
 		case o.Accept("PASSWORD"):
-			if password = o.Next(); len(password) == 0 {
+			if given.password = o.Next(); len(given.password) == 0 {
 				o.Fail(tenant.ErrEmptyPassword)
 			}
 		case o.Accept("MAXMEMORY"):
@@ -36,11 +44,22 @@ func readOptions(args [][]byte, profile *tenant.Profile) (password []byte, err e
 			profile.Placement = readPlacement(&o)
 		case o.Accept("NEARCACHE"):
 			profile.NearCache = readSize(&o, "NEARCACHE")
+		case o.Accept("FOLLOW"):
+			given.source = readSource(&o)
 		default:
-			o.Fail(resp.Error("ERR syntax error: the options are PASSWORD, MAXMEMORY, POLICY, MAXCLIENTS, MAXOPS, PLACEMENT and NEARCACHE"))
+			o.Fail(resp.Error("ERR syntax error: the options are PASSWORD, MAXMEMORY, POLICY, MAXCLIENTS, MAXOPS, PLACEMENT, NEARCACHE and FOLLOW"))
 		}
 	}
-	return password, o.Err()
+	return given, o.Err()
+}
+
+func readSource(o *command.Options) *upstream.Source {
+	if o.Accept("NONE") {
+		return new(upstream.Source)
+	}
+	e, err := remote.ParseURL(string(o.Next()))
+	o.Fail(err)
+	return &upstream.Source{Address: e.Address, User: e.User, Password: e.Password, TLS: e.TLS}
 }
 
 func readPlacement(o *command.Options) tenant.Placement {
@@ -74,7 +93,7 @@ func describe(c *command.Call, t *tenant.Tenant) {
 	if t.IsDefault() {
 		clients = len(session.Peers(c)) // those that need no password never log in
 	}
-	w.Map(14)
+	w.Map(15)
 	w.Field("name").String(t.Name)
 	w.Field("maxmemory").Int64(profile.MaxMemory)
 	w.Field("policy").String(t.Store.Policy().String())
@@ -89,4 +108,9 @@ func describe(c *command.Call, t *tenant.Tenant) {
 	w.Field("shards_to_move").Int(moves.ShardsLeft)
 	w.Field("moved_bytes").Int64(moves.CopiedBytes)
 	w.Field("cross_partition_transactions").Int64(t.Stats.Sum().CrossPartition)
+	if source := t.Upstream.Source(); source != nil {
+		w.Field("follows").String(source.Address)
+	} else {
+		w.Field("follows").Null()
+	}
 }

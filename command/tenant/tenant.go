@@ -23,9 +23,9 @@ var Family = command.Family{Name: "tenant", Category: "tenant", Commands: []comm
 	{Name: "TENANT.CREATE", Syntax: "name PASSWORD password [" + options + "]...", Run: create,
 		Flags: manages | command.Defines | command.Secret, Public: isName, Scope: command.ScopeTenant,
 		Summary: "Makes a tenant, whose name and password are then a login."},
-	{Name: "TENANT.SET", Syntax: "name (PASSWORD password|" + options + ")...", Run: set,
+	{Name: "TENANT.SET", Syntax: "name (PASSWORD password|" + options + "|FOLLOW (url|NONE))...", Run: set,
 		Flags: manages | command.Defines | command.Secret, Public: isName, Scope: command.ScopeTenant,
-		Summary: "Changes a tenant's password or limits: all that are given, or none."},
+		Summary: "Changes a tenant's password or limits, or the Redis that it follows: all that are given, or none."},
 	{Name: "TENANT.DROP", Syntax: "name", Run: drop, Flags: manages | command.Defines, Scope: command.ScopeTenant,
 		Summary: "Deletes a tenant with all that it holds, and closes its connections."},
 	{Name: "TENANT.INFO", Syntax: "[name]", Run: info, Flags: asks | command.Random,
@@ -38,14 +38,17 @@ func isName(_ [][]byte, i int) bool { return i == 0 }
 
 func create(c *command.Call) error {
 	var profile tenant.Profile
-	password, err := readOptions(c.Args[1:], &profile)
+	given, err := readOptions(c.Args[1:], &profile)
 	if err != nil {
 		return err
 	}
-	if password == nil {
+	switch {
+	case given.password == nil:
 		return resp.Error("ERR a tenant needs a PASSWORD")
+	case given.source != nil:
+		return resp.Error("ERR FOLLOW is for TENANT.SET, once the tenant is there")
 	}
-	if err := c.Instance.Tenants.Create(c.Tx, string(c.Args[0]), password, profile); err != nil {
+	if err := c.Instance.Tenants.Create(c.Tx, string(c.Args[0]), given.password, profile); err != nil {
 		return err
 	}
 	c.Instance.Cluster.ShareOperator(c.Tx, c.Tenant) // no member may be without a password now
@@ -61,23 +64,26 @@ func set(c *command.Call) error {
 	}
 	profile := t.Profile()
 	profile.Policy = ""
-	password, err := readOptions(c.Args[1:], &profile)
+	given, err := readOptions(c.Args[1:], &profile)
 	if err = cmp.Or(err, tenants.CheckProfile(t, profile)); err != nil {
 		return err
 	}
-	// The tenant can change its password and its policy too. They are written in its own
+	// The tenant can change its password and its policy too, and stop following. They are written in its own
 	// partition, so that the operator's change is ordered after any that the tenant has made.
 	setOwn := func(tx *store.Tx) (err error) {
-		if password != nil {
-			err = tenants.SetPassword(tx, t, string(password))
+		if given.password != nil {
+			err = tenants.SetPassword(tx, t, string(given.password))
 		}
 		if err == nil && profile.Policy != "" {
 			err = c.Instance.Configure(tx, t, [][]byte{[]byte("maxmemory-policy"), []byte(profile.Policy)})
 		}
+		if err == nil && given.source != nil {
+			t.Upstream.Follow(tx, *given.source)
+		}
 		return err
 	}
 	switch {
-	case password == nil && profile.Policy == "":
+	case given.password == nil && given.source == nil && profile.Policy == "":
 	case t == c.Tenant:
 		err = setOwn(c.Tx)
 	default:

@@ -62,7 +62,7 @@ func (w *Writer) Add(c *store.Change) {
 		b = append(b, byte(c.Kind))
 	}
 	if c.DB != 0 {
-		b, flags = binary.AppendUvarint(b, uint64(c.DB)), flags|hasDB
+		b, flags = binary.AppendUvarint(b, encodeDB(c.DB)), flags|hasDB
 	}
 	if string(c.Key) != string(b[w.keyAt:w.keyAt+w.keyLength]) {
 		b, flags = pack.Append(b, c.Key), flags|hasKey
@@ -99,6 +99,19 @@ type Reader struct {
 
 // Read starts before a batch's first transaction.
 func Read(batch []byte) Reader { return Reader{rest: batch} }
+
+// Each goes through all of a batch's changes, whatever their tenants, up to the first error.
+func Each(batch []byte, visit func(*store.Change) error) error {
+	r := Read(batch)
+	for _, more := r.NextTransaction(); more; _, more = r.NextTransaction() {
+		for c := new(store.Change); r.NextChange(c); {
+			if err := visit(c); err != nil {
+				return err
+			}
+		}
+	}
+	return r.Err()
+}
 
 // NextTransaction reports false at the end. Every change of the one before must have been taken.
 func (r *Reader) NextTransaction() (tenant uint64, ok bool) {
@@ -137,7 +150,7 @@ func (r *Reader) decode(c *store.Change) bool {
 		c.Kind, r.rest = store.Kind(r.rest[0]), r.rest[1:]
 	}
 	if flags&hasDB != 0 {
-		c.DB = int(min(r.uvarint(), maxDB+1))
+		c.DB = decodeDB(r.uvarint())
 	}
 	if flags&hasKey != 0 {
 		r.key = r.bytes()
@@ -181,3 +194,19 @@ func (r *Reader) bytes() []byte {
 }
 
 func (r *Reader) fail() { r.rest, r.err = nil, ErrMalformed }
+
+// encodeDB puts the staged databases after all the others.
+func encodeDB(db int) uint64 {
+	if store.IsStaged(db) {
+		return uint64(maxDB + 1 + store.Staged(db))
+	}
+	return uint64(db)
+}
+
+// decodeDB gives more than maxDB for a number that is no database.
+func decodeDB(n uint64) int {
+	if maxDB < n && n <= 2*maxDB+1 {
+		return store.Staged(int(n - maxDB - 1))
+	}
+	return int(min(n, maxDB+1))
+}

@@ -28,6 +28,9 @@ const (
 	Membership                 // a change to a Raft group's replicas
 	HardState                  // a replica's term, vote and commit index
 	Reset                      // a replica's earlier entries are void
+	Contents                   // the first record of a backup
+	Tenant                     // in a backup, the start of one tenant
+	Keys                       // in a backup, a piece of a tenant's RDB file
 )
 
 // Record is the unit that is stored whole or not at all. On a single node Group and Term are 0.

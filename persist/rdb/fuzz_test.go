@@ -43,6 +43,8 @@ func eachRealValue(f *testing.F, visit func(valkey bool, t byte, value []byte)) 
 				in.take(8)
 			case op == opDatabase:
 				in.length()
+			case op == opNote:
+				_, _ = in.string(), in.string()
 			case op == opLibrary:
 				in.string()
 			case !in.skipped(op):
@@ -100,12 +102,7 @@ func FuzzImport(f *testing.F) {
 		if err != nil {
 			return
 		}
-		var exported []byte
-		tx := s.NewTx(replay.Pacer{})
-		_ = tx.Replay(store.AllShards, func() error {
-			exported = bytes.Join(Export(nil, []Section{ExportKeys(tx, 16)}), nil)
-			return nil
-		})
+		exported := exportAll(s)
 		if again, err := importInto(newStore(t), exported); err != nil || again != keys {
 			t.Errorf("%d keys came back as %d: %v", keys, again, err)
 		}

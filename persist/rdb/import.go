@@ -1,6 +1,7 @@
 package rdb
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -22,8 +23,14 @@ type Importer struct {
 	Warn func(string)
 	// Origins is nil unless several files go into the store.
 	Origins *Origins
+	// Take, if not nil, is given each key, which is then deleted. So the store holds only one at a time.
+	Take func(*store.Entry) error
+	// Fit, if not nil, is asked now and then whether the key that is being read may take so much memory.
+	Fit func(bytes int) error
 
 	Keys, Expired, Libraries int
+	// StreamDB is the database that is selected where a master's stream of commands goes on from the file.
+	StreamDB int
 
 	in  *input
 	tx  *store.Tx
@@ -39,8 +46,42 @@ type attributes struct {
 
 // Read reads size bytes. After an error the store holds part of the file.
 func (im *Importer) Read(file io.Reader, size int64) error {
+	if err := im.read(file, size); err != nil {
+		return err
+	}
+	im.in.require(im.in.left() == 0, errTrailing)
+	return im.failure(size)
+}
+
+const errTrailing = "more follows the end, as in an append-only file"
+
+// ReadStream is Read for a file whose length is not known. It returns what follows the file.
+func (im *Importer) ReadStream(stream io.Reader) (rest io.Reader, err error) {
+	if err := im.read(stream, unsized); err != nil {
+		return nil, err
+	}
+	return io.MultiReader(bytes.NewReader(im.in.block[im.in.at:]), stream), nil
+}
+
+// ReadAll is ReadStream for a file that nothing may follow.
+func (im *Importer) ReadAll(stream io.Reader) error {
+	rest, err := im.ReadStream(stream)
+	if err != nil {
+		return err
+	}
+	if _, err := io.ReadFull(rest, make([]byte, 1)); err != io.EOF {
+		im.in.fail(err)
+		im.in.require(false, errTrailing)
+	}
+	return im.failure(unsized)
+}
+
+func (im *Importer) read(file io.Reader, size int64) error {
 	in := newInput(nil, file, size, func(warning string) { im.Warn(im.place() + warning) })
-	im.in, im.tx = in, im.Store.NewTx(replay.Pacer{})
+	im.in, im.tx, in.fit = in, im.Store.NewTx(replay.Pacer{}), im.Fit
+	if im.Fit != nil {
+		im.tx.Budget = keyBudget{im}
+	}
 	version, err := in.header()
 	if err != nil {
 		return err
@@ -52,11 +93,22 @@ func (im *Importer) Read(file io.Reader, size int64) error {
 		stored := in.little(8)
 		in.require(stored == computed || stored == 0, "the checksum is wrong") // 0 is from rdbchecksum no
 	}
-	if !in.require(in.left() == 0, "more follows the end, as in an append-only file") {
-		return fmt.Errorf("at offset %d: %s%w", size-in.left(), im.place(), in.err)
+	return im.failure(size)
+}
+
+func (im *Importer) failure(size int64) error {
+	if im.in.err != nil {
+		return fmt.Errorf("at offset %d: %s%w", size-im.in.left(), im.place(), im.in.err)
 	}
 	return nil
 }
+
+// keyBudget implements store.Budget. It stops the reading, and not the transaction.
+type keyBudget struct{ *Importer }
+
+func (b keyBudget) Check(newBytes, _ int64) { b.in.fail(b.Fit(int(b.tx.GrownBytes() + newBytes))) }
+
+func (keyBudget) Lasts([]byte) bool { return true }
 
 func (im *Importer) place() string {
 	if im.key == nil {
@@ -98,6 +150,8 @@ func (im *Importer) readRecords() {
 			next.frequency = in.byte()
 		case opDatabase:
 			im.selectDatabase(in.length())
+		case opNote:
+			im.note(string(in.string()), string(in.string()))
 		case opLibrary:
 			source := in.string()
 			if in.err == nil {
@@ -110,6 +164,15 @@ func (im *Importer) readRecords() {
 				next = attributes{}
 			}
 		}
+	}
+}
+
+func (im *Importer) note(name, value string) {
+	switch {
+	case name == "repl-stream-db":
+		im.StreamDB, _ = strconv.Atoi(value) // with none, the stream starts by selecting one
+	case name == "aof-base" && value == "1":
+		im.in.warn("this file is the base of an append-only log, and lacks the writes that the log went on to hold")
 	}
 }
 
@@ -143,6 +206,10 @@ func (im *Importer) readKey(t valueType, a attributes) {
 			a.giveTo(&e)
 			im.Origins.add(im.db, im.key)
 			im.Keys++
+			if im.Take != nil {
+				in.fail(im.Take(&e))
+				e.Delete()
+			}
 		}
 		return nil
 	})

@@ -8,7 +8,7 @@ import (
 	"strconv"
 )
 
-const maxStringBytes = 512 << 20
+const maxStringBytes, blockBytes = 512 << 20, 256 << 10
 
 // input reads the format's primitives. After a fault it gives only zeros, so callers
 // check once. The bytes that it returns are never overwritten, as change records need.
@@ -16,22 +16,29 @@ type input struct {
 	block  []byte
 	at     int       // in block
 	source io.Reader // of more blocks
-	unread int64     // in source
+	unread int64     // in source; see unsized
 	sum    uint64    // of all before block
 	// allowance is how many more bytes the input may expand to. Compression and a stream's shared field names
 	// can each multiply its size.
 	allowance int64
 	// borrow, if not nil, hears of each expansion.
 	borrow func(bytes int)
+	// fit, if not nil, is asked before the input takes much memory at once.
+	fit    func(bytes int) error
 	valkey bool
 	err    error
 	// warn is told of data that is skipped.
 	warn func(string)
 }
 
+// unsized stands for the length of a source that only says when it has ended.
+const unsized = 1 << 50
+
+const maxGrowth = 256
+
 func newInput(block []byte, source io.Reader, unread int64, warn func(string)) *input {
-	const baseBytes, growth = 16 << 20, 256
-	return &input{block: block, source: source, unread: unread, allowance: baseBytes + growth*(int64(len(block))+unread), warn: warn}
+	const baseBytes = 16 << 20
+	return &input{block: block, source: source, unread: unread, allowance: baseBytes + maxGrowth*int64(len(block)), warn: warn}
 }
 
 func (in *input) fail(err error) {
@@ -53,7 +60,14 @@ func (in *input) grow(bytes int) bool {
 	if in.borrow != nil && in.allowance >= 0 {
 		in.borrow(bytes)
 	}
-	return in.require(in.allowance >= 0, "it unpacks to over 256 times its size")
+	return in.require(in.allowance >= 0, "it unpacks to over 256 times its size") && in.fits(bytes)
+}
+
+func (in *input) fits(bytes int) bool {
+	if in.fit != nil && bytes > blockBytes {
+		in.fail(in.fit(bytes))
+	}
+	return in.err == nil
 }
 
 func (in *input) left() int64 { return int64(len(in.block)-in.at) + in.unread }
@@ -62,21 +76,29 @@ func (in *input) checksum() uint64 { return checksum(in.sum, in.block[:in.at]) }
 
 // take returns nil after a fault.
 func (in *input) take(n uint64) []byte {
-	const blockBytes = 256 << 10
-	if !in.require(n <= uint64(in.left()), "it is cut short") {
+	if !in.require(n <= uint64(in.left()), "it is cut short") || int(n) > len(in.block)-in.at && !in.fill(int(n)) {
 		return nil
-	}
-	if rest := in.block[in.at:]; int(n) > len(rest) {
-		next := make([]byte, min(max(int64(n), blockBytes), in.left()))
-		read, err := io.ReadFull(in.source, next[copy(next, rest):])
-		in.sum, in.unread, in.block, in.at = in.checksum(), in.unread-int64(read), next, 0
-		in.fail(err)
-		if err != nil {
-			return nil
-		}
 	}
 	in.at += int(n)
 	return in.block[in.at-int(n) : in.at : in.at]
+}
+
+// fill reads until n bytes are at hand. It waits for no more, since a socket may have none to give.
+func (in *input) fill(n int) bool {
+	if n > cap(in.block)-in.at {
+		if !in.require(n <= maxStringBytes, "a string is over the limit of 512 MB") || !in.fits(n) {
+			return false
+		}
+		next := append(make([]byte, 0, min(max(int64(n), blockBytes), in.left())), in.block[in.at:]...)
+		in.sum, in.block, in.at = in.checksum(), next, 0
+	}
+	had := len(in.block)
+	read, err := io.ReadAtLeast(in.source, in.block[had:cap(in.block)], in.at+n-had)
+	in.block, in.unread, in.allowance = in.block[:had+read], in.unread-int64(read), in.allowance+maxGrowth*int64(read)
+	if in.require(err != io.EOF && err != io.ErrUnexpectedEOF, "it is cut short") {
+		in.fail(err)
+	}
+	return in.err == nil
 }
 
 // little reads a little-endian unsigned number of up to 8 bytes.

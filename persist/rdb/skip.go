@@ -12,10 +12,6 @@ func (in *input) skipped(op byte) bool {
 		_, _ = in.length(), in.length()
 	case opSlotSizes:
 		_, _, _ = in.length(), in.length(), in.length()
-	case opNote:
-		if name, value := in.string(), in.string(); string(name) == "aof-base" && string(value) == "1" {
-			in.warn("this file is the base of an append-only log, and lacks the writes that the log went on to hold")
-		}
 	case opModuleData:
 		name := moduleName(in.length())
 		if in.skipModuleData() {

@@ -2,6 +2,7 @@ package rdb
 
 import (
 	"bytes"
+	"iter"
 	"slices"
 
 	"gridis/store/stream"
@@ -17,17 +18,26 @@ func (out *output) rawID(id stream.ID) {
 	out.big(id.Sequence, 8)
 }
 
-func (out *output) stream(s *stream.Stream) {
-	nodes := 0
-	eachNode(s, func([]stream.Message) { nodes++ })
-	out.count(nodes)
+func (w *valueWriter) stream(out *output, s *stream.Stream, count int) (done bool) {
+	if !w.begun {
+		nodes := 0
+		for range nodesOf(s, stream.ID{}) {
+			nodes++
+		}
+		out.count(nodes)
+	}
 	var listpack listpackWriter
-	eachNode(s, func(messages []stream.Message) {
+	for messages := range nodesOf(s, w.next) {
+		if count <= 0 {
+			w.next = messages[0].ID
+			return false
+		}
+		count -= len(messages)
 		out.count(16)
 		out.rawID(messages[0].ID)
 		listpack.node(messages)
 		listpack.finish(out)
-	})
+	}
 	state, groups := s.State(), s.Groups()
 	first, _ := s.First()
 	out.count(s.Len())
@@ -39,25 +49,30 @@ func (out *output) stream(s *stream.Stream) {
 	for _, g := range groups {
 		out.group(s, g)
 	}
+	return true
 }
 
-// eachNode divides the messages about as Redis does by default.
-func eachNode(s *stream.Stream, visit func([]stream.Message)) {
+// nodesOf divides the messages about as Redis does by default. from must be where a node begins.
+func nodesOf(s *stream.Stream, from stream.ID) iter.Seq[[]stream.Message] {
 	const maxMessages, maxBytes = 100, 4096
-	var node []stream.Message
-	size := 0
-	for m := range s.Range(stream.ID{}, stream.MaxID) {
-		if len(node) == maxMessages || size >= maxBytes {
-			visit(node)
-			node, size = node[:0], 0
+	return func(yield func([]stream.Message) bool) {
+		var node []stream.Message
+		size := 0
+		for m := range s.Range(from, stream.MaxID) {
+			if len(node) == maxMessages || size >= maxBytes {
+				if !yield(node) {
+					return
+				}
+				node, size = node[:0], 0
+			}
+			node = append(node, m)
+			for field, value := range m.Pairs() {
+				size += len(field) + len(value)
+			}
 		}
-		node = append(node, m)
-		for field, value := range m.Pairs() {
-			size += len(field) + len(value)
+		if len(node) > 0 {
+			yield(node)
 		}
-	}
-	if len(node) > 0 {
-		visit(node)
 	}
 }
 

@@ -77,8 +77,16 @@ func (s *Set) Wipe(tx *store.Tx) {
 // Stored implements store.Definitions.
 func (s *Set) Stored() iter.Seq2[string, []byte] {
 	return func(yield func(string, []byte) bool) {
-		var copies map[string]*journal
-		s.store.Settled(func() { copies = s.copies() })
+		var frozen iter.Seq2[string, []byte]
+		s.store.Settled(func() { frozen = s.Frozen() })
+		frozen(yield)
+	}
+}
+
+// Frozen is store.Sort.Frozen. The result can be gone through only once.
+func (s *Set) Frozen() iter.Seq2[string, []byte] {
+	copies := s.copies()
+	return func(yield func(string, []byte) bool) {
 		for name, j := range copies {
 			if !j.drain(name, yield) {
 				return

@@ -67,7 +67,7 @@ func (n *Notifier) Read(changes []store.Change, send func(channel, message []byt
 		if c.Op == store.OpMiss {
 			publish('m', "keymiss")
 		}
-		if !c.Op.OnEntry() || c.Event == "" || i > 0 && c.Repeats(last) {
+		if !c.Op.OnEntry() || c.Event == "" || store.IsStaged(c.DB) || i > 0 && c.Repeats(last) {
 			continue
 		}
 		if replaced := replacedKind(changes[max(i-2, 0):i], c); replaced != store.None {

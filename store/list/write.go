@@ -10,18 +10,40 @@ import (
 
 // The changes that a list makes.
 const (
-	OpInsert   = store.OpElement + iota // Value is a new element, at index N
+	OpInsert   = store.OpElement + iota // Value is a new element, at index N. See Displaced
 	OpSet                               // the element at index N is Value
 	OpDropHead                          // the first N elements are gone
 	OpDropTail                          // the last N elements are gone
-	OpRemove                            // those that equal Value are gone, from index N to before the varint in Field
+	OpRemove                            // those that equal Value are gone, from index N to before the varint in Field. See Removed
 )
 
 // Insert adds an element, at an index from 0 to Len.
 func (l *List) Insert(index int, element []byte) {
-	l.Record(store.Change{Op: OpInsert, Kind: store.List, Value: element, N: int64(index)})
+	c := store.Change{Op: OpInsert, Kind: store.List, Value: element, N: int64(index)}
+	if index > 0 && l.Tx().Recording() && index < l.Len() {
+		c.Field = pack.Append(nil, l.At(index))
+	}
+	l.Record(c)
 	l.Create(store.List)
 	l.put(index, 0, element)
+}
+
+// Displaced is the element that was at the index of an OpInsert, unless that is at either end.
+// A replay has no need of it, but Redis has no command that inserts at an index.
+func Displaced(c *store.Change) (element []byte, found bool) {
+	if len(c.Field) == 0 {
+		return nil, false
+	}
+	element, _ = pack.Next(c.Field)
+	return element, true
+}
+
+// Removed is how many elements an OpRemove took, and negative if they were the last of their value and not the first.
+// It too is for Redis, and is 0 in a log of format 1.
+func Removed(c *store.Change) int {
+	_, size := pack.Uvarint(c.Field)
+	count, _ := binary.Varint(c.Field[size:])
+	return int(count)
 }
 
 // Set replaces an element that must exist.
@@ -66,8 +88,11 @@ func (l *List) Remove(element []byte, most int, from End) (found int) {
 			}
 		}
 	}
-	if found > 0 {
-		l.removeBetween(start, end, element)
+	switch {
+	case found > 0 && from == Head:
+		l.removeBetween(start, end, element, found)
+	case found > 0:
+		l.removeBetween(start, end, element, -found)
 	}
 	return found
 }
@@ -85,7 +110,7 @@ func Apply(e store.Entry, c *store.Change) {
 		l.Drop(Tail, n)
 	case OpRemove:
 		end, _ := pack.Uvarint(c.Field)
-		l.removeBetween(n, end, c.Value)
+		l.removeBetween(n, end, c.Value, Removed(c))
 	}
 }
 
@@ -113,9 +138,10 @@ func (l *List) put(index, replaced int, element []byte) {
 }
 
 // removeBetween needs the first and the last element of the range to equal element.
-func (l *List) removeBetween(start, end int, element []byte) {
-	var varint [binary.MaxVarintLen64]byte
-	l.Record(store.Change{Op: OpRemove, Value: element, N: int64(start), Field: l.Tx().Keep(binary.AppendUvarint(varint[:0], uint64(end)))})
+func (l *List) removeBetween(start, end int, element []byte, removed int) {
+	var buffer [2 * binary.MaxVarintLen64]byte
+	varints := binary.AppendVarint(binary.AppendUvarint(buffer[:0], uint64(end)), int64(removed))
+	l.Record(store.Change{Op: OpRemove, Value: element, N: int64(start), Field: l.Tx().Keep(varints)})
 	big := l.large()
 	if big == nil {
 		l.removePacked(start, end, element)

@@ -2,6 +2,7 @@ package stream
 
 import (
 	"encoding/binary"
+	"iter"
 	"slices"
 
 	"gridis/store"
@@ -26,32 +27,51 @@ const (
 
 // Apply repeats one of the stream's changes.
 func Apply(e store.Entry, c *store.Change) {
-	s, group, value := Stream{e}, c.Field, c.Value
+	s, group := Stream{e}, c.Field
 	switch c.Op {
 	case OpAppend:
 		// It was accepted once, by the same stream.
-		_ = s.Append(decodeID(value), slices.AppendSeq(make([][]byte, 0, 16), pack.Items(value[idBytes:])))
+		_ = s.Append(IDOf(c), slices.AppendSeq(make([][]byte, 0, 16), WordsOf(c)))
 	case OpRemove, OpTrimOne:
-		s.remove(c.Op, decodeID(value))
+		s.remove(c.Op, IDOf(c))
 	case OpTrim:
-		s.trimThrough(decodeID(value))
+		s.trimThrough(IDOf(c))
 	case OpState:
-		s.SetState(decodeState(value))
+		s.SetState(StateOf(c))
 	case OpPutGroup:
-		s.PutGroup(Group{Name: group, LastID: decodeID(value), Read: c.N})
+		s.PutGroup(Group{Name: group, LastID: IDOf(c), Read: c.N})
 	case OpRemoveGroup:
 		s.RemoveGroup(group)
 	case OpPutConsumer:
-		activeAt, size := binary.Varint(value)
-		s.PutConsumer(group, Consumer{Name: value[size:], SeenAt: c.N, ActiveAt: activeAt})
+		s.PutConsumer(group, ConsumerOf(c))
 	case OpRemoveConsumer:
-		s.RemoveConsumer(group, value)
+		s.RemoveConsumer(group, c.Value)
 	case OpPutPending:
-		deliveries, size := binary.Varint(value[idBytes:])
-		s.PutPending(group, Pending{decodeID(value), value[idBytes+size:], c.N, deliveries})
+		s.PutPending(group, PendingOf(c))
 	case OpRemovePending:
-		s.RemovePending(group, decodeID(value))
+		s.RemovePending(group, IDOf(c))
 	}
+}
+
+// IDOf reads a change whose Value starts with an ID.
+func IDOf(c *store.Change) ID { return decodeID(c.Value) }
+
+// WordsOf reads the fields and values of an OpAppend.
+func WordsOf(c *store.Change) iter.Seq[[]byte] { return pack.Items(c.Value[idBytes:]) }
+
+// StateOf reads an OpState.
+func StateOf(c *store.Change) State { return decodeState(c.Value) }
+
+// ConsumerOf reads an OpPutConsumer.
+func ConsumerOf(c *store.Change) Consumer {
+	activeAt, size := binary.Varint(c.Value)
+	return Consumer{Name: c.Value[size:], SeenAt: c.N, ActiveAt: activeAt}
+}
+
+// PendingOf reads an OpPutPending.
+func PendingOf(c *store.Change) Pending {
+	deliveries, size := binary.Varint(c.Value[idBytes:])
+	return Pending{IDOf(c), c.Value[idBytes+size:], c.N, deliveries}
 }
 
 // record copies the bytes itself, so that callers can build them on the stack.

@@ -102,7 +102,11 @@ func (s *Stream) trimAcked(t *Trimming) int {
 		}
 	}
 	for _, id := range acked {
-		s.remove(OpTrimOne, id)
+		if first, _ := s.First(); first.ID == id {
+			s.trimThrough(id) // which, unlike a hole, Redis can be told of
+		} else {
+			s.remove(OpTrimOne, id)
+		}
 	}
 	return len(acked)
 }

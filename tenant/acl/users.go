@@ -39,6 +39,7 @@ type Users struct {
 	Log Log
 
 	dialect Dialect
+	server  *User
 	bytes   atomic.Int64
 	mu      sync.RWMutex
 	byName  map[string]*User
@@ -50,7 +51,29 @@ type Users struct {
 const DefaultName = "default"
 
 // NewUsers returns an empty set of users.
-func NewUsers(dialect Dialect) *Users { return &Users{dialect: dialect, byName: map[string]*User{}} }
+func NewUsers(dialect Dialect) *Users {
+	us := &Users{dialect: dialect, byName: map[string]*User{}, server: &User{Name: serverName}}
+	rights, _ := dialect.Apply(dialect.NewRights(), "~*", "&*", "+@all") // these rules are sound
+	us.server.rights.Store(rights)
+	return us
+}
+
+// serverName has a space, as no other user's name can.
+const serverName = "the server"
+
+// Server is the user as which the server itself acts in the tenant. It may do anything, and nobody can log in as it.
+func (us *Users) Server() *User { return us.server }
+
+// IsServer reports whether this is the user that Users.Server gives.
+func (u *User) IsServer() bool { return u.Name == serverName }
+
+// OfCaller is Find for the name of a user who has been let in already, and so may be the Server.
+func (us *Users) OfCaller(name string) *User {
+	if name == serverName {
+		return us.server
+	}
+	return us.Find(name)
+}
 
 // Dialect is how rules are read.
 func (us *Users) Dialect() Dialect {
