@@ -154,3 +154,11 @@ func (m *Multi) Shards() (shards store.Shards) {
 	}
 	return shards
 }
+
+// Census counts the tenant's subscriptions. A client of Redis Cluster adds up those of each member's own clients.
+func (c *Caller) Census() pubsub.Census {
+	if c.Direct {
+		return c.Tenant.Channels.Local()
+	}
+	return &c.Tenant.Channels
+}

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -155,4 +156,118 @@ func expectEachToCoverItsOwn(t *testing.T, c *redis.ClusterClient, keys int64) {
 	if size := c.DBSize(t.Context()).Val(); err != nil || size != keys || scanned.Load() != keys || redirected.Load() != 2 {
 		t.Errorf("of %d keys, DBSIZE counted %d and SCAN %d; %d members redirected; error %v", keys, size, scanned.Load(), redirected.Load(), err)
 	}
+}
+
+func TestEachMasterAnswersForItsOwnShare(t *testing.T) {
+	t.Parallel()
+	g := startGrid(t, 3, "--placement", "spread")
+	do(t, g.nodes[0].operator, "TENANT.CREATE", "whole", "PASSWORD", gridPassword, "PLACEMENT", "WHOLE")
+	for _, user := range []string{"default", "whole"} {
+		var all masters
+		for _, n := range g.nodes {
+			all = append(all, redis.NewClient(&redis.Options{Addr: local(n.direct), Username: user, Password: gridPassword}))
+			defer all[len(all)-1].Close()
+		}
+		t.Run(user, func(t *testing.T) {
+			all.expectSubscribersOnce(t)
+			all.expectLibrariesToChangeThroughEach(t)
+			all.expectKeysOnce(t, g.nodes[0].client(user))
+		})
+	}
+	if *withExamples {
+		if output, err := exec.Command("python3", "testdata/cluster.py", strconv.Itoa(g.nodes[0].direct), gridPassword).CombinedOutput(); err != nil {
+			t.Errorf("redis-py: %v: %s", err, output)
+		}
+	}
+}
+
+type masters []*redis.Client
+
+// expectSum adds up a number from each master's reply. number may be nil for a reply that is one.
+func (all masters) expectSum(t *testing.T, want int64, number func(reply any) int64, words ...any) {
+	t.Helper()
+	var sum int64
+	for _, m := range all {
+		if reply := do(t, m, words...).Val(); number == nil {
+			sum += reply.(int64)
+		} else {
+			sum += number(reply)
+		}
+	}
+	if sum != want {
+		t.Errorf("%v adds up to %d, not %d", words, sum, want)
+	}
+}
+
+func length(reply any) int64 { return int64(len(reply.([]any))) }
+
+func numberAfter(label string) func(any) int64 {
+	return func(reply any) (n int64) {
+		_, rest, _ := strings.Cut(fmt.Sprint(reply), label)
+		_, _ = fmt.Sscanf(rest, "%d", &n) // what is absent is 0
+		return n
+	}
+}
+
+func (all masters) expectSubscribersOnce(t *testing.T) {
+	for _, listener := range []*redis.PubSub{all[1].SSubscribe(t.Context(), "news"), all[1].Subscribe(t.Context(), "news"), all[2].PSubscribe(t.Context(), "n*")} {
+		defer listener.Close()
+		if _, err := listener.Receive(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+	}
+	all.expectSum(t, 1, numberAfter("news "), "PUBSUB", "SHARDNUMSUB", "news")
+	all.expectSum(t, 1, numberAfter("news "), "PUBSUB", "NUMSUB", "news")
+	all.expectSum(t, 1, length, "PUBSUB", "SHARDCHANNELS")
+	all.expectSum(t, 1, nil, "PUBSUB", "NUMPAT")
+	all.expectSum(t, 1, numberAfter("pubsub_channels:"), "INFO", "stats")
+}
+
+func (all masters) expectLibrariesToChangeThroughEach(t *testing.T) {
+	succeeds := func(words ...any) {
+		t.Helper()
+		for _, want := range []int32{3, 0} {
+			var succeeded atomic.Int32
+			var calls sync.WaitGroup
+			for _, m := range all {
+				calls.Go(func() {
+					if m.Do(t.Context(), words...).Err() == nil {
+						succeeded.Add(1)
+					}
+				})
+			}
+			calls.Wait()
+			if succeeded.Load() != want {
+				t.Errorf("%v succeeded on %d masters, not %d", words[:2], succeeded.Load(), want)
+			}
+		}
+	}
+	succeeds("FUNCTION", "LOAD", "#!lua name=lib\nredis.register_function('f', function() return 7 end)")
+	payload := do(t, all[0], "FUNCTION", "DUMP").Val()
+	succeeds("FUNCTION", "DELETE", "lib")
+	succeeds("FUNCTION", "RESTORE", payload)
+	succeeds("FUNCTION", "DELETE", "lib")
+}
+
+func (all masters) expectKeysOnce(t *testing.T, main *redis.Client) {
+	const keys = 100
+	for i := range keys {
+		do(t, main, "SET", i, "v")
+	}
+	all.expectSum(t, keys, numberAfter("db0:keys="), "INFO", "keyspace")
+	all.expectSum(t, keys, numberAfter("keys.count:"), "MEMORY", "STATS")
+	all.expectSum(t, keys, length, "KEYS", "*")
+	do(t, main, "MSET", "{a}1", "v", "{a}2", "v", "{a}3", "v")
+	all.expectSum(t, 2, length, "CLUSTER", "GETKEYSINSLOT", 15495, 2)
+	all.expectSum(t, 3, length, "CLUSTER", "GETKEYSINSLOT", 15495, 10)
+	for _, m := range all {
+		do(t, m, "CONFIG", "RESETSTAT")
+	}
+	all.expectSum(t, 0, numberAfter("cmdstat_keys:calls="), "INFO", "commandstats")
+	for _, m := range all {
+		left := main.DBSize(t.Context()).Val() - m.DBSize(t.Context()).Val()
+		do(t, m, "FLUSHALL")
+		all.expectSum(t, left, nil, "DBSIZE")
+	}
+	all.expectSum(t, 0, nil, "DBSIZE")
 }

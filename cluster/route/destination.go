@@ -68,6 +68,8 @@ func (rt *router) destination(r *engine.Request) (destination, error) {
 		return nowhere, nil
 	case x.Direct && s.Is(command.PerNode):
 		return destination{share, x.Tenant.Store.Led(), engine.NoSlot}, nil
+	case x.Direct && s.Is(command.Admin) && len(s.Keys) == 0: // such as CONFIG RESETSTAT, which its client sends to every member
+		return nowhere, nil
 	case !x.Tenant.Store.Spans(store.AllShards):
 		return wholeTenant, nil
 	case len(s.Keys) == 0 && s.Merge == command.NoMerge:

@@ -56,7 +56,7 @@ func (rt *router) updateForwarder() *forwarder {
 	}
 	state := sessionState{
 		forwarder: f.id, tenant: x.Tenant.Number(), user: x.User(), db: x.DB(), protocol: x.Protocol,
-		address: x.Address, name: x.Name, noTouch: x.NoTouch, timer: x.Timer,
+		address: x.Address, name: x.Name, noTouch: x.NoTouch, directAt: rt.directAt(), timer: x.Timer,
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()

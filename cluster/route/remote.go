@@ -22,6 +22,7 @@ type remoteSession struct {
 	router   *router
 	service  *Service
 	stream   Stream
+	directAt uint64     // as in sessionState
 	loopback bool       // the caller is on this member
 	origin   *forwarder // if so
 	outbox   outbox.Outbox
@@ -135,7 +136,7 @@ func (s *remoteSession) apply(state *sessionState) bool {
 	s.Enter(t, user)
 	s.Select(state.db)
 	s.LoggedIn, s.Protocol, s.Timer = true, state.protocol, state.timer
-	s.Address, s.Name, s.NoTouch = state.address, state.name, state.noTouch
+	s.Address, s.Name, s.NoTouch, s.directAt = state.address, state.name, state.noTouch, state.directAt
 	if s.loopback {
 		s.origin = s.service.forwarder(state.forwarder)
 		return true
@@ -176,6 +177,9 @@ func (s *remoteSession) end() {
 	s.Close()
 	s.service.sessions.Done()
 }
+
+// StandsIn implements pubsub.Proxy.
+func (s *remoteSession) StandsIn() {}
 
 // Push implements pubsub.Subscriber.
 func (s *remoteSession) Push(message []byte, commit *store.Commit) {

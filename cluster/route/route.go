@@ -77,6 +77,7 @@ type Service struct {
 	sessions    sync.WaitGroup
 	serving     atomic.Int64 // batches of forwarded requests
 	undelivered undelivered
+	rounds      rounds
 }
 
 // NewService returns the routing of a member.

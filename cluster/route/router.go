@@ -241,7 +241,7 @@ func (rt *router) slowDown(shards store.Shards) {
 func (rt *router) define(r *engine.Request, d destination) (err error) {
 	var failure error
 	rt.x.Aside(func() {
-		failure = rt.cluster.Define(func() { err = rt.x.Execute(r, d.site()) })
+		failure = rt.cluster.Define(func() { err = rt.executeDefinition(r, d) })
 	})
 	switch {
 	case failure == tenant.ErrNotLeader:

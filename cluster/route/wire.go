@@ -47,6 +47,7 @@ type sessionState struct {
 	address   string
 	name      string
 	noTouch   bool
+	directAt  uint64 // the member whose port for Redis Cluster the caller is on, or 0
 	monitors  bool
 	timer     *scripting.Timer
 	tracking  *engine.Tracking
@@ -55,7 +56,7 @@ type sessionState struct {
 func (s *sessionState) encode() []byte {
 	r := append(make(codec.Record, 0, 96), msgState).Int(int64(s.forwarder)).Int(int64(s.tenant)).Text(s.user)
 	r = r.Int(int64(s.db)).Int(int64(s.protocol)).Text(s.address).Text(s.name).Bool(s.noTouch).Bool(s.monitors)
-	r = r.Bool(s.timer != nil)
+	r = r.Int(int64(s.directAt)).Bool(s.timer != nil)
 	if t := s.timer; t != nil {
 		r = r.Text(t.Name).Int(t.Run).Int(t.Due)
 	}
@@ -74,6 +75,7 @@ func readState(message []byte) *sessionState {
 	s := &sessionState{
 		forwarder: uint64(r.Int()), tenant: uint64(r.Int()), user: r.Text(),
 		db: int(r.Int()), protocol: resp.Protocol(r.Int()), address: r.Text(), name: r.Text(), noTouch: r.Bool(), monitors: r.Bool(),
+		directAt: uint64(r.Int()),
 	}
 	if r.Bool() {
 		s.timer = &scripting.Timer{Name: r.Text(), Run: r.Int(), Due: r.Int()}

@@ -2,6 +2,7 @@ package grid
 
 import (
 	"fmt"
+	"math"
 	"net"
 	"slices"
 	"strconv"
@@ -168,25 +169,48 @@ func keySlot(c *command.Call) error {
 	return nil
 }
 
-// countKeys goes through the slot's shard, a little at a time.
 func countKeys(c *command.Call) error {
-	const step = 1024
 	slot, err := command.IntIn(c.Args[0], 0, store.SlotCount-1, resp.Error("ERR Invalid slot"))
 	if err != nil {
 		return err
 	}
-	shard, keys := store.ShardOfSlot(int(slot)), 0
-	count := func(e *store.Entry) {
-		if store.Slot(e.Key()) == int(slot) {
+	keys, err := visitSlot(c, int(slot), math.MaxInt, func([]byte) {})
+	c.Reply.Int(keys)
+	return err
+}
+
+func listKeys(c *command.Call) error {
+	o := command.ReadOptions(c.Args)
+	slot, most := o.IntIn(math.MinInt64, math.MaxInt64, nil), o.IntIn(math.MinInt64, math.MaxInt64, nil)
+	switch {
+	case o.Err() != nil:
+		return o.Err()
+	case slot < 0 || slot >= store.SlotCount || most < 0:
+		return resp.Error("ERR Invalid slot or number of keys")
+	}
+	start := c.Reply.Mark()
+	keys, err := visitSlot(c, int(slot), int(most), c.Reply.Bulk)
+	if err == nil {
+		c.Reply.Insert(start, (*resp.Writer).Array, keys)
+	}
+	return err
+}
+
+// visitSlot goes through the slot's shard, a little at a time, if this member leads it.
+func visitSlot(c *command.Call, slot, most int, visit func(key []byte)) (keys int, err error) {
+	const step = 1024
+	shard := store.ShardOfSlot(slot)
+	take := func(e *store.Entry) {
+		if keys < most && store.Slot(e.Key()) == slot {
 			keys++
+			visit(e.Key())
 		}
 	}
-	for cursor := store.CursorAt(shard.First(), 0); cursor.Shard() == shard && c.Serves().Covers(shard) && err == nil; {
+	for cursor := store.CursorAt(shard.First(), 0); cursor.Shard() == shard && c.Serves().Covers(shard) && keys < most && err == nil; {
 		err = c.Locked(shard, func() error {
-			cursor = c.Tx.Scan(cursor, step, count)
+			cursor = c.Tx.Scan(cursor, step, take)
 			return nil
 		})
 	}
-	c.Reply.Int(keys)
-	return err
+	return keys, err
 }

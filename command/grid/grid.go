@@ -38,6 +38,8 @@ var Family = command.Family{Name: "cluster", Commands: []command.Spec{
 		Summary: "Tells a key's slot."},
 	{Name: "CLUSTER COUNTKEYSINSLOT", Syntax: "slot", Run: direct(countKeys), Flags: command.PerNode, Scope: command.ScopeShards,
 		Summary: "Counts the keys of a slot that this member leads."},
+	{Name: "CLUSTER GETKEYSINSLOT", Syntax: "slot count", Run: direct(listKeys), Flags: command.PerNode | command.Random, Scope: command.ScopeShards,
+		Summary: "Lists some keys of a slot that this member leads."},
 	{Name: "READONLY", Run: direct(accept), Flags: command.Loading | command.Fast, Category: "connection",
 		Summary: "Changes nothing on cluster-client-port, where only leaders serve, and is refused elsewhere."},
 	{Name: "READWRITE", Run: direct(accept), Flags: command.Loading | command.Fast, Category: "connection",

@@ -65,7 +65,7 @@ func channels(kind pubsub.Kind) func(*command.Call) error {
 		if len(c.Args) > 1 {
 			return c.ErrSubcommandSyntax()
 		}
-		c.Reply.Strings(slices.DeleteFunc(c.Tenant.Channels.Names(kind), func(name string) bool {
+		c.Reply.Strings(slices.DeleteFunc(c.Caller.Census().Names(kind), func(name string) bool {
 			return len(c.Args) == 1 && !glob.Match(c.Args[0], name)
 		})...)
 		return nil
@@ -77,13 +77,13 @@ func listeners(kind pubsub.Kind) func(*command.Call) error {
 		c.Reply.Array(2 * len(c.Args))
 		for _, channel := range c.Args {
 			c.Reply.Bulk(channel)
-			c.Reply.Int(c.Tenant.Channels.Subscribers(kind, channel))
+			c.Reply.Int(c.Caller.Census().Subscribers(kind, channel))
 		}
 		return nil
 	}
 }
 
 func patterns(c *command.Call) error {
-	c.Reply.Int(len(c.Tenant.Channels.Names(pubsub.Pattern)))
+	c.Reply.Int(len(c.Caller.Census().Names(pubsub.Pattern)))
 	return nil
 }

@@ -112,7 +112,7 @@ func replyCommands(w *resp.Writer, specs []*command.Spec) {
 			w.Int(n)
 		}
 		replyStatuses(w, "@", s.Categories())
-		replyTips(w, s)
+		replyStrings(w, tipsOf(s))
 		w.Set(len(s.Keys))
 		for _, k := range s.Keys {
 			replyKeySpec(w, k, s.NameWords())
@@ -137,19 +137,6 @@ func keyPositions(s *command.Spec) (positions [3]int) {
 		positions[1], positions[2] = last, max(k.Step, 1)
 	}
 	return positions
-}
-
-func replyTips(w *resp.Writer, s *command.Spec) {
-	switch {
-	case s.Is(command.Random):
-		w.Set(1)
-		w.String("nondeterministic_output")
-	case s.Is(command.Unordered):
-		w.Set(1)
-		w.String("nondeterministic_output_order")
-	default:
-		w.Set(0)
-	}
 }
 
 func replyKeySpec(w *resp.Writer, k command.Keys, nameWords int) {
@@ -181,6 +168,13 @@ func replyKeySpec(w *resp.Writer, k command.Keys, nameWords int) {
 	w.Field("lastkey").Int(k.Last)
 	w.Field("keystep").Int(max(k.Step, 1))
 	w.Field("limit").Int(0)
+}
+
+func replyStrings(w *resp.Writer, words []string) {
+	w.Set(len(words))
+	for _, word := range words {
+		w.String(word)
+	}
 }
 
 func replyStatuses(w *resp.Writer, prefix string, words []string) {

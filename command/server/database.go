@@ -22,8 +22,8 @@ func flush(c *command.Call, first, end int) error {
 		return command.ErrSyntax
 	}
 	for db := first; db < end; db++ {
-		// Flushing nothing is still announced, once.
-		if db == c.Tx.DB() || c.Tx.Size(db).Keys > 0 {
+		// Flushing nothing is still announced, once, unless this member's share is no shard at all.
+		if db == c.Tx.DB() && c.Tx.Locked() != 0 || c.Tx.Size(db).Keys > 0 {
 			c.Tx.Flush(db)
 		}
 	}

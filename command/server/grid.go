@@ -7,6 +7,14 @@ import (
 	"gridis/store"
 )
 
+// ownSizes is those of all that this member has, or for a client of Redis Cluster of what it leads.
+func ownSizes(c *command.Call) []store.Size {
+	if c.Caller.Direct {
+		defer c.Tx.Only(c.Tx.Led())()
+	}
+	return sizesOf(c)
+}
+
 // sizesOf measures each database's part in the locked shards.
 func sizesOf(c *command.Call) (sizes []store.Size) {
 	for db := range c.Instance.Settings().Databases {

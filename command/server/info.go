@@ -73,7 +73,7 @@ func info(c *command.Call) error {
 	}
 	return c.Locked(store.AllShards, func() error {
 		if r.sizes == nil {
-			r.sizes = sizesOf(c)
+			r.sizes = ownSizes(c)
 		}
 		for _, section := range sections {
 			if shown(section.title, section.byDefault) {
@@ -161,9 +161,9 @@ func (r *report) stats() {
 	r.number("keyspace_hits", counts.Hits)
 	r.number("keyspace_misses", counts.Misses)
 	r.count("migrate_cached_sockets", 0) // MIGRATE keeps none
-	r.count("pubsub_channels", len(r.Tenant.Channels.Names(pubsub.Channel)))
-	r.count("pubsub_patterns", len(r.Tenant.Channels.Names(pubsub.Pattern)))
-	r.count("pubsubshard_channels", len(r.Tenant.Channels.Names(pubsub.ShardChannel)))
+	r.count("pubsub_channels", len(r.Caller.Census().Names(pubsub.Channel)))
+	r.count("pubsub_patterns", len(r.Caller.Census().Names(pubsub.Pattern)))
+	r.count("pubsubshard_channels", len(r.Caller.Census().Names(pubsub.ShardChannel)))
 	r.count("tracking_total_keys", tracked.Keys)
 	r.count("tracking_total_items", tracked.Items)
 	r.count("tracking_total_prefixes", tracked.Prefixes)
