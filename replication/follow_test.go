@@ -212,8 +212,10 @@ func TestWhatCannotBeAppliedStopsTheLink(t *testing.T) {
 		"ARSET a 0 v":                     `the source has sent the command "ARSET", which Gridis lacks…`,
 		"CONFIG SET requirepass stolen":   `the source has sent the command "CONFIG", which…`,
 		"MULTI\nSET b 1\nLPUSH a v\nEXEC": `the source's LPUSH of key "a" has failed here: WRONGTYPE…`,
-		"SELECT 16":                       "the source uses database 16…",
-		"FUNCTION LOAD broken":            "the source's FUNCTION LOAD has failed here…",
+		"MULTI\nZADD z 0 a 0 b 0 c\nZREMRANGEBYLEX z - [a\nZADD z 1 d\nZRANGESTORE y z [b + BYLEX\nEXEC": `the source's ZRANGESTORE of key "y" has failed here: ERR Redis does not specify…`,
+
+		"SELECT 16":            "the source uses database 16…",
+		"FUNCTION LOAD broken": "the source's FUNCTION LOAD has failed here…",
 	} {
 		s.follow(m.server)
 		m.accept(emptyFile)("SET a 1\n" + lines + "\nSET b 2")

@@ -26,6 +26,8 @@ type workload struct {
 	families map[string]*commandtest.Vocabulary
 	names    []string
 	recent   []string
+	// byName allows writes by a range of members' names, which Redis leaves unspecified among unequal scores.
+	byName bool
 }
 
 // newWorkload leaves out the families that are named.
@@ -37,7 +39,7 @@ func newWorkload(t *testing.T, without ...string) *workload {
 		}
 		return string(text)
 	}
-	w := &workload{Generator: commandtest.NewGenerator(t, *seed), table: catalog.Table(), families: map[string]*commandtest.Vocabulary{}}
+	w := &workload{Generator: commandtest.NewGenerator(t, *seed), table: catalog.Table(), byName: true, families: map[string]*commandtest.Vocabulary{}}
 	base := commandtest.ParseVocabulary(t, w.table, nil, read("../command/catalog/testdata/words"))
 	paths, _ := filepath.Glob("../command/catalog/testdata/*/words")
 	for _, path := range paths {
@@ -73,7 +75,11 @@ func (w *workload) next(family string) []string {
 		if w.IntN(6) == 0 {
 			name = w.names[w.IntN(len(w.names))]
 		}
-		if words := w.Command(w.families[name]); w.specOf(words) != nil && w.specOf(words).Is(command.Write|command.MayReplicate) {
+		words := w.Command(w.families[name])
+		if !w.byName && strings.Contains(strings.ToUpper(strings.Join(words, " ")), "BYLEX") {
+			continue
+		}
+		if w.specOf(words) != nil && w.specOf(words).Is(command.Write|command.MayReplicate) {
 			return words
 		}
 	}
@@ -194,7 +200,9 @@ func TestGridisFollowsRedis(t *testing.T) {
 			// Redis does not tell its own replicas everything about a stream's groups, so one of those is the model.
 			master, model := startProgram(t, program, "--repl-diskless-sync", diskless, "--stream-node-max-entries", "3"), startProgram(t, program)
 			replica := startGridis(t, nil)
-			newWorkload(t, modules...).exercise(t, master, replica, model, *steps/2)
+			w := newWorkload(t, modules...)
+			w.byName = false
+			w.exercise(t, master, replica, model, *steps/2)
 			master.await("sync_full", "2")
 		}
 	})

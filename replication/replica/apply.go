@@ -122,8 +122,11 @@ func run(c *command.Call, statements ...statement) error {
 	for _, s := range statements {
 		r, err := c.Table.Resolve(s.words)
 		if err == nil {
-			reply.Truncate(0)
 			c.Tx.Select(s.db)
+			err = checkSpecified(c, r)
+		}
+		if err == nil {
+			reply.Truncate(0)
 			err = c.Run(r, &reply)
 		}
 		if err == nil {

@@ -2,8 +2,10 @@ package replica
 
 import (
 	"slices"
+	"strconv"
 
 	"gridis/command"
+	"gridis/resp"
 )
 
 // adapted turns a form of a command that Redis takes only from its master into one that any client may send.
@@ -29,4 +31,47 @@ func withoutLimit(words [][]byte) [][]byte {
 		}
 	}
 	return words
+}
+
+const errUnspecified resp.Error = "ERR Redis does not specify which members a range by name has, when their scores differ"
+
+// checkSpecified refuses a command whose effect in the source depends on how that has laid out the key.
+func checkSpecified(c *command.Call, r command.Request) error {
+	args := r.Args()
+	switch {
+	case r.Spec.Name == "ZREMRANGEBYLEX":
+	case r.Spec.Name == "ZRANGESTORE" && slices.ContainsFunc(args[4:], func(arg []byte) bool { return command.Is(arg, "BYLEX") }):
+		args = args[1:]
+	default:
+		return nil
+	}
+	if bounds := string(args[1]) + " " + string(args[2]); bounds == "- +" || bounds == "+ -" { // it has them all
+		return nil
+	}
+	lowest, err := scoreAt(c, args[0], "0")
+	if err != nil {
+		return err
+	}
+	highest, err := scoreAt(c, args[0], "-1")
+	if err == nil && highest != lowest {
+		return errUnspecified
+	}
+	return err
+}
+
+// scoreAt is 0 if the key is missing.
+func scoreAt(c *command.Call, key []byte, rank string) (float64, error) {
+	reply := resp.Writer{Protocol: resp.RESP2}
+	r, err := c.Table.Resolve([][]byte{[]byte("ZRANGE"), key, []byte(rank), []byte(rank), []byte("WITHSCORES")})
+	if err == nil {
+		err = c.Run(r, &reply)
+	}
+	if err != nil {
+		return 0, err
+	}
+	pair, _, err := resp.NextValue(reply.Bytes())
+	if err != nil || len(pair.Items) < 2 {
+		return 0, err
+	}
+	return strconv.ParseFloat(string(pair.Items[1].Text), 64)
 }
