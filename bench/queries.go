@@ -76,7 +76,10 @@ func queryRows(b *bench) {
 	for _, s := range peers {
 		addOrders(s, million, keptByHand, load.Times(2, load.Integer))
 	}
-	b.compare(*rounds, beside(withIndex, func(s *rig.Server) float64 {
+	compound := b.startGridis(memoryOnly...)
+	must(compound.Do("KEYSET.CREATE", "orders", "order:<id>", "COMPOUND", "2", "customer", "status"))
+	addOrders(compound, million, order, load.Integer)
+	b.compare(*rounds, beside(func() float64 { return 1e6 / indexedQueryTime(compound) }, func(s *rig.Server) float64 {
 		return 1e6 / queryTime(s, "SINTER customer:"+customer+" status:"+status)
 	}), goal{"Indexed query, beside SINTER", queries})
 

@@ -37,6 +37,12 @@ type Transactions interface {
 	// Locked runs work as a transaction on shards, for a command of ScopeComputed or ScopeShards. In a nested
 	// command it is part of the outer transaction. If work runs a script, it may be undone and called again.
 	Locked(shards store.Shards, work func() error) error
+	// Writing is Locked for work that changes entries, which it holds to the constraints. It may undo work and call it again.
+	Writing(shards store.Shards, work func() error) error
+	// Enforced holds work to the constraints, under locks that are held already. Only a Wait needs it.
+	Enforced(work func() error) error
+	// Peek shows work an entry that the command need not have named, or a copy. Without contents, that may have only the right kind.
+	Peek(key []byte, contents bool, work func(*store.Entry)) error
 	// Run runs a resolved request inside this command's transaction. Its reply, or the error that it returns, is written to reply.
 	Run(r Request, reply *resp.Writer) error
 	// Precheck calls a request's Spec.Precheck, if it has one and this command Coordinates.

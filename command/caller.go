@@ -138,6 +138,11 @@ func (m *Multi) Footprint() (f fence.Footprint) {
 	return f
 }
 
+// MayBreakConstraint reports whether any of them may.
+func (m *Multi) MayBreakConstraint(t *tenant.Tenant) bool {
+	return t.Keysets.HasConstraints() && slices.ContainsFunc(m.Queue, func(r Request) bool { return r.MayBreakConstraint(t) })
+}
+
 // NamesItsKeys reports whether they can need nothing else.
 func (m *Multi) NamesItsKeys() bool {
 	return !slices.ContainsFunc(m.Queue, func(r Request) bool { return !r.Spec.NamesItsKeys() })

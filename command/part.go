@@ -30,6 +30,8 @@ type Placement interface {
 	// Atomically makes one transaction of the tasks that work scatters, which an error undoes. It may call work several times.
 	// In a command that does not Coordinate it only calls work.
 	Atomically(work func() error) error
+	// AwaitDefinitions returns once those that the command has changed hold in every partition. It must hold no lock.
+	AwaitDefinitions() error
 	// Pin says that the blocked command, should it have to start again on another member, must have arg as its argument at index.
 	Pin(index int, arg []byte)
 }

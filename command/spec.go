@@ -125,6 +125,7 @@ const (
 	Selects                            // changes the caller's database
 	Invokes                            // its first argument names a processor, which it runs
 	Amplifies                          // may add far more data than its arguments hold, in several steps; derived for a script, and for a command that overwrites a key from others
+	Grid                               // works on keysets, timers or events, so a processor may run it on any keys; derived from its family
 	TakesFirst                         // uses only the first of its keys that exists
 	Connection                         // reads or changes the state of its connection, and so runs only where that is
 	Internal                           // is a step of replication, which only the server itself may send, and no listing has
@@ -142,8 +143,11 @@ func (s *Spec) derivedFlags() (flags Flags) {
 		flags |= RunsScript
 	}
 	overwrites := slices.ContainsFunc(s.Keys, func(k Keys) bool { return k.Access == Overwrites })
-	if flags != 0 || s.Is(Invokes) && s.Scope != ScopeShards || s.Is(DenyOOM) && len(s.Keys) > 1 && overwrites {
+	if flags != 0 || s.Is(DenyOOM) && len(s.Keys) > 1 && overwrites {
 		flags |= Amplifies
+	}
+	if slices.Contains([]string{"keyset", "timer", "event"}, s.family.Name) {
+		flags |= Grid
 	}
 	if s.Scope == ScopeWidening {
 		return flags | Widens

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"math/rand/v2"
 
 	"gridis/command"
 	"gridis/store"
@@ -42,8 +43,10 @@ func (x *Executor) needOfQueue() Need {
 	return all
 }
 
-// runsLuaHere is false for a processor, which runs where its entry is.
-func runsLuaHere(s *command.Spec) bool { return s.Is(command.RunsScript) && !s.Is(command.Invokes) }
+// runsLuaHere is false for a bulk call of a processor, which runs where each entry is.
+func runsLuaHere(s *command.Spec) bool {
+	return s.Is(command.RunsScript) && s.Scope != command.ScopeShards
+}
 
 func latchesOf(s *command.Spec) store.Shards {
 	if s.Scope == command.ScopeTenant && s.Merge == command.NoMerge {
@@ -72,13 +75,23 @@ func (f *frame) runSpanning() error {
 }
 
 func (f *frame) runInTransaction() error {
-	s := f.Spec
+	if f.Spec.Is(command.Write) {
+		return f.Enforced(f.runWhereItBelongs)
+	}
+	return f.runWhereItBelongs()
+}
+
+func (f *frame) runWhereItBelongs() error {
+	s, latches := f.Spec, latchesOf(f.Spec)
 	if s.Scope != command.ScopeShards && !runsLuaHere(s) {
 		if need := f.Footprint(); need.Shards() != 0 {
 			return f.x.Router.RunAcross(&Share{Request: f.Request, Reply: f.Reply, Nested: f.Nested()}, need)
 		}
 	}
-	return f.Locked(latchesOf(s), func() error { return s.Run(&f.Call) })
+	if runsLuaHere(s) && f.Tx.Locked() == 0 {
+		latches |= 1 << rand.IntN(store.ShardCount)
+	}
+	return f.Locked(latches, func() error { return s.Run(&f.Call) })
 }
 
 // runBlocking makes a transaction of each try. One that would block gives the reply for a time-out, and says what it waits for.
@@ -90,7 +103,7 @@ func (f *frame) runBlocking() error {
 		err = x.coordinate(need, func() error {
 			reply.Truncate(0)
 			whole.Wait, whole.Pinned = nil, nil
-			return x.Router.RunAcross(&whole, need.Footprint)
+			return f.Enforced(func() error { return x.Router.RunAcross(&whole, need.Footprint) })
 		})
 		if err == nil && whole.Pinned != nil {
 			whole.Words, x.pinned = whole.Pinned, whole.Pinned
@@ -115,7 +128,14 @@ func (f *frame) Atomically(work func() error) error {
 	case f.x.attempt.across:
 		return undoable()
 	}
-	return f.x.coordinate(Need{Writes: f.Spec.Is(command.Write)}, undoable)
+	return f.x.spanning(Need{Writes: f.Spec.Is(command.Write)}, func() error { return f.Enforced(undoable) })
+}
+
+// spanning is coordinate for a handler that was not called at a Site that Spans.
+func (x *Executor) spanning(need Need, work func() error) error {
+	defer func(site Site) { x.site = site }(x.site)
+	x.site = Site{Spans: true, Slot: NoSlot}
+	return x.coordinate(need, work)
 }
 
 // coordinate runs work as one transaction. As on one node, that commits even if work returns an error.

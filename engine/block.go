@@ -31,6 +31,13 @@ func (f *frame) Block(w command.Wait) error {
 	f.holdWhileBlocked(w.Keys)
 	b := f.newBlocked(w, f.beginWaiting())
 	b.waiter = tenant.Waiter{Kind: w.Kind, AnyChange: w.AnyChange, Shards: f.KeyShards(), Keys: f.Request, Retry: b.retry}
+	if w.Taker != nil && f.Tenant.Keysets.Constrains(w.Taker.Pattern) || f.MayBreakConstraint(f.Tenant) {
+		b.waiter.Shards = store.AllShards
+	}
+	if f.enforced { // nothing has been changed, and each retry has a savepoint of its own
+		x.tx.Release()
+		defer x.tx.Savepoint()
+	}
 	// A retry has a reply of its own, because ours is still in use when the locks go.
 	b.reply = resp.Writer{Protocol: reply.Protocol, Owner: b}
 	f.Reply = &b.reply
@@ -158,7 +165,11 @@ func (b *blocked) try() (done bool, err error) {
 			err = abort(f.Tx, cause)
 		}
 	}()
-	return b.wait.Try()
+	err = f.Enforced(func() (err error) {
+		done, err = b.wait.Try()
+		return err
+	})
+	return done, err
 }
 
 func (b *blocked) cancel(reason error) bool {

@@ -32,7 +32,7 @@ func (x *Executor) Execute(r *Request, site Site) error {
 	if s := r.Spec; s.Is(command.Widens|command.RunsQueue) || s.Is(command.DenyOOM|command.Amplifies) && x.Tenant.MaxMemory() != 0 {
 		reasons = x.retriesOf(&r.Request, s.Scope <= command.ScopeTenant && !site.Spans)
 	}
-	var keyed tenant.Keyed
+	var keyed subject
 	if r.Spec.NamesItsKeys() {
 		keyed = r
 	}
@@ -94,13 +94,12 @@ func (x *Executor) retriesOf(r *command.Request, underLocks bool) (reasons retri
 }
 
 // transact runs work as one transaction: lock, run, commit, unlock. It may have to run work more than once.
-// keyed is as for tenant.Tx.LockKeys.
-func (x *Executor) transact(shards store.Shards, keyed tenant.Keyed, reasons retries, work func() error) (err error) {
+func (x *Executor) transact(shards store.Shards, keyed subject, reasons retries, work func() error) (err error) {
 	for tries := 1; ; tries++ {
 		x.trouble.known = false
 		if reasons != 0 {
 			err = x.transactUndoably(shards, keyed, reasons, work)
-		} else if err = x.tx.LockKeys(shards, keyed); err == nil {
+		} else if err = x.lock(shards, keyed); err == nil {
 			// A timer's command is stored, so a panic that could not be undone would end the process at every run.
 			err = x.guard(x.Timer != nil && shards != 0, work)
 			x.commit()
@@ -118,6 +117,7 @@ func (x *Executor) transact(shards store.Shards, keyed tenant.Keyed, reasons ret
 
 // Transact runs a router's own work on a request's keys, as a transaction that the reply waits for.
 func (x *Executor) Transact(r *Request, work func(*store.Tx)) error {
+	x.settleAt(Site{Serves: r.KeyShards, Slot: AnySlot})
 	return x.transact(r.KeyShards, r, 0, func() error {
 		work(x.tx.Tx)
 		return nil

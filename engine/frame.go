@@ -24,6 +24,7 @@ type frame struct {
 	waited      bool // it has blocked, and was shown to monitors then
 	started     time.Duration
 	scriptBegan int64 // in Unix milliseconds
+	enforced    bool  // runEnforced has a savepoint open
 	strayed     bool  // a command that it ran has needed a shard that its own keys are not in
 }
 
@@ -72,9 +73,12 @@ func (f *frame) invoke(r *command.Request, reply *resp.Writer, places []store.Pl
 	}
 	var err error
 	spans := x.site.Spans
-	if spans {
+	switch {
+	case spans:
 		err = f.runSpanning()
-	} else {
+	case f.Tenant.Keysets.HasConstraints() && r.Spec.Is(command.Write) && r.Spec.Scope <= command.ScopeWidening:
+		err = f.runEnforced()
+	default:
 		err = r.Spec.Run(&f.Call)
 	}
 	if x.attempt.stopped {

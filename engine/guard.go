@@ -13,6 +13,7 @@ const errInternal resp.Error = "ERR internal error: the command was undone, and 
 // guarded is where the innermost guard began.
 type guarded struct {
 	on, hadLocks bool
+	inAttempt    bool // which will undo all
 	mark         uint64
 }
 
@@ -21,10 +22,10 @@ type guarded struct {
 // Otherwise the panic ends the process, whose log has nothing of the transaction.
 func (x *Executor) guard(undoable bool, work func() error) (err error) {
 	if x.attempt.across {
-		return x.guardBranch(work)
+		return x.guardAttempt(work)
 	}
 	tx, running, outer := x.tx.Tx, x.running, x.guarded
-	x.guarded = guarded{true, tx.Locked() != 0, tx.Mark()}
+	x.guarded = guarded{on: true, hadLocks: tx.Locked() != 0, mark: tx.Mark()}
 	defer func() {
 		if cause := recover(); cause != nil {
 			if !x.canAbort() {
@@ -43,10 +44,10 @@ func (x *Executor) guard(undoable bool, work func() error) (err error) {
 	return err
 }
 
-// guardBranch is guard within a transaction that spans partitions. A panic stops all of that, whose coordinator undoes it.
-func (x *Executor) guardBranch(work func() error) (err error) {
+// guardAttempt is guard for part of an attempt. A panic stops all of that, and whoever began it undoes it.
+func (x *Executor) guardAttempt(work func() error) (err error) {
 	running, outer, depth := x.running, x.guarded, x.tx.Depth()
-	x.guarded = guarded{on: true}
+	x.guarded = guarded{on: true, inAttempt: true}
 	defer func() {
 		if cause := recover(); cause != nil {
 			x.tx.Unwind(depth)
@@ -60,7 +61,7 @@ func (x *Executor) guardBranch(work func() error) (err error) {
 
 // canAbort is false under locks that were taken within the guard: those of a commit, which others may have seen.
 func (x *Executor) canAbort() bool {
-	return x.attempt.across || (x.guarded.hadLocks || x.tx.Locked() == 0) && x.tx.CanAbort(x.guarded.mark)
+	return x.guarded.inAttempt || (x.guarded.hadLocks || x.tx.Locked() == 0) && x.tx.CanAbort(x.guarded.mark)
 }
 
 // Guard turns a panic in a router's own work into an error.

@@ -33,6 +33,8 @@ func (*localRouter) Locate(r *Request) (site Site, atomic bool, err error) {
 	return Everywhere, r.Spec.Scope != command.ScopeShards, nil
 }
 
+func (*localRouter) AwaitDefinitions() error { return nil }
+
 func (*localRouter) HoldTimer(store.Shards) (release func(), err error) { return func() {}, nil }
 
 func (l *localRouter) Prefetch()                          { l.x.Prefetch(l.x.Tenant.Store) }

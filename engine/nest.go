@@ -41,19 +41,31 @@ func (f *frame) Locked(shards store.Shards, work func() error) error {
 	case f.Nested():
 		return work()
 	}
-	var keyed tenant.Keyed
+	var keyed subject
 	if f.Spec.Is(command.RunsQueue) {
 		keyed = queueKeys{x}
 	}
-	if x.Refuses(f.Spec) { // a write of many transactions may have begun before its tenant became a copy
+	return f.transact(shards, keyed, 0, work)
+}
+
+// admitAgain comes before each of a command's transactions.
+func (f *frame) admitAgain() error {
+	if f.x.Refuses(f.Spec) { // a write of many transactions may have begun before its tenant became a copy
 		return command.ErrReadOnly
 	}
 	if f.Spec.Is(command.DenyOOM) && f.Tenant.MaxMemory() != 0 {
-		if err := x.tx.MakeRoom(); err != nil {
-			return err
-		}
+		return f.x.tx.MakeRoom()
 	}
-	return x.transact(shards, keyed, x.retriesOf(&f.Request, f.Spec.Scope != command.ScopeShards), func() error {
+	return nil
+}
+
+// transact is a transaction of the frame's own. It may have more reasons to start again than its Spec gives.
+func (f *frame) transact(shards store.Shards, keyed subject, reasons retries, work func() error) error {
+	x := f.x
+	if err := f.admitAgain(); err != nil {
+		return err
+	}
+	return x.transact(shards, keyed, reasons|x.retriesOf(&f.Request, f.Spec.Scope != command.ScopeShards), func() error {
 		err := work()
 		if x.tracker != nil {
 			f.rememberKeys() // before another client can change them
@@ -62,10 +74,48 @@ func (f *frame) Locked(shards store.Shards, work func() error) error {
 	})
 }
 
-// queueKeys implements tenant.Keyed for an EXEC.
+// Writing implements command.Executor.
+func (f *frame) Writing(shards store.Shards, work func() error) error {
+	x, invokes := f.x, f.Spec.Is(command.Invokes)
+	enforced := func() error { return f.Enforced(work) }
+	switch {
+	case f.share != nil || f.Nested() || !invokes && !f.Tenant.Keysets.HasConstraints():
+		return f.Locked(shards, enforced)
+	case !invokes || !f.Tenant.Store.Spans(store.AllShards):
+		return f.transact(shards, nil, widens, enforced)
+	}
+	// A processor may go on to any partition.
+	if err := f.admitAgain(); err != nil {
+		return err
+	}
+	return x.spanning(Need{Footprint: fence.Footprint{Whole: shards}, Writes: true}, func() error {
+		if !x.tx.RequireLeader.Covers(shards) {
+			return tenant.ErrNotLeader
+		}
+		return enforced()
+	})
+}
+
+// Peek implements command.Executor.
+func (f *frame) Peek(key []byte, contents bool, work func(*store.Entry)) error {
+	x := f.x
+	if x.site.Spans {
+		return x.Router.Peek(f.Request, key, contents, work)
+	}
+	if err := x.widen(store.ShardOf(key)); err != nil {
+		return err
+	}
+	e := f.Tx.Peek(f.Tx.DB(), key)
+	work(&e)
+	return nil
+}
+
+// queueKeys is the subject of an EXEC.
 type queueKeys struct{ x *Executor }
 
 func (queueKeys) OnlyReads() bool { return false }
+
+func (q queueKeys) MayBreakConstraint(t *tenant.Tenant) bool { return q.x.Multi.MayBreakConstraint(t) }
 
 func (q queueKeys) Footprint() fence.Footprint {
 	if !q.x.Multi.NamesItsKeys() {

@@ -17,6 +17,8 @@ type Router interface {
 	Queue(*Request) error
 	// Locate says where a timer's request would run, and whether that is in one transaction, on the leader of the timer's home.
 	Locate(*Request) (site Site, atomic bool, err error)
+	// AwaitDefinitions is for a request that has changed some. It returns once they hold in every partition.
+	AwaitDefinitions() error
 	// HoldTimer keeps a timer's shard from being handed to another member until release.
 	HoldTimer(home store.Shards) (release func(), err error)
 
@@ -49,6 +51,11 @@ type Coordinator interface {
 	Latch(store.Shards) error
 	// RunAcross runs a command of the transaction where its keys are. The Share is all of the command.
 	RunAcross(*Share, fence.Footprint) error
+
+	// Peek is command.Executor's, within the transaction of a request.
+	Peek(r command.Request, key []byte, contents bool, work func(*store.Entry)) error
+	// TakeUnchecked is the shards in which the transaction has changed constrained entries since it was last called.
+	TakeUnchecked() store.Shards
 
 	// StandInLine scatters a task that joins a command.Line. Until leave, wake is called when a try is worth it.
 	StandInLine(r command.Request, task command.Task, wake func()) (leave func(), err error)

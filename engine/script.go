@@ -34,6 +34,10 @@ func (h scriptInvoker) Killed() bool              { return h.f.x.host.Killed() }
 func (h scriptInvoker) BeforeIrreversible() error { return h.f.x.BeforeIrreversible() }
 func (h scriptInvoker) Strayed() bool             { return h.f.strayed }
 
+func (h scriptInvoker) Peek(key []byte, contents bool, work func(*store.Entry)) error {
+	return h.f.Peek(key, contents, work)
+}
+
 func (h scriptInvoker) LockAll() error {
 	if !h.f.x.attempt.open {
 		return nil
@@ -64,7 +68,9 @@ func (h scriptInvoker) Run(words [][]byte, rules *scripting.Rules, reply *resp.W
 		err = resp.Error("ERR Write commands are not allowed from read-only scripts.")
 	case r.Spec.Is(command.DenyOOM) && f.full() && (rules.NoGrowth || f.Tenant.FarOverMemory()):
 		err = tenant.ErrOutOfMemory
-	case rules.Confined:
+	case r.Spec.Is(command.Invokes) && f.Spec.Is(command.Invokes):
+		err = resp.Error("ERR a processor cannot invoke another")
+	case rules.Confined && !r.Spec.Is(command.Grid):
 		err = confine(rules, r)
 	}
 	if err != nil {

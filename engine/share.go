@@ -27,7 +27,7 @@ type Share struct {
 
 // RunShare calls work as it would the share's handler, and returns its error as failure. The coordinator
 // admits and counts the command. After a Refusal, the whole transaction must be undone.
-func (x *Executor) RunShare(s *Share, work func(*command.Call) error) (failure error, refusal *Refusal) {
+func (x *Executor) RunShare(s *Share, work func(*command.Call) error) (refusal *Refusal, failure error) {
 	parent, site, outer, f := x.running, x.site, x.attempt, &x.top
 	if parent != nil {
 		f = parent.nested()
@@ -45,7 +45,7 @@ func (x *Executor) RunShare(s *Share, work func(*command.Call) error) (failure e
 	f.load(&s.Request, s.Reply, nil)
 	f.share, f.timed, f.waited = s, false, false
 	if err := x.endure(s.Spec, x.Engine.Trouble()); err != nil {
-		return nil, &Refusal{Reply: command.ReplyFor(err)}
+		return &Refusal{Reply: command.ReplyFor(err)}, nil
 	}
 	failure = x.guard(false, func() error {
 		err := work(&f.Call)
@@ -58,9 +58,9 @@ func (x *Executor) RunShare(s *Share, work func(*command.Call) error) (failure e
 		return err
 	})
 	if !x.attempt.stopped {
-		return failure, nil
+		return nil, failure
 	}
 	r, _ := errors.AsType[Refusal](x.attempt.refusal)
 	r.Reply = command.ReplyFor(x.attempt.refusal)
-	return nil, &r
+	return &r, nil
 }

@@ -26,6 +26,12 @@ func (f *frame) Scatter(task command.Task) ([][]byte, error) {
 	return f.x.Router.Scatter(f.Request, task)
 }
 
+// AwaitDefinitions implements command.Executor.
+func (f *frame) AwaitDefinitions() (err error) {
+	f.Aside(func() { err = f.x.Router.AwaitDefinitions() })
+	return err
+}
+
 // Pin implements command.Executor.
 func (f *frame) Pin(index int, arg []byte) {
 	pinned := &f.x.pinned

@@ -20,12 +20,13 @@ import (
 // An atomic command runs nested in the scheduler's transaction, so that it commits together with the record
 // of the run. Any other is submitted as a client's is.
 type timerRunner struct {
-	x       *Executor
-	release func() bool
-	request *Request
-	site    Site
-	atomic  bool
-	commit  *store.Commit
+	x             *Executor
+	release       func() bool
+	request       *Request
+	site          Site
+	atomic        bool
+	commit        *store.Commit
+	mayStartAgain bool
 }
 
 // timerSpec is the command of the frame in which an atomic command is nested.
@@ -72,8 +73,6 @@ func (r *timerRunner) Prepare(action *scheduler.Action) (shards store.Shards, at
 	switch {
 	case request.Err == nil && (!r.atomic || r.site.Spans):
 		return 0, r.atomic, nil
-	case request.Err == nil && request.Spec.Is(command.Widens):
-		return store.AllShards, true, nil // the scheduler's transaction cannot start again
 	case request.Err == nil:
 		return request.Shards(), true, nil
 	case request.Err == command.ErrNoReply || command.ReplyFor(request.Err).Code() == "BUSY":
@@ -106,8 +105,8 @@ func (r *timerRunner) admit(action *scheduler.Action) (err error) {
 }
 
 func (r *timerRunner) Locked(shards store.Shards, work func(*store.Tx)) error {
-	if r.atomic && r.site.Spans {
-		return r.coordinate(shards, work)
+	if r.atomic && (r.site.Spans || r.site.Serves != 0 && (r.request.Spec.Is(command.Widens) || r.x.Tenant.Keysets.HasConstraints())) {
+		return r.attempt(shards, work)
 	}
 	return r.lock(shards, Site{Serves: shards, OnePartition: r.atomic}, work)
 }
@@ -130,39 +129,46 @@ func (r *timerRunner) lock(shards store.Shards, site Site, work func(*store.Tx))
 	return nil
 }
 
-// coordinate is Locked for a command that may need other partitions than that of the timer's home.
-func (r *timerRunner) coordinate(home store.Shards, work func(*store.Tx)) error {
+// attempt is Locked for a command that may turn out to need more shards, and so have to start again.
+func (r *timerRunner) attempt(shards store.Shards, work func(*store.Tx)) (err error) {
 	x := r.x
 	if err := r.begin(); err != nil {
 		return err
 	}
-	need := needOf(r.request.Request)
-	need.Whole, need.Writes = need.Whole|home, true
-	x.settleAt(r.site)
-	err := x.coordinate(need, func() error {
-		if !x.tx.RequireLeader.Covers(home) {
+	try := func() error {
+		if !x.tx.RequireLeader.Covers(shards) {
 			return tenant.ErrNotLeader
 		}
 		x.tx.Prepare(store.Writes, nil)
 		work(x.tx.Tx)
 		return nil
-	})
+	}
+	x.settleAt(r.site)
+	r.mayStartAgain = true
+	if r.site.Spans {
+		need := needOf(r.request.Request)
+		need.Whole, need.Writes = need.Whole|shards, true
+		err = x.coordinate(need, try)
+	} else {
+		err = x.transactUndoably(shards, nil, widens|outgrows, try)
+	}
+	r.mayStartAgain = false
 	r.commit = x.Finish()
 	x.settleMeter()
 	if !aborted(err) {
 		return err
 	}
 	r.request.Err, r.site = err, Site{} // the run has been undone with its command, and is made again as one that fails
-	return r.Locked(home, work)
+	return r.Locked(shards, work)
 }
 
 func (r *timerRunner) Hold(home store.Shards) (release func(), err error) {
 	return r.x.Router.HoldTimer(home)
 }
 
-// Commit leaves a transaction that spans partitions to its coordinator.
+// Commit leaves an attempt to whoever has begun it.
 func (r *timerRunner) Commit() {
-	if !r.x.attempt.across {
+	if !r.mayStartAgain {
 		r.commit = r.x.tx.Commit()
 	}
 }
@@ -197,10 +203,16 @@ func (r *timerRunner) runNested() {
 	x := r.x
 	x.site, x.top.declared, x.trouble.known = r.site, r.request.Places, false
 	x.top.Request, x.top.Tx, x.top.Tenant, x.top.timed = command.Request{Spec: timerSpec}, x.tx.Tx, x.Tenant, true
-	err := x.guard(true, func() error {
+	run := func() error {
 		_ = x.top.Run(r.request.Request, &x.work.Reply) // the error is in the reply
 		return nil
-	})
+	}
+	var err error
+	if r.mayStartAgain {
+		err = x.guardAttempt(run)
+	} else {
+		err = x.guard(true, run)
+	}
 	x.running = nil
 	if err != nil {
 		x.Fail(r.request.Spec, err)

@@ -6,7 +6,6 @@ import (
 
 	"gridis/command"
 	"gridis/store"
-	"gridis/tenant"
 )
 
 // This file is widen and retry, which lets a script lock only the shards of the keys that it declares,
@@ -36,7 +35,7 @@ var errStartOver = errors.New("the transaction must start again with more shards
 // A transaction that has had to start again so often takes every shard, so that its work is not done many times over.
 const maxNarrowTries = 2
 
-func (x *Executor) transactUndoably(shards store.Shards, keyed tenant.Keyed, reasons retries, work func() error) error {
+func (x *Executor) transactUndoably(shards store.Shards, keyed subject, reasons retries, work func() error) error {
 	defer func() { x.attempt = attempt{} }()
 	if shards == 0 && reasons&widens != 0 {
 		shards = 1 << (x.work.stripe % store.ShardCount) // a tenant's code may be read under any one shard
@@ -46,7 +45,7 @@ func (x *Executor) transactUndoably(shards store.Shards, keyed tenant.Keyed, rea
 		if reasons&widens != 0 && try > maxNarrowTries {
 			shards = store.AllShards
 		}
-		if err := x.tx.LockKeys(shards, keyed); err != nil {
+		if err := x.lock(shards, keyed); err != nil {
 			return err
 		}
 		var err error

@@ -1,7 +1,9 @@
 package query
 
 import (
+	"bytes"
 	"slices"
+	"strings"
 
 	"gridis/store"
 )
@@ -9,16 +11,23 @@ import (
 // giveIndexes gives k its indexes, taking what it can from old, and returns those left over.
 func (r *Registry) giveIndexes(tx *store.Tx, k *Keyset, old []*index) (unused []*index) {
 	unused = slices.Clone(old)
+	wanted := [][]string{nil}
 	for _, attribute := range k.Indexes {
-		at := slices.IndexFunc(unused, func(x *index) bool {
-			return string(x.attribute) == attribute && x.pattern.String() == k.Pattern.String()
+		wanted = append(wanted, []string{attribute})
+	}
+	for _, attributes := range append(wanted, k.Compounds...) {
+		x := &index{pattern: k.Pattern, name: []byte(strings.Join(attributes, ","))}
+		for _, attribute := range attributes {
+			x.attributes = append(x.attributes, []byte(attribute))
+		}
+		at := slices.IndexFunc(unused, func(old *index) bool {
+			return slices.EqualFunc(old.attributes, x.attributes, bytes.Equal) && old.pattern.String() == k.Pattern.String()
 		})
 		if at >= 0 {
 			k.indexes = append(k.indexes, unused[at])
 			unused = slices.Delete(unused, at, at+1)
 			continue
 		}
-		x := &index{pattern: k.Pattern, attribute: []byte(attribute)}
 		for part := range tx.DBSlices() {
 			x.shelfIn(part).building = true
 			x.unbuilt.Or(1 << part.Shard)
@@ -92,15 +101,12 @@ func (o *observer) build(part store.DBSlice, x *index, sh *shelf) (work int) {
 			if sh.lacks > 0 || !o.view.Show(x.pattern, e) {
 				return
 			}
-			o.buffer = o.buffer[:0]
-			for _, rank := range o.ranks.Of(&o.view, x.attribute) {
-				o.buffer = append(o.buffer, rank...)
-				o.view.Work += insertWork
-			}
-			if bytes := itemBytes(e.Key(), o.buffer); o.mayIndex(bytes) {
+			o.buffer = o.appendRanksIn(o.buffer[:0], x)
+			o.view.Work += insertWork + len(o.buffer)/2
+			if needed := itemBytes(e.Key(), o.buffer); o.mayIndex(needed) {
 				o.item = sh.move(o.item, e.Key(), nil, o.buffer)
 			} else {
-				sh.lacks = bytes
+				sh.lacks = needed
 			}
 		})
 		if sh.lacks == 0 {
@@ -130,9 +136,9 @@ func (s *IndexStatus) Merge(other IndexStatus) {
 
 // Status describes each of the keyset's indexes.
 func (k *Keyset) Status(tx *store.Tx) (statuses []IndexStatus) {
-	for _, x := range k.indexes {
+	for _, x := range k.indexes[1:] {
 		observerOf(tx).updateIndexes()
-		status := IndexStatus{Attribute: string(x.attribute), Ready: x.ready()}
+		status := IndexStatus{Attribute: string(x.name), Ready: x.ready()}
 		var keys, keysLeft float64
 		for part := range tx.DBSlices() {
 			keys += float64(part.Len())

@@ -2,6 +2,7 @@ package query
 
 import (
 	"bytes"
+	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -38,7 +39,7 @@ func (s *Search) EachKey(shards store.Shards, visit func(key []byte) error) erro
 			if err = w.step(); err == ErrIndexGone {
 				w.plan, keys, err = new(Plan), nil, nil
 				w.start(shard)
-			} else if err == nil && w.plan.index == nil {
+			} else if err == nil && w.plan.Method <= Lookup {
 				err = visitAll()
 			}
 		}
@@ -52,8 +53,11 @@ func (s *Search) EachKey(shards store.Shards, visit func(key []byte) error) erro
 	return err
 }
 
-// Delete deletes the matches, a few to a transaction, and counts them.
+var errConstrainedMeanwhile = errors.New("the keyset has been given a constraint while its entries were being deleted: send the command again")
+
+// Delete deletes the matches, and counts them. Unless the shards are locked, it does a few to a transaction, and so cannot keep a constraint.
 func (s *Search) Delete(shards store.Shards) (deleted int, err error) {
+	atomic := s.Tx.Locked().Covers(shards)
 	return planned(s, shards, func(p *Plan) (int, error) {
 		var keys [][]byte
 		w := s.newWalk(p, func() {
@@ -62,6 +66,9 @@ func (s *Search) Delete(shards store.Shards) (deleted int, err error) {
 			s.view.Work += deleteWork
 		})
 		w.stepLocked = func() error {
+			if !atomic && s.Registry.Constrains(s.Keyset.Pattern) {
+				return errConstrainedMeanwhile
+			}
 			err := w.advance()
 			for _, key := range keys {
 				if e := s.Tx.Peek(s.Tx.DB(), key); e.Delete() {
@@ -76,44 +83,28 @@ func (s *Search) Delete(shards store.Shards) (deleted int, err error) {
 	})
 }
 
-// Take deletes up to Limit matches in one transaction, and returns them with their attributes.
-// It returns none only if it has found none.
-func (s *Search) Take(shards store.Shards) (taken []Row, err error) {
-	for len(taken) == 0 && err == nil {
-		var found []Row
-		if found, err = s.FindToTake(shards); len(found) == 0 {
-			break
-		}
-		var holders store.Shards
-		keys := make([][]byte, len(found))
-		for i, row := range found {
-			keys[i], holders = row.Key, holders|store.ShardOf(row.Key)
-		}
-		err = s.locked(holders, func() error {
-			taken = s.TakeAmong(keys)
-			return nil
-		})
-	}
-	return taken, err
-}
-
 // FindToTake is Find from any shard on, so that takers seldom meet, and no shard's entries wait for ever.
 func (s *Search) FindToTake(shards store.Shards) ([]Row, error) {
 	s.firstShard = rand.IntN(store.ShardCount)
 	return s.Find(shards)
 }
 
-// TakeAmong is Take with a choice of some keys, whose shards are locked.
+// TakeAmong deletes or claims up to Limit of some keys that match, whose shards are locked. It returns them with their attributes.
 func (s *Search) TakeAmong(keys [][]byte) (taken []Row) {
-	if s.SortBy != nil {
+	catchUp(s.Tx)
+	if s.sorted() {
 		keys = s.sortedMatches(keys)
 	}
 	for i := 0; i < len(keys) && len(taken) < s.Limit; i++ {
 		if e := s.Tx.Peek(s.Tx.DB(), keys[i]); s.Matches(&e) {
 			row := Row{Item: s.appendItem(nil), Key: keys[i]}
 			row.Attributes, _ = s.view.Copy(math.MaxInt)
+			if s.ClaimMillis == 0 {
+				e.Delete()
+			} else {
+				row.Claim = s.Registry.claim(&e, s.ClaimMillis)
+			}
 			taken = append(taken, row)
-			e.Delete()
 		}
 	}
 	return taken

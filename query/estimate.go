@@ -7,14 +7,6 @@ import (
 	"gridis/store"
 )
 
-// candidate is an index that could narrow a search.
-type candidate struct {
-	index *index
-	spans value.Spans
-	exact bool // the example asks for particular values
-	hits  int
-}
-
 // estimate sets the candidates' hits, and returns about how many entries there
 // are. Keys are spread evenly, so it looks at only as many shards as make a fair sample.
 func (s *Search) estimate(candidates []candidate, shards store.Shards) (entries int, err error) {

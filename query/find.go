@@ -14,10 +14,32 @@ import (
 
 // Row is a copy of a match.
 type Row struct {
-	// Item is what rows are sorted by: the rank of SortBy if there is one, and then the key.
+	// Item is what rows are sorted by: the ranks of the Order, and then the key.
 	Item       []byte
 	Key        []byte
 	Attributes attribute.Map
+	Links      [][]byte
+	Lifetime   Lifetime
+	Claim      Claim
+}
+
+// Lifetime says what of an entry may expire.
+type Lifetime uint8
+
+// The kinds, which combine.
+const (
+	EntryExpires Lifetime = 1 << iota
+	FieldsExpire
+)
+
+func lifetimeOf(e *store.Entry) (l Lifetime) {
+	if e.Deadline() != 0 {
+		l |= EntryExpires
+	}
+	if e.ElementDeadline() != 0 {
+		l |= FieldsExpire
+	}
+	return l
 }
 
 // Find returns the matches, sorted and limited.
@@ -43,16 +65,29 @@ func (s *Search) Merge(parts ...[]Row) ([]Row, error) {
 func (s *Search) find(p *Plan, window value.Span) (rows []Row, err error) {
 	var item []byte
 	w := s.newWalk(p, func() {
-		if item = s.appendItem(item[:0]); s.SortBy == nil || window.Contains(item) {
+		item = s.appendItem(item[:0])
+		if !s.sorted() || window.Contains(item) {
 			rows = store.Append(s.Tx, rows, s.row(item))
 		}
 	})
+	if !s.WithValues && s.Return == nil && s.Link == nil && !s.Unclaimed && (!s.sorted() || p.Method == InOrder) {
+		w.visitItem = func(item, key []byte) {
+			if !s.sorted() {
+				item = key
+			} else {
+				item = item[len(p.legs[0].prefix):]
+			}
+			if !s.sorted() || window.Contains(item) {
+				rows = store.Append(s.Tx, rows, s.bareRow(item, len(key)))
+			}
+		}
+	}
 	trimAt := s.Limit
 	for i := range store.Shards(bits.RotateLeft32(uint32(p.Shards), -s.firstShard)).All() {
 		w.start((i + s.firstShard) % store.ShardCount)
 		if p.Method == InOrder {
-			w.window, w.room = window, s.Limit
-		} else if s.Limit > 0 && s.SortBy == nil {
+			w.window, w.room = window.Under(p.legs[0].prefix), s.Limit
+		} else if s.Limit > 0 && !s.sorted() {
 			w.room = s.Limit - len(rows)
 		}
 		for !w.done && w.room > 0 {
@@ -60,9 +95,9 @@ func (s *Search) find(p *Plan, window value.Span) (rows []Row, err error) {
 				return nil, err
 			}
 			// Once there are enough, only what sorts before the last of them is of interest.
-			if s.Limit > 0 && s.SortBy != nil && len(rows) >= trimAt {
+			if s.Limit > 0 && s.sorted() && len(rows) >= trimAt {
 				rows, trimAt = s.trim(rows), s.Limit+1+s.Limit/2
-				window = beyond(window, slices.Clip(rows[len(rows)-1].Item), !s.Descending)
+				window = beyond(window, slices.Clip(rows[len(rows)-1].Item), !s.descending())
 			}
 			if err := s.checkSize(rows); err != nil {
 				return nil, err
@@ -92,12 +127,12 @@ func (s *Search) trim(rows []Row) []Row {
 }
 
 func (s *Search) sort(rows []Row) {
-	if s.SortBy == nil {
+	if !s.sorted() {
 		return
 	}
 	slices.SortFunc(rows, func(a, b Row) int {
 		s.Tx.Work(1)
-		if s.Descending {
+		if s.descending() {
 			a, b = b, a
 		}
 		return bytes.Compare(a.Item, b.Item)
@@ -106,15 +141,29 @@ func (s *Search) sort(rows []Row) {
 
 // appendItem, like row, is for the entry in the view. One with several values is sorted by the least.
 func (s *Search) appendItem(dst []byte) []byte {
-	if s.SortBy != nil {
-		dst = append(dst, s.ranks.Of(&s.view, s.SortBy)[0]...)
+	for _, key := range s.Order {
+		start := len(dst)
+		dst = append(dst, s.ranks.Of(&s.view, key.Attribute)[0]...)
+		if key.Descending != s.descending() {
+			value.Reverse(dst[start:])
+		}
 	}
 	return append(dst, s.view.Key()...)
 }
 
-func (s *Search) row(item []byte) Row {
+func (s *Search) bareRow(item []byte, keyBytes int) Row {
 	r := Row{Item: append(make([]byte, 0, len(item)), item...)}
-	r.Key = r.Item[len(item)-len(s.view.Key()):]
+	r.Key = r.Item[len(item)-keyBytes:]
+	s.Tx.Borrow(r.bytes())
+	return r
+}
+
+func (s *Search) row(item []byte) Row {
+	r := s.bareRow(item, len(s.view.Key()))
+	bare := r.bytes()
+	if s.Link != nil {
+		r.Links, r.Lifetime = s.view.Texts(s.Link), lifetimeOf(s.view.Entry())
+	}
 	if s.WithValues {
 		r.Attributes, _ = s.view.Copy(math.MaxInt)
 	}
@@ -123,11 +172,15 @@ func (s *Search) row(item []byte) Row {
 			r.Attributes = r.Attributes.Add(name, text)
 		}
 	}
-	s.Tx.Borrow(r.bytes())
+	s.Tx.Borrow(r.bytes() - bare)
 	return r
 }
 
 func (r *Row) bytes() int {
-	const roundingBytes = 16
-	return roundingBytes + cap(r.Item) + cap(r.Attributes)
+	const roundingBytes, linkBytes = 16, 32
+	bytes := roundingBytes + cap(r.Item) + cap(r.Attributes)
+	for _, text := range r.Links {
+		bytes += linkBytes + len(text)
+	}
+	return bytes
 }

@@ -11,24 +11,31 @@ import (
 	"gridis/store/pack"
 )
 
-// index orders a keyset's entries by one attribute. It has an item for each
-// value of each entry, or for its lack of one: the value's rank, then the key.
+// index orders a keyset's entries by some attributes. An item is ranks, and then a key.
+//
+//   - With one attribute, it has an item for each value of each entry, or for its lack of one.
+//   - With several, each entry has one item, with the least value of each, since all combinations could be too many.
+//     So a shelf in which some entry has several values can only be read whole.
+//   - With none, it knows the keyset's members.
 //
 // Indexes are derived, never stored or sent. Whoever repeats the records builds its own.
 type index struct {
-	pattern   *pattern.Pattern
-	attribute []byte
-	unbuilt   atomic.Uint32 // the Shards that it has yet to cover
-	dropped   atomic.Bool   // set under every lock
+	pattern    *pattern.Pattern
+	attributes [][]byte
+	name       []byte
+	unbuilt    atomic.Uint32 // the Shards that it has yet to cover
+	dropped    atomic.Bool   // set under every lock
 }
 
 // shelf is an index's items for one store.DBSlice. A slice that lacks one has no entries to index.
 type shelf struct {
 	*ordered.Tree
-	repeats  bool // some entry may have several items
-	building bool
-	position uint32 // of the build, in the part's hash space
-	lacks    int    // the bytes for which the build must wait
+	width     int           // how many ranks an item has
+	unclaimed *ordered.Tree // nil, or the items of the entries that no claim hides
+	repeats   bool          // some entry may have several values
+	building  bool
+	position  uint32 // of the build, in the part's hash space
+	lacks     int    // the bytes for which the build must wait
 }
 
 // shelves is the store.Annex of a part.
@@ -36,7 +43,7 @@ type shelves map[*index]*shelf
 
 func (s shelves) CompactSome() bool {
 	for _, sh := range s {
-		if sh.CompactSome() {
+		if sh.CompactSome() || sh.unclaimed != nil && sh.unclaimed.CompactSome() {
 			return true
 		}
 	}
@@ -47,6 +54,11 @@ func (s shelves) Release() {
 	for _, sh := range s {
 		sh.Release()
 	}
+}
+
+func (sh *shelf) Release() {
+	sh.dropUnclaimed()
+	sh.Tree.Release()
 }
 
 func shelvesOf(part store.DBSlice) shelves {
@@ -62,7 +74,7 @@ func (x *index) shelfIn(part store.DBSlice) *shelf {
 	}
 	sh := s[x]
 	if sh == nil {
-		sh = &shelf{Tree: ordered.New(part.Account())}
+		sh = &shelf{Tree: ordered.New(part.Account()), width: max(len(x.attributes), 1)}
 		s[x] = sh
 	}
 	return sh
@@ -84,7 +96,7 @@ func (o *observer) noteRanks(c *catalog, e *store.Entry) {
 		return
 	}
 	o.buffer = o.buffer[:0]
-	for _, k := range c.indexed {
+	for _, k := range c.all {
 		if k.Pattern.Includes(e.Key()) {
 			o.buffer = o.appendRanks(o.buffer, k, e)
 		}
@@ -100,13 +112,32 @@ func (o *observer) appendRanks(dst []byte, k *Keyset, e *store.Entry) []byte {
 	for _, x := range k.indexes {
 		o.item = o.item[:0]
 		if exists {
-			for _, rank := range o.ranks.Of(&o.view, x.attribute) {
-				o.item = append(o.item, rank...)
-			}
+			o.item = o.appendRanksIn(o.item, x)
 		}
 		dst = pack.Append(dst, o.item)
 	}
 	o.pace()
+	return dst
+}
+
+// appendRanksIn adds the ranks of each item that an index has for the entry in the view.
+func (o *observer) appendRanksIn(dst []byte, x *index) []byte {
+	start, several := len(dst), false
+	for _, name := range x.attributes {
+		ranks := o.ranks.Of(&o.view, name)
+		if len(x.attributes) > 1 {
+			ranks, several = ranks[:1], several || len(ranks) > 1
+		}
+		for _, rank := range ranks {
+			dst = append(dst, rank...)
+		}
+	}
+	switch {
+	case len(x.attributes) == 0:
+		return value.AppendMissing(dst)
+	case several: // the same item again, which marks its shelf
+		return append(dst, dst[start:]...)
+	}
 	return dst
 }
 
@@ -118,7 +149,7 @@ func (o *observer) updateIndexes() {
 			continue
 		}
 		before := *noted
-		for _, k := range o.registry.catalog.Load().indexed {
+		for _, k := range o.registry.All() {
 			if !k.Pattern.Includes(e.Key()) {
 				continue
 			}
@@ -148,6 +179,9 @@ func (o *observer) move(x *index, part store.DBSlice, key, from, to []byte) {
 		to = nil
 	}
 	o.item = sh.move(o.item, key, from, to)
+	if sh.unclaimed != nil && o.registry.claimOn(part.DB, key).Until == 0 {
+		o.moveUnclaimed(sh, key, from, to)
+	}
 	o.tx.Work(len(from)/8 + len(to)/8)
 	if o.tx.Undoable() {
 		to := o.tx.Keep(to)
@@ -161,18 +195,22 @@ func (o *observer) move(x *index, part store.DBSlice, key, from, to []byte) {
 // move replaces a key's ranks. It does no harm if the old ones are absent or the
 // new ones present, so writes need not know how far a build has come.
 func (sh *shelf) move(buffer, key, from, to []byte) []byte {
-	var rank []byte
-	for len(from) > 0 {
-		rank, from = value.CutRank(from)
-		buffer = append(append(buffer[:0], rank...), key...)
-		sh.Remove(buffer)
-	}
+	buffer = sh.each(buffer, key, from, sh.Remove)
 	sh.repeats = sh.repeats && sh.Len() > 0
-	for len(to) > 0 {
-		rank, to = value.CutRank(to)
-		buffer = append(append(buffer[:0], rank...), key...)
-		sh.Insert(buffer)
-		sh.repeats = sh.repeats || len(to) > 0
+	if len(to) > 0 {
+		_, others := value.CutRanks(to, sh.width)
+		sh.repeats = sh.repeats || len(others) > 0
+	}
+	return sh.each(buffer, key, to, sh.Insert)
+}
+
+// each gives change the items that some ranks make with a key.
+func (sh *shelf) each(buffer, key, ranks []byte, change func(item []byte) bool) []byte {
+	for len(ranks) > 0 {
+		var first []byte
+		first, ranks = value.CutRanks(ranks, sh.width)
+		buffer = append(append(buffer[:0], first...), key...)
+		change(buffer)
 	}
 	return buffer
 }

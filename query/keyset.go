@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"gridis/query/pattern"
-	"gridis/store/codec"
 )
 
 // The limits of definitions. Every write pays a little for each keyset that has indexes, a policy or listeners.
@@ -14,6 +13,7 @@ const (
 	MaxKeysets   = 1024
 	MaxIndexes   = 64 // of one keyset, and as many references
 	MaxNameBytes = 256
+	MaxCompound  = 8 // attributes of one index
 )
 
 // Definition is what is stored of a keyset.
@@ -21,19 +21,43 @@ type Definition struct {
 	Name       string
 	Pattern    *pattern.Pattern
 	Indexes    []string    // attributes, in order
-	References []Reference // in the order of their keysets
+	Compounds  [][]string  // the attributes of each index on several, in order
+	Unique     []string    // attributes, in order
+	References []Reference // in the order of their keysets, and then of their attributes
 	Expiry     Policy
 	// JournalBytes is the size of the journal of its events, or 0 for none.
 	JournalBytes int
 }
 
 // Reference says that an attribute holds the key, or the only key attribute, of an entry of a keyset.
-type Reference struct{ Attribute, Keyset string }
+type Reference struct {
+	Attribute, Keyset string
+	// Required says that every entry must have the attribute, and that it must name an entry that exists.
+	Required bool
+	OnDelete OnDelete
+}
+
+// OnDelete is what the deletion of a parent means for its children. The values are stored.
+type OnDelete uint8
+
+// The choices.
+const (
+	Nothing OnDelete = iota // never for a reference that is Required
+	Cascade
+	Restrict
+)
+
+// Constrains reports whether the reference limits what may be written.
+func (r Reference) Constrains() bool { return r.OnDelete != Nothing }
+
+func (r Reference) compare(other Reference) int {
+	return cmp.Or(cmp.Compare(r.Keyset, other.Keyset), cmp.Compare(r.Attribute, other.Attribute))
+}
 
 // Keyset never changes: altering one makes another. One that is only a pattern has no name.
 type Keyset struct {
 	Definition
-	indexes []*index // as in Indexes
+	indexes []*index // that of its members, and then as in Indexes and Compounds
 }
 
 // String is the name, or else the pattern.
@@ -42,7 +66,7 @@ func (k *Keyset) String() string { return cmp.Or(k.Name, k.Pattern.String()) }
 func (k *Keyset) bytes() int64 {
 	const keysetBytes, indexBytes, referenceBytes = 512, 128, 64
 	bytes := keysetBytes + len(k.Name) + 3*len(k.Pattern.String())
-	for _, attribute := range k.Indexes {
+	for _, attribute := range slices.Concat(k.Indexes, k.Unique, slices.Concat(k.Compounds...)) {
 		bytes += indexBytes + 2*len(attribute)
 	}
 	for _, r := range k.References {
@@ -51,37 +75,79 @@ func (k *Keyset) bytes() int64 {
 	return int64(bytes)
 }
 
-// AddIndex indexes an attribute, unless it is already. Like the other changes, it leaves copies of d as they are.
-func (d *Definition) AddIndex(attribute string) {
-	if at, found := slices.BinarySearch(d.Indexes, attribute); !found {
-		d.Indexes = slices.Insert(slices.Clip(d.Indexes), at, attribute)
+// with returns a sorted list that has an item. Like without, it leaves the old list as it is, since copies of a Definition share theirs.
+func with[T any](list []T, item T, compare func(a, b T) int) []T {
+	list, _ = without(list, item, compare)
+	at, _ := slices.BinarySearchFunc(list, item, compare)
+	return slices.Insert(slices.Clip(list), at, item)
+}
+
+func without[T any](list []T, item T, compare func(a, b T) int) (_ []T, found bool) {
+	at, found := slices.BinarySearchFunc(list, item, compare)
+	if found {
+		list = slices.Concat(list[:at], list[at+1:])
+	}
+	return list, found
+}
+
+// AddIndex indexes one attribute or several, unless they are already.
+func (d *Definition) AddIndex(attributes ...string) {
+	if len(attributes) == 1 {
+		d.Indexes = with(d.Indexes, attributes[0], cmp.Compare)
+	} else {
+		d.Compounds = with(d.Compounds, attributes, slices.Compare)
 	}
 }
 
-// DropIndex reports whether the attribute had one.
-func (d *Definition) DropIndex(attribute string) bool {
-	at, found := slices.BinarySearch(d.Indexes, attribute)
-	if found {
-		d.Indexes = slices.Concat(d.Indexes[:at], d.Indexes[at+1:])
+// DropIndex reports whether there was one.
+func (d *Definition) DropIndex(attributes ...string) (found bool) {
+	if len(attributes) == 1 {
+		d.Indexes, found = without(d.Indexes, attributes[0], cmp.Compare)
+	} else {
+		d.Compounds, found = without(d.Compounds, attributes, slices.Compare)
 	}
 	return found
 }
 
-// Refer sets the one reference to a keyset, and indexes its attribute.
+// AddUnique also indexes the attribute.
+func (d *Definition) AddUnique(attribute string) {
+	d.Unique = with(d.Unique, attribute, cmp.Compare)
+	d.AddIndex(attribute)
+}
+
+// DropUnique reports whether the attribute was. Its index stays.
+func (d *Definition) DropUnique(attribute string) (found bool) {
+	d.Unique, found = without(d.Unique, attribute, cmp.Compare)
+	return found
+}
+
+// Refer adds or replaces an attribute's reference to a keyset, and indexes the attribute.
 func (d *Definition) Refer(r Reference) {
-	d.References = append(slices.DeleteFunc(slices.Clone(d.References), func(old Reference) bool { return old.Keyset == r.Keyset }), r)
-	slices.SortFunc(d.References, func(a, b Reference) int { return cmp.Compare(a.Keyset, b.Keyset) })
+	d.References = with(d.References, r, Reference.compare)
 	d.AddIndex(r.Attribute)
 }
 
-// ReferenceTo returns the attribute that refers to a keyset.
-func (d *Definition) ReferenceTo(keyset string) (attribute string, found bool) {
+// DropReference reports whether there was one. Its index stays.
+func (d *Definition) DropReference(r Reference) (found bool) {
+	d.References, found = without(d.References, r, Reference.compare)
+	return found
+}
+
+// ReferencesTo lists the attributes that refer to a keyset.
+func (d *Definition) ReferencesTo(keyset string) (attributes []string) {
 	for _, r := range d.References {
 		if r.Keyset == keyset {
-			return r.Attribute, true
+			attributes = append(attributes, r.Attribute)
 		}
 	}
-	return "", false
+	return attributes
+}
+
+// Constraints is the part of d that limits what may be written, less what another definition has as well.
+func (d *Definition) Constraints(beyond *Definition) (unique []string, references []Reference) {
+	unique = slices.DeleteFunc(slices.Clone(d.Unique), func(attribute string) bool { return slices.Contains(beyond.Unique, attribute) })
+	references = slices.DeleteFunc(slices.Clone(d.References), func(r Reference) bool { return !r.Constrains() || slices.Contains(beyond.References, r) })
+	return unique, references
 }
 
 // Equal reports whether two definitions say the same.
@@ -89,7 +155,8 @@ func (d *Definition) Equal(other *Definition) bool { return slices.Equal(d.encod
 
 // Extends reports whether d keeps old's name, indexes, references and journal.
 func (d *Definition) Extends(old *Definition) bool {
-	return d.Name == old.Name && d.JournalBytes >= old.JournalBytes && includes(d.Indexes, old.Indexes) && includes(d.References, old.References)
+	return d.Name == old.Name && d.JournalBytes >= old.JournalBytes && includes(d.Indexes, old.Indexes) && includes(d.References, old.References) &&
+		!slices.ContainsFunc(old.Compounds, func(attributes []string) bool { return !new(*d).DropIndex(attributes...) })
 }
 
 func includes[T comparable](all, some []T) bool {
@@ -101,42 +168,20 @@ func (d *Definition) Check() error {
 	switch {
 	case !pattern.IsName(d.Name) || len(d.Name) > MaxNameBytes:
 		return fmt.Errorf("the keyset name '%.64s' must be 1 to %d letters, digits, _ and -", d.Name, MaxNameBytes)
-	case len(d.Indexes) > MaxIndexes || len(d.References) > MaxIndexes:
+	case len(d.Indexes)+len(d.Compounds) > MaxIndexes || len(d.References) > MaxIndexes:
 		return fmt.Errorf("a keyset can have %d indexes and %[1]d references", MaxIndexes)
 	}
-	for _, attribute := range d.Indexes {
+	for _, attribute := range slices.Concat(d.Indexes, slices.Concat(d.Compounds...)) {
 		if attribute == "" || len(attribute) > MaxNameBytes {
 			return fmt.Errorf("the name of the indexed attribute '%.64s' must have 1 to %d bytes", attribute, MaxNameBytes)
 		}
 	}
+	needed, references := d.Constraints(new(Definition))
+	for _, r := range references {
+		needed = append(needed, r.Attribute)
+	}
+	if at := slices.IndexFunc(needed, func(attribute string) bool { return !slices.Contains(d.Indexes, attribute) }); at >= 0 {
+		return fmt.Errorf("a constraint needs the index on '%s'", needed[at])
+	}
 	return nil
-}
-
-func (d *Definition) encode() []byte {
-	r := codec.Record(nil).Text(d.Pattern.String()).Int(int64(len(d.Indexes)))
-	for _, attribute := range d.Indexes {
-		r = r.Text(attribute)
-	}
-	r = r.Int(int64(len(d.References)))
-	for _, reference := range d.References {
-		r = r.Text(reference.Attribute).Text(reference.Keyset)
-	}
-	return r.Int(int64(d.Expiry.RenewedBy)).Int(d.Expiry.Milliseconds).Int(int64(d.JournalBytes))
-}
-
-func decodeDefinition(name string, record []byte) (d Definition, err error) {
-	r := codec.Read(record)
-	d.Name = name
-	source := r.Text()
-	for n := r.Int(); n > 0 && r.Err() == nil; n-- {
-		d.Indexes = append(d.Indexes, r.Text())
-	}
-	for n := r.Int(); n > 0 && r.Err() == nil; n-- {
-		d.References = append(d.References, Reference{r.Text(), r.Text()})
-	}
-	d.Expiry, d.JournalBytes = Policy{Use(r.Int()), r.Int()}, int(r.Int())
-	if err = r.Err(); err == nil {
-		d.Pattern, err = pattern.Parse(source)
-	}
-	return d, err
 }

@@ -50,6 +50,7 @@ func (o *observer) hasRoom(bytes int) bool {
 func (o *observer) suspend(x *index, part store.DBSlice, bytes int) {
 	sh := x.shelfIn(part)
 	sh.building, sh.position, sh.lacks = true, 0, bytes
+	sh.dropUnclaimed()
 	x.unbuilt.Or(1 << part.Shard)
 	o.registry.unbuilt.Or(1 << part.Shard)
 }

@@ -19,7 +19,9 @@ type observer struct {
 	buffer    []byte
 	item      []byte
 
-	used writeSet[usage]
+	used      writeSet[usage]
+	unchecked writeSet[[]byte] // see appendConstrained
+	ended     writeSet[Claim]  // the claims of entries that have been deleted
 
 	changing    writeSet[opening]
 	transitions []Transition
@@ -33,20 +35,28 @@ func observerOf(tx *store.Tx) *observer { return tx.Observer().(*observer) }
 
 // Changing implements store.Observer.
 func (o *observer) Changing(e store.Entry, op store.Op, event string) {
-	c := o.registry.catalog.Load()
-	if c == nil || op == store.OpRenew || op == hash.OpDeadline && e.Kind() == store.Hash {
+	c, live := o.registry.catalog.Load(), !o.tx.Replaying() && !store.IsStaged(e.DB())
+	_, settled := o.tx.Adopted()
+	derives := live && !settled // otherwise the records have all that follows from the change
+	if derives && (op == store.OpMoveOut || op == store.OpDelete && event != "") {
+		o.noteEnd(&e)
+	}
+	if c == nil {
 		return
 	}
-	live := !o.tx.Replaying() && !store.IsStaged(e.DB())
-	if _, settled := o.tx.Adopted(); live && !settled && !o.tx.Store().Follows() && len(c.expiring) > 0 {
+	if derives && len(c.constrained) > 0 && event != store.EventExpired && event != store.EventEvicted {
+		o.noteConstrained(c, &e)
+	}
+	if op == store.OpRenew || op == hash.OpDeadline && e.Kind() == store.Hash {
+		return
+	}
+	if derives && !o.tx.Store().Follows() && len(c.expiring) > 0 {
 		o.noteWrite(c, &e, op, event)
 	}
 	if op == store.OpDeadline {
 		return
 	}
-	if len(c.indexed) > 0 {
-		o.noteRanks(c, &e)
-	}
+	o.noteRanks(c, &e)
 	if live && o.registry.listener != nil {
 		o.openTransitions(c, &e, event)
 	}
@@ -55,6 +65,7 @@ func (o *observer) Changing(e store.Entry, op store.Op, event string) {
 // Replacing implements store.Observer.
 func (o *observer) Replacing(db, other int) {
 	o.settle()
+	o.replaceClaims(db, other)
 	if !o.tx.Replaying() && o.registry.listener != nil {
 		o.noteCleared(db, other)
 		if other != db {
@@ -66,7 +77,7 @@ func (o *observer) Replacing(db, other int) {
 // Committing implements store.Observer.
 func (o *observer) Committing() {
 	o.settle()
-	o.made = derived{}
+	o.made, o.unchecked = derived{}, writeSet[[]byte]{}
 	if len(o.transitions) > 0 {
 		transitions := o.transitions
 		o.transitions, o.overflowed = nil, nil
@@ -76,10 +87,11 @@ func (o *observer) Committing() {
 
 // settle deals with every entry noted so far.
 func (o *observer) settle() {
-	if len(o.used.lines)+len(o.unindexed.lines)+len(o.changing.lines) == 0 {
+	if len(o.used.lines)+len(o.unindexed.lines)+len(o.changing.lines)+len(o.ended.lines) == 0 {
 		return
 	}
 	o.applyPolicies()
+	o.forgetEnded()
 	o.updateIndexes()
 	o.closeTransitions()
 	o.view.Release()

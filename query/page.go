@@ -19,14 +19,14 @@ var ErrCursor = errors.New("invalid cursor: it must come from the same keyset, e
 // Cursor is all that is known of a search between pages: its plan and a position.
 // The zero Cursor both starts and ends a search.
 type Cursor struct {
-	// Shard is the one that a search without SortBy has come to.
+	// Shard is the one that a search without an Order has come to.
 	Shard int
 
 	begun  bool
 	method Method
 	index  []byte
-	hash   uint32 // in a scan
-	item   []byte // with SortBy the last one given, and otherwise the next to test
+	hash   uint32 // in a scan, or in a union the leg
+	item   []byte // with an Order the last one given, and otherwise the next to test
 }
 
 // Begin gives the zero Cursor its plan, which all pages keep.
@@ -46,7 +46,7 @@ func (c Cursor) Ended() bool { return !c.begun }
 
 // Page returns up to Limit rows from a cursor that has begun.
 //
-// Without SortBy, shards are read in turn, and the page ends early at one that is
+// Without an Order, shards are read in turn, and the page ends early at one that is
 // not among shards. With it, every shard has a say in every page: if there are
 // others, Merge their rows and ask After for the cursor.
 func (s *Search) Page(c Cursor, shards store.Shards) (rows []Row, next Cursor, err error) {
@@ -54,12 +54,12 @@ func (s *Search) Page(c Cursor, shards store.Shards) (rows []Row, next Cursor, e
 	switch {
 	case err != nil:
 		return nil, Cursor{}, err
-	case s.SortBy == nil:
+	case !s.sorted():
 		return s.pageByShard(p, c, shards)
 	}
 	window := value.Everything
 	if len(c.item) > 0 {
-		window = beyond(window, slices.Clip(c.item), s.Descending)
+		window = beyond(window, slices.Clip(c.item), s.descending())
 	}
 	p.Shards &= shards
 	rows, err = s.find(p, window)
@@ -81,11 +81,11 @@ func (s *Search) pageByShard(p *Plan, c Cursor, shards store.Shards) (rows []Row
 	for shard := range (p.Shards >> c.Shard << c.Shard).All() {
 		w.start(shard)
 		if shard == c.Shard {
-			w.hash, w.window.Low = c.hash, c.item
+			w.resume(c.hash, c.item)
 		}
 		for !w.done {
 			if w.room <= 0 || !shards.Covers(1<<shard) {
-				c.Shard, c.hash, c.item = shard, w.hash, w.window.Low
+				c.Shard, c.hash, c.item = shard, w.hash|uint32(w.leg), w.window.Low
 				return rows, c, nil
 			}
 			if err := w.step(); err != nil {
@@ -100,17 +100,25 @@ func (s *Search) resume(c Cursor) (*Plan, error) {
 	p := s.planByKey(store.AllShards)
 	switch c.method {
 	case Scan:
-		p.Method = Scan
+		s.scan(p)
 	case Lookup:
 		if p.Method != Lookup {
 			return nil, ErrCursor
 		}
-	default:
-		at := slices.IndexFunc(s.Keyset.indexes, func(x *index) bool { return bytes.Equal(x.attribute, c.index) })
-		if at < 0 || !s.Keyset.indexes[at].ready() {
+	case Union:
+		if !s.unite(p) || !bytes.Equal(p.Index(), c.index) || int(c.hash) >= len(p.legs) {
 			return nil, ErrIndexGone
 		}
-		s.useIndex(p, c.method, s.Keyset.indexes[at])
+	default:
+		candidates := s.candidates(s.Example)
+		at := slices.IndexFunc(candidates, func(leg candidate) bool { return bytes.Equal(leg.index.name, c.index) })
+		if at < 0 {
+			return nil, ErrIndexGone
+		}
+		if c.method == InOrder && !candidates[at].ordered {
+			return nil, ErrCursor
+		}
+		s.use(p, c.method, candidates[at])
 	}
 	return p, nil
 }
@@ -136,7 +144,7 @@ func (s *Search) ParseCursor(text []byte) (Cursor, error) {
 	}
 	r := codec.Read(sealed[:size])
 	c := Cursor{begun: true, method: Method(r.Int()), Shard: int(r.Int()), hash: uint32(r.Int()), index: r.Bytes(), item: r.Bytes()}
-	if r.Err() != nil || c.method > InOrder || uint(c.Shard) >= store.ShardCount || c.method == InOrder && !bytes.Equal(c.index, s.SortBy) {
+	if r.Err() != nil || c.method > Union || uint(c.Shard) >= store.ShardCount {
 		return Cursor{}, ErrCursor
 	}
 	return c, nil
@@ -145,5 +153,9 @@ func (s *Search) ParseCursor(text []byte) (Cursor, error) {
 // seal ties a cursor to what gives its position a meaning. The example is left
 // out, because a client may spell the same one differently each time.
 func (s *Search) seal(record []byte) uint32 {
-	return crc32.ChecksumIEEE(codec.Record(nil).Text(s.Keyset.Pattern.String()).Bytes(s.SortBy).Bool(s.Descending).Bytes(record))
+	r := codec.Record(nil).Text(s.Keyset.Pattern.String())
+	for _, key := range s.Order {
+		r = r.Bytes(key.Attribute).Bool(key.Descending)
+	}
+	return crc32.ChecksumIEEE(r.Bytes(record))
 }

@@ -2,11 +2,12 @@ package query
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 
 	"gridis/query/attribute"
+	"gridis/query/example"
 	"gridis/query/pattern"
-	"gridis/query/value"
 	"gridis/store"
 )
 
@@ -15,31 +16,42 @@ type Method uint8
 
 // The methods.
 const (
-	Scan    Method = iota // every key
+	Scan    Method = iota // every key of the keyset
 	Lookup                // the keys that the example spells out
 	Indexed               // part of an index
-	InOrder               // the index of SortBy, until there are enough
+	InOrder               // an index that has the wanted order, until there are enough
+	Union                 // parts of several indexes
 )
 
 // String is the method as EXPLAIN names it.
-func (m Method) String() string { return [...]string{"scan", "lookup", "index", "sorted-index"}[m] }
+func (m Method) String() string {
+	return [...]string{"scan", "lookup", "index", "sorted-index", "union"}[m]
+}
 
 // Plan is a way to run a search. Every plan gives the same result.
 type Plan struct {
 	Method Method
 	// Shards is those that can hold a match.
 	Shards store.Shards
-	index  *index
-	spans  value.Spans
-	keys   *[store.ShardCount][][]byte // each list in order
+	// legs is what is read of indexes, one after another. A Scan may have that of the members.
+	legs []candidate
+	// sieves have every match at their point, as the one leg has.
+	sieves []candidate
+	// decides says that whatever is in the leg and the sieves matches: see decide.
+	decides bool
+	keys    *[store.ShardCount][][]byte // each list in order
 }
 
-// Index is the attribute whose index the plan reads, or nil.
+// Index names the indexes that the plan reads, or is nil.
 func (p *Plan) Index() []byte {
-	if p.index == nil {
+	if p.Method == Scan || p.Method == Lookup {
 		return nil
 	}
-	return p.index.attribute
+	var names [][]byte
+	for _, leg := range p.legs {
+		names = append(names, leg.index.name)
+	}
+	return bytes.Join(names, []byte("|"))
 }
 
 // Plan picks the way that tests the fewest entries.
@@ -49,61 +61,123 @@ func (s *Search) Plan(shards store.Shards) (*Plan, error) {
 		return p, nil
 	}
 	var candidates []candidate
-	var order *index
-	for _, x := range s.Keyset.indexes {
-		if !x.ready() {
-			continue
+	var order *candidate
+	for _, c := range s.candidates(s.Example) {
+		if c.narrowed > 0 {
+			candidates = append(candidates, c)
 		}
-		if demand, narrows := s.Example.Demand(x.attribute); narrows {
-			candidates = append(candidates, candidate{index: x, spans: demand.Spans(), exact: demand.Exact()})
-		}
-		if s.Limit > 0 && bytes.Equal(x.attribute, s.SortBy) {
-			order = x
+		if c.ordered && (order == nil || c.narrowed > order.narrowed) {
+			order = &c
 		}
 	}
-	method, x, err := s.choose(candidates, order, p.Shards)
-	if x != nil {
-		s.useIndex(p, method, x)
+	switch {
+	case len(candidates) > 0:
+		return p, s.choose(p, candidates, order)
+	case order != nil:
+		s.use(p, InOrder, *order)
+	case !s.unite(p):
+		s.scan(p)
 	}
-	return p, err
+	return p, nil
 }
 
-// choose is between the indexes that narrow the search, and the one that has its order. It gives nil if there are none.
-func (s *Search) choose(candidates []candidate, order *index, shards store.Shards) (Method, *index, error) {
+func (s *Search) candidates(e *example.Example) (all []candidate) {
+	for _, x := range s.Keyset.indexes {
+		if len(x.attributes) > 0 && x.ready() {
+			all = append(all, s.candidateFor(x, e))
+		}
+	}
+	return all
+}
+
+func (s *Search) use(p *Plan, method Method, leg candidate, sieves ...candidate) {
+	p.Method, p.legs, p.sieves = method, []candidate{leg}, sieves
+	p.decides = decide(s.Example, append(sieves, leg)...)
+}
+
+func (s *Search) scan(p *Plan) {
+	p.Method = Scan
+	if indexes := s.Keyset.indexes; len(indexes) > 0 && !indexes[0].dropped.Load() {
+		s.use(p, Scan, s.candidateFor(indexes[0], s.Example))
+	}
+}
+
+// choose is between the indexes that narrow the search, and the one that has its order, which may be nil.
+func (s *Search) choose(p *Plan, candidates []candidate, order *candidate) error {
+	isOrder := func(c candidate) bool { return order != nil && c.index == order.index }
 	var best candidate
-	switch {
-	case len(candidates) == 0 || len(candidates) == 1 && candidates[0].index == order:
-		return InOrder, order, nil
-	case len(candidates) == 1 && order == nil:
+	var sieves []candidate
+	switch decisive := slices.IndexFunc(candidates, func(c candidate) bool { return (order == nil || isOrder(c)) && decide(s.Example, c) }); {
+	case decisive >= 0:
+		best = candidates[decisive]
+	case len(candidates) == 1 && (order == nil || isOrder(candidates[0])):
 		best = candidates[0]
 	case !s.ReadsAllUnder(s.Keyset.Pattern.Prefix()):
 		// A plan shows in EXPLAIN, in cursors and in the order of results.
 		// If it followed the data, it would tell which values the hidden keys have.
-		if best = candidates[max(0, slices.IndexFunc(candidates, func(c candidate) bool { return c.exact }))]; best.exact && best.index != order {
+		best = likeliest(candidates)
+		if best.exact && !isOrder(best) {
 			order = nil
 		}
 	default:
-		entries, err := s.estimate(candidates, shards)
+		entries, err := s.estimate(candidates, p.Shards)
 		if err != nil {
-			return Scan, nil, err
+			return err
 		}
-		best = slices.MinFunc(candidates, func(a, b candidate) int { return a.hits - b.hits })
+		best = slices.MinFunc(candidates, func(a, b candidate) int { return cmp.Or(a.hits-b.hits, b.narrowed-a.narrowed) })
+		if at := slices.IndexFunc(candidates, isOrder); at >= 0 && order.prefix != nil {
+			entries = candidates[at].hits
+		}
 		// In order, one entry in entries/hits is a hit, and the shards together read about four pages' worth.
-		if hits := float64(best.hits); best.index != order && 4*float64(s.Limit)*float64(entries) >= hits*hits {
+		if hits := float64(best.hits); !isOrder(best) && 4*float64(s.Limit)*float64(entries) >= hits*hits {
 			order = nil
 		}
+		sieves = sievesFor(best, candidates)
 	}
 	if order != nil {
-		return InOrder, order, nil
+		s.use(p, InOrder, *order)
+	} else {
+		s.use(p, Indexed, best, sieves...)
 	}
-	return Indexed, best.index, nil
+	return nil
 }
 
-func (s *Search) useIndex(p *Plan, method Method, x *index) {
-	p.Method, p.index, p.spans = method, x, value.Spans{value.Everything}
-	if demand, narrows := s.Example.Demand(x.attribute); narrows {
-		p.spans = demand.Spans()
+// likeliest guesses the narrowest, without a look at the data.
+func likeliest(candidates []candidate) candidate {
+	worth := func(c candidate) int {
+		if c.exact {
+			return 2 * c.narrowed
+		}
+		return 2*c.narrowed - 1
 	}
+	return slices.MaxFunc(candidates, func(a, b candidate) int { return worth(a) - worth(b) })
+}
+
+// sievesFor picks the candidates whose keys are quicker to read alongside a leg's than its entries are to look up.
+func sievesFor(leg candidate, candidates []candidate) []candidate {
+	const itemsPerLookup = 8
+	return slices.DeleteFunc(slices.Clone(candidates), func(c candidate) bool {
+		return leg.point == nil || c.point == nil || c.index == leg.index || c.hits > itemsPerLookup*leg.hits
+	})
+}
+
+// unite looks for an $or of which an index on one attribute narrows each alternative.
+func (s *Search) unite(p *Plan) (found bool) {
+	const maxLegs = 16
+	for _, alternatives := range s.Example.Alternatives() {
+		var legs []candidate
+		for _, e := range alternatives[:min(len(alternatives), maxLegs)] {
+			narrowing := slices.DeleteFunc(s.candidates(e), func(c candidate) bool { return c.narrowed == 0 || len(c.index.attributes) > 1 })
+			if len(narrowing) > 0 {
+				legs = append(legs, likeliest(narrowing))
+			}
+		}
+		if len(legs) == len(alternatives) {
+			p.Method, p.legs = Union, legs
+			return true
+		}
+	}
+	return false
 }
 
 // planByKey is a lookup if the example gives whole keys, and otherwise a scan: of fewer shards, if it gives their hash tags.
@@ -154,8 +228,8 @@ func (s *Search) Advice(p *Plan) (best []byte) {
 			best = name
 		}
 	}
-	if best == nil && s.Limit > 0 {
-		return s.SortBy
+	if best == nil && s.Limit > 0 && len(s.Order) == 1 {
+		return s.Order[0].Attribute
 	}
 	return best
 }

@@ -7,6 +7,7 @@ import (
 
 	"gridis/query/attribute"
 	"gridis/query/example"
+	"gridis/query/pattern"
 	"gridis/store"
 )
 
@@ -24,38 +25,100 @@ func (s *Search) ResolveHas(r *Registry, readable func(key []byte) bool, texts f
 
 func (s *Search) checkReferences(found int) error {
 	if found > s.MaxResults {
-		return fmt.Errorf("$has finds more than %d references (query-max-results); narrow its example", s.MaxResults)
+		return fmt.Errorf("$has or $parent finds more than %d references (query-max-results); narrow its example", s.MaxResults)
 	}
 	return nil
 }
 
 func (s *Search) resolveHas(r *Registry, readable func(key []byte) bool, texts func(inner *Search, name []byte) (Texts, error)) error {
 	for _, has := range s.Example.Has {
-		children, err := r.Named(has.Keyset)
+		relatives, err := r.Named(has.Keyset)
 		if err != nil {
 			return err
 		}
-		name, refers := children.ReferenceTo(s.Keyset.Name)
-		if !refers {
-			return fmt.Errorf("$has needs the keyset '%s' to have a REFERENCE to '%s'", children.Name, s.Keyset)
-		}
-		if err := checkReference(&children.Definition, name, &s.Keyset.Definition); err != nil {
-			return err // the parents have been made again, with another pattern
-		}
 		inner := &Search{
-			Tx: s.Tx, Caller: s.Caller, Visible: readable, ReadsAllUnder: s.ReadsAllUnder, MaxResults: s.MaxResults,
-			Keyset: children, Example: has.Example,
+			Tx: s.Tx, Caller: s.Caller, Registry: r, Visible: readable, ReadsAllUnder: s.ReadsAllUnder, MaxResults: s.MaxResults,
+			Keyset: relatives, Example: has.Example,
+		}
+		resolve, children, parents := resolveChildren, relatives, s.Keyset
+		if has.Parent {
+			resolve, children, parents = resolveParents, s.Keyset, relatives
+		}
+		attributes, err := children.Links(parents)
+		if err != nil {
+			return err
 		}
 		if err := inner.resolveHas(r, readable, texts); err != nil {
 			return err
 		}
-		references, err := texts(inner, []byte(name))
+		if err := resolve(has, parents, attributes, func(name []byte) (Texts, error) { return texts(inner, name) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// resolveChildren resolves a $has, given the values that the matching children have for an attribute.
+func resolveChildren(has *example.Has, parents *Keyset, attributes []string, texts func(name []byte) (Texts, error)) error {
+	for _, attribute := range attributes {
+		references, err := texts([]byte(attribute))
 		if err != nil {
 			return err
 		}
-		s.Keyset.admit(has, references)
+		parents.admit(has, references)
 	}
 	return nil
+}
+
+// resolveParents is resolveChildren for a $parent.
+func resolveParents(has *example.Has, parents *Keyset, attributes []string, texts func(name []byte) (Texts, error)) error {
+	keys, err := texts(attribute.Key)
+	names := Texts{}
+	for key := range keys {
+		for _, name := range parents.NamesOf([]byte(key)) {
+			names[string(name)] = struct{}{}
+		}
+	}
+	for _, name := range attributes {
+		has.Admit([]byte(name), names)
+	}
+	return err
+}
+
+// Links lists the attributes by which the keyset refers to another. It fails if there are none that can.
+func (k *Keyset) Links(parents *Keyset) (attributes []string, err error) {
+	attributes = k.ReferencesTo(parents.Name)
+	if attributes == nil {
+		return nil, fmt.Errorf("the keyset '%s' needs a REFERENCE to '%s'", k, parents)
+	}
+	for _, name := range attributes {
+		// The parents may have been made again, with another pattern.
+		err = cmp.Or(err, checkReference(&k.Definition, name, &parents.Definition))
+	}
+	return attributes, err
+}
+
+// NamesOf lists the texts by which a child can refer to one of the keyset's keys.
+func (d *Definition) NamesOf(key []byte) [][]byte {
+	var bounds pattern.Bounds
+	if len(d.Pattern.Attributes) == 1 && d.Pattern.Match(key, &bounds) {
+		return [][]byte{key, d.Pattern.Text(key, &bounds, 0)}
+	}
+	return [][]byte{key}
+}
+
+// KeysNamed is the reverse. It misses those of a pattern that has one attribute and a star.
+func (d *Definition) KeysNamed(name []byte) (keys [][]byte) {
+	if d.Pattern.Includes(name) {
+		keys = append(keys, name)
+	}
+	if len(d.Pattern.Attributes) != 1 {
+		return keys
+	}
+	if key, err := d.Pattern.Build([][]byte{name}); err == nil {
+		keys = append(keys, key)
+	}
+	return keys
 }
 
 // checkNewReferences checks those of d's references that its keyset does not have yet.
@@ -87,11 +150,20 @@ func checkReference(children *Definition, name string, parents *Definition) erro
 		return nil
 	}
 	return fmt.Errorf("the REFERENCE to '%s' can never match: it takes a whole key such as '%.128s', which the key attribute '%s' cannot hold; "+
-		"use a field, or a rest attribute", parents.Name, parents.Pattern, name)
+		"use a field, or an escaped or rest attribute", parents.Name, parents.Pattern, name)
 }
 
 // Texts is a set of attributes' values.
 type Texts = map[string]struct{}
+
+// TextsOf makes a set of a list.
+func TextsOf[T string | []byte](list []T) Texts {
+	set := make(Texts, len(list))
+	for _, text := range list {
+		set[string(text)] = struct{}{}
+	}
+	return set
+}
 
 // Texts is the values that the matches have for an attribute. Sets merge by union.
 func (s *Search) Texts(name []byte, shards store.Shards) (Texts, error) {
@@ -120,10 +192,7 @@ func (k *Keyset) admit(has *example.Has, references map[string]struct{}) {
 	default:
 		keys := make(map[string]struct{}, len(references))
 		for text := range references {
-			if p.Includes([]byte(text)) {
-				keys[text] = struct{}{}
-			}
-			if key, err := p.Build([][]byte{[]byte(text)}); err == nil {
+			for _, key := range k.KeysNamed([]byte(text)) {
 				keys[string(key)] = struct{}{}
 			}
 		}

@@ -14,6 +14,7 @@ import (
 
 	"gridis/query/pattern"
 	"gridis/store"
+	"gridis/store/ledger"
 )
 
 // Sort is the sort of a keyset's definition in change records.
@@ -26,27 +27,26 @@ type Registry struct {
 
 	catalog  atomic.Pointer[catalog] // nil if there are no keysets
 	unbuilt  atomic.Uint32           // the Shards that some index has yet to cover
+	claims   ledger.Ledger
 	listener Listener
 	memory   Memory
 }
 
 // catalog never changes.
 type catalog struct {
-	all, indexed, expiring []*Keyset // by name
-	renewsOnRead           bool
-	bytes                  int64
+	all, expiring []*Keyset // by name
+	constrained   []constrained
+	renewsOnRead  bool
+	bytes         int64
 }
 
 func newCatalog(all []*Keyset) *catalog {
 	if len(all) == 0 {
 		return nil
 	}
-	c := &catalog{all: all}
+	c := &catalog{all: all, constrained: constraintsOf(all)}
 	for _, k := range all {
 		c.bytes += k.bytes()
-		if len(k.indexes) > 0 {
-			c.indexed = append(c.indexed, k)
-		}
 		if k.Expiry.Milliseconds != 0 {
 			c.expiring = append(c.expiring, k)
 			c.renewsOnRead = c.renewsOnRead || k.Expiry.RenewedBy&Reading != 0
@@ -63,12 +63,12 @@ func (r *Registry) All() []*Keyset {
 	return nil
 }
 
-// Bytes is the memory that the definitions hold. The indexes' items count in their shards.
+// Bytes is the memory that the definitions and the claims hold. The indexes' items count in their shards.
 func (r *Registry) Bytes() int64 {
 	if c := r.catalog.Load(); c != nil {
-		return c.bytes
+		return c.bytes + r.claims.Bytes()
 	}
-	return 0
+	return r.claims.Bytes()
 }
 
 // Named finds a keyset by its name.
@@ -96,12 +96,14 @@ func position(all []*Keyset, name string) (at int, found bool) {
 	return slices.BinarySearchFunc(all, name, func(k *Keyset, name string) int { return cmp.Compare(k.Name, name) })
 }
 
+// Check finds the faults of a definition that do not depend on the data.
+func (r *Registry) Check(d *Definition) error {
+	return cmp.Or(d.Check(), r.checkNewReferences(d), r.checkParents(d))
+}
+
 // Define creates or replaces a keyset. Indexes that it did not have start to build.
 func (r *Registry) Define(tx *store.Tx, d Definition) error {
-	if err := d.Check(); err != nil {
-		return err
-	}
-	if err := r.checkNewReferences(&d); err != nil {
+	if err := r.Check(&d); err != nil {
 		return err
 	}
 	_, exists := position(r.All(), d.Name)
@@ -118,10 +120,16 @@ func (r *Registry) Define(tx *store.Tx, d Definition) error {
 }
 
 // Drop forgets a keyset, and leaves its keys.
-func (r *Registry) Drop(tx *store.Tx, k *Keyset) {
+func (r *Registry) Drop(tx *store.Tx, k *Keyset) error {
+	for _, children := range r.All() {
+		if children != k && slices.ContainsFunc(children.References, func(r Reference) bool { return r.Keyset == k.Name && r.Constrains() }) {
+			return fmt.Errorf("a constraint of the keyset '%s' refers to '%s': drop that first", children.Name, k.Name)
+		}
+	}
 	tx.Undefine(Sort, k.Name)
 	r.replace(tx, k.Name, nil)
 	observerOf(tx).noteRedefined(k, Dropped)
+	return nil
 }
 
 // Restore implements store.Definitions.
@@ -149,10 +157,16 @@ func (r *Registry) Stored() iter.Seq2[string, []byte] {
 	}
 }
 
+func (r *Registry) observe(tx *store.Tx) *observer {
+	if tx.Observer() == nil {
+		tx.Observe(func(tx *store.Tx) store.Observer { return &observer{registry: r, tx: tx} })
+	}
+	return observerOf(tx)
+}
+
 // replace gives a name to k, or with nil to nothing.
 func (r *Registry) replace(tx *store.Tx, name string, k *Keyset) {
-	tx.Observe(func(tx *store.Tx) store.Observer { return &observer{registry: r, tx: tx} })
-	observerOf(tx).settle()
+	r.observe(tx).settle()
 
 	all := slices.Clone(r.All())
 	at, found := position(all, name)

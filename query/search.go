@@ -28,8 +28,9 @@ type Caller interface {
 // merged with those of other shards. It holds one lock at a time, briefly, so it
 // is no snapshot: but it meets exactly once each entry that does not change.
 type Search struct {
-	Tx     *store.Tx
-	Caller Caller
+	Tx       *store.Tx
+	Caller   Caller
+	Registry *Registry
 	// Visible says which keys exist as far as the caller is concerned.
 	Visible func(key []byte) bool
 	// ReadsAllUnder says whether the caller may read every key that starts with prefix.
@@ -47,19 +48,34 @@ type Search struct {
 
 // Shape is which of the matches are wanted, in what order, and with what.
 type Shape struct {
-	// SortBy is nil for any order. Descending is the exact reverse of ascending.
-	SortBy     []byte
-	Descending bool
+	// Order is empty for any. Ties go by key, in the direction of the first.
+	Order []SortKey
 	// Limit is the most rows wanted, or 0 for all.
 	Limit int
 	// Rows carry all their attributes, or those that Return names, or none.
 	WithValues bool
 	Return     [][]byte
+	// Link, if not nil, is an attribute whose values the rows carry, along with their Lifetime.
+	Link []byte
+	// Unclaimed leaves out the entries that a claim hides. With ClaimMillis, taking an entry claims it instead of deleting it.
+	Unclaimed   bool
+	ClaimMillis int64
 }
+
+// SortKey is one SORTBY.
+type SortKey struct {
+	Attribute  []byte
+	Descending bool
+}
+
+func (s *Shape) sorted() bool { return len(s.Order) > 0 }
+
+func (s *Shape) descending() bool { return s.sorted() && s.Order[0].Descending }
 
 // Matches tests an entry, whose shard is locked.
 func (s *Search) Matches(e *store.Entry) bool {
-	return s.view.Show(s.Keyset.Pattern, e) && s.Example.Matches(&s.view) && s.Visible(e.Key())
+	return s.view.Show(s.Keyset.Pattern, e) && s.Example.Matches(&s.view) && s.Visible(e.Key()) &&
+		(!s.Unclaimed || !s.Registry.Hides(e.Tx(), e.DB(), e.Key()))
 }
 
 // locked takes no lock that is held already.
@@ -103,7 +119,9 @@ func (w *walk) finish(check func() error) error {
 // Count counts the matches. Counts merge by adding.
 func (s *Search) Count(shards store.Shards) (int, error) {
 	return planned(s, shards, func(p *Plan) (n int, err error) {
-		err = s.each(p, func() { n++ }, func() error { return nil })
+		w := s.newWalk(p, func() { n++ })
+		w.visitItem = func(_, _ []byte) { n++ }
+		err = w.finish(func() error { return nil })
 		return n, err
 	})
 }

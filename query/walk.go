@@ -22,20 +22,24 @@ type walk struct {
 	*Search
 	plan  *Plan
 	visit func() // with the match in the view
+	// visitItem, if not nil, takes its place where an index alone shows that there is a match.
+	visitItem func(item, key []byte)
 
 	shard  int
 	done   bool
+	reads  source
+	leg    int        // of the plan
 	room   int        // how many more matches are wanted
 	hash   uint32     // where a scan goes on
 	window value.Span // the items that are left of an index, or with no High the keys of a lookup
 
-	batch       int
-	stepLocked  func() error
-	items, keys [maxBatch][]byte
-	places      [maxBatch]store.Place
-	entry       store.Entry
-	edge        []byte
-	chosen      map[string][]byte // see isChosen
+	batch               int
+	stepLocked          func() error
+	items, keys, sought [maxBatch][]byte
+	places              [maxBatch]store.Place
+	entry               store.Entry
+	edge                []byte
+	chosen              map[string][]byte // see isChosen
 }
 
 func (s *Search) newWalk(p *Plan, visit func()) *walk {
@@ -44,8 +48,37 @@ func (s *Search) newWalk(p *Plan, visit func()) *walk {
 	return w
 }
 
+// source is what a walk reads of a shard. It is chosen at the first step there.
+type source uint8
+
+const (
+	unchosen source = iota
+	theTable
+	theKeys
+	theSpans
+	theShelf // all of it, in no useful order
+)
+
 func (w *walk) start(shard int) {
-	w.shard, w.done, w.hash, w.window, w.chosen = shard, false, 0, value.Span{High: value.Everything.High}, nil
+	w.shard, w.done, w.reads, w.hash = shard, false, unchosen, 0
+	w.startLeg(0)
+}
+
+func (w *walk) startLeg(leg int) {
+	w.leg, w.window, w.chosen = leg, value.Span{High: value.Everything.High}, nil
+}
+
+// resume goes on from a cursor's position in the shard.
+func (w *walk) resume(hash uint32, item []byte) {
+	w.window.Low = item
+	switch {
+	case w.plan.Method == Union:
+		w.leg = int(hash)
+	case w.plan.Method == Scan && hash != 0:
+		w.hash, w.reads = hash, theTable
+	case w.plan.Method == Scan && len(item) > 0:
+		w.reads = theSpans
+	}
 }
 
 // step is one short transaction.
@@ -61,24 +94,30 @@ func (w *walk) step() error {
 func (w *walk) advance() error {
 	w.view.Work = 0
 	part, written := w.Tx.DBSlice(w.Tx.DB(), w.shard)
-	next := w.scan
-	switch x := w.plan.index; {
-	case x != nil && !x.ready():
-		return ErrIndexGone
-	case !written:
-		w.done = true
-	case w.plan.Method == Lookup:
+	if w.Unclaimed && w.Registry.LapseClaims(w.Tx, w.shard) {
+		return nil
+	}
+	if err := w.checkIndexes(); err != nil || !written {
+		w.done = err == nil
+		return err
+	}
+	if w.plan.Method >= Indexed && part.ElementsDue() && w.Tx.ExpireSome(w.shard) && part.ElementsDue() {
+		return nil // fields that are due leave their entries in the wrong place
+	}
+	catchUp(w.Tx)
+	if w.reads == unchosen {
+		w.chooseSource(part)
+	}
+	if err := w.checkIndexes(); err != nil {
+		return err
+	}
+	next := w.readIndex
+	switch w.reads {
+	case theTable:
+		next = w.scanTable
+	case theKeys:
 		next = w.lookUp
-	case x != nil:
-		// Fields that are due leave their entries in the wrong place.
-		if part.ElementsDue() && w.Tx.ExpireSome(w.shard) && part.ElementsDue() {
-			return nil
-		}
-		observerOf(w.Tx).updateIndexes()
-		if !x.ready() {
-			return ErrIndexGone
-		}
-		next = w.readIndex
+	default:
 	}
 	for !w.done && w.room > 0 && w.view.Work < stepWork {
 		before := w.view.Work
@@ -92,6 +131,55 @@ func (w *walk) advance() error {
 	return nil
 }
 
+func (w *walk) checkIndexes() error {
+	p := w.plan
+	if p.Method == Scan && w.reads == theSpans && (len(p.legs) == 0 || !p.legs[0].index.ready()) {
+		return ErrIndexGone
+	}
+	isGone := func(c candidate) bool { return !c.index.ready() }
+	if p.Method != Scan && (slices.ContainsFunc(p.legs, isGone) || slices.ContainsFunc(p.sieves, isGone)) {
+		return ErrIndexGone
+	}
+	return nil
+}
+
+func (w *walk) chooseSource(part store.DBSlice) {
+	p := w.plan
+	var sh *shelf
+	if len(p.legs) > 0 {
+		sh = shelvesOf(part)[p.legs[0].index]
+	}
+	switch {
+	case p.Method == Lookup:
+		w.reads = theKeys
+	case p.Method == Scan && !w.prefersMembers(part, sh):
+		w.reads = theTable
+	case p.Method == InOrder && sh != nil && sh.repeats && sh.width > 1:
+		w.reads, w.room = theShelf, math.MaxInt
+		w.startLeg(0)
+	default:
+		w.reads = theSpans
+	}
+}
+
+// prefersMembers weighs the index of a keyset's members against the table, which is quicker to read for each key.
+func (w *walk) prefersMembers(part store.DBSlice, sh *shelf) bool {
+	const keysPerItem = 2
+	switch p := w.plan; {
+	case len(p.legs) == 0 || !p.legs[0].index.ready():
+		return false
+	case sh == nil || w.skipsManyClaims() || p.decides && w.visitItem != nil && !part.HasDeadlines():
+		return true
+	}
+	// The choice shows in cursors, and must not tell how many keys are hidden from the user.
+	return sh.Len()*keysPerItem < part.Len() || !w.ReadsAllUnder("")
+}
+
+func (w *walk) skipsManyClaims() bool {
+	const few = 16
+	return w.Unclaimed && w.Registry.claims.Deadlines(w.shard) > few
+}
+
 func (w *walk) test(e *store.Entry) {
 	if w.Matches(e) {
 		w.room--
@@ -99,7 +187,7 @@ func (w *walk) test(e *store.Entry) {
 	}
 }
 
-func (w *walk) scan(store.DBSlice) {
+func (w *walk) scanTable(store.DBSlice) {
 	w.hash = w.Tx.Scan(store.CursorAt(w.shard, w.hash), min(w.batch, w.room), w.test).Position()
 	w.done = w.hash == 0
 }
@@ -117,83 +205,4 @@ func (w *walk) lookUp(part store.DBSlice) {
 	if !w.done {
 		w.window.Low = keys[at+len(batch)]
 	}
-}
-
-func (w *walk) readIndex(part store.DBSlice) {
-	sh, spans := shelvesOf(part)[w.plan.index], w.plan.spans
-	if sh != nil && sh.repeats && w.plan.Method == InOrder {
-		// An entry is sorted by its least value, which need not be one that the example asks for.
-		spans = value.Spans{value.Everything}
-	}
-	backward := w.plan.Method == InOrder && w.Descending
-	span := spans.First(w.window)
-	if backward {
-		span = spans.Last(w.window)
-	}
-	w.done = sh == nil || span.Empty()
-	if w.done {
-		return
-	}
-	w.view.Work += seekWork
-	items := w.items[:0:min(w.batch, max(w.room, minBatch))]
-	if backward {
-		items = sh.Highest(items, span)
-	} else {
-		items = sh.Lowest(items, span)
-	}
-	switch tested := w.testItems(part, items, sh.repeats, spans); {
-	case tested < len(items) || tested == cap(items):
-		w.edge = append(w.edge[:0], items[tested-1]...)
-		w.window = beyond(w.window, w.edge, backward)
-	case backward:
-		w.window.High = span.Low
-	default:
-		w.window.Low = span.High
-	}
-}
-
-// beyond is what is left of a window after item. It may use the room after item's end.
-func beyond(window value.Span, item []byte, backward bool) value.Span {
-	if backward {
-		return value.Span{Low: window.Low, High: item}
-	}
-	return value.Span{Low: append(item, 0), High: window.High}
-}
-
-func (w *walk) testItems(part store.DBSlice, items [][]byte, repeats bool, spans value.Spans) (tested int) {
-	keys := w.keys[:len(items)]
-	for i, item := range items {
-		_, keys[i] = value.CutRank(item)
-	}
-	part.Prefetch(w.places[:], keys)
-	for ; tested < len(items) && w.room > 0; tested++ {
-		part.Peek(&w.entry, &w.places[tested])
-		if !repeats || w.isChosen(items[tested], spans) {
-			w.test(&w.entry)
-		}
-	}
-	return tested
-}
-
-// isChosen picks one item to stand for an entry that has several: its lowest in
-// spans. That depends on nothing but the entry, so it holds from page to page.
-func (w *walk) isChosen(item []byte, spans value.Spans) bool {
-	const worthRemembering = 16
-	rank, key := value.CutRank(item)
-	if chosen, known := w.chosen[string(key)]; known {
-		w.view.Work++
-		return bytes.Equal(rank, chosen)
-	}
-	if !w.view.Show(w.Keyset.Pattern, &w.entry) {
-		return false
-	}
-	ranks := w.ranks.Of(&w.view, w.plan.index.attribute)
-	at := slices.IndexFunc(ranks, spans.Contains)
-	if at >= 0 && len(ranks) > worthRemembering {
-		if w.chosen == nil {
-			w.chosen = map[string][]byte{}
-		}
-		w.chosen[string(key)] = bytes.Clone(ranks[at])
-	}
-	return at >= 0 && bytes.Equal(rank, ranks[at])
 }

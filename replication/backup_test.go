@@ -218,3 +218,20 @@ func TestABackupOfAClusterTearsNoTransfer(t *testing.T) {
 		}
 	}
 }
+
+func TestABackupHasClaimsConstraintsAndReplies(t *testing.T) {
+	t.Parallel()
+	source, file := startGridis(t, nil), filepath.Join(t.TempDir(), "backup")
+	source.run("KEYSET.CREATE jobs job:<id> UNIQUE n\nHSET job:1 n 1\nHSET job:2 n 2\nONCE kept INCR count")
+	token := string(source.Do("KEYSET.CLAIM", "jobs", "ALL", "3600000", "SORTBY", "n").Items[0].Items[2].Text)
+	expectGridis(t, "Backed up…", "backup", source.url(""), file)
+
+	s := startCluster(t, settings{"placement": "spread"})[0]
+	s.run("KEYSET.CREATE jobs job:<id>\nHSET job:2 n 5\nKEYSET.CLAIM jobs ALL 3600000\nONCE dropped INCR other")
+	expectGridis(t, "Restored…", "restore", "--replace", file, s.url(""))
+	s.Expect("ONCE kept INCR count", "1")
+	s.Expect("ONCE dropped INCR count", "2")
+	s.Expect("HSET job:3 n 1", "-CONSTRAINT …")
+	s.Expect("KEYSET.CLAIM jobs ALL 1000 LIMIT 2", `[["job:2", …, 1]]`)
+	s.Expect("KEYSET.ACK job:1 "+token, "1")
+}

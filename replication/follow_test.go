@@ -283,6 +283,17 @@ func TestKeysetsAndEventsWorkOnACopy(t *testing.T) {
 		}
 	}
 	s.run("KEYSET.ALTER orders INDEX id")
+	s.Expect("KEYSET.ALTER orders UNIQUE id", "-ERR a tenant that follows another server can have no constraints…")
+}
+
+func TestAFullSyncBreaksNoConstraint(t *testing.T) {
+	t.Parallel()
+	source, s := startGridis(t, nil), startGridis(t, nil)
+	source.run("HSET user:1 email a\nHSET user:2 email a")
+	s.run("KEYSET.CREATE users user:<id> UNIQUE email\nSET mine 1")
+	s.follow(source)
+	eventually(t, "the refusal", func() bool { return strings.Contains(s.info("master_link_error"), "has constraints") })
+	s.Expect("KEYS *", `["mine"]`)
 }
 
 func TestAnOperatorHasAnyTenantFollow(t *testing.T) {

@@ -27,7 +27,7 @@ func (s *Scheduler) Set(tx *store.Tx, name string, spec *Spec) error {
 			t.history = t.history.inherited()
 		}
 		if same = spec.recurs() && old.due != schedule.Never && string(before.encode()) == t.spec; same {
-			t.due, t.turn, t.owed = old.due, old.turn, old.owed
+			t.due, t.turn, t.owed, t.retry = old.due, old.turn, old.owed, old.retry
 		}
 		if same && old.spec == t.spec {
 			return nil
@@ -79,7 +79,7 @@ func (s *Scheduler) SetPaused(tx *store.Tx, name string, paused bool) {
 	}
 	t, spec, now := old.clone(), old.decode(), s.now()
 	t.due = old.resumedDue(spec, now)
-	t.paused, t.turn, t.owed = paused, max(t.due, now), 0
+	t.paused, t.turn, t.owed = paused, max(t.next(), now), 0
 	s.save(tx, old, t)
 	if !paused {
 		s.announceNext(tx, t, spec, "scheduled")

@@ -27,6 +27,8 @@ type Info struct {
 	Cursor uint64
 
 	history history
+	// RetryAt is when a run that has failed is to be made again, or schedule.Never.
+	RetryAt int64
 }
 
 // History lists the latest runs, newest first.
@@ -59,7 +61,7 @@ func (s *Scheduler) info(t *timer) *Info {
 	spec := t.decode()
 	return &Info{
 		Name: t.name, Spec: spec, Paused: t.paused, Running: t.history.unfinished(),
-		Runs: t.runs, Due: t.resumedDue(spec, s.now()), Cursor: uint64(t.hash), history: t.history,
+		Runs: t.runs, Due: t.resumedDue(spec, s.now()), RetryAt: t.retryAt(), Cursor: uint64(t.hash), history: t.history,
 	}
 }
 

@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"fmt"
+	"math"
 	"time"
 	"unicode/utf8"
 
@@ -20,6 +21,7 @@ type job struct {
 	atomic  bool
 	run     Run
 	fault   error  // of its schedule
+	retries int64  // that are left, should it fail
 	letGo   func() // ends its hold
 }
 
@@ -109,12 +111,22 @@ func (j *job) finish(tx *store.Tx, result []byte, failure error) {
 	default:
 		t, run := old.clone(), j.run
 		run.Inherited = old.spec != j.encoded && !old.decode().Audience().Equal(j.spec.Audience())
-		t.history, t.turn = t.history.with(&run, j.options.Load().HistoryLength), max(t.turn, t.due)
+		t.history, t.turn = t.history.with(&run, j.options.Load().HistoryLength), max(t.turn, t.next())
+		if failure != nil && j.retries > 0 && old.spec == j.encoded {
+			t.retry = j.nextRetry()
+			t.turn = min(t.turn, t.retry.at)
+		}
 		j.save(tx, old, t)
 	}
 	// Until this is in the log, the claim keeps edits of the name from getting there first.
 	j.runner.Commit()
 	j.release(j.run.Timer)
+}
+
+func (j *job) nextRetry() *retry {
+	made := j.spec.Retries - j.retries
+	wait := min(math.Ldexp(float64(j.spec.RetryMillis), int(made)), float64(schedule.Latest))
+	return &retry{at: min(j.run.End+int64(wait), schedule.Latest), due: j.run.Due, number: made + 1}
 }
 
 // conclude fills in the run, and returns the members that its last event adds.

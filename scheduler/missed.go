@@ -12,6 +12,7 @@ type step struct {
 	run    int64 // the due time to run, or schedule.Never
 	next   int64
 	owed   uint16
+	retry  int64 // the run's number among its due time's retries
 	fault  error // the run fails with this, in place of its command
 }
 
@@ -20,6 +21,9 @@ type step struct {
 //
 // It may count a long way, so it runs under no lock.
 func (t *timer) plan(spec *Spec, now, since int64, options *Options) step {
+	if r := t.retry; r != nil && r.at <= now && t.due > now {
+		return step{run: r.due, next: t.due, retry: r.number}
+	}
 	if t.due > now { // the clock has stepped back
 		return step{run: schedule.Never, next: t.due}
 	}

@@ -33,7 +33,7 @@ func (s *Scheduler) Lead(shards store.Shards) {
 }
 
 func (s *Scheduler) enqueue(t *timer) {
-	if s.running[t.name] != 0 || !t.history.unfinished() && (t.paused || t.due == schedule.Never) {
+	if s.running[t.name] != 0 || !t.history.unfinished() && (t.paused || t.next() == schedule.Never) {
 		return
 	}
 	q := &s.queues[t.home]

@@ -100,17 +100,21 @@ func (j *job) postpone(tx *store.Tx, old *timer) {
 
 func (j *job) advance(tx *store.Tx, old *timer, step step, now int64) {
 	t := old.clone()
-	t.due, t.turn, t.owed = step.next, max(step.next, now), step.owed
+	if step.run != schedule.Never || step.missed > 0 {
+		t.retry = nil // a due time that has come takes the place of an earlier one's retries
+	}
+	t.due, t.owed = step.next, step.owed
+	t.turn = max(t.next(), now)
 	if step.missed > 0 {
 		first := Run{Timer: t.name, Number: t.runs + 1, Due: old.due}
 		j.announce(tx, "missed", j.spec, &first, event.JSON(nil).Member("count").Int(step.missed))
 	}
 	switch {
 	case step.run != schedule.Never:
-		j.fault = step.fault
+		j.fault, j.retries = step.fault, j.spec.Retries-step.retry
 		j.begin(tx, old, t, step.run)
 		return
-	case t.due == schedule.Never:
+	case t.next() == schedule.Never:
 		j.remove(tx, old)
 	default:
 		j.save(tx, old, t)

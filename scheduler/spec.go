@@ -37,6 +37,8 @@ type Spec struct {
 	Cron, Zone string // if it is
 	Missed     Policy
 	Payload    []byte // nil if there is none
+	// Retries is how often a run that fails is made again. The first wait is RetryMillis, and each is twice the last.
+	Retries, RetryMillis int64
 	Action
 }
 
@@ -101,7 +103,11 @@ func (s *Spec) FirstDue(now int64) (int64, error) {
 func (s *Spec) encode() []byte {
 	r := make(codec.Record, 0, 128).Int(int64(s.Kind)).Int(s.Millis).Text(s.Cron).Text(s.Zone).Int(int64(s.Missed))
 	r = r.Bool(s.Payload != nil).Bytes(s.Payload).List(s.Words).Int(int64(s.DB)).Text(s.Processor)
-	return r.Text(s.Owner).List(s.Keys).Bool(s.AnyKey)
+	r = r.Text(s.Owner).List(s.Keys).Bool(s.AnyKey)
+	if s.Retries > 0 {
+		r = r.Int(s.Retries).Int(s.RetryMillis)
+	}
+	return r
 }
 
 func decodeSpec(encoded string) (s Spec, err error) {
@@ -112,6 +118,9 @@ func decodeSpec(encoded string) (s Spec, err error) {
 	}
 	s.Words, s.DB, s.Processor, s.Owner = r.List(), int(r.Int()), r.Text(), r.Text()
 	s.Keys, s.AnyKey = r.List(), r.Bool()
+	if len(r.Rest()) > 0 {
+		s.Retries, s.RetryMillis = r.Int(), r.Int()
+	}
 	if s.Kind > After || s.Missed > RunAll || s.Kind == Every && s.Millis <= 0 {
 		return s, codec.ErrCorrupt
 	}

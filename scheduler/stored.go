@@ -30,16 +30,24 @@ func RecordNames(name string) (records [][]byte) {
 }
 
 func (t *timer) progress() []byte {
-	return make(codec.Record, 0, 32+len(t.history)).Int(t.due).Int(t.runs).Bool(t.paused).Text(string(t.history))
+	r := make(codec.Record, 0, 32+len(t.history)).Int(t.due).Int(t.runs).Bool(t.paused).Text(string(t.history))
+	if t.retry != nil {
+		r = r.Int(t.retry.at).Int(t.retry.due).Int(t.retry.number)
+	}
+	return r
 }
 
 func (t *timer) readProgress(value []byte) error {
 	r := codec.Read(value)
 	t.due, t.runs, t.paused, t.history = r.Int(), r.Int(), r.Bool(), history(r.Text())
+	t.retry = nil
+	if len(r.Rest()) > 0 {
+		t.retry = &retry{r.Int(), r.Int(), r.Int()}
+	}
 	if _, err := t.history.runs(t.name); err != nil || r.Err() != nil {
 		return codec.ErrCorrupt
 	}
-	t.turn, t.owed = t.due, 0
+	t.turn, t.owed = t.next(), 0
 	if t.history.unfinished() {
 		t.turn = 0 // the run is to be failed at once
 	}
@@ -116,13 +124,13 @@ func (s *Scheduler) restoreProgress(tx *store.Tx, old *timer, value []byte) erro
 func (s *Scheduler) Stored() iter.Seq2[string, []byte] {
 	return func(yield func(string, []byte) bool) {
 		var frozen iter.Seq2[string, []byte]
-		s.store.Settled(func() { frozen = s.Frozen() })
+		s.store.Settled(func() { frozen = s.Frozen(store.AllShards) })
 		frozen(yield)
 	}
 }
 
 // Frozen is store.Sort.Frozen.
-func (s *Scheduler) Frozen() iter.Seq2[string, []byte] {
+func (s *Scheduler) Frozen(store.Shards) iter.Seq2[string, []byte] {
 	view := s.View()
 	return func(yield func(string, []byte) bool) {
 		view.timers.Scan(func(t *timer) bool {

@@ -16,6 +16,7 @@ type timer struct {
 	history history
 	due     int64 // or schedule.Never
 	runs    int64
+	retry   *retry // nil unless one is to come
 	paused  bool
 	home    uint8
 
@@ -23,6 +24,28 @@ type timer struct {
 	owed uint16 // missed runs that have been counted, and are to be made up
 	hash uint32
 	turn int64 // when to look at it: due, or later if it is behind, so that others get a turn
+}
+
+// A retry is a run that is to be made again, for the same due time.
+type retry struct {
+	at, due int64
+	number  int64 // from 1
+}
+
+// next is when the timer is to run, or schedule.Never.
+func (t *timer) next() int64 {
+	if t.retry != nil {
+		return min(t.retry.at, t.due)
+	}
+	return t.due
+}
+
+// retryAt is schedule.Never if the next run is no retry.
+func (t *timer) retryAt() int64 {
+	if t.next() == t.due {
+		return schedule.Never
+	}
+	return t.retry.at
 }
 
 // newTimer gives the name and the spec one allocation.
@@ -50,7 +73,7 @@ func (t *timer) shard() store.Shards { return 1 << t.home }
 func (t *timer) clone() *timer { return new(*t) }
 
 func (t *timer) bytes() int64 {
-	const overhead = 80 + 2*14 // the struct, and a place in each tree
+	const overhead = 96 + 2*14 // the struct, and a place in each tree
 	return int64(overhead + len(t.name) + len(t.spec) + len(t.history))
 }
 

@@ -33,8 +33,10 @@ type Timer struct {
 type Invoker interface {
 	store.Pacer
 	// Run runs a command if the rules allow it, and reports whether it was one that writes. Its error is in the reply.
-	// An error from Run, LockAll or BeforeIrreversible says that the run must stop at once, since its transaction is to start again.
+	// An error from Run, Peek, LockAll or BeforeIrreversible says that the run must stop at once, since its transaction is to start again.
 	Run(words [][]byte, rules *Rules, reply *resp.Writer) (wrote bool, stop error)
+	// Peek shows work an entry, wherever it is. Without contents, only its kind need be right.
+	Peek(key []byte, contents bool, work func(*store.Entry)) (stop error)
 	// LockAll widens the transaction to every shard.
 	LockAll() (stop error)
 	// BeforeIrreversible comes before an effect that a rollback would not undo.
@@ -54,7 +56,7 @@ type Rules struct {
 	ReadOnly bool
 	// NoGrowth refuses commands that may use more memory. The Invoker clears it after a write, so that a run is not left half done.
 	NoGrowth bool
-	// Confined allows only commands that name all their keys, each of which must have the hash tag of Key.
+	// Confined allows only commands that name all their keys, each of which must have the hash tag of Key, and those of the grid.
 	Confined bool
 	Key      []byte
 }

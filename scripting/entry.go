@@ -17,9 +17,7 @@ import (
 func (m *machine) entryLibrary() *lua.LTable {
 	method := func(name string, f func(*sandbox.State) lua.LValue) sandbox.Func {
 		return func(s *sandbox.State) int {
-			if s.Arg(1) != lua.LValue(m.entry) {
-				s.Errorf("call entry:%s() with a colon", name)
-			}
+			m.turnToEntry(s, name)
 			s.Push(f(s))
 			return 1
 		}
@@ -32,14 +30,48 @@ func (m *machine) entryLibrary() *lua.LTable {
 	} {
 		methods[name] = method(name, f)
 	}
-	return sandbox.Library(methods)
+	entry, ofOthers := sandbox.Library(methods), sandbox.Library(nil)
+	ofOthers.RawSetString("__index", entry)
+	entry.Metatable = sandbox.Library(map[string]sandbox.Func{"__call": func(s *sandbox.State) int {
+		other := record(s, "key", lua.LString(s.String(2)))
+		s.SetMetatable(other, ofOthers)
+		return s.Return(other)
+	}})
+	return sandbox.Freeze(entry)
+}
+
+// turnToEntry takes the key of the entry on which a method has been called: the global one, or one that entry(key) has made.
+func (m *machine) turnToEntry(s *sandbox.State, method string) {
+	self, isTable := s.Arg(1).(*lua.LTable)
+	if !isTable {
+		s.Errorf("call entry:%s() with a colon", method)
+	}
+	key, hasKey := self.RawGetString("key").(lua.LString)
+	switch {
+	case self == m.entry && hasKey:
+		m.entryKey = m.Keys[0]
+	case hasKey:
+		m.entryKey = []byte(key)
+	default:
+		s.Errorf("entry:%s() needs a key: declare one, or use entry(key)", method)
+	}
+}
+
+// peek shows work the entry. One beyond a confined processor's reach seems missing, and the command that follows is refused.
+func (m *machine) peek(s *sandbox.State, contents bool, work func(*store.Entry)) {
+	if m.rules.Confined && string(store.HashTag(m.entryKey)) != string(store.HashTag(m.rules.Key)) {
+		return
+	}
+	if err := m.Invoker.Peek(m.entryKey, contents, work); err != nil {
+		s.Stop(err)
+	}
 }
 
 // onEntry runs a command on the entry's key, and throws its error. The reply must be a simple one.
 func (m *machine) onEntry(s *sandbox.State, command string, args ...string) resp.Token {
 	m.startCommand()
 	m.addWord(s, command)
-	m.words = append(m.words, m.Keys[0])
+	m.words = append(m.words, m.entryKey)
 	for _, arg := range args {
 		m.addWord(s, arg)
 	}
@@ -50,14 +82,15 @@ func (m *machine) onEntry(s *sandbox.State, command string, args ...string) resp
 	return t
 }
 
-func (m *machine) entryKind() store.Kind {
-	e := m.Tx.Peek(m.Tx.DB(), m.Keys[0])
-	return e.Kind()
+func (m *machine) entryKind(s *sandbox.State) store.Kind {
+	m.peekedKind = store.None
+	m.peek(s, false, m.noteKind)
+	return m.peekedKind
 }
 
 // hasPaths reports whether the entry's attributes are JSON paths, and not the fields of a hash.
-func (m *machine) hasPaths() bool {
-	kind := m.entryKind()
+func (m *machine) hasPaths(s *sandbox.State) bool {
+	kind := m.entryKind(s)
 	return kind == store.String || kind == store.JSON
 }
 
@@ -78,14 +111,14 @@ func (m *machine) expire(s *sandbox.State) lua.LValue {
 }
 
 func (m *machine) value(s *sandbox.State) lua.LValue {
-	if m.entryKind() == store.JSON {
+	if m.entryKind(s) == store.JSON {
 		return textOrNil(s, m.onEntry(s, "JSON.GET"))
 	}
 	return textOrNil(s, m.onEntry(s, "GET"))
 }
 
 func (m *machine) setValue(s *sandbox.State) lua.LValue {
-	if !m.hasPaths() {
+	if !m.hasPaths(s) {
 		m.onEntry(s, "STRLEN") // fails on a collection, which SET would destroy
 		m.onEntry(s, "SET", valueText(s, 2))
 		return lua.LNil
@@ -96,7 +129,7 @@ func (m *machine) setValue(s *sandbox.State) lua.LValue {
 
 func (m *machine) get(s *sandbox.State) lua.LValue {
 	attribute := s.String(2)
-	if !m.hasPaths() {
+	if !m.hasPaths(s) {
 		return textOrNil(s, m.onEntry(s, "HGET", attribute))
 	}
 	return attributeText(s, m.jsonEntry(s).get(attribute))
@@ -104,7 +137,7 @@ func (m *machine) get(s *sandbox.State) lua.LValue {
 
 func (m *machine) set(s *sandbox.State) lua.LValue {
 	attribute, text := s.String(2), valueText(s, 3)
-	if !m.hasPaths() {
+	if !m.hasPaths(s) {
 		m.onEntry(s, "HSET", attribute, text)
 		return lua.LNil
 	}
@@ -117,7 +150,7 @@ func (m *machine) set(s *sandbox.State) lua.LValue {
 
 func (m *machine) remove(s *sandbox.State) lua.LValue {
 	attribute := s.String(2)
-	if !m.hasPaths() {
+	if !m.hasPaths(s) {
 		return lua.LBool(m.onEntry(s, "HDEL", attribute).N > 0)
 	}
 	return lua.LBool(m.jsonEntry(s).remove(attribute))

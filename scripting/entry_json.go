@@ -26,7 +26,7 @@ type jsonEntry interface {
 
 // jsonEntry takes any entry but a string for a document, which a missing one will become.
 func (m *machine) jsonEntry(s *sandbox.State) jsonEntry {
-	if m.entryKind() == store.String {
+	if m.entryKind(s) == store.String {
 		return stringEntry{m, s}
 	}
 	return documentEntry{m, s}
@@ -144,12 +144,13 @@ type documentEntry struct {
 
 // find only looks. The command that follows checks the caller's rights, and the entry's type.
 func (e documentEntry) find(path string) document.Spot {
-	var root json.Value
-	if d := (json.Document{Entry: e.m.Tx.Peek(e.m.Tx.DB(), e.m.Keys[0])}); d.Kind() == store.JSON {
-		root = d.Root()
-	}
 	e.s.Step(len(path))
-	spot, err := document.Find(root, path)
+	spot, err := document.Find(json.Value{}, path)
+	e.m.peek(e.s, true, func(entry *store.Entry) {
+		if d := (json.Document{Entry: *entry}); d.Kind() == store.JSON {
+			spot, err = document.Find(d.Root(), path)
+		}
+	})
 	check(e.s, err)
 	return spot
 }

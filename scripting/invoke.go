@@ -12,12 +12,19 @@ import (
 const workPerRun = 32
 
 // Invoke runs a processor on the call's one key. It replies, or changes nothing and returns an error.
-func (p *Processors) Invoke(call *Call, v *Version) error {
+func (p *Processors) Invoke(call *Call, v *Version) error { return p.run(call, v, true) }
+
+// InvokeOnAny is Invoke for a run that has any number of keys, and may reach any other.
+func (p *Processors) InvokeOnAny(call *Call, v *Version) error { return p.run(call, v, false) }
+
+func (p *Processors) run(call *Call, v *Version, confined bool) error {
 	rules, err := v.rules(v.Flags, call)
 	if err != nil {
 		return err
 	}
-	rules.Confined, rules.Key = true, call.Keys[0]
+	if confined {
+		rules.Confined, rules.Key = true, call.Keys[0]
+	}
 	m := p.machines.get()
 	m.begin(call, v.ID, rules)
 	m.keys.fill(call.Keys)

@@ -8,6 +8,7 @@ import (
 	"gridis/resp"
 	"gridis/scripting/sandbox"
 	"gridis/scripting/sandbox/stdlib"
+	"gridis/store"
 )
 
 type kind uint8
@@ -29,6 +30,8 @@ type machine struct {
 	keys, args   *array
 	entry, timer *lua.LTable // for processors
 	statuses     statuses
+	noteKind     func(*store.Entry) // sets peekedKind, and is made once
+	peekedKind   store.Kind
 
 	words [][]byte // of the command being made
 	text  []byte   // behind words
@@ -40,9 +43,10 @@ type machine struct {
 // run is what a machine knows of the code that it is running.
 type run struct {
 	Call
-	name  string
-	rules Rules
-	watch watch
+	name     string
+	rules    Rules
+	watch    watch
+	entryKey []byte // of the method that has been called
 }
 
 func (r *Runtime) newMachine(k kind) *machine {
@@ -56,6 +60,7 @@ func (r *Runtime) newMachine(k kind) *machine {
 	}
 	if k == processorKind {
 		m.entry, m.timer = m.entryLibrary(), sandbox.Library(nil)
+		m.noteKind = func(e *store.Entry) { m.peekedKind = e.Kind() }
 		globals["entry"], globals["timer"] = m.entry, m.timer
 	}
 	m.env = sandbox.NewEnv(globals)

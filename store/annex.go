@@ -64,6 +64,9 @@ func (p DBSlice) ElementsDue() bool {
 	return p.space.expiringFields > 0 && p.space.deadlines.Earliest() < p.tx.now
 }
 
+// HasDeadlines reports whether any of its entries or their elements have one.
+func (p DBSlice) HasDeadlines() bool { return p.space.expiring+p.space.expiringFields > 0 }
+
 // Stored is like Tx.Scan within the part, but expires nothing: it also visits what is due.
 func (p DBSlice) Stored(position uint32, count int, visit func(*Entry)) uint32 {
 	var e Entry
@@ -79,6 +82,13 @@ func (p DBSlice) Prefetch(places []Place, keys [][]byte) {
 		places[i] = Place{key: key, hash: p.hash(key), shard: uint8(p.Shard)}
 	}
 	p.tx.store.Prefetch(p.DB, places[:len(keys)])
+}
+
+// Find is Tx.Peek for a key of the part, but expires nothing.
+func (p DBSlice) Find(key []byte) Entry {
+	e := Entry{tx: p.tx, shard: &p.tx.store.shards[p.Shard], key: key, db: p.DB, hash: p.hash(key), shardIndex: uint8(p.Shard)}
+	e.load()
+	return e
 }
 
 // Peek is Tx.Peek for a place that Prefetch has filled.

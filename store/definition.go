@@ -31,8 +31,8 @@ type Sort struct {
 	Essential bool
 	// Portable ones mean the same in another tenant, and go in backups.
 	Portable bool
-	// Frozen, if not nil, is Stored for a caller that holds locks. It yields the locked shards' definitions as they were at the call.
-	Frozen func() iter.Seq2[string, []byte]
+	// Frozen, if not nil, is Stored for a caller that holds locks. It yields at least the locked shards' definitions, as they were at the call.
+	Frozen func(locked Shards) iter.Seq2[string, []byte]
 	Definitions
 
 	rejects *rejects

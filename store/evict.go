@@ -57,7 +57,7 @@ func (tx *Tx) Evict(v Victim) {
 		return
 	}
 	e := tx.entryAt(int(v.shard), int(v.db), v.slot)
-	if e.record.lastUse() != v.use || e.isFenced() || policy.volatile() && e.record.deadline() == 0 {
+	if e.record.lastUse() != v.use || e.isFenced() || e.isPinned() || policy.volatile() && e.record.deadline() == 0 {
 		return
 	}
 	e.key = tx.Keep(e.key)
@@ -73,4 +73,9 @@ func (tx *Tx) Evict(v Victim) {
 	} else {
 		sp.ghosts.drop(sp.heap)
 	}
+}
+
+func (e *Entry) isPinned() bool {
+	pinned := e.tx.store.options.Pinned
+	return pinned != nil && pinned(e.key)
 }

@@ -11,8 +11,8 @@ type Observer interface {
 	Committing()
 }
 
-// Observe gives each of the store's transactions an Observer from now on. It
-// needs every lock, and only the first call counts.
+// Observe gives each of the store's transactions an Observer from now on. It needs
+// the lock of every shard that the Observer has anything to do in yet. Only the first call counts.
 func (tx *Tx) Observe(newObserver func(*Tx) Observer) {
 	tx.store.newObserver.CompareAndSwap(nil, &newObserver)
 }

@@ -31,6 +31,8 @@ type Options struct {
 	Copy func(e *Entry, emit func(*Change))
 	// Fenced, if not nil, reports whether a key is promised to a transaction, and so must neither expire nor be evicted.
 	Fenced func(key []byte) bool
+	// Pinned, if not nil, reports whether a key must never be evicted.
+	Pinned func(key []byte) bool
 	// Logger takes the messages of the store, and of what is kept in it. Nil is slog's default.
 	Logger *slog.Logger
 }

@@ -25,9 +25,9 @@ const (
 //
 // The zero Survey is ready: give it to Tx.Survey for each shard, then to Store.Nominate.
 type Survey struct {
-	worst      [maxVictims]Victim // the least valued first
-	seen       int
-	population int
+	worst        [maxVictims]Victim // the least valued first
+	seen, pinned int
+	population   int
 }
 
 // Survey adds a locked shard's share to a survey.
@@ -44,10 +44,15 @@ func (tx *Tx) Survey(s *Survey, shardIndex int) {
 		s.population += keys
 		total := max(int(tx.store.victims.population.Load()), s.population)
 		share := min((keys*keysPerSurvey+rand.IntN(total))/total, keys)
-		sp.sweep(policy, share, func(slot table.Slot, r record) {
+		sp.sweep(policy, share, func(slot table.Slot, r record) (counts bool) {
+			if e := tx.entryAt(shardIndex, db, slot); e.isPinned() {
+				s.pinned++
+				return false
+			}
 			u := r.lastUse().aged(policy)
 			r.setLastUse(u)
 			s.consider(Victim{worth: policy.worth(r, seconds), slot: slot, use: u, db: uint16(db), shard: uint8(shardIndex)})
+			return true
 		})
 		tx.Work(share)
 	}
@@ -64,10 +69,9 @@ func (sp *space) evictable(p Policy) int {
 }
 
 // sweep moves the hand past about count keys that the policy may evict.
-func (sp *space) sweep(p Policy, count int, visit func(table.Slot, record)) {
+func (sp *space) sweep(p Policy, count int, visit func(table.Slot, record) (counts bool)) {
 	pass := func(slot table.Slot) {
-		if r := sp.record(slot.Ref()); !p.volatile() || r.deadline() != 0 {
-			visit(slot, r)
+		if r := sp.record(slot.Ref()); (!p.volatile() || r.deadline() != 0) && visit(slot, r) {
 			count--
 		}
 	}
@@ -109,7 +113,7 @@ func (s *Survey) consider(v Victim) {
 func (s *Store) Nominate(survey *Survey) bool {
 	s.victims.population.Store(int64(survey.population))
 	s.victims.replace(survey.worst[:min((survey.seen+keysPerVictim-1)/keysPerVictim, maxVictims)])
-	return survey.population > 0
+	return survey.population > 0 && (survey.seen > 0 || survey.pinned == 0)
 }
 
 // Worth is what the policy thinks of a typical nominee of a finished survey, which must have found some. It can be

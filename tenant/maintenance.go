@@ -8,6 +8,7 @@ import (
 	"gridis/internal/skew"
 	"gridis/store"
 	"gridis/store/alloc"
+	"gridis/store/ledger"
 )
 
 const (
@@ -45,6 +46,9 @@ func (m *maintenance) run() {
 			for _, t := range m.registry.All() {
 				if t.Store.Due(m.registry.options.Clock.Wall(now).UnixMilli()) && !t.Pause.Active() && t.expiring.TryLock() {
 					m.running.Go(func() { m.expire(t) })
+				}
+				if due := t.lapsing(m.registry.options.Clock.Wall(now).UnixMilli()); due != 0 && t.lapses.TryLock() {
+					m.running.Go(func() { m.lapse(t, due) })
 				}
 				if t.mustEvict() && t.evicting.TryLock() {
 					m.running.Go(func() { m.evict(t) })
@@ -97,6 +101,22 @@ func (m *maintenance) expire(t *Tenant) {
 	if !m.inSteps(t, store.AllShards, step) || paused {
 		t.Store.PostponeExpiry()
 	}
+}
+
+// lapsing is the shards in which a claim, or a reply that ONCE has kept, is to end.
+func (t *Tenant) lapsing(now int64) store.Shards {
+	if t.Pause.Active() {
+		return 0
+	}
+	return (t.Keysets.ClaimsDue(now) | t.Replies.Due(now)) & t.Store.Led()
+}
+
+func (m *maintenance) lapse(t *Tenant, shards store.Shards) {
+	defer t.lapses.Unlock()
+	forget := func(r ledger.Record) ledger.Record { return ledger.Record{Name: r.Name} }
+	m.inSteps(t, shards, func(tx *store.Tx, shard int) (more bool) {
+		return t.Keysets.LapseClaims(tx, shard) || t.Replies.LapseSome(tx, shard, forget)
+	})
 }
 
 func (m *maintenance) evict(t *Tenant) {

@@ -30,7 +30,7 @@ func (ts *Takers) serve(tx *Tx, db int) {
 		// A key that has been taken is offered no further.
 		tx.RequireLeader = 0
 		for _, o := range offers {
-			for len(o.keys) > 0 && (!tx.Holds(db, o.keys[0]) || tx.tenant.Fences.Holds(fence.Reservation, o.keys[0])) {
+			for len(o.keys) > 0 && !tx.isOnOffer(db, o.keys[0]) {
 				o.keys = o.keys[1:]
 			}
 		}
@@ -44,6 +44,10 @@ func (ts *Takers) serve(tx *Tx, db int) {
 			ts.mu.Unlock()
 		}
 	}
+}
+
+func (tx *Tx) isOnOffer(db int, key []byte) bool {
+	return tx.Holds(db, key) && !tx.tenant.Keysets.Hides(tx.Tx, db, key) && !tx.tenant.Fences.Holds(fence.Reservation, key)
 }
 
 // nextInLine gives the oldest taker that has an offer its writes, and drops the offers that are spent.

@@ -46,7 +46,7 @@ func (r *Registry) Numbered(number uint64) *Tenant {
 }
 
 // keepDefinitions registers with a new tenant's store each sort of data that is stored besides keys: users, keysets,
-// code, timers and journals.
+// code, timers, journals, claims, replies and intents.
 func (r *Registry) keepDefinitions(t *Tenant) {
 	if t.IsDefault() {
 		t.Store.Keep(store.Sort{Name: Sort, Shared: true, Essential: true, Definitions: r})
@@ -63,6 +63,8 @@ func (r *Registry) keepDefinitions(t *Tenant) {
 	t.Upstream.Changed = func() { r.RefreshRole(t) }
 	t.Store.Keep(store.Sort{Name: upstream.Sort, Shared: true, Essential: true, Definitions: &t.Upstream})
 	t.Store.Keep(t.Marks.KeptIn(t.Store))
+	t.Keysets.KeepClaims(t.Store)
+	t.Replies.Open(t.Store, "once")
 	for _, sort := range t.Intents.Sorts() {
 		t.Store.Keep(sort)
 	}

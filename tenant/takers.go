@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"gridis/query"
 	"gridis/query/example"
 	"gridis/query/pattern"
 	"gridis/store"
@@ -166,7 +167,8 @@ func (ts *Takers) read(changes []store.Change, locked store.Shards, ws *Waiters)
 	for i := range changes {
 		c := &changes[i]
 		written := c.Op.OnEntry() && c.Op != store.OpDelete && (i == 0 || !c.Repeats(&changes[i-1]) || changes[i-1].Op == store.OpDelete)
-		if !written && c.Op != store.OpSwap {
+		returned := c.Op == store.OpDefine && string(c.Field) == query.ClaimSort
+		if !written && !returned && c.Op != store.OpSwap {
 			continue
 		}
 		for t := range ts.searching {

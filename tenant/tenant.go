@@ -17,6 +17,7 @@ import (
 	"gridis/scripting"
 	"gridis/store"
 	"gridis/store/hash"
+	"gridis/store/ledger"
 	"gridis/store/replay"
 	"gridis/tenant/acl"
 	"gridis/tenant/backlog"
@@ -61,6 +62,8 @@ type Tenant struct {
 	Timers   *scheduler.Scheduler
 	Watches  Watches
 	Keysets  query.Registry
+	// Replies has those that ONCE keeps, by their tokens.
+	Replies  ledger.Ledger
 	Takers   Takers
 	Waiters  Waiters
 	Fences   fence.Table
@@ -98,7 +101,7 @@ type Tenant struct {
 
 	clusterMemory clusterMemory
 
-	expiring, evicting, compacting, indexing sync.Mutex // held while maintenance runs that job
+	expiring, lapses, evicting, compacting, indexing sync.Mutex // held while maintenance runs that job
 }
 
 func newTenant(name string, rec *record, options RegistryOptions) *Tenant {
@@ -113,6 +116,7 @@ func newTenant(name string, rec *record, options RegistryOptions) *Tenant {
 		Logger:         options.Logger,
 		ExpireElements: hash.ExpireFields,
 		Copy:           replay.Whole,
+		Pinned:         t.Keysets.IsParent,
 		Fenced:         func(key []byte) bool { return t.Fences.Holds(fence.Intent, key) },
 	})
 	t.Intents = intent.NewBook(t.Store, &t.Fences)

@@ -207,6 +207,9 @@ func (tx *Tx) TakeMessages(after int) []store.Change {
 	return messages
 }
 
+// Announce adds the notifications of the changes after the first few to the transaction's messages, for CommitAnnounced.
+func (tx *Tx) Announce(after int) { tx.EmitAll(tx.TakeMessages(after)) }
+
 // messagesOf lists keyspace notifications and messages in the order in which they were made.
 func (t *Tenant) messagesOf(changes []store.Change) (messages []store.Change) {
 	notify := func(channel, message []byte) {

@@ -40,6 +40,9 @@ func (t *transaction) run(o owner, whole *engine.Share, k task, need fence.Footp
 	if whole.Spec.Is(command.Watches) && a.failure == "" {
 		t.rt.noteWatch(command.Request{Spec: whole.Spec, Words: k.words}, p.link)
 	}
+	if a.unchecked {
+		t.setUnchecked(t.unchecked | o.shards)
+	}
 	if p != t.self {
 		before := p.progress
 		x.Tx().OnUndo(0, func() { p.progress = before }) // the branch hears of that with its next step
@@ -47,6 +50,21 @@ func (t *transaction) run(o owner, whole *engine.Share, k task, need fence.Footp
 		x.Tx().Borrow(len(a.reply) + len(a.output))
 	}
 	return a, nil
+}
+
+func (t *transaction) setUnchecked(shards store.Shards) {
+	before := t.unchecked
+	t.rt.x.Tx().OnUndo(0, func() { t.unchecked = before })
+	t.unchecked = shards
+}
+
+// TakeUnchecked implements engine.Router.
+func (rt *router) TakeUnchecked() store.Shards {
+	shards := rt.txn.unchecked
+	if shards != 0 {
+		rt.txn.setUnchecked(0)
+	}
+	return shards
 }
 
 // conclude gives a command the outcome of its handler.

@@ -176,6 +176,27 @@ func (b *borrowing) giveBack(changes []store.Change) error {
 	return err
 }
 
+// Peek implements engine.Router.
+func (rt *router) Peek(r command.Request, key []byte, contents bool, work func(*store.Entry)) error {
+	t, tx, need := rt.txn, rt.x.Tx(), fence.Around(key)
+	show := func() { work(new(tx.Peek(tx.DB(), key))) }
+	if t.leader(need.Shards().First()) == t.self.member {
+		if _, err := t.reach(t.self, step{need: need}); err != nil {
+			return err
+		}
+		defer tx.Announce(tx.Recorded()) // the key may have expired
+		show()
+		return nil
+	}
+	b := borrowing{t, &engine.Share{Request: r, Reply: rt.x.Reply()}, []loan{{Name: store.Name{DB: tx.DB(), Key: string(key)}, wanted: contents}}}
+	if err := b.fetch(math.MaxInt64); err != nil {
+		return err
+	}
+	defer tx.Only(0)() // this member's own replica of the key may be behind
+	withCopies(tx.Tx, b.loans, show)
+	return nil
+}
+
 // lend is an owner's side of fetch.
 func lend(tx *store.Tx, input []byte) ([]byte, error) {
 	loans, err := loansFormat.Decode(input)
@@ -207,8 +228,13 @@ func runWithCopies(c *command.Call, input []byte) (output []byte, failure error)
 	if err != nil {
 		return nil, err
 	}
-	tx := c.Tx
-	tx.Borrow(2 * len(input))
+	c.Tx.Borrow(2 * len(input))
+	missed := withCopies(c.Tx, loans, func() { failure = c.Spec.Run(c) })
+	return loansFormat.Encode(missed), failure
+}
+
+// withCopies runs work beside some loans, and returns those that it has lacked.
+func withCopies(tx *store.Tx, loans []loan, work func()) (missed []loan) {
 	var names []store.Name
 	for _, l := range loans {
 		names = append(names, l.Name)
@@ -220,11 +246,10 @@ func runWithCopies(c *command.Call, input []byte) (output []byte, failure error)
 			}
 		}
 	}
-	var missed []loan
-	for _, name := range tx.WithCopies(names, fill, func() { failure = c.Spec.Run(c) }) {
+	for _, name := range tx.WithCopies(names, fill, work) {
 		missed = append(missed, loan{Name: name, wanted: true})
 	}
-	return loansFormat.Encode(missed), failure
+	return missed
 }
 
 // takeChangesToCopies removes those after the first few from a transaction.

@@ -70,6 +70,7 @@ func (b branch) reach(s *step) (a answer) {
 		a.changes = takeChangesToCopies(tx.Tx, before, k.shards)
 	}
 	a.written, a.clears = b.Written(before)
+	a.unchecked = tx.Tenant().Keysets.Unchecked(tx.Tx)
 	return a
 }
 
@@ -87,7 +88,7 @@ func (b branch) run(k *task) (a answer) {
 		Request: r, Shards: k.shards, Reply: &resp.Writer{Protocol: k.protocol},
 		Nested: k.nested, Retried: k.retried, HasCopies: k.kind == runOnCopies,
 	}
-	failure, refusal := x.RunShare(&share, func(c *command.Call) (err error) {
+	refusal, failure := x.RunShare(&share, func(c *command.Call) (err error) {
 		a.output, err = k.run(c)
 		return err
 	})

@@ -80,11 +80,13 @@ func (rt *router) destination(r *engine.Request) (destination, error) {
 		return rt.amongKeys(store.AllShards, false), nil
 	case s.Scope == command.ScopeShards && x.Tenant.Store.Spans(r.KeyShards):
 		return nowhere, nil
-	case x.Direct && s.Scope != command.ScopeShards:
+	case s.Scope == command.ScopeShards:
+		return rt.amongKeys(r.KeyShards, s.Is(command.Invokes)), nil
+	case x.Direct && !s.Is(command.Invokes) && !x.Tenant.Keysets.HasConstraints():
 		slot, _ := engine.SlotOf(r.Request, engine.NoSlot) // redirect has seen that there is only one
 		return inSlot(slot), nil
 	}
-	return rt.amongKeys(r.KeyShards, s.NamesItsKeys() || s.Is(command.Invokes)), nil
+	return rt.amongKeys(r.KeyShards, s.NamesItsKeys() && !r.MayBreakConstraint(x.Tenant)), nil
 }
 
 // amongKeys is the destination of a transaction on some shards. confined says that it can need no others.
@@ -127,14 +129,17 @@ func (rt *router) transactionDestination() (destination, error) {
 		return destination{}, fmt.Errorf("in a cluster, '%s' cannot share a transaction with data", defining.ID())
 	case !rt.x.Tenant.Store.Spans(store.AllShards):
 		return wholeTenant, nil
-	case rt.x.Direct:
-		return rt.slotOfTransaction()
+	}
+	if rt.x.Direct {
+		if d, err := rt.slotOfTransaction(); err != nil || !rt.x.Tenant.Keysets.HasConstraints() {
+			return d, err
+		}
 	}
 	keys := multi.Footprint()
 	if rt.watch != nil {
 		keys.AddShards(rt.watch.keys.Shards())
 	}
-	return rt.amongKeys(keys.Shards(), multi.NamesItsKeys()), nil
+	return rt.amongKeys(keys.Shards(), multi.NamesItsKeys() && !multi.MayBreakConstraint(rt.x.Tenant)), nil
 }
 
 // slotOfTransaction holds the EXEC of a client of Redis Cluster to one slot.

@@ -13,7 +13,8 @@ type forwardedRequest struct {
 	response
 	member uint64
 	writes bool
-	ticket near.Ticket // if the request fills the near cache
+	key    []byte // if the request fills the near cache
+	ticket near.Ticket
 }
 
 // forward has another member run a request, and along with it as many of the next in the batch as may go at
@@ -52,7 +53,7 @@ func (rt *router) newForwarded(r *engine.Request, d destination, member uint64) 
 	x := rt.x
 	fr := &forwardedRequest{request: request{destination: d, words: r.Words}, member: member, writes: rt.writes(r.Spec)}
 	if rt.wantsFill(r) {
-		fr.fill, fr.ticket = true, x.Tenant.Near().Miss(x.DB(), r.Args()[0])
+		fr.fill, fr.key, fr.ticket = true, r.Args()[0], x.Tenant.Near().Miss(x.DB(), r.Args()[0])
 	}
 	if r.Spec.Is(command.RunsQueue) && x.Multi != nil {
 		fr.watched = rt.watch != nil

@@ -61,6 +61,10 @@ func (rt *router) updateForwarder() *forwarder {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if rt.session == nil {
+		state.trackerNumber = f.state.trackerNumber
+		if f.tracker != x.Tracker() {
+			state.trackerNumber++
+		}
 		state.monitors, state.tracking, f.tracker = x.Monitors(), x.Tracking(), x.Tracker()
 	}
 	f.state = state

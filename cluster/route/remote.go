@@ -1,7 +1,6 @@
 package route
 
 import (
-	"slices"
 	"sync"
 	"time"
 
@@ -35,6 +34,8 @@ type remoteSession struct {
 	// Meanwhile requests are declined, and other messages are postponed.
 	unapplied *sessionState
 	postponed [][]byte
+
+	trackerNumber int64 // of the last state
 
 	inbox inbox
 }
@@ -142,16 +143,12 @@ func (s *remoteSession) apply(state *sessionState) bool {
 		return true
 	}
 	s.Monitor(state.monitors)
-	if dropsPrefix(s.Tracking(), state.tracking) {
+	if s.trackerNumber != state.trackerNumber {
 		s.Track(nil)
+		s.trackerNumber = state.trackerNumber
 	}
 	s.Track(state.tracking)
 	return true
-}
-
-// dropsPrefix reports whether the caller has turned tracking off, and on again for other prefixes, since its last state.
-func dropsPrefix(old, next *engine.Tracking) bool {
-	return old != nil && next != nil && slices.ContainsFunc(old.Prefixes, func(prefix string) bool { return !slices.Contains(next.Prefixes, prefix) })
 }
 
 func (s *remoteSession) release() {

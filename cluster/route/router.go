@@ -79,6 +79,7 @@ func (rt *router) runWithRetries(r *engine.Request) error {
 		}
 		if err == nil {
 			rt.waitingSince = time.Time{}
+			rt.fillEach(r)
 		}
 		if err != tenant.ErrNotLeader {
 			return err
@@ -236,6 +237,9 @@ func (rt *router) slowDown(shards store.Shards) {
 		left -= delay
 	}
 }
+
+// AwaitDefinitions implements engine.Router.
+func (rt *router) AwaitDefinitions() error { return rt.cluster.Define(func() {}) }
 
 // define runs a request that may change definitions, and holds its reply until they are in every partition.
 func (rt *router) define(r *engine.Request, d destination) (err error) {

@@ -155,6 +155,9 @@ func (s *remoteSession) run(forwarded *request, r *engine.Request) (output []byt
 	if forwarded.part != "" {
 		return s.runPart(forwarded, r)
 	}
+	if forwarded.onlyFills {
+		return s.copyForNear(r), nil
+	}
 	if err := s.router.serve(r, forwarded.destination); err != nil || !forwarded.fill {
 		return nil, err
 	}

@@ -89,6 +89,7 @@ type answer struct {
 	pinned        [][]byte
 	written       store.Shards
 	clears        bool
+	unchecked     bool // it has changed entries that a constraint concerns
 	denials       []acl.Denial
 
 	messages []byte // that the step has caused, for the coordinator to keep in order
@@ -179,6 +180,7 @@ var answerFormat wire.Format[answer] = func(c *wire.Coder, a *answer) {
 	wire.List(c, &a.pinned)
 	wire.Int(c, &a.written)
 	wire.Bool(c, &a.clears)
+	wire.Bool(c, &a.unchecked)
 	wire.Slice(denialFormat)(c, &a.denials)
 	voteFormat(c, &a.vote)
 	wire.Bytes(c, &a.messages)

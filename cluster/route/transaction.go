@@ -22,9 +22,10 @@ type transaction struct {
 	self         *participant
 
 	// Of the try under way:
-	leaders  [store.ShardCount]uint64
-	obstacle error
-	blocked  *participant // that met it
+	leaders   [store.ShardCount]uint64
+	obstacle  error
+	blocked   *participant // that met it
+	unchecked store.Shards // see TakeUnchecked
 }
 
 // A participant is a member, as a transaction knows it.
@@ -62,6 +63,9 @@ func (rt *router) Coordinate(need engine.Need, work func() error) (partitions in
 			err = work()
 		}
 		err = cmp.Or(t.obstacle, err)
+		if err == nil && t.unchecked != 0 {
+			err = tenant.ErrNotLeader // a branch knows of a constraint that this member has yet to hear of
+		}
 		if err == nil {
 			return t.commit()
 		}
@@ -112,7 +116,7 @@ func (t *transaction) owners(shards store.Shards) (owners []owner, err error) {
 
 // begin opens the coordinator's own branch, and so those that come before it. The later ones open with their first share, unless eager.
 func (t *transaction) begin(eager bool) error {
-	t.leaders, t.obstacle = [store.ShardCount]uint64{}, nil
+	t.leaders, t.obstacle, t.unchecked = [store.ShardCount]uint64{}, nil, 0
 	owners, err := t.owners(t.need.Shards())
 	if err != nil {
 		return err

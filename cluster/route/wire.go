@@ -51,6 +51,8 @@ type sessionState struct {
 	monitors  bool
 	timer     *scripting.Timer
 	tracking  *engine.Tracking
+	// trackerNumber changes when tracking is turned off and on again, though the state between is never sent.
+	trackerNumber int64
 }
 
 func (s *sessionState) encode() []byte {
@@ -62,7 +64,7 @@ func (s *sessionState) encode() []byte {
 	}
 	r = r.Bool(s.tracking != nil)
 	if t := s.tracking; t != nil {
-		r = r.Bool(t.Broadcast).Bool(t.OptIn).Bool(t.OptOut).Bool(t.NoLoop).Int(int64(len(t.Prefixes)))
+		r = r.Int(s.trackerNumber).Bool(t.Broadcast).Bool(t.OptIn).Bool(t.OptOut).Bool(t.NoLoop).Int(int64(len(t.Prefixes)))
 		for _, prefix := range t.Prefixes {
 			r = r.Text(prefix)
 		}
@@ -81,6 +83,7 @@ func readState(message []byte) *sessionState {
 		s.timer = &scripting.Timer{Name: r.Text(), Run: r.Int(), Due: r.Int()}
 	}
 	if r.Bool() {
+		s.trackerNumber = r.Int()
 		s.tracking = &engine.Tracking{Broadcast: r.Bool(), OptIn: r.Bool(), OptOut: r.Bool(), NoLoop: r.Bool()}
 		for range r.Int() {
 			s.tracking.Prefixes = append(s.tracking.Prefixes, r.Text())
@@ -123,14 +126,15 @@ func (h batchHeader) encode() codec.Record {
 // A request is a command for a remoteSession to run.
 type request struct {
 	destination
-	words   [][]byte
-	queue   [][][]byte // of an EXEC
-	watched bool       // the EXEC follows a WATCH
-	age     int64      // see router.requestAge
-	caching bool       // CLIENT CACHING came just before it
-	fill    bool       // the caller's near cache wants the entry
-	part    string     // if not "", this command.Part runs in place of the handler
-	input   []byte     // the part's
+	words     [][]byte
+	queue     [][][]byte // of an EXEC
+	watched   bool       // the EXEC follows a WATCH
+	age       int64      // see router.requestAge
+	caching   bool       // CLIENT CACHING came just before it
+	fill      bool       // the caller's near cache wants the entry
+	onlyFills bool       // and no reply
+	part      string     // if not "", this command.Part runs in place of the handler
+	input     []byte     // the part's
 }
 
 func (q *request) append(r codec.Record) codec.Record {
@@ -138,7 +142,7 @@ func (q *request) append(r codec.Record) codec.Record {
 	for _, words := range q.queue {
 		r = r.List(words)
 	}
-	return r.Bool(q.watched).Int(q.age).Bool(q.caching).Bool(q.fill).Text(q.part).Bytes(q.input)
+	return r.Bool(q.watched).Int(q.age).Bool(q.caching).Bool(q.fill).Bool(q.onlyFills).Text(q.part).Bytes(q.input)
 }
 
 func readRequests(message []byte) (header batchHeader, requests []request) {
@@ -153,7 +157,7 @@ func readRequests(message []byte) (header batchHeader, requests []request) {
 		for range r.Int() {
 			q.queue = append(q.queue, r.List())
 		}
-		q.watched, q.age, q.caching, q.fill, q.part, q.input = r.Bool(), r.Int(), r.Bool(), r.Bool(), r.Text(), r.Bytes()
+		q.watched, q.age, q.caching, q.fill, q.onlyFills, q.part, q.input = r.Bool(), r.Int(), r.Bool(), r.Bool(), r.Bool(), r.Text(), r.Bytes()
 		requests = append(requests, q)
 	}
 	return header, requests

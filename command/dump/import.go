@@ -93,6 +93,7 @@ type loader struct{ replay.Pacer }
 
 func (loader) Now() int64                                                 { return time.Now().UnixMilli() }
 func (loader) Run([][]byte, *scripting.Rules, *resp.Writer) (bool, error) { return false, nil }
+func (loader) Peek([]byte, bool, func(*store.Entry)) error                { return errors.ErrUnsupported }
 func (loader) LockAll() error                                             { return nil }
 func (loader) BeforeIrreversible() error                                  { return nil }
 func (loader) Strayed() bool                                              { return false }

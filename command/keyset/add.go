@@ -84,7 +84,7 @@ type addition struct {
 
 var addEntries = command.NewWritingPart("keyset.add", additionFormat, wire.Nothing, func(c *command.Call, a addition, shards store.Shards) (struct{}, error) {
 	a.Entries = slices.DeleteFunc(a.Entries, func(e newEntry) bool { return !shards.Covers(store.ShardOf(e.Key)) })
-	return struct{}{}, c.Locked(shards, func() error {
+	return struct{}{}, c.Writing(shards, func() error {
 		if err := checkVacant(c, a.Entries); err != nil {
 			return err
 		}
@@ -168,12 +168,19 @@ func readFields(object gjson.Result) (fields []pack.Pair, err error) {
 	return fields, err
 }
 
+func checkAccess(c *command.Call, key []byte, access command.Access) error {
+	if c.MayAccess(key, access) {
+		return nil
+	}
+	c.LogDeniedKey(key)
+	return resp.Error(fmt.Sprintf("NOPERM No permissions to access the key '%.128s'", key))
+}
+
 func checkVacant(c *command.Call, entries []newEntry) error {
 	seen := make(map[string]bool, len(entries))
 	for _, e := range entries {
-		if !c.MayAccess(e.Key, command.Creates) {
-			c.LogDeniedKey(e.Key)
-			return resp.Error(fmt.Sprintf("NOPERM No permissions to access the key '%.128s'", e.Key))
+		if err := checkAccess(c, e.Key, command.Creates); err != nil {
+			return err
 		}
 		if seen[string(e.Key)] {
 			return resp.Error(fmt.Sprintf("EXISTS two objects have the key '%.128s'; nothing was added", e.Key))

@@ -115,3 +115,13 @@ func BenchmarkOrdersOnRedis(b *testing.B) {
 		})
 	})
 }
+
+func BenchmarkUniqueWrites(b *testing.B) {
+	c := connect(b, commandtest.Start(b))
+	c.do("KEYSET.CREATE", "users", "user:<id>", "UNIQUE", "email")
+	b.ReportAllocs()
+	pipeline(b, c, b.N, func(w *resp.Writer, i int) int {
+		w.Strings("HSET", "user:"+strconv.Itoa(i), "email", "to"+strconv.Itoa(i))
+		return 1
+	})
+}

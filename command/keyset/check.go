@@ -11,7 +11,7 @@ import (
 // These are the Check of each command that has an example or objects.
 
 func checkFind(c *command.Call) error {
-	_, _, err := readFind(c, new(query.Shape))
+	_, err := readFind(c)
 	return cmp.Or(checkCount(c), err)
 }
 
@@ -27,8 +27,21 @@ func checkExplain(c *command.Call) error {
 }
 
 func checkTake(c *command.Call) error {
-	_, _, err := readTake(c, new(query.Shape))
+	_, err := readTake(c, readOptions(c, 2), new(query.Shape))
 	return cmp.Or(checkDelete(c), err)
+}
+
+func checkClaim(c *command.Call) error {
+	_, _, err := readClaim(c)
+	return cmp.Or(checkDelete(c), err)
+}
+
+func checkPut(c *command.Call) error {
+	o, r := readPut(c)
+	if o.Err() != nil || r.If == nil {
+		return cmp.Or(o.Err(), checkObjects(c, o))
+	}
+	return cmp.Or(CheckQuery(c, c.Args[0], r.If, command.Overwrites), checkObjects(c, o))
 }
 
 func checkDelete(c *command.Call) error { return CheckQuery(c, c.Args[0], c.Args[1], command.Takes) }
@@ -52,11 +65,15 @@ func patternIfKnown(c *command.Call, keyset []byte) (*pattern.Pattern, error) {
 }
 
 func checkAddition(c *command.Call) error {
+	o, _ := readAddOptions(c)
+	return checkObjects(c, o)
+}
+
+func checkObjects(c *command.Call, o *options) error {
 	p, err := patternIfKnown(c, c.Args[0])
 	if err != nil {
 		return err
 	}
-	o, _ := readAddOptions(c)
 	switch {
 	case o.Err() != nil:
 		return o.Err()

@@ -69,15 +69,13 @@ func info(c *command.Call) error {
 
 // writeDefinition starts a map that has room for more fields.
 func writeDefinition(w *resp.Writer, k *query.Keyset, more int) {
-	w.Map(6 + more)
+	w.Map(8 + more)
 	w.Field("name").String(k.Name)
 	w.Field("pattern").String(k.Pattern.String())
 	w.Field("indexes").Strings(k.Indexes...)
 	w.Field("references").Array(len(k.References))
 	for _, r := range k.References {
-		w.Map(2)
-		w.Field("attribute").String(r.Attribute)
-		w.Field("keyset").String(r.Keyset)
+		writeReference(w, r)
 	}
 	w.Field("expiry")
 	if k.Expiry.Milliseconds == 0 {
@@ -88,4 +86,23 @@ func writeDefinition(w *resp.Writer, k *query.Keyset, more int) {
 		w.Field("ms").Int64(k.Expiry.Milliseconds)
 	}
 	w.Field("journal").Int(k.JournalBytes)
+	w.Field("compounds").Array(len(k.Compounds))
+	for _, attributes := range k.Compounds {
+		w.Strings(attributes...)
+	}
+	w.Field("unique").Strings(k.Unique...)
+}
+
+func writeReference(w *resp.Writer, r query.Reference) {
+	if r.Constrains() {
+		w.Map(4)
+	} else {
+		w.Map(2)
+	}
+	w.Field("attribute").String(r.Attribute)
+	w.Field("keyset").String(r.Keyset)
+	if r.Constrains() {
+		w.Field("required").Flag(r.Required)
+		w.Field("ondelete").String(onDeleteNames[r.OnDelete])
+	}
 }

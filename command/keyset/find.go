@@ -16,47 +16,86 @@ const (
 	maxReturned = 1024
 )
 
-func find(c *command.Call) error {
-	q, err := NewQuery(c, c.Args[0], c.Args[1], command.Reads)
-	if err != nil {
-		return err
-	}
-	s := q.search
-	cursor, pageSize, err := readFind(c, &s.Shape)
-	if err != nil {
-		return err
-	}
-	if cursor != nil {
-		s.Limit = min(cmp.Or(pageSize, defaultPage), s.MaxResults)
-		return page(c, q, cursor)
-	}
-	rows, err := findAll(c, q, findRows)
-	if err == nil {
-		writeRows(c, rows, s.WithValues || s.Return != nil)
-	}
-	return err
+// finding is the options of KEYSET.QBE.
+type finding struct {
+	query.Shape
+	cursor           []byte
+	pageSize, offset int
+	include          [][]byte
 }
 
-func readFind(c *command.Call, s *query.Shape) (cursor []byte, pageSize int, err error) {
+func find(c *command.Call) error {
+	queries, err := newQueries(c)
+	if err != nil {
+		return err
+	}
+	f, err := readFind(c)
+	if err != nil {
+		return err
+	}
+	q := queries[0]
+	*q.Shape = f.Shape
+	var rows []query.Row
+	switch {
+	case len(queries) > 1 && (f.cursor != nil || f.include != nil):
+		return errors.New("CURSOR and INCLUDE need a single keyset; to page through several, use SORTBY with OFFSET")
+	case f.cursor != nil:
+		q.Shape.Limit = min(cmp.Or(f.pageSize, defaultPage), q.search.MaxResults)
+		rows, err = page(c, q, f.cursor)
+	default:
+		rows, err = findInEach(c, queries, f)
+	}
+	switch {
+	case err != nil:
+		return err
+	case f.include != nil:
+		return writeFamilies(c, q.search.Keyset, rows, f.include)
+	}
+	writeRows(c, rows, f.WithValues || f.Return != nil)
+	return nil
+}
+
+func findInEach(c *command.Call, queries []*Query, f finding) ([]query.Row, error) {
+	if f.Limit > 0 {
+		f.Limit += f.offset
+	}
+	parts := make([][]query.Row, len(queries))
+	for i, q := range queries {
+		*q.Shape = f.Shape
+		var err error
+		if parts[i], err = findAll(c, q, findRows); err != nil {
+			return nil, err
+		}
+	}
+	rows, err := queries[0].merge(parts)
+	return rows[min(f.offset, len(rows)):], err
+}
+
+func readFind(c *command.Call) (f finding, err error) {
 	o := readOptions(c, 2)
 	for o.More() {
 		switch {
 		case o.once("WITHVALUES", "RETURN"):
-			s.WithValues = true
+			f.WithValues = true
 		case o.once("RETURN", "WITHVALUES"):
-			s.Return = readNames(o)
-		case o.once("CURSOR", "LIMIT"):
-			cursor = o.value()
+			f.Return = readNames(o)
+		case o.once("CURSOR", "LIMIT", "OFFSET"):
+			f.cursor = o.value()
 		case o.once("COUNT"):
-			pageSize = o.count()
+			f.pageSize = o.count()
+		case o.once("OFFSET", "CURSOR"):
+			f.offset = o.offset()
+		case o.repeated("INCLUDE"):
+			f.include = o.another(f.include, o.value())
 		default:
-			readOrder(o, s)
+			readOrder(o, &f.Shape)
 		}
 	}
-	if cursor == nil && pageSize != 0 {
+	if f.cursor == nil && f.pageSize != 0 {
 		o.Fail(errors.New("COUNT is the size of a page, so it needs CURSOR; without one, use LIMIT"))
 	}
-	return cursor, pageSize, o.Err()
+	f.WithValues = f.WithValues || f.include != nil && f.Return == nil
+	return f, o.Err()
 }
 
 // readNames leaves out repeats, which a map cannot hold.
@@ -90,7 +129,17 @@ func (q *Query) merge(parts [][]query.Row) ([]query.Row, error) {
 	return q.search.Merge(parts...)
 }
 
-func count(c *command.Call) error { return replySum(c, countRows, command.Reads) }
+func count(c *command.Call) error {
+	queries, err := newQueries(c)
+	total := 0
+	for i := 0; i < len(queries) && err == nil; i++ {
+		var n int
+		n, err = sum(c, queries[i], countRows)
+		total += n
+	}
+	c.Reply.Int(total)
+	return err
+}
 
 func explain(c *command.Call) error {
 	q, err := NewQuery(c, c.Args[0], c.Args[1], command.Reads)

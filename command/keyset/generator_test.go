@@ -120,6 +120,8 @@ func (g generator) condition() any {
 		any(map[string]any{comparison(): g.scalar()}),
 		any(map[string]any{comparison(): g.scalar(), comparison(): g.scalar()}),
 		any(map[string]any{"$in": g.several(g.scalar)}),
+		any(map[string]any{"$nin": g.several(g.scalar)}),
+		any(map[string]any{"$ieq": pick(g, "A", "Ab", "TRUE")}),
 		any(map[string]any{"$prefix": pick(g, "", "1", "a", "a\x00", "-", "e:a")}),
 		any(map[string]any{"$glob": pick(g, "1*", "a?", "*b", "[ab]", "1.0")}),
 		any(map[string]any{"$exists": g.IntN(2) == 0}),

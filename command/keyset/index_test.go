@@ -39,7 +39,9 @@ func TestAnIndexBuildsWhileWritesGoOn(t *testing.T) {
 				t.Fatalf("after %d%%: %s", progress, commandtest.Render(status))
 			}
 			progress = field(status, "progress").N
-			_ = tx.Run(1<<shard, func() { owner.Keysets.BuildSome(tx.Tx, shard) })
+			for range 3 { // the index of members comes first
+				_ = tx.Run(1<<shard, func() { owner.Keysets.BuildSome(tx.Tx, shard) })
+			}
 			for i := range 50 {
 				c.do("HSET", fmt.Sprint("n:", 100*shard+i), "rare", "moved")
 				c.do("DEL", fmt.Sprint("n:", 100*shard+50+i))
@@ -72,6 +74,7 @@ func TestThePlannerPicksTheNarrowestWay(t *testing.T) {
 		`'{"rare":7}' SORTBY id LIMIT 10`:                   `"index", "index", "rare"`,
 		`'{"common":1}' SORTBY id LIMIT 10`:                 `"sorted-index", "index", "id"`,
 		`'{"common":1}' SORTBY id`:                          `"index", "index", "common"`,
+		`'{"$or":[{"rare":7},{"id":"9"}]}'`:                 `"union"`,
 		`'{"id":"7","rare":7}'`:                             `"lookup", "index", nil`,
 		`'{"$or":[{"rare":7},{"other":1}],"id":{"$ne":1}}'`: `"scan", "index", nil`,
 	} {
@@ -91,17 +94,18 @@ func TestIndexesCountAsTheTenantsMemory(t *testing.T) {
 	}
 	empty := used()
 	c.do("KEYSET.CREATE", "ns", "n:<id>", "INDEX", "rare")
-	for _, remove := range []string{"KEYSET.DROP ns", "FLUSHALL"} {
+	for _, remove := range []string{"KEYSET.ALTER ns DROPINDEX rare", "KEYSET.DROP ns", "FLUSHALL"} {
 		fill(c, 5000)
 		with, reported := used(), field(field(c.do("KEYSET.INFO", "ns"), "index-status").Items[0], "memory").N
 		c.Expect(remove, "+OK")
-		if freed := with - used(); reported < 5000*16 || remove != "FLUSHALL" && freed != reported {
+		if freed := with - used(); reported < 5000*16 || freed < reported || strings.HasSuffix(remove, "rare") && freed != reported {
 			t.Errorf("an index of %d bytes freed %d", reported, freed)
 		}
 		c.do("FLUSHALL")
 		if left := used() - empty; left != 0 {
 			t.Errorf("%s leaves %d bytes", remove, left)
 		}
+		c.Do("KEYSET.DROP", "ns")
 		c.do("KEYSET.CREATE", "ns", "n:<id>", "INDEX", "rare")
 	}
 }
@@ -113,4 +117,14 @@ func TestADeeplyNestedValueHasNoPaths(t *testing.T) {
 		c.do("SET", fmt.Sprint("d:", levels), `{"a":1,"b":`+strings.Repeat("[", levels-1)+strings.Repeat("]", levels-1)+"}")
 	}
 	c.Expect(`KEYSET.QBE ds '{"a":1}'`, `["d:128"]`)
+}
+
+func TestACompoundIndexFiltersAndSorts(t *testing.T) {
+	c := connect(t, commandtest.Start(t))
+	c.do("KEYSET.CREATE", "ns", "n:<id>", "INDEX", "common", "COMPOUND", "2", "common", "rare")
+	fill(c, 5000)
+	c.Expect(`KEYSET.EXPLAIN ns '{"common":1}' SORTBY rare DESC LIMIT 2`, `["plan", "sorted-index", "index", "common…rare", …]`)
+	c.Expect(`KEYSET.QBE ns '{"common":0}' SORTBY rare DESC LIMIT 2`, `["n:998", "n:4998"]`)
+	c.Expect(`KEYSET.EXPLAIN ns '{"common":1,"rare":{"$lt":4}}'`, `["plan", "index", "index", "common…rare", …]`)
+	c.Expect(`KEYSET.COUNT ns '{"common":1,"rare":{"$lt":4}}'`, "10")
 }

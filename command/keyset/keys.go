@@ -35,7 +35,7 @@ func parseKey(c *command.Call) error {
 	}
 	c.Reply.Map(len(k.Pattern.Attributes))
 	for i, a := range k.Pattern.Attributes {
-		c.Reply.Field(a.Name).Bulk(bounds.Text(key, i))
+		c.Reply.Field(a.Name).Bulk(k.Pattern.Text(key, &bounds, i))
 	}
 	return nil
 }
@@ -44,7 +44,7 @@ func getMany(c *command.Call) error { return readMany(c, false) }
 
 func takeMany(c *command.Call) error { return readMany(c, true) }
 
-// readMany treats a key of another family as missing.
+// readMany treats a key of another family as missing, and so does a take one that is claimed.
 func readMany(c *command.Call, deletes bool) error {
 	k, err := c.Tenant.Keysets.Resolve(c.Args[0])
 	if err != nil {
@@ -54,7 +54,7 @@ func readMany(c *command.Call, deletes bool) error {
 	c.Reply.Array(len(c.Args) - 1)
 	for _, key := range c.Args[1:] {
 		e := c.Tx.Find(key)
-		if !view.Show(k.Pattern, &e) {
+		if !view.Show(k.Pattern, &e) || deletes && c.Tenant.Keysets.Hides(c.Tx, e.DB(), key) {
 			c.Reply.Null()
 			continue
 		}

@@ -160,6 +160,10 @@ func passes(text, operator string, operand any) bool {
 	switch operator {
 	case "$in":
 		return slices.ContainsFunc(operand.([]any), func(choice any) bool { return passes(text, "$eq", choice) })
+	case "$nin":
+		return !passes(text, "$in", operand)
+	case "$ieq":
+		return strings.EqualFold(text, operand.(string))
 	case "$prefix":
 		return strings.HasPrefix(text, operand.(string))
 	case "$glob":
@@ -188,15 +192,19 @@ func compareTexts(a, b string) int {
 }
 
 // find is the keys of the matches, in the order of SORTBY.
-func find(entries []entry, example, sortBy string) (keys []string) {
+func find(entries []entry, example string, sortBy ...string) (keys []string) {
 	wanted := decode(example)
 	matches := slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return !e.matches(wanted) })
 	slices.SortFunc(matches, func(a, b entry) int {
-		x, y := a.values(sortBy), b.values(sortBy)
-		if len(x) == 0 || len(y) == 0 {
-			return cmp.Or(len(y)-len(x), strings.Compare(a.key, b.key))
+		order := 0
+		for _, attribute := range sortBy {
+			if x, y := a.values(attribute), b.values(attribute); len(x) == 0 || len(y) == 0 {
+				order = cmp.Or(order, len(y)-len(x))
+			} else {
+				order = cmp.Or(order, compareTexts(slices.MinFunc(x, compareTexts), slices.MinFunc(y, compareTexts)))
+			}
 		}
-		return cmp.Or(compareTexts(slices.MinFunc(x, compareTexts), slices.MinFunc(y, compareTexts)), strings.Compare(a.key, b.key))
+		return cmp.Or(order, strings.Compare(a.key, b.key))
 	})
 	for _, e := range matches {
 		keys = append(keys, e.key)

@@ -1,19 +1,23 @@
 package keyset
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"gridis/command"
+	"gridis/query"
 )
 
 // options reads arguments, with errors that name the option at fault.
 type options struct {
 	command.Options
-	spec    *command.Spec
-	current string
-	seen    map[string]bool
+	spec     *command.Spec
+	current  string
+	seen     map[string]bool
+	sortedBy [][]byte
 }
 
 func readOptions(c *command.Call, skip int) *options {
@@ -80,8 +84,33 @@ func (o *options) between(low, high int64) int64 {
 
 func (o *options) count() int { return int(o.between(1, math.MaxInt32)) }
 
-// milliseconds takes a duration, which is bounded so that adding it to any time cannot overflow.
-func (o *options) milliseconds() int64 { return o.between(1, 1<<53) }
+func (o *options) offset() int { return int(o.between(0, math.MaxInt32)) }
+
+// maxRepeats is how often a query may give SORTBY, GROUPBY or INCLUDE.
+const maxRepeats = 8
+
+// another adds a value of the current option to its earlier ones.
+func (o *options) another(earlier [][]byte, value []byte) [][]byte {
+	if len(earlier) == maxRepeats {
+		o.Fail(fmt.Errorf("%s can be given %d times", o.current, maxRepeats))
+	}
+	if slices.ContainsFunc(earlier, func(other []byte) bool { return bytes.Equal(other, value) }) {
+		o.Fail(fmt.Errorf("%s is given twice for '%.64s'", o.current, value))
+	}
+	return append(earlier, value)
+}
+
+// sortKey takes what follows SORTBY.
+func (o *options) sortKey() query.SortKey {
+	name := o.attribute()
+	o.sortedBy = o.another(o.sortedBy, name)
+	return query.SortKey{Attribute: name, Descending: !o.Accept("ASC") && o.Accept("DESC")}
+}
+
+// maxMillis bounds a duration, so that adding it to any time cannot overflow.
+const maxMillis = 1 << 53
+
+func (o *options) milliseconds() int64 { return o.between(1, maxMillis) }
 
 func (o *options) unknown() {
 	o.Fail(fmt.Errorf("unknown option '%.64s'; the syntax is %s", o.Next(), o.spec.Usage()))

@@ -29,9 +29,10 @@ var readPage = command.NewPart("keyset.page", pageRequestFormat, pageFormat, fun
 	return p, err
 })
 
-func page(c *command.Call, q *Query, text []byte) error {
+// page begins the reply, with the next cursor, and returns the rows that are to follow.
+func page(c *command.Call, q *Query, text []byte) ([]query.Row, error) {
 	s, gather := q.search, pageInTurn
-	if s.SortBy != nil {
+	if len(s.Order) > 0 {
 		gather = pageInOrder
 	}
 	cursor, err := s.ParseCursor(text)
@@ -39,16 +40,12 @@ func page(c *command.Call, q *Query, text []byte) error {
 		cursor, err = s.Begin(cursor)
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
 	rows, next, err := gather(c, q, cursor)
-	if err != nil {
-		return err
-	}
 	c.Reply.Array(2)
 	c.Reply.Bulk(s.FormatCursor(next))
-	writeRows(c, rows, s.WithValues || s.Return != nil)
-	return nil
+	return rows, err
 }
 
 // pageInOrder reads a page of a sorted query: it asks every leader for a page, and keeps the first rows of them all.

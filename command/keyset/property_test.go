@@ -27,7 +27,7 @@ func TestIndexesScansAndTheModelAgree(t *testing.T) {
 func checkAgreement(t *testing.T, g generator) {
 	s, f := commandtest.StartWithFollower(t, tableWith())
 	primary, replica := connect(t, s), connect(t, f.Server)
-	primary.do("KEYSET.CREATE", "indexed", modelPattern, "INDEX", "a", "INDEX", "o.x")
+	primary.do("KEYSET.CREATE", "indexed", modelPattern, "INDEX", "a", "INDEX", "o.x", "COMPOUND", "2", "group", "a")
 	primary.do("KEYSET.CREATE", "overlapping", "e:a:*", "INDEX", "b")
 	methods := map[string]int{}
 	for range 60 {
@@ -35,13 +35,22 @@ func checkAgreement(t *testing.T, g generator) {
 			primary.Do(pick(g, g.write(), g.write(), append([]string{"BATCH"}, g.batch(0)...))...)
 		}
 		primary.Do("KEYSET.ALTER", "indexed", pick(g, "INDEX", "INDEX", "DROPINDEX"), pick(g, someNames...))
+		primary.Do("KEYSET.ALTER", "indexed", pick(g, "COMPOUND", "DROPCOMPOUND"), "2", pick(g, "a", "b", "group"), pick(g, "a", "b", "o.x"))
+		// A claim hides nothing from a query.
+		primary.Do("KEYSET.CLAIM", "indexed", "ALL", "3", "LIMIT", "4")
 		f.CatchUp()
 		time.Sleep(time.Duration(g.IntN(5)) * time.Millisecond)
 
 		// The model's reads expire what is due, so they come last.
 		var trials []trial
 		for range 8 {
-			tr := trial{example: encode(g.example(0)), sortBy: pick(g, someNames...), direction: pick(g, "ASC", "DESC"), limit: 1 + g.IntN(9)}
+			tr := trial{example: encode(g.example(0)), sortBy: pick(g, someNames...), direction: pick(g, "ASC", "DESC"), thenBy: pick(g, someNames...), limit: 1 + g.IntN(9)}
+			if len(trials) == 0 {
+				tr.example = encode(map[string]any{"$or": []any{map[string]any{"a": g.condition()}, map[string]any{"o.x": g.condition()}}})
+			}
+			for tr.thenBy == tr.sortBy {
+				tr.thenBy = pick(g, someNames...)
+			}
 			tr.run(primary, "indexed")
 			tr.run(replica, "indexed")
 			tr.run(primary, modelPattern)
@@ -53,7 +62,7 @@ func checkAgreement(t *testing.T, g generator) {
 			tr.check(t, entries)
 		}
 	}
-	if len(methods) != 4 {
+	if len(methods) != 5 {
 		t.Errorf("some plan was never tried: %v", methods)
 	}
 	for _, db := range []string{"0", "1"} {
@@ -72,16 +81,16 @@ func checkAgreement(t *testing.T, g generator) {
 
 // trial asks one question in every way.
 type trial struct {
-	example, sortBy, direction string
-	limit                      int
-	answers                    []answer
+	example, sortBy, thenBy, direction string
+	limit                              int
+	answers                            []answer
 }
 
 type answer struct {
-	keyset                                     string
-	all, paged, some, ordered, top, orderPaged []string
-	count                                      int64
-	aggregate                                  string
+	keyset                                                     string
+	all, paged, some, ordered, top, orderPaged, skipped, twice []string
+	count                                                      int64
+	aggregate                                                  string
 }
 
 func (tr *trial) run(c client, keyset string) {
@@ -92,15 +101,18 @@ func (tr *trial) run(c client, keyset string) {
 		top:    c.texts(slices.Concat(ordered, []string{"LIMIT", limit})...),
 		all:    c.texts(plain...), paged: c.pages(plain, limit, func() {}), some: c.texts(slices.Concat(plain, []string{"LIMIT", limit})...),
 		ordered: c.texts(ordered...), orderPaged: c.pages(ordered, limit, func() {}),
+		skipped:   c.texts(slices.Concat(ordered, []string{"OFFSET", "2", "LIMIT", limit})...),
+		twice:     c.texts(slices.Concat(ordered, []string{"SORTBY", tr.thenBy, tr.direction})...),
 		count:     c.do("KEYSET.COUNT", keyset, tr.example).N,
 		aggregate: commandtest.Render(c.do("KEYSET.AGGREGATE", keyset, tr.example, "GROUPBY", "b", "COUNT", "AVG", "a", "MIN", "a", "DISTINCT", "o.x")),
 	})
 }
 
 func (tr *trial) check(t *testing.T, entries []entry) {
-	want := find(entries, tr.example, tr.sortBy)
+	want, twice := find(entries, tr.example, tr.sortBy), find(entries, tr.example, tr.sortBy, tr.thenBy)
 	if tr.direction == "DESC" {
 		slices.Reverse(want)
+		slices.Reverse(twice)
 	}
 	top := want[:min(len(want), tr.limit)]
 	for i, a := range tr.answers {
@@ -110,6 +122,8 @@ func (tr *trial) check(t *testing.T, entries []entry) {
 		expectKeys(t, what+"sorted", a.ordered, want)
 		expectKeys(t, what+"sorted and limited", a.top, top)
 		expectKeys(t, what+"sorted and paged", a.orderPaged, want)
+		expectKeys(t, what+"with an offset", a.skipped, want[min(len(want), 2):min(len(want), 2+tr.limit)])
+		expectKeys(t, what+"then by "+tr.thenBy, a.twice, twice)
 		if len(a.some) != len(top) || slices.ContainsFunc(a.some, func(key string) bool { return !slices.Contains(want, key) }) {
 			t.Fatalf("%slimited: got %q of %q", what, a.some, want)
 		}

@@ -1,14 +1,17 @@
 package keyset
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
 	"gridis/command"
 	"gridis/query"
 	"gridis/query/example"
+	"gridis/query/pattern"
 	"gridis/store"
 )
 
@@ -17,8 +20,13 @@ type Query struct {
 	Keyset, Example []byte
 	Access          command.Access
 	Shape           *query.Shape
-	// References has, for each $has that has been evaluated so far, the texts that it found.
+	// References has, for each $has and $parent that has been evaluated so far, the texts that it found.
 	References [][]string
+
+	// Among, if not nil, takes the place of Example: the attribute that is the Shape's Link must have one of these texts.
+	Among [][]byte
+	// Except names keysets whose keys are left out.
+	Except [][]byte
 
 	search *query.Search // nil in a copy that has come from another member
 }
@@ -27,14 +35,40 @@ type Query struct {
 // It leaves out the keys to which the user lacks access, and if that is more than
 // reading, it holds the example to the rules for writing.
 func NewQuery(c *command.Call, keyset, text []byte, access command.Access) (*Query, error) {
-	q := &Query{Keyset: keyset, Example: text, Access: access}
+	return (&Query{Keyset: keyset, Example: text, Access: access}).begin(c)
+}
+
+// maxKeysets is how many one query may cover.
+const maxKeysets = 64
+
+// newQueries is NewQuery for a read, whose first argument may name several keysets with commas between.
+// An entry that is in more than one counts as the first's.
+func newQueries(c *command.Call) (queries []*Query, err error) {
+	names := c.Args[:1]
+	if !pattern.Is(c.Args[0]) {
+		names = bytes.SplitN(c.Args[0], []byte(","), maxKeysets+1)
+	}
+	if len(names) > maxKeysets {
+		return nil, fmt.Errorf("a query can cover %d keysets", maxKeysets)
+	}
+	for i, name := range names {
+		q, err := (&Query{Keyset: name, Example: c.Args[1], Access: command.Reads, Except: names[:i]}).begin(c)
+		if err != nil {
+			return nil, err
+		}
+		queries = append(queries, q)
+	}
+	return queries, nil
+}
+
+func (q *Query) begin(c *command.Call) (*Query, error) {
 	s, err := q.open(c, func(inner *query.Search, name []byte) (query.Texts, error) {
 		if !c.Coordinates() {
 			return inner.Texts(name, store.AllShards)
 		}
 		parts, err := findReferences.Gather(c, q, store.AllShards)
 		q.References = append(q.References, slices.Concat(parts...))
-		return setOf(q.References[len(q.References)-1]), err
+		return query.TextsOf(q.References[len(q.References)-1]), err
 	})
 	if err != nil {
 		return nil, err
@@ -72,13 +106,23 @@ func (q *Query) open(c *command.Call, evaluate func(*query.Search, []byte) (quer
 	if err != nil {
 		return nil, err
 	}
-	e, err := parseExample(c, q.Example, q.Access)
+	e, err := q.example(c)
 	if err != nil {
 		return nil, err
 	}
+	var others []*query.Keyset
+	for _, name := range q.Except {
+		other, err := c.Tenant.Keysets.Named(string(name))
+		if err != nil {
+			return nil, err
+		}
+		others = append(others, other)
+	}
 	s := &query.Search{
-		Tx: c.Tx, Caller: c, MaxResults: c.Instance.Settings().QueryResults, Keyset: k, Example: e,
-		Visible:       func(key []byte) bool { return c.MayAccess(key, q.Access) },
+		Tx: c.Tx, Caller: c, Registry: &c.Tenant.Keysets, MaxResults: c.Instance.Settings().QueryResults, Keyset: k, Example: e,
+		Visible: func(key []byte) bool {
+			return c.MayAccess(key, q.Access) && !slices.ContainsFunc(others, func(k *query.Keyset) bool { return k.Pattern.Includes(key) })
+		},
 		ReadsAllUnder: func(prefix string) bool { return c.MayAccessKeysUnder(prefix, command.Reads) },
 	}
 	if q.Shape != nil {
@@ -90,9 +134,16 @@ func (q *Query) open(c *command.Call, evaluate func(*query.Search, []byte) (quer
 			if len(known) == 0 {
 				return evaluate(inner, name)
 			}
-			texts, known = setOf(known[0]), known[1:]
+			texts, known = query.TextsOf(known[0]), known[1:]
 			return texts, nil
 		})
+}
+
+func (q *Query) example(c *command.Call) (*example.Example, error) {
+	if q.Among != nil {
+		return example.Among(q.Shape.Link, query.TextsOf(q.Among)), nil
+	}
+	return parseExample(c, q.Example, q.Access)
 }
 
 func parseExample(c *command.Call, text []byte, access command.Access) (*example.Example, error) {
@@ -100,14 +151,6 @@ func parseExample(c *command.Call, text []byte, access command.Access) (*example
 	const parsedBytesPerByte = 32
 	c.Tx.Borrow(parsedBytesPerByte * min(len(text), settings.ExampleBytes))
 	return example.Parse(text, example.Rules{MaxBytes: settings.ExampleBytes, MaxDepth: settings.ExampleDepth, ForWriting: access != command.Reads})
-}
-
-func setOf(texts []string) query.Texts {
-	set := make(query.Texts, len(texts))
-	for _, text := range texts {
-		set[text] = struct{}{}
-	}
-	return set
 }
 
 // searching turns a method of query.Search into the function of a Part.
@@ -121,17 +164,11 @@ func searching[Out any](method func(*query.Search, store.Shards) (Out, error)) f
 	}
 }
 
-// replySum replies with the total of a part that counts.
-func replySum(c *command.Call, part *command.Part[*Query, int], access command.Access) error {
-	q, err := NewQuery(c, c.Args[0], c.Args[1], access)
-	if err != nil {
-		return err
-	}
+// sum is the total of a part that counts.
+func sum(c *command.Call, q *Query, part *command.Part[*Query, int]) (total int, err error) {
 	counts, err := part.Gather(c, q, store.AllShards)
-	total := 0
 	for _, n := range counts {
 		total += n
 	}
-	c.Reply.Int(total)
-	return err
+	return total, err
 }

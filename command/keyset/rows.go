@@ -10,14 +10,21 @@ import (
 // readOrder takes SORTBY or LIMIT. Anything else is unknown.
 func readOrder(o *options, s *query.Shape) {
 	switch {
-	case o.once("SORTBY"):
-		s.SortBy = o.attribute()
-		s.Descending = !o.Accept("ASC") && o.Accept("DESC")
+	case o.repeated("SORTBY"):
+		s.Order = append(s.Order, o.sortKey())
 	case o.once("LIMIT", "CURSOR"):
 		s.Limit = o.count()
 	default:
 		o.unknown()
 	}
+}
+
+func keysOfRows(rows []query.Row) [][]byte {
+	keys := make([][]byte, len(rows))
+	for i := range rows {
+		keys[i] = rows[i].Key
+	}
+	return keys
 }
 
 func writeRows(c *command.Call, rows []query.Row, withAttributes bool) {

@@ -66,7 +66,7 @@ func TestResultsOfSeparateShardsMerge(t *testing.T) {
 			return fmt.Errorf("the pages have %d keys", len(paged))
 		}
 
-		s.SortBy, s.Descending = []byte("rare"), true
+		s.Order = []query.SortKey{{Attribute: []byte("rare"), Descending: true}}
 		whole, _ := s.Find(store.AllShards)
 		a, _ := s.Find(here)
 		b, _ := s.Find(there)
@@ -74,7 +74,7 @@ func TestResultsOfSeparateShardsMerge(t *testing.T) {
 			return fmt.Errorf("merged %q, want %q: %w", keysOf(merged), keysOf(whole), err)
 		}
 
-		request := aggregate.Request{GroupBy: []byte("common"), Limit: 1000}
+		request := aggregate.Request{GroupBy: [][]byte{[]byte("common")}, Limit: 1000}
 		for _, f := range []aggregate.Function{aggregate.Average, aggregate.Max, aggregate.Distinct} {
 			request.Columns = append(request.Columns, aggregate.Column{Function: f, Attribute: []byte("rare")})
 		}

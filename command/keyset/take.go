@@ -5,26 +5,36 @@ import (
 	"time"
 
 	"gridis/command"
-	"gridis/command/wire"
 	"gridis/query"
 	"gridis/store"
 	"gridis/tenant"
 )
 
 func take(c *command.Call) error {
+	var shape query.Shape
+	w, err := readTake(c, readOptions(c, 2), &shape)
+	if err != nil {
+		return err
+	}
+	return takeShaped(c, shape, w)
+}
+
+// waiting is the option BLOCK.
+type waiting struct {
+	blocks  bool
+	timeout time.Duration
+}
+
+// takeShaped is KEYSET.TAKE and KEYSET.CLAIM.
+func takeShaped(c *command.Call, shape query.Shape, w waiting) error {
 	q, err := NewQuery(c, c.Args[0], c.Args[1], command.Takes)
 	if err != nil {
 		return err
 	}
-	s := q.search
-	s.Limit = 1
-	blocks, timeout, err := readTake(c, &s.Shape)
-	if err != nil {
-		return err
-	}
-	blocks = blocks && !c.Nested()
+	*q.Shape = shape
+	blocks := w.blocks && !c.Nested()
 	if blocks && !c.Coordinates() {
-		return takeOrWait(c, s, timeout)
+		return takeOrWait(c, q, w.timeout)
 	}
 	var rows []query.Row
 	try := func() (done bool, err error) {
@@ -33,10 +43,18 @@ func take(c *command.Call) error {
 	}
 	done, err := try()
 	if blocks && !done && err == nil {
-		err = c.AwaitSignal(command.Signal{Timeout: timeout, Try: try, AtLeaders: func() command.Task { return takersLine.Join(q, store.AllShards) }})
+		err = c.AwaitSignal(command.Signal{Timeout: w.timeout, Try: try, AtLeaders: func() command.Task { return takersLine.Join(q, store.AllShards) }})
 	}
-	writeRows(c, rows, true)
+	writeTaken(c, q, rows)
 	return err
+}
+
+func writeTaken(c *command.Call, q *Query, rows []query.Row) {
+	if q.Shape.ClaimMillis == 0 {
+		writeRows(c, rows, true)
+	} else {
+		writeClaims(c, rows)
+	}
 }
 
 // takeFirst takes those of the first matches that are still there, in one transaction. It returns none only if it has found none.
@@ -46,10 +64,7 @@ func takeFirst(c *command.Call, q *Query) ([]query.Row, error) {
 		if len(found) == 0 || err != nil {
 			return nil, err
 		}
-		choice := takeRequest{Query: q}
-		for _, row := range found {
-			choice.Keys = append(choice.Keys, row.Key)
-		}
+		choice := takeRequest{q, keysOfRows(found)}
 		var taken []query.Row
 		err = c.Atomically(func() error {
 			parts, err := takeRows.GatherAt(c, choice, choice.Keys)
@@ -76,8 +91,8 @@ var takeRows = command.NewWritingPart("keyset.take", takeRequestFormat, rowsForm
 	if err != nil {
 		return nil, err
 	}
-	keys := slices.DeleteFunc(r.Keys, func(key []byte) bool { return !shards.Covers(store.ShardOf(key)) })
-	err = c.Locked(shards, func() error {
+	keys := slices.DeleteFunc(slices.Clone(r.Keys), func(key []byte) bool { return !shards.Covers(store.ShardOf(key)) })
+	err = c.Writing(shards, func() error {
 		taken = s.TakeAmong(keys)
 		return nil
 	})
@@ -103,40 +118,46 @@ var takersLine = command.NewLine("keyset.wait", QueryFormat, func(c *command.Cal
 	}, nil
 })
 
-func readTake(c *command.Call, s *query.Shape) (blocks bool, timeout time.Duration, err error) {
-	o := readOptions(c, 2)
+func readTake(c *command.Call, o *options, s *query.Shape) (w waiting, err error) {
+	s.Limit, s.Unclaimed = 1, true
 	for o.More() {
 		if o.once("BLOCK") {
-			timeout, err = c.Timeout(o.value(), command.Milliseconds)
+			w.blocks = true
+			w.timeout, err = c.Timeout(o.value(), command.Milliseconds)
 			o.Fail(err)
 		} else {
 			readOrder(o, s)
 		}
 	}
-	return o.seen["BLOCK"], timeout, o.Err()
+	return w, o.Err()
 }
 
-func takeOrWait(c *command.Call, s *query.Search, timeout time.Duration) error {
+func takeOrWait(c *command.Call, q *Query, timeout time.Duration) error {
+	s := q.search
 	takers, taker := &c.Tenant.Takers, &tenant.Taker{DB: c.Tx.DB(), Pattern: s.Keyset.Pattern, Example: s.Example}
 	takers.Add(taker)
 	defer takers.Remove(taker)
 
-	if rows, err := s.Take(store.AllShards); err != nil || len(rows) > 0 {
-		writeRows(c, rows, true)
+	if rows, err := takeFirst(c, q); err != nil || len(rows) > 0 {
+		writeTaken(c, q, rows)
 		return err
 	}
 	try := func() (done bool, err error) {
 		var rows []query.Row
 		s.Tx = c.Tx
-		if keys, swapped := takers.Collect(taker); swapped != 0 {
-			rows, err = s.Take(c.Tx.Locked())
-		} else {
-			rows = s.TakeAmong(keys)
+		keys, swapped := takers.Collect(taker)
+		if swapped != 0 {
+			rows, err = s.FindToTake(c.Tx.Locked())
+			keys = keysOfRows(rows)
 		}
-		if len(rows) > 0 {
-			writeRows(c, rows, true)
+		if err == nil {
+			err = c.Enforced(func() error { rows = s.TakeAmong(keys); return nil })
 		}
-		return len(rows) > 0, err
+		if err != nil || len(rows) == 0 {
+			return false, err
+		}
+		writeTaken(c, q, rows)
+		return true, nil
 	}
 	return c.Locked(store.AllShards, func() error {
 		return c.Await(command.Wait{
@@ -145,7 +166,3 @@ func takeOrWait(c *command.Call, s *query.Search, timeout time.Duration) error {
 		})
 	})
 }
-
-var deleteRows = command.NewWritingPart("keyset.delete", QueryFormat, wire.Int, searching((*query.Search).Delete))
-
-func deleteMatches(c *command.Call) error { return replySum(c, deleteRows, command.Takes) }

@@ -1,6 +1,7 @@
 package keyset
 
 import (
+	"gridis/command"
 	"gridis/command/wire"
 	"gridis/query"
 	"gridis/query/aggregate"
@@ -16,26 +17,45 @@ var QueryFormat = wire.Pointer(func(c *wire.Coder, q *Query) {
 	wire.Text(c, &q.Access)
 	wire.Pointer(shapeFormat)(c, &q.Shape)
 	wire.Slice(textsFormat)(c, &q.References)
+	wire.List(c, &q.Among)
+	wire.List(c, &q.Except)
 })
 
 var (
 	textsFormat = wire.Slice(wire.Text[string])
-	rowsFormat  = wire.Slice(rowFormat)
+	rowsFormat  = wire.Slice(command.RowFormat)
 	tableFormat = wire.Opaque((*aggregate.Table).Encode, aggregate.Decode)
 )
 
 func shapeFormat(c *wire.Coder, s *query.Shape) {
-	wire.Bytes(c, &s.SortBy)
-	wire.Bool(c, &s.Descending)
+	wire.Slice(sortKeyFormat)(c, &s.Order)
 	wire.Int(c, &s.Limit)
 	wire.Bool(c, &s.WithValues)
 	wire.List(c, &s.Return)
+	wire.Bytes(c, &s.Link)
+	wire.Bool(c, &s.Unclaimed)
+	wire.Int(c, &s.ClaimMillis)
 }
 
-func rowFormat(c *wire.Coder, r *query.Row) {
-	wire.Bytes(c, &r.Item)
-	wire.Bytes(c, &r.Key)
-	wire.Bytes(c, &r.Attributes)
+func sortKeyFormat(c *wire.Coder, key *query.SortKey) {
+	wire.Bytes(c, &key.Attribute)
+	wire.Bool(c, &key.Descending)
+}
+
+func replacementFormat(c *wire.Coder, r *replacement) {
+	entryFormat(c, &r.Entry)
+	wire.Int(c, &r.Lease)
+	wire.Bytes(c, &r.If)
+}
+
+func surveyFormat(c *wire.Coder, s *survey) {
+	wire.Text(c, &s.Pattern)
+	wire.Bytes(c, &s.Attribute)
+}
+
+func censusFormat(c *wire.Coder, n *census) {
+	wire.Int(c, &n.DB)
+	rowsFormat(c, &n.Rows)
 }
 
 func pageRequestFormat(c *wire.Coder, r *pageRequest) {
@@ -55,7 +75,7 @@ func pageFormat(c *wire.Coder, p *pageOfRows) {
 
 func aggregationFormat(c *wire.Coder, a *aggregation) {
 	QueryFormat(c, &a.Query)
-	wire.Bytes(c, &a.Request.GroupBy)
+	wire.List(c, &a.Request.GroupBy)
 	wire.Slice(columnFormat)(c, &a.Request.Columns)
 	wire.Int(c, &a.Request.Limit)
 }

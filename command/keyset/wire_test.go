@@ -14,4 +14,7 @@ func TestPartsCarryEveryField(t *testing.T) {
 	wiretest.Check(t, additionFormat)
 	wiretest.Check(t, indexStatusFormat)
 	wiretest.Check(t, takeRequestFormat)
+	wiretest.Check(t, replacementFormat)
+	wiretest.Check(t, surveyFormat)
+	wiretest.Check(t, censusFormat)
 }

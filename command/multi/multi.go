@@ -1,4 +1,4 @@
-// Package multi is MULTI, EXEC and WATCH. A session queues the commands in between.
+// Package multi is MULTI, EXEC, WATCH and ONCE. A session queues the commands between the first two.
 package multi
 
 import (
@@ -26,6 +26,9 @@ var Family = command.Family{Name: "transactions", Category: "transaction", Comma
 	{Name: "UNWATCH", Run: unwatch,
 		Flags:   control,
 		Summary: "Forgets the watched keys."},
+	{Name: "ONCE", Syntax: "token [PX milliseconds] command [arg...]", Run: once, Check: checkOnce,
+		Flags: command.Write | command.DenyOOM | command.NoScript | command.Amplifies, Scope: command.ScopeComputed,
+		Summary: "Runs a command and remembers its reply, so that a repeat with the same token gets that reply and runs nothing."},
 }}
 
 func begin(c *command.Call) error {

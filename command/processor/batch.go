@@ -2,6 +2,7 @@ package processor
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 
 	"gridis/command"
@@ -9,6 +10,7 @@ import (
 	"gridis/resp"
 	"gridis/scripting"
 	"gridis/store"
+	"gridis/tenant"
 )
 
 // A job is a bulk call: one version's runs on many entries, each atomic by itself.
@@ -126,16 +128,37 @@ func (j *job) begin(c *command.Call) (*batch, error) {
 	return b, err
 }
 
-// invoke runs the processor on one entry. The caller must hold the key's shard.
-func (b *batch) invoke(key []byte) {
-	b.key[0] = key
-	b.pair.Truncate(0)
-	b.pair.Bulk(key)
-	start := b.pair.Len()
-	if err := b.c.Tenant.Lua.Processors.Invoke(&b.call, b.version); err != nil {
+// invoke runs the processor on one entry, in a transaction, if it passes a test that may be nil.
+// A failure of the run is tallied. An error says that there was no transaction, or that it may or may not have committed.
+func (b *batch) invoke(key []byte, test func(*store.Entry) bool) error {
+	var passes, ran bool
+	var start int
+	err := b.c.Writing(store.ShardOf(key), func() error {
+		passes, ran = true, false
+		if test != nil {
+			if err := b.c.Peek(key, true, func(e *store.Entry) { passes = test(e) }); err != nil || !passes {
+				return err
+			}
+		}
+		b.key[0], ran = key, true
+		b.pair.Truncate(0)
+		b.pair.Bulk(key)
+		start = b.pair.Len()
+		return b.c.Tenant.Lua.Processors.Invoke(&b.call, b.version)
+	})
+	switch {
+	case err != nil && (!ran || errors.Is(err, tenant.ErrNotLeader) || command.ReplyFor(err).Code() == "UNCERTAIN"):
+		return err
+	case err != nil:
 		b.fail(key, err)
-		return
+	case passes:
+		b.succeed(start)
 	}
+	return nil
+}
+
+// succeed tallies a run whose result begins at start in the pair.
+func (b *batch) succeed(start int) {
 	b.Processed++
 	if first, _, _ := resp.NextToken(b.pair.Bytes()[start:]); !first.IsNull() {
 		b.list(b.c, &b.Results, b.pair.Bytes())

@@ -34,6 +34,32 @@ func invokeAtomic(c *command.Call) error {
 	return c.Tenant.Lua.Processors.InvokeAtomic(&call, v)
 }
 
+func invokeOnce(c *command.Call) error {
+	keys, args, err := declaredKeys(c)
+	if err != nil {
+		return err
+	}
+	v, err := c.Tenant.Lua.Processors.Find(c.Args[0])
+	if err != nil {
+		return err
+	}
+	call := c.Script(keys, args)
+	return c.Tenant.Lua.Processors.InvokeOnAny(&call, v)
+}
+
+func declaredKeys(c *command.Call) (keys, args [][]byte, err error) {
+	count, err := command.Int(c.Args[1])
+	if err != nil {
+		return nil, nil, err
+	}
+	return command.SplitKeys(count, c.Args[2:])
+}
+
+func checkDeclaredKeys(c *command.Call) error {
+	_, _, err := declaredKeys(c)
+	return err
+}
+
 func invokeKeys(c *command.Call) error {
 	keys, args, err := keysAndArgs(c)
 	if err != nil {
@@ -61,7 +87,7 @@ var invokeOnKeys = command.NewWritingPart("invoke.keys", jobFormat, tallyFormat,
 			continue
 		}
 		seen[string(key)] = true
-		if err := c.Locked(store.ShardOf(key), func() error { b.invoke(key); return nil }); err != nil {
+		if err := b.invoke(key, nil); err != nil {
 			b.fail(key, err)
 		}
 	}
@@ -94,12 +120,7 @@ var invokeOnMatches = command.NewWritingPart("invoke.all", jobFormat, tallyForma
 		if c.Abandoned() {
 			return errAbandoned
 		}
-		return c.Locked(store.ShardOf(key), func() error {
-			if e := c.Tx.Peek(c.Tx.DB(), key); search.Matches(&e) {
-				b.invoke(key)
-			}
-			return nil
-		})
+		return b.invoke(key, search.Matches)
 	})
 	if err != nil && b.Processed > 0 && !errors.Is(err, tenant.ErrNotLeader) { // the router knows what to say of that
 		// The cause's error code is dropped, since a client may take BUSY to mean that nothing ran.

@@ -6,7 +6,10 @@ import (
 	"sync"
 	"testing"
 
+	"gridis/command"
+	"gridis/command/catalog"
 	"gridis/command/commandtest"
+	"gridis/engine"
 	"gridis/resp"
 	"gridis/store"
 )
@@ -51,21 +54,30 @@ func TestDeployingUnderLoadFailsNoCall(t *testing.T) {
 	admin.Expect("HGET k4 calls", fmt.Sprintf(`"%d"`, workers*calls))
 }
 
+// startWithPause adds the command PAUSE, which says that it has paused, and waits to be resumed.
+func startWithPause(t *testing.T) (*commandtest.Server, chan<- struct{}, <-chan struct{}) {
+	resume, paused := make(chan struct{}), make(chan struct{})
+	pause := command.Family{Name: "test", Category: "connection", Commands: []command.Spec{{Name: "PAUSE", Syntax: "key", Flags: command.ReadOnly, Keys: command.Key(command.Inspects), Run: func(c *command.Call) error {
+		paused <- struct{}{}
+		<-resume
+		c.Reply.OK()
+		return nil
+	}}}}
+	table := command.NewTable(append(catalog.Families(), pause)...)
+	return commandtest.StartWith(t, engine.Options{Table: table}, "--processor-max-time", "30000"), resume, paused
+}
+
 func TestInvokeAllStopsWhenItsClientGoes(t *testing.T) {
-	server := commandtest.Start(t, "--processor-max-time", "30000")
+	server, resume, paused := startWithPause(t)
 	caller := server.Connect()
 	caller.Expect("PING", "+PONG")
 	client, other := server.Sessions.All()[0], server.Connect()
-	other.Do("PROCESSOR.DEPLOY", "p", `redis.call('EXISTS', entry.key) while redis.call('PUBSUB', 'NUMPAT') == 0 do end entry:delete()`)
+	other.Do("PROCESSOR.DEPLOY", "p", `redis.call('PAUSE', entry.key) entry:delete()`)
 	other.Expect("MSET k:1 a k:2 b k:3 c", "+OK")
-	monitor := server.Connect()
-	monitor.Expect("MONITOR", "+OK")
 	caller.Send("INVOKE.ALL", "p", "k:<id>", "ALL")
-	for !commandtest.Matches(`+… "EXISTS" …`, commandtest.Render(monitor.Receive())) {
-	}
-	_ = monitor.Close()
+	<-paused
 	client.Hangup()
-	server.Connect().Do("PSUBSCRIBE", "*")
+	close(resume)
 	if got := commandtest.Render(caller.Receive()); !commandtest.Matches("-ERR stopped with 1 entries processed…", got) {
 		t.Fatalf("the reply is %s", got)
 	}
@@ -76,21 +88,14 @@ func TestProcessorsOnDifferentShardsRunTogether(t *testing.T) {
 	if store.ShardOf([]byte("a")) == store.ShardOf([]byte("b")) {
 		t.Fatal("the keys share a shard")
 	}
-	server := commandtest.Start(t, "--processor-max-time", "30000")
-	first, second, listener := server.Connect(), server.Connect(), server.Connect()
-	// A run ends only once someone listens, and the test listens only when it has seen both start.
-	first.Do("PROCESSOR.DEPLOY", "p", `redis.call('EXISTS', entry.key) while redis.call('PUBSUB', 'NUMPAT') == 0 do end return entry.key`)
-	monitor := server.Connect()
-	monitor.Expect("MONITOR", "+OK")
+	server, resume, paused := startWithPause(t)
+	first, second := server.Connect(), server.Connect()
+	first.Do("PROCESSOR.DEPLOY", "p", `redis.call('PAUSE', entry.key) return entry.key`)
 	first.Send("INVOKE", "p", "a")
 	second.Send("INVOKE", "p", "b")
-	for started := 0; started < 2; {
-		if commandtest.Matches(`+… "EXISTS" …`, commandtest.Render(monitor.Receive())) {
-			started++
-		}
-	}
-	_ = monitor.Close()
-	listener.Do("PSUBSCRIBE", "*")
+	<-paused
+	<-paused
+	close(resume)
 	if a, b := first.Receive(), second.Receive(); string(a.Text)+string(b.Text) != "ab" {
 		t.Fatalf("the runs gave %s and %s", commandtest.Render(a), commandtest.Render(b))
 	}

@@ -5,7 +5,7 @@ import "gridis/command"
 
 const (
 	defines = command.NoScript | command.Defines | command.Write
-	invokes = command.Invokes | command.NoScript | command.Write | command.DenyOOM
+	invokes = command.Invokes | command.Write | command.DenyOOM
 )
 
 var countedKeys = []command.Keys{command.CountedKeys(1, command.Updates)}
@@ -29,11 +29,14 @@ var Family = command.Family{Name: "processor", Category: "scripting", Commands: 
 		Summary: "Removes a processor, or one version that is not current."},
 
 	{Name: "INVOKE", Syntax: "processor key [arg...]", Run: invoke,
-		Flags: invokes, Keys: []command.Keys{command.KeyAt(1, command.Updates)},
+		Flags: invokes, Keys: []command.Keys{command.KeyAt(1, command.Updates)}, Scope: command.ScopeWidening,
 		Summary: "Runs a processor on an entry. A failure undoes all that it did."},
-	{Name: "INVOKE.ATOMIC", Syntax: "processor numkeys key... [arg...]", Run: invokeAtomic, Check: checkKeyCount, Merge: command.ByKey,
-		Flags: invokes, Keys: countedKeys,
+	{Name: "INVOKE.ATOMIC", Syntax: "processor numkeys key... [arg...]", Run: invokeAtomic, Check: checkKeyCount,
+		Flags: invokes, Keys: countedKeys, Scope: command.ScopeWidening,
 		Summary: "Runs a processor on several entries as one. A failure undoes them all."},
+	{Name: "INVOKE.TX", Syntax: "processor numkeys [key...] [arg...]", Run: invokeOnce, Check: checkDeclaredKeys,
+		Flags: invokes, Keys: countedKeys, Scope: command.ScopeWidening,
+		Summary: "Runs a processor once, as a transaction on any keys. A failure undoes all that it did."},
 	{Name: "INVOKE.KEYS", Syntax: "processor numkeys key... [arg...]", Run: invokeKeys, Check: checkKeyCount,
 		Flags: invokes, Keys: countedKeys, Scope: command.ScopeShards,
 		Summary: "Runs a processor on each of several entries, and goes on after a failure."},

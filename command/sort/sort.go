@@ -35,7 +35,11 @@ func run(c *command.Call) error {
 	if !c.Serves().Covers(r.shards()) {
 		return command.ErrCrossSlot
 	}
-	return c.Locked(r.shards(), func() error {
+	transact := c.Locked
+	if r.storing {
+		transact = c.Writing
+	}
+	return transact(r.shards(), func() error {
 		c.Tx.CountLookups()
 		elements, err := r.arrange(c)
 		switch {

@@ -5,19 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"gridis/command"
 	"gridis/scheduler"
 	"gridis/scheduler/schedule"
 )
 
-const maxNameBytes = 1024
+const maxNameBytes, maxRetries = 1024, 1000
 
 var (
 	kindWords   = []string{scheduler.Cron: "cron", scheduler.Every: "every", scheduler.At: "at", scheduler.After: "after"}
 	policyWords = []string{scheduler.RunOnce: "once", scheduler.Skip: "skip", scheduler.RunAll: "all"}
 
+	errRetry    = fmt.Errorf("RETRY takes a count from 1 to %d, and a positive number of milliseconds", maxRetries)
 	errSchedule = errors.New("a timer needs exactly one of CRON, EVERY, AT and AFTER")
 )
 
@@ -86,6 +86,9 @@ func parseSpec(args [][]byte) (spec *scheduler.Spec, ifMissing bool, err error) 
 			if policy < 0 {
 				o.Fail(errors.New("MISSED takes ONCE, SKIP or ALL"))
 			}
+		case o.Accept("RETRY"):
+			spec.Retries = o.IntIn(1, maxRetries, errRetry)
+			spec.RetryMillis = o.IntIn(1, schedule.Latest, errRetry)
 		case o.Accept("PAYLOAD"):
 			spec.Payload = append([]byte{}, o.Next()...)
 		case o.Accept("DO"):
@@ -145,7 +148,7 @@ func bindAction(c *command.Call, a *scheduler.Action) error {
 	switch s := r.Spec; {
 	case !s.Is(command.Write|command.ReadOnly|command.MayReplicate) || s.Is(command.Admin|command.NoMulti|command.Secret):
 		return fmt.Errorf("a timer runs only data commands, and '%s' is not one", s.ID())
-	case blocks(r):
+	case r.Blocks():
 		return fmt.Errorf("a timer cannot run '%s', which blocks", s.ID())
 	case s.Is(command.Invokes):
 		a.Processor = string(r.Args()[0])
@@ -153,7 +156,7 @@ func bindAction(c *command.Call, a *scheduler.Action) error {
 	for key := range r.Spec.KeysIn(r.Args()) {
 		a.Keys = append(a.Keys, key)
 	}
-	a.AnyKey = r.Spec.Scope != command.ScopeKeys
+	a.AnyKey = r.Spec.Scope != command.ScopeKeys && !r.Spec.Is(command.Invokes) || r.Spec.Scope == command.ScopeShards // a processor's outcome is private in any case
 	return cmp.Or(c.MayDelegate(r), c.CheckArguments(r))
 }
 
@@ -170,25 +173,4 @@ func checkSet(c *command.Call) error {
 		}
 	}
 	return c.CheckArguments(r)
-}
-
-// blocks reports whether a request may wait. A command that has a BLOCK option waits only if it is given that.
-func blocks(r command.Request) bool {
-	if !r.Spec.Is(command.Blocking) || !strings.Contains(r.Spec.Syntax, "[BLOCK ") {
-		return r.Spec.Is(command.Blocking)
-	}
-	// A keyset, an attribute, a group or a stream may be named "block" too.
-	args := r.Args()
-	firstOption := slices.IndexFunc(strings.Fields(r.Spec.Syntax), func(word string) bool { return word != strings.ToLower(word) })
-	for i := firstOption; i < len(args) && !command.Is(args[i], "STREAMS"); i++ {
-		switch {
-		case command.Is(args[i], "BLOCK"):
-			return true
-		case command.Is(args[i], "GROUP"):
-			i += 2
-		case command.Is(args[i], "SORTBY"):
-			i++
-		}
-	}
-	return false
 }

@@ -73,7 +73,10 @@ func timerAndCount(c *command.Call, count int) (t *scheduler.Info, _ int, err er
 }
 
 func describe(w *resp.Writer, t *scheduler.Info) {
-	const fields = 11
+	fields := 11
+	if t.Retries > 0 {
+		fields += 3
+	}
 	if t.Kind == scheduler.Cron {
 		w.Map(fields + 1)
 		w.Field("name").String(t.Name)
@@ -96,6 +99,11 @@ func describe(w *resp.Writer, t *scheduler.Info) {
 	w.Field("running").Flag(t.Running)
 	w.Field("runs").Int64(t.Runs)
 	replyDue(w.Field("next"), t.Due)
+	if t.Retries > 0 {
+		w.Field("retries").Int64(t.Retries)
+		w.Field("retry-ms").Int64(t.RetryMillis)
+		replyDue(w.Field("next-retry"), t.RetryAt)
+	}
 }
 
 func describeRun(w *resp.Writer, run *scheduler.Run) {

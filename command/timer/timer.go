@@ -14,7 +14,7 @@ import (
 var Family = command.Family{Name: "timer", Category: "timer", Commands: []command.Spec{
 	{Name: "TIMER.SET", Run: set, Check: checkSet, Flags: command.Write | command.DenyOOM, Scope: command.ScopeComputed,
 		Syntax: "name (CRON expr [TZ zone] | EVERY ms | AT unix-ms | AFTER ms) [NX] [MISSED (ONCE|SKIP|ALL)] " +
-			"[PAYLOAD text] [DO command [arg...]]",
+			"[RETRY count ms] [PAYLOAD text] [DO command [arg...]]",
 		Summary: "Adds or replaces a timer, and gives its next due time."},
 	{Name: "TIMER.DEL", Syntax: "name", Run: atHome(del), Flags: command.Write | command.Fast, Scope: command.ScopeComputed,
 		Summary: "Deletes a timer."},

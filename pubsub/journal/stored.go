@@ -78,13 +78,13 @@ func (s *Set) Wipe(tx *store.Tx) {
 func (s *Set) Stored() iter.Seq2[string, []byte] {
 	return func(yield func(string, []byte) bool) {
 		var frozen iter.Seq2[string, []byte]
-		s.store.Settled(func() { frozen = s.Frozen() })
+		s.store.Settled(func() { frozen = s.Frozen(store.AllShards) })
 		frozen(yield)
 	}
 }
 
 // Frozen is store.Sort.Frozen. The result can be gone through only once.
-func (s *Set) Frozen() iter.Seq2[string, []byte] {
+func (s *Set) Frozen(store.Shards) iter.Seq2[string, []byte] {
 	copies := s.copies()
 	return func(yield func(string, []byte) bool) {
 		for name, j := range copies {

@@ -1,11 +1,16 @@
 package aggregate
 
-import "gridis/query/attribute"
+import (
+	"bytes"
+	"slices"
+
+	"gridis/query/attribute"
+)
 
 // Add counts the entry that v shows.
 func (t *Table) Add(v *attribute.View) {
 	t.entries++
-	t.join(v, attribute.Scope{})
+	t.join(v, attribute.Scope{}, nil)
 	for i, column := range t.Columns {
 		if column.Function != Count && len(t.shared[i]) == 0 {
 			t.give(v, attribute.Scope{}, i)
@@ -30,21 +35,18 @@ func (t *Table) giveByElement(v *attribute.View, scope attribute.Scope, paths []
 		}
 	}
 	if v.Any(scope, t.Columns[column].Attribute, func([]byte) bool { return true }) {
-		t.join(v, scope)
+		t.join(v, scope, t.Columns[column].Attribute)
 		t.give(v, scope, column)
 	}
 }
 
-// join makes the members those groups that a scope names, and counts the entry once in each.
-func (t *Table) join(v *attribute.View, scope attribute.Scope) {
+// join makes the members those groups that a scope names, and counts the entry once in each. The scope is on the way to an attribute.
+func (t *Table) join(v *attribute.View, scope attribute.Scope, towards []byte) {
 	t.members = t.members[:0]
-	if t.GroupBy != nil {
-		v.Any(scope, t.GroupBy, func(text []byte) bool {
-			if g := t.group(text); !g.joined {
-				g.joined, t.members = true, append(t.members, g)
-			}
-			return false
-		})
+	if len(t.GroupBy) == 1 {
+		v.Any(scope, t.GroupBy[0], t.admit)
+	} else if len(t.GroupBy) > 1 {
+		t.joinTuples(v, scope, towards)
 	}
 	if len(t.members) == 0 {
 		t.members = append(t.members, t.others)
@@ -55,6 +57,39 @@ func (t *Table) join(v *attribute.View, scope attribute.Scope) {
 		}
 		g.joined, g.lastEntry = false, t.entries
 	}
+}
+
+// admit makes a group one of the members, and reports whether the table has passed its limit.
+func (t *Table) admit(text []byte) (full bool) {
+	if g := t.group(text); !g.joined {
+		g.joined, t.members = true, append(t.members, g)
+	}
+	return len(t.groups) > t.Limit
+}
+
+// joinTuples admits a group for each combination of the attributes' values.
+func (t *Table) joinTuples(v *attribute.View, scope attribute.Scope, towards []byte) {
+	choices := make([][][]byte, len(t.GroupBy))
+	for i, name := range t.GroupBy {
+		v.Any(scope.Narrowed(name, towards), name, func(text []byte) bool {
+			choices[i] = append(choices[i], append([]byte{}, text...))
+			return false
+		})
+		if choices[i] == nil {
+			choices[i] = [][]byte{nil}
+		}
+		slices.SortFunc(choices[i], bytes.Compare)
+		choices[i] = slices.CompactFunc(choices[i], bytes.Equal)
+	}
+	var extend func(tuple []byte, choices [][][]byte) (full bool)
+	extend = func(tuple []byte, choices [][][]byte) bool {
+		v.Work++
+		if len(choices) == 0 {
+			return t.admit(tuple)
+		}
+		return slices.ContainsFunc(choices[0], func(text []byte) bool { return extend(appendToTuple(tuple, text), choices[1:]) })
+	}
+	extend(nil, choices)
 }
 
 // give adds a scope's values of a column to each of the members.

@@ -41,7 +41,7 @@ func (c Column) String() string {
 
 // Request says what to compute.
 type Request struct {
-	GroupBy []byte // nil for a single group
+	GroupBy [][]byte // none for a single group
 	Columns []Column
 	// Limit is the most groups, and the most distinct values in all of them together.
 	Limit int
@@ -55,10 +55,10 @@ type Table struct {
 
 	groups   map[string]*Group
 	made     []*Group // the same, in the order of their memory, which is far quicker to go through
-	others   *Group   // the entries without the attribute, or all if there is no GroupBy
+	others   *Group   // the entries without the one attribute, or all if there is no GroupBy
 	distinct int
 	entries  int
-	shared   [][][]byte // for each column, the paths that its attribute has in common with GroupBy
+	shared   [][][]byte // for each column, the most paths that its attribute has in common with one of GroupBy
 	members  []*Group
 }
 
@@ -67,7 +67,7 @@ const groupBytes, cellBytes, setBytes, textBytes = 224, 128, 256, 160
 
 // Group is the entries that share a text. One with several texts is in the group of each.
 type Group struct {
-	Text      []byte // nil if they lack the attribute
+	Text      []byte // nil if they lack the attribute. With several attributes it is a tuple: see Table.Texts
 	Entries   int
 	Cells     []Cell
 	joined    bool     // it is among the table's members
@@ -80,7 +80,13 @@ func NewTable(r Request) *Table {
 	t := &Table{Request: r, Borrow: func(int) {}, groups: map[string]*Group{}}
 	t.others = &Group{Cells: make([]Cell, len(r.Columns))}
 	for _, column := range r.Columns {
-		t.shared = append(t.shared, attribute.SharedPaths(r.GroupBy, column.Attribute))
+		var most [][]byte
+		for _, name := range r.GroupBy {
+			if paths := attribute.SharedPaths(name, column.Attribute); len(paths) > len(most) {
+				most = paths
+			}
+		}
+		t.shared = append(t.shared, most)
 	}
 	return t
 }
@@ -107,6 +113,14 @@ func (t *Table) Err() error {
 // Groups lists the groups in the order of SORTBY.
 func (t *Table) Groups() []*Group {
 	groups := append(make([]*Group, 0, len(t.made)+1), t.made...)
+	if len(t.GroupBy) > 1 {
+		order := make([]SortKey, len(t.GroupBy))
+		for i := range order {
+			order[i].Field = i
+		}
+		t.Sort(groups, order)
+		return groups
+	}
 	value.Sort(groups, func(g *Group) []byte { return g.Text })
 	if t.GroupBy == nil || t.others.Entries > 0 {
 		groups = append(groups, t.others)

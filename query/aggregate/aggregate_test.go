@@ -25,7 +25,7 @@ func TestAnEntryInManyGroupsCostsWorkInProportionToItsSize(t *testing.T) {
 	v.ShowCopy(p, []byte("k"), store.String, attribute.Map{}.Add(attribute.Value, []byte(text)))
 
 	n := []byte("n")
-	table := NewTable(Request{GroupBy: []byte("g"), Columns: []Column{{Sum, n}, {Max, n}, {Distinct, n}}, Limit: 2 * size})
+	table := NewTable(Request{GroupBy: [][]byte{[]byte("g")}, Columns: []Column{{Sum, n}, {Max, n}, {Distinct, n}}, Limit: 2 * size})
 	table.Add(&v)
 	table.Add(&v)
 	if err := table.Err(); err != nil || len(table.Groups()) != size || v.Work > 100*size {

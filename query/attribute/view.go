@@ -67,10 +67,30 @@ func (v *View) Key() []byte {
 	return v.entry.Key()
 }
 
+// Entry is the one that Show was given.
+func (v *View) Entry() *store.Entry { return &v.entry.Entry }
+
+// Texts returns a copy of each of an attribute's values.
+func (v *View) Texts(name []byte) (texts [][]byte) {
+	v.Any(Scope{}, name, func(text []byte) bool {
+		texts = append(texts, append([]byte{}, text...))
+		return false
+	})
+	return texts
+}
+
 // Scope is the JSON value at some path, in which longer paths are sought. The zero Scope is the whole entry.
 type Scope struct {
 	json      string
 	pathBytes int
+}
+
+// Narrowed is the scope in which to seek an attribute, given one that was found on the way to another.
+func (s Scope) Narrowed(name, other []byte) Scope {
+	if n := s.pathBytes; s.json == "" || len(name) < n || !bytes.Equal(name[:n], other[:n]) || len(name) > n && name[n] != '.' {
+		return Scope{}
+	}
+	return s
 }
 
 // Any reports whether test holds for some value of an attribute. Only JSON has more than one.
@@ -131,7 +151,7 @@ func (v *View) Get(name []byte) (text []byte, found bool) {
 func (v *View) All() iter.Seq2[[]byte, []byte] {
 	return func(yield func(name, text []byte) bool) {
 		for i, a := range v.pattern.Attributes {
-			if !yield([]byte(a.Name), v.bounds.Text(v.Key(), i)) {
+			if !yield([]byte(a.Name), v.pattern.Text(v.Key(), &v.bounds, i)) {
 				return
 			}
 		}
@@ -154,7 +174,7 @@ func (v *View) All() iter.Seq2[[]byte, []byte] {
 func (v *View) flat(name []byte) (text []byte, found bool) {
 	switch i := v.pattern.Find(name); {
 	case i >= 0:
-		text, found = v.bounds.Text(v.Key(), i), true
+		text, found = v.pattern.Text(v.Key(), &v.bounds, i), true
 	case bytes.Equal(name, Key):
 		text, found = v.Key(), true
 	case v.copied != nil:

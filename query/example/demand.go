@@ -56,6 +56,48 @@ func (d Demand) Exact() bool {
 
 func isExact(t test) bool { return t.operator == equal || t.operator == in }
 
+// Decisive lists the attributes whose Spans decide whether an entry matches, provided that it has one value for each. It reports false if none do.
+func (e *Example) Decisive() (names [][]byte, decisive bool) {
+	for _, c := range conjuncts(e.root) {
+		l, isLeaf := c.(*leaf)
+		if !isLeaf || l.absent || slices.ContainsFunc(l.tests, func(t test) bool { return !t.isTight() }) ||
+			slices.ContainsFunc(names, func(name []byte) bool { return bytes.Equal(name, l.name) }) {
+			return nil, false
+		}
+		names = append(names, l.name)
+	}
+	return names, true
+}
+
+// Alternatives lists, for each $or that the example depends on, examples of which every matching entry matches one.
+func (e *Example) Alternatives() (lists [][]*Example) {
+	for _, c := range conjuncts(e.root) {
+		if h, isHas := c.(*Has); isHas {
+			c = h.either
+		}
+		choices, _ := c.(either)
+		var list []*Example
+		for _, choice := range choices {
+			list = append(list, &Example{root: choice})
+		}
+		if list != nil {
+			lists = append(lists, list)
+		}
+	}
+	return lists
+}
+
+func conjuncts(c condition) (flat []condition) {
+	all, isBoth := c.(both)
+	if !isBoth {
+		return []condition{c}
+	}
+	for _, inner := range all {
+		flat = append(flat, conjuncts(inner)...)
+	}
+	return flat
+}
+
 // Two demands on one attribute cannot be intersected, since different elements of an array may meet them.
 func (all both) demand(name []byte) (best Demand, narrows bool) {
 	for _, c := range all {

@@ -5,7 +5,7 @@ import "gridis/query/attribute"
 
 // Example is safe for concurrent use, once any Has is resolved.
 type Example struct {
-	// Has is its $has clauses. Each matches nothing until it is resolved.
+	// Has is its $has and $parent clauses. Each matches nothing until it is resolved.
 	Has   []*Has
 	root  condition
 	names [][]byte
@@ -17,8 +17,17 @@ func (e *Example) Matches(v *attribute.View) bool { return e.root.holds(v, attri
 // Names is the first few attributes that the example tests.
 func (e *Example) Names() [][]byte { return e.names }
 
-// Has wants entries to which some entry of Keyset that matches Example refers.
+// Among is the example whose attribute must be one of some texts.
+func Among(name []byte, texts map[string]struct{}) *Example {
+	return &Example{root: &leaf{name: name, tests: []test{{operator: in, texts: texts}}}, names: [][]byte{name}}
+}
+
+// Everything is the example ALL.
+func Everything() *Example { return &Example{root: both{}} }
+
+// Has wants entries to which some entry of Keyset that matches Example refers, or with Parent those that refer to one.
 type Has struct {
+	Parent  bool
 	Keyset  string
 	Example *Example
 	either
@@ -26,7 +35,7 @@ type Has struct {
 
 // Admit resolves the clause: it now also holds where the attribute is one of texts.
 func (h *Has) Admit(name []byte, texts map[string]struct{}) {
-	h.either = append(h.either, &leaf{name: name, tests: []test{{operator: in, texts: texts}}})
+	h.either = append(h.either, Among(name, texts).root)
 }
 
 type condition interface {

@@ -11,9 +11,9 @@ import (
 func (p *parser) test(o operator, name string, operand gjson.Result) test {
 	t := test{operator: o}
 	switch {
-	case o == in && !operand.IsArray():
-		p.fail("$in takes an array, not %.64s", operand.Raw)
-	case o == in:
+	case (o == in || o == notIn) && !operand.IsArray():
+		p.fail("%s takes an array, not %.64s", name, operand.Raw)
+	case o == in || o == notIn:
 		t.texts, t.numbers = map[string]struct{}{}, map[value.Number]struct{}{}
 		p.each(operand, func(_ string, element gjson.Result) {
 			if choice := p.test(equal, name, element); choice.numeric {
@@ -28,6 +28,8 @@ func (p *parser) test(o operator, name string, operand gjson.Result) test {
 		p.fail("%s compares with a string, a number, true or false, not %.64s", name, operand.Raw)
 	case operand.Type == gjson.Number:
 		t.number, t.numeric = value.ParseNumber([]byte(operand.Raw))
+	case o >= equalFolded:
+		t.text = fold([]byte(operand.Str))
 	default:
 		t.text = attribute.AppendText(nil, operand)
 	}

@@ -2,7 +2,10 @@ package example
 
 import (
 	"bytes"
+	"maps"
+	"slices"
 	"strconv"
+	"unicode/utf8"
 
 	"gridis/internal/glob"
 	"gridis/query/value"
@@ -18,13 +21,16 @@ const (
 	less
 	atMost
 	in
+	notIn
 	prefix
 	globbed
+	equalFolded
+	globbedFolded
 )
 
 var operators = map[string]operator{
 	"$eq": equal, "$ne": unequal, "$gt": greater, "$gte": atLeast, "$lt": less, "$lte": atMost,
-	"$in": in, "$prefix": prefix, "$glob": globbed,
+	"$in": in, "$nin": notIn, "$prefix": prefix, "$glob": globbed, "$ieq": equalFolded, "$iglob": globbedFolded,
 }
 
 // test is an operator with its operand.
@@ -40,14 +46,12 @@ type test struct {
 
 func (t *test) passes(text []byte) bool {
 	switch t.operator {
-	case in:
-		_, found := t.texts[string(text)]
-		if !found && len(t.numbers) > 0 {
-			n, isNumber := value.ParseNumber(text)
-			_, found = t.numbers[n]
-			return isNumber && found
-		}
-		return found
+	case in, notIn:
+		return t.lists(text) == (t.operator == in)
+	case equalFolded:
+		return bytes.Equal(fold(text), t.text)
+	case globbedFolded:
+		return glob.Match(t.text, fold(text))
 	case prefix:
 		return bytes.HasPrefix(text, t.text)
 	case globbed:
@@ -58,6 +62,24 @@ func (t *test) passes(text []byte) bool {
 	}
 	n, isNumber := value.ParseNumber(text)
 	return isNumber && t.operator.accepts(n.Compare(t.number))
+}
+
+func (t *test) lists(text []byte) bool {
+	_, found := t.texts[string(text)]
+	if !found && len(t.numbers) > 0 {
+		n, isNumber := value.ParseNumber(text)
+		_, found = t.numbers[n]
+		return isNumber && found
+	}
+	return found
+}
+
+// fold gives texts that differ only in case the same bytes. What is not UTF-8 stays as it is.
+func fold(text []byte) []byte {
+	if !utf8.Valid(text) {
+		return text
+	}
+	return bytes.ToLower(bytes.ToUpper(text))
 }
 
 func (o operator) accepts(order int) bool {
@@ -72,7 +94,7 @@ func (o operator) accepts(order int) bool {
 
 // cost is in the units of attribute.View.Work.
 func (t *test) cost(text []byte) int {
-	if t.operator == globbed {
+	if t.operator == globbed || t.operator == globbedFolded {
 		return 1 + len(t.text)*len(text)/64
 	}
 	return 1
@@ -84,7 +106,7 @@ func (t *test) spans() value.Spans {
 	switch t.operator {
 	case equal:
 		return value.Spans{t.point()}
-	case unequal:
+	case unequal, notIn, equalFolded, globbedFolded:
 		return value.Spans{value.Present}
 	case in:
 		spans := make([]value.Span, 0, len(t.texts)+len(t.numbers))
@@ -142,7 +164,22 @@ func (t *test) start() []byte {
 }
 
 func (t *test) narrows() bool {
-	return t.operator != unequal && (t.operator < prefix || len(t.start()) > 0)
+	return t.operator != unequal && t.operator <= in || (t.operator == prefix || t.operator == globbed) && len(t.start()) > 0
+}
+
+// isTight reports whether all the texts in its spans pass.
+func (t *test) isTight() bool {
+	isNumber := func(text string) bool {
+		_, is := value.ParseNumber([]byte(text))
+		return is
+	}
+	switch {
+	case t.operator == in:
+		return !slices.ContainsFunc(slices.Collect(maps.Keys(t.texts)), isNumber)
+	case t.numeric:
+		return t.operator != unequal
+	}
+	return t.operator == equal && !isNumber(string(t.text))
 }
 
 // choices lists the texts that pass, if they are few. A number has endless spellings, except in an int attribute.

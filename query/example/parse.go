@@ -24,7 +24,7 @@ func Parse(text []byte, rules Rules) (*Example, error) {
 		return nil, fmt.Errorf("the example is longer than %d bytes (query-max-example-size)", rules.MaxBytes)
 	}
 	if bytes.EqualFold(text, []byte("ALL")) {
-		return &Example{root: both{}}, nil
+		return Everything(), nil
 	}
 	object, err := attribute.ParseObject(text, rules.MaxDepth)
 	if err != nil {
@@ -105,6 +105,10 @@ func (p *parser) object(node gjson.Result, path []byte) condition {
 			all = append(all, not{p.object(member, path)})
 		case name == "$has":
 			all = append(all, p.has(member, path)...)
+		case name == "$parent" && (path != nil || !member.IsObject()):
+			p.fail(`$parent is about the entry, and takes an object, as in {"$parent":{"customers":{...}}}`)
+		case name == "$parent":
+			all = append(all, p.relatives(name, member)...)
 		case strings.HasPrefix(name, "$") && (path != nil || name != string(attribute.Key) && name != string(attribute.Value)):
 			p.fail("unknown operator '%.64s'", name)
 		default:
@@ -174,15 +178,18 @@ func (p *parser) has(node gjson.Result, path []byte) (conditions []condition) {
 	if path != nil {
 		p.fail("$has is about the entry, so it cannot stand under '%.64s'", path)
 	}
-	p.eachObject("$has", node, func(clause gjson.Result) {
-		p.each(clause, func(keyset string, object gjson.Result) {
-			if !object.IsObject() {
-				p.fail("$has needs an object for the keyset '%.64s', not %.64s", keyset, object.Raw)
-				return
-			}
-			h := &Has{Keyset: keyset, Example: p.example(object)}
-			p.current.Has, conditions = append(p.current.Has, h), append(conditions, h)
-		})
+	p.eachObject("$has", node, func(clause gjson.Result) { conditions = append(conditions, p.relatives("$has", clause)...) })
+	return conditions
+}
+
+func (p *parser) relatives(operator string, clause gjson.Result) (conditions []condition) {
+	p.each(clause, func(keyset string, object gjson.Result) {
+		if !object.IsObject() {
+			p.fail("%s needs an object for the keyset '%.64s', not %.64s", operator, keyset, object.Raw)
+			return
+		}
+		h := &Has{Parent: operator == "$parent", Keyset: keyset, Example: p.example(object)}
+		p.current.Has, conditions = append(p.current.Has, h), append(conditions, h)
 	})
 	return conditions
 }

@@ -120,14 +120,14 @@ func (e *Example) Equalities() (all []Equality) {
 func (e *Example) equalities() (all []equality) {
 	for _, name := range e.names {
 		if d, narrows := e.Demand(name); narrows && d.Exact() {
-			all = append(all, equality{string(name), d.ranks()})
+			all = append(all, equality{string(name), d.Ranks()})
 		}
 	}
 	return all
 }
 
-// ranks needs a Demand that is Exact.
-func (d Demand) ranks() (ranks []string) {
+// Ranks has those of the values that are asked for. It needs a Demand that is Exact.
+func (d Demand) Ranks() (ranks []string) {
 	for _, l := range d {
 		t := &l.tests[slices.IndexFunc(l.tests, isExact)]
 		if t.operator == equal {

@@ -46,6 +46,9 @@ func (c *change) appendJSON(j event.JSON, suffix, kind string) event.JSON {
 	if c.before.Truncated || c.after.Truncated {
 		j = j.Member("truncated").Raw("true")
 	}
+	if kind == "left" {
+		j = j.Member("cause").Text(c.cause.String())
+	}
 	switch c.cause {
 	case query.Dropped:
 		j = j.Member("keyset").Text("dropped")

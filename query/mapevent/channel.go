@@ -35,7 +35,7 @@ func ParseChannel(name []byte, rules example.Rules) (*Channel, error) {
 	case err != nil:
 		return nil, err
 	case len(e.Has) > 0:
-		return nil, errors.New("a continuous query cannot use $has, which depends on other entries")
+		return nil, errors.New("a continuous query cannot use $has or $parent, which depend on other entries")
 	}
 	return &Channel{string(keyset), bytes.Clone(name), e, fmt.Sprintf("-%016x", xxh3.Hash(text))}, nil
 }

@@ -12,10 +12,11 @@ func (p *Pattern) Build(texts [][]byte) (key []byte, err error) {
 		return nil, fmt.Errorf("a key cannot be built from '%.128s', because its * names nothing", p.source)
 	}
 	for i := range p.Attributes {
-		if err := p.Attributes[i].check(texts[i]); err != nil {
+		text := p.Attributes[i].spell(texts[i])
+		if err := p.Attributes[i].check(text); err != nil {
 			return nil, err
 		}
-		key = append(append(key, p.pieces[i].literal...), texts[i]...)
+		key = append(append(key, p.pieces[i].literal...), text...)
 	}
 	return append(key, p.pieces[len(texts)].literal...), nil
 }
@@ -51,7 +52,7 @@ func (p *Pattern) Expand(choices func(*Attribute) (texts [][]byte, known bool), 
 		room := maxBytes
 		for _, start := range starts {
 			for _, text := range texts {
-				longer = append(longer, slices.Concat(start, text, []byte(p.pieces[i+1].literal)))
+				longer = append(longer, slices.Concat(start, p.Attributes[piece.then].spell(text), []byte(p.pieces[i+1].literal)))
 				room -= len(longer[len(longer)-1])
 				if room < 0 {
 					return starts, false
@@ -65,7 +66,7 @@ func (p *Pattern) Expand(choices func(*Attribute) (texts [][]byte, known bool), 
 
 // MayHoldKeyOf reports whether the attribute could be a whole key of p. It goes by p's literal text, which every such key has.
 func (a *Attribute) MayHoldKeyOf(p *Pattern) bool {
-	return !slices.ContainsFunc(p.pieces, func(piece piece) bool {
+	return a.Type == Escaped || !slices.ContainsFunc(p.pieces, func(piece piece) bool {
 		return a.length([]byte(piece.literal)) < len(piece.literal) || a.Type == Int && strings.Trim(piece.literal, "-0123456789") != ""
 	})
 }

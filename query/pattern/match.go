@@ -1,13 +1,17 @@
 package pattern
 
-import "gridis/resp"
+import (
+	"bytes"
+
+	"gridis/resp"
+)
 
 // Bounds says where in a key each attribute is.
 type Bounds [MaxAttributes]struct{ start, end int32 }
 
-// Text is an attribute of the key that was matched.
-func (b *Bounds) Text(key []byte, attribute int) []byte {
-	return key[b[attribute].start:b[attribute].end]
+// Text is an attribute of a key that has been matched.
+func (p *Pattern) Text(key []byte, b *Bounds, attribute int) []byte {
+	return p.Attributes[attribute].read(key[b[attribute].start:b[attribute].end])
 }
 
 // Includes reports whether a key is of the family.
@@ -69,5 +73,6 @@ func (a *Attribute) admits(text []byte) bool {
 		_, ok := resp.ParseInt(text)
 		return ok
 	}
-	return len(text) > 0
+	// A value has only one spelling, so that its key can be looked up.
+	return len(text) > 0 && (a.Type != Escaped || bytes.Equal(a.spell(a.read(text)), text))
 }

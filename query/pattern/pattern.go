@@ -20,13 +20,14 @@ type Type uint8
 
 // The types.
 const (
-	Text Type = iota // anything without a colon, or the character that follows it in the pattern
-	Int              // a Text that is a 64-bit integer, with no leading zeros
-	UID              // a Text that can be generated
-	Rest             // anything
+	Text    Type = iota // anything without a colon, or the character that follows it in the pattern
+	Int                 // a Text that is a 64-bit integer, with no leading zeros
+	UID                 // a Text that can be generated
+	Rest                // anything
+	Escaped             // anything, with what a Text cannot hold written as %3A is
 )
 
-var typeNames = []string{"text", "int", "uid", "rest"}
+var typeNames = []string{"text", "int", "uid", "rest", "escaped"}
 
 // Attribute is a named part of a key. It is never empty.
 type Attribute struct {
@@ -114,6 +115,8 @@ func (p *Pattern) declare(declaration, after string) error {
 		return fmt.Errorf("the rest attribute '%s' must come last", name)
 	case a.Type == UID && strings.IndexByte(uidAlphabet, a.stop) >= 0:
 		return fmt.Errorf("the uid '%s' cannot be followed by a digit or a capital letter", name)
+	case a.Type == Escaped && strings.IndexByte(escapeAlphabet, a.stop) >= 0:
+		return fmt.Errorf("the escaped attribute '%s' cannot be followed by %%, a digit or a capital from A to F", name)
 	case len(p.Attributes) == MaxAttributes:
 		return fmt.Errorf("it has more than %d attributes", MaxAttributes)
 	}
@@ -126,6 +129,11 @@ func (p *Pattern) String() string { return p.source }
 
 // Prefix is the text that all its keys start with.
 func (p *Pattern) Prefix() string { return p.pieces[0].literal }
+
+// MayOverlap reports false if no key can be of both patterns.
+func (p *Pattern) MayOverlap(other *Pattern) bool {
+	return strings.HasPrefix(p.Prefix(), other.Prefix()) || strings.HasPrefix(other.Prefix(), p.Prefix())
+}
 
 // Find returns the number of an attribute, or -1.
 func (p *Pattern) Find(name []byte) int {

@@ -20,7 +20,7 @@ func match(t *testing.T, source, key string) (texts []string, matched bool) {
 		return nil, false
 	}
 	for i := range p.Attributes {
-		texts = append(texts, string(bounds.Text([]byte(key), i)))
+		texts = append(texts, string(p.Text([]byte(key), &bounds, i)))
 	}
 	return texts, true
 }

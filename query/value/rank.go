@@ -54,6 +54,22 @@ func appendTextStart(dst, text []byte) []byte {
 	return dst
 }
 
+// Reverse turns a rank, in place, into bytes that compare the other way round.
+func Reverse(rank []byte) {
+	for i := range rank {
+		rank[i] ^= 0xff
+	}
+}
+
+// CutRanks splits so many ranks from whatever follows them.
+func CutRanks(item []byte, count int) (ranks, rest []byte) {
+	rest = item
+	for range count {
+		_, rest = CutRank(rest)
+	}
+	return item[:len(item)-len(rest)], rest
+}
+
 // CutRank splits a rank from whatever follows it.
 func CutRank(item []byte) (rank, rest []byte) {
 	size := 1

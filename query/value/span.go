@@ -41,6 +41,14 @@ func (s Span) Contains(item []byte) bool {
 	return bytes.Compare(s.Low, item) <= 0 && bytes.Compare(item, s.High) < 0
 }
 
+// Under is the span of the same byte strings after a prefix.
+func (s Span) Under(prefix []byte) Span {
+	if len(prefix) == 0 {
+		return s
+	}
+	return Span{slices.Concat(prefix, s.Low), slices.Concat(prefix, s.High)}
+}
+
 // Clip is what lies in both spans.
 func (s Span) Clip(other Span) Span {
 	if bytes.Compare(other.Low, s.Low) > 0 {

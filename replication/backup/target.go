@@ -84,7 +84,7 @@ func (t *target) create(ctx context.Context, name string) error {
 }
 
 func (t *target) swap() stage.Swap {
-	return stage.Swap{Overwrites: t.order.Replace, ReplacesTimers: t.listing != nil, Definitions: t.own.Bytes}
+	return stage.Swap{Overwrites: t.order.Replace, IsBackup: t.listing != nil, Definitions: t.own.Bytes}
 }
 
 // check comes before a tenant is staged, and again before the first of them is changed.

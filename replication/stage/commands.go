@@ -39,8 +39,9 @@ var Commands = []command.Spec{
 const ErrOccupied resp.Error = "ERR the tenant has data already"
 
 const (
-	errSuperseded resp.Error = "ERR another restore or full sync has begun in the tenant, or this one was silent for too long"
-	errFollowing  resp.Error = "READONLY the tenant follows another server"
+	errSuperseded  resp.Error = "ERR another restore or full sync has begun in the tenant, or this one was silent for too long"
+	errConstrained resp.Error = "ERR the tenant has constraints, which the keys might break: drop them, and add them again afterwards"
+	errFollowing   resp.Error = "READONLY the tenant follows another server"
 	// ErrRevoked refuses a step of following that comes after the tenant has been told otherwise.
 	ErrRevoked resp.Error = "READONLY the tenant no longer follows that server"
 )
@@ -155,9 +156,11 @@ func (s *Swap) check(c *command.Call) error {
 		return ErrRevoked
 	case s.token != "" && !isOwner(c, []byte(s.token)):
 		return errSuperseded
+	case !s.IsBackup && c.Tenant.Keysets.HasConstraints():
+		return errConstrained
 	case s.Overwrites:
 		return nil
-	case s.ReplacesTimers && len(timerRecords(c)) > 0:
+	case s.IsBackup && len(timerRecords(c)) > 0:
 		return ErrOccupied
 	}
 	for slice := range c.Tx.DBSlices() {
@@ -169,7 +172,7 @@ func (s *Swap) check(c *command.Call) error {
 }
 
 func timerRecords(c *command.Call) (names []string) {
-	for name := range c.Tenant.Timers.Frozen() {
+	for name := range c.Tenant.Timers.Frozen(c.Tx.Locked()) {
 		if c.Tx.Locked().Covers(store.ShardOf([]byte(name))) {
 			names = append(names, name)
 		}
@@ -178,12 +181,13 @@ func timerRecords(c *command.Call) (names []string) {
 }
 
 func (s *Swap) define(c *command.Call) error {
-	if s.ReplacesTimers {
+	if s.IsBackup {
 		for _, name := range timerRecords(c) {
 			if err := Define(c.Tx, scheduler.Sort, name, nil); err != nil {
 				return err
 			}
 		}
+		c.Tenant.Replies.Clear(c.Tx) // they would vouch for work that the keys no longer show
 	}
 	return batch.Each(s.Definitions, func(d *store.Change) error {
 		if !c.Tx.Locked().Covers(store.ShardOf(d.Key)) {
@@ -209,7 +213,7 @@ func Define(tx *store.Tx, sortName, name string, value []byte) error {
 func swapFormat(c *wire.Coder, s *Swap) {
 	wire.Text(c, &s.Order)
 	wire.Bool(c, &s.Overwrites)
-	wire.Bool(c, &s.ReplacesTimers)
+	wire.Bool(c, &s.IsBackup)
 	wire.Bytes(c, &s.Definitions)
 	wire.Text(c, &s.token)
 }

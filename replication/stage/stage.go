@@ -58,8 +58,9 @@ func (s *Stage) do(ctx context.Context, name string, args ...[]byte) error {
 type Swap struct {
 	// Order is that of the source which the tenant must still be following, or "" if it must be following none.
 	Order string
-	// Overwrites allows the tenant to have keys already. ReplacesTimers drops its timers too, and without Overwrites it may have none.
-	Overwrites, ReplacesTimers bool
+	// Overwrites allows the tenant to have keys already. If the keys come with their definitions, IsBackup drops its timers too, and
+	// without Overwrites it may have none.
+	Overwrites, IsBackup bool
 	// Definitions is a batch of those that belong to a shard, to be made in the same transaction.
 	Definitions []byte
 

@@ -14,6 +14,7 @@ import (
 // Cron maps those to the zone, one stretch of constant offset after another.
 type Cron struct {
 	fields *cron.SpecSchedule
+	day    dayRule // if not nil, it takes the place of the two day fields
 	zone   *time.Location
 }
 
@@ -84,11 +85,16 @@ func (c *Cron) restOfHour(due int64) (last, more int64) {
 
 // firstMatch finds the first wall-clock second, from this one on, that the fields match.
 func (c *Cron) firstMatch(wall int64) int64 {
-	after := time.Unix(wall-1, 0).UTC()
 	// The library looks five years ahead, and leap days on one weekday can be forty apart.
-	for years := 0; years < 40; years += 4 {
-		if next := c.fields.Next(after.AddDate(years, 0, 0)); !next.IsZero() {
+	after := time.Unix(wall-1, 0).UTC()
+	for end := after.AddDate(40, 0, 0); after.Before(end); {
+		switch next := c.fields.Next(after); {
+		case next.IsZero():
+			after = after.AddDate(4, 0, 0)
+		case c.day == nil || c.day(next):
 			return next.Unix()
+		default:
+			after = time.Date(next.Year(), next.Month(), next.Day(), 23, 59, 59, 0, time.UTC)
 		}
 	}
 	return Never

@@ -57,6 +57,13 @@ func TestDueTimes(t *testing.T) {
 		{"with no star first, either day will do", "0 0 1,* * 1", "UTC", []string{"2027-01-01 00:00:00 +0000", "2027-01-02 00:00:00 +0000"}},
 		{"a date or a weekday", "0 0 5 * 1", "UTC", []string{"2027-01-01 00:00:00 +0000", "2027-01-04 00:00:00 +0000", "2027-01-05 00:00:00 +0000"}},
 		{"leap days that are Sundays", "0 0 29 2 */7", "UTC", []string{"2060-02-29 00:00:00 +0000", "2088-02-29 00:00:00 +0000", "2128-02-29 00:00:00 +0000"}},
+		{"the last day", "0 0 L * *", "UTC", []string{"2028-01-01 00:00:00 +0000", "2028-01-31 00:00:00 +0000", "2028-02-29 00:00:00 +0000"}},
+		{"before the last day, or a date", "0 0 L-2,10 * *", "UTC", []string{"2027-02-01 00:00:00 +0000", "2027-02-10 00:00:00 +0000", "2027-02-26 00:00:00 +0000"}},
+		{"the last working day", "0 0 LW * *", "UTC", []string{"2027-01-01 00:00:00 +0000", "2027-01-29 00:00:00 +0000", "2027-02-26 00:00:00 +0000", "2027-03-31 00:00:00 +0000"}},
+		{"a working day stays in its month", "0 0 1W * *", "UTC", []string{"2027-04-02 00:00:00 +0000", "2027-05-03 00:00:00 +0000", "2027-06-01 00:00:00 +0000"}},
+		{"the nearest working day", "0 0 15W * *", "UTC", []string{"2027-05-01 00:00:00 +0000", "2027-05-14 00:00:00 +0000", "2027-06-15 00:00:00 +0000"}},
+		{"the last Friday", "0 0 12 ? * FRIL", newYork, []string{"2027-02-01 00:00:00 -0500", "2027-02-26 12:00:00 -0500", "2027-03-26 12:00:00 -0400"}},
+		{"the fifth Monday", "0 0 * * MON#5", "UTC", []string{"2027-01-01 00:00:00 +0000", "2027-03-29 00:00:00 +0000", "2027-05-31 00:00:00 +0000"}},
 		{"named weekdays with ?", "0 0 12 ? * MON-FRI", "UTC", []string{"2027-01-01 12:00:00 +0000", "2027-01-04 12:00:00 +0000"}},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
@@ -71,7 +78,7 @@ func TestDueTimes(t *testing.T) {
 }
 
 func TestImpossibleDatesNeverFire(t *testing.T) {
-	for _, expression := range []string{"0 0 30 2 *", "0 0 31 4,6 *"} {
+	for _, expression := range []string{"0 0 30 2 *", "0 0 31 4,6 *", "0 0 30W 2 *", "0 0 L-31 * *"} {
 		if due := parse(t, expression, "America/New_York").Next(0, 1.8e12); due != schedule.Never {
 			t.Errorf("%s is due at %d", expression, due)
 		}
@@ -80,7 +87,7 @@ func TestImpossibleDatesNeverFire(t *testing.T) {
 
 func TestRefusalsNameTheCause(t *testing.T) {
 	for expression, want := range map[string]string{
-		"0 0 L * *": "'L'", "0 0 * * 5L": "'L'", "0 0 LW * *": "'L'", "0 0 15W * *": "'W'", "0 0 * * MON#2": "'#'",
+		"0 0 * * L": "FRIL", "0 0 1#2 * *": "FRI#3", "0 0 * * MON#6": "FRI#3", "0 0 0 ? * 6#3": "name them", "0 0 * * 15W": "15w",
 		"0 0 0 1 1 ? 2030": "year", "0 0 1 1 * 2030": "year", "0 0 12 ? * 2-6": "MON-FRI", "? * * * *": "'?'",
 		"TZ=": "TZ option", "CRON_TZ=UTC * * * * *": "TZ option", "@every 100ms": "EVERY", "@reboot": "unrecognized",
 		", * * * * *": "field 1", "": "has 0", "* * * *": "has 4", "60 * * * *": "above maximum", "*/0 * * * *": "positive",

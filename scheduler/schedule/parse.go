@@ -1,8 +1,10 @@
 package schedule
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -17,11 +19,9 @@ const maxExpressionBytes = 1024
 var (
 	parser = cron.NewParser(cron.SecondOptional | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor)
 
-	plainItem  = regexp.MustCompile(`^(\*|\?|\w+(-\w+)?)(/\d{1,4})?$`)
-	quartzLast = regexp.MustCompile(`^(\d*|sun|mon|tue|wed|thu|fri|sat)l(w|-\d+)?$`)
-	quartzNear = regexp.MustCompile(`^\d*w$`)
-	year       = regexp.MustCompile(`^\d{4}`)
-	weekdays   = []string{"sun", "mon", "tue", "wed", "thu", "fri", "sat"}
+	plainItem = regexp.MustCompile(`^(\*|\?|\w+(-\w+)?)(/\d{1,4})?$`)
+	year      = regexp.MustCompile(`^\d{4}`)
+	weekdays  = []string{"sun", "mon", "tue", "wed", "thu", "fri", "sat"}
 )
 
 // ParseCron reads five fields, or six with seconds first, or a word such as @daily.
@@ -30,52 +30,80 @@ func ParseCron(expression, zone string) (*Cron, error) {
 	if err != nil {
 		return nil, err
 	}
-	fields, err := parseFields(expression)
-	if err != nil {
+	c := &Cron{zone: location}
+	if err := c.parseFields(expression); err != nil {
 		return nil, fmt.Errorf("invalid cron expression '%.128s': %w", expression, err)
 	}
-	return &Cron{fields, location}, nil
+	return c, nil
 }
 
 // parseFields keeps from the library whatever it would panic on, spin on or misread.
-func parseFields(expression string) (*cron.SpecSchedule, error) {
+func (c *Cron) parseFields(expression string) error {
 	if len(expression) > maxExpressionBytes {
-		return nil, fmt.Errorf("it is longer than %d bytes", maxExpressionBytes)
+		return fmt.Errorf("it is longer than %d bytes", maxExpressionBytes)
 	}
 	lower := strings.ToLower(expression)
 	fields := strings.Fields(lower)
 	switch n := len(fields); {
 	case strings.Contains(lower, "tz="):
-		return nil, errors.New("give the zone with the TZ option")
+		return errors.New("give the zone with the TZ option")
 	case n > 0 && fields[0] == "@every":
-		return nil, errors.New("for @every, use the EVERY option")
+		return errors.New("for @every, use the EVERY option")
 	case n == 1 && fields[0][0] == '@':
 	case n == 7 || n == 6 && year.MatchString(fields[5]):
-		return nil, errors.New("a year field is a Quartz form, which is not supported")
+		return errors.New("a year field is a Quartz form, which is not supported")
 	case n != 5 && n != 6:
-		return nil, fmt.Errorf("it needs 5 fields, or 6 with seconds first, and has %d", n)
+		return fmt.Errorf("it needs 5 fields, or 6 with seconds first, and has %d", n)
 	default:
-		if err := checkFields(fields); err != nil {
-			return nil, err
-		}
-		fields[n-1] = withSundayAsZero(fields[n-1])
+		return c.parseList(fields)
 	}
+	return c.parsePlain(fields)
+}
+
+// parseList reads five or six fields.
+func (c *Cron) parseList(fields []string) error {
+	n := len(fields)
+	if err := checkWeekdayNumbers(fields[n-3], fields[n-1]); err != nil {
+		return err
+	}
+	month, week := readDayField(fields[n-3], monthRule), readDayField(fields[n-1], weekRule)
+	written := slices.Clone(fields)
+	fields[n-3], fields[n-1] = cmp.Or(month.plain, "*"), cmp.Or(week.plain, "*")
+	if err := checkFields(fields); err != nil {
+		return err
+	}
+	fields[n-1] = withSundayAsZero(fields[n-1])
+	if err := c.parsePlain(fields); err != nil {
+		return err
+	}
+	dom, dow := markWildcard(c.fields.Dom, written[n-3]), markWildcard(c.fields.Dow, written[n-1])
+	c.fields.Dom, c.fields.Dow = dom, dow
+	if len(month.rules)+len(week.rules) == 0 {
+		return nil
+	}
+	c.fields.Dom, c.fields.Dow = math.MaxUint64, math.MaxUint64
+	c.day = func(day time.Time) bool {
+		inMonth, inWeek := month.holds(day, dom>>day.Day()&1 != 0), week.holds(day, dow>>day.Weekday()&1 != 0)
+		return inMonth && inWeek || (dom|dow)&starBit == 0 && (inMonth || inWeek)
+	}
+	return nil
+}
+
+func (c *Cron) parsePlain(fields []string) error {
 	parsed, err := parser.Parse(strings.Join(fields, " "))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	spec := parsed.(*cron.SpecSchedule)
-	spec.Location = time.UTC
-	if n := len(fields); n > 1 {
-		spec.Dom, spec.Dow = markWildcard(spec.Dom, fields[n-3]), markWildcard(spec.Dow, fields[n-1])
-	}
-	return spec, nil
+	c.fields = parsed.(*cron.SpecSchedule)
+	c.fields.Location = time.UTC
+	return nil
 }
+
+const starBit = 1 << 63
 
 // markWildcard applies crontab's rule: if either day field starts with a star, a day must match both, and otherwise either.
 // The library decides that by a bit, which it leaves out of */2 and sets in 1,*.
 func markWildcard(days uint64, field string) uint64 {
-	const starBit = 1 << 63
 	if field[0] == '*' || field[0] == '?' {
 		return days | starBit
 	}
@@ -83,26 +111,18 @@ func markWildcard(days uint64, field string) uint64 {
 }
 
 func checkFields(fields []string) error {
-	const quartz = "%s is a Quartz form, which is not supported"
 	dayOfMonth, dayOfWeek := len(fields)-3, len(fields)-1
 	for i, field := range fields {
 		for item := range strings.SplitSeq(field, ",") {
 			switch {
-			case strings.Contains(item, "#"):
-				return fmt.Errorf(quartz, "'#' (the nth weekday)")
-			case quartzLast.MatchString(item):
-				return fmt.Errorf(quartz, "'L' (the last day)")
-			case quartzNear.MatchString(item):
-				return fmt.Errorf(quartz, "'W' (the nearest weekday)")
+			case strings.Contains(item, "#") || item == "l":
+				return errors.New("use L, L-3, LW and 15W for days of the month, and FRIL and FRI#3 for days of the week")
 			case !plainItem.MatchString(item):
 				return fmt.Errorf("field %d is not a list of values, ranges and steps", i+1)
 			case item[0] == '?' && i != dayOfMonth && i != dayOfWeek:
 				return errors.New("'?' stands only for a day of the month or of the week")
 			}
 		}
-	}
-	if strings.Contains(fields[dayOfMonth]+fields[dayOfWeek], "?") && strings.ContainsAny(fields[dayOfWeek], "0123456789") {
-		return errors.New("'?' suggests Quartz, which numbers weekdays differently: name them, as in MON-FRI")
 	}
 	return nil
 }

@@ -111,7 +111,7 @@ func freeze(sorts []store.Sort, shards store.Shards) iter.Seq[*store.Change] {
 		case sort.Shared:
 			frozen[i] = maps.All(maps.Collect(sort.Stored()))
 		default:
-			frozen[i] = sort.Frozen()
+			frozen[i] = sort.Frozen(shards)
 		}
 	}
 	return func(yield func(*store.Change) bool) {

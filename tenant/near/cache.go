@@ -111,23 +111,38 @@ func (c *Cache) wipe(shards store.Shards) {
 	})
 }
 
-// Enter reports whether the cache has the key under a valid lease. If so, it leaves tx holding the key's shard.
-// isUse says that the key's leader should hear of the hit.
-func (c *Cache) Enter(tx *store.Tx, key []byte, shard store.Shards, places []store.Place, now time.Time, isUse bool) bool {
-	if !c.Leased(shard, now) {
-		return false
-	}
-	_ = tx.Lock(shard, nil) // it cannot be interrupted
-	tx.Prepare(0, places)
-	if e := tx.Peek(tx.DB(), key); e.Exists() {
-		if isUse && e.IdleSeconds() > 0 {
-			c.uses.add(shard.First(), tx.DB(), key)
+// Enter reports whether the cache has all of some keys, under valid leases. If so, it leaves tx holding their shards.
+// isUse says that the keys' leaders should hear of the hits.
+func (c *Cache) Enter(tx *store.Tx, keys [][]byte, shards store.Shards, places []store.Place, now time.Time, isUse bool) bool {
+	for i := range shards.All() {
+		if !c.Leased(1<<i, now) {
+			return false
 		}
-		return true
 	}
-	tx.Commit()
-	tx.Unlock()
-	return false
+	_ = tx.Lock(shards, nil) // it cannot be interrupted
+	tx.Prepare(0, places)
+	for _, key := range keys {
+		e := tx.Peek(tx.DB(), key)
+		if !e.Exists() {
+			tx.Commit()
+			tx.Unlock()
+			return false
+		}
+		if isUse && e.IdleSeconds() > 0 {
+			c.uses.add(store.ShardOf(key).First(), tx.DB(), key)
+		}
+	}
+	return true
+}
+
+// Lacks reports whether the cache could have a key, and has not.
+func (c *Cache) Lacks(db int, key []byte, now time.Time) (lacks bool) {
+	tx := c.Store.NewTx(replay.Pacer{})
+	_ = tx.Replay(store.ShardOf(key), func() error {
+		lacks = !tx.Holds(db, key)
+		return nil
+	})
+	return lacks && c.Leased(store.ShardOf(key), now)
 }
 
 // A Ticket records a key's invalidation counts before its leader is asked for the entry. If they have changed when the
