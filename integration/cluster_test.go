@@ -24,7 +24,7 @@ func TestPlannedChangesFailNoRequest(t *testing.T) {
 	do(t, steady.operator, "TENANT.CREATE", "acme", "PASSWORD", gridPassword, "NEARCACHE", "8mb")
 	g.nodes[0].shunned.Store(true)
 	g.nodes[2].shunned.Store(true)
-	loads := []*workload.Run{startWorkloads(g, "default", false, 1), startWorkloads(g, "acme", true, 1)}
+	loads := []*workload.Run{startWorkloads(g, "acme", true, 1), startWorkloads(g, "default", false, 1)}
 	for _, load := range loads {
 		load.Demand("with only planned changes")
 	}

@@ -72,7 +72,7 @@ func TestTheClusterKeepsItsPromisesThroughFaults(t *testing.T) {
 	g := startGrid(t, 3, "--placement", "spread", "--near-cache", "8mb", "--cluster-request-time", "1000",
 		"--cluster-grace-time", "2000", "--auto-aof-rewrite-min-size", "2mb", "--timer-journal-size", timerJournalSize)
 	do(t, g.nodes[0].operator, "TENANT.CREATE", "acme", "PASSWORD", gridPassword, "NEARCACHE", "8mb")
-	loads := []*workload.Run{startWorkloads(g, "default", true, *faultSeed), startWorkloads(g, "acme", true, *faultSeed)}
+	loads := []*workload.Run{startWorkloads(g, "acme", true, *faultSeed), startWorkloads(g, "default", true, *faultSeed)}
 	between := func(least, most int) { time.Sleep(time.Duration(least+luck.IntN(most-least)) * time.Millisecond) }
 
 	for round := 0; round < *faultRounds && !t.Failed(); round++ {

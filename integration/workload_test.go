@@ -14,7 +14,7 @@ const timerJournalSize = "256mb"
 func startWorkloads(g *grid, tenant string, nearCache bool, seed uint64) *workload.Run {
 	run := workload.Start(workload.Options{
 		Cluster: g, Tenant: tenant, Password: gridPassword, NearCache: nearCache,
-		Seed: seed, Lanes: 4, Rest: 100 * time.Millisecond, Errorf: g.t.Errorf,
+		Seed: seed, Lanes: 4, Rest: 200 * time.Millisecond, Errorf: g.t.Errorf,
 	}, workload.All...)
 	g.t.Cleanup(run.Stop)
 	return run

@@ -67,6 +67,7 @@ type Run struct {
 	luck     *rand.Rand
 	checks   []func(*Client)
 	workers  sync.WaitGroup
+	prepared chan struct{} // workers wait for it, so that their load does not slow the other workloads' starts
 	stopping atomic.Bool
 
 	serial, clients atomic.Int64
@@ -78,7 +79,8 @@ type Run struct {
 
 // Start prepares the workloads, and returns once they are at work. The Run must be stopped.
 func Start(options Options, workloads ...Workload) *Run {
-	r := &Run{Options: options, luck: rand.New(rand.NewPCG(options.Seed, 0))}
+	r := &Run{Options: options, luck: rand.New(rand.NewPCG(options.Seed, 0)), prepared: make(chan struct{})}
+	defer close(r.prepared)
 	c := r.newClient(0)
 	defer c.Close()
 	for _, w := range workloads {
@@ -117,6 +119,7 @@ func (r *Run) repeatIn(lane int, step Step) {
 	c, luck := r.newClient(lane), rand.New(rand.NewPCG(r.luck.Uint64(), 0))
 	r.workers.Go(func() {
 		defer c.Close()
+		<-r.prepared
 		for !r.stopping.Load() {
 			step(c, luck)
 			time.Sleep(time.Duration(luck.Int64N(int64(2 * r.Rest))).Truncate(time.Millisecond))
