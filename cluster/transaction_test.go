@@ -14,6 +14,7 @@ import (
 	"gridis/cluster/txn"
 	"gridis/command/commandtest"
 	"gridis/resp"
+	"gridis/store"
 )
 
 const transfer = "redis.call('DECRBY', KEYS[1], 1) return redis.call('INCRBY', KEYS[2], 1)"
@@ -168,5 +169,29 @@ func TestAPipelineDoesNotOvertakeATransactionThatIsUnderWay(t *testing.T) {
 			writer.Receive()
 			writer.Receive()
 		}
+	})
+}
+
+func TestABulkCommandWaitsOutASlowCommit(t *testing.T) {
+	withGrid(t, 0, "--placement spread", func(t *testing.T, g *clustertest.Grid) {
+		g.Launch(1, func(o *cluster.Options) {
+			o.Seams.Committing = func(next txn.Action) {
+				if next == txn.Decide {
+					time.Sleep(2 * time.Second)
+				}
+			}
+		}).Wait()
+		g.Settle()
+		c, slow := g.Member(1).Connect(), g.Member(1).Connect()
+		for i := range 100 {
+			mustDo(t, c, "SET", "k:"+strconv.Itoa(i), "0")
+		}
+		mustDo(t, c, "PROCESSOR.DEPLOY", "mark", "entry:setvalue('1')")
+		slow.Send("MSET", store.Tag(30)+"a", "v", store.Tag(31)+"b", "v")
+		time.Sleep(10 * time.Millisecond)
+		if processed := mustDo(t, c, "INVOKE.ALL", "mark", "k:<id>", "ALL").Items[1].N; processed != 100 {
+			t.Errorf("%d entries were processed", processed)
+		}
+		expectPush(t, slow, "+OK")
 	})
 }

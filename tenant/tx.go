@@ -2,6 +2,7 @@ package tenant
 
 import (
 	"errors"
+	"time"
 
 	"gridis/pubsub"
 	"gridis/pubsub/tracking"
@@ -20,6 +21,8 @@ type Tx struct {
 	RequireLeader store.Shards
 	// OnePartition says that those must all be in one, since the request was routed as if they were.
 	OnePartition bool
+	// FencePatience is for a caller that cannot start again, and so waits longer for a fence than others.
+	FencePatience time.Duration
 	// Window, if not nil, is the caller's own.
 	Window       *fence.Window
 	tenant       *Tenant
@@ -94,7 +97,7 @@ func (tx *Tx) AwaitFences(need fence.Footprint, c *fence.Contender) error {
 		}
 		tx.Unlock()
 		tx.Detach()
-		if !obstacle.Await() {
+		if !obstacle.Await(tx.FencePatience) {
 			return ErrNotLeader
 		}
 		if err := tx.LockPastFences(shards); err != nil {

@@ -266,7 +266,9 @@ func (rt *router) holding(shards store.Shards, work func() error) error {
 		return err
 	}
 	defer release()
-	before := rt.x.Changes()
+	tx, before := rt.x.Tx(), rt.x.Changes()
+	tx.FencePatience = time.Duration(rt.x.Engine.Settings().RequestMillis) * time.Millisecond
+	defer func() { tx.FencePatience = 0 }()
 	err = work()
 	if errors.Is(err, tenant.ErrNotLeader) && rt.x.Changes() != before {
 		return errCutShort

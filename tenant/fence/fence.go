@@ -196,9 +196,10 @@ func (t *Table) Withdraw(c *Contender) {
 	}
 }
 
-// Await waits until it is time to look again, and reports false if the fence has stood for too long to be worth waiting for.
-func (f *Fence) Await() bool {
-	if time.Since(f.raised) > patience {
+// Await waits until it is time to look again, and reports false if the fence has stood for too long to be worth
+// waiting for, and for longer than atLeast.
+func (f *Fence) Await(atLeast time.Duration) bool {
+	if time.Since(f.raised) > max(patience, atLeast) {
 		return false
 	}
 	timer := time.NewTimer(usualLife)

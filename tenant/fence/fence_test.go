@@ -19,7 +19,7 @@ func TestAnIntentHoldsUpItsKeysAndWhoeverSearchesItsShard(t *testing.T) {
 		t.Error("the intent is not in the way of just its key and its shard")
 	}
 	table.Lift(raised)
-	if table.Any(store.AllShards) || !raised.Await() {
+	if table.Any(store.AllShards) || !raised.Await(0) {
 		t.Error("the fence still stands")
 	}
 }
