@@ -45,22 +45,52 @@ func ParseLongDouble(text []byte) (LongDouble, bool) {
 // IsInf reports whether the number is infinite.
 func (a LongDouble) IsInf() bool { return a.value.IsInf() }
 
-// Plus returns the text of a sum, or an error if that is not finite.
-func (a LongDouble) Plus(b LongDouble) ([]byte, error) {
-	const errNotFinite resp.Error = "ERR increment would produce NaN or Infinity"
-	if a.IsInf() || b.IsInf() {
-		return nil, errNotFinite
+// Compare is negative, zero or positive as a is less than b, equal or greater.
+func (a LongDouble) Compare(b LongDouble) int { return a.value.Cmp(b.value) }
+
+// Negated returns -a.
+func (a LongDouble) Negated() LongDouble { return LongDouble{new(big.Float).Neg(a.value)} }
+
+// Sum may be infinite. It reports false for infinities of opposite signs.
+func (a LongDouble) Sum(b LongDouble) (_ LongDouble, isNumber bool) {
+	if a.IsInf() && b.IsInf() && a.Compare(b) != 0 {
+		return LongDouble{}, false
 	}
 	sum := new(big.Float).Add(a.value, b.value)
-	if n, accuracy := sum.Int64(); accuracy == big.Exact {
-		return strconv.AppendInt(nil, n, 10), nil
-	}
 	if sum.MantExp(nil) > maxLongDoubleExponent {
-		return nil, errNotFinite
+		sum.SetInf(sum.Signbit())
 	}
-	text := bytes.TrimSuffix(bytes.TrimRight(sum.Append(nil, 'f', 17), "0"), []byte("."))
+	return LongDouble{sum}, true
+}
+
+// Plus returns the Decimal of a sum, or an error if that is not finite.
+func (a LongDouble) Plus(b LongDouble) ([]byte, error) {
+	sum, isNumber := a.Sum(b)
+	if !isNumber || sum.IsInf() {
+		return nil, resp.Error("ERR increment would produce NaN or Infinity")
+	}
+	return sum.Decimal(), nil
+}
+
+// Truncate returns the whole part, and reports whether that fits.
+func (a LongDouble) Truncate() (whole int64, fits bool) {
+	whole, accuracy := a.value.Int64()
+	return whole, accuracy == big.Exact || whole != math.MaxInt64 && whole != math.MinInt64
+}
+
+// Decimal prints a finite number with no exponent, to at most 17 places.
+func (a LongDouble) Decimal() []byte {
+	if n, accuracy := a.value.Int64(); accuracy == big.Exact {
+		return strconv.AppendInt(nil, n, 10)
+	}
+	text := bytes.TrimSuffix(bytes.TrimRight(a.value.Append(nil, 'f', 17), "0"), []byte("."))
 	if string(text) == "-0" {
-		return text[1:], nil
+		return text[1:]
 	}
-	return text, nil
+	return text
+}
+
+// General prints the number as C's %.17Lg does.
+func (a LongDouble) General() []byte {
+	return bytes.ToLower(bytes.TrimPrefix(a.value.Append(nil, 'g', 17), []byte("+")))
 }

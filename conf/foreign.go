@@ -65,7 +65,7 @@ var internals = strings.Fields(`
 	replica-serve-stale-data sanitize-dump-payload server-cpulist server_cpulist set-proc-title
 	shutdown-on-sigint shutdown-on-sigterm shutdown-timeout slave-announce-ip slave-announce-port slave-ignore-maxmemory
 	slave-lazy-flush slave-priority slave-read-only slave-serve-stale-data slot-migration-max-failover-repl-bytes
-	slowlog-entry-max-argc slowlog-entry-max-string-len socket-mark-id stream-idmp-duration stream-idmp-maxsize
+	slowlog-entry-max-argc slowlog-entry-max-string-len socket-mark-id
 	supervised syslog-enabled syslog-facility syslog-ident tcp-backlog
 	tls-auto-reload-interval tls-client-key-file-pass tls-dh-params-file
 	tls-prefer-server-ciphers tls-session-cache-size tls-session-cache-timeout tls-session-caching

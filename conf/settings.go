@@ -63,6 +63,7 @@ type Settings struct {
 	SortedSetMembers, SortedValueBytes   int
 	ListSize                             int
 	StreamChunkEntries, StreamChunkBytes int
+	StreamTokens, StreamTokenSeconds     int
 	SparseHyperLogLogBytes               int
 
 	BusyMilliseconds                          int
@@ -221,6 +222,10 @@ func (s *Settings) All() []Setting {
 			Value: integer{&s.StreamChunkEntries, 0, unbounded}, Help: "most entries in a chunk of a stream"},
 		{Name: "stream-node-max-bytes", Scope: PerTenant, Default: "4096",
 			Value: size{&s.StreamChunkBytes, 0, unbounded}, Help: "most bytes in a chunk of a stream"},
+		{Name: "stream-idmp-duration", Scope: PerTenant, Default: "100",
+			Value: integer{&s.StreamTokenSeconds, 1, 86400}, Help: "seconds for which a stream remembers an XADD IDMP, unless XCFGSET has said"},
+		{Name: "stream-idmp-maxsize", Scope: PerTenant, Default: "100",
+			Value: integer{&s.StreamTokens, 1, 10000}, Help: "most of those that it remembers for one producer"},
 		{Name: "hll-sparse-max-bytes", Scope: PerTenant, Default: "3000",
 			Value: size{&s.SparseHyperLogLogBytes, 0, unbounded}, Help: "largest sparse HyperLogLog"},
 	}, s.Logging.settings(), s.Network.settings(), s.Admin.settings(), s.Cluster.settings(), s.Replication.settings(), s.ignoredSettings())

@@ -85,17 +85,17 @@ func ParseSize(s string) (int, error) {
 // eventClasses keeps the letters of notify-keyspace-events in Redis's order.
 type eventClasses text
 
-const commonEventClasses = "g$lshzxetd"
+const commonEventClasses = "g$lshzxetda"
 
 func (v eventClasses) String() string {
 	return strings.Replace(*v.target, commonEventClasses, "A", 1)
 }
 
 func (v eventClasses) Set(s string) error {
-	const order = commonEventClasses + "nocKEm"
+	const order = commonEventClasses + "nocKEmSTIV"
 	s = strings.ReplaceAll(s, "A", commonEventClasses)
 	if strings.Trim(s, order) != "" {
-		return errors.New("Invalid event class character. Use 'Ag$lshzxeKEtmdnoc'.") //nolint:staticcheck // Redis's words
+		return errors.New("Invalid event class character. Use 'Ag$lshzxeKEtmdnocaSTIV'.") //nolint:staticcheck // Redis's words
 	}
 	*v.target = strings.Map(func(letter rune) rune {
 		if strings.ContainsRune(s, letter) {

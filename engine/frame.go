@@ -107,6 +107,9 @@ func (f *frame) invoke(r *command.Request, reply *resp.Writer, places []store.Pl
 		}
 	}
 	f.stopMeter()
+	if f.timed && f.Tenant.HotKeys.IsOn() && !f.startsOver(err) {
+		f.noteHotKeys(reply.Len() - replyStart)
+	}
 	return err
 }
 

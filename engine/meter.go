@@ -13,7 +13,7 @@ import (
 //
 // Reading a clock costs a good part of a GET. So brief commands are timed as a
 // run, and share its time evenly. A command is timed by itself if it is not
-// known to be brief, once it has done much work, or if SLOWLOG asks for that much detail.
+// known to be brief, once it has done much work, or if SLOWLOG or HOTKEYS asks for that much detail.
 type meter struct {
 	clock             *skew.Clock
 	began             time.Time
@@ -143,7 +143,7 @@ func (f *frame) startMeter() {
 	f.timed, f.waited = false, false
 	// A command with keys takes little time, or else counts its work.
 	brief := len(f.Spec.Keys) > 0 || f.Spec.Is(command.Fast)
-	if !brief || timesEachCommand(f.Tenant.Options().SlowAfter) {
+	if !brief || f.Tenant.HotKeys.IsOn() || timesEachCommand(f.Tenant.Options().SlowAfter) {
 		f.x.timeRunningFrames()
 	}
 }

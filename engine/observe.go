@@ -2,14 +2,16 @@ package engine
 
 import (
 	"fmt"
+	"strconv"
 	"time"
 
 	"gridis/command"
 	"gridis/resp"
 	"gridis/tenant"
+	"gridis/tenant/hotkeys"
 )
 
-// This file shows commands to MONITOR, SLOWLOG and LATENCY.
+// This file shows commands to MONITOR, SLOWLOG, LATENCY and HOTKEYS.
 
 // Monitor starts or stops showing the caller every command of its tenant.
 func (x *Executor) Monitor(on bool) {
@@ -90,6 +92,35 @@ func (f *frame) noteDuration(took time.Duration) {
 func (x *Executor) logSlow(slow tenant.SlowCommand) {
 	slow.Partitions = x.crossed
 	x.Tenant.Slowlog.Add(slow, x.Tenant.Options().SlowlogLength)
+}
+
+// noteHotKeys counts a script as one command, and a transaction as those in it.
+func (f *frame) noteHotKeys(replyBytes int) {
+	if f.Spec.Is(command.RunsQueue) || f.Nested() && !f.parent.Spec.Is(command.RunsQueue) {
+		return
+	}
+	m, tracker := &f.x.work.meter, &f.Tenant.HotKeys
+	use := hotkeys.Use{Bytes: encodedSize(f.Words) + max(replyBytes, 0)} // earlier replies may have left during a wait
+	if !f.waited {
+		use.Took = m.settled - f.started
+	}
+	for key := range f.Spec.KeysIn(f.Args) {
+		use.Keys = append(use.Keys, key)
+	}
+	if m.holding {
+		f.x.updateStats(func(*tenant.Totals) { tracker.Note(use) })
+	} else {
+		tracker.Note(use)
+	}
+}
+
+func encodedSize(words [][]byte) int {
+	header := func(n int) int { return len("*\r\n") + len(strconv.Itoa(n)) }
+	size := header(len(words))
+	for _, word := range words {
+		size += header(len(word)) + len(word) + len("\r\n")
+	}
+	return size
 }
 
 func abridged(r command.Request) (words []string) {

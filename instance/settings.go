@@ -166,6 +166,7 @@ func tenantOptions(s *conf.Settings) tenant.Options {
 			SortedSetMembers: s.SortedSetMembers, SortedValueBytes: s.SortedValueBytes,
 			ListSize:           s.ListSize,
 			StreamChunkEntries: s.StreamChunkEntries, StreamChunkBytes: s.StreamChunkBytes,
+			StreamTokens: s.StreamTokens, StreamTokenSeconds: s.StreamTokenSeconds,
 			SparseHyperLogLogBytes: s.SparseHyperLogLogBytes,
 		},
 		SlowAfter:      time.Duration(min(s.SlowlogMicroseconds, 1<<50)) * time.Microsecond,

@@ -147,6 +147,7 @@ func (m *Manager) Broken() <-chan struct{} { return m.ctx.Done() }
 type Status struct {
 	Saving, SaveWanted      bool
 	Saves                   int64
+	SaveBegan               time.Time // of the last attempt
 	SavedAt                 time.Time
 	SaveTook                time.Duration
 	SaveErr                 error // of the last attempt

@@ -154,7 +154,7 @@ func (m *Manager) attemptSave() {
 	began := time.Now()
 	m.mu.Lock()
 	outcome := m.saves.next
-	m.saves.next, m.status.Saving = nil, true
+	m.saves.next, m.status.Saving, m.status.SaveBegan = nil, true, time.Now()
 	m.mu.Unlock()
 
 	memoryBytes := MemoryBytes(m.tenants)

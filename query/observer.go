@@ -4,6 +4,7 @@ import (
 	"gridis/query/attribute"
 	"gridis/store"
 	"gridis/store/hash"
+	"gridis/store/stream"
 )
 
 // observer is one Tx's store.Observer. It notes how an entry was before its first
@@ -41,7 +42,7 @@ func (o *observer) Changing(e store.Entry, op store.Op, event string) {
 	if derives && (op == store.OpMoveOut || op == store.OpDelete && event != "") {
 		o.noteEnd(&e)
 	}
-	if c == nil {
+	if c == nil || op >= stream.OpIdempotence && e.Kind() == store.Stream {
 		return
 	}
 	if derives && len(c.constrained) > 0 && event != store.EventExpired && event != store.EventEvicted {

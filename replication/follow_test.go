@@ -209,7 +209,7 @@ func TestWhatCannotBeAppliedStopsTheLink(t *testing.T) {
 	m, s := startFakeMaster(t), startWith(t, node.Options{Dir: t.TempDir()})
 	s.run("KEYSET.CREATE k k:<id>") // so that each of the source's transactions is one here
 	for lines, want := range map[string]string{
-		"ARSET a 0 v":                     `the source has sent the command "ARSET", which Gridis lacks…`,
+		"TS.ADD a 0 1":                    `the source has sent the command "TS.ADD", which Gridis lacks…`,
 		"CONFIG SET requirepass stolen":   `the source has sent the command "CONFIG", which…`,
 		"MULTI\nSET b 1\nLPUSH a v\nEXEC": `the source's LPUSH of key "a" has failed here: WRONGTYPE…`,
 		"MULTI\nZADD z 0 a 0 b 0 c\nZREMRANGEBYLEX z - [a\nZADD z 1 d\nZRANGESTORE y z [b + BYLEX\nEXEC": `the source's ZRANGESTORE of key "y" has failed here: ERR Redis does not specify…`,
@@ -227,13 +227,13 @@ func TestWhatCannotBeAppliedStopsTheLink(t *testing.T) {
 		s.Expect("ROLE", `["slave", "127.0.0.1", `+m.port+`, "none", 127]`)
 	}
 	s.follow(m.server)
-	m.accept("REDIS0009\x00\x01b\x01v\x1c\x05array")
+	m.accept("REDIS0009\x00\x01b\x01v\x64\x05later")
 	s.await("master_link_stopped", "1")
 	eventually(t, "the failure to be stored", func() bool {
 		s.stop()
 		s.start()
 		time.Sleep(100 * time.Millisecond)
-		return commandtest.Matches(`…key "array" in database 0: its type is array…`, s.info("master_link_error"))
+		return commandtest.Matches(`…key "later" in database 0: its type is number 100…`, s.info("master_link_error"))
 	})
 	s.Expect("MGET a b", `["1", nil]`)
 }

@@ -27,7 +27,8 @@ type workload struct {
 	names    []string
 	recent   []string
 	// byName allows writes by a range of members' names, which Redis leaves unspecified among unequal scores.
-	byName bool
+	byName   bool
+	unwanted []string // words that no command may have
 }
 
 // newWorkload leaves out the families that are named.
@@ -79,6 +80,9 @@ func (w *workload) next(family string) []string {
 		if !w.byName && strings.Contains(strings.ToUpper(strings.Join(words, " ")), "BYLEX") {
 			continue
 		}
+		if slices.ContainsFunc(words, func(word string) bool { return slices.Contains(w.unwanted, word) }) {
+			continue
+		}
 		if w.specOf(words) != nil && w.specOf(words).Is(command.Write|command.MayReplicate) {
 			return words
 		}
@@ -94,8 +98,8 @@ func (w *workload) specOf(words []string) *command.Spec {
 	return r.Spec
 }
 
-// Replication does not say when a stream's consumer was active, and Valkey reckons a group's lag in its own way.
-var uncopied = regexp.MustCompile(`"active-time": (-1|"some time")|"lag": -?\w+`)
+// Replication does not say when a stream's consumer was active or a message was a duplicate, and Valkey reckons a group's lag in its own way.
+var uncopied = regexp.MustCompile(`"active-time": (-1|"some time")|"lag": -?\w+|, "iids-duplicates": \d+`)
 
 // Valkey lets a group be told that it has read more than there has been. Redis and Gridis cut that number down.
 var entriesRead = regexp.MustCompile(`"entries-read": \w+`)
@@ -180,14 +184,21 @@ func TestASpreadTenantFollowsAWholeOne(t *testing.T) {
 	spread[0].Expect("PSYNC ? -1", "-NOMASTERLINK a replica needs one order of writes…")
 }
 
-// modules is the families that the programs have no types for.
-var modules = []string{"json"}
+// workloadFor leaves out what a program has no types for.
+func workloadFor(t *testing.T, program string) *workload {
+	if !strings.Contains(program, "valkey") {
+		return newWorkload(t, "json")
+	}
+	w := newWorkload(t, "json", "array")
+	w.unwanted = []string{"IDMP", "IDMPAUTO", "XIDMPRECORD", "XCFGSET", "XNACK"}
+	return w
+}
 
 func TestRedisFollowsGridis(t *testing.T) {
 	eachProgram(t, func(t *testing.T, program string) {
 		master := startGridis(t, tiny)
 		replica := startProgram(t, program, "--propagation-error-behavior", "panic")
-		newWorkload(t, modules...).exercise(t, master, replica, master, *steps)
+		workloadFor(t, program).exercise(t, master, replica, master, *steps)
 		if syncs := master.log.count("resumed=false"); syncs != 1 {
 			t.Errorf("there were %d full syncs", syncs)
 		}
@@ -200,7 +211,7 @@ func TestGridisFollowsRedis(t *testing.T) {
 			// Redis does not tell its own replicas everything about a stream's groups, so one of those is the model.
 			master, model := startProgram(t, program, "--repl-diskless-sync", diskless, "--stream-node-max-entries", "3"), startProgram(t, program)
 			replica := startGridis(t, nil)
-			w := newWorkload(t, modules...)
+			w := workloadFor(t, program)
 			w.byName = false
 			w.exercise(t, master, replica, model, *steps/2)
 			master.await("sync_full", "2")

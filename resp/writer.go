@@ -1,6 +1,7 @@
 package resp
 
 import (
+	"math"
 	"slices"
 	"strconv"
 
@@ -65,6 +66,15 @@ func (w *Writer) Int(n int) { w.Int64(int64(n)) }
 
 // Int64 writes an integer.
 func (w *Writer) Int64(n int64) { w.buffer = redcon.AppendInt(w.withRoom(0), n) }
+
+// Uint64 writes an integer, or if it is too large for RESP's, a big number.
+func (w *Writer) Uint64(n uint64) {
+	if n <= math.MaxInt64 {
+		w.Int64(int64(n))
+	} else {
+		w.Number(TypeBigNumber, strconv.AppendUint(nil, n, 10))
+	}
+}
 
 // Flag writes the integer 1 or 0.
 func (w *Writer) Flag(set bool) {

@@ -163,6 +163,9 @@ func (e *Entry) Record(c Change) {
 	e.announce(&c)
 }
 
+// RecordWithoutEvent is Record for a change that is no part of the labelled event.
+func (e *Entry) RecordWithoutEvent(c Change) { e.announce(&c) }
+
 // RecordMember is Record for a change that has only a Field. A long run of them becomes a few changes of the op
 // many, whose Field has theirs packed, since a Change is far larger than a small member.
 func (e *Entry) RecordMember(c Change, many Op) {

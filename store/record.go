@@ -20,13 +20,14 @@ const (
 	Hash
 	Stream
 	JSON
+	Array
 
-	LastKind = JSON
+	LastKind = Array
 )
 
 // String returns the kind's name as TYPE gives it.
 func (k Kind) String() string {
-	return [...]string{"none", "string", "list", "set", "zset", "hash", "stream", "ReJSON-RL"}[k]
+	return [...]string{"none", "string", "list", "set", "zset", "hash", "stream", "ReJSON-RL", "array"}[k]
 }
 
 // A record is a key and all that belongs to it, in one cell:
@@ -43,10 +44,10 @@ func (k Kind) String() string {
 type record []byte
 
 const (
-	kindMask           = 7
-	isObject           = 1 << 3
+	kindMask           = 15
 	hasDeadline        = 1 << 4
 	hasElementDeadline = 1 << 5
+	isObject           = 1 << 6
 
 	fixedBytes = 4
 	useMask    = 1<<24 - 1

@@ -68,7 +68,7 @@ func (sp *space) countDeadlines(r record, sign int) {
 		sp.expiring += sign
 		sp.deadlineSum += int64(sign) * (min(deadline, farFuture) / 1000)
 	}
-	if r.elementDeadline() != 0 {
+	if r.elementDeadline() != 0 && r.kind() == Hash {
 		sp.expiringFields += sign
 	}
 }

@@ -26,7 +26,7 @@ func (c *Counts) subtract(other Counts) {
 type Size struct {
 	Keys           int
 	Expiring       int   // keys with a deadline
-	ExpiringFields int   // keys with an element that has one
+	ExpiringFields int   // hashes with a field that has one
 	MeanTTLMillis  int64 // over the keys with a deadline, to the second
 }
 

@@ -46,6 +46,7 @@ type Packing struct {
 	ListSize                           int // elements if positive; -1 to -5 mean 4 KB to 64 KB
 	StreamChunkEntries                 int
 	StreamChunkBytes                   int
+	StreamTokens, StreamTokenSeconds   int // the defaults of stream.Idempotence
 	SparseHyperLogLogBytes             int
 }
 

@@ -19,10 +19,12 @@ import (
 	"gridis/store/hash"
 	"gridis/store/ledger"
 	"gridis/store/replay"
+	"gridis/store/stream"
 	"gridis/tenant/acl"
 	"gridis/tenant/backlog"
 	"gridis/tenant/export"
 	"gridis/tenant/fence"
+	"gridis/tenant/hotkeys"
 	"gridis/tenant/intent"
 	"gridis/tenant/mark"
 	"gridis/tenant/near"
@@ -74,6 +76,7 @@ type Tenant struct {
 	Lua      *scripting.Runtime
 	Monitors Monitors
 	Slowlog  Slowlog
+	HotKeys  hotkeys.Tracker
 	Latency  Latency
 	Stats    Stats
 
@@ -114,10 +117,10 @@ func newTenant(name string, rec *record, options RegistryOptions) *Tenant {
 		Seed:           rec.Seed,
 		Log:            options.Log,
 		Logger:         options.Logger,
-		ExpireElements: hash.ExpireFields,
 		Copy:           replay.Whole,
 		Pinned:         t.Keysets.IsParent,
 		Fenced:         func(key []byte) bool { return t.Fences.Holds(fence.Intent, key) },
+		ExpireElements: expireElements,
 	})
 	t.Intents = intent.NewBook(t.Store, &t.Fences)
 	t.Watches.store, t.Waiters.store, t.Takers.store = t.Store, t.Store, t.Store
@@ -156,4 +159,12 @@ func (t *Tenant) close() {
 	t.Backlog.End()
 	t.Exports.Close()
 	t.Store.Close()
+}
+
+func expireElements(e store.Entry) {
+	if e.Kind() == store.Stream {
+		stream.Expire(e)
+	} else {
+		hash.ExpireFields(e)
+	}
 }

@@ -93,7 +93,7 @@ func (mr *MultiRaft) attemptCompaction() {
 	s, began := &mr.saves, time.Now()
 	s.mu.Lock()
 	outcome := s.next
-	s.next, s.status.Saving = nil, true
+	s.next, s.status.Saving, s.status.SaveBegan = nil, true, time.Now()
 	s.mu.Unlock()
 
 	err := mr.options.Reserve.Lend(mr.compact)

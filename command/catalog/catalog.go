@@ -4,6 +4,7 @@ package catalog
 import (
 	"gridis/command"
 	"gridis/command/acl"
+	"gridis/command/array"
 	"gridis/command/bitmap"
 	"gridis/command/connection"
 	"gridis/command/dump"
@@ -37,7 +38,7 @@ func Families() []command.Family {
 	return []command.Family{
 		keyset.Family, processor.Family, timer.Family, event.Family, tenant.Family, grid.Family, sentinel.Family,
 		key.Family, sort.Family, strings.Family, bitmap.Family, hyperloglog.Family,
-		hash.Family, list.Family, set.Family, zset.Family, geo.Family, stream.Family, json.Family,
+		hash.Family, list.Family, set.Family, zset.Family, geo.Family, stream.Family, array.Family, json.Family,
 		multi.Family, pubsub.Family, script.Family, dump.Family, replication.Family, connection.Family, acl.Family, server.Family,
 	}
 }

@@ -19,7 +19,7 @@ func TestRandomCommandsAgainstRedis(t *testing.T) {
 		both := func(words ...string) { _, _ = ours.Do(words...), theirs.Do(words...) }
 		for step := 1; step <= *steps; step++ {
 			r := w.next()
-			for unspecified(theirs, r) {
+			for unspecified(theirs, r) || strings.EqualFold(r.words[0], "DELIFEQ") { // which is Valkey's
 				r = w.next()
 			}
 			got, want := r.send(ours), r.send(theirs)

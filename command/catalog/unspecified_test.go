@@ -17,6 +17,8 @@ func unspecified(c *commandtest.Conn, r request) bool {
 		return false
 	case strings.HasPrefix(r.Spec.Name, "Z") && (strings.Contains(r.Spec.Name, "LEX") || has("BYLEX")):
 		return hasUnequalScores(c, keys[len(keys)-1])
+	case has("CLAIM") || has("IDMP") || has("IDMPAUTO") || r.Spec.Name == "XIDMPRECORD": // what follows depends on the clock
+		return true
 	case r.Spec.Name == "LSET": // in a packed list, Redis keeps only 32 bits of the index
 		index, _ := strconv.ParseInt(r.words[2], 10, 64)
 		return index != int64(int32(index))

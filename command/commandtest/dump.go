@@ -53,6 +53,9 @@ func (c *Conn) DumpKey(key string, exact bool) string {
 		for _, v := range c.Do(ask...).Items {
 			parts = append(parts, deadline(v))
 		}
+	case "array":
+		add(c.Do("ARSCAN", key, "0", "18446744073709551614"))
+		add(c.Do("ARNEXT", key))
 	case "ReJSON-RL":
 		add(c.Do("JSON.GET", key))
 	case "stream":
@@ -61,8 +64,9 @@ func (c *Conn) DumpKey(key string, exact bool) string {
 	return strings.Join(parts, " ")
 }
 
-// streamExtras are the parts of XINFO STREAM that tell of layout, or of features that only Redis has.
-var streamExtras = regexp.MustCompile(`^(radix-tree|idmp|pids|iids|nacked)-`)
+// streamExtras are the parts of XINFO STREAM that tell of layout, and those that came after the stored
+// fixtures were recorded, for as long as they have their usual values.
+var streamExtras = regexp.MustCompile(`^(radix-tree-.*|idmp-.* 100|(pids|iids|nacked)-.* 0)$`)
 
 // streamContents is XINFO STREAM FULL without streamExtras and, unless exact, with all its times the same.
 func streamContents(v resp.Value, exact bool) resp.Value {
@@ -73,7 +77,7 @@ func streamContents(v resp.Value, exact bool) resp.Value {
 	items := v.Items
 	v.Items = nil
 	for group := range slices.Chunk(items, groupSize(v)) {
-		if v.Type == resp.TypeMap && streamExtras.Match(group[0].Text) {
+		if v.Type == resp.TypeMap && streamExtras.MatchString(fmt.Sprintf("%s %d", group[0].Text, group[1].N)) {
 			continue
 		}
 		for _, item := range group {

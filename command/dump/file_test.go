@@ -133,7 +133,7 @@ func TestAFileThatCannotBeImportedSaysWhy(t *testing.T) {
 		"as in an append-only file":                                 slices.Concat(good, []byte("*1\r\n")),
 		"start with --databases 21 or more":                         made("\xfe\x14"),
 		"the key is repeated":                                       made("\x00\x01k\x01v\x00\x01k\x01w"),
-		`key "a" in database 0: its type is array`:                  made("\x1c\x01a\x01\x00\x01\x03\x01x"),
+		`key "a" in database 0: its type is number 29`:              made("\x1d\x01a\x00"),
 		`key "v" in database 0: its type is vectorset, of a module`: made("\x07\x01v\x81\xbd\xe7\x2d\xa2\xbb\x1e\xb4\x00\x00"),
 		`the library that starts "#!js"`:                            made("\xf5\x04#!js"),
 	} {

@@ -35,6 +35,37 @@ func TestPayloadsCarryEveryType(t *testing.T) {
 	}
 }
 
+// withNewestTypes has keys in the forms that came after Redis 7.4.
+func withNewestTypes(t *testing.T, s *commandtest.Server) *commandtest.Conn {
+	c := populated(t, s)
+	for line := range strings.Lines(`ARINSERT array a "" 12 -7 1.5 100000.0 -0.0 0.1 1e3 longer-than-seven
+		ARMSET array:far 18446744073709551614 last 9000 x
+		XADD once IDMP p first * f v
+		XADD once IDMP q first * f v
+		XADD once IDMP p first * f v
+		XCFGSET stream:empty IDMP-DURATION 7
+		XNACK stream readers FAIL IDS 2 41000-2 1000-0`) {
+		if reply := c.Do(commandtest.Split(t, line)...); reply.Type == resp.TypeError {
+			t.Fatalf("%s: %s", line, reply.Text)
+		}
+	}
+	return c
+}
+
+func TestPayloadsCarryTheNewestTypes(t *testing.T) {
+	carryAndUse := func(from, to *commandtest.Server) {
+		source, target := withNewestTypes(t, from), connect(to)
+		carry(t, source, target)
+		target.Expect("XADD once IDMP q first * f v", commandtest.Render(source.Do("XRANGE", "once", "-", "+").Items[1].Items[0]))
+		target.Expect("XREADGROUP GROUP readers ann COUNT 2 CLAIM 3600000 STREAMS stream >", `…"41000-2"…"1000-0"…`)
+	}
+	carryAndUse(commandtest.Start(t), commandtest.Start(t))
+	if *withRedis {
+		carryAndUse(commandtest.Start(t), commandtest.StartRedis(t, "--sanitize-dump-payload", "yes"))
+		carryAndUse(commandtest.StartRedis(t), commandtest.Start(t))
+	}
+}
+
 func sealed(body string) string {
 	payload := append([]byte(body), 14, 0)
 	return string(binary.LittleEndian.AppendUint64(payload, ^crc64.Update(^uint64(0), crc64.MakeTable(0x95ac9329ac4bc9b5), payload)))
@@ -70,6 +101,7 @@ func TestMessagesThatRedisHasReleasedCanBeClaimed(t *testing.T) {
 	if reply := c.Do("RESTORE", "s", "0", sealed("\x1b"+node+"\x01\x01\x01\x01\x01\x00\x00\x01"+group+producers)); reply.Type == resp.TypeError {
 		t.Fatal(string(reply.Text))
 	}
+	c.Expect("XPENDING s G - + 1", `[["1-1", "", -1, 1]]`)
 	c.Expect("XCLAIM s G ann 3600000 1-1 JUSTID", `["1-1"]`)
 }
 

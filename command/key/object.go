@@ -26,6 +26,8 @@ func encoding(c *command.Call, e *store.Entry) error {
 		c.Reply.String("embstr") // every string is in its key's record
 	case e.Kind() == store.Stream:
 		c.Reply.String("stream")
+	case e.Kind() == store.Array:
+		c.Reply.String("sliced-array")
 	case e.Kind() == store.JSON:
 		c.Reply.String("raw") // as for any type that Redis has in a module
 	case e.Object() == nil:

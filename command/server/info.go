@@ -48,6 +48,7 @@ var sections = []struct {
 	{"Stats", true, (*report).stats},
 	{"Replication", true, (*report).replication},
 	{"CPU", true, (*report).cpu},
+	{"Hotkeys", false, (*report).hotKeys},
 	{"Modules", true, (*report).modules},
 	{"Commandstats", false, (*report).commands},
 	{"Errorstats", true, (*report).errors},

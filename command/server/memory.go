@@ -21,6 +21,8 @@ func (r *report) memory() {
 	r.number("used_memory_dataset", usage.Used)
 	r.number("allocator_allocated", usage.Used)
 	r.number("allocator_active", usage.Held)
+	r.line("allocator_frag_ratio", fmt.Sprintf("%.2f", fragmentation(usage)))
+	r.number("allocator_frag_bytes", usage.Held-usage.Used)
 	if resident, known := residentBytes(); known && r.Tenant.IsDefault() {
 		r.size("used_memory_rss", resident)
 	}
@@ -32,6 +34,7 @@ func (r *report) memory() {
 	r.size("maxmemory", cmp.Or(r.Tenant.Profile().MaxMemory, int64(r.Instance.SettingsOf(r.Tenant).DataBytes())))
 	r.line("maxmemory_policy", r.Tenant.Store.Policy().String())
 	r.line("mem_fragmentation_ratio", fmt.Sprintf("%.2f", fragmentation(usage)))
+	r.number("mem_fragmentation_bytes", usage.Held-usage.Used)
 	r.line("mem_allocator", "gridis")
 }
 

@@ -2,6 +2,7 @@ package server
 
 import (
 	"fmt"
+	"time"
 
 	"gridis/command"
 	"gridis/instance"
@@ -36,7 +37,17 @@ func (r *report) persistence() {
 		return // the rest would tell of other tenants' data
 	}
 	r.number("rdb_saves", status.Saves)
-	r.number("rdb_last_bgsave_time_sec", int64(status.SaveTook.Seconds()))
+	took, running := int64(status.SaveTook.Seconds()), int64(-1)
+	if status.Saving {
+		running = int64(time.Since(status.SaveBegan).Seconds())
+	}
+	r.number("rdb_last_bgsave_time_sec", took)
+	r.number("rdb_current_bgsave_time_sec", running)
+	if logs {
+		r.number("aof_rewrites", status.Saves)
+		r.number("aof_last_rewrite_time_sec", took)
+		r.number("aof_current_rewrite_time_sec", running)
+	}
 	total := status.SnapshotBytes + status.LogBytes
 	r.number("aof_base_size", status.SnapshotBytes)
 	if logs {

@@ -17,18 +17,22 @@ const (
 
 func add(c *command.Call) error {
 	var t trimOptions
+	var token tokenOption
 	mustExist := false
 	o := command.ReadOptions(c.Args[1:])
 	for o.More() && len(o.Rest()[0]) > 1 {
 		if o.Accept("NOMKSTREAM") {
 			mustExist = true
-		} else if !t.accept(&o) {
+		} else if !t.accept(&o) && !token.accept(&o) {
 			break
 		}
 	}
 	var wanted newID
 	if o.More() {
 		o.Fail(wanted.parse(o.Next()))
+		if token.given() && !wanted.anyTime && !isCopy(c.Tx) {
+			o.Fail(resp.Error("ERR syntax error, IDMP/IDMPAUTO can be used only with auto-generated IDs"))
+		}
 	}
 	o.Fail(t.finish(c))
 	words := o.Rest()
@@ -49,6 +53,10 @@ func add(c *command.Call) error {
 		c.Reply.Null()
 		return nil
 	}
+	if id, known := token.recall(&s, words); known {
+		replyID(c.Reply, id)
+		return nil
+	}
 	last := s.State().LastID
 	if last == stream.MaxID {
 		return errExhausted
@@ -59,6 +67,10 @@ func add(c *command.Call) error {
 		return errOutOfOrder
 	case stream.ErrTooLarge:
 		return errTooLarge
+	}
+	if token.given() {
+		token.ID = id
+		s.Remember(token.Token)
 	}
 	if t.given {
 		c.Tx.Label(eventTrim)

@@ -136,7 +136,7 @@ func (cl *claiming) consider(p stream.Pending) {
 	if m, found := cl.Get(p.ID); !found {
 		cl.RemovePending(cl.group, p.ID)
 		cl.gone = append(cl.gone, p.ID)
-	} else if since(p.DeliveredAt, cl.Tx().Now()) >= cl.minIdle {
+	} else if p.Released() || since(p.DeliveredAt, cl.Tx().Now()) >= cl.minIdle {
 		cl.take(m, p.Deliveries)
 	}
 }
@@ -145,7 +145,7 @@ func (cl *claiming) take(m stream.Message, deliveries int64) {
 	if cl.deliveries >= 0 {
 		deliveries = cl.deliveries
 	} else if !cl.justID {
-		deliveries++
+		deliveries = oneMore(deliveries)
 	}
 	cl.PutPending(cl.group, stream.Pending{ID: m.ID, Consumer: cl.consumer, DeliveredAt: cl.deliveredAt, Deliveries: deliveries})
 	cl.claimed = append(cl.claimed, m)

@@ -2,8 +2,10 @@ package stream
 
 import (
 	"fmt"
+	"math"
 
 	"gridis/resp"
+	"gridis/store"
 	"gridis/store/stream"
 )
 
@@ -35,31 +37,77 @@ func (r *reading) serveConsumer(w *resp.Writer, s *source) bool {
 	}
 	g, _ := s.Group(r.group)
 	from, some := s.unreadAfter(g.LastID)
-	switch {
-	case some:
-		r.deliver(w, s, g, from)
-	case !r.waiting: // a waiter that wrote would wake itself again
-		attend(&s.Stream, r.group, r.consumer, false)
+	claimed := r.claimable(s)
+	if !some && len(claimed) == 0 {
+		if !r.waiting { // a waiter that wrote would wake itself again
+			attend(&s.Stream, r.group, r.consumer, false)
+		}
+		return false
 	}
-	return some
+	attend(&s.Stream, r.group, r.consumer, !r.noAck || len(claimed) > 0)
+	s.beginReply(w)
+	list := beginList(w, r.count)
+	if full := r.claim(&list, s, claimed); some && !full {
+		r.deliver(&list, s, g, from)
+	}
+	list.end()
+	return true
+}
+
+// claimable lists the pending messages that have waited long enough for a CLAIM, and that are still in the stream.
+// For a reader that may block, it has the stream wake that when the next will have.
+func (r *reading) claimable(s *source) (due []stream.Pending) {
+	if !r.claims {
+		return nil
+	}
+	tx := s.Tx()
+	for p := range s.LongestIdle(r.group) {
+		if _, found := s.Get(p.ID); !found {
+			continue
+		}
+		if since(p.Time(), tx.Now()) < r.minIdle {
+			if r.blocks && r.minIdle <= math.MaxInt64-p.Time() {
+				s.WakeAt(p.Time() + r.minIdle)
+			}
+			break
+		}
+		due = store.Append(tx, due, p)
+		if int64(len(due)) == r.count {
+			break
+		}
+	}
+	return due
+}
+
+// claim gives the consumer pending messages, and reports whether the list is then full.
+func (r *reading) claim(list *openList, s *source, claimed []stream.Pending) (full bool) {
+	now := s.Tx().Now()
+	for _, p := range claimed {
+		s.PutPending(r.group, stream.Pending{ID: p.ID, Consumer: r.consumer, DeliveredAt: now, Deliveries: oneMore(p.Deliveries)})
+		m, _ := s.Get(p.ID)
+		replyWithHistory(list.w, m, since(p.Time(), now), p.Deliveries)
+		full = list.filled()
+	}
+	return full
 }
 
 // deliver gives the consumer messages that are new to its group.
-func (r *reading) deliver(w *resp.Writer, s *source, g stream.Group, from stream.ID) {
-	attend(&s.Stream, r.group, r.consumer, !r.noAck)
-	s.beginReply(w)
-	progress, list := s.Progress(), beginList(w, r.count)
+func (r *reading) deliver(list *openList, s *source, g stream.Group, from stream.ID) {
+	progress := s.Progress()
 	for m := range s.Range(from, stream.MaxID) {
 		progress.Advance(&g, m.ID)
 		if !r.noAck {
 			s.PutPending(r.group, stream.Pending{ID: m.ID, Consumer: r.consumer, DeliveredAt: s.Tx().Now(), Deliveries: 1})
 		}
-		replyMessage(w, m)
+		if r.claims {
+			replyWithHistory(list.w, m, 0, 0)
+		} else {
+			replyMessage(list.w, m)
+		}
 		if list.filled() {
 			break
 		}
 	}
-	list.end()
 	s.PutGroup(g)
 }
 
@@ -71,7 +119,7 @@ func (r *reading) redeliver(w *resp.Writer, s *source) {
 	list := beginList(w, r.count)
 	for p := range s.PendingFor(r.group, r.consumer, from) {
 		if m, found := s.Get(p.ID); found {
-			p.DeliveredAt, p.Deliveries = s.Tx().Now(), p.Deliveries+1
+			p.DeliveredAt, p.Deliveries = s.Tx().Now(), oneMore(p.Deliveries)
 			s.PutPending(r.group, p)
 			replyMessage(w, m)
 		} else {

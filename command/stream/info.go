@@ -39,7 +39,7 @@ func replyState(w *resp.Writer, s *stream.Stream, more int) {
 	state := s.State()
 	first, _ := s.First()
 	chunks, nodes := s.Layout()
-	w.Map(7 + more)
+	w.Map(13 + more)
 	w.Field("length").Int(s.Len())
 	w.Field("radix-tree-keys").Int(chunks)
 	w.Field("radix-tree-nodes").Int(nodes)
@@ -47,6 +47,7 @@ func replyState(w *resp.Writer, s *stream.Stream, more int) {
 	replyID(w.Field("max-deleted-entry-id"), state.MaxDeletedID)
 	w.Field("entries-added").Int64(state.Added)
 	replyID(w.Field("recorded-first-entry-id"), first.ID)
+	replyIdempotence(w, s)
 }
 
 func replyOutline(w *resp.Writer, s *stream.Stream) {
@@ -69,10 +70,11 @@ func replyContents(w *resp.Writer, s *stream.Stream, count int64) {
 	replyRange(w.Field("entries"), s, stream.ID{}, stream.MaxID, count)
 	w.Field("groups").Array(s.GroupCount())
 	for _, g := range s.Groups() {
-		w.Map(7)
+		w.Map(8)
 		w.Field("name").Bulk(g.Name)
 		replyPosition(w, s, &g)
 		w.Field("pel-count").Int(g.Pending)
+		w.Field("nacked-count").Int(g.Released)
 		replyPending(w.Field("pending"), s.AllPending(g.Name, stream.ID{}), count, true)
 		w.Field("consumers").Array(g.Consumers)
 		for _, member := range s.Consumers(g.Name) {
@@ -97,7 +99,7 @@ func replyPending(w *resp.Writer, all iter.Seq[stream.Pending], limit int64, wit
 			w.Array(3)
 			replyID(w, p.ID)
 		}
-		w.Int64(p.DeliveredAt)
+		w.Int64(p.Time())
 		w.Int64(p.Deliveries)
 		if list.filled() {
 			break

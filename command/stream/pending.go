@@ -92,7 +92,11 @@ func listPending(c *command.Call) error {
 		if count <= 0 || high.Less(p.ID) {
 			break
 		}
-		if idle := since(p.DeliveredAt, now); idle >= minIdle {
+		idle := since(p.DeliveredAt, now)
+		if p.Released() {
+			idle = -1
+		}
+		if idle >= minIdle || p.Released() {
 			w.Array(4)
 			replyID(w, p.ID)
 			w.Bulk(p.Consumer)

@@ -23,7 +23,7 @@ func errGroupOnly(option string) error {
 var keysAfterStreams = []command.Keys{{Access: command.Reads, Find: func(args [][]byte) (first, end int) {
 	for i := 0; i < len(args); i++ {
 		switch {
-		case command.Is(args[i], "COUNT") || command.Is(args[i], "BLOCK"):
+		case command.Is(args[i], "COUNT") || command.Is(args[i], "BLOCK") || command.Is(args[i], "CLAIM"):
 			i++
 		case command.Is(args[i], "GROUP"):
 			i += 2
@@ -46,7 +46,8 @@ type reading struct {
 
 	grouped         bool
 	group, consumer []byte
-	noAck           bool
+	noAck, claims   bool
+	minIdle         int64 // of the pending messages that it claims
 }
 
 func readStreams(c *command.Call) error { return reading{}.run(c) }
@@ -82,6 +83,14 @@ func (r *reading) parse(c *command.Call) error {
 			named, r.group, r.consumer = true, o.Next(), o.Next()
 			if !r.grouped {
 				return errGroupOnly("GROUP")
+			}
+		case acceptWithValue(&o, "CLAIM"):
+			if !r.grouped {
+				return errGroupOnly("CLAIM")
+			}
+			r.claims, r.minIdle = true, nextInt(&o, "ERR min-idle-time is not an integer or out of range")
+			if r.minIdle < 0 {
+				o.Fail(resp.Error("ERR min-idle-time must be a positive integer"))
 			}
 		case o.Accept("NOACK"):
 			r.noAck = true

@@ -10,6 +10,18 @@ func replyID(w *resp.Writer, id stream.ID) { w.Bulk(id.AppendTo(make([]byte, 0, 
 
 func replyMessage(w *resp.Writer, m stream.Message) {
 	w.Array(2)
+	replyParts(w, m)
+}
+
+// replyWithHistory is for XREADGROUP CLAIM. Its figures are from before this delivery.
+func replyWithHistory(w *resp.Writer, m stream.Message, idle, deliveries int64) {
+	w.Array(4)
+	replyParts(w, m)
+	w.Int64(idle)
+	w.Int64(deliveries)
+}
+
+func replyParts(w *resp.Writer, m stream.Message) {
 	replyID(w, m.ID)
 	w.Array(2 * m.Len())
 	for field, value := range m.Pairs() {

@@ -21,9 +21,9 @@ const (
 
 // Family declares the commands.
 var Family = command.Family{Name: "stream", Category: "stream", Commands: []command.Spec{
-	{Name: "XADD", Syntax: "key [NOMKSTREAM]" + referencesSyntax + " [" + trimSyntax + "] (*|id) (field value)...", Run: add,
+	{Name: "XADD", Syntax: "key [NOMKSTREAM]" + referencesSyntax + " [IDMP producer token|IDMPAUTO producer] [" + trimSyntax + "] (*|id) (field value)...", Run: add,
 		Flags: grow | fast, Keys: command.Key(command.Changes),
-		Summary: "Appends an entry and gives its ID. It can trim the stream too."},
+		Summary: "Appends an entry and gives its ID. It can trim the stream too. If the producer has lately sent that token, or with IDMPAUTO that entry, it only gives the earlier ID."},
 	{Name: "XTRIM", Syntax: "key " + trimSyntax + referencesSyntax, Run: trim,
 		Flags: write, Keys: command.Key(command.Removes),
 		Summary: "Removes the oldest entries, by length or by ID. With ~, only whole chunks go."},
@@ -36,6 +36,12 @@ var Family = command.Family{Name: "stream", Category: "stream", Commands: []comm
 	{Name: "XSETID", Syntax: "key last-id [ENTRIESADDED entries-added] [MAXDELETEDID max-deleted-id]", Run: setState,
 		Flags: grow | fast, Keys: command.Key(command.Changes),
 		Summary: "Sets what a stream remembers of its past."},
+	{Name: "XCFGSET", Syntax: "key [IDMP-DURATION duration] [IDMP-MAXSIZE maxsize]", Run: configure,
+		Flags: write | fast, Keys: command.Key(command.Changes),
+		Summary: "Sets for how many seconds, and how many of each producer's, tokens are remembered. A change forgets them all."},
+	{Name: "XIDMPRECORD", Syntax: "key producer token id", Run: recordToken,
+		Flags: grow | fast, Keys: command.Key(command.Changes),
+		Summary: "Remembers a token for an entry that exists, as XADD IDMP would have."},
 
 	{Name: "XLEN", Syntax: "key", Run: length,
 		Flags: read | fast, Keys: command.Key(command.Inspects),
@@ -66,12 +72,15 @@ var Family = command.Family{Name: "stream", Category: "stream", Commands: []comm
 		Flags: write, Keys: command.Key(command.Removes),
 		Summary: "Removes a consumer, and counts the entries that were pending for it."},
 
-	{Name: "XREADGROUP", Syntax: "GROUP group consumer " + readSyntax + " [NOACK] STREAMS key... id...", Run: readAsGroup, Merge: command.ByStream,
+	{Name: "XREADGROUP", Syntax: "GROUP group consumer " + readSyntax + " [CLAIM min-idle-time] [NOACK] STREAMS key... id...", Run: readAsGroup, Merge: command.ByStream,
 		Flags: write | command.Blocking, Keys: keysAfterStreams,
-		Summary: "Gives a consumer entries that are new to its group, or with an ID those pending for it."},
+		Summary: "Gives a consumer entries that are new to its group, or with an ID those pending for it. With CLAIM, those that have waited long enough come first."},
 	{Name: "XACK", Syntax: "key group id...", Run: acknowledge,
 		Flags: write | fast, Keys: command.Key(command.Changes),
 		Summary: "Tells a group that entries are done with."},
+	{Name: "XNACK", Syntax: "key group (SILENT|FAIL|FATAL) IDS numids id... [RETRYCOUNT count] [FORCE]", Run: release,
+		Flags: write | fast, Keys: command.Key(command.Changes),
+		Summary: "Gives pending entries back, to be claimed at once. Their count of deliveries goes down by one, stays, or becomes the highest."},
 	{Name: "XACKDEL", Syntax: "key group" + idsSyntax, Run: acknowledgeAndRemove,
 		Flags: write | fast, Keys: command.Key(command.Changes + " delete"),
 		Summary: "Acknowledges entries and removes them."},

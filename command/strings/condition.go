@@ -106,3 +106,12 @@ func deleteIf(c *command.Call) error {
 	c.Reply.Flag(met && e.Delete())
 	return nil
 }
+
+func deleteIfEqual(c *command.Call) error {
+	e, err := open(c)
+	if err != nil {
+		return err
+	}
+	c.Reply.Flag(bytes.Equal(e.Bytes(), c.Args[1]) && e.Delete())
+	return nil
+}

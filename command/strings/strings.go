@@ -64,6 +64,9 @@ var Family = command.Family{Name: "string", Category: "string", Commands: []comm
 	{Name: "DELEX", Syntax: "key [" + matchSyntax + "]", Run: deleteIf,
 		Flags: command.Write | fast, Keys: command.Key(command.Removes),
 		Summary: "Deletes a key if its string meets a condition."},
+	{Name: "DELIFEQ", Syntax: "key value", Run: deleteIfEqual,
+		Flags: command.Write | fast, Keys: command.Key(command.Takes),
+		Summary: "Valkey's form of DELEX IFEQ."},
 
 	{Name: "INCR", Syntax: "key", Run: stepBy(1), Event: "incrby",
 		Flags: write | fast, Keys: command.Key(command.Updates),
@@ -80,6 +83,10 @@ var Family = command.Family{Name: "string", Category: "string", Commands: []comm
 	{Name: "INCRBYFLOAT", Syntax: "key amount", Run: incrementFloat,
 		Flags: write | fast, Keys: command.Key(command.Updates),
 		Summary: "Adds to a decimal number, which starts at zero."},
+	{Name: "INCREX", Run: incrementWithin,
+		Syntax: "key [BYINT increment|BYFLOAT amount] [LBOUND low] [UBOUND high] [SATURATE] [" + expirySyntax + "|PERSIST] [ENX]",
+		Flags:  write | fast, Keys: command.Key(command.Updates),
+		Summary: "Adds to a number unless that would pass a bound, or with SATURATE up to it, and gives the result and what was added. ENX keeps a deadline that exists."},
 
 	{Name: "APPEND", Syntax: "key value", Run: appendTo,
 		Flags: write | fast, Keys: command.Key(command.Inserts),

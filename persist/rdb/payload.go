@@ -23,6 +23,8 @@ func Dump(e *store.Entry) []byte {
 		return out.seal(versionTimedHash)
 	case typeStreamActive:
 		return out.seal(versionStreams)
+	case typeArray, typeStreamReleased:
+		return out.seal(versionNewest)
 	}
 	return out.seal(versionPlain)
 }

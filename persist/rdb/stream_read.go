@@ -33,7 +33,7 @@ func (in *input) stream(t valueType, s *stream.Stream) {
 		in.group(t, s)
 	}
 	if t >= typeStreamIdempotent {
-		in.skipProducers()
+		in.tokens(s)
 	}
 }
 
@@ -84,17 +84,15 @@ func (in *input) group(t valueType, s *stream.Stream) {
 
 	unclaimed := map[stream.ID]stream.Pending{}
 	for range in.times {
-		p := stream.Pending{ID: in.rawID(), DeliveredAt: in.signed(8), Deliveries: int64(in.length())}
+		p := stream.Pending{ID: in.rawID(), DeliveredAt: max(in.signed(8), 0), Deliveries: int64(in.length())}
 		_, seen := unclaimed[p.ID]
 		in.require(!seen && p.ID != stream.ID{}, "a pending message is repeated, or has no ID")
 		unclaimed[p.ID] = p
 	}
-	claim := func(consumer []byte) {
-		if p, found := unclaimed[in.rawID()]; in.require(found, "a consumer has a message that is not pending") {
-			p.Consumer = consumer
-			s.PutPending(g.Name, p)
-			delete(unclaimed, p.ID)
-		}
+	take := func() (stream.Pending, bool) {
+		p, found := unclaimed[in.rawID()]
+		delete(unclaimed, p.ID)
+		return p, in.require(found, "a consumer has a message that is not pending")
 	}
 	for range in.times {
 		c := stream.Consumer{Name: in.string(), SeenAt: in.signed(8)}
@@ -106,33 +104,18 @@ func (in *input) group(t valueType, s *stream.Stream) {
 		in.require(!exists, "a consumer is repeated")
 		s.PutConsumer(g.Name, c)
 		for range in.times {
-			claim(c.Name)
+			if p, found := take(); found {
+				p.Consumer = c.Name
+				s.PutPending(g.Name, p)
+			}
 		}
 	}
 	if t >= typeStreamReleased {
-		// XPENDING shows pending messages with no consumer under the empty name, and any consumer may claim them at
-		// once. Gridis stores them that way.
 		for range in.times {
-			if _, exists := s.Consumer(g.Name, nil); !exists {
-				s.PutConsumer(g.Name, stream.Consumer{ActiveAt: stream.Never})
+			if p, found := take(); found {
+				s.Release(g.Name, p.ID, p.Deliveries)
 			}
-			claim(nil)
 		}
 	}
 	in.require(len(unclaimed) == 0, "a pending message has no consumer")
-}
-
-func (in *input) skipProducers() {
-	_, _ = in.length(), in.length() // for how long, and how many of them, IDs are remembered
-	remembered := false
-	for range in.times {
-		in.string()
-		for range in.times {
-			_, _, remembered = in.string(), in.id(), true
-		}
-	}
-	_, _ = in.length(), in.length()
-	if remembered && in.err == nil {
-		in.warn("the stream's memory of idempotent XADDs is left behind, because Gridis has no IDMP")
-	}
 }

@@ -48,6 +48,12 @@ func (w *valueWriter) stream(out *output, s *stream.Stream, count int) (done boo
 	out.count(len(groups))
 	for _, g := range groups {
 		out.group(s, g)
+		if w.t == typeStreamReleased {
+			out.released(s, g)
+		}
+	}
+	if w.t == typeStreamReleased {
+		out.tokens(s)
 	}
 	return true
 }
@@ -120,7 +126,7 @@ func (out *output) group(s *stream.Stream, g stream.Group) {
 	out.count(g.Pending)
 	for p := range s.AllPending(g.Name, stream.ID{}) {
 		out.rawID(p.ID)
-		out.little(uint64(p.DeliveredAt), 8)
+		out.little(uint64(p.Time()), 8)
 		out.length(uint64(p.Deliveries))
 	}
 	out.count(g.Consumers)

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"gridis/store"
+	"gridis/store/array"
 	"gridis/store/hash"
 	"gridis/store/list"
 	"gridis/store/pack"
@@ -15,7 +16,9 @@ import (
 
 // value fills a missing entry. After a fault, the entry may hold part of the value.
 func (in *input) value(t valueType, e *store.Entry) {
-	if in.valkey && t > typeValkeyHashTimed || !in.valkey && t == typeValkeyHashTimed {
+	// Valkey lacks these two, but Gridis puts them in a file of that dialect for another Gridis.
+	borrowed := t == typeStreamReleased || t == typeArray
+	if in.valkey && t > typeValkeyHashTimed && !borrowed || !in.valkey && t == typeValkeyHashTimed {
 		in.refuse(t)
 		return
 	}
@@ -34,18 +37,14 @@ func (in *input) value(t valueType, e *store.Entry) {
 		in.stream(t, &stream.Stream{Entry: *e})
 	case typeModule:
 		in.module(e)
+	case typeArray:
+		in.array(&array.Array{Entry: *e})
 	default:
 		in.refuse(t)
 	}
 }
 
-func (in *input) refuse(t valueType) {
-	if t == typeArray && !in.valkey {
-		in.lack("array")
-	} else {
-		in.lack(fmt.Sprintf("number %d", t))
-	}
-}
+func (in *input) refuse(t valueType) { in.lack(fmt.Sprintf("number %d", t)) }
 
 func (in *input) lack(typeName string) {
 	in.fail(fmt.Errorf("its type is %s, which Gridis lacks", typeName))

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"gridis/store"
+	"gridis/store/array"
 	"gridis/store/hash"
 	"gridis/store/json"
 	"gridis/store/list"
@@ -19,9 +20,12 @@ func typeOf(e *store.Entry) valueType {
 	if e.Kind() == store.Hash && earliestField(e) != 0 {
 		return typeHashTimed
 	}
+	if e.Kind() == store.Stream && needsNewestForm(&stream.Stream{Entry: *e}) {
+		return typeStreamReleased
+	}
 	return [...]valueType{
 		store.String: typeString, store.List: typeList, store.Set: typeSet,
-		store.SortedSet: typeSorted, store.Hash: typeHash, store.Stream: typeStreamActive, store.JSON: typeModule,
+		store.SortedSet: typeSorted, store.Hash: typeHash, store.Stream: typeStreamActive, store.JSON: typeModule, store.Array: typeArray,
 	}[e.Kind()]
 }
 
@@ -52,7 +56,7 @@ func (out *output) value(t valueType, e *store.Entry) {
 type valueWriter struct {
 	t        valueType
 	begun    bool
-	cursor   uint64    // the bytes or elements so far, or a scan's cursor
+	cursor   uint64    // the bytes or elements so far, a scan's cursor, or an array's index
 	next     stream.ID // the message to go on from
 	earliest int64     // of the fields' deadlines
 }
@@ -88,6 +92,8 @@ func (w *valueWriter) step(out *output, e *store.Entry, count int) (done bool) {
 		return w.cursor == 0
 	case typeHash, typeHashTimed, typeValkeyHashTimed:
 		return w.hash(out, &hash.Hash{Entry: *e}, count)
+	case typeArray:
+		return w.array(out, &array.Array{Entry: *e}, count)
 	case typeModule:
 		out.document(&json.Document{Entry: *e})
 		return true

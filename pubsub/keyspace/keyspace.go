@@ -21,8 +21,12 @@ type classes string
 
 func (c classes) has(letter byte) bool { return strings.IndexByte(string(c), letter) >= 0 }
 
+func (c classes) namesSubkeys() bool {
+	return c.has('h') && strings.ContainsAny(string(c), subkeyLetters)
+}
+
 var classOfKind = [...]byte{
-	store.String: '$', store.List: 'l', store.Set: 's', store.SortedSet: 'z', store.Hash: 'h', store.Stream: 't', store.JSON: 'd',
+	store.String: '$', store.List: 'l', store.Set: 's', store.SortedSet: 'z', store.Hash: 'h', store.Stream: 't', store.JSON: 'd', store.Array: 'a',
 }
 
 // NewNotifier returns one that is off.
@@ -31,7 +35,7 @@ func NewNotifier(s *store.Store) *Notifier { return &Notifier{store: s} }
 // Configure chooses the notifications by their letters.
 func (n *Notifier) Configure(letters string) {
 	var wanted *classes
-	if strings.ContainsAny(letters, "KE") {
+	if strings.ContainsAny(letters, "KE"+subkeyLetters) {
 		wanted = new(classes(letters))
 	}
 	wanted.needs(n.store.Demand)
@@ -43,6 +47,9 @@ func (c *classes) needs(detail func(store.Detail)) {
 		return
 	}
 	detail(store.Keys)
+	if c.namesSubkeys() {
+		detail(store.Values)
+	}
 	if c.has('m') {
 		detail(store.Misses)
 	}
@@ -79,6 +86,9 @@ func (n *Notifier) Read(changes []store.Change, send func(channel, message []byt
 			publish('n', "new")
 		}
 		publish(classOf(c), c.Event)
+		if c.Op >= store.OpElement && classOf(c) == 'h' && wanted.namesSubkeys() {
+			wanted.notifySubkeys(changes[i:], send)
+		}
 	}
 }
 

@@ -3,8 +3,8 @@ package jsonpath
 import (
 	"fmt"
 	"regexp"
-	"regexp/syntax"
 
+	"gridis/internal/regexpsize"
 	"gridis/store"
 	"gridis/store/json"
 )
@@ -86,17 +86,15 @@ func (s *Search) match(pattern, text []byte) bool {
 }
 
 func (s *Search) compile(pattern []byte) (c compiled) {
-	const stepsPerPiece, bytesPerPiece, leastPieces = 32, 128, 16
+	const stepsPerPiece, leastPieces = 32, 16
 	if len(pattern) > maxRegexpBytes {
 		s.err = fmt.Errorf("a regular expression in a JSON path has at most %d bytes", maxRegexpBytes)
 		return c
 	}
-	if parsed, err := syntax.Parse(string(pattern), syntax.Perl); err == nil {
-		c.size = sizeOf(parsed)
-	}
+	c.size, _ = regexpsize.Instructions(string(pattern)) // one that is not valid does not compile either
 	pieces := leastPieces + len(pattern) + c.size
 	if s.Spend(stepsPerPiece * pieces) {
-		s.tx.Borrow(bytesPerPiece * pieces)
+		s.tx.Borrow(regexpsize.BytesPerInstruction * pieces)
 		c.regexp, _ = regexp.Compile(string(pattern))
 	}
 	if s.regexps == nil {
@@ -104,13 +102,4 @@ func (s *Search) compile(pattern []byte) (c compiled) {
 	}
 	store.Remember(s.tx, s.regexps, pattern, c)
 	return c
-}
-
-// sizeOf counts each copy that a repeat such as x{1000} is compiled to.
-func sizeOf(re *syntax.Regexp) int {
-	size := 1 + len(re.Rune)/2
-	for _, part := range re.Sub {
-		size += sizeOf(part)
-	}
-	return size * max(re.Min, re.Max, 1)
 }

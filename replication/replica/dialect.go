@@ -26,6 +26,10 @@ func withoutLimit(words [][]byte) [][]byte {
 			if i++; string(words[i]) == "=" || string(words[i]) == "~" {
 				i++
 			}
+		case command.Is(w, "IDMP"):
+			i += 2
+		case command.Is(w, "IDMPAUTO"):
+			i++
 		case len(w) == 0 || w[0] <= '9': // the new message's ID, after which come its fields
 			return words
 		}

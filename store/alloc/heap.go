@@ -118,6 +118,31 @@ func (h *Heap) Copy(contents []byte) Ref {
 	return ref
 }
 
+// Splice replaces removed bytes at an offset, among the first length bytes of a cell, by a gap of inserted bytes. It returns
+// the gap, and the cell, which may have moved. The zero Ref stands for a cell with no bytes.
+func (h *Heap) Splice(ref Ref, length, offset, removed, inserted int) (_ Ref, gap []byte) {
+	if removed == 0 && inserted == 0 {
+		return ref, nil
+	}
+	var old []byte
+	if ref != 0 {
+		old = h.Bytes(ref)
+	}
+	size, moved, cell := length+inserted-removed, ref, old
+	switch {
+	case size == 0:
+		moved = 0
+	case !Fits(size, old):
+		moved, cell = h.Alloc(size)
+		copy(cell, old[:offset])
+	}
+	copy(cell[offset+inserted:], old[offset+removed:length])
+	if ref != 0 && ref != moved {
+		h.Free(ref)
+	}
+	return moved, cell[offset : offset+inserted]
+}
+
 // Prefetch starts loading the head of a cell into the processor's cache. It needs no lock, and takes any
 // Ref: it reads single words of a slab's description, and at worst hints at an address that is no cell.
 //

@@ -183,23 +183,9 @@ func (t *tree) put(n *node, id chunkID, offset int, items []byte) {
 
 // resize replaces removed bytes at an offset in a chunk by a gap of inserted bytes, which it returns.
 func (t *tree) resize(id chunkID, offset, removed, inserted int) (gap []byte) {
-	if removed == 0 && inserted == 0 {
-		return nil
-	}
-	c, old := t.chunk(id), t.itemsOf(id)
-	size, cell, oldRef := len(old)+inserted-removed, old[:cap(old)], c.cell
-	switch {
-	case size == 0:
-		c.cell = 0
-	case !alloc.Fits(size, cell):
-		c.cell, cell = t.heap().Alloc(size)
-		copy(cell, old[:offset])
-	}
-	copy(cell[offset+inserted:], old[offset+removed:])
-	if oldRef != 0 && oldRef != c.cell {
-		t.heap().Free(oldRef)
-	}
-	c.bytes = uint32(size)
+	c := t.chunk(id)
+	c.cell, gap = t.heap().Splice(c.cell, int(c.bytes), offset, removed, inserted)
+	c.bytes = uint32(int(c.bytes) + inserted - removed)
 	t.bytes += inserted - removed
-	return cell[offset : offset+inserted]
+	return gap
 }

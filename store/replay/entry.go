@@ -2,6 +2,7 @@ package replay
 
 import (
 	"gridis/store"
+	"gridis/store/array"
 	"gridis/store/hash"
 	"gridis/store/json"
 	"gridis/store/list"
@@ -95,6 +96,8 @@ func newCopier(kind store.Kind) store.Copier {
 		return new(stream.Copier)
 	case store.JSON:
 		return new(json.Copier)
+	case store.Array:
+		return new(array.Copier)
 	}
 	return new(stringCopier)
 }

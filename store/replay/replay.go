@@ -3,6 +3,7 @@ package replay
 
 import (
 	"gridis/store"
+	"gridis/store/array"
 	"gridis/store/hash"
 	"gridis/store/json"
 	"gridis/store/list"
@@ -13,7 +14,7 @@ import (
 
 var appliers = [...]func(store.Entry, *store.Change){
 	store.List: list.Apply, store.Set: set.Apply, store.SortedSet: zset.Apply, store.Hash: hash.Apply, store.Stream: stream.Apply,
-	store.JSON: json.Apply,
+	store.JSON: json.Apply, store.Array: array.Apply,
 }
 
 // Apply repeats a change to the data, in a transaction whose pacer is Pacer.

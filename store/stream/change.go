@@ -23,6 +23,13 @@ const (
 	OpRemoveConsumer                          // the consumer Value is gone, with all that was pending for it
 	OpPutPending                              // Value is an ID, its Deliveries and its consumer, and N its DeliveredAt
 	OpRemovePending                           // the ID in Value is not pending
+
+	// These have no event, and concern no message.
+
+	OpIdempotence // Value is the Idempotence
+	OpPutToken    // Value is the ID and the name of a new token of the producer Field
+	OpRemoveToken // its token Value is gone
+	OpWake        // nothing has changed, but blocked readers should look again
 )
 
 // Apply repeats one of the stream's changes.
@@ -50,6 +57,12 @@ func Apply(e store.Entry, c *store.Change) {
 		s.PutPending(group, PendingOf(c))
 	case OpRemovePending:
 		s.RemovePending(group, IDOf(c))
+	case OpIdempotence:
+		s.SetIdempotence(IdempotenceOf(c))
+	case OpPutToken:
+		s.PutToken(TokenOf(c))
+	case OpRemoveToken:
+		s.removeToken(c.Field, c.Value)
 	}
 }
 
@@ -74,6 +87,12 @@ func PendingOf(c *store.Change) Pending {
 	return Pending{IDOf(c), c.Value[idBytes+size:], c.N, deliveries}
 }
 
+// IdempotenceOf reads an OpIdempotence.
+func IdempotenceOf(c *store.Change) Idempotence { return decodeIdempotence(c.Value) }
+
+// TokenOf reads an OpPutToken.
+func TokenOf(c *store.Change) Token { return Token{c.Field, c.Value[idBytes:], IDOf(c)} }
+
 // record copies the bytes itself, so that callers can build them on the stack.
 func (s *Stream) record(op store.Op, group, value []byte, n int64) {
 	c := store.Change{Op: op, Kind: store.Stream, N: n}
@@ -81,7 +100,11 @@ func (s *Stream) record(op store.Op, group, value []byte, n int64) {
 		c.Field, c.Value = tx.Keep(group), tx.Keep(value)
 	}
 	c.Incidental = op >= OpState
-	s.Record(c)
+	if op >= OpIdempotence {
+		s.RecordWithoutEvent(c)
+	} else {
+		s.Record(c)
+	}
 }
 
 func (s *Stream) recordID(op store.Op, group []byte, id ID) {

@@ -91,7 +91,11 @@ func (s *Stream) RemoveConsumer(group, name []byte) (pending int) {
 func (l *large) dropConsumer(tx *store.Tx, g, c row) {
 	for r := range l.held.from(key{scope: c.serial()}) {
 		tx.Work(1)
-		l.pending.drop(tx, key{g.serial(), r.key().id})
+		p := l.pending.find(key{g.serial(), r.key().id})
+		if g[groupKeepsByTime] != 0 {
+			l.byTime.drop(tx, timeKeyOf(p))
+		}
+		l.pending.drop(tx, p.key())
 		l.held.drop(tx, r.key())
 	}
 	tx.Work(1)

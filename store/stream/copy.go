@@ -7,7 +7,7 @@ import (
 	"gridis/store/pack"
 )
 
-// Copier is the store.Copier of streams. It copies the groups and consumers,
+// Copier is the store.Copier of streams. It copies the groups, consumers and tokens,
 // then what is pending, then the messages, and the State last, since until then
 // messages must be able to follow. The zero Copier has copied nothing.
 type Copier struct {
@@ -23,6 +23,7 @@ func (cp *Copier) Step(e store.Entry, count int, emit func(store.Change)) bool {
 	if !cp.started {
 		cp.started = true
 		cp.copyGroups(&s, emit)
+		cp.copyTokens(&s, emit)
 	}
 	for ; len(cp.groups) > 0; cp.groups, cp.next = cp.groups[1:], (ID{}) {
 		for p := range s.AllPending(cp.groups[0], cp.next) {
@@ -58,6 +59,17 @@ func (cp *Copier) copyGroups(s *Stream, emit func(store.Change)) {
 			emit(store.Change{Op: OpPutConsumer, Field: g.Name, Value: cp.keep(c.encode(cp.value)), N: c.SeenAt})
 		}
 		cp.groups = append(cp.groups, bytes.Clone(g.Name))
+	}
+}
+
+func (cp *Copier) copyTokens(s *Stream, emit func(store.Change)) {
+	if i := s.Idempotence(); i != (Idempotence{}) {
+		emit(store.Change{Op: OpIdempotence, Value: cp.keep(i.encode(cp.value))})
+	}
+	for _, producer := range s.Producers() {
+		for t := range s.Tokens(producer) {
+			emit(store.Change{Op: OpPutToken, Field: producer, Value: cp.keep(t.encode(cp.value))})
+		}
 	}
 }
 

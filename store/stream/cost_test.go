@@ -41,9 +41,9 @@ func TestMemoryIsSmallAndCharged(t *testing.T) {
 		least, most int64
 	}{
 		{1, false, 24, 136},
-		{1, true, 200, 880},
+		{1, true, 200, 1000},
 		{many, false, 16 * many, 24 * many},
-		{many, true, 96 * many, 124 * many},
+		{many, true, 96 * many, 132 * many},
 	} {
 		s := filled(t, c.length, c.pending)
 		if used := s.MemoryUsage(); used < c.least || used > c.most || s.Tx().Usage().Used < c.least {

@@ -11,7 +11,7 @@ type Group struct {
 	LastID ID    // of the last message delivered
 	Read   int64 // how many messages have ever been added up to there, or Unknown
 
-	Consumers, Pending int // counts, which PutGroup ignores
+	Consumers, Pending, Released int // counts, which PutGroup ignores
 }
 
 // Unknown is a count of messages that deletions have made impossible to tell.
@@ -24,11 +24,13 @@ const (
 	groupRead
 	groupConsumers
 	groupPending
+	groupReleased
+	groupKeepsByTime
 	groupWords
 )
 
 func (l *large) groupAt(r row) Group {
-	return Group{l.groups.name(r), r.id(groupLastID), int64(r[groupRead]), int(r[groupConsumers]), int(r[groupPending])}
+	return Group{l.groups.name(r), r.id(groupLastID), int64(r[groupRead]), int(r[groupConsumers]), int(r[groupPending]), int(r[groupReleased])}
 }
 
 // findGroup gives a nil row if there is no such group.
@@ -92,6 +94,9 @@ func (s *Stream) RemoveGroup(name []byte) bool {
 	s.record(OpRemoveGroup, name, nil, 0)
 	for c := range l.consumers.from(key{scope: g.serial()}) {
 		l.dropConsumer(s.Tx(), g, c)
+	}
+	for p := range l.pending.from(key{scope: g.serial()}) { // those that were released
+		l.dropPending(s.Tx(), g, p)
 	}
 	l.groups.drop(s.Tx(), g.key())
 	return true

@@ -9,17 +9,23 @@ import (
 
 // large is the store.Object of a stream. All that grows is in the cells of its tables.
 type large struct {
-	state  State
-	length int
+	state       State
+	length      int
+	idempotence Idempotence
+	wakeAt      int64 // see WakeAt; 0 for never
 
 	chunks    tree // by base
 	groups    tree // by handle
 	consumers tree // by handle, in the scope of their group
 	pending   tree // by ID, in the scope of their group
 	held      tree // the keys of pending again, in the scope of their consumer
+	byTime    tree // pending again, for the groups that keep it: see idle.go
+	producers tree // by handle
+	tokens    tree // by handle, in the scope of their producer
+	queues    tree // the tokens again, oldest first
 
 	seed       uint64
-	lastSerial uint64 // of a group or a consumer
+	lastSerial uint64 // of a row that has a name, or of a delivery
 
 	compactingTable int
 	compactingFrom  key
@@ -32,16 +38,22 @@ func newLarge(heap *alloc.Heap, seed uint64) *large {
 		consumers: tree{heap: heap, width: consumerWords, ownsCells: true},
 		pending:   tree{heap: heap, width: pendingWords},
 		held:      tree{heap: heap, width: keyWords},
+		byTime:    tree{heap: heap, width: byTimeWords},
+		producers: tree{heap: heap, width: producerWords, ownsCells: true},
+		tokens:    tree{heap: heap, width: tokenWords, ownsCells: true},
+		queues:    tree{heap: heap, width: queueWords},
 		seed:      seed,
 	}
 }
 
-func (l *large) tables() [5]*tree {
-	return [...]*tree{&l.chunks, &l.groups, &l.consumers, &l.pending, &l.held}
+func (l *large) tables() [9]*tree {
+	return [...]*tree{&l.chunks, &l.groups, &l.consumers, &l.pending, &l.held, &l.byTime, &l.producers, &l.tokens, &l.queues}
 }
 
 // Len implements store.Object.
-func (l *large) Len() int { return l.length + l.groups.rows + l.consumers.rows + l.pending.rows }
+func (l *large) Len() int {
+	return l.length + l.groups.rows + l.consumers.rows + l.pending.rows + l.tokens.rows
+}
 
 // Clone implements store.Object.
 func (l *large) Clone(to *alloc.Heap) store.Object {

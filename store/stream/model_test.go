@@ -78,7 +78,7 @@ func (m *model) describe() (lines []string) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.groups)) {
 		g := m.groups[name]
-		add(Group{g.Name, g.LastID, g.Read, len(g.consumers), len(g.pending)})
+		add(Group{g.Name, g.LastID, g.Read, len(g.consumers), len(g.pending), 0})
 		held := map[string][]Pending{}
 		for _, id := range slices.SortedFunc(maps.Keys(g.pending), compareIDs) {
 			p := g.pending[id]

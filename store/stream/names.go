@@ -7,7 +7,7 @@ import (
 	"gridis/store/pack"
 )
 
-// The row of a group or a consumer owns a cell with its name. In place of an
+// The row of a group, a consumer, a producer or a token owns a cell with its name. In place of an
 // ID its key has a handle: the hash of the name, and a serial number that is
 // the scope of the rows that belong to it.
 

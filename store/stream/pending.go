@@ -11,9 +11,16 @@ import (
 type Pending struct {
 	ID          ID
 	Consumer    []byte
-	DeliveredAt int64 // the latest time, in Unix milliseconds
+	DeliveredAt int64 // the latest time, in Unix milliseconds, or see Released
 	Deliveries  int64
 }
+
+// Released reports whether the message has been given back, and so has no Consumer.
+// DeliveredAt is then negative, and orders it among the others that have.
+func (p Pending) Released() bool { return p.DeliveredAt < 0 }
+
+// Time is DeliveredAt as clients see it: 0 for a message that has been released.
+func (p Pending) Time() int64 { return max(p.DeliveredAt, 0) }
 
 // The words of a pending message's row.
 const (
@@ -21,14 +28,19 @@ const (
 	_
 	pendingDeliveredAt
 	pendingDeliveries
+	pendingTicket // orders the deliveries of one millisecond
 	pendingWords
 )
 
 // holder is the row of a pending message's consumer.
 func (l *large) holder(p row) row { return l.consumers.find(key{p.key().scope, p.id(pendingConsumer)}) }
 
-func (l *large) pendingAt(p row) Pending {
-	return Pending{p.key().id, l.consumers.name(l.holder(p)), int64(p[pendingDeliveredAt]), int64(p[pendingDeliveries])}
+func (l *large) pendingAt(r row) Pending {
+	p := Pending{ID: r.key().id, DeliveredAt: int64(r[pendingDeliveredAt]), Deliveries: int64(r[pendingDeliveries])}
+	if !p.Released() {
+		p.Consumer = l.consumers.name(l.holder(r))
+	}
+	return p
 }
 
 // Pending looks up a pending message.
@@ -80,7 +92,7 @@ func (s *Stream) walkConsumer(group, consumer []byte, from ID, yield func(Pendin
 	}
 }
 
-// PutPending makes a message pending for a consumer that exists, whoever had it before. Its ID is not zero.
+// PutPending makes a message pending for a consumer that exists, or if it is Released for none, whoever had it before. Its ID is not zero.
 func (s *Stream) PutPending(group []byte, p Pending) {
 	s.recordPending(group, p)
 	tx := s.Tx()
@@ -91,19 +103,41 @@ func (s *Stream) PutPending(group []byte, p Pending) {
 		r = l.pending.add(tx, key{g.serial(), p.ID})
 		l.groups.edit(tx, g)[groupPending]++
 	} else {
-		l.release(tx, l.pending.edit(tx, r))
+		l.detach(tx, g, l.pending.edit(tx, r))
 	}
-	l.held.add(tx, key{c.serial(), p.ID})
-	l.consumers.edit(tx, c)[consumerPending]++
-	r.setID(pendingConsumer, c.handle())
-	r[pendingDeliveredAt], r[pendingDeliveries] = uint64(p.DeliveredAt), uint64(p.Deliveries)
+	if p.Released() {
+		l.groups.edit(tx, g)[groupReleased]++
+	} else {
+		l.held.add(tx, key{c.serial(), p.ID})
+		l.consumers.edit(tx, c)[consumerPending]++
+		r.setID(pendingConsumer, c.handle())
+	}
+	l.lastSerial++
+	r[pendingDeliveredAt], r[pendingDeliveries], r[pendingTicket] = uint64(p.DeliveredAt), uint64(p.Deliveries), l.lastSerial
+	if g[groupKeepsByTime] != 0 {
+		l.addByTime(tx, r)
+	}
 }
 
-// release takes a pending message away from its consumer.
-func (l *large) release(tx *store.Tx, p row) {
+// detach takes a pending message out of all but its own table.
+func (l *large) detach(tx *store.Tx, g, p row) {
+	if g[groupKeepsByTime] != 0 {
+		l.byTime.drop(tx, timeKeyOf(p))
+	}
+	if int64(p[pendingDeliveredAt]) < 0 {
+		l.groups.edit(tx, g)[groupReleased]--
+		return
+	}
 	c := l.holder(p)
 	l.held.drop(tx, key{c.serial(), p.key().id})
 	l.consumers.edit(tx, c)[consumerPending]--
+}
+
+func (l *large) dropPending(tx *store.Tx, g, p row) {
+	tx.Work(1)
+	l.detach(tx, g, p)
+	l.pending.drop(tx, p.key())
+	l.groups.edit(tx, g)[groupPending]--
 }
 
 // RemovePending acknowledges a message, and reports whether it was pending.
@@ -118,15 +152,12 @@ func (s *Stream) ForgetPending(id ID) {
 }
 
 func (s *Stream) removePending(l *large, g row, id ID) bool {
-	tx, k := s.Tx(), key{g.serial(), id}
-	tx.Work(1)
-	p := l.pending.find(k)
+	p := l.pending.find(key{g.serial(), id})
 	if p == nil {
+		s.Tx().Work(1)
 		return false
 	}
 	s.recordID(OpRemovePending, l.groups.name(g), id)
-	l.release(tx, p)
-	l.pending.drop(tx, k)
-	l.groups.edit(tx, g)[groupPending]--
+	l.dropPending(s.Tx(), g, p)
 	return true
 }

@@ -3,11 +3,11 @@
 //
 // Messages lie end to end in chunks. A stream with at most one chunk and no
 // groups is packed in its key's record, after its State. Any other is a large:
-// a few ordered tables, of its chunks, groups, consumers and pending messages.
+// a few ordered tables, of its chunks, groups, consumers, pending messages and tokens.
 //
-// State, Range, Groups, Consumers and AllPending read all that a stream holds.
-// Append for each message, then SetState, PutGroup, PutConsumer and PutPending
-// build it again.
+// State, Range, Groups, Consumers, AllPending, Idempotence and Tokens read all that
+// a stream holds. Append for each message, then SetState, PutGroup, PutConsumer,
+// PutPending, SetIdempotence and PutToken build it again.
 package stream
 
 import (

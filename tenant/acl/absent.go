@@ -8,8 +8,6 @@ import (
 // absentNames are the commands and categories of Redis 8.8 and Valkey 9.1 that Gridis lacks. A rule may name
 // them, so that those servers' users load. It is kept and covers nothing. Any other name is refused, as a typing mistake.
 var absentNames = strings.Fields(`
-	@array arcount ardel ardelrange arget argetrange argrep arinfo arinsert arlastitems arlen armget armset arnext arop
-	arring arscan arseek arset
 	vadd vcard vdim vemb vgetattr vinfo vismember vlinks vrandmember vrange vrem vsetattr vsim
 	client|capa client|import-source memory|malloc-stats module|load module|loadex module|unload script|show
 	cluster|addslots cluster|addslotsrange cluster|bumpepoch cluster|cancelslotmigrations cluster|count-failure-reports
@@ -19,7 +17,7 @@ var absentNames = strings.Fields(`
 	cluster|setslot cluster|slaves cluster|slot-stats cluster|syncslots clusterscan trimslots restore-asking
 	commandlog commandlog|get commandlog|help commandlog|len commandlog|reset
 	hotkeys hotkeys|get hotkeys|help hotkeys|reset hotkeys|start hotkeys|stop
-	delifeq increx pfdebug pfselftest xcfgset xidmprecord xnack
+	pfdebug pfselftest
 	@bloom @cms @cuckoo @search @tdigest @timeseries @topk`)
 
 // modulePrefixes start the commands of the modules that come with those servers.

@@ -9,6 +9,7 @@ import (
 	"gridis/persist/rdb"
 	"gridis/resp"
 	"gridis/store"
+	"gridis/store/array"
 	"gridis/store/hash"
 	"gridis/store/list"
 	"gridis/store/pack"
@@ -142,7 +143,24 @@ func (t *translator) onElement(c *store.Change) {
 		t.onHash(c)
 	case store.Stream:
 		t.onStream(c)
+	case store.Array:
+		t.onArray(c)
 	default:
+		t.resend(c.DB, c.Key)
+	}
+}
+
+func (t *translator) onArray(c *store.Change) {
+	index := func(i uint64) []byte { return strconv.AppendUint(nil, i, 10) }
+	switch {
+	case c.Op == array.OpSet:
+		t.extend(c.DB, "ARMSET", c.Key, index(uint64(c.N)), c.Value)
+	case c.Op == array.OpSeek && c.Was != store.None:
+		t.send(c, "ARSEEK", index(uint64(c.N)))
+	case c.Op == array.OpRemove && c.Event != "arring":
+		low, high := array.Removed(c)
+		t.send(c, "ARDELRANGE", index(low), index(high))
+	default: // The array may be empty for a moment, as it is made or as a ring is resized, and a replica would delete it.
 		t.resend(c.DB, c.Key)
 	}
 }
@@ -250,6 +268,14 @@ func (t *translator) onStream(c *store.Change) {
 		onGroup("CREATECONSUMER", stream.ConsumerOf(c).Name)
 	case c.Op == stream.OpRemoveConsumer:
 		onGroup("DELCONSUMER", c.Value)
+	case c.Op == stream.OpPutToken:
+		t.send(c, "XIDMPRECORD", c.Field, stream.TokenOf(c).Name, id())
+	case c.Op == stream.OpIdempotence:
+		if i := stream.IdempotenceOf(c); i.Seconds != 0 {
+			t.send(c, "XCFGSET", word("IDMP-DURATION"), number(i.Seconds), word("IDMP-MAXSIZE"), number(i.MaxTokens))
+		}
+	case c.Op == stream.OpPutPending && stream.PendingOf(c).Released():
+		t.send(c, "XNACK", c.Field, word("FAIL"), word("IDS"), word("1"), id(), word("RETRYCOUNT"), number(stream.PendingOf(c).Deliveries), word("FORCE"))
 	case c.Op == stream.OpPutPending:
 		p := stream.PendingOf(c)
 		t.send(c, "XCLAIM", c.Field, p.Consumer, word("0"), id(),
