@@ -82,6 +82,29 @@ func (b browser) see(wants ...string) (page string) {
 	return page
 }
 
+// await waits until an expression is true.
+func (b browser) await(expression string) {
+	b.t.Helper()
+	for began := time.Now(); b.text("String("+expression+")") != "true"; time.Sleep(20 * time.Millisecond) {
+		if time.Since(began) > 20*time.Second {
+			b.t.Fatalf("%s is not so, on the page:\n%s", expression, b.text("document.body.innerText"))
+		}
+	}
+}
+
+// lose waits until the page lacks a text.
+func (b browser) lose(text string) {
+	b.t.Helper()
+	b.await(fmt.Sprintf("!document.body.innerText.includes(%q)", text))
+}
+
+// seeInView is see, for a heading or a problem that must be within the window.
+func (b browser) seeInView(text string) {
+	b.t.Helper()
+	b.await(fmt.Sprintf(`[...document.querySelectorAll("h2, #problem")].some((e) =>
+		e.textContent.includes(%q) && e.getBoundingClientRect().top >= 0 && e.getBoundingClientRect().bottom <= innerHeight)`, text))
+}
+
 // click clicks the link or button that has this text.
 func (b browser) click(label string) {
 	b.t.Helper()

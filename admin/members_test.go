@@ -22,17 +22,18 @@ func TestTheGridShowsWhoHoldsEachPartition(t *testing.T) {
 	mux := http.NewServeMux()
 	mux.Handle("/", guard(nil, (&Server{sessions: start(t).Sessions}).routes()))
 	mux.HandleFunc("/api/ask", func(w http.ResponseWriter, r *http.Request) {
-		if body, _ := io.ReadAll(r.Body); string(body) == `[["INFO","grid"]]` {
-			fmt.Fprintln(w, `{"reply":"# Grid\r\ngrid_enabled:1\r\ngrid_state:ok\r\ngrid_members:4\r\ngrid_moving:1\r\n"}`)
-			return
-		}
-		fmt.Fprintf(w, "{\"reply\":[%s]}\n{\"reply\":[%s]}\n", strings.Join(members, ","), strings.Join(partitions, ","))
+		body, _ := io.ReadAll(r.Body)
+		fmt.Fprintf(w, "{\"reply\":%s}\n", map[string]string{
+			`[["INFO","grid"]]`:     `"# Grid\r\ngrid_enabled:1\r\ngrid_state:ok\r\ngrid_members:4\r\ngrid_moving:1\r\n"`,
+			`[["GRID.MEMBERS"]]`:    "[" + strings.Join(members, ",") + "]",
+			`[["GRID.PARTITIONS"]]`: "[" + strings.Join(partitions, ",") + "]",
+		}[string(body)])
 	})
 	cluster := httptest.NewServer(mux)
 	t.Cleanup(cluster.Close)
 
 	b := browse(t, cluster.URL+"/#members")
-	b.see("State ok Members 4 Replicas to move 1", "1 (this one) 192.0.2.1:6379 alive 11 of 24 z1 1.2.3", "4 192.0.2.4:6379 failed 0 of 24")
+	b.see("Member 4 at 192.0.2.4:6379 has failed.", "State in trouble Members 4 Replicas to move 1", "1 (this one) 192.0.2.1:6379 alive 11 of 24 z1 1.2.3", "4 192.0.2.4:6379 failed 0 of 24")
 	for class, want := range map[string]string{"leader": "11,11,10,0", "replica": "21,22,21,32", "moving": "1,1,0,1"} {
 		if got := b.text(`[...document.querySelectorAll(".partitions")].map((row) => row.querySelectorAll(".` + class + `").length).join()`); got != want {
 			t.Errorf("squares of the class %s, by member: got %s, want %s", class, got, want)

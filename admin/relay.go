@@ -13,12 +13,13 @@ import (
 	"gridis/resp"
 )
 
-// The console only looks. Its port has no TLS, so it must not be a second way to change anything.
+// The console only looks. Its port may have no TLS, so it must not be a second way to change anything.
 var (
 	questions = []string{
-		"info", "latency|histogram", "select", "grid.members", "grid.partitions", "tenant.info", "tenant.list",
-		"keyset.list", "keyset.info", "keyset.qbe", "keyset.explain", "processor.list", "processor.get",
-		"timer.list", "timer.next", "timer.history",
+		"info", "latency|histogram", "slowlog|get", "select", "grid.members", "grid.partitions", "tenant.info", "tenant.list",
+		"keyset.list", "keyset.info", "keyset.qbe", "keyset.count", "keyset.explain", "processor.list", "processor.get",
+		"timer.list", "timer.get", "timer.next", "timer.history",
+		"type", "pttl", "memory|usage", "getrange", "json.get", "hlen", "hscan", "scard", "sscan", "llen", "lrange", "zcard", "zrange", "xlen", "xrevrange",
 	}
 	subscriptions = []string{"subscribe", "psubscribe"}
 )
@@ -87,8 +88,11 @@ func readCommands(body io.Reader, table *command.Table, allowed []string) (comma
 	}
 	for _, words := range commands {
 		var raw [][]byte
-		for _, word := range words {
-			raw = append(raw, []byte(word))
+		for i, word := range words {
+			if words[i], err = event.ParseBytes(word); err != nil {
+				return nil, err
+			}
+			raw = append(raw, []byte(words[i]))
 		}
 		request, err := table.Resolve(raw)
 		if err != nil {

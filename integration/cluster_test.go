@@ -4,7 +4,6 @@ package integration
 
 import (
 	"context"
-	"gridis/cluster/simulation/workload"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,6 +14,8 @@ import (
 	"testing"
 
 	"github.com/redis/go-redis/v9"
+
+	"gridis/cluster/simulation/workload"
 )
 
 // It runs alone, since a member that other tests starve for a second is rightly taken to have failed.

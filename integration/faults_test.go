@@ -4,12 +4,13 @@ package integration
 
 import (
 	"flag"
-	"gridis/cluster/simulation/workload"
 	"math/rand/v2"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"gridis/cluster/simulation/workload"
 )
 
 var (

@@ -10,6 +10,7 @@ import (
 
 	"gridis/scheduler/schedule"
 	"gridis/store"
+	"gridis/store/codec"
 )
 
 // ErrNoTimer is for a name that is not a timer's.
@@ -35,6 +36,11 @@ type Info struct {
 func (i *Info) History() []Run {
 	runs, _ := i.history.runs(i.Name)
 	return runs
+}
+
+// Failing reports whether the latest run has failed.
+func (i *Info) Failing() bool {
+	return i.history != "" && readRun(new(codec.Read([]byte(i.history)))).Status == Failed
 }
 
 // Upcoming lists up to count due times.

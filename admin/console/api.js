@@ -6,6 +6,9 @@
 /** The server wants a login, or another one. */
 export class LoginError extends Error {}
 
+/** The server is down, or the way to it. */
+export class Unreachable extends Error {}
+
 /** @type {Record<string, string>} */
 let headers = {};
 
@@ -47,13 +50,21 @@ export function listen(signal, ...commands) {
 }
 
 /**
+ * @param {Error} error of the network's, which the browser gives as a TypeError
+ * @returns {never}
+ */
+function lost(error) {
+  throw error instanceof TypeError ? new Unreachable() : error;
+}
+
+/**
  * @param {string} path
  * @param {AbortSignal} signal
  * @param {string} [body]
  * @returns {Promise<Response>}
  */
 async function post(path, signal, body) {
-  const response = await fetch(path, { method: "POST", headers, credentials: "omit", body, signal });
+  const response = await fetch(path, { method: "POST", headers, credentials: "omit", body, signal }).catch(lost);
   if (response.ok) return response;
   throw new (response.status === 401 ? LoginError : Error)((await response.text()).trim());
 }
@@ -67,9 +78,10 @@ async function post(path, signal, body) {
 async function* replies(path, signal, commands) {
   const response = await post(path, signal, JSON.stringify(commands));
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  const read = () => reader.read().catch(lost);
   try {
     let partial = "";
-    for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+    for (let chunk = await read(); !chunk.done; chunk = await read()) {
       const lines = chunk.value.split("\n");
       lines[0] = partial + lines[0];
       partial = lines.pop();
@@ -79,7 +91,7 @@ async function* replies(path, signal, commands) {
       }
     }
   } finally {
-    await reader.cancel();
+    await reader.cancel().catch(() => {}); // read has told of any failure
   }
 }
 

@@ -4,17 +4,19 @@ import { useLogin, whoseLogin } from "./api.js";
 import { card, el, field, form, link, note } from "./dom.js";
 import { Page, report } from "./page.js";
 import { events } from "./views/events.js";
+import { keys } from "./views/keys.js";
 import { keysets } from "./views/keysets.js";
 import { members } from "./views/members.js";
 import { overview } from "./views/overview.js";
 import { processors } from "./views/processors.js";
+import { slowlog } from "./views/slowlog.js";
 import { tenants } from "./views/tenants.js";
 import { timers } from "./views/timers.js";
 
 /** @typedef {(page: Page) => HTMLElement} View */
 
 /** @type {Record<string, View>} */
-const everyonesViews = { overview, tenants, keysets, processors, timers, events };
+const everyonesViews = { overview, tenants, keys, keysets, processors, timers, events, slowlog };
 /** @type {Record<string, View>} */
 const operatorsViews = { overview, members, ...everyonesViews };
 
@@ -23,6 +25,7 @@ const [nav, identity, main] = ["nav", "#identity", "main"].map((selector) => doc
 /** @type {Page | undefined} */
 let page;
 let inDefaultTenant = false;
+let userName = "default";
 
 /** @returns {Page} */
 function turnPage() {
@@ -32,21 +35,22 @@ function turnPage() {
 
 function showView() {
   const views = inDefaultTenant ? operatorsViews : everyonesViews;
-  const current = Object.keys(views).find((name) => location.hash === `#${name}`) ?? "overview";
+  const current = Object.hasOwn(views, turnPage().name) ? page.name : "overview";
   nav.replaceChildren(...Object.keys(views).map((name) =>
     el("a", { href: `#${name}`, ariaCurrent: name === current }, name[0].toUpperCase() + name.slice(1))));
-  main.replaceChildren(views[current](turnPage()));
+  main.replaceChildren(views[current](page));
 }
 
 /** @param {Error} error */
 function askToLogIn(error) {
   turnPage();
   window.onhashchange = null;
-  const user = el("input", { name: "user", value: "default", required: true, autocomplete: "username" });
+  const user = el("input", { name: "user", value: userName, required: true, autocomplete: "username" });
   const password = el("input", { name: "password", type: "password", autocomplete: "current-password" });
   const submit = () => {
     useLogin(user.value, password.value);
-    enter(user.value);
+    userName = user.value;
+    enter();
   };
   const login = form("Log in", submit, field("User", user), field("Password", password), note("A tenant logs in as acme, and its users as acme.alice."));
   login.id = "login";
@@ -57,15 +61,14 @@ function askToLogIn(error) {
   if (error.message.startsWith("WRONGPASS")) report("The user or the password is wrong.");
 }
 
-/** @param {string} user */
-function enter(user) {
+function enter() {
   turnPage().attempt(async () => {
     const tenant = await whoseLogin(page.signal);
     inDefaultTenant = tenant === "default";
-    identity.replaceChildren(`User: ${user}`, link("Log out", () => location.reload()));
+    identity.replaceChildren(el("span", {}, `User: ${userName}`), link("Log out", () => location.reload()));
     window.onhashchange = showView;
     showView();
   });
 }
 
-enter("default");
+enter();

@@ -1,6 +1,7 @@
 // A line chart of the last minute.
 
 import { card, el } from "./dom.js";
+import { patienceMillis } from "./page.js";
 
 /** @typedef {{time: number, values: (number | null)[]}} Point A null is a gap in its line. */
 
@@ -46,16 +47,18 @@ export class Chart {
   /** @param {...(number | null)} values one for each line */
   add(...values) {
     const time = performance.now();
-    this.#points = [...this.#points.filter((point) => time - point.time < spanMillis), { time, values }];
+    this.#points.push({ time, values });
   }
 
   /** @returns {HTMLElement} */
   draw() {
-    const latest = this.#points.at(-1)?.values ?? [];
+    const now = performance.now();
+    this.#points = this.#points.filter((point) => now - point.time < spanMillis);
+    const latest = this.#points.findLast((point) => now - point.time < patienceMillis)?.values ?? [];
     const legend = this.series.map((name, i) =>
       el("span", { className: `series-${i}` }, `${name} ${typeof latest[i] === "number" ? this.format(latest[i]) : "–"}`));
     const ceiling = this.ceiling(Math.max(0, ...this.#points.flatMap((point) => point.values)));
-    const lines = this.series.map((_, i) => svg("path", { class: `series-${i}`, d: this.#path(i, ceiling) }));
+    const lines = this.series.map((_, i) => svg("path", { class: `series-${i}`, d: this.#path(i, ceiling, now) }));
     const plot = svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": this.title }, ...this.#axes(ceiling), ...lines);
     return card(this.title, el("div", { className: "legend" }, ...legend), plot);
   }
@@ -74,14 +77,13 @@ export class Chart {
     ];
   }
 
-  /** @type {(line: number, ceiling: number) => string} */
-  #path(line, ceiling) {
-    const now = this.#points.at(-1)?.time;
+  /** @type {(line: number, ceiling: number, now: number) => string} */
+  #path(line, ceiling, now) {
     return this.#points.map(({ time, values }, i) => {
       if (values[line] === null) return "";
       const x = width - ((now - time) / spanMillis) * (width - left);
       const y = bottom - (values[line] / ceiling) * (bottom - top);
-      const joined = i > 0 && this.#points[i - 1].values[line] !== null;
+      const joined = i > 0 && this.#points[i - 1].values[line] !== null && time - this.#points[i - 1].time < patienceMillis;
       return `${joined ? "L" : "M"}${x.toFixed(1)} ${y.toFixed(1)}`;
     }).join("");
   }

@@ -2,6 +2,20 @@
 
 /** @typedef {Node | string | number} Content */
 
+// What would not show, would show as something else, or would turn the text around it.
+const unseen = /\\|(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
+const maxShownCharacters = 300;
+
+/** @type {(character: string) => string} */
+function escape(character) {
+  const point = character.codePointAt(0);
+  const named = { "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t" }[character];
+  return named ?? (point < 0x80 ? `\\x${point.toString(16).padStart(2, "0")}` : `\\u{${point.toString(16)}}`);
+}
+
+/** @type {(content: Content) => Content} */
+const visible = (content) => (typeof content === "string" ? content.replace(unseen, escape) : content);
+
 /**
  * @param {string} tag
  * @param {Record<string, string | number | boolean | EventListener>} properties
@@ -10,12 +24,24 @@
  */
 export function el(tag, properties = {}, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children);
+  element.append(...children.map(visible));
   return element;
 }
 
+/** @type {(text: string, limit: number) => HTMLElement} */
+export function excerpt(text, limit) {
+  const rest = text.length > limit ? [el("span", { className: "muted" }, ` … ${(text.length - limit).toLocaleString("en")} more characters`)] : [];
+  return el("code", {}, new Text(visible(text.slice(0, limit)).replace(/^ | $/g, escape)), ...rest);
+}
+
 /** @type {(text: string) => HTMLElement} */
-export const code = (text) => el("code", {}, text);
+export const code = (text) => excerpt(text, maxShownCharacters);
+
+/** @type {(source: string) => HTMLElement} A program keeps its lines and its backslashes. */
+export const listing = (source) => el("pre", {}, new Text(source.replace(unseen, (c) => ("\\\n\r\t".includes(c) ? c : escape(c)))));
+
+/** @type {(content: Content) => HTMLElement} */
+export const trouble = (content) => el("strong", { className: "bad" }, content);
 
 /** @type {(text: string) => HTMLElement} */
 export const note = (text) => el("p", { className: "muted" }, text);
@@ -87,4 +113,15 @@ export function show(container, ...children) {
     }
   });
   while (shown.length > children.length) container.lastChild.remove();
+}
+
+/**
+ * show, for the answer to a click, which it scrolls to when that first appears.
+ * @param {HTMLElement} container
+ * @param {...Node} children
+ */
+export function reveal(container, ...children) {
+  const isNew = !container.hasChildNodes();
+  show(container, ...children);
+  if (isNew) container.firstChild?.scrollIntoView({ block: "nearest" });
 }

@@ -77,6 +77,9 @@ func describe(w *resp.Writer, t *scheduler.Info) {
 	if t.Retries > 0 {
 		fields += 3
 	}
+	if t.Failing() {
+		fields++
+	}
 	if t.Kind == scheduler.Cron {
 		w.Map(fields + 1)
 		w.Field("name").String(t.Name)
@@ -103,6 +106,9 @@ func describe(w *resp.Writer, t *scheduler.Info) {
 		w.Field("retries").Int64(t.Retries)
 		w.Field("retry-ms").Int64(t.RetryMillis)
 		replyDue(w.Field("next-retry"), t.RetryAt)
+	}
+	if t.Failing() {
+		w.Field("failing").Flag(true)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
@@ -39,6 +40,16 @@ func (j JSON) Int(n int64) JSON { return strconv.AppendInt(j, n, 10) }
 
 // Text adds a string, as Bytes does.
 func (j JSON) Text(s string) JSON { return j.Bytes([]byte(s)) }
+
+// ParseBytes returns the bytes that a string written by Bytes stands for.
+func ParseBytes(text string) (string, error) {
+	encoded, isBinary := strings.CutPrefix(text, binaryPrefix)
+	if !isBinary {
+		return text, nil
+	}
+	b, err := base64.StdEncoding.DecodeString(encoded)
+	return string(b), err
+}
 
 // Bytes adds a string. One that is not UTF-8, or could be mistaken for one, is written in base64 after a prefix.
 func (j JSON) Bytes(b []byte) JSON {

@@ -1,7 +1,6 @@
-import { listen } from "../api.js";
-import { card, code, el, field, form, note, row, table } from "../dom.js";
+import { listen, Unreachable, whoseLogin } from "../api.js";
+import { card, code, el, field, form, note, row, table, trouble } from "../dom.js";
 import { moment } from "../format.js";
-import { report } from "../page.js";
 
 /** @typedef {{time: number, channel: string, text: string}} Message */
 
@@ -10,10 +9,10 @@ const everything = [["PSUBSCRIBE", "__map__:*", "__timer__:*"], ["SUBSCRIBE", "_
 
 /** @type {import("../app.js").View} */
 export function events(page) {
-  const channel = el("input", { name: "channel", placeholder: "all events; or a channel, or a pattern that ends in *" });
+  const channel = el("input", { name: "channel", value: page.choices.channel ?? "", placeholder: "all events; or a channel, or a pattern that ends in *" });
   const [state, feed] = [note(""), table(["Time", "Channel", "Type", "Key or timer", "Details"], [])];
   const body = feed.tBodies[0];
-  let listening = new AbortController();
+  const [stop, wanted] = [new AbortController(), channel.value];
   /** @type {Message[]} */
   let arrived = [];
 
@@ -24,29 +23,49 @@ export function events(page) {
     arrived = [];
   };
 
-  const start = async () => {
-    listening.abort();
-    const own = (listening = new AbortController());
-    const commands = channel.value ? [[channel.value.endsWith("*") ? "PSUBSCRIBE" : "SUBSCRIBE", channel.value]] : everything;
-    report("");
-    await page.attempt(async () => {
-      for await (const push of listen(AbortSignal.any([page.signal, own.signal]), ...commands)) {
-        if (!push[0].endsWith("message")) {
-          state.textContent = "Listening. The newest event is first.";
-        } else if (arrived.push({ time: Date.now(), channel: push.at(-2), text: push.at(-1) }) === 1) {
-          requestAnimationFrame(draw);
-        } else if (arrived.length > 2 * maxShown) {
-          arrived = arrived.slice(-maxShown); // a hidden tab has no frames
-        }
+  /** @param {() => void} recovered */
+  const follow = async (recovered) => {
+    const commands = wanted ? [[wanted.endsWith("*") ? "PSUBSCRIBE" : "SUBSCRIBE", wanted]] : everything;
+    const warning = await warningFor(page, wanted);
+    for await (const push of listen(AbortSignal.any([page.signal, stop.signal]), ...commands)) {
+      if (!push[0].endsWith("message")) {
+        recovered();
+        state.replaceChildren(warning ? trouble(warning) : "Listening. The newest event is first.");
+      } else if (arrived.push({ time: Date.now(), channel: push.at(-2), text: push.at(-1) }) === 1) {
+        requestAnimationFrame(draw);
+      } else if (arrived.length > 2 * maxShown) {
+        arrived = arrived.slice(-maxShown); // a hidden tab has no frames
       }
-    });
-    if (own === listening) state.textContent = "Stopped.";
+    }
   };
 
-  start();
-  const controls = form("Listen", start, field("Channel", channel, "wide"));
-  controls.append(el("button", { type: "button", onclick: () => listening.abort() }, "Stop"));
+  /** @param {() => void} recovered However a subscription ends, the events until the next one are lost. */
+  const followOn = async (recovered) => {
+    const failure = await follow(recovered).then(() => new Unreachable(), (error) => error);
+    if (stop.signal.aborted) return;
+    if (state.textContent === "") throw failure;
+    state.textContent = "";
+    draw();
+    body.prepend(row([moment(Date.now()), "", trouble("gap"), "", "The connection was lost. Events from then until the next row are missing."]));
+    throw new Unreachable();
+  };
+
+  page.attempt(followOn);
+  page.refresh(() => whoseLogin(page.signal)); // a server that hangs looks like one with no events
+  const controls = form("Listen", () => page.choose({ channel: channel.value }), field("Channel", channel, "wide"));
+  controls.append(el("button", { type: "button", onclick: () => stop.abort() }, "Stop"));
+  stop.signal.onabort = () => state.replaceChildren("Stopped.");
   return el("div", {}, card("Events", controls), el("section", {}, state, feed));
+}
+
+/** @type {(page: import("../page.js").Page, channel: string) => Promise<string>} Anyone can subscribe to a name that is misspelt. */
+async function warningFor(page, channel) {
+  const [, kind, name] = channel.match(/^__(map|timer)__:(.*)$/s) ?? [];
+  if (channel === "" || channel === "__member__" || channel.endsWith("*")) return "";
+  if (kind === undefined) return "This is not a channel of events. Only what a client publishes there will show.";
+  const all = await page.askIfAllowed(kind === "map" ? ["KEYSET.LIST"] : ["TIMER.LIST", "MATCH", name.replace(/[*?[\\]/g, "\\$&")]);
+  const exists = all === null || all.some((each) => each.name === (kind === "map" ? name.split(":")[0] : name));
+  return exists ? "" : `No ${kind === "map" ? "keyset" : "timer"} has that name. Nothing will show until one does.`;
 }
 
 /** @type {(message: Message) => import("../dom.js").Content[]} */

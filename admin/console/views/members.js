@@ -1,5 +1,5 @@
 import { parseInfo } from "../api.js";
-import { card, code, el, facts, note, show, table } from "../dom.js";
+import { card, code, el, facts, note, show, table, trouble } from "../dom.js";
 import { count } from "../format.js";
 
 /** @typedef {{id: number, address: string, state: string, self: number, replicas: number, leads: number, zone: string, version: string}} Member */
@@ -14,22 +14,35 @@ export function members(page) {
       show(view, card("Members", note("This server is a single node. Start it with --cluster-init to found a cluster.")));
       return;
     }
-    const /** @type {[Member[], Partition[]]} */ [all, partitions] = await page.ask(["GRID.MEMBERS"], ["GRID.PARTITIONS"]);
-    const summary = facts({ State: info.grid_state, Members: info.grid_members, "Replicas to move": info.grid_moving });
+    const /** @type {Member[] | null} */ all = await page.askIfAllowed(["GRID.MEMBERS"]);
+    const /** @type {Partition[]} */ partitions = (await page.askIfAllowed(["GRID.PARTITIONS"])) ?? [];
+    if (all === null) {
+      show(view, card("Members", ...clusterTrouble(info, []), note(`There are ${info.grid_members}. This user may not list them.`)));
+      return;
+    }
+    const troubles = clusterTrouble(info, all);
+    const summary = facts({ State: troubles.length > 0 ? trouble("in trouble") : "ok", Members: info.grid_members, "Replicas to move": info.grid_moving });
     const rows = all.map((member) => [
       `${member.id}${member.self ? " (this one)" : ""}`,
       code(member.address),
-      member.state,
+      member.state === "failed" ? trouble(member.state) : member.state,
       `${member.leads} of ${member.replicas}`,
       member.zone,
       member.version,
       el("div", { className: "partitions" }, ...partitions.map((partition) => square(member, partition))),
     ]);
-    show(view, el("section", {}, summary), card("Members",
+    show(view, el("section", {}, ...troubles, summary), card("Members",
       table(["Member", "Address", "State", "Leads", "Zone", "Version", "Partitions"], rows),
       note("A solid square is a partition that the member leads, a pale one a replica. An outline means that it is moving.")));
   });
   return view;
+}
+
+/** @type {(info: Record<string, string>, all: Member[]) => HTMLElement[]} */
+export function clusterTrouble(info, all) {
+  const troubles = all.filter((member) => member.state === "failed").map((member) => `Member ${member.id} at ${member.address} has failed.`);
+  if (info.grid_enabled === "1" && info.grid_state !== "ok") troubles.push("Some keys cannot be served.");
+  return troubles.map((text) => el("p", {}, trouble(text)));
 }
 
 /** @type {(member: Member, partition: Partition) => HTMLElement} */

@@ -1,7 +1,9 @@
 import { parseInfo } from "../api.js";
 import { Chart, powerOfTwoAbove, roundNumberAbove } from "../chart.js";
-import { el, facts, show } from "../dom.js";
+import { card, el, facts, show, table, trouble } from "../dom.js";
 import { bytes, count, duration, percent, rate } from "../format.js";
+import { patienceMillis, refreshMillis } from "../page.js";
+import { clusterTrouble } from "./members.js";
 
 /** @typedef {Record<string, {histogram_usec: Record<string, number>}>} Histograms By command; the counts are cumulative. */
 /** @typedef {{time: number, info: Record<string, string>, calls: Map<number, number>}} Reading */
@@ -12,14 +14,18 @@ export function overview(page) {
   const latency = new Chart("Latency", ["p50", "p99"], duration, powerOfTwoAbove);
   const memory = new Chart("Memory", ["used"], bytes, powerOfTwoAbove);
   const hitRatio = new Chart("Hit ratio", ["hits"], percent, () => 1);
-  const [summary, charts] = [el("section"), el("div", { className: "halves" })];
+  const [summary, charts, details] = [el("section"), el("div", { className: "halves" }), el("div", { className: "halves" })];
+  const draw = () => show(charts, ...[throughput, latency, memory, hitRatio].map((chart) => chart.draw()));
+  const drawing = setInterval(draw, refreshMillis); // time goes on while the server is away
+  page.signal.addEventListener("abort", () => clearInterval(drawing));
 
   /** @type {Reading | undefined} */
   let before;
   page.refresh(async () => {
-    const [text, histograms] = await page.ask(["INFO"], ["LATENCY", "HISTOGRAM"]);
-    const now = { time: performance.now(), info: parseInfo(text), calls: callsByBucket(histograms) };
-    if (before) {
+    const info = parseInfo((await page.ask(["INFO"]))[0]);
+    const now = { time: performance.now(), info, calls: callsByBucket((await page.askIfAllowed(["LATENCY", "HISTOGRAM"])) ?? {}) };
+    const members = info.grid_enabled === "1" && page.inDefaultTenant ? await page.askIfAllowed(["GRID.MEMBERS"]) : null;
+    if (before && now.time - before.time < patienceMillis) {
       /** @type {(name: string) => number} Totals fall after a restart. */
       const growth = (name) => Math.max(now.info[name] - before.info[name], 0);
       const reads = growth("keyspace_hits") + growth("keyspace_misses");
@@ -29,10 +35,33 @@ export function overview(page) {
     }
     memory.add(Number(now.info.used_memory));
     before = now;
-    show(summary, summarize(now.info));
-    show(charts, ...[throughput, latency, memory, hitRatio].map((chart) => chart.draw()));
+    show(summary, ...clusterTrouble(info, members ?? []), summarize(info));
+    show(details, memoryCard(info), ...(info.role === "slave" ? [sourceCard(info)] : []));
+    draw();
   });
-  return el("div", {}, summary, charts);
+  return el("div", {}, summary, charts, details);
+}
+
+const usesOfMemory = {
+  used_memory_dataset: "Keys and indexes", used_memory_scripts: "Code", mem_keysets: "Keysets and claims", mem_timers: "Timers", mem_journals: "Journals",
+  mem_once_replies: "Replies of ONCE", mem_intents: "Transactions under way", mem_users: "Users", mem_tracking: "Tracking", mem_logs: "Logs",
+  mem_clients_normal: "Clients",
+};
+
+/** @type {(info: Record<string, string>) => HTMLElement} */
+function memoryCard(info) {
+  const uses = Object.entries(usesOfMemory).filter(([name]) => info[name] > 0).sort(([a], [b]) => info[b] - info[a]);
+  return card("Where the bytes are", table(["Use", "Size"], uses.map(([name, use]) => [use, bytes(Number(info[name]))])));
+}
+
+/** @type {(info: Record<string, string>) => HTMLElement} */
+function sourceCard(info) {
+  return card("The server that it follows", facts({
+    Source: `${info.master_host}:${info.master_port}`,
+    Link: info.master_link_status === "up" ? "up" : trouble(info.master_link_error || (info.master_sync_in_progress === "1" ? "copying" : "down")),
+    "Read, and not yet applied": bytes(Math.max(info.slave_read_repl_offset - info.slave_repl_offset, 0)),
+    "Last heard from": info.master_last_io_seconds_ago < 0 ? "not connected" : `${info.master_last_io_seconds_ago} s ago`,
+  }));
 }
 
 /** @type {(info: Record<string, string>) => HTMLElement} */

@@ -1,4 +1,4 @@
-import { card, el, show, table } from "../dom.js";
+import { card, el, note, show, table } from "../dom.js";
 import { bytes, count, rate } from "../format.js";
 
 /**
@@ -12,13 +12,22 @@ import { bytes, count, rate } from "../format.js";
  * @property {number} maxops
  * @property {number} throttled_commands
  * @property {string} placement
+ * @property {number} partitions
+ * @property {number} shards_to_move
+ * @property {number} cross_partition_transactions
+ * @property {string | null} follows
  */
 
 /** @type {import("../app.js").View} */
 export function tenants(page) {
   const view = el("div");
   page.refresh(async () => {
-    const [reply] = await page.ask([page.inDefaultTenant ? "TENANT.LIST" : "TENANT.INFO"]);
+    const all = page.inDefaultTenant ? await page.askIfAllowed(["TENANT.LIST"]) : null;
+    const reply = all ?? (await page.askIfAllowed(["TENANT.INFO"]));
+    if (reply === null) {
+      show(view, card("Tenants", note("This user may not see their quotas.")));
+      return;
+    }
     const rows = [reply].flat().map((/** @type {Tenant} */ tenant) => [
       tenant.name,
       usage(tenant.used_memory, tenant.maxmemory, bytes),
@@ -27,8 +36,12 @@ export function tenants(page) {
       tenant.maxops ? rate(tenant.maxops) : "none",
       count(tenant.throttled_commands),
       tenant.placement,
+      tenant.shards_to_move ? `${tenant.partitions}, with ${tenant.shards_to_move} shards to move` : tenant.partitions,
+      count(tenant.cross_partition_transactions),
+      tenant.follows ?? "",
     ]);
-    show(view, card("Tenants", table(["Name", "Memory", "Eviction", "Clients", "Rate limit", "Throttled", "Placement"], rows)));
+    const headings = ["Name", "Memory", "Eviction", "Clients", "Rate limit", "Throttled", "Placement", "Partitions", "Across them", "Follows"];
+    show(view, card("Tenants", table(headings, rows)));
   });
   return view;
 }

@@ -1,4 +1,4 @@
-import { card, code, el, field, link, note, show, table } from "../dom.js";
+import { card, code, el, field, link, note, reveal, show, table, trouble } from "../dom.js";
 import { count, millis, moment } from "../format.js";
 
 /**
@@ -14,6 +14,7 @@ import { count, millis, moment } from "../format.js";
  * @property {number} running
  * @property {number} runs
  * @property {number | null} next
+ * @property {number} [failing]
  */
 /** @typedef {{run: number, due: number, started: number, ended: number | null, status: string, result?: string | null, error?: string}} Run */
 
@@ -21,36 +22,36 @@ const maxListed = 200;
 
 /** @type {import("../app.js").View} */
 export function timers(page) {
-  const match = el("input", { name: "match", value: "*" });
-  const [list, details] = [el("div"), el("div", { className: "halves" })];
-  /** @type {string | undefined} */
-  let chosen;
-
-  /** @param {string} name */
-  const open = async (name) => {
-    chosen = name;
-    const [dues, runs] = await page.ask(["TIMER.NEXT", name, "5"], ["TIMER.HISTORY", name]);
-    const next = table(["Due"], dues.map((due) => [moment(due)]), "It will not run again by itself.");
-    const history = table(["Run", "Due", "Late", "Took", "Status", "Result"], runs.map(describeRun), "It has not run yet.");
-    if (chosen === name) show(details, card(`Next runs of ${name}`, next), card("History", history));
-  };
+  const match = el("input", { name: "match", value: page.choices.match ?? "", placeholder: "part of a name, or a glob" });
+  const [list, details] = [el("div", { className: "list" }), el("div", { className: "halves" })];
 
   page.refresh(async () => {
-    const { found, more } = await findTimers(page, match.value || "*");
+    const { found, more } = await findTimers(page, /[*?[]/.test(match.value) ? match.value : `*${match.value}*`);
     const rows = found.map((timer) => [
-      link(timer.name, () => page.attempt(() => open(timer.name))),
+      link(timer.name, () => page.choose({ match: match.value, name: timer.name })),
       schedule(timer),
       code(timer.do.join(" ")),
-      timer.running ? "running" : timer.paused ? "paused" : "waiting",
+      el("span", {}, timer.running ? "running" : timer.paused ? "paused" : "waiting", timer.failing ? trouble(", failing") : ""),
       count(timer.runs),
-      timer.next === null ? "never" : moment(timer.next),
+      timer.paused ? "" : timer.next === null ? "never" : moment(timer.next),
     ]);
     show(list, table(["Name", "Schedule", "Command", "State", "Runs", "Next"], rows, "There are none."),
       note(more ? "There are more. Narrow the names to see them." : ""));
-    if (found.some((timer) => timer.name === chosen)) await open(chosen);
-    else show(details);
+    if (page.choices.name !== undefined) reveal(details, ...(await describeTimer(page, page.choices.name)));
   });
   return el("div", {}, card("Timers", field("Names that match", match), list), details);
+}
+
+/** @type {(page: import("../page.js").Page, name: string) => Promise<HTMLElement[]>} */
+async function describeTimer(page, name) {
+  const /** @type {Timer | null} */ timer = (await page.ask(["TIMER.GET", name]))[0];
+  if (timer === null) return [card(name, note("It has finished, or been deleted."))];
+  const [dues, runs] = await page.ask(["TIMER.NEXT", name, "5"], ["TIMER.HISTORY", name]);
+  const next = timer.paused
+    ? note("It is paused, and will not run until TIMER.RESUME.")
+    : table(["Due"], dues.map((due) => [moment(due)]), "It will not run again by itself.");
+  const history = table(["Run", "Due", "Late", "Took", "Status", "Result"], runs.map(describeRun), "It has not run yet.");
+  return [card(`Next runs of ${name}`, next), card("History", history)];
 }
 
 /**
@@ -86,7 +87,7 @@ function describeRun(run) {
     moment(run.due),
     millis(run.started - run.due),
     run.ended === null ? "" : millis(run.ended - run.started),
-    el("span", { className: run.status === "failed" ? "bad" : "" }, run.status),
+    run.status === "failed" ? trouble(run.status) : run.status,
     code(run.error ?? run.result ?? ""),
   ];
 }
