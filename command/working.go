@@ -58,7 +58,7 @@ func (l *Listing) NextPass() bool {
 
 // Add counts an item, and reports whether to write it.
 func (l *Listing) Add() bool {
-	const maxHeldBytes = 1 << 20
+	const maxHeldBytes = 256 << 10 // what a reply that leaves as it is made would hold too
 	l.Items++
 	l.counting = l.counting || l.passes == 1 && l.Reply.Len()-int(l.start) > maxHeldBytes
 	return !l.counting

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net"
 	"os"
 	"path/filepath"
@@ -36,10 +37,13 @@ func checkLeaks(t *testing.T) {
 	stray, usual := new(logBuffer), slog.Default()
 	slog.SetDefault(stray.logger())
 	t.Cleanup(func() {
-		for file := range openFiles() {
-			if !files[file] {
-				t.Errorf("%s is still open", file)
-			}
+		var open map[string]bool
+		if !eventually(func() bool { // an HTTP client closes its socket in the background
+			open = openFiles()
+			maps.DeleteFunc(open, func(file string, _ bool) bool { return files[file] })
+			return len(open) == 0
+		}) {
+			t.Errorf("these are still open: %v", open)
 		}
 		goleak.VerifyNone(t, goroutines, goleak.IgnoreAnyFunction("github.com/hashicorp/memberlist.(*Memberlist).probeNode"))
 		if !eventually(func() bool { return goleak.Find(goroutines) == nil }) {
