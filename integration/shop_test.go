@@ -16,6 +16,7 @@ import (
 )
 
 func TestTheShopSurvivesKills(t *testing.T) {
+	t.Parallel()
 	const orders, ordersBetweenKills, initialStock = 120, 40, 100_000
 	program := filepath.Join(t.TempDir(), "shop.exe")
 	if output, err := exec.Command("go", "build", "-o", program, "../examples/shop").CombinedOutput(); err != nil {
