@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -67,7 +68,12 @@ func BenchmarkOrders(b *testing.B) {
 	benchmarkQuery(b, c, "1000 candidates", "KEYSET.QBE", "orders", `{"customer":"c7","status":"open"}`)
 	benchmarkQuery(b, c, "sorted", "KEYSET.QBE", "orders", "ALL", "SORTBY", "batch", "DESC", "LIMIT", "100")
 	benchmarkQuery(b, c, "scan", "KEYSET.QBE", "order:<id:int>", `{"customer":"c7","status":"open"}`)
-	c.do("KEYSET.ALTER", "orders", "DROPINDEX", "batch")
+	c.do("KEYSET.ALTER", "orders", "COMPOUND", "2", "customer", "status")
+	for strings.Contains(commandtest.Render(c.do("KEYSET.INFO", "orders")), "building") {
+		time.Sleep(10 * time.Millisecond)
+	}
+	benchmarkQuery(b, c, "compound", "KEYSET.QBE", "orders", `{"customer":"c7","status":"open"}`)
+	c.do("KEYSET.ALTER", "orders", "DROPINDEX", "batch", "DROPCOMPOUND", "2", "customer", "status")
 	b.Run("HSET with two indexes", func(b *testing.B) {
 		b.ReportAllocs()
 		pipeline(b, c, b.N, func(w *resp.Writer, i int) int {
