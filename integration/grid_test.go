@@ -45,6 +45,9 @@ type node struct {
 }
 
 func newGrid(t *testing.T, flags ...string) *grid {
+	if testing.Short() {
+		t.Skip("starts a cluster of processes")
+	}
 	return &grid{t: t, flags: flags, wires: newSwitchboard(t)}
 }
 
