@@ -2,6 +2,7 @@ package integration
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -17,6 +18,8 @@ import (
 
 	"gridis/conf"
 )
+
+var withCluster = flag.Bool("cluster", false, "also run the tests that start clusters of processes, which take minutes")
 
 const gridPassword = "secret"
 
@@ -45,8 +48,8 @@ type node struct {
 }
 
 func newGrid(t *testing.T, flags ...string) *grid {
-	if testing.Short() {
-		t.Skip("starts a cluster of processes")
+	if !*withCluster && *soakLength == 0 {
+		t.Skip("needs -cluster")
 	}
 	return &grid{t: t, flags: flags, wires: newSwitchboard(t)}
 }
