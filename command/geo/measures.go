@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"gridis/command"
-	"gridis/command/geo/globe"
+	"gridis/internal/globe"
 	"gridis/resp"
 )
 

@@ -2,7 +2,7 @@ package geo
 
 import (
 	"gridis/command"
-	"gridis/command/geo/globe"
+	"gridis/internal/globe"
 	"gridis/store/zset"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"gridis/command"
-	"gridis/command/geo/globe"
+	"gridis/internal/globe"
 	"gridis/resp"
 	"gridis/store/zset"
 )

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"gridis/command"
-	"gridis/command/geo/globe"
+	"gridis/internal/globe"
 	"gridis/store"
 	"gridis/store/zset"
 )
