@@ -84,7 +84,7 @@ func TestAReplicaIsNeverTwoConfigurationsBehindItsLog(t *testing.T) {
 		entries := c.nextEntries(confStep{pb.ConfChangeRemoveNode, 1}, confStep{pb.ConfChangeRemoveNode, 3})
 		c.filter(without(2))
 		c.restartWith(2, entries, 0)
-		if voters := c.rafts[2].Group(0).Status().ConfState.voterMembers(); !slices.Equal(voters, []uint64{2, 3}) {
+		if voters := c.rafts[2].Group(0).Status().ConfState.voterMembers(); !slices.Equal(slices.Sorted(slices.Values(voters)), []uint64{2, 3}) {
 			t.Errorf("the voters are %v", voters)
 		}
 	})
