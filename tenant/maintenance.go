@@ -59,6 +59,7 @@ func (m *maintenance) run() {
 			}
 		case <-compaction.C:
 			for _, t := range m.registry.All() {
+				t.Cursors.Expire()
 				t.PeakMemory(t.UsedMemory()) // UsedMemory also charges the pool for the tenant's overhead
 				if t.Store.Fragmented() != 0 && t.compacting.TryLock() {
 					m.running.Go(func() { m.compact(t) })

@@ -14,14 +14,14 @@ const baseBytes = 16 << 10
 
 // Overhead is the memory that a tenant holds outside its shards. Anything new that holds some must be added
 // here and to OverheadBytes. Indexes count in the shards, and clients in Buffers.
-type Overhead struct{ Users, Keysets, Code, Timers, Journals, Tracking, Logs, Intents, Replies int64 }
+type Overhead struct{ Users, Keysets, Code, Timers, Journals, Tracking, Logs, Intents, Replies, Cursors int64 }
 
 // Overhead takes no lock.
 func (t *Tenant) Overhead() Overhead {
 	return Overhead{
 		Users: t.Users.Bytes(), Keysets: t.Keysets.Bytes(), Code: t.Lua.Bytes(), Timers: t.Timers.Bytes(),
 		Journals: t.Journals.Bytes(), Tracking: t.Tracking.Bytes(), Logs: t.Slowlog.Bytes() + t.HotKeys.Bytes() + t.Users.Log.Bytes(),
-		Intents: t.Intents.Bytes(), Replies: t.Replies.Bytes(),
+		Intents: t.Intents.Bytes(), Replies: t.Replies.Bytes(), Cursors: t.Cursors.Bytes(),
 	}
 }
 
@@ -29,7 +29,8 @@ func (t *Tenant) Overhead() Overhead {
 func (t *Tenant) OverheadBytes() int64 {
 	// Every write under a limit comes here, so it makes no Overhead.
 	return baseBytes + t.Users.Bytes() + t.Keysets.Bytes() + t.Lua.Bytes() + t.Timers.Bytes() + t.Journals.Bytes() +
-		t.Tracking.Bytes() + t.Slowlog.Bytes() + t.HotKeys.Bytes() + t.Users.Log.Bytes() + t.Intents.Bytes() + t.Replies.Bytes() + t.clients.borrowed.Load()
+		t.Tracking.Bytes() + t.Slowlog.Bytes() + t.HotKeys.Bytes() + t.Users.Log.Bytes() + t.Intents.Bytes() + t.Replies.Bytes() +
+		t.Cursors.Bytes() + t.clients.borrowed.Load()
 }
 
 // memory is a tenant's limit: its own reservation, or else a pool that it shares.

@@ -22,6 +22,7 @@ import (
 	"gridis/store/stream"
 	"gridis/tenant/acl"
 	"gridis/tenant/backlog"
+	"gridis/tenant/cursor"
 	"gridis/tenant/export"
 	"gridis/tenant/fence"
 	"gridis/tenant/hotkeys"
@@ -66,6 +67,7 @@ type Tenant struct {
 	Keysets  query.Registry
 	// Replies has those that ONCE keeps, by their tokens.
 	Replies  ledger.Ledger
+	Cursors  cursor.Table
 	Takers   Takers
 	Waiters  Waiters
 	Fences   fence.Table

@@ -50,6 +50,7 @@ func (r *report) breakdown() {
 	r.number("mem_logs", overhead.Logs)
 	r.number("mem_intents", overhead.Intents)
 	r.number("mem_once_replies", overhead.Replies)
+	r.number("mem_cursors", overhead.Cursors)
 	r.number("mem_clients_normal", clients[tenant.Input]+clients[tenant.Output]+clients[tenant.Listening]+clients[tenant.Working])
 	r.number("mem_clients_input", clients[tenant.Input])
 	r.number("mem_clients_output", clients[tenant.Output])

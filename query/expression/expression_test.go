@@ -62,7 +62,7 @@ var results = map[string]string{
 	`format("%s is %s%% %s", upper("a"), 0.5, NULL)`: "'A is 0.5% (null)'", `to_str(@n)`: "'7'", `to_number(@digits)`: "12",
 
 	`timefmt(@at)`: "'2024-02-29T12:34:56Z'", `timefmt(-1, "%a %e %b %Y")`: "'Wed 31 Dec 1969'", `timefmt(@name)`: "null",
-	`parsetime("2024-02-29 12:34:56", "%F %T")`: "1709210096", `parsetime("soon", "%F")`: "null",
+	`parsetime("2024-02-29 12:34:56", "%F %T")`: "1709210096", `parsetime("2024-02-29T12:34Z", "%F")`: "1709164800", `parsetime("soon", "%F")`: "null",
 	`minute(@at)`: "1709210040", `hour(@at)`: "1709208000", `day(@at)`: "1709164800", `month(@at)`: "1706745600",
 	`year(@at)`: "2024", `monthofyear(@at)`: "1", `dayofmonth(@at)`: "29", `dayofweek(@at)`: "4", `dayofyear(@at)`: "59",
 	`day(-0.5)`: "null", `year(inf)`: "null",

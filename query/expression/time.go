@@ -1,7 +1,10 @@
 package expression
 
 import (
+	"errors"
+	"fmt"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/itchyny/timefmt-go"
@@ -54,9 +57,22 @@ func formatTime(ev *Evaluator, args []Value) (Value, error) {
 
 // parseTime is strptime. It gives null if it cannot.
 func parseTime(_ *Evaluator, args []Value) (Value, error) {
-	t, err := timefmt.Parse(args[0].text, args[1].text)
+	text, layout := args[0].text, args[1].text
+	text = text[:min(len(text), maxTimeTextBytes)]
+	t, err := timefmt.ParseInLocation(text, layout, time.UTC)
+	if rest := unparsed(err); rest != "" {
+		t, err = timefmt.ParseInLocation(strings.TrimSuffix(text, rest), layout, time.UTC)
+	}
 	if err != nil {
 		return NullValue(), nil
 	}
 	return NumberValue(float64(t.Unix())), nil
+}
+
+// unparsed finds in an error of the library the text that followed a time, which strptime ignores.
+func unparsed(err error) (rest string) {
+	if cause := errors.Unwrap(err); cause != nil {
+		_, _ = fmt.Sscanf(cause.Error(), "unparsed string %q", &rest)
+	}
+	return rest
 }

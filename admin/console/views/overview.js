@@ -44,7 +44,7 @@ export function overview(page) {
 
 const usesOfMemory = {
   used_memory_dataset: "Keys and indexes", used_memory_scripts: "Code", mem_keysets: "Keysets and claims", mem_timers: "Timers", mem_journals: "Journals",
-  mem_once_replies: "Replies of ONCE", mem_intents: "Transactions under way", mem_users: "Users", mem_tracking: "Tracking", mem_logs: "Logs",
+  mem_once_replies: "Replies of ONCE", mem_cursors: "Cursors", mem_intents: "Transactions under way", mem_users: "Users", mem_tracking: "Tracking", mem_logs: "Logs",
   mem_clients_normal: "Clients",
 };
 
