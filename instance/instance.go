@@ -25,7 +25,7 @@ import (
 )
 
 // RedisVersion is the version that clients are told, so that they use the features that it has.
-const RedisVersion = "7.4.0"
+const RedisVersion = "8.8.0"
 
 // Options configures an Instance.
 type Options struct {

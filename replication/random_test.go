@@ -189,7 +189,7 @@ func workloadFor(t *testing.T, program string) *workload {
 	if !strings.Contains(program, "valkey") {
 		return newWorkload(t, "json")
 	}
-	w := newWorkload(t, "json", "array")
+	w := newWorkload(t, "json", "array", "vectorset")
 	w.unwanted = []string{"IDMP", "IDMPAUTO", "XIDMPRECORD", "XCFGSET", "XNACK"}
 	return w
 }

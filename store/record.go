@@ -21,13 +21,14 @@ const (
 	Stream
 	JSON
 	Array
+	VectorSet
 
-	LastKind = Array
+	LastKind = VectorSet
 )
 
 // String returns the kind's name as TYPE gives it.
 func (k Kind) String() string {
-	return [...]string{"none", "string", "list", "set", "zset", "hash", "stream", "ReJSON-RL", "array"}[k]
+	return [...]string{"none", "string", "list", "set", "zset", "hash", "stream", "ReJSON-RL", "array", "vectorset"}[k]
 }
 
 // A record is a key and all that belongs to it, in one cell:

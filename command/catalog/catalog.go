@@ -30,6 +30,7 @@ import (
 	"gridis/command/strings"
 	"gridis/command/tenant"
 	"gridis/command/timer"
+	"gridis/command/vectorset"
 	"gridis/command/zset"
 )
 
@@ -38,7 +39,7 @@ func Families() []command.Family {
 	return []command.Family{
 		keyset.Family, processor.Family, timer.Family, event.Family, tenant.Family, grid.Family, sentinel.Family,
 		key.Family, sort.Family, strings.Family, bitmap.Family, hyperloglog.Family,
-		hash.Family, list.Family, set.Family, zset.Family, geo.Family, stream.Family, array.Family, json.Family,
+		hash.Family, list.Family, set.Family, zset.Family, geo.Family, stream.Family, array.Family, json.Family, vectorset.Family,
 		multi.Family, pubsub.Family, script.Family, dump.Family, replication.Family, connection.Family, acl.Family, server.Family,
 	}
 }

@@ -1,6 +1,8 @@
 package catalog_test
 
 import (
+	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -51,7 +53,9 @@ func promised(r request, v resp.Value) string {
 		v = commandtest.Sorted(v)
 	case isUnsortedSearch(r):
 		v = commandtest.Sorted(commandtest.Respelled(v))
-	case r.Spec != nil && (r.Spec.Family().Name == "sorted-set" || r.Spec.Family().Name == "geo"):
+	case strings.HasPrefix(string(v.Text), "ERR wrong number of arguments"): // Redis names a module's command in capitals
+		v.Text = bytes.ToLower(v.Text)
+	case r.Spec != nil && slices.Contains([]string{"sorted-set", "geo", "vectorset"}, r.Spec.Family().Name):
 		v = commandtest.Respelled(v)
 	}
 	return commandtest.Render(v)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"gridis/command/commandtest"
+	"gridis/resp"
 )
 
 // unspecified reports whether Redis's answer would depend on how it happens to have stored the data, or be wrong.
@@ -19,6 +20,14 @@ func unspecified(c *commandtest.Conn, r request) bool {
 		return hasUnequalScores(c, keys[len(keys)-1])
 	case has("CLAIM") || has("IDMP") || has("IDMPAUTO") || r.Spec.Name == "XIDMPRECORD": // what follows depends on the clock
 		return true
+	case r.Spec.Name == "COPY": // which Redis refuses
+		return string(c.Do("TYPE", keys[0]).Text) == "vectorset"
+	case r.Spec.Name == "VADD" && r.spoiled: // Redis takes vectors that are not finite, and counts empty attributes
+		return has("inf") || has("") && has("SETATTR")
+	case r.Spec.Name == "VRANDMEMBER": // Redis crashes
+		return has("-9223372036854775808")
+	case r.Spec.Name == "VSIM":
+		return r.spoiled && has("inf") || hasTies(c, r)
 	case r.Spec.Name == "LSET": // in a packed list, Redis keeps only 32 bits of the index
 		index, _ := strconv.ParseInt(r.words[2], 10, 64)
 		return index != int64(int32(index))
@@ -48,4 +57,20 @@ func hasUnequalScores(c *commandtest.Conn, key string) bool {
 		}
 	}
 	return len(slices.Compact(scores)) > 1
+}
+
+// hasTies reports whether two elements are equally similar to a VSIM's vector.
+func hasTies(c *commandtest.Conn, r request) bool {
+	scores := numbersIn(c.Do(append(slices.Clone(r.words), "WITHSCORES", "COUNT", "1000")...))
+	return len(slices.Compact(slices.Sorted(slices.Values(scores)))) < len(scores)
+}
+
+func numbersIn(v resp.Value) (numbers []float64) {
+	if f, isNumber := resp.ParseFloat(v.Text); isNumber && len(v.Items) == 0 && !v.IsNull() {
+		numbers = append(numbers, f)
+	}
+	for _, item := range v.Items {
+		numbers = append(numbers, numbersIn(item)...)
+	}
+	return numbers
 }

@@ -24,8 +24,9 @@ var fillers = map[string]string{
 	"string": "SET $name:string $value", "bitmap": "SET $name:bitmap $value", "hyperloglog": "PFADD $name:hyperloglog $value",
 	"hash": "HSET $name:hash $name $value", "list": "RPUSH $name:list $name $value", "set": "SADD $name:set $name $value",
 	"sorted-set": "ZADD $name:sorted-set 1 $name 2 $value", "geo": "GEOADD $name:geo 1 1 $name 1 1 $value", "stream": "XADD $name:stream 1-1 $name $value",
-	"array": "ARINSERT $name:array $name $value",
-	"json":  `JSON.SET $name:json $ '{"$name":["$value"],"ours":"$value","theirs":1}'`,
+	"array":     "ARINSERT $name:array $name $value",
+	"vectorset": "VADD $name:vectorset VALUES 1 1 $value SETATTR $value",
+	"json":      `JSON.SET $name:json $ '{"$name":["$value"],"ours":"$value","theirs":1}'`,
 }
 
 const (

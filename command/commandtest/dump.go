@@ -58,10 +58,31 @@ func (c *Conn) DumpKey(key string, exact bool) string {
 		add(c.Do("ARNEXT", key))
 	case "ReJSON-RL":
 		add(c.Do("JSON.GET", key))
+	case "vectorset":
+		for _, v := range c.vectorSetContents(key, exact) {
+			add(v)
+		}
 	case "stream":
 		add(streamContents(c.Do("XINFO", "STREAM", key, "FULL", "COUNT", "0"), exact))
 	}
 	return strings.Join(parts, " ")
+}
+
+// vectorSetContents has the graph only if exact.
+func (c *Conn) vectorSetContents(key string, exact bool) []resp.Value {
+	const settings, attributeCount = 8, 13 // in VINFO's items
+	info := c.Do("VINFO", key).Items
+	contents := append(info[:settings:settings], info[attributeCount])
+	for _, element := range c.Do("VRANGE", key, "-", "+").Items {
+		name := string(element.Text)
+		contents = append(contents, element, Respelled(c.Do("VEMB", key, name, "RAW")), c.Do("VGETATTR", key, name))
+		if exact {
+			for _, layer := range c.Do("VLINKS", key, name).Items {
+				contents = append(contents, Sorted(layer))
+			}
+		}
+	}
+	return contents
 }
 
 // streamExtras are the parts of XINFO STREAM that tell of layout, and those that came after the stored

@@ -134,7 +134,7 @@ func TestAFileThatCannotBeImportedSaysWhy(t *testing.T) {
 		"start with --databases 21 or more":                         made("\xfe\x14"),
 		"the key is repeated":                                       made("\x00\x01k\x01v\x00\x01k\x01w"),
 		`key "a" in database 0: its type is number 29`:              made("\x1d\x01a\x00"),
-		`key "v" in database 0: its type is vectorset, of a module`: made("\x07\x01v\x81\xbd\xe7\x2d\xa2\xbb\x1e\xb4\x00\x00"),
+		`key "v" in database 0: its type is TSDB-TYPE, of a module`: made("\x07\x01v\x81\x4d\x20\xc1\xf9\x36\x0f\x10\x00\x00"),
 		`the library that starts "#!js"`:                            made("\xf5\x04#!js"),
 	} {
 		if _, err := tryImport(t, file); err == nil || !strings.Contains(err.Error(), want) {

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"hash/crc64"
 	"net"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -40,6 +41,9 @@ func withNewestTypes(t *testing.T, s *commandtest.Server) *commandtest.Conn {
 	c := populated(t, s)
 	for line := range strings.Lines(`ARINSERT array a "" 12 -7 1.5 100000.0 -0.0 0.1 1e3 longer-than-seven
 		ARMSET array:far 18446744073709551614 last 9000 x
+		VADD floats VALUES 2 3 4 a NOQUANT M 4 SETATTR {}
+		VADD floats VALUES 2 1 4 b NOQUANT M 4
+		VADD signs REDUCE 3 VALUES 5 1 -2 3 4 -5 a BIN
 		XADD once IDMP p first * f v
 		XADD once IDMP q first * f v
 		XADD once IDMP p first * f v
@@ -49,6 +53,10 @@ func withNewestTypes(t *testing.T, s *commandtest.Server) *commandtest.Conn {
 			t.Fatalf("%s: %s", line, reply.Text)
 		}
 	}
+	for i := range 300 { // enough for several layers, and with gaps among their IDs
+		c.Do("VADD", "vectors", "VALUES", "3", strconv.Itoa(i%7-3), strconv.Itoa(i%11-5), strconv.Itoa(i%13-6), strconv.Itoa(i))
+		c.Do("VREM", "vectors", strconv.Itoa(i/3*2))
+	}
 	return c
 }
 
@@ -56,6 +64,8 @@ func TestPayloadsCarryTheNewestTypes(t *testing.T) {
 	carryAndUse := func(from, to *commandtest.Server) {
 		source, target := withNewestTypes(t, from), connect(to)
 		carry(t, source, target)
+		target.Expect("VADD vectors VALUES 3 9 1 0.5 new", "#t")
+		target.Expect("VSIM vectors VALUES 3 9 1 0.5 COUNT 1 EF 20", `["new"]`)
 		target.Expect("XADD once IDMP q first * f v", commandtest.Render(source.Do("XRANGE", "once", "-", "+").Items[1].Items[0]))
 		target.Expect("XREADGROUP GROUP readers ann COUNT 2 CLAIM 3600000 STREAMS stream >", `…"41000-2"…"1000-0"…`)
 	}

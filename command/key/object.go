@@ -28,7 +28,7 @@ func encoding(c *command.Call, e *store.Entry) error {
 		c.Reply.String("stream")
 	case e.Kind() == store.Array:
 		c.Reply.String("sliced-array")
-	case e.Kind() == store.JSON:
+	case e.Kind() == store.JSON || e.Kind() == store.VectorSet:
 		c.Reply.String("raw") // as for any type that Redis has in a module
 	case e.Object() == nil:
 		c.Reply.String("listpack")

@@ -9,24 +9,13 @@ import (
 	"gridis/store/json"
 )
 
-// A JSON document is a value of a module. Its ID has the name of the module's type, and below that the version of its encoding.
+// A JSON document is a value of a module, in one of these encodings.
 const (
 	documentModule      = 0x45e25238df912c00 // ReJSON-RL
-	moduleVersionMask   = 1<<10 - 1
-	documentNodes       = 0 // RedisJSON 1
-	documentIndexedText = 2 // previews of RedisJSON 2
-	documentText        = 3 // up to Redis 8.6, and what later ones still read
-	documentCBOR        = 4 // Redis 8.8
-)
-
-// Each part of a module's data comes after its form.
-const (
-	formEnd = iota
-	formSigned
-	formUnsigned
-	formFloat
-	formDouble
-	formString
+	documentNodes       = 0                  // RedisJSON 1
+	documentIndexedText = 2                  // previews of RedisJSON 2
+	documentText        = 3                  // up to Redis 8.6, and what later ones still read
+	documentCBOR        = 4                  // Redis 8.8
 )
 
 func (out *output) document(d *json.Document) {
@@ -49,13 +38,8 @@ func (out *output) document(d *json.Document) {
 	out.length(formEnd)
 }
 
-func (in *input) module(e *store.Entry) {
-	id := in.length()
-	if id&^moduleVersionMask != documentModule {
-		in.lack(moduleName(id) + ", of a module")
-		return
-	}
-	v, err := in.document(e.Tx(), id&moduleVersionMask)
+func (in *input) documentEntry(e *store.Entry, version uint64) {
+	v, err := in.document(e.Tx(), version)
 	if err != nil {
 		in.fail(fmt.Errorf("%w: %w", ErrCorrupt, err))
 	}
@@ -86,23 +70,6 @@ func (in *input) document(tx *store.Tx, version uint64) (json.Value, error) {
 	}
 	in.fail(fmt.Errorf("it is a JSON document of encoding %d, and Gridis reads those of Redis up to 8.8", version))
 	return json.Value{}, nil
-}
-
-func (in *input) form(form uint64) {
-	in.require(in.length() == form, "a part of a JSON document has the wrong form")
-}
-
-func (in *input) moduleString() []byte {
-	const escapeBytes = 6 // the most text that one byte of a document can take
-	in.form(formString)
-	return in.stringUpTo(escapeBytes * json.MaxBytes)
-}
-
-// moduleInteger takes either sign, since Redis writes both as unsigned.
-func (in *input) moduleInteger() uint64 {
-	form := in.length()
-	in.require(form == formSigned || form == formUnsigned, "a part of a JSON document has the wrong form")
-	return in.length()
 }
 
 func (in *input) text(text []byte) []byte {

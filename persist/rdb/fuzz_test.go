@@ -66,6 +66,9 @@ func eachRealValue(f *testing.F, visit func(valkey bool, t byte, value []byte)) 
 // FuzzRestore checks that a payload is either refused with no change, or gives a value that can be dumped and restored.
 func FuzzRestore(f *testing.F) {
 	eachRealValue(f, func(valkey bool, t byte, value []byte) { f.Add(valkey, append([]byte{t}, value...)) })
+	const node = "\x05\x02\x7f\x01\x02\x06\x02"
+	f.Add(false, []byte("\x07\x81\xbd\xe7\x2d\xa2\xbb\x1e\xb4\x00\x02\x02\x02\x02\x02\x44\x01\x02\x00"+ // a vector set
+		"\x05\x01a"+node+"\x01\x02\x00\x02\x01\x02\x08\x02\x02\x02\x00"+"\x05\x01b"+node+"\x02\x02\x00\x02\x01\x02\x08\x02\x01\x02\x00\x00"))
 	const document = "\x07\x81\x45\xe2\x52\x38\xdf\x91\x2c"
 	for _, parts := range []string{"\x00\x02\x40\x40\x02\x01\x02\x01", "\x03\x05\x07{\"a\":1}", "\x04\x05\x0c\xa1\x61a\x82\xf9\x3e\x00\xd8\x54\x42\xcd\x34"} {
 		f.Add(false, []byte(document+parts+"\x00"))

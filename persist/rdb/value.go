@@ -50,15 +50,6 @@ func (in *input) lack(typeName string) {
 	in.fail(fmt.Errorf("its type is %s, which Gridis lacks", typeName))
 }
 
-func moduleName(id uint64) string {
-	const alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
-	name := make([]byte, 9)
-	for i := range name {
-		name[i] = alphabet[id>>(58-6*i)&63]
-	}
-	return string(name)
-}
-
 // packedAs reads the string that holds a whole collection, or a part of a list.
 func (in *input) packedAs(t valueType) *packed {
 	switch t {

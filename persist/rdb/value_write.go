@@ -12,6 +12,7 @@ import (
 	"gridis/store/pack"
 	"gridis/store/set"
 	"gridis/store/stream"
+	"gridis/store/vectorset"
 	"gridis/store/zset"
 )
 
@@ -26,6 +27,7 @@ func typeOf(e *store.Entry) valueType {
 	return [...]valueType{
 		store.String: typeString, store.List: typeList, store.Set: typeSet,
 		store.SortedSet: typeSorted, store.Hash: typeHash, store.Stream: typeStreamActive, store.JSON: typeModule, store.Array: typeArray,
+		store.VectorSet: typeModule,
 	}[e.Kind()]
 }
 
@@ -56,7 +58,7 @@ func (out *output) value(t valueType, e *store.Entry) {
 type valueWriter struct {
 	t        valueType
 	begun    bool
-	cursor   uint64    // the bytes or elements so far, a scan's cursor, or an array's index
+	cursor   uint64    // the bytes or elements so far, a scan's cursor, an array's index, or a vector's ID
 	next     stream.ID // the message to go on from
 	earliest int64     // of the fields' deadlines
 }
@@ -95,6 +97,9 @@ func (w *valueWriter) step(out *output, e *store.Entry, count int) (done bool) {
 	case typeArray:
 		return w.array(out, &array.Array{Entry: *e}, count)
 	case typeModule:
+		if e.Kind() == store.VectorSet {
+			return w.vectorSet(out, &vectorset.Set{Entry: *e}, count)
+		}
 		out.document(&json.Document{Entry: *e})
 		return true
 	}

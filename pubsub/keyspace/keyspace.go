@@ -27,6 +27,7 @@ func (c classes) namesSubkeys() bool {
 
 var classOfKind = [...]byte{
 	store.String: '$', store.List: 'l', store.Set: 's', store.SortedSet: 'z', store.Hash: 'h', store.Stream: 't', store.JSON: 'd', store.Array: 'a',
+	store.VectorSet: 0, // as in Redis, its commands have no events of their own
 }
 
 // NewNotifier returns one that is off.

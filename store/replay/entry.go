@@ -8,6 +8,7 @@ import (
 	"gridis/store/list"
 	"gridis/store/set"
 	"gridis/store/stream"
+	"gridis/store/vectorset"
 	"gridis/store/zset"
 )
 
@@ -98,6 +99,8 @@ func newCopier(kind store.Kind) store.Copier {
 		return new(json.Copier)
 	case store.Array:
 		return new(array.Copier)
+	case store.VectorSet:
+		return new(vectorset.Copier)
 	}
 	return new(stringCopier)
 }

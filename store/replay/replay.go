@@ -9,12 +9,13 @@ import (
 	"gridis/store/list"
 	"gridis/store/set"
 	"gridis/store/stream"
+	"gridis/store/vectorset"
 	"gridis/store/zset"
 )
 
 var appliers = [...]func(store.Entry, *store.Change){
 	store.List: list.Apply, store.Set: set.Apply, store.SortedSet: zset.Apply, store.Hash: hash.Apply, store.Stream: stream.Apply,
-	store.JSON: json.Apply, store.Array: array.Apply,
+	store.JSON: json.Apply, store.Array: array.Apply, store.VectorSet: vectorset.Apply,
 }
 
 // Apply repeats a change to the data, in a transaction whose pacer is Pacer.

@@ -29,7 +29,7 @@ func (l *linker) degree(id uint32) int { return len(l.g.Links(id, l.layer)) }
 // fewLinks is the number that a node is given if it can be, and that it does not lose to make room for another's.
 func (l *linker) fewLinks() int { return max(l.g.options.MaxLinks(l.layer)/4, 2) }
 
-// Connect links a node that has just been Put to its neighbours, which it looks for with a beam of ef.
+// Connect links a node that has no links to its neighbours, which it looks for with a beam of ef.
 // It appends what it does to edits, unless that is nil.
 func (g *Graph) Connect(id uint32, ef int, edits *[]Edit) {
 	if g.options.M == 0 || g.count == 1 {
@@ -38,7 +38,7 @@ func (g *Graph) Connect(id uint32, ef int, edits *[]Edit) {
 	l := linker{walker: g.newWalker(g.Point(id)), edits: edits}
 	entry := g.entry
 	if entry == id {
-		entry, _ = g.highest(g.Level(id), id)
+		entry = g.highest(g.Level(id), id)
 	}
 	top := min(g.Level(id), g.Level(entry))
 	start := l.descend(entry, top)
@@ -141,7 +141,7 @@ func (l *linker) splice(id, host uint32) {
 	l.link(id, other)
 }
 
-// Disconnect cuts all of a node's links, and mends the hole. Drop must follow. It appends what it does to edits, unless that is nil.
+// Disconnect cuts all of a node's links, and mends the hole. Drop or Connect must follow. It appends what it does to edits, unless that is nil.
 func (g *Graph) Disconnect(id uint32, edits *[]Edit) {
 	l := linker{walker: g.newWalker(nil), edits: edits}
 	for l.layer = range g.Level(id) + 1 {

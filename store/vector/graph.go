@@ -123,6 +123,9 @@ func (g *Graph) NextID() uint32 {
 	return uint32(bytes.IndexByte(g.heights, 0))
 }
 
+// EndID is one more than the highest ID in use.
+func (g *Graph) EndID() int { return len(g.cells) }
+
 // LevelFor draws the level of a new node, from a hash.
 func (g *Graph) LevelFor(id uint32, p Point) (level int) {
 	m := uint64(g.options.M)
@@ -152,6 +155,9 @@ func (g *Graph) Put(id uint32, level int, p Point) {
 	g.cellBytes += int64(len(cell))
 }
 
+// SetPoint moves a node. Its links suit the new place only if this comes between Disconnect and Connect.
+func (g *Graph) SetPoint(id uint32, p Point) { copy(g.Point(id), p) }
+
 // Drop frees a node, and leaves any links to it as they are: see Disconnect.
 func (g *Graph) Drop(id uint32) {
 	level := g.Level(id)
@@ -160,7 +166,7 @@ func (g *Graph) Drop(id uint32) {
 	g.cells[id], g.heights[id] = 0, 0
 	g.count--
 	if id == g.entry {
-		g.entry, _ = g.highest(level, id)
+		g.entry = g.highest(level, id)
 	}
 	end := len(bytes.TrimRight(g.heights, "\x00"))
 	g.cells, g.heights = g.cells[:end], g.heights[:end]
@@ -173,17 +179,17 @@ func (g *Graph) Drop(id uint32) {
 	g.charge()
 }
 
-// highest finds the first node of the highest level up to top, but for one.
-func (g *Graph) highest(top int, except uint32) (id uint32, found bool) {
+// highest finds the first node of the highest level up to top, but for one. It is 0 if there is none.
+func (g *Graph) highest(top int, except uint32) uint32 {
 	for height := uint8(top + 1); height > 0; height-- {
 		if at := bytes.IndexByte(g.heights[:except], height); at >= 0 {
-			return uint32(at), true
+			return uint32(at)
 		}
 		if at := bytes.IndexByte(g.heights[except+1:], height); at >= 0 {
-			return except + 1 + uint32(at), true
+			return except + 1 + uint32(at)
 		}
 	}
-	return 0, false
+	return 0
 }
 
 func (g *Graph) charge() {
@@ -206,24 +212,16 @@ func (g *Graph) Clone(to *alloc.Heap) *Graph {
 	return &clone
 }
 
-// Cells yields every cell that the graph owns.
-func (g *Graph) Cells() iter.Seq[alloc.Ref] {
-	return func(yield func(alloc.Ref) bool) {
-		for id := range g.From(0) {
-			if !yield(g.cells[id]) {
-				return
-			}
-		}
-	}
-}
+// Cell is a node's place in the heap.
+func (g *Graph) Cell(id uint32) alloc.Ref { return g.cells[id] }
 
 // Relocate is a node's part in the compaction of the heap.
 func (g *Graph) Relocate(id uint32) { g.cells[id] = g.heap.Relocate(g.cells[id]) }
 
 // Clear removes every node, and so gives the heap back all that the graph took.
 func (g *Graph) Clear() {
-	for ref := range g.Cells() {
-		g.heap.Free(ref)
+	for id := range g.From(0) {
+		g.heap.Free(g.cells[id])
 	}
 	g.heap.Charge(-g.charged)
 	*g = *New(g.heap, g.options)

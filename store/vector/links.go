@@ -41,12 +41,6 @@ func (g *Graph) Links(id uint32, layer int) []uint32 {
 	return slots[1 : 1+slots[0]]
 }
 
-// SetLinks restores what Links gave. The caller must see to the other end of each.
-func (g *Graph) SetLinks(id uint32, layer int, links []uint32) {
-	slots := g.slots(id, layer)
-	slots[0] = uint32(copy(slots[1:], links))
-}
-
 func (g *Graph) linked(a, b uint32, layer int) bool {
 	_, found := slices.BinarySearch(g.Links(a, layer), b)
 	return found

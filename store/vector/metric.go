@@ -74,7 +74,8 @@ func (m Metric) Encode(v []float32) Point {
 	p := blankPoint(m.ComponentBytes(len(v)))
 	switch m {
 	case CosineInt8:
-		if peak := Peak(v); peak > 0 {
+		const minPeak = 1e-36 // below which the steps overflow
+		if peak := Peak(v); peak > minPeak {
 			steps := math.MaxInt8 / peak
 			for i, x := range v {
 				p[i] = byte(int8(math.Round(float64(x * steps))))

@@ -15,6 +15,7 @@ import (
 	"gridis/store/pack"
 	"gridis/store/set"
 	"gridis/store/stream"
+	"gridis/store/vectorset"
 	"gridis/store/zset"
 )
 
@@ -115,7 +116,7 @@ func (t *translator) patch(c *store.Change) {
 func (t *translator) transfer(c *store.Change) {
 	from := int(c.N)
 	switch {
-	case t.isResent(from, c.Field):
+	case t.isResent(from, c.Field), c.Op == store.OpCopyIn && c.Kind == store.VectorSet: // which Redis cannot copy
 		t.resend(c.DB, c.Key)
 		if c.Op == store.OpMoveIn {
 			t.keyed(from, "DEL", c.Field)
@@ -145,6 +146,8 @@ func (t *translator) onElement(c *store.Change) {
 		t.onStream(c)
 	case store.Array:
 		t.onArray(c)
+	case store.VectorSet:
+		t.onVectorSet(c)
 	default:
 		t.resend(c.DB, c.Key)
 	}
@@ -163,6 +166,33 @@ func (t *translator) onArray(c *store.Change) {
 	default: // The array may be empty for a moment, as it is made or as a ring is resized, and a replica would delete it.
 		t.resend(c.DB, c.Key)
 	}
+}
+
+// onVectorSet leaves a replica to make its own links.
+func (t *translator) onVectorSet(c *store.Change) {
+	switch c.Op {
+	case vectorset.OpAdd:
+		t.send(c, "VADD", additionArguments(vectorset.AdditionOf(c))...)
+	case vectorset.OpRemove:
+		t.send(c, "VREM", c.Field)
+	case vectorset.OpAttributes:
+		t.send(c, "VSETATTR", c.Field, c.Value)
+	default:
+		t.resend(c.DB, c.Key)
+	}
+}
+
+func additionArguments(a vectorset.Addition) (args [][]byte) {
+	if a.InputDim != 0 {
+		args = append(args, word("REDUCE"), number(int64(a.Dim)))
+	}
+	quantization := [...]string{vectorset.Float32: "NOQUANT", vectorset.Int8: "Q8", vectorset.Binary: "BIN"}[a.Quantization]
+	args = append(args, word("FP32"), vectorset.AppendFloats(nil, a.Vector), a.Name,
+		word(quantization), word("M"), number(int64(a.M)), word("EF"), number(int64(a.EF)))
+	if a.SetsAttributes {
+		args = append(args, word("SETATTR"), a.Attributes)
+	}
+	return args
 }
 
 func (t *translator) onList(c *store.Change) {

@@ -15,6 +15,7 @@ const collections = {
   set: { size: "SCARD", read: (key) => ["SSCAN", key, "0", "COUNT", last], headings: ["Member"], rows: ([, items]) => items.map((item) => [item]) },
   list: { size: "LLEN", read: (key) => ["LRANGE", key, "0", last], headings: ["Index", "Element"], rows: (items) => [...items.entries()] },
   zset: { size: "ZCARD", read: (key) => ["ZRANGE", key, "0", last, "WITHSCORES"], headings: ["Member", "Score"], rows: (items) => items },
+  vectorset: { size: "VCARD", read: (key) => ["VRANGE", key, "-", "+", String(maxItems)], headings: ["Element"], rows: (items) => items.map((item) => [item]) },
   stream: {
     size: "XLEN", read: (key) => ["XREVRANGE", key, "+", "-", "COUNT", String(maxItems)], headings: ["ID", "Fields"],
     rows: (entries) => entries.map(([id, fields]) => [id, JSON.stringify(fields)]),
