@@ -29,6 +29,8 @@ require (
 
 require github.com/itchyny/timefmt-go v0.1.9
 
+require github.com/blevesearch/snowballstem v0.9.0
+
 require (
 	github.com/beorn7/perks v1.0.1 // indirect
 	github.com/cespare/xxhash/v2 v2.3.0 // indirect

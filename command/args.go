@@ -150,3 +150,8 @@ func (o *Options) Fail(err error) {
 
 // Err is the first fault.
 func (o *Options) Err() error { return o.err }
+
+// IsFlushMode reports whether the arguments are what a command that flushes may have: none, ASYNC or SYNC.
+func IsFlushMode(args [][]byte) bool {
+	return len(args) == 0 || len(args) == 1 && (Is(args[0], "ASYNC") || Is(args[0], "SYNC"))
+}

@@ -186,16 +186,3 @@ func obligationFormat(c *wire.Coder, o *query.Obligation) {
 	wire.Bytes(c, &o.Key)
 	wire.List(c, &o.Texts)
 }
-
-// RowFormat is for a Part that finds entries.
-func RowFormat(c *wire.Coder, r *query.Row) {
-	wire.Bytes(c, &r.Item)
-	wire.Bytes(c, &r.Key)
-	wire.Bytes(c, &r.Attributes)
-	wire.List(c, &r.Links)
-	wire.Int(c, &r.Lifetime)
-	wire.Int(c, &r.Claim.DB)
-	wire.Int(c, &r.Claim.Until)
-	wire.Int(c, &r.Claim.Token)
-	wire.Int(c, &r.Claim.Deliveries)
-}

@@ -47,7 +47,7 @@ func (c *Call) MayUseChannel(channel []byte) bool {
 func (c *Call) MapChannel(name []byte) (*mapevent.Channel, *query.Keyset, error) {
 	settings := c.Instance.Settings()
 	c.Tx.Work(len(name) / 4)
-	channel, err := mapevent.ParseChannel(name, example.Rules{MaxBytes: settings.ExampleBytes, MaxDepth: settings.ExampleDepth})
+	channel, err := mapevent.ParseChannel(name, &c.Tenant.Keysets, example.Rules{MaxBytes: settings.ExampleBytes, MaxDepth: settings.ExampleDepth})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -48,6 +48,8 @@ type Spec struct {
 	Check func(*Call) error
 	// Precheck asks other members whether the command may run. It is for a Call that Coordinates, and holds no lock.
 	Precheck func(*Call) error
+	// Clears, in a flush, reports whether a request from a database is valid, and empties database 0.
+	Clears func(args [][]byte, db int) bool
 	// Run is the handler. If it returns an error, that replaces whatever it
 	// replied. Its changes stay, so it checks everything before it writes.
 	Run func(*Call) error
@@ -146,7 +148,7 @@ func (s *Spec) derivedFlags() (flags Flags) {
 	if flags != 0 || s.Is(DenyOOM) && len(s.Keys) > 1 && overwrites {
 		flags |= Amplifies
 	}
-	if slices.Contains([]string{"keyset", "timer", "event"}, s.family.Name) {
+	if slices.Contains([]string{"keyset", "search", "timer", "event"}, s.family.Name) {
 		flags |= Grid
 	}
 	if s.Scope == ScopeWidening {

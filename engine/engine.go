@@ -7,6 +7,8 @@
 package engine
 
 import (
+	"log/slog"
+
 	"gridis/command"
 	"gridis/conf"
 	"gridis/instance"
@@ -15,7 +17,6 @@ import (
 	"gridis/scheduler"
 	"gridis/store"
 	"gridis/tenant"
-	"log/slog"
 )
 
 // Options configures an Engine.

@@ -12,7 +12,14 @@ func (x *Executor) Submit(r *Request) {
 	if w := x.work; w.Next < len(w.Batch) {
 		x.Tenant.Store.PrefetchLock(w.Batch[w.Next].KeyShards)
 	}
-	if err := x.Router.Route(r); err != nil {
+	var err error
+	if r.Spec.Clears != nil {
+		err = x.dropSearchIndexes(r)
+	}
+	if err == nil {
+		err = x.Router.Route(r)
+	}
+	if err != nil {
 		x.Refuse(r.Spec, err)
 	}
 }

@@ -35,6 +35,8 @@ func (*localRouter) Locate(r *Request) (site Site, atomic bool, err error) {
 
 func (*localRouter) AwaitDefinitions() error { return nil }
 
+func (*localRouter) ConfirmDefinitions() error { return nil }
+
 func (*localRouter) HoldTimer(store.Shards) (release func(), err error) { return func() {}, nil }
 
 func (l *localRouter) Prefetch()                          { l.x.Prefetch(l.x.Tenant.Store) }

@@ -19,6 +19,8 @@ type Router interface {
 	Locate(*Request) (site Site, atomic bool, err error)
 	// AwaitDefinitions is for a request that has changed some. It returns once they hold in every partition.
 	AwaitDefinitions() error
+	// ConfirmDefinitions returns once this member has all those that had been changed when it was called.
+	ConfirmDefinitions() error
 	// HoldTimer keeps a timer's shard from being handed to another member until release.
 	HoldTimer(home store.Shards) (release func(), err error)
 

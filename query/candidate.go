@@ -21,17 +21,19 @@ type candidate struct {
 	ordered bool
 	prefix  []byte
 	hits    int
+	// near is what an index on vectors is asked for, instead of spans.
+	near *example.Near
 }
 
 // candidateFor fixes as many of an index's attributes as the example gives values for, and bounds the next.
-func (s *Search) candidateFor(x *index, e *example.Example) candidate {
+func (s *Search) candidateFor(x *index, demandOn func(name []byte) (example.Demand, bool)) candidate {
 	const maxPrefixes = 1024
 	c, prefixes := candidate{index: x, spans: value.Spans{value.Everything}}, [][]byte{nil}
 	for i, name := range x.attributes {
 		if len(prefixes) == 1 && s.isOrderedBy(x.attributes[i:]) {
 			c.ordered, c.prefix = true, prefixes[0]
 		}
-		demand, narrows := e.Demand(name)
+		demand, narrows := demandOn(name)
 		if !narrows {
 			break
 		}
@@ -75,13 +77,6 @@ func extended(prefixes [][]byte, demand example.Demand, spans value.Spans) (long
 		}
 	}
 	return longer
-}
-
-// isOrderedBy reports whether the wanted order is that of just these attributes, or its reverse. With no Limit that gains nothing.
-func (s *Shape) isOrderedBy(attributes [][]byte) bool {
-	return s.Limit > 0 && slices.EqualFunc(s.Order, attributes, func(key SortKey, name []byte) bool {
-		return key.Descending == s.descending() && bytes.Equal(key.Attribute, name)
-	})
 }
 
 // decide reports whether an entry with one value for each attribute matches if it is in the spans of all of some candidates.

@@ -25,6 +25,7 @@ func (s *Search) EachKey(shards store.Shards, visit func(key []byte) error) erro
 		keys = keys[:0]
 		return nil
 	}
+	s.repeatable = true
 	p, err := s.Plan(shards)
 	if err != nil {
 		return err
@@ -58,6 +59,7 @@ var errConstrainedMeanwhile = errors.New("the keyset has been given a constraint
 // Delete deletes the matches, and counts them. Unless the shards are locked, it does a few to a transaction, and so cannot keep a constraint.
 func (s *Search) Delete(shards store.Shards) (deleted int, err error) {
 	atomic := s.Tx.Locked().Covers(shards)
+	s.repeatable = true
 	return planned(s, shards, func(p *Plan) (int, error) {
 		var keys [][]byte
 		w := s.newWalk(p, func() {

@@ -184,7 +184,7 @@ func (o *observer) setHidden(part store.DBSlice, key []byte, hidden bool) {
 		}
 		o.updateIndexes()
 		e := part.Find(key)
-		if sh.unclaimed == nil || !o.view.Show(x.pattern, &e) {
+		if sh.unclaimed == nil || !o.view.Show(x.pattern, &e) || !x.takes(&o.view, x.schema.Judge(&o.view)) {
 			continue
 		}
 		if ranks := o.appendRanksIn(nil, x); hidden {

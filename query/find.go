@@ -1,7 +1,6 @@
 package query
 
 import (
-	"bytes"
 	"fmt"
 	"math"
 	"math/bits"
@@ -21,6 +20,8 @@ type Row struct {
 	Links      [][]byte
 	Lifetime   Lifetime
 	Claim      Claim
+	// Description is what Search.Describe gave.
+	Description []byte
 }
 
 // Lifetime says what of an entry may expire.
@@ -44,7 +45,7 @@ func lifetimeOf(e *store.Entry) (l Lifetime) {
 
 // Find returns the matches, sorted and limited.
 func (s *Search) Find(shards store.Shards) ([]Row, error) {
-	return planned(s, shards, func(p *Plan) ([]Row, error) { return s.find(p, value.Everything) })
+	return planned(s, shards, func(p *Plan) ([]Row, error) { return s.find(p, value.Span{High: value.Everything.High}) })
 }
 
 // Merge makes one result of what Find, or the same Page of a sorted search, gave for separate shards.
@@ -58,19 +59,39 @@ func (s *Search) Merge(parts ...[]Row) ([]Row, error) {
 		}
 	}
 	rows = s.trim(rows)
-	return rows, s.checkSize(rows)
+	return rows, s.checkSize(len(rows))
 }
 
 // find returns the first rows, of which the sorted ones lie in window.
 func (s *Search) find(p *Plan, window value.Span) (rows []Row, err error) {
 	var item []byte
-	w := s.newWalk(p, func() {
+	var w *walk
+	add := func() {
+		const quickToSort = 256 // under the shard's lock
+		rows = store.Append(s.Tx, rows, s.row(item))
+		if s.Limit <= quickToSort {
+			rows, window = s.narrow(w, rows, window)
+		}
+	}
+	s.met = 0
+	w = s.newWalk(p, func() {
+		s.met++
 		item = s.appendItem(item[:0])
 		if !s.sorted() || window.Contains(item) {
-			rows = store.Append(s.Tx, rows, s.row(item))
+			add()
 		}
 	})
-	if !s.WithValues && s.Return == nil && s.Link == nil && !s.Unclaimed && (!s.sorted() || p.Method == InOrder) {
+	switch {
+	case s.Unclaimed:
+	case s.sortedByKey() && s.Limit > 0: // so only the few that come first are looked up
+		w.visitItem = func(_, key []byte) {
+			s.met++
+			item = append(value.AppendMissing(item[:0]), key...)
+			if window.Contains(item) && s.view.Show(s.Keyset.Pattern, new(s.Tx.Peek(s.Tx.DB(), key))) {
+				add()
+			}
+		}
+	case !s.WithValues && s.Return == nil && s.Link == nil && s.Describe == nil && (!s.sorted() || p.Method == InOrder):
 		w.visitItem = func(item, key []byte) {
 			if !s.sorted() {
 				item = key
@@ -82,11 +103,11 @@ func (s *Search) find(p *Plan, window value.Span) (rows []Row, err error) {
 			}
 		}
 	}
-	trimAt := s.Limit
+	w.trimAt = s.Limit
 	for i := range store.Shards(bits.RotateLeft32(uint32(p.Shards), -s.firstShard)).All() {
 		w.start((i + s.firstShard) % store.ShardCount)
 		if p.Method == InOrder {
-			w.window, w.room = window.Under(p.legs[0].prefix), s.Limit
+			w.window, w.room = window.Clip(value.Everything).Under(p.legs[0].prefix), s.Limit
 		} else if s.Limit > 0 && !s.sorted() {
 			w.room = s.Limit - len(rows)
 		}
@@ -94,12 +115,8 @@ func (s *Search) find(p *Plan, window value.Span) (rows []Row, err error) {
 			if err := w.step(); err != nil {
 				return nil, err
 			}
-			// Once there are enough, only what sorts before the last of them is of interest.
-			if s.Limit > 0 && s.sorted() && len(rows) >= trimAt {
-				rows, trimAt = s.trim(rows), s.Limit+1+s.Limit/2
-				window = beyond(window, slices.Clip(rows[len(rows)-1].Item), !s.descending())
-			}
-			if err := s.checkSize(rows); err != nil {
+			rows, window = s.narrow(w, rows, window)
+			if err := s.checkSize(len(rows)); err != nil {
 				return nil, err
 			}
 		}
@@ -107,8 +124,21 @@ func (s *Search) find(p *Plan, window value.Span) (rows []Row, err error) {
 	return s.trim(rows), nil
 }
 
-func (s *Search) checkSize(rows []Row) error {
-	if len(rows) > s.MaxResults && (s.Limit == 0 || s.Limit > s.MaxResults) {
+// narrow keeps the first rows of a sorted search. Once there are enough, only what sorts before the last of them is of interest.
+func (s *Search) narrow(w *walk, rows []Row, window value.Span) ([]Row, value.Span) {
+	if s.Limit == 0 || !s.sorted() || len(rows) < w.trimAt {
+		return rows, window
+	}
+	rows, w.trimAt = s.trim(rows), s.Limit+1+s.Limit/2
+	last := slices.Clip(rows[len(rows)-1].Item)
+	if w.plan.Method == Nearest && s.wantsNearest(w.plan.legs[0].near) {
+		w.farthest = value.NumberOf(last)
+	}
+	return rows, beyond(window, last, !s.descending())
+}
+
+func (s *Search) checkSize(rows int) error {
+	if rows > s.MaxResults && (s.Limit == 0 || s.Limit > s.MaxResults) {
 		return fmt.Errorf("the result has more than %d entries (query-max-results); page with CURSOR, or narrow the example", s.MaxResults)
 	}
 	return nil
@@ -126,31 +156,6 @@ func (s *Search) trim(rows []Row) []Row {
 	return rows
 }
 
-func (s *Search) sort(rows []Row) {
-	if !s.sorted() {
-		return
-	}
-	slices.SortFunc(rows, func(a, b Row) int {
-		s.Tx.Work(1)
-		if s.descending() {
-			a, b = b, a
-		}
-		return bytes.Compare(a.Item, b.Item)
-	})
-}
-
-// appendItem, like row, is for the entry in the view. One with several values is sorted by the least.
-func (s *Search) appendItem(dst []byte) []byte {
-	for _, key := range s.Order {
-		start := len(dst)
-		dst = append(dst, s.ranks.Of(&s.view, key.Attribute)[0]...)
-		if key.Descending != s.descending() {
-			value.Reverse(dst[start:])
-		}
-	}
-	return append(dst, s.view.Key()...)
-}
-
 func (s *Search) bareRow(item []byte, keyBytes int) Row {
 	r := Row{Item: append(make([]byte, 0, len(item)), item...)}
 	r.Key = r.Item[len(item)-keyBytes:]
@@ -158,6 +163,7 @@ func (s *Search) bareRow(item []byte, keyBytes int) Row {
 	return r
 }
 
+// row is for the entry in the view.
 func (s *Search) row(item []byte) Row {
 	r := s.bareRow(item, len(s.view.Key()))
 	bare := r.bytes()
@@ -168,9 +174,18 @@ func (s *Search) row(item []byte) Row {
 		r.Attributes, _ = s.view.Copy(math.MaxInt)
 	}
 	for _, name := range s.Return {
-		if text, found := s.view.Get(name); found {
+		add := func(text []byte) bool {
 			r.Attributes = r.Attributes.Add(name, text)
+			return true
 		}
+		if measure := s.measure(name); measure != nil {
+			measure.Any(&s.view, add)
+		} else if text, found := s.view.Get(name); found {
+			add(text)
+		}
+	}
+	if s.Describe != nil {
+		r.Description = s.Describe(&s.view)
 	}
 	s.Tx.Borrow(r.bytes() - bare)
 	return r
@@ -178,7 +193,7 @@ func (s *Search) row(item []byte) Row {
 
 func (r *Row) bytes() int {
 	const roundingBytes, linkBytes = 16, 32
-	bytes := roundingBytes + cap(r.Item) + cap(r.Attributes)
+	bytes := roundingBytes + cap(r.Item) + cap(r.Attributes) + cap(r.Description)
 	for _, text := range r.Links {
 		bytes += linkBytes + len(text)
 	}

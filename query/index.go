@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"sync/atomic"
 
+	"gridis/query/attribute"
 	"gridis/query/ordered"
 	"gridis/query/pattern"
+	"gridis/query/schema"
 	"gridis/query/value"
 	"gridis/store"
 	"gridis/store/pack"
@@ -17,12 +19,19 @@ import (
 //   - With several, each entry has one item, with the least value of each, since all combinations could be too many.
 //     So a shelf in which some entry has several values can only be read whole.
 //   - With none, it knows the keyset's members.
+//   - With a reading, that stands in for its one attribute. For vectors, see the type of that name.
 //
 // Indexes are derived, never stored or sent. Whoever repeats the records builds its own.
 type index struct {
 	pattern    *pattern.Pattern
+	schema     *schema.Schema // or nil
+	holds      schema.Verdict
 	attributes [][]byte
+	reading    attribute.Reading
+	vectors    *schema.Field
+	sums       bool // its shelves add up its numbers
 	name       []byte
+	signature  string        // the same for indexes that have the same items
 	unbuilt    atomic.Uint32 // the Shards that it has yet to cover
 	dropped    atomic.Bool   // set under every lock
 }
@@ -33,6 +42,9 @@ type shelf struct {
 	width     int           // how many ranks an item has
 	unclaimed *ordered.Tree // nil, or the items of the entries that no claim hides
 	repeats   bool          // some entry may have several values
+	vectors   *vectors      // nil unless the index is on those
+	sums      bool
+	sum       int
 	building  bool
 	position  uint32 // of the build, in the part's hash space
 	lacks     int    // the bytes for which the build must wait
@@ -43,7 +55,7 @@ type shelves map[*index]*shelf
 
 func (s shelves) CompactSome() bool {
 	for _, sh := range s {
-		if sh.CompactSome() || sh.unclaimed != nil && sh.unclaimed.CompactSome() {
+		if sh.CompactSome() || sh.unclaimed != nil && sh.unclaimed.CompactSome() || sh.vectors != nil && sh.vectors.compactSome() {
 			return true
 		}
 	}
@@ -59,6 +71,32 @@ func (s shelves) Release() {
 func (sh *shelf) Release() {
 	sh.dropUnclaimed()
 	sh.Tree.Release()
+	if sh.vectors != nil {
+		sh.vectors.heap.Release()
+	}
+}
+
+func (sh *shelf) size() (items int, bytes int64) {
+	if sh.vectors != nil {
+		return sh.vectors.graph.Len(), sh.Bytes() + sh.vectors.graph.Bytes()
+	}
+	return sh.Len(), sh.Bytes()
+}
+
+// takes reports whether the index has items for the entry in a view, of which its schema has given a verdict.
+func (x *index) takes(v *attribute.View, verdict schema.Verdict) bool {
+	if x.vectors != nil {
+		return x.schema.Kind() == store.None || x.schema.Kind() == v.Kind()
+	}
+	return verdict == x.holds
+}
+
+// ranksIn is those of the entry in a view, for one of the index's attributes.
+func (x *index) ranksIn(r *attribute.Ranks, v *attribute.View, name []byte) [][]byte {
+	if x.reading != nil {
+		return r.From(v, x.reading)
+	}
+	return r.Of(v, name)
 }
 
 func shelvesOf(part store.DBSlice) shelves {
@@ -74,7 +112,10 @@ func (x *index) shelfIn(part store.DBSlice) *shelf {
 	}
 	sh := s[x]
 	if sh == nil {
-		sh = &shelf{Tree: ordered.New(part.Account()), width: max(len(x.attributes), 1)}
+		sh = &shelf{Tree: ordered.New(part.Account()), width: max(len(x.attributes), 1), sums: x.sums}
+		if x.vectors != nil {
+			sh.vectors = newVectors(x.vectors, sh.Tree, part.Account())
+		}
 		s[x] = sh
 	}
 	return sh
@@ -108,10 +149,13 @@ func (o *observer) noteRanks(c *catalog, e *store.Entry) {
 
 // appendRanks packs one string for each of k's indexes: the entry's ranks, end to end.
 func (o *observer) appendRanks(dst []byte, k *Keyset, e *store.Entry) []byte {
-	exists := o.view.Show(k.Pattern, e)
+	exists, verdict := o.view.Show(k.Pattern, e), schema.Outsider
+	if exists {
+		verdict = k.Schema.Judge(&o.view)
+	}
 	for _, x := range k.indexes {
 		o.item = o.item[:0]
-		if exists {
+		if exists && x.takes(&o.view, verdict) {
 			o.item = o.appendRanksIn(o.item, x)
 		}
 		dst = pack.Append(dst, o.item)
@@ -122,9 +166,12 @@ func (o *observer) appendRanks(dst []byte, k *Keyset, e *store.Entry) []byte {
 
 // appendRanksIn adds the ranks of each item that an index has for the entry in the view.
 func (o *observer) appendRanksIn(dst []byte, x *index) []byte {
+	if x.vectors != nil {
+		return appendVectors(dst, x.vectors, &o.view)
+	}
 	start, several := len(dst), false
 	for _, name := range x.attributes {
-		ranks := o.ranks.Of(&o.view, name)
+		ranks := x.ranksIn(&o.ranks, &o.view, name)
 		if len(x.attributes) > 1 {
 			ranks, several = ranks[:1], several || len(ranks) > 1
 		}
@@ -167,7 +214,9 @@ func (o *observer) updateIndexes() {
 }
 
 func (o *observer) move(x *index, part store.DBSlice, key, from, to []byte) {
-	sh, freed, needed := x.shelfIn(part), itemBytes(key, from), itemBytes(key, to)
+	sh := x.shelfIn(part)
+	freed, removing := x.cost(key, from)
+	needed, adding := x.cost(key, to)
 	if freed >= sh.lacks {
 		sh.lacks = 0 // this may be the entry that the build waits for
 	}
@@ -182,7 +231,7 @@ func (o *observer) move(x *index, part store.DBSlice, key, from, to []byte) {
 	if sh.unclaimed != nil && o.registry.claimOn(part.DB, key).Until == 0 {
 		o.moveUnclaimed(sh, key, from, to)
 	}
-	o.tx.Work(len(from)/8 + len(to)/8)
+	o.tx.Work(removing + adding)
 	if o.tx.Undoable() {
 		to := o.tx.Keep(to)
 		o.tx.OnUndo(0, func() {
@@ -195,13 +244,33 @@ func (o *observer) move(x *index, part store.DBSlice, key, from, to []byte) {
 // move replaces a key's ranks. It does no harm if the old ones are absent or the
 // new ones present, so writes need not know how far a build has come.
 func (sh *shelf) move(buffer, key, from, to []byte) []byte {
-	buffer = sh.each(buffer, key, from, sh.Remove)
+	if sh.vectors != nil {
+		sh.repeats = sh.vectors.replace(key, to) || sh.repeats && sh.Len() > 0
+		return buffer
+	}
+	buffer = sh.each(buffer, key, from, sh.remove)
 	sh.repeats = sh.repeats && sh.Len() > 0
 	if len(to) > 0 {
 		_, others := value.CutRanks(to, sh.width)
 		sh.repeats = sh.repeats || len(others) > 0
 	}
-	return sh.each(buffer, key, to, sh.Insert)
+	return sh.each(buffer, key, to, sh.insert)
+}
+
+func (sh *shelf) insert(item []byte) (added bool) {
+	added = sh.Insert(item)
+	if added && sh.sums {
+		sh.sum += int(value.NumberOf(item))
+	}
+	return added
+}
+
+func (sh *shelf) remove(item []byte) (found bool) {
+	found = sh.Remove(item)
+	if found && sh.sums {
+		sh.sum -= int(value.NumberOf(item))
+	}
+	return found
 }
 
 // each gives change the items that some ranks make with a key.

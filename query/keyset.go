@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"slices"
 
+	"gridis/query/attribute"
 	"gridis/query/pattern"
+	"gridis/query/schema"
+	"gridis/store"
 )
 
 // The limits of definitions. Every write pays a little for each keyset that has indexes, a policy or listeners.
@@ -27,7 +30,25 @@ type Definition struct {
 	Expiry     Policy
 	// JournalBytes is the size of the journal of its events, or 0 for none.
 	JournalBytes int
+	// Schema is nil if no field is declared.
+	Schema *schema.Schema
+	// Aliases are the other names of a search index, in order.
+	Aliases []string
 }
+
+// IsSearchIndex reports whether the keyset was made by FT.CREATE.
+func (d *Definition) IsSearchIndex() bool { return d.Schema != nil && d.Schema.IsSearchIndex }
+
+// Show turns a view to an entry, and reports whether that is one of the keyset's.
+func (d *Definition) Show(v *attribute.View, e *store.Entry) bool {
+	return v.Show(d.Pattern, e) && d.Schema.Judge(v) == schema.Member
+}
+
+// AddAlias gives a search index another name.
+func (d *Definition) AddAlias(alias string) { d.Aliases = with(d.Aliases, alias, cmp.Compare) }
+
+// DropAlias takes one away.
+func (d *Definition) DropAlias(alias string) { d.Aliases, _ = without(d.Aliases, alias, cmp.Compare) }
 
 // Reference says that an attribute holds the key, or the only key attribute, of an entry of a keyset.
 type Reference struct {
@@ -57,7 +78,7 @@ func (r Reference) compare(other Reference) int {
 // Keyset never changes: altering one makes another. One that is only a pattern has no name.
 type Keyset struct {
 	Definition
-	indexes []*index // that of its members, and then as in Indexes and Compounds
+	indexes []*index // that of its members, and then as in Indexes, Compounds and Schema
 }
 
 // String is the name, or else the pattern.
@@ -66,8 +87,11 @@ func (k *Keyset) String() string { return cmp.Or(k.Name, k.Pattern.String()) }
 func (k *Keyset) bytes() int64 {
 	const keysetBytes, indexBytes, referenceBytes = 512, 128, 64
 	bytes := keysetBytes + len(k.Name) + 3*len(k.Pattern.String())
-	for _, attribute := range slices.Concat(k.Indexes, k.Unique, slices.Concat(k.Compounds...)) {
+	for _, attribute := range slices.Concat(k.Indexes, k.Unique, k.Aliases, slices.Concat(k.Compounds...)) {
 		bytes += indexBytes + 2*len(attribute)
+	}
+	if k.Schema != nil {
+		bytes += k.Schema.Bytes()
 	}
 	for _, r := range k.References {
 		bytes += referenceBytes + len(r.Attribute) + len(r.Keyset)
@@ -107,6 +131,55 @@ func (d *Definition) DropIndex(attributes ...string) (found bool) {
 		d.Compounds, found = without(d.Compounds, attributes, slices.Compare)
 	}
 	return found
+}
+
+func (d *Definition) declaration() schema.Declaration {
+	if d.Schema == nil {
+		return schema.Declaration{}
+	}
+	return d.Schema.Declaration
+}
+
+func (d *Definition) redeclare(declaration schema.Declaration) error {
+	s, err := declaration.Build()
+	switch {
+	case err != nil:
+		return err
+	case len(s.Options)+len(s.Fields) == 0:
+		s = nil
+	}
+	d.Schema = s
+	return nil
+}
+
+// Declare adds a field, in place of any that has its name.
+func (d *Definition) Declare(words [][]byte) error {
+	alone, err := schema.Declaration{}.WithFields(words)
+	if err != nil {
+		return err
+	}
+	d.DropField(alone.Fields[0].Name)
+	declaration := d.declaration()
+	declaration.FieldWords = append(slices.Clip(declaration.FieldWords), words)
+	return d.redeclare(declaration)
+}
+
+// DropField reports whether there was one.
+func (d *Definition) DropField(name []byte) (found bool) {
+	f := d.Schema.Field(name)
+	if f == nil {
+		return false
+	}
+	declaration, at := d.declaration(), slices.Index(d.Schema.Fields, f)
+	declaration.FieldWords = slices.Delete(slices.Clone(declaration.FieldWords), at, at+1)
+	return d.redeclare(declaration) == nil
+}
+
+// SetLanguage picks the stemmer of the text fields.
+func (d *Definition) SetLanguage(name []byte) error {
+	declaration := d.declaration()
+	declaration.Options = [][]byte{[]byte("LANGUAGE"), name}
+	return d.redeclare(declaration)
 }
 
 // AddUnique also indexes the attribute.
@@ -153,9 +226,10 @@ func (d *Definition) Constraints(beyond *Definition) (unique []string, reference
 // Equal reports whether two definitions say the same.
 func (d *Definition) Equal(other *Definition) bool { return slices.Equal(d.encode(), other.encode()) }
 
-// Extends reports whether d keeps old's name, indexes, references and journal.
+// Extends reports whether d keeps old's name, indexes, fields, references and journal.
 func (d *Definition) Extends(old *Definition) bool {
 	return d.Name == old.Name && d.JournalBytes >= old.JournalBytes && includes(d.Indexes, old.Indexes) && includes(d.References, old.References) &&
+		d.Schema.Extends(old.Schema) &&
 		!slices.ContainsFunc(old.Compounds, func(attributes []string) bool { return !new(*d).DropIndex(attributes...) })
 }
 
@@ -166,6 +240,10 @@ func includes[T comparable](all, some []T) bool {
 // Check holds a definition to the limits.
 func (d *Definition) Check() error {
 	switch {
+	case d.IsSearchIndex():
+		if len(d.Aliases) > MaxIndexes || slices.ContainsFunc(append([]string{d.Name}, d.Aliases...), func(name string) bool { return name == "" || len(name) > MaxNameBytes }) {
+			return fmt.Errorf("a search index can have %d aliases, and each name must have 1 to %d bytes", MaxIndexes, MaxNameBytes)
+		}
 	case !pattern.IsName(d.Name) || len(d.Name) > MaxNameBytes:
 		return fmt.Errorf("the keyset name '%.64s' must be 1 to %d letters, digits, _ and -", d.Name, MaxNameBytes)
 	case len(d.Indexes)+len(d.Compounds) > MaxIndexes || len(d.References) > MaxIndexes:

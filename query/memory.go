@@ -26,12 +26,15 @@ type derived struct {
 	events int // the rest of them
 }
 
-// itemBytes is about what an index holds for a key with some ranks.
-func itemBytes(key, ranks []byte) (bytes int) {
-	for bytes = len(ranks); len(ranks) > 0; bytes += len(key) {
+// cost is about what an index holds for a key with some ranks, and the work of adding or removing that.
+func (x *index) cost(key, ranks []byte) (bytes, work int) {
+	if x.vectors != nil {
+		return vectorCost(x.vectors, key, ranks)
+	}
+	for bytes, work = len(ranks), len(ranks)/8; len(ranks) > 0; bytes += len(key) {
 		_, ranks = value.CutRank(ranks)
 	}
-	return bytes
+	return bytes, work
 }
 
 // mayIndex reports whether there is room for more items.

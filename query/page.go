@@ -31,6 +31,7 @@ type Cursor struct {
 
 // Begin gives the zero Cursor its plan, which all pages keep.
 func (s *Search) Begin(c Cursor) (Cursor, error) {
+	s.repeatable = true
 	if c.begun {
 		return c, nil
 	}
@@ -50,6 +51,7 @@ func (c Cursor) Ended() bool { return !c.begun }
 // not among shards. With it, every shard has a say in every page: if there are
 // others, Merge their rows and ask After for the cursor.
 func (s *Search) Page(c Cursor, shards store.Shards) (rows []Row, next Cursor, err error) {
+	s.repeatable = true
 	p, err := s.resume(c)
 	switch {
 	case err != nil:

@@ -21,14 +21,15 @@ const (
 	Indexed               // part of an index
 	InOrder               // an index that has the wanted order, until there are enough
 	Union                 // parts of several indexes
+	Nearest               // an index on vectors
 )
 
 // String is the method as EXPLAIN names it.
 func (m Method) String() string {
-	return [...]string{"scan", "lookup", "index", "sorted-index", "union"}[m]
+	return [...]string{"scan", "lookup", "index", "sorted-index", "union", "nearest"}[m]
 }
 
-// Plan is a way to run a search. Every plan gives the same result.
+// Plan is a way to run a search. Every plan gives the same result, except that a graph of vectors may miss some.
 type Plan struct {
 	Method Method
 	// Shards is those that can hold a match.
@@ -70,7 +71,9 @@ func (s *Search) Plan(shards store.Shards) (*Plan, error) {
 			order = &c
 		}
 	}
-	switch {
+	switch leg, isNear := s.nearLeg(); {
+	case isNear:
+		return p, s.chooseNear(p, leg, candidates)
 	case len(candidates) > 0:
 		return p, s.choose(p, candidates, order)
 	case order != nil:
@@ -83,8 +86,18 @@ func (s *Search) Plan(shards store.Shards) (*Plan, error) {
 
 func (s *Search) candidates(e *example.Example) (all []candidate) {
 	for _, x := range s.Keyset.indexes {
-		if len(x.attributes) > 0 && x.ready() {
-			all = append(all, s.candidateFor(x, e))
+		if len(x.attributes) == 0 || x.vectors != nil || x.sums || !x.ready() {
+			continue
+		}
+		var demands []example.Demand
+		if x.reading != nil {
+			demands = e.Demands(x.attributes[0])
+		}
+		for _, d := range demands {
+			all = append(all, s.candidateFor(x, func([]byte) (example.Demand, bool) { return d, true }))
+		}
+		if len(demands) == 0 {
+			all = append(all, s.candidateFor(x, e.Demand))
 		}
 	}
 	return all
@@ -98,7 +111,7 @@ func (s *Search) use(p *Plan, method Method, leg candidate, sieves ...candidate)
 func (s *Search) scan(p *Plan) {
 	p.Method = Scan
 	if indexes := s.Keyset.indexes; len(indexes) > 0 && !indexes[0].dropped.Load() {
-		s.use(p, Scan, s.candidateFor(indexes[0], s.Example))
+		s.use(p, Scan, s.candidateFor(indexes[0], s.Example.Demand))
 	}
 }
 

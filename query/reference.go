@@ -134,6 +134,9 @@ func (r *Registry) checkNewReferences(d *Definition) error {
 			if err != nil {
 				return err
 			}
+			if k.IsSearchIndex() {
+				return fmt.Errorf("a REFERENCE cannot be to the search index '%.64s'", k.Name)
+			}
 			parents = &k.Definition
 		}
 		if err := checkReference(d, reference.Attribute, parents); err != nil {
@@ -165,19 +168,28 @@ func TextsOf[T string | []byte](list []T) Texts {
 	return set
 }
 
-// Texts is the values that the matches have for an attribute. Sets merge by union.
+// Texts is the values that the matches have for an attribute, as references. Sets merge by union.
 func (s *Search) Texts(name []byte, shards store.Shards) (Texts, error) {
+	return s.distinct(attribute.Named(name), shards, s.checkReferences)
+}
+
+// Distinct is the values that a reading gives for the matches.
+func (s *Search) Distinct(reading attribute.Reading, shards store.Shards) (Texts, error) {
+	return s.distinct(reading, shards, s.checkSize)
+}
+
+func (s *Search) distinct(reading attribute.Reading, shards store.Shards, check func(texts int) error) (Texts, error) {
 	return planned(s, shards, func(p *Plan) (Texts, error) {
 		texts := map[string]struct{}{}
 		return texts, s.each(p, func() {
-			s.view.Any(attribute.Scope{}, name, func(text []byte) bool {
+			reading.Any(&s.view, func(text []byte) bool {
 				if _, seen := texts[string(text)]; !seen {
-					s.Tx.Borrow(2 * (store.MapEntryBytes + len(text))) // for the keys that admit makes of it
+					s.Tx.Borrow(2 * (store.MapEntryBytes + len(text))) // for the keys or the list that will be made of it
 					store.Remember(s.Tx, texts, text, struct{}{})
 				}
 				return false
 			})
-		}, func() error { return s.checkReferences(len(texts)) })
+		}, func() error { return check(len(texts)) })
 	})
 }
 

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"gridis/query/pattern"
+	"gridis/query/schema"
 	"gridis/store"
 	"gridis/store/ledger"
 )
@@ -78,6 +79,28 @@ func (r *Registry) Named(name string) (*Keyset, error) {
 		return all[at], nil
 	}
 	return nil, fmt.Errorf("no such keyset '%.64s'", name)
+}
+
+// SchemaOf is nil unless there is such a keyset, and it has one.
+func (r *Registry) SchemaOf(name string) *schema.Schema {
+	all := r.All()
+	if at, found := position(all, name); found {
+		return all[at].Schema
+	}
+	return nil
+}
+
+// SearchIndex finds one by its name or an alias, or returns nil.
+func (r *Registry) SearchIndex(name string) *Keyset {
+	all := r.All()
+	at, found := position(all, name)
+	if !found || !all[at].IsSearchIndex() {
+		at = slices.IndexFunc(all, func(k *Keyset) bool { return slices.Contains(k.Aliases, name) })
+	}
+	if at < 0 {
+		return nil
+	}
+	return all[at]
 }
 
 // Resolve takes a keyset's name, or a pattern.

@@ -40,10 +40,19 @@ type Search struct {
 	Keyset  *Keyset
 	Example *example.Example
 	Shape
+	// Corpus is the Statistics of all the shards, if scores are wanted.
+	Corpus example.Statistics
+	// Describe, if not nil, gives each Row its Description.
+	Describe func(*attribute.View) []byte
 
 	firstShard int // of Find
-	view       attribute.View
-	ranks      attribute.Ranks
+	// repeatable rules out a plan that may miss a match, or that has to remember those that it has met.
+	repeatable bool
+	// counts has Find meet every match, and met is how many it has.
+	counts bool
+	met    int
+	view   attribute.View
+	ranks  attribute.Ranks
 }
 
 // Shape is which of the matches are wanted, in what order, and with what.
@@ -62,20 +71,12 @@ type Shape struct {
 	ClaimMillis int64
 }
 
-// SortKey is one SORTBY.
-type SortKey struct {
-	Attribute  []byte
-	Descending bool
-}
-
-func (s *Shape) sorted() bool { return len(s.Order) > 0 }
-
-func (s *Shape) descending() bool { return s.sorted() && s.Order[0].Descending }
-
 // Matches tests an entry, whose shard is locked.
-func (s *Search) Matches(e *store.Entry) bool {
-	return s.view.Show(s.Keyset.Pattern, e) && s.Example.Matches(&s.view) && s.Visible(e.Key()) &&
-		(!s.Unclaimed || !s.Registry.Hides(e.Tx(), e.DB(), e.Key()))
+func (s *Search) Matches(e *store.Entry) bool { return s.Keyset.Show(&s.view, e) && s.wants(e) }
+
+// wants tests a member that the view shows.
+func (s *Search) wants(e *store.Entry) bool {
+	return s.Example.Matches(&s.view) && s.Visible(e.Key()) && (!s.Unclaimed || !s.Registry.Hides(e.Tx(), e.DB(), e.Key()))
 }
 
 // locked takes no lock that is held already.
@@ -118,6 +119,9 @@ func (w *walk) finish(check func() error) error {
 
 // Count counts the matches. Counts merge by adding.
 func (s *Search) Count(shards store.Shards) (int, error) {
+	shape := s.Shape
+	s.Order, s.Limit = nil, 0
+	defer func() { s.Shape = shape }()
 	return planned(s, shards, func(p *Plan) (n int, err error) {
 		w := s.newWalk(p, func() { n++ })
 		w.visitItem = func(_, _ []byte) { n++ }

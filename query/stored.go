@@ -1,7 +1,10 @@
 package query
 
 import (
+	"cmp"
+
 	"gridis/query/pattern"
+	"gridis/query/schema"
 	"gridis/store/codec"
 )
 
@@ -31,9 +34,12 @@ func (d *Definition) encode() []byte {
 	for _, reference := range d.References {
 		r = r.Bool(reference.Required).Int(int64(reference.OnDelete))
 	}
-	r = appendTexts(r, d.Unique)
+	r = appendTexts(r, d.Unique).Int(int64(len(d.Compounds)))
 	for _, attributes := range d.Compounds {
 		r = appendTexts(r, attributes)
+	}
+	if d.Schema != nil {
+		r = appendTexts(d.Schema.Append(r), d.Aliases)
 	}
 	return r
 }
@@ -51,12 +57,20 @@ func decodeDefinition(name string, record []byte) (d Definition, err error) {
 			d.References[i].Required, d.References[i].OnDelete = r.Bool(), OnDelete(r.Int())
 		}
 		d.Unique = readTexts(&r)
+		for n := r.Int(); n > 0 && r.Err() == nil; n-- {
+			d.Compounds = append(d.Compounds, readTexts(&r))
+		}
 	}
-	for len(r.Rest()) > 0 {
-		d.Compounds = append(d.Compounds, readTexts(&r))
+	if len(r.Rest()) > 0 {
+		d.Schema, err = schema.ReadDeclaration(&r).Build()
+		d.Aliases = readTexts(&r)
 	}
-	if r.Err() != nil {
-		return d, r.Err()
+	switch {
+	case r.Err() != nil || err != nil:
+		return d, cmp.Or(r.Err(), err)
+	case d.IsSearchIndex():
+		d.Pattern = pattern.OfPrefixes(d.Schema.Rule.Prefixes)
+		return d, nil
 	}
 	d.Pattern, err = pattern.Parse(source)
 	return d, err

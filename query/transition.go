@@ -198,7 +198,7 @@ func (o *observer) addTransition(t Transition) {
 }
 
 func (o *observer) stateOf(e *store.Entry, t *Transition) State {
-	if !o.view.Show(t.Keyset.Pattern, e) {
+	if !t.Keyset.Show(&o.view, e) {
 		return State{}
 	}
 	attributes, whole := o.view.Copy(min(o.registry.listener.MaxStateBytes(), max(o.maxValueBytes()-o.made.values, 0)))

@@ -7,6 +7,7 @@ import (
 
 	"gridis/query/value"
 	"gridis/store"
+	"gridis/store/vector"
 )
 
 const (
@@ -40,10 +41,24 @@ type walk struct {
 	entry               store.Entry
 	edge                []byte
 	chosen              map[string][]byte // see isChosen
+
+	// remembers says that seen, the keys that have been met in the shard, keeps an entry from being met twice.
+	remembers bool
+	seen      map[string]struct{}
+	seenBytes int
+	judged    bool // the shard's entries come from an index that has only members
+	trimAt    int  // see narrow
+
+	// These are for a plan on vectors.
+	farthest float64 // the greatest distance that is still of use
+	filters  bool
+	nodes    []vector.Match
 }
 
 func (s *Search) newWalk(p *Plan, visit func()) *walk {
-	w := &walk{Search: s, plan: p, visit: visit, room: math.MaxInt, batch: minBatch}
+	w := &walk{Search: s, plan: p, visit: visit, room: math.MaxInt, batch: minBatch, farthest: math.Inf(1)}
+	// Working out which of an entry's items stands for it would mean reading its words again.
+	w.remembers = !s.repeatable && p.Method != InOrder && slices.ContainsFunc(p.legs, func(leg candidate) bool { return leg.index.reading != nil })
 	w.stepLocked = w.advance
 	return w
 }
@@ -57,11 +72,28 @@ const (
 	theKeys
 	theSpans
 	theShelf // all of it, in no useful order
+	theVectors
 )
 
 func (w *walk) start(shard int) {
 	w.shard, w.done, w.reads, w.hash = shard, false, unchosen, 0
+	w.Tx.Borrow(-w.seenBytes)
+	w.seen, w.seenBytes = nil, 0
 	w.startLeg(0)
+}
+
+// isNew reports whether a key is met for the first time.
+func (w *walk) isNew(key []byte) bool {
+	if _, met := w.seen[string(key)]; met {
+		return false
+	}
+	if w.seen == nil {
+		w.seen = map[string]struct{}{}
+	}
+	w.seenBytes += store.MapEntryBytes + len(key)
+	w.Tx.Borrow(store.MapEntryBytes + len(key))
+	w.seen[string(key)] = struct{}{}
+	return true
 }
 
 func (w *walk) startLeg(leg int) {
@@ -117,8 +149,11 @@ func (w *walk) advance() error {
 		next = w.scanTable
 	case theKeys:
 		next = w.lookUp
+	case theVectors:
+		next = w.searchVectors
 	default:
 	}
+	w.judged = w.reads == theSpans && !part.ElementsDue()
 	for !w.done && w.room > 0 && w.view.Work < stepWork {
 		before := w.view.Work
 		next(part)
@@ -152,6 +187,8 @@ func (w *walk) chooseSource(part store.DBSlice) {
 	switch {
 	case p.Method == Lookup:
 		w.reads = theKeys
+	case p.Method == Nearest:
+		w.reads = theVectors
 	case p.Method == Scan && !w.prefersMembers(part, sh):
 		w.reads = theTable
 	case p.Method == InOrder && sh != nil && sh.repeats && sh.width > 1:
@@ -181,7 +218,7 @@ func (w *walk) skipsManyClaims() bool {
 }
 
 func (w *walk) test(e *store.Entry) {
-	if w.Matches(e) {
+	if w.judged && w.view.Show(w.Keyset.Pattern, e) && w.wants(e) || !w.judged && w.Matches(e) {
 		w.room--
 		w.visit()
 	}

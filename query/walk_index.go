@@ -66,7 +66,10 @@ func (w *walk) testItems(part store.DBSlice, sh *shelf, items [][]byte, spans va
 	for i, item := range items {
 		_, keys[i] = value.CutRanks(item, sh.width)
 	}
-	decided := w.plan.decides && w.visitItem != nil && !sh.repeats && !part.HasDeadlines()
+	// An entry has one item at a point, however many values it has.
+	once := !sh.repeats || sh.width == 1 && w.plan.legs[w.leg].point != nil && w.plan.Method == Indexed
+	remembers := w.remembers && (!once || w.plan.Method == Union)
+	decided := w.plan.decides && w.visitItem != nil && (once || remembers) && !part.HasDeadlines()
 	for _, sieve := range w.plan.sieves {
 		// Each needs the keys in order, and its own items to stand for every value.
 		if other := shelvesOf(part)[sieve.index]; other != nil && (!other.repeats || other.width == 1) && (!sh.repeats || sh.width == 1) {
@@ -81,10 +84,13 @@ func (w *walk) testItems(part store.DBSlice, sh *shelf, items [][]byte, spans va
 	for placed := 0; tested < len(items) && w.room > 0; tested++ {
 		switch key := keys[tested]; {
 		case key == nil:
+		case remembers && !w.isNew(key):
+			w.view.Work++
+			placed++
 		case !decided:
 			part.Peek(&w.entry, &w.places[placed])
 			placed++
-			if (!sh.repeats || sh.width > 1 || w.isChosen(items[tested], spans)) && !w.isInEarlierLeg() {
+			if remembers || (once || sh.width > 1 || w.isChosen(items[tested], spans)) && !w.isInEarlierLeg() {
 				w.test(&w.entry)
 			}
 		case w.Visible(key):
@@ -116,7 +122,7 @@ func (w *walk) sift(keys [][]byte, sh *shelf, point []byte) {
 // isInEarlierLeg reports whether a union has met the entry already.
 func (w *walk) isInEarlierLeg() bool {
 	return w.leg > 0 && w.view.Show(w.Keyset.Pattern, &w.entry) && slices.ContainsFunc(w.plan.legs[:w.leg], func(leg candidate) bool {
-		return slices.ContainsFunc(w.ranks.Of(&w.view, leg.index.attributes[0]), leg.spans.Contains)
+		return slices.ContainsFunc(leg.index.ranksIn(&w.ranks, &w.view, leg.index.attributes[0]), leg.spans.Contains)
 	})
 }
 
@@ -132,7 +138,8 @@ func (w *walk) isChosen(item []byte, spans value.Spans) bool {
 	if !w.view.Show(w.Keyset.Pattern, &w.entry) {
 		return false
 	}
-	ranks := w.ranks.Of(&w.view, w.plan.legs[w.leg].index.attributes[0])
+	x := w.plan.legs[w.leg].index
+	ranks := x.ranksIn(&w.ranks, &w.view, x.attributes[0])
 	at := slices.IndexFunc(ranks, spans.Contains)
 	if at >= 0 && len(ranks) > worthRemembering {
 		if w.chosen == nil {

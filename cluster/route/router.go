@@ -196,7 +196,7 @@ func (rt *router) serve(r *engine.Request, d destination) (err error) {
 		rt.slowDown(d.shards & led)
 	}
 	if d.shards&led == 0 && rt.readsDefinitions(r.Spec, d) {
-		rt.x.Aside(func() { err = rt.cluster.ConfirmDefinitions() })
+		err = rt.ConfirmDefinitions()
 	}
 	switch {
 	case err != nil:
@@ -240,6 +240,12 @@ func (rt *router) slowDown(shards store.Shards) {
 
 // AwaitDefinitions implements engine.Router.
 func (rt *router) AwaitDefinitions() error { return rt.cluster.Define(func() {}) }
+
+// ConfirmDefinitions implements engine.Router.
+func (rt *router) ConfirmDefinitions() (err error) {
+	rt.x.Aside(func() { err = rt.cluster.ConfirmDefinitions() })
+	return err
+}
 
 // define runs a request that may change definitions, and holds its reply until they are in every partition.
 func (rt *router) define(r *engine.Request, d destination) (err error) {

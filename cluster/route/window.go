@@ -25,7 +25,7 @@ func (rt *router) Window() int {
 }
 
 func mayShareWindow(s *command.Spec, d destination) bool {
-	return !s.Is(command.Blocking|command.Immediate) && s.Scope <= command.ScopeTenant && (d.manner == atLeader || d.manner == across)
+	return !s.Is(command.Blocking|command.Immediate) && s.Clears == nil && s.Scope <= command.ScopeTenant && (d.manner == atLeader || d.manner == across)
 }
 
 func mayBeFenced(s *command.Spec, d destination) bool {

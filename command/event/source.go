@@ -37,7 +37,7 @@ func mapSource(c *command.Call, name []byte) (source, error) {
 	if err != nil {
 		return source{}, err
 	}
-	return source{mapevent.Journal(keyset.Name), channel.Reader(keyset, c, c.Tx.Work).Append}, nil
+	return source{mapevent.Journal(keyset.Name), channel.Reader(keyset, c, c.Tx).Append}, nil
 }
 
 func timerSource(c *command.Call, wanted []byte) source {

@@ -2,9 +2,11 @@ package keyset
 
 import (
 	"cmp"
+	"errors"
 
 	"gridis/command"
 	"gridis/query"
+	"gridis/query/example"
 	"gridis/query/pattern"
 )
 
@@ -48,8 +50,11 @@ func checkDelete(c *command.Call) error { return CheckQuery(c, c.Args[0], c.Args
 
 // CheckQuery is the checks of NewQuery, except that a keyset need not exist yet.
 func CheckQuery(c *command.Call, keyset, text []byte, access command.Access) error {
-	_, badPattern := patternIfKnown(c, keyset)
-	_, badExample := parseExample(c, text, access)
+	p, badPattern := patternIfKnown(c, keyset)
+	_, badExample := parseExample(c, c.Tenant.Keysets.SchemaOf(string(keyset)), text, access)
+	if p == nil && errors.Is(badExample, example.ErrNoField) {
+		badExample = nil
+	}
 	return cmp.Or(badPattern, badExample)
 }
 

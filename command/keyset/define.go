@@ -11,6 +11,7 @@ import (
 	"gridis/conf"
 	"gridis/query"
 	"gridis/query/pattern"
+	"gridis/query/schema"
 	"gridis/resp"
 	"gridis/store"
 )
@@ -51,6 +52,9 @@ func alter(c *command.Call) error {
 		k, err := c.Tenant.Keysets.Named(string(c.Args[0]))
 		if err != nil {
 			return old, d, err
+		}
+		if k.IsSearchIndex() {
+			return old, d, fmt.Errorf("'%.64s' is a search index: use FT.ALTER", k.Name)
 		}
 		d, o := k.Definition, readOptions(c, 1)
 		for o.More() {
@@ -157,6 +161,14 @@ func readDefinition(c *command.Call, o *options, d *query.Definition) {
 			o.Fail(err)
 		}
 		d.Refer(r)
+	case o.repeated("FIELD"):
+		words, _, err := schema.CutField(o.Rest())
+		for range words {
+			o.Next()
+		}
+		o.Fail(cmp.Or(err, d.Declare(words)))
+	case o.once("LANGUAGE"):
+		o.Fail(d.SetLanguage(o.value()))
 	case o.once("EXPIRY"):
 		d.Expiry = readPolicy(o)
 	case o.once("JOURNAL"):
@@ -186,6 +198,9 @@ func readRemoval(o *options, d *query.Definition) (read bool) {
 	case o.repeated("DROPUNIQUE"):
 		attribute := string(o.value())
 		what, found = fmt.Sprintf("UNIQUE %.64s", attribute), d.DropUnique(attribute)
+	case o.repeated("DROPFIELD"):
+		name := o.value()
+		what, found = fmt.Sprintf("FIELD %.64s", name), d.DropField(name)
 	case o.repeated("DROPREFERENCE"):
 		r := query.Reference{Attribute: string(o.value()), Keyset: string(o.value())}
 		what, found = fmt.Sprintf("REFERENCE %.64s %.64s", r.Attribute, r.Keyset), d.DropReference(r)

@@ -19,21 +19,24 @@ var (
 	})
 )
 
-// deleteMatches is one transaction only if a constraint might refuse it, since it must then change nothing.
 func deleteMatches(c *command.Call) error {
-	q, err := NewQuery(c, c.Args[0], c.Args[1], command.Takes)
-	if err != nil {
-		return err
-	}
-	var deleted int
-	if c.Tenant.Keysets.Constrains(q.search.Keyset.Pattern) {
-		err = c.Atomically(func() error {
-			deleted, err = sum(c, q, deleteAtOnce)
-			return err
-		})
-	} else {
-		deleted, err = sum(c, q, deleteInSteps)
-	}
+	deleted, err := Delete(c, c.Args[0], c.Args[1])
 	c.Reply.Int(deleted)
 	return err
+}
+
+// Delete deletes the matches of an example. It is one transaction only if a constraint might refuse it, since it must then change nothing.
+func Delete(c *command.Call, keyset, example []byte) (deleted int, err error) {
+	q, err := NewQuery(c, keyset, example, command.Takes)
+	if err != nil {
+		return 0, err
+	}
+	if !c.Tenant.Keysets.Constrains(q.search.Keyset.Pattern) {
+		return sum(c, q, deleteInSteps)
+	}
+	err = c.Atomically(func() error {
+		deleted, err = sum(c, q, deleteAtOnce)
+		return err
+	})
+	return deleted, err
 }

@@ -1,6 +1,8 @@
 package keyset
 
 import (
+	"bytes"
+
 	"gridis/command"
 	"gridis/command/wire"
 	"gridis/query"
@@ -17,7 +19,7 @@ func list(c *command.Call) error {
 	return nil
 }
 
-var describeIndexes = command.NewPart("keyset.indexes", wire.Text, wire.Slice(indexStatusFormat), func(c *command.Call, name string, shards store.Shards) (s []query.IndexStatus, err error) {
+var describeIndexes = command.NewPart("keyset.indexes", wire.Text, wire.Slice(command.IndexStatusFormat), func(c *command.Call, name string, shards store.Shards) (s []query.IndexStatus, err error) {
 	err = c.Locked(shards, func() error {
 		k, err := c.Tenant.Keysets.Named(name)
 		if err == nil {
@@ -69,6 +71,9 @@ func info(c *command.Call) error {
 
 // writeDefinition starts a map that has room for more fields.
 func writeDefinition(w *resp.Writer, k *query.Keyset, more int) {
+	if k.Schema != nil {
+		more += 2
+	}
 	w.Map(8 + more)
 	w.Field("name").String(k.Name)
 	w.Field("pattern").String(k.Pattern.String())
@@ -91,6 +96,14 @@ func writeDefinition(w *resp.Writer, k *query.Keyset, more int) {
 		w.Strings(attributes...)
 	}
 	w.Field("unique").Strings(k.Unique...)
+	if k.Schema == nil {
+		return
+	}
+	w.Field("language").String(k.Schema.Text.Language.Name)
+	w.Field("fields").Array(len(k.Schema.FieldWords))
+	for _, words := range k.Schema.FieldWords {
+		w.Bulk(bytes.Join(words, []byte(" ")))
+	}
 }
 
 func writeReference(w *resp.Writer, r query.Reference) {

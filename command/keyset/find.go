@@ -115,6 +115,9 @@ var (
 )
 
 func findAll(c *command.Call, q *Query, part *command.Part[*Query, []query.Row]) ([]query.Row, error) {
+	if err := q.prepareScores(c); err != nil {
+		return nil, err
+	}
 	parts, err := part.Gather(c, q, store.AllShards)
 	if err != nil {
 		return nil, err

@@ -54,7 +54,7 @@ func readMany(c *command.Call, deletes bool) error {
 	c.Reply.Array(len(c.Args) - 1)
 	for _, key := range c.Args[1:] {
 		e := c.Tx.Find(key)
-		if !view.Show(k.Pattern, &e) || deletes && c.Tenant.Keysets.Hides(c.Tx, e.DB(), key) {
+		if !k.Show(&view, &e) || deletes && c.Tenant.Keysets.Hides(c.Tx, e.DB(), key) {
 			c.Reply.Null()
 			continue
 		}

@@ -11,7 +11,8 @@ const (
 	expirySyntax = "(CREATED|MODIFIED|ACCESSED|TOUCHED) milliseconds"
 	sortSyntax   = " [SORTBY attribute [ASC|DESC]]..."
 	shapeSyntax  = " [INDEX attribute]... [COMPOUND numattributes attribute...]... [UNIQUE attribute]..." +
-		" [REFERENCE attribute keyset [REQUIRED] [ONDELETE (CASCADE|RESTRICT)]]..."
+		" [REFERENCE attribute keyset [REQUIRED] [ONDELETE (CASCADE|RESTRICT)]]..." +
+		" [FIELD attribute (TAG|TEXT|NUMERIC|GEO|VECTOR) [option...]]... [LANGUAGE language]"
 )
 
 // Family declares the commands.
@@ -22,7 +23,7 @@ var Family = command.Family{Name: "keyset", Category: "keyset", Commands: []comm
 		Summary: "Names a family of keys, and gives it indexes, constraints, an expiry policy and events."},
 	{Name: "KEYSET.ALTER", Run: alter,
 		Syntax: "name" + shapeSyntax + " [DROPINDEX attribute]... [DROPCOMPOUND numattributes attribute...]... [DROPUNIQUE attribute]..." +
-			" [DROPREFERENCE attribute keyset]... [EXPIRY (" + expirySyntax + "|NONE)] [JOURNAL size]",
+			" [DROPREFERENCE attribute keyset]... [DROPFIELD attribute]... [EXPIRY (" + expirySyntax + "|NONE)] [JOURNAL size]",
 		Flags: define, Scope: command.ScopeComputed,
 		Summary: "Changes a keyset's indexes, constraints, references, expiry policy or journal."},
 	{Name: "KEYSET.DROP", Syntax: "name", Run: drop,

@@ -39,6 +39,9 @@ func page(c *command.Call, q *Query, text []byte) ([]query.Row, error) {
 	if err == nil {
 		cursor, err = s.Begin(cursor)
 	}
+	if err == nil {
+		err = q.prepareScores(c)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -83,7 +83,7 @@ func (r *replacement) condition(c *command.Call) (func(*store.Entry) bool, error
 	if err != nil {
 		return nil, err
 	}
-	wanted, err := parseExample(c, r.If, command.Overwrites)
+	wanted, err := parseExample(c, k.Schema, r.If, command.Overwrites)
 	switch {
 	case err != nil:
 		return nil, err
@@ -91,5 +91,5 @@ func (r *replacement) condition(c *command.Call) (func(*store.Entry) bool, error
 		return nil, errors.New("IF tests the one entry, so it cannot use $has or $parent")
 	}
 	var view attribute.View
-	return func(e *store.Entry) bool { return view.Show(k.Pattern, e) && wanted.Matches(&view) }, checkAccess(c, r.Entry.Key, command.Updates)
+	return func(e *store.Entry) bool { return k.Show(&view, e) && wanted.Matches(&view) }, checkAccess(c, r.Entry.Key, command.Updates)
 }

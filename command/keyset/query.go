@@ -12,6 +12,7 @@ import (
 	"gridis/query"
 	"gridis/query/example"
 	"gridis/query/pattern"
+	"gridis/query/schema"
 	"gridis/store"
 )
 
@@ -27,6 +28,8 @@ type Query struct {
 	Among [][]byte
 	// Except names keysets whose keys are left out.
 	Except [][]byte
+	// Corpus is gathered only if scores are wanted.
+	Corpus example.Statistics
 
 	search *query.Search // nil in a copy that has come from another member
 }
@@ -106,7 +109,7 @@ func (q *Query) open(c *command.Call, evaluate func(*query.Search, []byte) (quer
 	if err != nil {
 		return nil, err
 	}
-	e, err := q.example(c)
+	e, err := q.example(c, k.Schema)
 	if err != nil {
 		return nil, err
 	}
@@ -118,13 +121,13 @@ func (q *Query) open(c *command.Call, evaluate func(*query.Search, []byte) (quer
 		}
 		others = append(others, other)
 	}
-	s := &query.Search{
-		Tx: c.Tx, Caller: c, Registry: &c.Tenant.Keysets, MaxResults: c.Instance.Settings().QueryResults, Keyset: k, Example: e,
-		Visible: func(key []byte) bool {
-			return c.MayAccess(key, q.Access) && !slices.ContainsFunc(others, func(k *query.Keyset) bool { return k.Pattern.Includes(key) })
-		},
-		ReadsAllUnder: func(prefix string) bool { return c.MayAccessKeysUnder(prefix, command.Reads) },
+	s := c.NewSearch(k, e, q.Access)
+	if permitted := s.Visible; others != nil {
+		s.Visible = func(key []byte) bool {
+			return permitted(key) && !slices.ContainsFunc(others, func(k *query.Keyset) bool { return k.Pattern.Includes(key) })
+		}
 	}
+	s.Corpus = q.Corpus
 	if q.Shape != nil {
 		s.Shape = *q.Shape
 	}
@@ -139,18 +142,32 @@ func (q *Query) open(c *command.Call, evaluate func(*query.Search, []byte) (quer
 		})
 }
 
-func (q *Query) example(c *command.Call) (*example.Example, error) {
+func (q *Query) example(c *command.Call, s *schema.Schema) (*example.Example, error) {
 	if q.Among != nil {
 		return example.Among(q.Shape.Link, query.TextsOf(q.Among)), nil
 	}
-	return parseExample(c, q.Example, q.Access)
+	return parseExample(c, s, q.Example, q.Access)
 }
 
-func parseExample(c *command.Call, text []byte, access command.Access) (*example.Example, error) {
-	settings := c.Instance.Settings()
-	const parsedBytesPerByte = 32
-	c.Tx.Borrow(parsedBytesPerByte * min(len(text), settings.ExampleBytes))
-	return example.Parse(text, example.Rules{MaxBytes: settings.ExampleBytes, MaxDepth: settings.ExampleDepth, ForWriting: access != command.Reads})
+func parseExample(c *command.Call, s *schema.Schema, text []byte, access command.Access) (*example.Example, error) {
+	rules := c.ExampleRules(text, s)
+	rules.ForWriting = access != command.Reads
+	return example.Parse(text, rules)
+}
+
+var gatherCorpus = command.NewPart("keyset.statistics", QueryFormat, command.StatisticsFormat, searching((*query.Search).Statistics))
+
+// prepareScores comes before a search whose Shape may want them.
+func (q *Query) prepareScores(c *command.Call) error {
+	if !q.search.WantsScores() || q.Corpus.Holders != nil {
+		return nil
+	}
+	parts, err := gatherCorpus.Gather(c, q, store.AllShards)
+	if err == nil {
+		q.Corpus = example.Sum(parts)
+		q.search.Corpus = q.Corpus
+	}
+	return err
 }
 
 // searching turns a method of query.Search into the function of a Part.

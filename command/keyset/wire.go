@@ -19,6 +19,7 @@ var QueryFormat = wire.Pointer(func(c *wire.Coder, q *Query) {
 	wire.Slice(textsFormat)(c, &q.References)
 	wire.List(c, &q.Among)
 	wire.List(c, &q.Except)
+	command.StatisticsFormat(c, &q.Corpus)
 })
 
 var (
@@ -100,12 +101,4 @@ func fieldFormat(c *wire.Coder, p *pack.Pair) {
 	wire.Bytes(c, &p.Field)
 	wire.Bytes(c, &p.Value)
 	wire.Int(c, &p.Deadline)
-}
-
-func indexStatusFormat(c *wire.Coder, s *query.IndexStatus) {
-	wire.Text(c, &s.Attribute)
-	wire.Bool(c, &s.Ready)
-	wire.Float(c, &s.Progress)
-	wire.Int(c, &s.Items)
-	wire.Int(c, &s.Bytes)
 }

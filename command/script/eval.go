@@ -81,16 +81,12 @@ func scriptsExist(c *command.Call) error {
 }
 
 func flushScripts(c *command.Call) error {
-	if !isFlushMode(c.Args) {
+	if !command.IsFlushMode(c.Args) {
 		return resp.Error("ERR SCRIPT FLUSH only support SYNC|ASYNC option")
 	}
 	c.Tenant.Lua.Scripts.Flush(c.Tx)
 	c.Reply.OK()
 	return nil
-}
-
-func isFlushMode(args [][]byte) bool {
-	return len(args) == 0 || len(args) == 1 && (command.Is(args[0], "SYNC") || command.Is(args[0], "ASYNC"))
 }
 
 func debug(c *command.Call) error {

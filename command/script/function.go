@@ -51,7 +51,7 @@ func flushLibraries(c *command.Call) error {
 	switch {
 	case len(c.Args) > 1:
 		return c.ErrSubcommandSyntax()
-	case !isFlushMode(c.Args):
+	case !command.IsFlushMode(c.Args):
 		return resp.Error("ERR FUNCTION FLUSH only supports SYNC|ASYNC option")
 	}
 	c.Tenant.Lua.Libraries.Flush(c.Tx)

@@ -18,7 +18,7 @@ func flushAll(c *command.Call) error { return flush(c, 0, c.Instance.Settings().
 
 // flush always frees in the background, so ASYNC and SYNC mean the same.
 func flush(c *command.Call, first, end int) error {
-	if len(c.Args) > 1 || len(c.Args) == 1 && !command.Is(c.Args[0], "ASYNC") && !command.Is(c.Args[0], "SYNC") {
+	if !command.IsFlushMode(c.Args) {
 		return command.ErrSyntax
 	}
 	for db := first; db < end; db++ {

@@ -66,3 +66,17 @@ func (v *View) mayFit(maxBytes int) bool {
 	const mostShrinking = 4 // a number such as 0.5 takes 9 bytes
 	return v.document().Size()/mostShrinking <= maxBytes
 }
+
+// Document is the root of the entry's JSON document, which is Missing if it is of another type, and a transaction in which to search it.
+func (v *View) Document() (*store.Tx, json.Value) {
+	switch c := v.copied; {
+	case v.Kind() != store.JSON:
+		return nil, json.Value{}
+	case c == nil:
+		return v.entry.Tx(), v.document().Root()
+	case c.document.Kind() == json.Missing:
+		text, _ := c.get(Value)
+		c.document, _ = json.Parse(c.tx, text) // it was printed from one
+	}
+	return v.copied.tx, v.copied.document
+}

@@ -5,6 +5,7 @@ import (
 
 	"gridis/query/pattern"
 	"gridis/store"
+	"gridis/store/json"
 )
 
 // entryCopy is an entry as it was when Copy was called.
@@ -12,12 +13,15 @@ type entryCopy struct {
 	key        []byte
 	kind       store.Kind
 	attributes Map
+	tx         *store.Tx  // lends the memory for document
+	document   json.Value // Missing until it is needed
 }
 
 // ShowCopy is Show for an entry of which only a whole Copy is left. All cannot be used on it.
-func (v *View) ShowCopy(p *pattern.Pattern, key []byte, kind store.Kind, attributes Map) bool {
+func (v *View) ShowCopy(tx *store.Tx, p *pattern.Pattern, key []byte, kind store.Kind, attributes Map) bool {
 	v.Work += 1 + len(key)/bytesPerStep
-	v.pattern, v.copied, v.parsed = p, &entryCopy{key, kind, attributes}, false
+	v.pattern, v.copied, v.parsed = p, &entryCopy{key: key, kind: kind, attributes: attributes, tx: tx}, false
+	v.shown++
 	return p.Match(key, &v.bounds)
 }
 

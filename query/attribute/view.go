@@ -24,7 +24,10 @@ var (
 type View struct {
 	// Work grows by one for about each attribute read. Whoever paces the reading resets it.
 	Work int
+	// Memo is for a Reading to keep what it has worked out. Shown tells it whether that is still of the same entry.
+	Memo interface{ IsMemo() }
 
+	shown   uint64
 	pattern *pattern.Pattern
 	entry   hash.Hash  // of any kind
 	copied  *entryCopy // shown instead, if not nil
@@ -33,6 +36,29 @@ type View struct {
 	object  string
 	printed []byte // of a document
 	text    []byte
+}
+
+// Reading derives values from an entry, such as its words, and stands in for an attribute.
+type Reading interface {
+	// Any reports whether test holds for some value.
+	Any(v *View, test func(text []byte) bool) bool
+}
+
+// Named is the Reading of a plain attribute.
+type Named []byte
+
+// Any implements Reading.
+func (name Named) Any(v *View, test func(text []byte) bool) bool { return v.Any(Scope{}, name, test) }
+
+// Shown counts the entries that the view has shown.
+func (v *View) Shown() uint64 { return v.shown }
+
+// Kind is the entry's type.
+func (v *View) Kind() store.Kind {
+	if v.copied != nil {
+		return v.copied.kind
+	}
+	return v.entry.Kind()
 }
 
 // bytesPerStep is how much reading counts as one step of Work.
@@ -45,12 +71,13 @@ func (v *View) Show(p *pattern.Pattern, e *store.Entry) bool {
 		return false
 	}
 	v.pattern, v.entry.Entry, v.copied, v.parsed = p, *e, nil, false
+	v.shown++
 	return true
 }
 
 // Release lets go of what a large entry made the view hold.
 func (v *View) Release() {
-	v.object = ""
+	v.object, v.Memo = "", nil
 	if cap(v.text) > 1<<10 {
 		v.text = nil
 	}

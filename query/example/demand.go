@@ -15,6 +15,17 @@ type Demand []*leaf
 // Demand reports whether the example narrows an attribute, and how.
 func (e *Example) Demand(name []byte) (Demand, bool) { return e.root.demand(name) }
 
+// Demands lists several that each hold, so that a plan can pick the narrowest: one for each word that must be there, say.
+func (e *Example) Demands(name []byte) (all []Demand) {
+	const enough = 16
+	for _, c := range conjuncts(e.root) {
+		if d, narrows := c.demand(name); narrows && len(all) < enough {
+			all = append(all, d)
+		}
+	}
+	return all
+}
+
 // Spans covers some rank of the attribute of every matching entry.
 func (d Demand) Spans() value.Spans {
 	var all []value.Span
@@ -87,15 +98,20 @@ func (e *Example) Alternatives() (lists [][]*Example) {
 	return lists
 }
 
+// conjuncts lists conditions that all hold if and only if c does.
 func conjuncts(c condition) (flat []condition) {
-	all, isBoth := c.(both)
-	if !isBoth {
-		return []condition{c}
+	switch c := c.(type) {
+	case both:
+		for _, inner := range c {
+			flat = append(flat, conjuncts(inner)...)
+		}
+		return flat
+	case *phrase:
+		return append(conjuncts(c.both), c)
+	case weighted:
+		return conjuncts(c.condition)
 	}
-	for _, inner := range all {
-		flat = append(flat, conjuncts(inner)...)
-	}
-	return flat
+	return []condition{c}
 }
 
 // Two demands on one attribute cannot be intersected, since different elements of an array may meet them.

@@ -1,4 +1,5 @@
-// Package example parses the JSON objects that say which entries are wanted, and matches entries against them.
+// Package example says which entries are wanted, and matches entries against that. A tree of
+// conditions has two syntaxes: a JSON object, and Redis's search language.
 package example
 
 import "gridis/query/attribute"
@@ -6,9 +7,12 @@ import "gridis/query/attribute"
 // Example is safe for concurrent use, once any Has is resolved.
 type Example struct {
 	// Has is its $has and $parent clauses. Each matches nothing until it is resolved.
-	Has   []*Has
+	Has []*Has
+	// Near is its clauses on vectors.
+	Near  []*Near
 	root  condition
 	names [][]byte
+	terms []*term
 }
 
 // Matches tests the entry that v shows.
@@ -57,9 +61,10 @@ type (
 
 	// leaf holds if one of an attribute's values passes all its tests.
 	leaf struct {
-		name   []byte
-		tests  []test
-		absent bool // it holds if there is no value, instead
+		name    []byte
+		reading attribute.Reading // if not nil, gives the values instead, and name is its ID
+		tests   []test
+		absent  bool // it holds if there is no value, instead
 	}
 )
 
@@ -92,13 +97,18 @@ func (w within) holds(v *attribute.View, scope attribute.Scope) bool {
 }
 
 func (l *leaf) holds(v *attribute.View, scope attribute.Scope) bool {
-	return l.absent != v.Any(scope, l.name, func(text []byte) bool {
-		for i := range l.tests {
-			v.Work += l.tests[i].cost(text)
-			if !l.tests[i].passes(text) {
-				return false
-			}
+	if l.reading != nil {
+		return l.absent != l.reading.Any(v, func(text []byte) bool { return l.passes(v, text) })
+	}
+	return l.absent != v.Any(scope, l.name, func(text []byte) bool { return l.passes(v, text) })
+}
+
+func (l *leaf) passes(v *attribute.View, text []byte) bool {
+	for i := range l.tests {
+		v.Work += l.tests[i].cost(text)
+		if !l.tests[i].passes(text) {
+			return false
 		}
-		return true
-	})
+	}
+	return true
 }

@@ -8,7 +8,9 @@ import (
 	"unicode/utf8"
 
 	"gridis/internal/glob"
+	"gridis/internal/globe"
 	"gridis/query/value"
+	"gridis/query/words"
 )
 
 type operator uint8
@@ -26,6 +28,8 @@ const (
 	globbed
 	equalFolded
 	globbedFolded
+	similar // within some edits
+	inArea  // the text is the number of a place's cell
 )
 
 var operators = map[string]operator{
@@ -42,6 +46,8 @@ type test struct {
 
 	numbers map[value.Number]struct{}
 	texts   map[string]struct{}
+	edits   int
+	area    *globe.Area
 }
 
 func (t *test) passes(text []byte) bool {
@@ -56,6 +62,12 @@ func (t *test) passes(text []byte) bool {
 		return bytes.HasPrefix(text, t.text)
 	case globbed:
 		return glob.Match(t.text, text)
+	case similar:
+		return words.Within(t.text, text, t.edits)
+	case inArea:
+		cell, _ := strconv.ParseFloat(string(text), 64)
+		_, inside := t.area.Holds(globe.At(cell))
+		return inside
 	}
 	if !t.numeric {
 		return t.operator.accepts(bytes.Compare(text, t.text))
@@ -97,7 +109,7 @@ func (t *test) cost(text []byte) int {
 	if t.operator == globbed || t.operator == globbedFolded {
 		return 1 + len(t.text)*len(text)/64
 	}
-	return 1
+	return 1 + t.edits*t.edits
 }
 
 // spans covers the ranks of all the texts that pass. A text operand needs care,
@@ -106,8 +118,15 @@ func (t *test) spans() value.Spans {
 	switch t.operator {
 	case equal:
 		return value.Spans{t.point()}
-	case unequal, notIn, equalFolded, globbedFolded:
+	case unequal, notIn, equalFolded, globbedFolded, similar:
 		return value.Spans{value.Present}
+	case inArea:
+		rank := func(cell float64) []byte { return value.AppendRank(nil, strconv.AppendFloat(nil, cell, 'f', 0, 64)) }
+		var spans []value.Span
+		for _, cells := range t.area.Cover() {
+			spans = append(spans, value.Span{Low: rank(cells.Low), High: rank(cells.High)})
+		}
+		return value.Union(spans...)
 	case in:
 		spans := make([]value.Span, 0, len(t.texts)+len(t.numbers))
 		for text := range t.texts {
@@ -164,7 +183,7 @@ func (t *test) start() []byte {
 }
 
 func (t *test) narrows() bool {
-	return t.operator != unequal && t.operator <= in || (t.operator == prefix || t.operator == globbed) && len(t.start()) > 0
+	return t.operator != unequal && t.operator <= in || t.operator == inArea || (t.operator == prefix || t.operator == globbed) && len(t.start()) > 0
 }
 
 // isTight reports whether all the texts in its spans pass.

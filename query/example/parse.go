@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"gridis/query/attribute"
+	"gridis/query/schema"
 )
 
 // Rules are what an example must keep to.
@@ -16,6 +17,9 @@ type Rules struct {
 	MaxBytes, MaxDepth int
 	// ForWriting refuses wildcards and empty objects and arrays, so that an unset variable cannot select everything.
 	ForWriting bool
+	// Schema is the keyset's, and SchemaOf finds that of a keyset in $has or $parent. Each is nil if there is none.
+	Schema   *schema.Schema
+	SchemaOf func(keyset string) *schema.Schema
 }
 
 // Parse reads an example, or the word ALL. It keeps none of text.
@@ -79,8 +83,9 @@ func (p *parser) object(node gjson.Result, path []byte) condition {
 	var own *leaf
 	p.each(node, func(name string, member gjson.Result) {
 		operator, compares := operators[name]
+		_, needsField := fieldOperators[name]
 		switch {
-		case (compares || name == "$exists") && path == nil:
+		case (compares || needsField || name == "$exists") && path == nil:
 			p.fail(`%s needs an attribute, as in {"age":{"%[1]s":...}}`, name)
 		case compares && own != nil && slices.ContainsFunc(own.tests, func(t test) bool { return t.operator == operator }):
 			// A plan intersects a leaf's tests one by one, so they must be few.
@@ -91,6 +96,8 @@ func (p *parser) object(node gjson.Result, path []byte) condition {
 			fallthrough
 		case compares:
 			own.tests = append(own.tests, p.test(operator, name, member))
+		case needsField:
+			all = append(all, p.onField(name, path, member))
 		case name == "$exists" && !member.IsBool():
 			p.fail("$exists takes true or false, not %.64s", member.Raw)
 		case name == "$exists":
@@ -145,11 +152,14 @@ func (p *parser) attribute(path []byte, node gjson.Result) condition {
 	case node.IsObject():
 		c := p.object(node, path)
 		if l, isLeaf := c.(*leaf); isLeaf && (!l.absent || bytes.Equal(l.name, path)) {
-			return l
+			return p.throughField(l)
+		}
+		if onlyFieldOperators(node) {
+			return c
 		}
 		return within{path, c}
 	case node.Type != gjson.Null && node.Raw != `""` && node.Str != "*":
-		return &leaf{name: path, tests: []test{p.test(equal, "$eq", node)}}
+		return p.throughField(&leaf{name: path, tests: []test{p.test(equal, "$eq", node)}})
 	case p.ForWriting:
 		p.fail("a command that writes refuses the wildcard %s for '%.64s'; leave it out, or use $eq or ALL", node.Raw, path)
 	}
@@ -188,7 +198,12 @@ func (p *parser) relatives(operator string, clause gjson.Result) (conditions []c
 			p.fail("%s needs an object for the keyset '%.64s', not %.64s", operator, keyset, object.Raw)
 			return
 		}
+		outer := p.Schema
+		if p.SchemaOf != nil {
+			p.Schema = p.SchemaOf(keyset)
+		}
 		h := &Has{Parent: operator == "$parent", Keyset: keyset, Example: p.example(object)}
+		p.Schema = outer
 		p.current.Has, conditions = append(p.current.Has, h), append(conditions, h)
 	})
 	return conditions

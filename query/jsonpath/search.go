@@ -40,8 +40,17 @@ type Search struct {
 
 // NewSearch returns one on a document that exists.
 func NewSearch(d *json.Document, caller Caller) Search {
-	steps := freeSteps + stepsPerByte*d.Size()
-	return Search{tx: d.Tx(), caller: caller, root: d.Root(), stepsLeft: steps, nextPoll: steps - pollSteps}
+	return newSearch(d.Tx(), d.Root(), d.Size(), caller)
+}
+
+// NewSearchOf returns one on any value. Its allowance does not grow with the value's size.
+func NewSearchOf(tx *store.Tx, root json.Value, caller Caller) Search {
+	return newSearch(tx, root, 0, caller)
+}
+
+func newSearch(tx *store.Tx, root json.Value, bytes int, caller Caller) Search {
+	steps := freeSteps + stepsPerByte*bytes
+	return Search{tx: tx, caller: caller, root: root, stepsLeft: steps, nextPoll: steps - pollSteps}
 }
 
 // A visitor is given a value that has been found, and reports whether to look for more.

@@ -38,11 +38,11 @@ func (l *listeners) named(name string) *Channel {
 }
 
 // queriesToSurvey gives l a base if it may have one, and lists the continuous queries that it must add.
-func (f *Feed) queriesToSurvey(l, old *listeners) []string {
+func (f *Feed) queriesToSurvey(l, old *listeners, keysetsChanged bool) []string {
 	const queriesPerChange = 16
 	base := cmp.Or(old.base, old)
 	names, known := f.hub.QueryChannelsSince(base.version, len(base.byName)/queriesPerChange)
-	if !known || len(base.byName) == 0 {
+	if !known || len(base.byName) == 0 || keysetsChanged {
 		return f.hub.QueryChannels()
 	}
 	l.base = base
@@ -80,12 +80,12 @@ func (f *Feed) survey(keysetsChanged bool) *listeners {
 		}
 	}
 	examples := map[string][]*example.Example{}
-	for _, name := range f.queriesToSurvey(l, old) {
+	for _, name := range f.queriesToSurvey(l, old, keysetsChanged) {
 		// Transactions that are under way know a query by its Example, so that must stay the same.
 		ch := old.named(name)
-		if ch == nil {
+		if ch == nil || ch.schema != f.keysets.SchemaOf(ch.Keyset) {
 			// The limits were applied when it was subscribed to.
-			ch, _ = ParseChannel([]byte(name), example.Rules{MaxBytes: math.MaxInt32, MaxDepth: math.MaxInt32})
+			ch, _ = ParseChannel([]byte(name), f.keysets, example.Rules{MaxBytes: math.MaxInt32, MaxDepth: math.MaxInt32})
 		}
 		if ch != nil {
 			examples[ch.Keyset] = append(examples[ch.Keyset], ch.example)

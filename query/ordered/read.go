@@ -62,3 +62,22 @@ func (t *Tree) Estimate(span value.Span, limit int) int {
 	})
 	return max(n, len(few))
 }
+
+// Count is how many items lie in span.
+func (t *Tree) Count(span value.Span) (n int) {
+	if t.count == 0 {
+		return 0
+	}
+	t.leaves.Ascend(t.leafFor(span.Low), func(l leaf) bool {
+		for item := range pack.Items(t.packed(l)) {
+			if bytes.Compare(item, span.High) >= 0 {
+				return false
+			}
+			if n > 0 || bytes.Compare(item, span.Low) >= 0 {
+				n++
+			}
+		}
+		return true
+	})
+	return n
+}

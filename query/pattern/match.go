@@ -2,6 +2,7 @@ package pattern
 
 import (
 	"bytes"
+	"slices"
 
 	"gridis/resp"
 )
@@ -24,6 +25,9 @@ func (p *Pattern) Includes(key []byte) bool {
 // as it can. Only the latest is ever retried, and an attribute's end is never
 // sought twice, so the time is at most the product of the lengths.
 func (p *Pattern) Match(key []byte, b *Bounds) bool {
+	if p.among != nil {
+		return slices.ContainsFunc(p.among, func(prefix string) bool { return len(key) >= len(prefix) && string(key[:len(prefix)]) == prefix })
+	}
 	at, sought := 0, 0
 	afterStar, retry := -1, 0
 	for i := 0; ; i++ {

@@ -2,6 +2,7 @@
 package pattern
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"regexp"
@@ -41,6 +42,7 @@ type Pattern struct {
 	Attributes []Attribute
 	source     string
 	pieces     []piece
+	among      []string // if not nil, a key must also start with one of these
 }
 
 // A piece is a literal, and then an attribute's number or one of these.
@@ -64,6 +66,22 @@ func Parse(source string) (*Pattern, error) {
 		return nil, fmt.Errorf("bad pattern '%.128s': %w", source, err)
 	}
 	return p, nil
+}
+
+// OfPrefixes is the family of the keys that start with any of some texts, or with none of all keys.
+func OfPrefixes(prefixes [][]byte) *Pattern {
+	p, common := new(Pattern), ""
+	for i, prefix := range prefixes {
+		if i == 0 {
+			common = string(prefix)
+		}
+		for !bytes.HasPrefix(prefix, []byte(common)) {
+			common = common[:min(len(common)-1, len(prefix))]
+		}
+		p.among = append(p.among, string(prefix))
+	}
+	p.source, p.pieces = strings.Join(p.among, "* ")+"*", []piece{{common, star}, {"", end}}
+	return p
 }
 
 func (p *Pattern) parse(rest string) (err error) {

@@ -42,6 +42,9 @@ func (n Number) AppendRank(dst []byte) []byte {
 // AppendMissing adds the rank of an attribute that an entry lacks.
 func AppendMissing(dst []byte) []byte { return append(dst, missingTag) }
 
+// AppendLeast adds what sorts before every rank.
+func AppendLeast(dst []byte) []byte { return append(dst, numberTag-1) }
+
 func appendTextStart(dst, text []byte) []byte {
 	dst = append(dst, textTag)
 	for _, b := range text {
@@ -128,4 +131,16 @@ func (a parsed) compare(b *parsed) int {
 		return cmp.Compare(a.head, b.head)
 	}
 	return bytes.Compare(a.text, b.text)
+}
+
+// NumberOf is the number that a rank stands for, to the precision of a float64, or 0 if it is not a number's.
+func NumberOf(rank []byte) float64 {
+	if rank[0] != numberTag {
+		return 0
+	}
+	bits := binary.BigEndian.Uint64(rank[1:]) ^ 1<<63
+	if bits>>63 == 1 {
+		bits ^= 1<<63 - 1
+	}
+	return math.Float64frombits(bits)
 }

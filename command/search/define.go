@@ -1,0 +1,137 @@
+package search
+
+import (
+	"errors"
+	"fmt"
+
+	"gridis/command"
+	"gridis/command/keyset"
+	"gridis/query"
+	"gridis/query/pattern"
+	"gridis/query/schema"
+	"gridis/resp"
+	"gridis/store"
+)
+
+// errNotOwner is for a change that other users of the index would notice.
+const errNotOwner resp.Error = "NOPERM only a user who may read and write all of an index's keys can change or drop it"
+
+func create(c *command.Call) error {
+	name := c.Args[0]
+	s, err := schema.Parse(c.Args[1:])
+	_, free := c.Tenant.Keysets.Named(string(name))
+	switch {
+	case c.Tenant.Keysets.SearchIndex(string(name)) != nil:
+		return resp.Error("Index already exists")
+	case free == nil:
+		return fmt.Errorf("'%.64s' is the name of a keyset", name)
+	case pattern.Is(name):
+		return errors.New("the name of an index cannot have < or *, which would make it a pattern")
+	case err != nil:
+		return err
+	}
+	c.Reply.OK()
+	return c.Tenant.Keysets.Define(c.Tx, query.Definition{Name: string(name), Pattern: pattern.OfPrefixes(s.Rule.Prefixes), Schema: s})
+}
+
+// findOwnIndex is findIndex for a change.
+func findOwnIndex(c *command.Call, name []byte) (*query.Keyset, error) {
+	k, err := findIndex(c, name)
+	if err == nil && !mayAccessAll(c, k, command.Takes) {
+		return nil, errNotOwner
+	}
+	return k, err
+}
+
+func alter(c *command.Call) error {
+	k, err := findOwnIndex(c, c.Args[0])
+	if err != nil {
+		return err
+	}
+	o := command.ReadOptions(c.Args[1:])
+	if !o.Accept("SCHEMA") || !o.Accept("ADD") {
+		return errors.New("the index must be followed by SCHEMA ADD; SKIPINITIALSCAN is not supported")
+	}
+	d := k.Definition
+	if d.Schema, err = d.Schema.WithFields(o.Rest()); err != nil {
+		return err
+	}
+	c.Reply.OK()
+	return c.Tenant.Keysets.Define(c.Tx, d)
+}
+
+func drop(c *command.Call) error {
+	o := command.ReadOptions(c.Args[1:])
+	deletes := o.Accept("DD")
+	k, err := findOwnIndex(c, c.Args[0])
+	switch {
+	case o.More():
+		return command.ErrSyntax
+	case err != nil && err != errNotOwner:
+		return errDropOfNothing
+	case err == nil && deletes:
+		_, err = keyset.Delete(c, []byte(k.Name), []byte("ALL"))
+	}
+	if err != nil {
+		return err
+	}
+	c.Reply.OK()
+	return c.Locked(store.AllShards, func() error {
+		if k, err = findOwnIndex(c, []byte(k.Name)); err != nil {
+			return err
+		}
+		return c.Tenant.Keysets.Drop(c.Tx, k)
+	})
+}
+
+func addAlias(c *command.Call) error {
+	if c.Tenant.Keysets.SearchIndex(string(c.Args[0])) != nil {
+		return resp.Error("Alias already exists")
+	}
+	return updateAlias(c)
+}
+
+func updateAlias(c *command.Call) error {
+	alias := string(c.Args[0])
+	k, err := findOwnIndex(c, c.Args[1])
+	if err != nil {
+		return err
+	}
+	d := k.Definition
+	d.AddAlias(alias)
+	switch holder := c.Tenant.Keysets.SearchIndex(alias); {
+	case k.Name != string(c.Args[1]):
+		return resp.Error("Unknown index name (or name is an alias itself)")
+	case holder != nil && holder.Name == alias:
+		return fmt.Errorf("'%.64s' is the name of an index", alias)
+	case holder != nil && holder != k:
+		err = d.Check()
+		if err == nil {
+			err = takeAlias(c, holder, alias)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	c.Reply.OK()
+	return c.Tenant.Keysets.Define(c.Tx, d)
+}
+
+func deleteAlias(c *command.Call) error {
+	alias := string(c.Args[0])
+	holder := c.Tenant.Keysets.SearchIndex(alias)
+	if holder == nil || holder.Name == alias {
+		return resp.Error("Alias does not exist")
+	}
+	c.Reply.OK()
+	return takeAlias(c, holder, alias)
+}
+
+func takeAlias(c *command.Call, holder *query.Keyset, alias string) error {
+	if !mayAccessAll(c, holder, command.Takes) {
+		return errNotOwner
+	}
+	d := holder.Definition
+	d.DropAlias(alias)
+	return c.Tenant.Keysets.Define(c.Tx, d)
+}
