@@ -45,7 +45,7 @@ func (s *Search) WantsScores() bool {
 
 // ScoreOf is for an entry that matches.
 func (s *Search) ScoreOf(v *attribute.View) float64 {
-	return s.Example.Score(v, s.Keyset.Schema, &s.Corpus)
+	return s.Example.Score(v, s.Keyset.Schema, s.Scorer, &s.Corpus)
 }
 
 // measure returns nil unless a name is that of an attribute that the search gives.

@@ -42,6 +42,7 @@ type Search struct {
 	Shape
 	// Corpus is the Statistics of all the shards, if scores are wanted.
 	Corpus example.Statistics
+	Scorer example.Scorer
 	// Describe, if not nil, gives each Row its Description.
 	Describe func(*attribute.View) []byte
 

@@ -2,6 +2,7 @@ package example
 
 import (
 	"math"
+	"slices"
 	"strconv"
 
 	"gridis/query/attribute"
@@ -43,28 +44,87 @@ func (e *Example) Terms() []value.Spans {
 // HasTerms reports whether the example seeks words.
 func (e *Example) HasTerms() bool { return len(e.terms) > 0 }
 
-// Score is how well an entry that matches does so, by Okapi BM25 with the constants that Redis uses. Only words count.
+// Scorer is a way to say how well an entry matches. Each has the formula that Redis gives it, except that only words count.
+type Scorer uint8
+
+// The scorers.
+const (
+	BM25 Scorer = iota
+	TFIDF
+	TFIDFByLength
+	DocumentScore
+)
+
+// ScorerNames is indexed by Scorer.
+var ScorerNames = []string{"BM25STD", "TFIDF", "TFIDF.DOCNORM", "DOCSCORE"}
+
+// Score is for an entry that matches.
 //
 // Products are converted before they are added, because some processors would fuse the two steps and round differently.
-func (e *Example) Score(v *attribute.View, sch *schema.Schema, s *Statistics) float64 {
+func (e *Example) Score(v *attribute.View, sch *schema.Schema, scorer Scorer, s *Statistics) float64 {
 	const k1, b = 1.2, 0.75
-	if !e.HasTerms() || len(s.Holders) != len(e.terms) {
+	if scorer == DocumentScore || len(s.Holders) != len(e.terms) || !e.HasTerms() && scorer == BM25 {
 		return sch.ScoreOf(v)
 	}
-	averageLength := float64(max(s.Length, 1)) / float64(max(s.Entries, 1))
-	saturation, sum := float64(k1*(1-b+b*float64(sch.Text.In(v).Length)/averageLength)), 0.0
+	words, entries, sum := sch.Text.In(v), float64(s.Entries), 0.0
+	saturation := float64(k1 * (1 - b + b*float64(words.Length)*max(entries, 1)/float64(max(s.Length, 1))))
 	eachTerm(e.root, v, 1, func(t *term, weight float64) {
-		frequency := 0.0
-		for token := range t.uses(v) {
-			frequency += float64(t.text.Fields[token.Field].Frequency(t.ofStem))
-		}
-		if frequency > 0 {
-			holders := float64(min(max(s.Holders[t.place], 1), s.Entries))
-			rarity := math.Log(1 + (float64(s.Entries)-holders+0.5)/(holders+0.5))
-			sum += weight * rarity * frequency * (k1 + 1) / (frequency + saturation)
+		frequency, holders := t.frequency(v), float64(max(min(s.Holders[t.place], s.Entries), 1))
+		if scorer == BM25 {
+			sum += weight * math.Log(1+(entries-holders+0.5)/(holders+0.5)) * frequency * (k1 + 1) / (frequency + saturation)
+		} else {
+			sum += float64(weight * frequency * math.Logb(1+(entries+1)/holders))
 		}
 	})
+	if !e.HasTerms() {
+		sum = 1
+	}
+	switch scorer {
+	case TFIDF:
+		sum /= float64(max(words.TopFrequency(), 1) * e.spread(v))
+	case TFIDFByLength:
+		sum /= float64(max(words.Length, 1) * e.spread(v))
+	case BM25, DocumentScore:
+	}
 	return sum * sch.ScoreOf(v)
+}
+
+func (t *term) frequency(v *attribute.View) (frequency float64) {
+	for token := range t.uses(v) {
+		frequency += float64(t.text.Fields[token.Field].Frequency(t.ofStem))
+	}
+	return frequency
+}
+
+// spread is at least 1, and grows with the gaps between the query's parts, which it takes two at a time.
+func (e *Example) spread(v *attribute.View) int {
+	var parts []condition
+	switch root := e.root.(type) {
+	case both:
+		parts = root
+	case *phrase:
+		parts = root.both
+	case either:
+		parts = root
+	}
+	squares := 0.0
+	for pair := range slices.Chunk(positionsOf(parts, v), 2) {
+		if len(pair) == 2 {
+			squares += math.Pow(float64(leastGap(pair[0], pair[1])), 2)
+		}
+	}
+	return max(int(math.Sqrt(squares)), 1)
+}
+
+func leastGap(a, b []int32) int32 {
+	least := int32(math.MaxInt32)
+	for len(a) > 0 && len(b) > 0 {
+		if a[0] > b[0] {
+			a, b = b, a
+		}
+		least, a = min(least, b[0]-a[0]), a[1:]
+	}
+	return least
 }
 
 // Measure is a reading with one number, or none.

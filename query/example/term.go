@@ -96,14 +96,7 @@ func (p *phrase) holds(v *attribute.View, scope attribute.Scope) bool {
 	if !p.both.holds(v, scope) {
 		return false
 	}
-	var lists [][]int32
-	for _, part := range p.both {
-		if positions := appendPositions(nil, part, v); len(positions) > 0 {
-			v.Work += len(positions)
-			slices.Sort(positions)
-			lists = append(lists, positions)
-		}
-	}
+	lists := positionsOf(p.both, v)
 	for len(lists) > 1 {
 		if p.inOrder && !putInOrder(lists) {
 			return false
@@ -137,14 +130,22 @@ func putInOrder(lists [][]int32) bool {
 	return true
 }
 
-// appendPositions adds those of the words for which a condition holds.
-func appendPositions(positions []int32, c condition, v *attribute.View) []int32 {
-	eachTerm(c, v, 1, func(t *term, _ float64) {
-		for token := range t.uses(v) {
-			positions = append(positions, token.Position)
+// positionsOf lists, in order, those of the words for which each of some conditions holds. It leaves out one that has none.
+func positionsOf(conditions []condition, v *attribute.View) (lists [][]int32) {
+	for i := range conditions {
+		var positions []int32
+		eachTerm(either(conditions[i:i+1]), v, 1, func(t *term, _ float64) {
+			for token := range t.uses(v) {
+				positions = append(positions, token.Position)
+			}
+		})
+		if len(positions) > 0 {
+			v.Work += len(positions)
+			slices.Sort(positions)
+			lists = append(lists, positions)
 		}
-	})
-	return positions
+	}
+	return lists
 }
 
 type (

@@ -167,6 +167,17 @@ func (f *Field) Frequency(ofStem bool) int {
 	return max(int(f.Weight), 1)
 }
 
+// TopFrequency is that of the commonest word.
+func (w *Words) TopFrequency() (top int) {
+	frequencies := map[string]int{}
+	for i, token := range w.Tokens {
+		frequencies[string(w.Word(i))] += w.text.Fields[token.Field].Frequency(false)
+		top = max(top, frequencies[string(w.Word(i))])
+	}
+	w.view.Work += len(w.Tokens)
+	return top
+}
+
 // initial is 0 for a word whose stem may start with anything.
 func (w *Words) initial(word []byte) int {
 	if len(word) == 0 || word[0]-'a' >= 26 || !w.language.KeepsInitials() {
