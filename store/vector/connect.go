@@ -27,7 +27,7 @@ func (l *linker) cut(a, b uint32) { l.edit(Edit{A: a, B: b, Cut: true}) }
 func (l *linker) degree(id uint32) int { return len(l.g.Links(id, l.layer)) }
 
 // fewLinks is the number that a node is given if it can be, and that it does not lose to make room for another's.
-func (l *linker) fewLinks() int { return max(l.g.options.MaxLinks(l.layer)/4, 2) }
+func (l *linker) fewLinks() int { return min(l.g.options.MaxLinks(l.layer)*3/4, l.g.options.M) }
 
 // Connect links a node that has no links to its neighbours, which it looks for with a beam of ef.
 // It appends what it does to edits, unless that is nil.
@@ -59,7 +59,7 @@ func (l *linker) join(id uint32, start rank, ef int) rank {
 	// Links go in different directions, or they would all stay inside one cluster.
 	chosen := make([]rank, 0, 64)
 	for _, c := range candidates {
-		if !l.g.hasRoom(id, l.layer) {
+		if len(chosen) == l.g.options.M {
 			break
 		}
 		if !l.covered(c, chosen) && l.offer(id, c) {
@@ -92,8 +92,17 @@ func (l *linker) covered(neighbour rank, nearer []rank) bool {
 	return false
 }
 
-// offer links a node to a candidate, unless that is full and has no link to spare that is longer than this one would be.
-// It can spare one side of a triangle. Other links may be the only ways between clusters, and are often the longest.
+// maxBridges is how many of a node's links are kept for being no side of a triangle. Those may be the only ways between
+// clusters. But a cluster's first nodes have no others, and would never be found from within it if they kept them all.
+func (l *linker) maxBridges() int {
+	if l.layer > 0 {
+		return l.g.options.M
+	}
+	return max(l.g.options.M/4, 2)
+}
+
+// offer links a node to a candidate. If that is full, it gives up its longest link but for its
+// bridges, provided that the new link is shorter or would be a bridge itself.
 func (l *linker) offer(id uint32, candidate rank) bool {
 	host := candidate.id()
 	if l.g.hasRoom(host, l.layer) {
@@ -101,33 +110,30 @@ func (l *linker) offer(id uint32, candidate rank) bool {
 		return true
 	}
 	links := l.g.Links(host, l.layer)
+	l.visit(links...)
+	defer l.forget()
+	closesTriangle := func(other uint32) bool { return slices.ContainsFunc(l.g.Links(other, l.layer), l.hasSeen) }
 	shortest := candidate.distance()
-	if !overlap(links, l.g.Links(id, l.layer)) {
-		shortest = float32(math.Inf(-1)) // the new link would be no side of a triangle
+	if !closesTriangle(id) {
+		shortest = float32(math.Inf(-1))
 	}
 	l.ring = l.measure(l.ring, l.g.Point(host), links)
 	slices.Sort(l.ring)
+	bridges := l.maxBridges()
 	for _, r := range slices.Backward(l.ring) {
 		if r.distance() <= shortest {
 			break
 		}
-		if l.degree(r.id()) > l.fewLinks() && overlap(links, l.g.Links(r.id(), l.layer)) {
+		if l.degree(r.id()) <= l.fewLinks() {
+			continue
+		}
+		if bridges > 0 && !closesTriangle(r.id()) {
+			bridges--
+		} else {
 			l.cut(host, r.id())
 			l.link(id, host)
 			return true
 		}
-	}
-	return false
-}
-
-// overlap reports whether two sorted lists have an ID in common.
-func overlap(a, b []uint32) bool {
-	for i, j := 0, 0; i < len(a) && j < len(b); {
-		if a[i] == b[j] {
-			return true
-		}
-		behind := oneIf(a[i] < b[j])
-		i, j = i+behind, j+1-behind
 	}
 	return false
 }

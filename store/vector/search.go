@@ -32,7 +32,7 @@ type Match struct {
 // Search appends the nodes that it finds nearest to a point, in order of distance and then of ID. It may miss some, but finds K if
 // so many pass the Filter and there is no Within. complete is false if it gave up for want of Effort: Scan would then do better.
 func (g *Graph) Search(matches []Match, target Point, q Query) (_ []Match, complete bool) {
-	if g.options.M == 0 || g.count <= max(q.EF, q.K) {
+	if g.options.M == 0 || g.count <= max(q.EF, q.K) && (q.Effort == 0 || g.count <= q.Effort) {
 		return g.Scan(matches, target, q), true
 	}
 	w := g.newWalker(target)
@@ -81,7 +81,7 @@ func (w *walker) scan() {
 	for next, end := uint32(0), uint32(len(w.g.heights)); next < end; {
 		ids := batch[:0]
 		for ; next < end && len(ids) < len(batch); next++ {
-			if w.g.heights[next] != 0 && w.seen[next/64]>>(next%64)&1 == 0 {
+			if w.g.heights[next] != 0 && !w.hasSeen(next) {
 				ids = append(ids, next)
 			}
 		}

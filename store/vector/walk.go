@@ -52,6 +52,8 @@ func (w *walker) forget() {
 	w.visited = w.visited[:0]
 }
 
+func (w *walker) hasSeen(id uint32) bool { return w.seen[id/64]>>(id%64)&1 != 0 }
+
 // visit marks nodes as seen, and returns those that were not.
 func (w *walker) visit(ids ...uint32) []uint32 {
 	start := len(w.visited)
@@ -70,9 +72,13 @@ func (w *walker) visit(ids ...uint32) []uint32 {
 func (w *walker) measure(ranks []rank, from Point, ids []uint32) []rank {
 	const headBytes, ahead = 192, 2
 	g, points := w.g, w.points[:0]
-	for _, id := range ids {
+	for i, id := range ids {
 		p := g.Point(id)
-		alloc.PrefetchBytes(p[:min(len(p), headBytes)])
+		if i < ahead {
+			alloc.PrefetchBytes(p)
+		} else {
+			alloc.PrefetchBytes(p[:min(len(p), headBytes)])
+		}
 		points = append(points, p)
 	}
 	w.points, ranks = points, ranks[:0]
