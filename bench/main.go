@@ -30,7 +30,7 @@ var groups = []group{
 	{"unpinned", unpinnedRows}, {"loops", loopRows}, {"limit", limitRows},
 	{"strings", stringRows}, {"small", smallKeyRows}, {"large", largeKeyRows}, {"json", documentRows}, {"traffic", trafficRows},
 	{"scripts", scriptRows}, {"memory", memoryRows}, {"scale", scaleRows}, {"cache", cacheRows},
-	{"queries", queryRows}, {"index", indexRows}, {"storage", storageRows}, {"timers", timerRows},
+	{"queries", queryRows}, {"index", indexRows}, {"vectors", vectorRows}, {"storage", storageRows}, {"timers", timerRows},
 	{"tenants", tenantRows}, {"hostile", hostileRows}, {"cluster", clusterRows}, {"rebuild", rebuildRows},
 }
 
