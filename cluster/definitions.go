@@ -225,7 +225,7 @@ func (d *definitions) StartLeading(context.Context) {
 func (d *definitions) Drain() bool { return d.commandGate.drain(d.node, time.Second) }
 
 // StopLeading implements consensus.StateMachine.
-func (d *definitions) StopLeading() {
+func (d *definitions) StopLeading(uint64) {
 	d.serving.Store(false)
 	d.commandGate.setOpen(false)
 	d.node.await(math.MaxInt64, d.commandGate.isFree)

@@ -80,10 +80,8 @@ func TestSessionsOutliveATransfer(t *testing.T) {
 
 		g.Member(leader).Node.Leave()
 		g.Stop(leader)
-		expectPush(t, tracker, `>["invalidate", nil]`)
-		watcher.Expect("MULTI", "+OK")
-		watcher.Expect("SET k:1 mine", "+QUEUED")
-		watcher.Expect("EXEC", "nil[]")
+		expectPush(t, tracker, `>["invalidate", nil]`) // for the link that is lost
+		expectExec(watcher, execRan)
 		c.Expect("RPUSH q job", "1")
 		expectPush(t, popper, `["q", "job"]`)
 		c.Expect("XADD s 2-1 f new", `"2-1"`)

@@ -25,7 +25,7 @@ type incoming struct {
 func (p *partition) applyMoveRecord(entry []byte) error {
 	r, err := readMoveRecord(entry)
 	t := p.node.engine.Tenants.Numbered(r.tenant)
-	if err != nil || t == nil {
+	if err != nil || t == nil || r.kind == recordTransfer {
 		return err
 	}
 	defer p.handovers.Add(1)
@@ -47,6 +47,9 @@ func (p *partition) applyMoveRecord(entry []byte) error {
 		pl.release(p, r.move)
 	case !h.isReceiving(r.move):
 	case r.kind == recordTake:
+		if p.isServed() {
+			defer p.node.carryovers.adopt(r.id)()
+		}
 		err = pl.take(p)
 	case r.kind == recordDrop:
 		h.incoming = nil

@@ -3,6 +3,7 @@ package cluster
 import (
 	"encoding/binary"
 	"math"
+	"math/rand/v2"
 
 	"gridis/persist/batch"
 	"gridis/store"
@@ -18,17 +19,20 @@ type move struct {
 	epoch    int64 // that it gives the shards
 }
 
+func newMoveID() int64 { return 1 + rand.Int64N(math.MaxInt64) }
+
 type recordKind int64
 
 // The kinds of moveRecord. The values are stored: never reorder them.
 const (
-	recordBegin   recordKind = iota // in the target's log: a copy follows
-	recordPiece                     // in the target's log: data is the next batch of the copy
-	recordRelease                   // in the source's log: the shards are the target's. This alone decides a move
-	recordTake                      // in the target's log: they have been released
-	recordDrop                      // in the target's log: they never will be
-	recordHolding                   // in a snapshot: shards is what the partition owns, and data its last moves
-	askOutcome                      // never stored: the target's leader asks the source's
+	recordBegin    recordKind = iota // in the target's log: a copy follows
+	recordPiece                      // in the target's log: data is the next batch of the copy
+	recordRelease                    // in the source's log: the shards are the target's. This alone decides a move
+	recordTake                       // in the target's log: they have been released
+	recordDrop                       // in the target's log: they never will be
+	recordHolding                    // in a snapshot: shards is what the partition owns, and data its last moves
+	recordTransfer                   // the last of a leader that transfers leadership. It has only the id of a carryover
+	askOutcome                       // never stored: the target's leader asks the source's
 )
 
 // A moveRecord is a step of a move. It is an entry by itself.

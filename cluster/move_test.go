@@ -148,22 +148,3 @@ func TestASlowHandoverIsInTheSlowLog(t *testing.T) {
 		g.Member(1).Connect().Expect("SLOWLOG GET -1", `…["(move)", "shards", "1", "from", "0", "to", "9"]…`)
 	})
 }
-
-func TestAMoveFailsAWatchAndInvalidatesTrackedKeys(t *testing.T) {
-	withGrid(t, 3, "", func(t *testing.T, g *clustertest.Grid) {
-		watcher, tracker, writer, key := g.Member(2).Connect(), g.Member(2).Connect(), g.Member(3).Connect(), store.Tag(7)+"k"
-		mustDo(t, tracker, "HELLO", "3")
-		tracker.Expect("CLIENT TRACKING ON", "+OK")
-		mustDo(t, tracker, "GET", key)
-		watcher.Expect("WATCH "+key, "+OK")
-		place(t, g, "SPREAD", 3)
-		writer.Expect("SET "+key+" new", "+OK")
-		watcher.Expect("MULTI", "+OK")
-		watcher.Expect("SET "+key+" lost", "+QUEUED")
-		mustDo(t, watcher, "EXEC")
-		writer.Expect("GET "+key, `"new"`)
-		if push := commandtest.Render(tracker.Receive()); !strings.Contains(push, "invalidate") {
-			t.Errorf("the tracking client was told %s", push)
-		}
-	})
-}

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
-	"math/rand/v2"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -20,6 +18,7 @@ import (
 //	source's leader                        target's log
 //	walks the shards, and follows writes   recordBegin, recordPiece…
 //	pauses them, and sends the rest        recordPiece
+//	sends a carryover to the target's leader
 //	logs recordRelease
 //	                                       recordTake, and its leader serves them
 //
@@ -58,7 +57,7 @@ var errRefused = errors.New("the target has not logged the copy")
 func (pl *placement) move(shards store.Shards, from, to int, urgent bool) error {
 	p := pl.node.partitions[from]
 	m := &mover{placement: pl, source: p, leading: p.leadership.current(), urgent: urgent, resume: func() {}}
-	m.move = move{id: 1 + rand.Int64N(math.MaxInt64), tenant: pl.tenant.Number(), shards: shards, from: from, to: to}
+	m.move = move{id: newMoveID(), tenant: pl.tenant.Number(), shards: shards, from: from, to: to}
 	if m.leading == nil || pl.ask(from, m.numberEpoch) == no {
 		return tenant.ErrNotLeader
 	}
@@ -195,12 +194,13 @@ func (m *mover) pause(whole func() bool) (paused bool) {
 		release()
 	}
 	m.pausedAt, m.uncovered = time.Now(), m.source.granter.uncover(m.tenant)
-	t.LeadershipLost(m.shards)
+	t.StopServing(m.shards)
 	return true
 }
 
 func (m *mover) handOver() error {
 	n := m.source.node
+	m.carryOver()
 	_ = m.uncovered.Wait() // it cannot fail
 	m.reach(StepRelease)
 	if err := m.source.propose(m.leading, moveRecord{kind: recordRelease, move: m.move}); err != nil {

@@ -31,6 +31,7 @@ const (
 	serviceKill
 	serviceGeneration
 	serviceResolver
+	serviceCarryover
 )
 
 // ErrRemoved says that the cluster has removed this member, so its data directory cannot be used again.
@@ -218,6 +219,8 @@ func (h handler) Opened(s *peer.Stream, service peer.Service) peer.Receiver {
 		return h.serveEvict(s)
 	case serviceMove:
 		return replyOnce(s, h.serveMove)
+	case serviceCarryover:
+		return replyOnce(s, h.serveCarryover)
 	case servicePauses:
 		return replyOnce(s, h.servePauses)
 	case serviceGeneration:

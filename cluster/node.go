@@ -94,6 +94,7 @@ type Node struct {
 	view         view
 	usage        usage
 	placements   placements
+	carryovers   carryovers
 	lobby        lobby
 	pauses       pauses
 	topologyMu   longlock.RWMutex

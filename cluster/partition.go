@@ -36,8 +36,9 @@ type partition struct {
 	keys       atomic.Int64
 
 	// Only the group's worker uses these.
-	applier batch.Applier
-	entry   entryStores
+	applier  batch.Applier
+	entry    entryStores
+	transfer int64 // the ID of the recordTransfer that was applied last, or 0 if there have been changes since
 }
 
 // A stamp is the trailer of each entry in a partition's log.
@@ -142,6 +143,9 @@ func (p *partition) snapshotLags() bool {
 // Apply implements consensus.StateMachine.
 func (p *partition) Apply(ctx context.Context, entry []byte, own bool) error {
 	data, s, err := cutStamp(entry)
+	if len(data) > 0 {
+		p.transfer = transferIn(data)
+	}
 	if err == nil && own && isMoveRecord(data) && p.isIntact() {
 		err = p.applyChanges(entry) // these take effect only once they have committed, on the leader too
 	}
@@ -180,6 +184,7 @@ func (p *partition) Wipe() {
 		return
 	}
 	p.generation.Store(0)
+	p.transfer = 0
 	p.node.needsRebuild.And(^(uint32(1) << p.number))
 	for _, t := range p.node.engine.Tenants.All() {
 		p.node.placementOf(t).wipe(p)
@@ -233,6 +238,7 @@ func (p *partition) Snapshot(ctx context.Context, write func([]byte) error, cuts
 // StartLeading implements consensus.StateMachine.
 func (p *partition) StartLeading(ctx context.Context) {
 	p.granter.awaitOldLeases(ctx)
+	defer p.node.carryovers.adopt(p.transfer)()
 	p.leadership.begin(ctx)
 	p.node.led.Or(1 << p.number)
 	p.commandGate.setOpen(true)
@@ -252,7 +258,7 @@ func (p *partition) Drain() bool {
 }
 
 // StopLeading implements consensus.StateMachine.
-func (p *partition) StopLeading() {
+func (p *partition) StopLeading(successor uint64) {
 	p.timerGate.setOpen(false)
 	p.commandGate.setOpen(false)
 	if bit := uint32(1) << p.number; p.node.led.And(^bit)&bit == 0 {
@@ -261,7 +267,11 @@ func (p *partition) StopLeading() {
 	p.eachTenant(func(t *tenant.Tenant, _ store.Shards) { p.node.engine.Tenants.RefreshRole(t) })
 	p.leadership.end()
 	p.node.view.notifyChanged()
-	p.eachTenant((*tenant.Tenant).LeadershipLost)
+	if successor == 0 {
+		p.eachTenant((*tenant.Tenant).LeadershipLost)
+	} else {
+		p.carryOverTo(successor)
+	}
 }
 
 func (p *partition) isServed() bool { return p.node.led.Load()&(1<<p.number) != 0 }

@@ -57,9 +57,10 @@ func (m *maintenance) run() {
 					m.running.Go(func() { m.index(t) })
 				}
 			}
-		case <-compaction.C:
+		case now := <-compaction.C:
 			for _, t := range m.registry.All() {
 				t.Cursors.Expire()
+				t.Watches.expire(now)
 				t.PeakMemory(t.UsedMemory()) // UsedMemory also charges the pool for the tenant's overhead
 				if t.Store.Fragmented() != 0 && t.compacting.TryLock() {
 					m.running.Go(func() { m.compact(t) })

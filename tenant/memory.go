@@ -20,7 +20,7 @@ type Overhead struct{ Users, Keysets, Code, Timers, Journals, Tracking, Logs, In
 func (t *Tenant) Overhead() Overhead {
 	return Overhead{
 		Users: t.Users.Bytes(), Keysets: t.Keysets.Bytes(), Code: t.Lua.Bytes(), Timers: t.Timers.Bytes(),
-		Journals: t.Journals.Bytes(), Tracking: t.Tracking.Bytes(), Logs: t.Slowlog.Bytes() + t.HotKeys.Bytes() + t.Users.Log.Bytes(),
+		Journals: t.Journals.Bytes(), Tracking: t.Tracking.Bytes() + t.Watches.Bytes(), Logs: t.Slowlog.Bytes() + t.HotKeys.Bytes() + t.Users.Log.Bytes(),
 		Intents: t.Intents.Bytes(), Replies: t.Replies.Bytes(), Cursors: t.Cursors.Bytes(),
 	}
 }
@@ -29,7 +29,7 @@ func (t *Tenant) Overhead() Overhead {
 func (t *Tenant) OverheadBytes() int64 {
 	// Every write under a limit comes here, so it makes no Overhead.
 	return baseBytes + t.Users.Bytes() + t.Keysets.Bytes() + t.Lua.Bytes() + t.Timers.Bytes() + t.Journals.Bytes() +
-		t.Tracking.Bytes() + t.Slowlog.Bytes() + t.HotKeys.Bytes() + t.Users.Log.Bytes() + t.Intents.Bytes() + t.Replies.Bytes() +
+		t.Tracking.Bytes() + t.Watches.Bytes() + t.Slowlog.Bytes() + t.HotKeys.Bytes() + t.Users.Log.Bytes() + t.Intents.Bytes() + t.Replies.Bytes() +
 		t.Cursors.Bytes() + t.clients.borrowed.Load()
 }
 

@@ -30,15 +30,19 @@ func (r *Registry) RefreshRole(t *Tenant) {
 	t.Timers.Lead(writable)
 }
 
-// LeadershipLost is called once this member has stopped leading some shards. It waits for the transactions
-// under way. Then, since later writes will happen elsewhere, it aborts blocked commands, fails WATCHes and
-// invalidates all tracked keys.
-func (t *Tenant) LeadershipLost(shards store.Shards) {
+// StopServing is called once this member has stopped leading some shards. It waits for the transactions under way,
+// and aborts blocked commands. Later writes will happen elsewhere, so WATCHes and tracked keys must be handed on, or forgotten.
+func (t *Tenant) StopServing(shards store.Shards) {
 	tx := t.Store.NewTx(Background{})
 	_ = tx.Lock(shards, nil) // it cannot be interrupted
 	tx.Unlock()
 	t.Intents.Abandon(shards)
 	t.Waiters.abortOn(shards)
+}
+
+// LeadershipLost is StopServing with nobody to hand on to. It fails the shards' WATCHes, and invalidates all tracked keys.
+func (t *Tenant) LeadershipLost(shards store.Shards) {
+	t.StopServing(shards)
 	t.Watches.markDirty(shards)
 	t.Tracking.Read([]store.Change{{Op: store.OpFlush}}, nil, nil)
 }

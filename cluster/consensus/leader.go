@@ -220,7 +220,7 @@ func (r *replica) transferLeadership(transferee uint64) {
 	r.worker.tasks.put(func() {
 		drained := r.machine.Drain()
 		if drained {
-			r.machine.StopLeading()
+			r.machine.StopLeading(MemberOf(transferee))
 			r.multi.options.Changed()
 		}
 		r.multi.tasks.put(func() {

@@ -35,9 +35,10 @@ type StateMachine interface {
 	Snapshot(ctx context.Context, write func([]byte) error, cuts Cuts) error
 
 	// StartLeading lets the state machine serve requests. StopLeading ends that, and returns
-	// once no change is under way.
+	// once no change is under way. In a planned transfer, successor is the member that is to lead, and
+	// the state machine may still append, and wait for the commit. Otherwise it is 0.
 	StartLeading(ctx context.Context)
-	StopLeading()
+	StopLeading(successor uint64)
 	// Drain waits for long commands before a leadership transfer. It reports false to put the transfer off.
 	Drain() bool
 

@@ -43,7 +43,7 @@ func (n *notebook) Wipe() {
 }
 
 func (n *notebook) StartLeading(context.Context)            { n.serving.Store(true) }
-func (n *notebook) StopLeading()                            { n.serving.Store(false) }
+func (n *notebook) StopLeading(uint64)                      { n.serving.Store(false) }
 func (*notebook) Restored() error                           { return nil }
 func (*notebook) Seal([]byte) (before, after *store.Commit) { return nil, nil }
 func (*notebook) Stamp(data []byte) []byte                  { return data }

@@ -100,7 +100,7 @@ func (g *Group) startLeading(epoch uint64) {
 func (g *Group) stopLeading() {
 	if g.worker.leading {
 		g.worker.leading = false
-		g.machine.StopLeading()
+		g.machine.StopLeading(0)
 		g.cancelSnapshot()
 		g.multi.options.Changed()
 	}

@@ -38,7 +38,7 @@ func (t *transaction) run(o owner, whole *engine.Share, k task, need fence.Footp
 		return a, err
 	}
 	if whole.Spec.Is(command.Watches) && a.failure == "" {
-		t.rt.noteWatch(command.Request{Spec: whole.Spec, Words: k.words}, p.link)
+		t.rt.noteWatch(command.Request{Spec: whole.Spec, Words: k.words})
 	}
 	if a.unchecked {
 		t.setUnchecked(t.unchecked | o.shards)

@@ -52,9 +52,10 @@ func (b branch) reach(s *step) (a answer) {
 		return hinderedBy(err)
 	}
 	tx, before := b.rt.x.Tx(), b.rt.x.Tx().Recorded()
-	if w := &b.rt.x.Watcher; s.checksWatch {
-		a.dirty = w.Len() == 0 || !tx.Locked().Covers(w.Shards()) || w.IsDirty(tx.Tx)
+	if s.watch.id != 0 {
+		b.rt.resumeWatch(s.watch, tx.RequireLeader)
 	}
+	a.dirty = s.checksWatch && b.rt.x.Watcher.IsDirty(tx.Tx)
 	var k task
 	if s.task != nil {
 		k = *s.task

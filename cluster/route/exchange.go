@@ -58,7 +58,7 @@ func (t *transaction) exchange(participants []*participant, s step) []answer {
 
 // address fills in what every step to a participant carries.
 func (t *transaction) address(p *participant, s step) *step {
-	s.keep, s.age, s.writes = p.shares, t.rt.requestAge(), t.need.Writes
+	s.keep, s.age, s.writes, s.watch = p.shares, t.rt.requestAge(), t.need.Writes, t.rt.watchRef
 	p.engaged = true
 	return &s
 }

@@ -40,8 +40,8 @@ func (rt *router) forward(r *engine.Request, d destination, member uint64) error
 	switch {
 	case first.outcome == notRun:
 		return tenant.ErrNotLeader
-	case rt.beginsWatch(r.Spec):
-		rt.noteWatch(r.Request, rt.forwarder.linkTo(member))
+	case rt.beginsWatch(r.Spec) && first.failure() == nil:
+		rt.noteWatch(r.Request)
 	case r.Spec.Is(command.RunsQueue):
 		rt.x.EndMulti()
 	}
@@ -55,8 +55,10 @@ func (rt *router) newForwarded(r *engine.Request, d destination, member uint64) 
 	if rt.wantsFill(r) {
 		fr.fill, fr.key, fr.ticket = true, r.Args()[0], x.Tenant.Near().Miss(x.DB(), r.Args()[0])
 	}
+	if d.manner == atLeader && r.Spec.Is(command.Watches|command.RunsQueue) {
+		fr.watch = rt.watchRef
+	}
 	if r.Spec.Is(command.RunsQueue) && x.Multi != nil {
-		fr.watched = rt.watch != nil
 		for _, queued := range x.Multi.Queue {
 			fr.queue = append(fr.queue, queued.Words)
 		}

@@ -96,6 +96,9 @@ func (f *forwarder) connect(member uint64) *link {
 	if !remote {
 		state.monitors, state.tracking = false, nil // the caller hears by itself what happens on its own member
 	}
+	if state.tracking != nil {
+		state.trackerID = f.tracker.ID()
+	}
 	if message := state.encode(); !bytes.Equal(l.state, message) {
 		l.state, f.changed = message, true
 		l.stream.Send(message)
@@ -131,16 +134,6 @@ func (f *forwarder) broadcast(message []byte) {
 	for _, l := range f.links {
 		l.stream.Send(message)
 	}
-}
-
-// linkTo returns the link to a member. If there is none, it returns one that is marked as lost.
-func (f *forwarder) linkTo(member uint64) *link {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if l := f.links[member]; l != nil {
-		return l
-	}
-	return &link{forwarder: f, received: received{lost: true}}
 }
 
 // close ends every remoteSession of the caller's.
@@ -185,8 +178,23 @@ func (l *link) Receive(message []byte) {
 func (l *link) Closed() {
 	l.close()
 	l.forwarder.wakeCaller()
+	l.forwarder.renameTracker()
 	if conn := l.forwarder.conn; conn != nil {
 		conn.Invalidate(nil, nil)
+	}
+}
+
+// renameTracker disowns the tracker at the far end of a lost link. Its member may not know of the loss yet, and would
+// otherwise accept keys that the caller reads from now on, if their shards were handed to it.
+func (f *forwarder) renameTracker() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.tracker == nil {
+		return
+	}
+	f.tracker.SetID(tracking.NewID())
+	for member := range f.links {
+		f.connect(member)
 	}
 }
 
@@ -198,12 +206,6 @@ func (l *link) close() {
 		}
 		l.stream.Close()
 	})
-}
-
-func (l *link) isLost() bool {
-	l.forwarder.mu.Lock()
-	defer l.forwarder.mu.Unlock()
-	return l.received.lost
 }
 
 // take returns what has been received since it was last called.

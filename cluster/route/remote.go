@@ -148,6 +148,9 @@ func (s *remoteSession) apply(state *sessionState) bool {
 		s.trackerNumber = state.trackerNumber
 	}
 	s.Track(state.tracking)
+	if tracker := s.Tracker(); tracker != nil {
+		tracker.SetID(state.trackerID)
+	}
 	return true
 }
 

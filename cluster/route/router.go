@@ -32,8 +32,9 @@ type router struct {
 	unfenced int
 	// pinned is the words with which a request that blocked on another member must start again.
 	pinned       [][]byte
-	waitingSince time.Time   // for a leader
-	watch        *watchSites // nil unless a key is watched
+	waitingSince time.Time    // for a leader
+	watch        *watchedKeys // nil unless a key is watched
+	watchRef     watchRef     // for a remoteSession, that of the request under way
 	near         nearState
 	// pushedOn is the members on which the caller's writes may have caused pushes that are still on their way.
 	pushedOn []uint64
@@ -98,9 +99,8 @@ func (rt *router) runWithRetries(r *engine.Request) error {
 func (rt *router) try(r *engine.Request, d destination) error {
 	self, member, writes := rt.cluster.Self(), rt.memberFor(r.Spec, d), rt.writes(r.Spec)
 	rt.pinned = nil
-	if r.Spec.Is(command.RunsQueue) && d.manner != across && rt.watch.isLost(self, func(int) uint64 { return member }) {
-		rt.x.Watcher.MarkDirty()
-		d, member = nowhere, self
+	if rt.beginsWatch(r.Spec) {
+		rt.nameWatch()
 	}
 	if writes {
 		rt.awaitEarlierCommits(d.shards)
@@ -124,7 +124,7 @@ func (rt *router) try(r *engine.Request, d destination) error {
 		rt.notePushesHere()
 	}
 	if err == nil && d.manner == atLeader && rt.beginsWatch(r.Spec) {
-		rt.noteWatch(r.Request, nil)
+		rt.noteWatch(r.Request)
 	}
 	if d.manner == here {
 		rt.syncSubscriptions()
@@ -205,6 +205,9 @@ func (rt *router) serve(r *engine.Request, d destination) (err error) {
 		return tenant.ErrNotLeader
 	case d.manner == atDefiner:
 		return rt.define(r, d)
+	case d.manner == atLeader && r.Spec.Is(command.Watches|command.RunsQueue):
+		rt.resumeWatch(rt.watchRef, d.shards)
+		err = rt.x.Execute(r, d.site())
 	case r.Spec.Scope == command.ScopeShards && r.Spec.Is(command.Write) && !r.Spec.Is(command.Blocking):
 		err = rt.holding(d.shards, func() error { return rt.x.Execute(r, d.site()) })
 	default:

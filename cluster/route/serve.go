@@ -143,11 +143,8 @@ func (s *remoteSession) run(forwarded *request, r *engine.Request) (output []byt
 			return nil, err
 		}
 	}
-	if forwarded.watched && s.Watcher.Len() == 0 {
-		s.Watcher.MarkDirty() // it was an earlier session that kept the watch
-	}
 	s.SetCachingException(forwarded.caching)
-	s.router.age = forwarded.age
+	s.router.age, s.router.watchRef = forwarded.age, forwarded.watch
 	r.Admitted = s.loopback
 	if err := s.Admit(r); err != nil {
 		return nil, err

@@ -32,6 +32,7 @@ type step struct {
 	writes      bool
 	need        fence.Footprint
 	latches     store.Shards // never sent
+	watch       watchRef
 	checksWatch bool
 	task        *task
 
@@ -141,6 +142,8 @@ var stepFormat wire.Format[step] = func(c *wire.Coder, s *step) {
 	wire.Int(c, &s.age)
 	wire.Bool(c, &s.writes)
 	footprintFormat(c, &s.need)
+	wire.Int(c, &s.watch.id)
+	wire.Int(c, &s.watch.shards)
 	wire.Bool(c, &s.checksWatch)
 	wire.Pointer(taskFormat)(c, &s.task)
 	wire.Int(c, &s.action)

@@ -1,13 +1,13 @@
 package route
 
 import (
-	"gridis/engine"
 	"gridis/pubsub"
 	"gridis/resp"
 )
 
 // A message is published, a command is shown and a key is invalidated only on the member where that arises. So a
 // caller that listens has a remoteSession on every other member, which listens there and passes the pushes on.
+// One that tracks keys does too, so that whichever member is handed their shards can take them over.
 
 // A topic is a channel or a pattern.
 type topic struct {
@@ -37,7 +37,7 @@ func (rt *router) Subscribed(kind pubsub.Kind, name string, added bool) {
 // It returns once every member that can be reached knows.
 func (rt *router) syncSubscriptions() {
 	x := rt.x
-	if !x.Monitors() && !broadcasts(x.Tracking()) && (rt.forwarder == nil || !rt.forwarder.mayListen()) {
+	if !x.Monitors() && x.Tracking() == nil && (rt.forwarder == nil || !rt.forwarder.mayListen()) {
 		return
 	}
 	f := rt.updateForwarder()
@@ -47,11 +47,9 @@ func (rt *router) syncSubscriptions() {
 	}
 }
 
-func broadcasts(t *engine.Tracking) bool { return t != nil && t.Broadcast }
-
 // listens needs f.mu.
 func (f *forwarder) listens() bool {
-	return len(f.topics) > 0 || f.state.monitors || broadcasts(f.state.tracking)
+	return len(f.topics) > 0 || f.state.monitors || f.state.tracking != nil
 }
 
 // mayListen reports whether any remoteSession may be listening, or may yet have to be told to.

@@ -128,10 +128,8 @@ func (t *transaction) begin(eager bool) error {
 		t.need.Latches = 1 << rand.IntN(store.ShardCount)
 	}
 	var watched store.Shards
-	if w := t.rt.watch; t.need.Watches && w.isLost(t.self.member, t.leader) {
-		t.rt.x.Watcher.MarkDirty()
-	} else if t.need.Watches && w != nil {
-		watched = w.keys.Shards()
+	if t.need.Watches {
+		watched = t.rt.watchRef.shards
 	}
 	if _, err := t.reach(t.self, step{}); err != nil {
 		return err

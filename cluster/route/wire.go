@@ -5,10 +5,12 @@ import (
 
 	"gridis/engine"
 	"gridis/pubsub"
+	"gridis/pubsub/tracking"
 	"gridis/resp"
 	"gridis/scripting"
 	"gridis/store"
 	"gridis/store/codec"
+	"gridis/tenant"
 	"gridis/tenant/acl"
 	"gridis/tenant/fence"
 )
@@ -53,6 +55,7 @@ type sessionState struct {
 	tracking  *engine.Tracking
 	// trackerNumber changes when tracking is turned off and on again, though the state between is never sent.
 	trackerNumber int64
+	trackerID     tracking.ID
 }
 
 func (s *sessionState) encode() []byte {
@@ -64,7 +67,7 @@ func (s *sessionState) encode() []byte {
 	}
 	r = r.Bool(s.tracking != nil)
 	if t := s.tracking; t != nil {
-		r = r.Int(s.trackerNumber).Bool(t.Broadcast).Bool(t.OptIn).Bool(t.OptOut).Bool(t.NoLoop).Int(int64(len(t.Prefixes)))
+		r = r.Int(s.trackerNumber).Int(int64(s.trackerID)).Bool(t.Broadcast).Bool(t.OptIn).Bool(t.OptOut).Bool(t.NoLoop).Int(int64(len(t.Prefixes)))
 		for _, prefix := range t.Prefixes {
 			r = r.Text(prefix)
 		}
@@ -83,7 +86,7 @@ func readState(message []byte) *sessionState {
 		s.timer = &scripting.Timer{Name: r.Text(), Run: r.Int(), Due: r.Int()}
 	}
 	if r.Bool() {
-		s.trackerNumber = r.Int()
+		s.trackerNumber, s.trackerID = r.Int(), tracking.ID(r.Int())
 		s.tracking = &engine.Tracking{Broadcast: r.Bool(), OptIn: r.Bool(), OptOut: r.Bool(), NoLoop: r.Bool()}
 		for range r.Int() {
 			s.tracking.Prefixes = append(s.tracking.Prefixes, r.Text())
@@ -128,7 +131,7 @@ type request struct {
 	destination
 	words     [][]byte
 	queue     [][][]byte // of an EXEC
-	watched   bool       // the EXEC follows a WATCH
+	watch     watchRef   // of a WATCH or an EXEC
 	age       int64      // see router.requestAge
 	caching   bool       // CLIENT CACHING came just before it
 	fill      bool       // the caller's near cache wants the entry
@@ -142,7 +145,8 @@ func (q *request) append(r codec.Record) codec.Record {
 	for _, words := range q.queue {
 		r = r.List(words)
 	}
-	return r.Bool(q.watched).Int(q.age).Bool(q.caching).Bool(q.fill).Bool(q.onlyFills).Text(q.part).Bytes(q.input)
+	r = r.Int(int64(q.watch.id)).Int(int64(q.watch.shards))
+	return r.Int(q.age).Bool(q.caching).Bool(q.fill).Bool(q.onlyFills).Text(q.part).Bytes(q.input)
 }
 
 func readRequests(message []byte) (header batchHeader, requests []request) {
@@ -157,7 +161,8 @@ func readRequests(message []byte) (header batchHeader, requests []request) {
 		for range r.Int() {
 			q.queue = append(q.queue, r.List())
 		}
-		q.watched, q.age, q.caching, q.fill, q.onlyFills, q.part, q.input = r.Bool(), r.Int(), r.Bool(), r.Bool(), r.Bool(), r.Text(), r.Bytes()
+		q.watch = watchRef{tenant.WatchID(r.Int()), store.Shards(r.Int())}
+		q.age, q.caching, q.fill, q.onlyFills, q.part, q.input = r.Int(), r.Bool(), r.Bool(), r.Bool(), r.Text(), r.Bytes()
 		requests = append(requests, q)
 	}
 	return header, requests

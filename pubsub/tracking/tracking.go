@@ -20,6 +20,7 @@ type Listener interface {
 type Tracker struct {
 	listener Listener // nil once stopped
 	noLoop   bool
+	id       atomic.Uint64
 
 	// These are of the transaction under way, and only its goroutine uses them.
 	reads     []read
@@ -53,6 +54,7 @@ func (t *Table) Start(listener Listener) *Tracker {
 		t.all, t.keys, t.prefixes = map[*Tracker]struct{}{}, map[string][]*Tracker{}, map[string][]*Tracker{}
 	}
 	tracker := &Tracker{listener: listener}
+	tracker.SetID(NewID())
 	t.all[tracker] = struct{}{}
 	return tracker
 }
@@ -176,18 +178,26 @@ func (t *Table) Read(changes []store.Change, origin *Tracker, commit *store.Comm
 		}
 	}
 	if flushed {
-		t.keys = map[string][]*Tracker{}
-		t.bytes.Store(0)
-		for tracker := range t.all {
-			tracker.listener.Invalidate(nil, commit)
-		}
+		t.flush(commit)
 	} else if changed != nil {
 		t.broadcast(changed, origin, commit)
 	}
 }
 
+func (t *Table) flush(commit *store.Commit) {
+	t.keys = map[string][]*Tracker{}
+	t.bytes.Store(0)
+	for tracker := range t.all {
+		tracker.listener.Invalidate(nil, commit)
+	}
+}
+
 func (t *Table) forget(key string, origin *Tracker, commit *store.Commit) {
 	notify(t.keys[key], []string{key}, origin, commit)
+	t.remove(key)
+}
+
+func (t *Table) remove(key string) {
 	t.bytes.Add(-keyBytes(key, t.keys[key]))
 	delete(t.keys, key)
 }
