@@ -34,25 +34,25 @@ func TestReadsGoOnWhileTwoMembersBecomeOne(t *testing.T) {
 	})
 }
 
-func TestAStuckPartitionIsNotHealthy(t *testing.T) {
+func TestAStuckPartitionIsNotHealthyAndGivesUpItsRequests(t *testing.T) {
 	withGrid(t, 3, "", func(t *testing.T, g *clustertest.Grid) {
 		leader, other := leaderOf(g, 1)
 		c, writer := g.Member(other).Connect(), g.Member(leader).Connect()
 		release := g.Member(leader).Node.StallPartition(0)
+		defer release()
+		reader := g.Member(other).Connect()
 		writer.Send("SET", "k", "v")
+		reader.Send("GET", "other")
 		time.Sleep(4 * time.Second)
 		c.Expect("INFO grid", `"…grid_state:fail…"`)
 		if status := g.Member(leader).Node.Status(); status.Healthy || status.Hung || !status.Partitions[0].Stuck || status.Partitions[1].Stuck {
 			t.Errorf("after seconds the status is %+v", status)
 		}
 
-		time.Sleep(time.Minute)
-		if own, others := g.Member(leader).Node.Status().Hung, g.Member(other).Node.Status().Hung; !own || others {
-			t.Errorf("after a minute the leader is hung: %v, and another member: %v", own, others)
-		}
-
-		release()
-		expectPush(t, writer, "+OK")
+		time.Sleep(7 * time.Second)
+		expectPush(t, writer, "-UNCERTAIN …")
+		expectPush(t, reader, "nil") // a read is sent again
+		writer.Expect("GET k", "nil")
 		time.Sleep(time.Second)
 		c.Expect("INFO grid", `"…grid_state:ok…"`)
 	})

@@ -62,6 +62,7 @@ type proposal struct {
 	// stamped is the data of its entry, or of all its pieces. The counts are of those entries.
 	stamped                      []byte
 	entries, proposed, committed int
+	idleTicks                    int // since it became the oldest, or a piece of it committed
 }
 
 // Append adds changes that the state machine has already made to the open proposal, and returns its commit. fill

@@ -165,6 +165,7 @@ func (r *replica) confirmEntry(p position) []byte {
 	}
 	f := r.proposals[at]
 	f.committed++
+	f.idleTicks = 0
 	f.confirmed, f.position = f.committed == f.entries, p
 	if f.proposed < f.entries {
 		r.wake()

@@ -178,6 +178,7 @@ func (g *Group) tick() {
 	r.saveHardState()
 	r.updateEpoch()
 	r.retryReads()
+	r.abandonStalled()
 	g.catchingUp.Store(len(r.proposals) > 0 && r.hasVoterCatchingUp())
 	g.reconcile()
 }

@@ -10,6 +10,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	pb "go.etcd.io/raft/v3/raftpb"
+
 	"gridis/persist/disk/disktest"
 	"gridis/store"
 )
@@ -89,6 +91,30 @@ func TestALeaderWhoseDiskHangsFailsItsCommitsAndRecoversWithIt(t *testing.T) {
 		}
 		if want := []string{"before", "during", "after"}; !slices.Equal(machine.lines, want) {
 			t.Errorf("the machine has %q, want %q", machine.lines, want)
+		}
+	})
+}
+
+func TestOnlyALeaderWhoseLoopHasStoppedIsHung(t *testing.T) {
+	withTrio(t, func(t *testing.T, c *trio) {
+		g := c.rafts[1].Group(0)
+		c.filter(func(_, _ uint64, _ int, m *pb.Message) bool { return len(m.Entries) == 0 })
+		began := time.Now()
+		if err := c.write(1, 0, "a", 1).Wait(); !errors.Is(err, ErrDeposed) || time.Since(began) > abandonAfter+tick {
+			t.Errorf("a write that no follower has gave %v after %v", err, time.Since(began))
+		}
+		c.filter(nil)
+		c.expectEqual(1)
+
+		resume := make(chan struct{})
+		defer close(resume)
+		c.rafts[1].tasks.put(func() { <-resume })
+		g.Confirm()
+		for _, want := range []Progress{Advancing, Stuck, Hung} {
+			if got := g.Progress(); got != want {
+				t.Errorf("the progress is %d, want %d", got, want)
+			}
+			time.Sleep(hungAfter / 2)
 		}
 	})
 }

@@ -17,12 +17,14 @@ const (
 	// Stuck is a leader that has had requests waiting, and has answered none, for stuckAfter.
 	Stuck
 	// Hung is the same for hungAfter, in which time no voter was catching up that the requests may have needed.
+	// Only a leader whose loop has stopped gets so far: see abandonStalled.
 	Hung
 )
 
 const (
-	stuckAfter = 3 * time.Second // longer than it takes a leader without a quorum to step down
-	hungAfter  = time.Minute
+	stuckAfter   = 3 * time.Second // longer than it takes a leader without a quorum to step down
+	abandonAfter = 10 * time.Second
+	hungAfter    = time.Minute
 )
 
 // A stall is a time in which proposals wait and none is settled.
@@ -52,6 +54,20 @@ func (g *Group) Progress() Progress {
 		return Stuck
 	}
 	return Advancing
+}
+
+// abandonStalled ends the leader epoch once its oldest proposal has made no progress for abandonAfter, so that
+// its clients are answered. The loop calls it at each tick.
+func (r *replica) abandonStalled() {
+	if len(r.proposals) == 0 {
+		return
+	}
+	oldest := r.proposals[0]
+	oldest.idleTicks++
+	if oldest.idleTicks >= int(abandonAfter/tick) {
+		r.multi.options.Logger.Warn("a leader has committed nothing for too long, and gives up its requests", "group", r.number)
+		r.endEpoch()
+	}
 }
 
 // hasVoterCatchingUp reports whether a live voter is being probed or sent a snapshot, which a restart would only begin again.
