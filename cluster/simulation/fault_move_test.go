@@ -35,7 +35,7 @@ func moveShards(e *episode) func() {
 	return e.lasting("the shards of "+e.loads[load].Tenant+" move", func() func() {
 		relax := func() {}
 		if e.alone {
-			relax = e.loads[load].Demand("while shards move")
+			relax = e.loads[load].DemandWatches("while shards move")
 		}
 		e.turnAround(load)
 		return relax

@@ -145,13 +145,23 @@ func (r *Run) Check() {
 
 // A demand is a time in which no request may fail, except through some members.
 type demand struct {
-	why    string
-	exempt []string
+	why          string
+	exempt       []string
+	keepsWatches bool
 }
 
 // Demand makes it an error for a request to fail, if it begins and ends before relax, and is not sent to an exempt address.
 func (r *Run) Demand(why string, exempt ...string) (relax func()) {
-	r.demand.Store(&demand{why, exempt})
+	return r.impose(&demand{why: why, exempt: exempt})
+}
+
+// DemandWatches is Demand, and also makes it an error for a WATCH to fail if its keys have not changed.
+func (r *Run) DemandWatches(why string) (relax func()) {
+	return r.impose(&demand{why: why, keepsWatches: true})
+}
+
+func (r *Run) impose(d *demand) (relax func()) {
+	r.demand.Store(d)
 	return func() { r.demand.Store(nil) }
 }
 
