@@ -78,11 +78,8 @@ const callTimeout = 3 * time.Second
 
 // call returns a member's one reply, or nil if there is none in time: a link can be up while the member's groups are stuck.
 func (n *Node) call(member uint64, service peer.Service, request []byte, timeout time.Duration) []byte {
-	link, replies := n.mesh.Link(member, peer.Control), make(chan []byte, 2)
-	if link == nil {
-		return nil
-	}
-	stream := link.Open(service, receiveOnce(func(reply []byte) { replies <- reply }))
+	replies := make(chan []byte, 2)
+	stream := n.openControl(member, service, receiveOnce(func(reply []byte) { replies <- reply }))
 	if stream == nil {
 		return nil
 	}
@@ -94,4 +91,12 @@ func (n *Node) call(member uint64, service peer.Service, request []byte, timeout
 	case <-time.After(timeout):
 		return nil
 	}
+}
+
+// openControl starts a stream on the Control link to a member, or returns nil while there is none.
+func (n *Node) openControl(member uint64, service peer.Service, r peer.Receiver) *peer.Stream {
+	if link := n.mesh.Link(member, peer.Control); link != nil {
+		return link.Open(service, r)
+	}
+	return nil
 }

@@ -13,7 +13,7 @@ import (
 
 // The clock is real, because a fake one stands still while a script runs.
 func TestAnEndlessScriptDoesNotHoldUpTheDefinitions(t *testing.T) {
-	g := clustertest.Start(t, 2, "--placement", "spread", "--busy-reply-threshold", "10", "--cluster-request-time", "30000")
+	g := clustertest.Start(t, 2, "--placement", "spread", "--busy-reply-threshold", "0", "--cluster-request-time", "30000")
 	definer := g.Member(int(g.Member(1).Node.Definer()))
 	other := g.Member(3 - int(definer.Node.Self()))
 	key := 0
@@ -22,7 +22,7 @@ func TestAnEndlessScriptDoesNotHoldUpTheDefinitions(t *testing.T) {
 	}
 	hog, c := other.Connect(), definer.Connect()
 	hog.Send("EVAL", "redis.call('SET', KEYS[1], 1) while true do end", "1", strconv.Itoa(key))
-	for len(other.Engine.Tenants.Default().Lua.Busy()) == 0 {
+	for len(other.Engine.Tenants.Default().Lua.Scripts.Heard()) == 0 { // it is compiled under its locks
 		time.Sleep(time.Millisecond)
 	}
 

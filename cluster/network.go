@@ -32,6 +32,7 @@ const (
 	serviceGeneration
 	serviceResolver
 	serviceCarryover
+	serviceBusy
 )
 
 // ErrRemoved says that the cluster has removed this member, so its data directory cannot be used again.
@@ -215,6 +216,8 @@ func (h handler) Opened(s *peer.Stream, service peer.Service) peer.Receiver {
 		return h.routes.Accept(h.engine, s.Member(), s)
 	case serviceLease:
 		return &grantedLease{node: h.Node, stream: s, tenants: map[uint64]bool{}}
+	case serviceBusy:
+		return &busyElsewhere{node: h.Node, stream: s}
 	case serviceEvict:
 		return h.serveEvict(s)
 	case serviceMove:

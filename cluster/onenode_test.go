@@ -125,6 +125,21 @@ func TestABlockedCommandFollowsAChangeOfPlacement(t *testing.T) {
 	})
 }
 
+func TestAFlushAcrossPartitionsInvalidatesOnce(t *testing.T) {
+	withGrid(t, 3, "--placement spread", func(t *testing.T, g *clustertest.Grid) {
+		own, far := keyLedBy(g.Member(1), "k"), keyLedBy(g.Member(2), "k")
+		c, writer := tracks(t, g, 1, "", own, far), g.Member(3).Connect()
+		for _, flush := range []string{"FLUSHALL", "SWAPDB 0 1", "FLUSHDB"} {
+			writer.Expect(flush, "+OK")
+			expectPush(t, c, `>["invalidate", nil]`)
+			c.Expect("GET "+far, "nil")
+			writer.Expect("MSET "+own+" 1 "+far+" 1", "+OK")
+			expectInvalidation(t, c, far)
+			expectSilence(t, c)
+		}
+	})
+}
+
 func TestNoLoopCoversACommandThatIsSplit(t *testing.T) {
 	for _, mode := range []string{"", " BCAST"} {
 		t.Run("NOLOOP"+mode, func(t *testing.T) {

@@ -48,6 +48,8 @@ type Clients interface {
 	// Pause and Unpause are tenant.Pause's Begin and End.
 	Pause(t *tenant.Tenant, length time.Duration, everything bool) error
 	Unpause(*tenant.Tenant) error
+	// BeginBusy is tenant.Busy's Begin.
+	BeginBusy(t *tenant.Tenant, reason error) (end func())
 	// KillElsewhere closes the connections to other members that a filter picks, and counts them.
 	KillElsewhere(*tenant.Tenant, tenant.ConnFilter) (killed int, err error)
 }
@@ -142,6 +144,8 @@ func (standalone) Unpause(t *tenant.Tenant) error {
 	t.Pause.End()
 	return nil
 }
+
+func (standalone) BeginBusy(t *tenant.Tenant, reason error) (end func()) { return t.Busy.Begin(reason) }
 
 func (standalone) KillElsewhere(*tenant.Tenant, tenant.ConnFilter) (killed int, err error) {
 	return 0, nil

@@ -111,7 +111,8 @@ func New(options Options) (*Instance, error) {
 // prepare gives a new tenant what it needs from the server.
 func (in *Instance) prepare(t *tenant.Tenant, newRunner scheduler.NewRunner) {
 	t.Lua = scripting.New(scripting.Options{
-		Budget: t.ScriptBudget(), Busy: &t.Busy, Log: in.Logger.With("tenant", t.Name), RedisVersion: RedisVersion, Share: in.Cluster.scriptSharer(t),
+		Budget: t.ScriptBudget(), Log: in.Logger.With("tenant", t.Name), RedisVersion: RedisVersion, Share: in.Cluster.scriptSharer(t),
+		BeginBusy: func(reason error) (end func()) { return in.Cluster.BeginBusy(t, reason) },
 	})
 	t.Store.Keep(store.Sort{Name: settingSort, Shared: true, Definitions: &storedSettings{instance: in, tenant: t}})
 	t.Timers.Env = scheduler.Env{NewRunner: newRunner, Now: in.Clock.Now, Member: in.Cluster.name()}

@@ -73,7 +73,7 @@ func (m *machine) beginBusy() {
 	r.busyMu.Lock()
 	r.busy = append(r.busy, b)
 	r.busyMu.Unlock()
-	m.watch.busy, b.end = b, r.options.Busy.Begin(b.Err())
+	m.watch.busy, b.end = b, r.options.BeginBusy(b.Err())
 	r.options.Log.Warn("a script is holding up its tenant", "script", m.name)
 }
 

@@ -14,15 +14,11 @@ import (
 	"gridis/store"
 )
 
-// Gate is how a long script turns away the commands that would wait for it.
-type Gate interface {
-	Begin(reason error) (end func())
-}
-
 // Options configures a Runtime.
 type Options struct {
 	Budget sandbox.Budget
-	Busy   Gate
+	// BeginBusy has the commands that would wait for a long script turned away, until end.
+	BeginBusy func(reason error) (end func())
 	// Log takes what scripts pass to redis.log.
 	Log *slog.Logger
 	// Share, in a cluster, tells the other members' Scripts.Hear of a source that EVAL has brought.

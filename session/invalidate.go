@@ -47,6 +47,13 @@ func (s *Session) Invalidate(keys []string, commit *store.Commit) {
 	target.Push(w.Bytes(), commit)
 }
 
+// InvalidateOnce implements tracking.Listener.
+func (s *Session) InvalidateOnce(transaction string, commit *store.Commit) {
+	if last := s.lastFlush.Swap(&transaction); last == nil || *last != transaction {
+		s.Invalidate(nil, commit)
+	}
+}
+
 func (s *Session) sayRedirectBroken(redirect int64, protocol resp.Protocol) {
 	if protocol == resp.RESP3 {
 		w := resp.Writer{Protocol: protocol}

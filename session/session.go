@@ -59,6 +59,7 @@ type Session struct {
 	aheadBytes     int // of input since the session last waited for its commits
 	// brokenRedirect is the Tracking whose invalidations have found nobody to go to, if any.
 	brokenRedirect atomic.Pointer[engine.Tracking]
+	lastFlush      atomic.Pointer[string] // see InvalidateOnce
 	published      struct {
 		sync.Mutex
 		Profile

@@ -44,7 +44,7 @@ func (t *Tenant) StopServing(shards store.Shards) {
 func (t *Tenant) LeadershipLost(shards store.Shards) {
 	t.StopServing(shards)
 	t.Watches.markDirty(shards)
-	t.Tracking.Read([]store.Change{{Op: store.OpFlush}}, nil, nil)
+	t.Tracking.Flush()
 }
 
 // Near is the tenant's near cache on this member, or nil.

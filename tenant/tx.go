@@ -8,6 +8,7 @@ import (
 	"gridis/pubsub/tracking"
 	"gridis/store"
 	"gridis/tenant/fence"
+	"gridis/tenant/intent"
 )
 
 // Tx is a store.Tx whose changes reach everything in the tenant that reads them.
@@ -23,6 +24,8 @@ type Tx struct {
 	OnePartition bool
 	// FencePatience is for a caller that cannot start again, and so waits longer for a fence than others.
 	FencePatience time.Duration
+	// Resolving names the transaction across partitions whose intent is being applied, if any.
+	Resolving intent.ID
 	// Window, if not nil, is the caller's own.
 	Window       *fence.Window
 	tenant       *Tenant
@@ -181,7 +184,7 @@ func (tx *Tx) commit(notifies bool) *store.Commit {
 		t.Watches.read(changes, tx.Tx)
 		t.Waiters.noteChanges(changes, tx.Locked())
 		t.Takers.read(changes, tx.Locked(), &t.Waiters)
-		t.Tracking.Read(changes, tx.Tracker, commit)
+		t.Tracking.Read(changes, tx.Tracker, tracking.Part{Transaction: string(tx.Resolving), Shards: tx.Locked()}, commit)
 		t.Journals.Read(changes, commit)
 		t.Backlog.Read(tx.Tx, changes, commit)
 		if notifies && t.notifier.IsOn() {

@@ -27,8 +27,8 @@ const (
 	atDefiner
 	// across is a transaction that may need any partitions. It is known to need those of the shards.
 	across
-	// atLeaders runs on every leader, and the replies are merged.
-	atLeaders
+	// atMembers runs on every member that can be reached, and one reply is picked.
+	atMembers
 	// share is one leader's share of a request.
 	share
 )
@@ -70,12 +70,12 @@ func (rt *router) destination(r *engine.Request) (destination, error) {
 		return destination{share, x.Tenant.Store.Led(), engine.NoSlot}, nil
 	case x.Direct && s.Is(command.Admin) && len(s.Keys) == 0: // such as CONFIG RESETSTAT, which its client sends to every member
 		return nowhere, nil
+	case s.Is(command.AllowBusy) && s.Merge == command.AnyOne: // a member that leads nothing may still be running a script
+		return destination{atMembers, 0, engine.NoSlot}, nil
 	case !x.Tenant.Store.Spans(store.AllShards):
 		return wholeTenant, nil
 	case len(s.Keys) == 0 && s.Merge == command.NoMerge:
 		return nowhere, nil
-	case len(s.Keys) == 0 && s.Is(command.AllowBusy):
-		return destination{atLeaders, 0, engine.NoSlot}, nil
 	case len(s.Keys) == 0:
 		return rt.amongKeys(store.AllShards, false), nil
 	case s.Scope == command.ScopeShards && x.Tenant.Store.Spans(r.KeyShards):

@@ -211,6 +211,15 @@ func (s *remoteSession) Invalidate(keys []string, commit *store.Commit) {
 	s.push(w.Bytes(), commit)
 }
 
+// InvalidateOnce implements tracking.Listener.
+func (s *remoteSession) InvalidateOnce(transaction string, commit *store.Commit) {
+	w := resp.Writer{Protocol: resp.RESP3}
+	w.Push(2)
+	w.String("flushed")
+	w.String(transaction)
+	s.push(w.Bytes(), commit)
+}
+
 // HoldPushes implements command.Conn.
 func (s *remoteSession) HoldPushes() { s.outbox.HoldPushes() }
 

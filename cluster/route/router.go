@@ -62,7 +62,12 @@ func (rt *router) requestAge() int64 {
 }
 
 // Queue implements engine.Router. Memory is checked by EXEC, since only then is it known whose memory it is.
-func (rt *router) Queue(r *engine.Request) error { return rt.admit(r) }
+func (rt *router) Queue(r *engine.Request) error {
+	if err := rt.admit(r); err != nil || r.Spec.Is(command.AllowBusy) {
+		return err
+	}
+	return rt.x.Tenant.Busy.Err()
+}
 
 func (rt *router) admit(r *engine.Request) error {
 	if err := rt.x.Admit(r); err != nil || !rt.x.Direct {
@@ -106,8 +111,8 @@ func (rt *router) try(r *engine.Request, d destination) error {
 		rt.awaitEarlierCommits(d.shards)
 	}
 	switch {
-	case d.manner == atLeaders:
-		return rt.askLeaders(r)
+	case d.manner == atMembers:
+		return rt.askMembers(r)
 	case member == 0:
 		return tenant.ErrNotLeader
 	case member != self || rt.wantsFill(r):

@@ -8,6 +8,7 @@ import (
 	"gridis/engine"
 	"gridis/resp"
 	"gridis/store"
+	"gridis/tenant"
 )
 
 // Scatter implements engine.Router.
@@ -29,19 +30,23 @@ func (rt *router) Scatter(r command.Request, task command.Task) (results [][]byt
 	return results, err
 }
 
-// askLeaders runs a request that has no keys at every leader, and merges the replies. It makes no transaction, and so waits for no lock.
-func (rt *router) askLeaders(r *engine.Request) error {
-	done, err := rt.scatter(store.AllShards, forwardedRequest{request: request{words: r.Words}, writes: rt.writes(r.Spec)})
-	if err != nil {
-		return err
+// askMembers runs a request that needs no shard on every member that can be reached. It makes no transaction.
+func (rt *router) askMembers(r *engine.Request) error {
+	var asked []*forwardedRequest
+	for _, member := range append([]uint64{rt.cluster.Self()}, rt.cluster.Others()...) {
+		asked = append(asked, &forwardedRequest{request: request{destination: destination{share, 0, engine.NoSlot}, words: r.Words}, member: member})
 	}
+	rt.exchange(asked, batchHeader{})
 	var replies []partialReply
-	for _, fr := range done {
-		replies = append(replies, partialReply{fr.shards, fr.reply})
+	for _, fr := range asked {
+		if fr.outcome == answered {
+			replies = append(replies, partialReply{reply: fr.reply})
+		}
 	}
-	w := resp.Writer{Protocol: rt.x.Protocol}
-	(&division{spec: r.Spec}).merge(&w, replies)
-	rt.reply(r.Spec, &forwardedRequest{response: response{reply: w.Bytes()}})
+	if replies == nil {
+		return tenant.ErrNotLeader
+	}
+	rt.reply(r.Spec, &forwardedRequest{response: response{reply: pickOne(replies)}})
 	return nil
 }
 

@@ -101,6 +101,8 @@ func (l *link) deliver(pushes []byte) {
 				keys = append(keys, string(key.Text))
 			}
 			f.conn.Invalidate(keys, nil)
+		case string(v.Items[0].Text) == "flushed":
+			f.conn.InvalidateOnce(string(v.Items[1].Text), nil)
 		default:
 			f.pushIf(push, func() bool {
 				_, subscribed := f.topics[topic{messageKinds[string(v.Items[0].Text)], string(v.Items[1].Text)}]

@@ -7,6 +7,7 @@ import (
 
 	"gridis/cluster/txn"
 	"gridis/engine"
+	"gridis/resp"
 	"gridis/store"
 	"gridis/tenant"
 	"gridis/tenant/intent"
@@ -219,6 +220,9 @@ func (t *transaction) rollback() {
 // overcome readies the next try after an obstacle, or returns the error with which the transaction ends.
 func (t *transaction) overcome(obstacle error, tries int) error {
 	const maxNarrowTries, maxTries = 3, 64
+	if t.wasOwnBusy(obstacle) {
+		obstacle = txn.ErrInUse
+	}
 	switch {
 	case obstacle != txn.ErrInUse && obstacle != txn.ErrFenced:
 		return obstacle
@@ -242,6 +246,12 @@ func (t *transaction) overcome(obstacle error, tries int) error {
 		p.planned = 0
 	}
 	return nil
+}
+
+// wasOwnBusy reports whether a branch would not wait for a lock because this transaction's own script, which has now stopped, was busy.
+func (t *transaction) wasOwnBusy(obstacle error) bool {
+	reply, _ := obstacle.(resp.Error)
+	return t.need.RunsLua && reply.Code() == "BUSY" && t.rt.x.Tenant.Busy.Err() == nil
 }
 
 func (t *transaction) end() {

@@ -76,6 +76,8 @@ func resolve(tx *tenant.Tx, name intent.Name, finish func(*intent.Held)) (commit
 	if h == nil {
 		return nil, false, nil
 	}
+	tx.Resolving = name.ID
+	defer func() { tx.Resolving = "" }()
 	commit, err = transact(tx, h.Shards, func() {
 		if found = book.Find(name) == h; !found {
 			return

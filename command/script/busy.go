@@ -10,9 +10,11 @@ import (
 )
 
 // busyRuns waits, as in Redis, until no script is running or one has run for so long that it is busy.
+// It returns none if that is on another member.
 func busyRuns(c *command.Call) scripting.BusyRuns {
 	for {
-		if runs := c.Tenant.Lua.Busy(); len(runs) > 0 {
+		busy := c.Tenant.Busy.Err() != nil
+		if runs := c.Tenant.Lua.Busy(); len(runs) > 0 || busy {
 			return runs
 		}
 		if c.Nested() || c.Locked(store.AllShards, func() error { return nil }) == nil {
@@ -36,6 +38,8 @@ func functionStats(c *command.Call) error {
 	var run *scripting.BusyRun
 	if runs := busyRuns(c); len(runs) > 0 {
 		run = runs[0] // a function runs alone
+	} else if err := c.Tenant.Busy.Err(); err != nil {
+		return err
 	}
 	if run != nil && !run.IsFunction {
 		return run.Err()

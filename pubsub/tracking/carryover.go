@@ -35,20 +35,19 @@ func (t *Table) Extract(shards store.Shards, maxBytes int) (all []Cached) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	byTracker := map[*Tracker][]string{}
-	for key, trackers := range t.keys {
-		if !shards.Covers(store.ShardOf([]byte(key))) {
-			continue
+	for i := range shards.All() {
+		for key, trackers := range t.shards[i].readers {
+			maxBytes -= len(trackers) * (1 + len(key))
+			if maxBytes < 0 {
+				t.flush(nil)
+				return nil
+			}
+			for _, tracker := range trackers {
+				byTracker[tracker] = append(byTracker[tracker], key)
+			}
 		}
-		maxBytes -= len(trackers) * (1 + len(key))
-		if maxBytes < 0 {
-			t.flush(nil)
-			return nil
-		}
-		for _, tracker := range trackers {
-			byTracker[tracker] = append(byTracker[tracker], key)
-		}
-		t.remove(key)
 	}
+	t.clear(shards)
 	for tracker, keys := range byTracker {
 		if !tracker.stopped() {
 			all = append(all, Cached{tracker.ID(), keys})

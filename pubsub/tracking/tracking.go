@@ -2,6 +2,7 @@
 package tracking
 
 import (
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync"
@@ -14,6 +15,15 @@ import (
 type Listener interface {
 	// Invalidate passes on keys, or nil for all, once commit succeeds. It never waits.
 	Invalidate(keys []string, commit *store.Commit)
+	// InvalidateOnce is Invalidate of all, for each Part of a flush. The client need hear only of a transaction's first.
+	InvalidateOnce(transaction string, commit *store.Commit)
+}
+
+// Part is one partition's part of a transaction across several. Until that is applied, nobody can read its
+// shards. The zero Part is a transaction by itself.
+type Part struct {
+	Transaction string
+	Shards      store.Shards
 }
 
 // Tracker is one spell of CLIENT TRACKING.
@@ -36,11 +46,20 @@ type Table struct {
 
 	mu       sync.Mutex
 	all      map[*Tracker]struct{}
-	keys     map[string][]*Tracker // stopped ones linger until the key is next used
+	shards   [store.ShardCount]shard
+	keys     int
 	prefixes map[string][]*Tracker
 	maxKeys  int
 	maxBytes int64
 }
+
+// A shard is the tracked keys of one of the store's.
+type shard struct {
+	readers map[string][]*Tracker // stopped ones linger until the key is next used
+	bytes   int64
+}
+
+func (t *Table) shardOf(key []byte) *shard { return &t.shards[store.ShardOf(key).First()] }
 
 // NewTable returns an empty table.
 func NewTable(s *store.Store) *Table { return &Table{store: s} }
@@ -51,7 +70,7 @@ func (t *Table) Start(listener Listener) *Tracker {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.trackers.Add(1) == 1 {
-		t.all, t.keys, t.prefixes = map[*Tracker]struct{}{}, map[string][]*Tracker{}, map[string][]*Tracker{}
+		t.all, t.prefixes = map[*Tracker]struct{}{}, map[string][]*Tracker{}
 	}
 	tracker := &Tracker{listener: listener}
 	tracker.SetID(NewID())
@@ -83,8 +102,8 @@ func (t *Table) Stop(tracker *Tracker, prefixes []string) {
 		}
 	}
 	if t.trackers.Add(-1) == 0 {
-		t.all, t.keys, t.prefixes = nil, nil, nil
-		t.bytes.Store(0)
+		t.all, t.prefixes = nil, nil
+		t.clear(store.AllShards)
 	}
 }
 
@@ -96,15 +115,23 @@ func (t *Table) Remember(tracker *Tracker, key []byte, after int) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if !slices.Contains(t.keys[string(key)], tracker) {
+	if !slices.Contains(t.shardOf(key).readers[string(key)], tracker) {
 		t.remember(tracker, string(key))
 	}
 }
 
 func (t *Table) remember(tracker *Tracker, key string) {
-	before := t.keys[key]
-	t.keys[key] = including(before, tracker)
-	t.bytes.Add(keyBytes(key, t.keys[key]) - keyBytes(key, before))
+	s := t.shardOf([]byte(key))
+	if s.readers == nil {
+		s.readers = map[string][]*Tracker{}
+	}
+	before := s.readers[key]
+	if before == nil {
+		t.keys++
+	}
+	after := including(before, tracker)
+	s.readers[key] = after
+	t.charge(s, keyBytes(key, after)-keyBytes(key, before))
 	t.trim()
 }
 
@@ -136,16 +163,16 @@ func (t *Table) SetMaxKeys(n int) {
 }
 
 func (t *Table) trim() {
-	for key := range t.keys {
-		if (t.maxKeys == 0 || len(t.keys) <= t.maxKeys) && (t.maxBytes == 0 || t.Bytes() <= t.maxBytes) {
-			return
+	for t.maxKeys > 0 && t.keys > t.maxKeys || t.maxBytes > 0 && t.Bytes() > t.maxBytes {
+		for key := range t.shards[rand.IntN(store.ShardCount)].readers {
+			t.forget(key, nil, nil)
+			break
 		}
-		t.forget(key, nil, nil)
 	}
 }
 
 // Read invalidates what a transaction changed. origin is its client's tracker, if any.
-func (t *Table) Read(changes []store.Change, origin *Tracker, commit *store.Commit) {
+func (t *Table) Read(changes []store.Change, origin *Tracker, part Part, commit *store.Commit) {
 	if t.trackers.Load() == 0 {
 		return
 	}
@@ -164,7 +191,7 @@ func (t *Table) Read(changes []store.Change, origin *Tracker, commit *store.Comm
 			if c.Event == store.EventExpired || c.Event == store.EventFieldExpired {
 				origin = nil
 			}
-			if trackers := t.keys[string(c.Key)]; trackers != nil {
+			if trackers := t.shardOf(c.Key).readers[string(c.Key)]; trackers != nil {
 				// Its maker is not told, and has no reason to drop what it has cached.
 				stays := c.Incidental && slices.Contains(trackers, origin) && origin.noLoop
 				t.forget(string(c.Key), origin, commit)
@@ -177,29 +204,54 @@ func (t *Table) Read(changes []store.Change, origin *Tracker, commit *store.Comm
 			}
 		}
 	}
-	if flushed {
+	switch {
+	case flushed && part.Transaction != "":
+		t.clear(part.Shards)
+		for tracker := range t.all {
+			tracker.listener.InvalidateOnce(part.Transaction, commit)
+		}
+	case flushed:
 		t.flush(commit)
-	} else if changed != nil {
+	case changed != nil:
 		t.broadcast(changed, origin, commit)
 	}
 }
 
+// Flush has every client drop all that it has cached.
+func (t *Table) Flush() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.flush(nil)
+}
+
 func (t *Table) flush(commit *store.Commit) {
-	t.keys = map[string][]*Tracker{}
-	t.bytes.Store(0)
+	t.clear(store.AllShards)
 	for tracker := range t.all {
 		tracker.listener.Invalidate(nil, commit)
 	}
 }
 
-func (t *Table) forget(key string, origin *Tracker, commit *store.Commit) {
-	notify(t.keys[key], []string{key}, origin, commit)
-	t.remove(key)
+// clear forgets the keys of some shards, and tells nobody.
+func (t *Table) clear(shards store.Shards) {
+	for i := range shards.All() {
+		s := &t.shards[i]
+		t.keys -= len(s.readers)
+		t.bytes.Add(-s.bytes)
+		*s = shard{}
+	}
 }
 
-func (t *Table) remove(key string) {
-	t.bytes.Add(-keyBytes(key, t.keys[key]))
-	delete(t.keys, key)
+func (t *Table) forget(key string, origin *Tracker, commit *store.Commit) {
+	s := t.shardOf([]byte(key))
+	notify(s.readers[key], []string{key}, origin, commit)
+	t.charge(s, -keyBytes(key, s.readers[key]))
+	delete(s.readers, key)
+	t.keys--
+}
+
+func (t *Table) charge(s *shard, bytes int64) {
+	s.bytes += bytes
+	t.bytes.Add(bytes)
 }
 
 func (t *Table) broadcast(keys []string, origin *Tracker, commit *store.Commit) {
@@ -232,9 +284,11 @@ type Size struct{ Trackers, Keys, Items, Prefixes int }
 func (t *Table) Size() Size {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	size := Size{Trackers: len(t.all), Keys: len(t.keys), Prefixes: len(t.prefixes)}
-	for _, trackers := range t.keys {
-		size.Items += len(trackers)
+	size := Size{Trackers: len(t.all), Keys: t.keys, Prefixes: len(t.prefixes)}
+	for i := range t.shards {
+		for _, trackers := range t.shards[i].readers {
+			size.Items += len(trackers)
+		}
 	}
 	return size
 }
