@@ -125,11 +125,11 @@ func New(ctx context.Context, options Options) (*Node, error) {
 	const eventBytes = 1 << 20
 	n := &Node{options: options, removed: make(chan struct{}), events: journal.NewLone(pubsub.MemberChannel, eventBytes)}
 	n.leaseClock = near.NewClock(options.Seams.Clock)
-	n.routes = route.NewService(n)
+	n.ctx, n.stop = context.WithCancel(context.Background())
+	n.routes = route.NewService(n, n.ctx.Done())
 	n.usage.init()
 	n.placements.init()
 	n.hits = make(chan []byte, maxWaitingHits)
-	n.ctx, n.stop = context.WithCancel(context.Background())
 	defer context.AfterFunc(ctx, n.stop)()
 	n.markRemoved = sync.OnceFunc(func() { close(n.removed) })
 	n.definitions, n.view.changed = newDefinitions(n), make(chan struct{}, 1)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"gridis/internal/notify"
+	"gridis/internal/spare"
 )
 
 // guardInterval bounds, at twice itself, how long a Feed keeps a loop without asking to detach.
@@ -13,9 +14,10 @@ const guardInterval = 5 * time.Millisecond
 // baton decides which goroutine goes on with a loop after a Feed.
 type baton struct {
 	// turn is odd while a Feed has the loop. Whoever makes it even again has the loop next.
-	turn    atomic.Uint64
-	feeding *socket
-	fed     chan struct{} // wakes the guard
+	turn       atomic.Uint64
+	feeding    *socket
+	fed        chan struct{} // wakes the guard
+	goroutines spare.Goroutines
 }
 
 // feed reports whether the loop is still this goroutine's.
@@ -31,7 +33,7 @@ func (l *loop) feed(s *socket, w *worker, data []byte) (kept bool) {
 func (l *loop) detach(turn uint64) {
 	if turn%2 == 1 && l.turn.CompareAndSwap(turn, turn+1) {
 		l.feeding.away = true
-		go l.run()
+		l.goroutines.Go(l.run)
 	}
 }
 

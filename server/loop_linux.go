@@ -5,6 +5,7 @@ import (
 	"sync"
 	"unsafe"
 
+	"gridis/internal/spare"
 	"gridis/session"
 
 	"golang.org/x/sys/unix"
@@ -83,7 +84,7 @@ func startLoop(dealer *dealer, idle func()) (*loop, error) {
 		return nil, errors.Join(err, unix.Close(epoll), unix.Close(bell))
 	}
 	l := &loop{epoll: epoll, bell: bell, dealer: dealer, idle: idle, stopped: make(chan struct{}), sockets: map[int32]*socket{}}
-	l.fed = make(chan struct{}, 1)
+	l.fed, l.goroutines = make(chan struct{}, 1), spare.New(l.stopped)
 	go l.run()
 	go l.guard()
 	return l, nil

@@ -83,6 +83,9 @@ func (c *Commit) Follow(follow func()) bool {
 
 // Wait returns the outcome, once it is known.
 func (c *Commit) Wait() error {
+	if settled, err := c.Outcome(); settled {
+		return err
+	}
 	settled := make(chan struct{})
 	if c.Follow(func() { close(settled) }) {
 		<-settled

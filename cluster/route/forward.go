@@ -5,6 +5,7 @@ import (
 	"gridis/engine"
 	"gridis/tenant"
 	"gridis/tenant/near"
+	"slices"
 )
 
 // A forwardedRequest is a request on its way to another member, and then what became of it.
@@ -20,7 +21,7 @@ type forwardedRequest struct {
 // forward has another member run a request, and along with it as many of the next in the batch as may go at
 // once: a window. The replies to those wait in ahead for their turn.
 func (rt *router) forward(r *engine.Request, d destination, member uint64) error {
-	first := rt.newForwarded(r, d, member)
+	first := new(rt.newForwarded(r, d, member))
 	first.caching = rt.x.HasCachingException()
 	if d.manner == across {
 		first.age = rt.requestAge()
@@ -29,13 +30,13 @@ func (rt *router) forward(r *engine.Request, d destination, member uint64) error
 	rt.exchange(window, header)
 	keepOrder(window)
 
-	for i, fr := range window {
+	for _, fr := range window {
 		if fr.outcome == answered && fr.fill {
 			rt.fillNear(fr)
 		}
-		if i > 0 && fr.outcome != notRun {
-			rt.ahead = append(rt.ahead, fr)
-		}
+	}
+	if ahead := slices.DeleteFunc(window[1:], func(fr *forwardedRequest) bool { return fr.outcome == notRun }); len(ahead) > 0 {
+		rt.ahead = ahead
 	}
 	switch {
 	case first.outcome == notRun:
@@ -49,9 +50,9 @@ func (rt *router) forward(r *engine.Request, d destination, member uint64) error
 	return nil
 }
 
-func (rt *router) newForwarded(r *engine.Request, d destination, member uint64) *forwardedRequest {
+func (rt *router) newForwarded(r *engine.Request, d destination, member uint64) forwardedRequest {
 	x := rt.x
-	fr := &forwardedRequest{request: request{destination: d, words: r.Words}, member: member, writes: rt.writes(r.Spec)}
+	fr := forwardedRequest{request: request{destination: d, words: r.Words}, member: member, writes: rt.writes(r.Spec)}
 	if rt.wantsFill(r) {
 		fr.fill, fr.key, fr.ticket = true, r.Args()[0], x.Tenant.Near().Miss(x.DB(), r.Args()[0])
 	}

@@ -1,10 +1,15 @@
 package route
 
-import "sync"
+import (
+	"sync"
+
+	"gridis/internal/spare"
+)
 
 // An inbox has messages handled one at a time, in order. It has a goroutine only while there are some.
 type inbox struct {
-	handle func(message []byte)
+	handle     func(message []byte)
+	goroutines spare.Goroutines
 
 	mu       sync.Mutex
 	messages [][]byte
@@ -22,7 +27,7 @@ func (in *inbox) post(message []byte) {
 	in.messages, in.closed = append(in.messages, message), message == nil
 	if !in.working {
 		in.working = true
-		go in.work()
+		in.goroutines.Go(in.work)
 	}
 }
 

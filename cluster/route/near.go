@@ -25,8 +25,8 @@ type nearState struct {
 func (rt *router) Prefetch() {
 	if cache := rt.x.Tenant.Near(); cache != nil {
 		rt.x.Prefetch(cache.Store)
-	} else {
-		rt.x.Prefetch(rt.x.Tenant.Store)
+	} else if data := rt.x.Tenant.Store; data.Led() != 0 {
+		rt.x.Prefetch(data)
 	}
 }
 

@@ -52,7 +52,7 @@ func (s *Service) Accept(e *engine.Engine, member uint64, stream Stream) Receive
 		return true
 	}
 	rs.outbox.SetProtocol(resp.RESP3)
-	rs.inbox.handle = rs.handle
+	rs.inbox.handle, rs.inbox.goroutines = rs.handle, s.goroutines
 	s.sessions.Add(1)
 	return rs
 }

@@ -18,6 +18,7 @@ import (
 	"gridis/cluster/txn"
 	"gridis/engine"
 	"gridis/instance"
+	"gridis/internal/spare"
 	"gridis/store"
 	"gridis/tenant"
 )
@@ -74,15 +75,16 @@ type Service struct {
 	forwarders map[uint64]*forwarder
 	lastID     uint64
 
+	goroutines  spare.Goroutines
 	sessions    sync.WaitGroup
 	serving     atomic.Int64 // batches of forwarded requests
 	undelivered undelivered
 	rounds      rounds
 }
 
-// NewService returns the routing of a member.
-func NewService(cluster Cluster) *Service {
-	return &Service{cluster: cluster, forwarders: map[uint64]*forwarder{}}
+// NewService returns the routing of a member, which closes done as it stops.
+func NewService(cluster Cluster, done <-chan struct{}) *Service {
+	return &Service{cluster: cluster, goroutines: spare.New(done), forwarders: map[uint64]*forwarder{}}
 }
 
 // NewRouter is for engine.Options.

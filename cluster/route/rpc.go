@@ -37,12 +37,11 @@ func (rt *router) exchange(requests []*forwardedRequest, header batchHeader) {
 func (f *fanout) run(members []uint64, requests []*forwardedRequest, header func(member int) batchHeader) {
 	forwarder := f.rt.updateForwarder()
 	for i, member := range members {
-		call, message := new(rpc), header(i).encode()
-		for _, fr := range requests {
-			if fr.member == member {
-				call.requests, message = append(call.requests, fr), fr.request.append(message)
-			}
+		call := &rpc{requests: requests}
+		if len(members) > 1 {
+			call.requests = slices.DeleteFunc(slices.Clone(requests), func(fr *forwardedRequest) bool { return fr.member != member })
 		}
+		message := encodeRequests(header(i), call.requests)
 		if call.link = forwarder.send(member, message); call.link != nil {
 			f.pending = append(f.pending, call)
 		}

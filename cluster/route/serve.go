@@ -88,7 +88,7 @@ func (s *remoteSession) working(work func()) {
 
 // runEach runs the requests in order, and returns the commit that each response must wait for.
 func (s *remoteSession) runEach(requests []request, responses []response, whole bool) (commits []*store.Commit) {
-	w, replies, size := s.Workspace(), []byte(nil), 0
+	w, replies, size := s.Workspace(), make([]byte, 0, len(requests)*len("+OK\r\n")), 0
 	commits = make([]*store.Commit, 0, len(requests))
 	for batch := range slices.Chunk(requests, engine.BatchSize) {
 		w.ClearBatch()

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"gridis/command"
+	"gridis/engine"
 	"gridis/store"
 	"gridis/tenant/fence"
 )
@@ -40,6 +41,7 @@ func (rt *router) fillWindow(s *command.Spec, first *forwardedRequest) []*forwar
 	}
 	fenceable, several := mayBeFenced(s, first.destination) && rt.unfenced <= 0, false
 	shards, writes := first.shards, first.writes
+	var room []forwardedRequest
 	for i := w.Next; i < len(w.Batch) && w.Batch[i].Err == nil && !x.Tenant.Pause.Active(); i++ {
 		r := &w.Batch[i]
 		d, err := rt.destination(r)
@@ -56,7 +58,12 @@ func (rt *router) fillWindow(s *command.Spec, first *forwardedRequest) []*forwar
 		if r.Err != nil {
 			break
 		}
-		window = append(window, rt.newForwarded(r, d, member))
+		if len(room) == 0 {
+			room = make([]forwardedRequest, min(len(w.Batch)-i, engine.BatchSize))
+			window = slices.Grow(window, len(room))
+		}
+		room[0] = rt.newForwarded(r, d, member)
+		window, room = append(window, &room[0]), room[1:]
 	}
 	return window
 }

@@ -118,14 +118,6 @@ func (h batchHeader) forAll(int) batchHeader { return h }
 
 func (h batchHeader) opensWindow() bool { return h.reads.Shards()|h.writes.Shards() != 0 }
 
-func (h batchHeader) encode() codec.Record {
-	r := append(make(codec.Record, 0, 256), msgRequests).Bool(h.awaitDelivery).Bool(h.fenced).Bool(h.whole).Bool(h.opensWindow())
-	if h.opensWindow() {
-		r = r.Bytes(h.reads.Encode()).Bytes(h.writes.Encode())
-	}
-	return r
-}
-
 // A request is a command for a remoteSession to run.
 type request struct {
 	destination
@@ -140,13 +132,62 @@ type request struct {
 	input     []byte     // the part's
 }
 
+// isPlain reports whether a request has only a destination and words, as most do.
+func (q *request) isPlain() bool {
+	return q.queue == nil && q.watch.id == 0 && q.age == 0 && !q.caching && !q.fill && !q.onlyFills && q.part == "" && q.input == nil
+}
+
 func (q *request) append(r codec.Record) codec.Record {
-	r = r.Int(int64(q.manner)).Int(int64(q.shards)).Int(int64(q.slot)).List(q.words).Int(int64(len(q.queue)))
+	r = r.Int(int64(q.manner)).Int(int64(q.shards)).Int(int64(q.slot)).List(q.words).Bool(q.isPlain())
+	if q.isPlain() {
+		return r
+	}
+	r = r.Int(int64(len(q.queue)))
 	for _, words := range q.queue {
 		r = r.List(words)
 	}
 	r = r.Int(int64(q.watch.id)).Int(int64(q.watch.shards))
 	return r.Int(q.age).Bool(q.caching).Bool(q.fill).Bool(q.onlyFills).Text(q.part).Bytes(q.input)
+}
+
+// read takes the request's words from the front of room, and returns the rest of that.
+func (q *request) read(r *codec.Reader, room [][]byte) [][]byte {
+	q.destination = destination{manner(r.Int()), store.Shards(r.Int()), int(r.Int())}
+	n := r.Int()
+	q.words, room = room[:n:n], room[n:]
+	for i := range q.words {
+		q.words[i] = r.Bytes()
+	}
+	if plain := r.Bool(); plain {
+		return room
+	}
+	for range r.Int() {
+		q.queue = append(q.queue, r.List())
+	}
+	q.watch = watchRef{tenant.WatchID(r.Int()), store.Shards(r.Int())}
+	q.age, q.caching, q.fill, q.onlyFills, q.part, q.input = r.Int(), r.Bool(), r.Bool(), r.Bool(), r.Text(), r.Bytes()
+	return room
+}
+
+// encodeRequests makes a msgRequests. It counts the requests and their words, so that neither end has to grow a slice.
+func encodeRequests(h batchHeader, requests []*forwardedRequest) codec.Record {
+	const headBytes, wordBytes = 16, 3
+	words, size := 0, headBytes
+	for _, fr := range requests {
+		words, size = words+len(fr.words), size+headBytes
+		for _, word := range fr.words {
+			size += wordBytes + len(word)
+		}
+	}
+	r := append(make(codec.Record, 0, size), msgRequests).Bool(h.awaitDelivery).Bool(h.fenced).Bool(h.whole).Bool(h.opensWindow())
+	if h.opensWindow() {
+		r = r.Bytes(h.reads.Encode()).Bytes(h.writes.Encode())
+	}
+	r = r.Int(int64(len(requests))).Int(int64(words))
+	for _, fr := range requests {
+		r = fr.request.append(r)
+	}
+	return r
 }
 
 func readRequests(message []byte) (header batchHeader, requests []request) {
@@ -156,14 +197,10 @@ func readRequests(message []byte) (header batchHeader, requests []request) {
 		header.reads, _ = fence.DecodeFootprint(r.Bytes()) // a member's are sound
 		header.writes, _ = fence.DecodeFootprint(r.Bytes())
 	}
-	for len(r.Rest()) > 0 {
-		q := request{destination: destination{manner(r.Int()), store.Shards(r.Int()), int(r.Int())}, words: r.List()}
-		for range r.Int() {
-			q.queue = append(q.queue, r.List())
-		}
-		q.watch = watchRef{tenant.WatchID(r.Int()), store.Shards(r.Int())}
-		q.age, q.caching, q.fill, q.onlyFills, q.part, q.input = r.Int(), r.Bool(), r.Bool(), r.Bool(), r.Text(), r.Bytes()
-		requests = append(requests, q)
+	requests = make([]request, r.Int())
+	room := make([][]byte, r.Int())
+	for i := range requests {
+		room = requests[i].read(&r, room)
 	}
 	return header, requests
 }
