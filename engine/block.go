@@ -192,6 +192,10 @@ func (b *blocked) end(err error) {
 // park waits until the command has been served, or gives up.
 func (b *blocked) park() (err error) {
 	x := b.frame.x
+	if b.wait.Timeout > 0 {
+		b.waiters.Timed.Add(1)
+		defer b.waiters.Timed.Add(-1)
+	}
 	x.Park(func() {
 		for timeout := b.wait.Timeout; ; timeout = 10 * time.Millisecond {
 			var expired <-chan time.Time

@@ -199,6 +199,7 @@ func (x *Executor) settleMeter() {
 	each := (now - m.settled) / time.Duration(max(m.run.calls()+m.heldRun.calls(), 1))
 	if len(m.run) > 0 || m.bytesIn+m.bytesOut > 0 {
 		x.Tenant.Stats.Update(x.work.stripe, func(totals *tenant.Totals) {
+			totals.Reads += int64(min(m.bytesIn, 1))
 			totals.BytesIn += int64(m.bytesIn)
 			totals.BytesOut += int64(m.bytesOut)
 			m.run.addTo(totals, m.unixMilli, each)

@@ -57,6 +57,8 @@ type Instance struct {
 	Version     string
 	Started     time.Time
 	RunID       string
+	// LoopWork gives the totals of the event loops. It is nil until a server has started them.
+	LoopWork atomic.Pointer[func() (polls int64, busy time.Duration)]
 
 	loaded     atomic.Bool    // with no Saver, Load has succeeded
 	started    *conf.Settings // the settings at startup

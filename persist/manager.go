@@ -153,6 +153,7 @@ type Status struct {
 	SaveErr                 error // of the last attempt
 	SnapshotBytes, LogBytes int64
 	LoadedBytes             int64
+	UnwrittenBytes          int // of the log, on a single node
 }
 
 // Status returns the current sizes of the files, and how the last snapshot went.
@@ -160,7 +161,7 @@ func (m *Manager) Status() Status {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	status := m.status
-	status.SaveWanted = m.saves.next != nil
+	status.SaveWanted, status.UnwrittenBytes = m.saves.next != nil, len(m.open.bytes)
 	return status
 }
 

@@ -115,6 +115,16 @@ func TestACopyResumesAfterABreakAndARestart(t *testing.T) {
 	s.start()
 	s.run("SELECT 1")
 	expectCount("4", 2)
+	source.await("sync_full", "2")
+	source.await("sync_partial_err", "1")
+	for field, least := range map[string]int{"sync_partial_ok": 2, "total_net_repl_output_bytes": 1000, "mem_replication_backlog": 1, "repl_backlog_first_byte_offset": 2} {
+		if got := source.number(field); got < least {
+			t.Errorf("%s is %d", field, got)
+		}
+	}
+	if got := s.number("total_net_repl_input_bytes"); got < 1000 {
+		t.Errorf("the copy has read %d bytes", got)
+	}
 
 	s.run("REPLICAOF NO ONE\nRPUSH list ours")
 	s.stop()

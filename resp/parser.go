@@ -25,6 +25,9 @@ const (
 	maxStrangerRequestBytes = 8 << 10
 )
 
+// ErrOversized refuses a request past Limits.RequestBytes.
+const ErrOversized ProtocolError = "request is larger than client-query-buffer-limit"
+
 // ProtocolError is input that is not a request. The stream cannot be resumed after one.
 type ProtocolError string
 
@@ -184,7 +187,7 @@ func (p *Parser) checkSize(size int, limits Limits) error {
 	case limits.Unauthenticated && size > maxStrangerRequestBytes:
 		return ProtocolError("unauthenticated request is too big")
 	case size > limits.RequestBytes:
-		return ProtocolError("request is larger than client-query-buffer-limit")
+		return ErrOversized
 	}
 	return nil
 }

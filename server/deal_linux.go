@@ -38,8 +38,8 @@ type totals struct {
 
 // workload is a loop's running totals.
 type workload struct {
-	busy, bytes atomic.Int64
-	since       time.Duration // when the time that is not yet in busy began
+	busy, bytes, polls atomic.Int64
+	since              time.Duration // when the time that is not yet in busy began
 }
 
 func (d *dealer) now() time.Duration { return time.Since(d.started) }

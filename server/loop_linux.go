@@ -144,6 +144,7 @@ func (l *loop) poll() {
 	n := l.glance()
 	now := l.dealer.now()
 	l.busy.Add(int64(now - l.since))
+	l.polls.Add(1)
 	if n == 0 {
 		n = l.await()
 		now = l.dealer.now()

@@ -44,6 +44,14 @@ func (ls *loops) link(conn net.Conn) (link, error) {
 	return s, errors.Join(controlErr, err)
 }
 
+func (ls *loops) work() (polls int64, busy time.Duration) {
+	for _, l := range ls.all {
+		polls += l.polls.Load()
+		busy += time.Duration(l.busy.Load())
+	}
+	return polls, busy
+}
+
 func (ls *loops) stop() {
 	for _, l := range ls.all {
 		l.stop()

@@ -33,6 +33,7 @@ func Serve(sessions *session.Registry, listeners []net.Listener, eventLoops int)
 		return nil, err
 	}
 	s := &Server{sessions: sessions, listeners: listeners, loops: loops, quit: make(chan struct{}), refusals: make(chan struct{}, maxRefusals)}
+	sessions.Engine.LoopWork.Store(new(loops.work))
 	s.accepting.Go(s.closeIdle)
 	for _, listener := range listeners {
 		s.accepting.Go(func() { s.accept(listener) })

@@ -2,6 +2,7 @@ package session
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"gridis/engine"
 	"gridis/resp"
 	"gridis/session/outbox"
+	"gridis/tenant"
 )
 
 const flushBytes = 64 << 10
@@ -72,6 +74,9 @@ func (s *Session) Feed(w *Workspace, data []byte) {
 }
 
 func (s *Session) closeWith(err error) {
+	if errors.Is(err, resp.ErrOversized) {
+		s.Tenant.Stats.Update(0, func(totals *tenant.Totals) { totals.Oversized++ })
+	}
 	s.Fail(nil, err)
 	s.sealReply(nil)
 	s.Closing = true

@@ -77,10 +77,12 @@ func Peers(c *command.Call) []*Session {
 // Unsent is the bytes of output that have yet to leave. Any goroutine may call it.
 func (s *Session) Unsent() int { return s.outbox.Status().Unsent }
 
-// CountPushes adds what has been pushed to the session to its tenant's statistics,
-// which a publisher has no time for. Any goroutine may call it.
-func (s *Session) CountPushes(t *tenant.Tenant) {
-	if n := s.outbox.TakePushedBytes(); n > 0 {
-		t.Stats.Update(0, func(totals *tenant.Totals) { totals.BytesOut += int64(n) })
-	}
+// CountOutbox adds the session's pushes and writes to its tenant's statistics, which
+// neither a publisher nor the loop has time for. Any goroutine may call it.
+func (s *Session) CountOutbox(t *tenant.Tenant) {
+	pushedBytes, writes := s.outbox.TakeCounts()
+	t.Stats.Update(0, func(totals *tenant.Totals) {
+		totals.BytesOut += int64(pushedBytes)
+		totals.Writes += int64(writes)
+	})
 }

@@ -116,7 +116,7 @@ func (s *Session) leave() {
 	s.Subscriptions.Clear()
 	s.endTransfers()
 	s.Leave()
-	s.CountPushes(s.Tenant)
+	s.CountOutbox(s.Tenant)
 	s.Tenant.Leave(s)
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"gridis/session/outbox"
+	"gridis/tenant"
 )
 
 // This file is for connections that carry a copy of the data: to a replica or a backup, or from a restore.
@@ -52,6 +53,9 @@ func (s *Session) Stream(bytes []byte) error {
 	const aheadBytes, shortestNap, longestNap = 128 << 10, 100 * time.Microsecond, 10 * time.Millisecond
 	if !s.outbox.SendPart(bytes, []outbox.Span{{Bytes: len(bytes)}}) {
 		return ErrNotRead
+	}
+	if s.Replica != nil {
+		s.Tenant.Stats.CountReplication(tenant.ReplicationTotals{BytesOut: int64(len(bytes))})
 	}
 	patience := time.Duration(s.Engine.Settings().ReplicationTimeoutSeconds) * time.Second
 	for last := (reading{progressed: time.Now()}); ; {

@@ -1,12 +1,25 @@
 package store
 
-import "gridis/store/alloc"
+import (
+	"sync/atomic"
+
+	"gridis/store/alloc"
+)
 
 // compaction is a space's progress through one heap: its own, or a large object's.
 type compaction struct {
 	heap   *alloc.Heap // nil when there is none under way
 	object uint32      // whose heap it is, if not the space's
 	cursor uint64
+}
+
+// Relocations counts the cells of entries that compaction has moved, and those that it has left where they were.
+type Relocations struct{ Moved, Stayed atomic.Int64 }
+
+// Reset zeroes the counts.
+func (r *Relocations) Reset() {
+	r.Moved.Store(0)
+	r.Stayed.Store(0)
 }
 
 // Fragmented is the shards for which CompactSome may have work.
@@ -27,7 +40,7 @@ func (tx *Tx) CompactSome(shardIndex int) (more bool) {
 	for _, sp := range sh.spaces() {
 		if sp.compaction.heap != nil || sp.beginCompaction() {
 			sh.epoch++
-			sp.compact()
+			sp.compact(&tx.store.Relocations)
 			return true
 		}
 		if sp.annex != nil && sp.annex.CompactSome() {
@@ -53,7 +66,7 @@ func (sp *space) beginCompaction() bool {
 	return false
 }
 
-func (sp *space) compact() {
+func (sp *space) compact(total *Relocations) {
 	c := &sp.compaction
 	switch {
 	case c.heap == sp.heap:
@@ -66,6 +79,9 @@ func (sp *space) compact() {
 		*c = compaction{}
 		return
 	}
+	moved, stayed := c.heap.TakeRelocations()
+	total.Moved.Add(moved)
+	total.Stayed.Add(stayed)
 	if c.cursor == 0 {
 		c.heap.EndCompaction()
 		*c = compaction{}

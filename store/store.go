@@ -74,6 +74,8 @@ type Store struct {
 	_       [64]byte // all read what is above, and writers change what is below
 	account Account
 	victims victims
+
+	Relocations Relocations
 }
 
 // A shard is two cache lines. What every transaction writes is in the first, so that only one moves between cores.

@@ -50,6 +50,7 @@ func (m *maintenance) run() {
 				if due := t.lapsing(m.registry.options.Clock.Wall(now).UnixMilli()); due != 0 && t.lapses.TryLock() {
 					m.running.Go(func() { m.lapse(t, due) })
 				}
+				t.timeOverLimit(now)
 				if t.mustEvict() && t.evicting.TryLock() {
 					m.running.Go(func() { m.evict(t) })
 				}
@@ -94,6 +95,8 @@ func (m *maintenance) tidyPages() {
 
 func (m *maintenance) expire(t *Tenant) {
 	defer t.expiring.Unlock()
+	began := time.Now()
+	defer t.Stats.Update(0, func(totals *Totals) { totals.Expiring += time.Since(began) })
 	t.Store.BeginExpiry()
 	paused := false
 	step := func(tx *store.Tx, shard int) (more bool) {

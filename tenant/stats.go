@@ -25,9 +25,34 @@ type Totals struct {
 	CutOff            int64 // clients that let too much output pile up
 	CrossPartition    int64 // transactions that have used several partitions
 	EvictedClients    int64 // closed because the tenant's clients held too much
+	Oversized         int64 // clients closed for a request past client-query-buffer-limit
 	BytesIn, BytesOut int64
+	Reads, Writes     int64         // of clients' connections
+	Expiring          time.Duration // spent on expiry in the background
+	OverLimit         time.Duration // spent over the memory limit
+	Replication       ReplicationTotals
 
 	recent [2]struct{ unixSeconds, calls int64 } // by the second's parity
+}
+
+// ReplicationTotals concern Redis's replication, in both directions.
+type ReplicationTotals struct {
+	// FullSyncs and Resumed count the replicas that were sent a copy, and those that needed none. NotResumed is those of the first that had asked to resume.
+	FullSyncs, Resumed, NotResumed int64
+	BytesIn, BytesOut              int64
+}
+
+func (r *ReplicationTotals) add(other ReplicationTotals) {
+	r.FullSyncs += other.FullSyncs
+	r.Resumed += other.Resumed
+	r.NotResumed += other.NotResumed
+	r.BytesIn += other.BytesIn
+	r.BytesOut += other.BytesOut
+}
+
+// CountReplication adds to the totals.
+func (s *Stats) CountReplication(more ReplicationTotals) {
+	s.Update(0, func(t *Totals) { t.Replication.add(more) })
 }
 
 // Stats keeps Totals in stripes, so that clients on different cores do not share a cache line.
@@ -76,6 +101,12 @@ func (t *Totals) Add(other *Totals) {
 	t.EvictedClients += other.EvictedClients
 	t.BytesIn += other.BytesIn
 	t.BytesOut += other.BytesOut
+	t.Oversized += other.Oversized
+	t.Reads += other.Reads
+	t.Writes += other.Writes
+	t.Expiring += other.Expiring
+	t.OverLimit += other.OverLimit
+	t.Replication.add(other.Replication)
 	for parity, recent := range other.recent {
 		if recent.unixSeconds >= t.recent[parity].unixSeconds && recent.calls > 0 {
 			t.CountRecent(recent.unixSeconds, recent.calls)

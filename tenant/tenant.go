@@ -105,6 +105,7 @@ type Tenant struct {
 	scripts   scriptBudget
 
 	clusterMemory clusterMemory
+	overLimit     overLimit
 
 	expiring, lapses, evicting, compacting, indexing sync.Mutex // held while maintenance runs that job
 }

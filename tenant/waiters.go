@@ -38,6 +38,9 @@ type Waiter struct {
 
 // Waiters is a tenant's blocked commands, in a queue for each key.
 type Waiters struct {
+	// Timed counts those that have a time-out.
+	Timed atomic.Int64
+
 	store   *store.Store
 	mu      sync.Mutex
 	all     map[*Waiter]struct{}

@@ -5,6 +5,8 @@ func (r *report) code() {
 	lua := r.Tenant.Lua
 	libraries, functions := lua.Libraries.Len()
 	r.size("used_memory_scripts", lua.Bytes())
+	r.number("used_memory_scripts_eval", lua.Scripts.Bytes())
+	r.number("used_memory_functions", lua.Libraries.Bytes())
 	r.size("used_memory_lua", lua.Scripts.Bytes())
 	r.number("used_memory_vm_eval", lua.Scripts.Bytes())
 	r.number("used_memory_vm_functions", lua.Libraries.Bytes())

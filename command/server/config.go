@@ -9,6 +9,7 @@ import (
 	"gridis/instance"
 	"gridis/internal/glob"
 	"gridis/resp"
+	"gridis/session"
 )
 
 func getSettings(c *command.Call) error {
@@ -43,9 +44,13 @@ func isPublicSetting(args [][]byte, i int) bool {
 }
 
 func resetStats(c *command.Call) error {
+	for _, s := range session.Peers(c) {
+		s.CountOutbox(c.Tenant) // or it would be added after the reset
+	}
 	c.Tenant.Stats.Reset()
 	c.Tenant.Users.Log.ResetTotals()
 	c.Tx.ResetCounts()
+	c.Tenant.Store.Relocations.Reset()
 	c.Tenant.Near().ResetStats()
 	c.Tenant.Lua.Scripts.ResetEvicted()
 	c.Reply.OK()

@@ -129,6 +129,7 @@ func (r *report) clients() {
 	r.count("client_recent_max_input_buffer", largestInput)
 	r.count("client_recent_max_output_buffer", largestOutput)
 	r.count("blocked_clients", blocked)
+	r.number("clients_in_timeout_table", r.Tenant.Waiters.Timed.Load())
 	r.count("tracking_clients", r.Tenant.Tracking.Size().Trackers)
 	r.count("pubsub_clients", subscribed)
 	r.count("watching_clients", watching)
@@ -139,7 +140,7 @@ func (r *report) clients() {
 
 func (r *report) stats() {
 	for _, cl := range session.Peers(r.Call) {
-		cl.CountPushes(r.Tenant)
+		cl.CountOutbox(r.Tenant)
 	}
 	totals, counts, tracked := r.Tenant.Stats.Sum(), r.Tenant.Counts(r.Tx), r.Tenant.Tracking.Size()
 	var calls, errors int64
@@ -156,9 +157,19 @@ func (r *report) stats() {
 	r.number("evicted_scripts", r.Tenant.Lua.Scripts.Evicted())
 	r.number("total_net_input_bytes", totals.BytesIn)
 	r.number("total_net_output_bytes", totals.BytesOut)
+	r.number("total_net_repl_input_bytes", totals.Replication.BytesIn)
+	r.number("total_net_repl_output_bytes", totals.Replication.BytesOut)
+	r.number("total_reads_processed", totals.Reads)
+	r.number("total_writes_processed", totals.Writes)
+	r.number("sync_full", totals.Replication.FullSyncs)
+	r.number("sync_partial_ok", totals.Replication.Resumed)
+	r.number("sync_partial_err", totals.Replication.NotResumed)
+	r.number("expire_cycle_cpu_milliseconds", totals.Expiring.Milliseconds())
 	r.number("expired_subkeys", counts.ExpiredElements)
 	r.number("expired_keys", counts.Expired)
 	r.number("evicted_keys", counts.Evicted)
+	r.number("total_eviction_exceeded_time", totals.OverLimit.Milliseconds())
+	r.number("current_eviction_exceeded_time", r.Tenant.OverLimitFor().Milliseconds())
 	r.number("keyspace_hits", counts.Hits)
 	r.number("keyspace_misses", counts.Misses)
 	r.count("migrate_cached_sockets", 0) // MIGRATE keeps none
@@ -170,12 +181,28 @@ func (r *report) stats() {
 	r.count("tracking_total_prefixes", tracked.Prefixes)
 	r.number("total_error_replies", errors)
 	r.number("evicted_clients", totals.EvictedClients)
+	r.number("client_query_buffer_limit_disconnections", totals.Oversized)
 	r.number("client_output_buffer_limit_disconnections", totals.CutOff)
+	r.number("active_defrag_hits", r.Tenant.Store.Relocations.Moved.Load())
+	r.number("active_defrag_misses", r.Tenant.Store.Relocations.Stayed.Load())
+	r.loops()
 	denials := &r.Tenant.Users.Log
 	r.number("acl_access_denied_auth", denials.Total(acl.DeniedLogin))
 	r.number("acl_access_denied_cmd", denials.Total(acl.DeniedCommand))
 	r.number("acl_access_denied_key", denials.Total(acl.DeniedKey))
 	r.number("acl_access_denied_channel", denials.Total(acl.DeniedChannel))
+}
+
+// loops are shared by all tenants, so only operators hear of them.
+func (r *report) loops() {
+	work := r.Instance.LoopWork.Load()
+	if work == nil || !r.Tenant.IsDefault() {
+		return
+	}
+	if polls, busy := (*work)(); polls > 0 {
+		r.number("eventloop_cycles", polls)
+		r.number("eventloop_duration_sum", busy.Microseconds())
+	}
 }
 
 func (r *report) commands() {

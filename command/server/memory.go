@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"gridis/command"
+	"gridis/session"
 	"gridis/store/alloc"
 	"gridis/tenant"
 )
@@ -35,6 +36,7 @@ func (r *report) memory() {
 	r.line("maxmemory_policy", r.Tenant.Store.Policy().String())
 	r.line("mem_fragmentation_ratio", fmt.Sprintf("%.2f", fragmentation(usage)))
 	r.number("mem_fragmentation_bytes", usage.Held-usage.Used)
+	r.flag("active_defrag_running", r.Tenant.Store.Fragmented() != 0)
 	r.line("mem_allocator", "gridis")
 }
 
@@ -51,11 +53,25 @@ func (r *report) breakdown() {
 	r.number("mem_intents", overhead.Intents)
 	r.number("mem_once_replies", overhead.Replies)
 	r.number("mem_cursors", overhead.Cursors)
-	r.number("mem_clients_normal", clients[tenant.Input]+clients[tenant.Output]+clients[tenant.Listening]+clients[tenant.Working])
+	replicas, backlog := r.replicaBytes(), t.Backlog.Current().Bytes()
+	r.number("mem_replication_backlog", backlog)
+	r.number("mem_total_replication_buffers", backlog)
+	r.number("mem_clients_slaves", replicas)
+	all := clients[tenant.Input] + clients[tenant.Output] + clients[tenant.Listening] + clients[tenant.Working]
+	r.number("mem_clients_normal", max(all-replicas-backlog, 0)) // they are not read at one moment
 	r.number("mem_clients_input", clients[tenant.Input])
 	r.number("mem_clients_output", clients[tenant.Output])
 	r.number("mem_clients_listening", clients[tenant.Listening])
 	r.number("mem_clients_working", clients[tenant.Working])
+}
+
+func (r *report) replicaBytes() (bytes int64) {
+	for _, s := range session.Peers(r.Call) {
+		if s.Profile().Replica {
+			bytes += s.Buffers.Of(tenant.Input) + s.Buffers.Of(tenant.Output)
+		}
+	}
+	return bytes
 }
 
 func (r *report) size(name string, bytes int64) {

@@ -52,6 +52,10 @@ func (r *report) persistence() {
 	r.number("aof_base_size", status.SnapshotBytes)
 	if logs {
 		r.number("aof_current_size", total)
+		r.flag("aof_pending_rewrite", status.Saving && status.SaveWanted)
+	}
+	if logs && r.Instance.Persistence != nil {
+		r.count("aof_buffer_length", status.UnwrittenBytes)
 	}
 	if loading && total > 0 {
 		r.number("loading_total_bytes", total)

@@ -9,10 +9,17 @@ import (
 )
 
 func (r *report) cpu() {
+	if r.Tenant.IsDefault() {
+		r.cpuOf(syscall.RUSAGE_SELF, "")
+		r.cpuOf(syscall.RUSAGE_CHILDREN, "_children")
+	}
+}
+
+func (r *report) cpuOf(who int, suffix string) {
 	var usage syscall.Rusage
-	if r.Tenant.IsDefault() && syscall.Getrusage(syscall.RUSAGE_SELF, &usage) == nil {
-		r.line("used_cpu_sys", fmt.Sprintf("%d.%06d", usage.Stime.Sec, usage.Stime.Usec))
-		r.line("used_cpu_user", fmt.Sprintf("%d.%06d", usage.Utime.Sec, usage.Utime.Usec))
+	if syscall.Getrusage(who, &usage) == nil {
+		r.line("used_cpu_sys"+suffix, fmt.Sprintf("%d.%06d", usage.Stime.Sec, usage.Stime.Usec))
+		r.line("used_cpu_user"+suffix, fmt.Sprintf("%d.%06d", usage.Utime.Sec, usage.Utime.Usec))
 	}
 }
 

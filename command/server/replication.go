@@ -45,8 +45,14 @@ func (r *report) replication() {
 	}
 	r.line("master_replid", b.ID)
 	r.number("master_repl_offset", b.End)
+	r.number("second_repl_offset", -1) // no backlog goes on from another's history
 	r.flag("repl_backlog_active", r.replicas.Backlog != nil)
 	r.count("repl_backlog_size", r.Instance.Settings().BacklogBytes)
+	firstByte := int64(0)
+	if r.replicas.Backlog != nil {
+		firstByte = b.Start + 1
+	}
+	r.number("repl_backlog_first_byte_offset", firstByte)
 	r.number("repl_backlog_histlen", b.End-b.Start)
 }
 

@@ -10,6 +10,7 @@ import (
 	"gridis/replication/agent"
 	"gridis/session"
 	"gridis/store"
+	"gridis/tenant"
 	"gridis/tenant/backlog"
 	"gridis/tenant/export"
 )
@@ -43,6 +44,7 @@ func orderFor(r *session.Replica) Order {
 // sendFile puts a file after its length, or between two random marks. Only with the marks does redis-cli
 // cut off what remains of a longer file that it overwrites.
 func sendFile(s *session.Session, cp *Copy) (sent bool) {
+	s.Tenant.Stats.CountReplication(tenant.ReplicationTotals{FullSyncs: 1})
 	spoke := time.Now()
 	err := cp.Survey(func() error {
 		if time.Since(spoke) < time.Second {
@@ -85,8 +87,12 @@ func PartialSync(s *session.Session, backlogID string, offset int64) error {
 		case err != nil:
 			return err
 		case resumed:
+			s.Tenant.Stats.CountReplication(tenant.ReplicationTotals{Resumed: 1})
 			_ = s.Stream([]byte("+CONTINUE " + backlogID + "\r\n")) // the feed will see that the connection is closed
 		default:
+			if backlogID != "?" {
+				s.Tenant.Stats.CountReplication(tenant.ReplicationTotals{NotResumed: 1})
+			}
 			order := orderFor(s.Replica)
 			order.Replica = &replica
 			cp, err := Begin(a, order)

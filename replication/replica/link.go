@@ -14,6 +14,7 @@ import (
 	"gridis/replication/agent"
 	"gridis/replication/remote"
 	"gridis/resp"
+	"gridis/tenant"
 	"gridis/tenant/upstream"
 )
 
@@ -57,6 +58,7 @@ func (l *link) fail(state upstream.State, err error) {
 // Read reads from the master, and notes that it is alive.
 func (l *link) Read(p []byte) (int, error) {
 	n, err := l.conn.Read(p)
+	l.tenant.Stats.CountReplication(tenant.ReplicationTotals{BytesIn: int64(n)})
 	l.update(func(s *upstream.Link) {
 		if n > 0 {
 			l.heard = time.Now()

@@ -80,16 +80,16 @@ type Outbox struct {
 
 	disturbed atomic.Bool // there are deferred pushes, or the outbox was aborted
 
-	mu           sync.Mutex
-	deferred     output
-	held         output
-	following    bool // the first held span's commit will call us
-	queue        [][]byte
-	queuedBytes  int
-	leadBytes    int // of the first chunk, which have been written and are not yet free
-	writtenBytes int
-	spare        []byte
-	pushedBytes  int // since TakePushedBytes
+	mu                  sync.Mutex
+	deferred            output
+	held                output
+	following           bool // the first held span's commit will call us
+	queue               [][]byte
+	queuedBytes         int
+	leadBytes           int // of the first chunk, which have been written and are not yet free
+	writtenBytes        int
+	spare               []byte
+	pushedBytes, writes int // since TakeCounts
 
 	protocol  resp.Protocol
 	running   bool // a command is
@@ -246,6 +246,7 @@ func (o *Outbox) emit(bytes []byte, direct, ours bool) {
 	if direct && len(o.queue) == 0 && len(bytes) > 0 {
 		n := o.Transport.TryWrite(bytes)
 		bytes, o.writtenBytes = bytes[n:], o.writtenBytes+n
+		o.writes += min(n, 1)
 	}
 	if len(bytes) == 0 {
 		return
@@ -277,6 +278,7 @@ func (o *Outbox) Drain(write func([]byte) int) State {
 		if o.aborted {
 			break
 		}
+		o.writes += min(n, 1)
 		o.dequeue(n)
 		o.account()
 		if n < len(chunk) {
@@ -378,12 +380,13 @@ func (o *Outbox) LastCommit() *store.Commit {
 	return last
 }
 
-// TakePushedBytes counts what has been pushed since it was last called.
-func (o *Outbox) TakePushedBytes() (n int) {
+// TakeCounts counts what has been pushed since it was last called, and the writes to the transport.
+func (o *Outbox) TakeCounts() (pushedBytes, writes int) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	n, o.pushedBytes = o.pushedBytes, 0
-	return n
+	pushedBytes, writes = o.pushedBytes, o.writes
+	o.pushedBytes, o.writes = 0, 0
+	return pushedBytes, writes
 }
 
 func (o *Outbox) unsent() int { return o.queuedBytes + len(o.held.bytes) + len(o.deferred.bytes) }

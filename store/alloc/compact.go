@@ -47,11 +47,20 @@ func (h *Heap) BeginCompaction() bool {
 // Ref, new or old.
 func (h *Heap) Relocate(ref Ref) Ref {
 	if id, _ := ref.split(); h.slabs[id].state != draining {
+		h.stayed++
 		return ref
 	}
+	h.moved++
 	moved := h.Copy(h.Bytes(ref))
 	h.Free(ref)
 	return moved
+}
+
+// TakeRelocations counts the cells that Relocate has moved since it was last called, and those that it has left.
+func (h *Heap) TakeRelocations() (moved, stayed int64) {
+	moved, stayed = h.moved, h.stayed
+	h.moved, h.stayed = 0, 0
+	return moved, stayed
 }
 
 // EndCompaction reopens the slabs that were not emptied after all.

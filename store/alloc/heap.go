@@ -42,12 +42,13 @@ type Usage struct {
 type Heap struct {
 	slabs []slab // slab 0 is unused, so that no cell has the zero Ref
 	// allSlabs is the array behind slabs, for Prefetch.
-	allSlabs atomic.Pointer[[]slab]
-	vacant   []slabID // numbers of slabs that were given back
-	classes  [sharedClasses]class
-	usage    Usage
-	account  *Usage
-	holes    int64 // bytes in freed cells of slabs still held
+	allSlabs      atomic.Pointer[[]slab]
+	vacant        []slabID // numbers of slabs that were given back
+	classes       [sharedClasses]class
+	usage         Usage
+	account       *Usage
+	holes         int64 // bytes in freed cells of slabs still held
+	moved, stayed int64 // see TakeRelocations
 }
 
 // New returns an empty heap that adds its usage to account.

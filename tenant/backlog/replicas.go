@@ -161,6 +161,16 @@ func (b *Backlog) take(id string, offset int64) (bytes []byte, commit *store.Com
 	return bytes, b.commit, nil, nil
 }
 
+// Bytes is the memory that the backlog holds. The nil Backlog holds none.
+func (b *Backlog) Bytes() int64 {
+	if b == nil {
+		return 0
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return int64(chunkBytes * len(b.chunks))
+}
+
 // Status is what INFO shows of a backlog.
 type Status struct {
 	ID         string
