@@ -20,7 +20,7 @@ func (l *Load) compile(p *Plan) (stage, error) {
 	}
 	for _, f := range l.Fields {
 		if at := p.find(f.As); at < 0 || p.properties[at].form == Sorted {
-			p.load(f.As, Input{Stored, f.Field})
+			p.load(f.As, Input{Shown, f.Field})
 		}
 	}
 	if l.Everything && p.everything < 0 {

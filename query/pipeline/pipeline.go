@@ -45,6 +45,7 @@ type Form uint8
 const (
 	Given      Form = iota
 	Stored          // as the document has it
+	Shown           // the same, but no step reads it, so it may be all the values of a path and not just the first
 	Sorted          // as a SORTABLE field is sorted: Redis has text there in lower case
 	Everything      // a list of all the document's names, each followed by its value
 )
@@ -141,7 +142,11 @@ func (p *Plan) load(name string, input Input) (slot int) {
 // nor does any other field of the schema if the step loadsFields, as GROUPBY and SORTBY do.
 func (p *Plan) resolve(name string, loadsFields bool) (slot int, err error) {
 	if at := p.find(name); at >= 0 {
-		return p.properties[at].slot, nil
+		known := &p.properties[at]
+		if known.form == Shown {
+			known.form, p.Inputs[slices.Index(p.inputSlots, known.slot)].Form = Stored, Stored
+		}
+		return known.slot, nil
 	}
 	switch exists, sortable := p.documents.Field(name); {
 	case p.slots >= MaxProperties:

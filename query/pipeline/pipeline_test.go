@@ -72,6 +72,7 @@ func TestAPlanAsksOnlyForWhatItNeeds(t *testing.T) {
 		{[]Step{&Arrange{Keys: []SortKey{{Property: "plain"}}, Count: 1}}, []Input{{Stored, "plain"}}, -1},
 		{[]Step{page, reducing(t, "SUM", "@plain"), &Arrange{Count: 1}}, []Input{{Stored, "plain"}}, 5},
 		{[]Step{&Load{Fields: []Alias{{"n", "n"}, {"sorted", "sorted"}}}, &Filter{parse(t, "@sorted")}}, []Input{{Stored, "sorted"}}, -1},
+		{[]Step{&Load{Fields: []Alias{{"$.a", "a"}}}}, []Input{{Shown, "$.a"}}, -1},
 		{[]Step{&Load{Everything: true}, &Filter{parse(t, "@other")}}, []Input{{Everything, ""}, {Stored, "other"}}, -1},
 	} {
 		if p := compile(t, c.steps...); !slices.Equal(p.Inputs[2:], c.inputs) || p.Needs != c.needs {

@@ -70,7 +70,7 @@ func (t *Table) Open(c *Cursor) (id int64, err error) {
 	return id, nil
 }
 
-// Read shows the next count rows, or with 0 the cursor's own number. next is the ID, or 0 with the last page.
+// Read shows the next count rows, or with 0 as many as last time. next is the ID, or 0 with the last page.
 // The cursor moves on only once show has returned, so a page that was too large to send can be asked for again.
 func (t *Table) Read(owner Owner, id int64, count int, show func(page pipeline.Result, next int64)) error {
 	c, err := t.claim(owner, id)
@@ -79,7 +79,8 @@ func (t *Table) Read(owner Owner, id int64, count int, show func(page pipeline.R
 	}
 	var shown []pipeline.Row
 	defer func() { t.advance(id, c, shown) }()
-	page, next := c.Rows[:min(cmp.Or(count, c.PageRows), len(c.Rows))], id
+	c.PageRows = cmp.Or(count, c.PageRows)
+	page, next := c.Rows[:min(c.PageRows, len(c.Rows))], id
 	if len(page) == len(c.Rows) {
 		next = 0
 	}
