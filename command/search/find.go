@@ -82,18 +82,24 @@ func (f *finding) readOption(o *command.Options) {
 // readFilter takes a field and what a query would have in brackets after it.
 func (f *finding) readFilter(o *command.Options, operands int) {
 	const maxFilters = 64
-	text := []byte("@")
-	for _, b := range o.Next() {
-		if words.Separates(b) {
-			text = append(text, '\\')
-		}
-		text = append(text, b)
-	}
+	text := fieldInQuery(o.Next())
 	inside := bytes.Join(readSome(o, operands), []byte(" "))
 	if bytes.ContainsRune(inside, ']') || len(f.Filters) == maxFilters {
 		o.Fail(fmt.Errorf("invalid filter '%.64s', or more than %d", inside, maxFilters))
 	}
 	f.Filters = append(f.Filters, fmt.Appendf(text, ":[%s]", inside))
+}
+
+// fieldInQuery spells a field's name as a query has it.
+func fieldInQuery(name []byte) []byte {
+	text := []byte("@")
+	for _, b := range name {
+		if words.Separates(b) {
+			text = append(text, '\\')
+		}
+		text = append(text, b)
+	}
+	return text
 }
 
 func find(c *command.Call) error {

@@ -16,6 +16,7 @@ import (
 type match struct {
 	Key    []byte
 	Fields attribute.Map
+	Inputs []byte // packed
 	Score  float64
 	// SortKey is # and a number, or $ and text. It is nil if there is none, as is Payload.
 	SortKey, Payload []byte
@@ -23,6 +24,7 @@ type match struct {
 
 var matchFormat wire.Format[match] = func(c *wire.Coder, m *match) {
 	wire.Bytes(c, &m.Fields)
+	wire.Bytes(c, &m.Inputs)
 	wire.Float(c, &m.Score)
 	wire.Bytes(c, &m.SortKey)
 	wire.Bytes(c, &m.Payload)
@@ -73,9 +75,13 @@ func (r *request) describer(c *command.Call, sortedBy query.SortKey) (func(*attr
 			return nil, err
 		}
 	}
+	packInputs, err := r.inputPacker(c)
+	if err != nil {
+		return nil, err
+	}
 	var m match
 	return func(v *attribute.View) []byte {
-		m = match{Fields: m.Fields[:0]}
+		m = match{Fields: m.Fields[:0], Inputs: m.Inputs[:0]}
 		defer c.Tx.Repay(c.Tx.Borrowed()) // the row is counted once it has been made
 		add := func(name, text []byte) {
 			c.Tx.Borrow(2 * (len(name) + len(text)))
@@ -93,6 +99,7 @@ func (r *request) describer(c *command.Call, sortedBy query.SortKey) (func(*attr
 				}
 			}
 		}
+		m.Inputs = packInputs(m.Inputs, v)
 		r.addExtras(&m, v, sortedBy)
 		return matchFormat.Encode(m)
 	}, nil

@@ -11,6 +11,7 @@ import (
 	"gridis/command/wire"
 	"gridis/query"
 	"gridis/query/example"
+	"gridis/query/pipeline"
 )
 
 // request is a query, and what is wanted of its matches. It goes to other members, each of which parses it.
@@ -36,6 +37,8 @@ type request struct {
 	LoadAll                    bool
 	Scores, SortKeys, Payloads bool
 	Corpus                     example.Statistics
+	// Inputs are what an aggregation needs of each match.
+	Inputs []pipeline.Input
 
 	// These are set by open.
 	search *query.Search
@@ -67,6 +70,7 @@ var requestFormat = wire.Pointer(func(c *wire.Coder, r *request) {
 		wire.Bytes(c, &l.As)
 	})(c, &r.Loads)
 	command.StatisticsFormat(c, &r.Corpus)
+	inputsFormat(c, &r.Inputs)
 })
 
 // leftOut is the options of Redis's that Gridis refuses.

@@ -89,12 +89,19 @@ func (s *Source) First(v *attribute.View) (text []byte, found bool) {
 	if s.path == nil {
 		return v.Get(s.Identifier)
 	}
-	found = s.anyNode(v, func(node json.Value) bool {
-		text = textOf(node)
+	text, kind := s.FirstOfKind(v)
+	return text, kind != json.Missing
+}
+
+// FirstOfKind is First for a JSONPath, with the value's kind.
+func (s *Source) FirstOfKind(v *attribute.View) (text []byte, kind json.Kind) {
+	kind = json.Missing
+	s.anyNode(v, func(node json.Value) bool {
+		text, kind = textOf(node), node.Kind()
 		return true
 	})
 	v.Work += len(text) / 64
-	return text, found
+	return text, kind
 }
 
 // Every is First, except that it gives all the values of a path, as a JSON array.
