@@ -3,6 +3,7 @@ package keyset
 import (
 	"testing"
 
+	"gridis/command"
 	"gridis/command/wire/wiretest"
 )
 
@@ -12,7 +13,7 @@ func TestPartsCarryEveryField(t *testing.T) {
 	wiretest.Check(t, pageFormat)
 	wiretest.Check(t, aggregationFormat)
 	wiretest.Check(t, additionFormat)
-	wiretest.Check(t, indexStatusFormat)
+	wiretest.Check(t, command.IndexStatusFormat)
 	wiretest.Check(t, takeRequestFormat)
 	wiretest.Check(t, replacementFormat)
 	wiretest.Check(t, surveyFormat)

@@ -70,7 +70,7 @@ func (p *paging) begin(c *command.Call, index *query.Keyset, result pipeline.Res
 }
 
 func ownerOf(c *command.Call, index *query.Keyset) cursor.Owner {
-	return cursor.Owner{User: c.Caller.User().Name, Index: index.Name}
+	return cursor.Owner{User: c.Caller.User(), Index: index.Name}
 }
 
 func writePage(c *command.Call, page pipeline.Result, next int64) {

@@ -133,7 +133,7 @@ func (r *request) shape(c *command.Call) (err error) {
 	if s.Describe, err = r.describer(c, key); err != nil {
 		return err
 	}
-	s.Corpus, s.Limit = r.Corpus, r.Limit
+	s.Corpus, s.Scorer, s.Limit = r.Corpus, r.Scorer, r.Limit
 	switch {
 	case r.parsed.KNN != nil:
 		key, s.Limit = query.SortKey{By: r.parsed.KNN}, r.parsed.K

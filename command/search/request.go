@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"gridis/command"
 	"gridis/command/wire"
@@ -36,6 +37,7 @@ type request struct {
 	Loads                      []load
 	LoadAll                    bool
 	Scores, SortKeys, Payloads bool
+	Scorer                     example.Scorer
 	Corpus                     example.Statistics
 	// Inputs are what an aggregation needs of each match.
 	Inputs []pipeline.Input
@@ -69,6 +71,7 @@ var requestFormat = wire.Pointer(func(c *wire.Coder, r *request) {
 		wire.Bytes(c, &l.Name)
 		wire.Bytes(c, &l.As)
 	})(c, &r.Loads)
+	wire.Int(c, &r.Scorer)
 	command.StatisticsFormat(c, &r.Corpus)
 	inputsFormat(c, &r.Inputs)
 })
@@ -101,9 +104,7 @@ func (r *request) readOption(o *command.Options) {
 			o.Fail(errors.New("PARAMS takes pairs of a name and a value"))
 		}
 	case o.Accept("SCORER"):
-		if scorer := o.Next(); !command.Is(scorer, "BM25STD") {
-			o.Fail(fmt.Errorf("the scorer '%.64s' is not supported: the only one is BM25STD", scorer))
-		}
+		r.Scorer = readScorer(o)
 	case o.Accept("FORMAT"):
 		if format := o.Next(); !command.Is(format, "STRING") {
 			o.Fail(fmt.Errorf("FORMAT %.64s is not supported", format))
@@ -112,6 +113,15 @@ func (r *request) readOption(o *command.Options) {
 	default:
 		o.Fail(fmt.Errorf("unknown argument '%.64s'", o.Next()))
 	}
+}
+
+func readScorer(o *command.Options) example.Scorer {
+	at := slices.IndexFunc(example.ScorerNames, o.Accept)
+	if at < 0 {
+		o.Fail(fmt.Errorf("the scorer '%.64s' is not supported: use one of %s", o.Next(), strings.Join(example.ScorerNames, ", ")))
+		return example.BM25
+	}
+	return example.Scorer(at)
 }
 
 func readInt(o *command.Options, option string, low, high int) int {

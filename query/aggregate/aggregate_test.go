@@ -22,7 +22,7 @@ func TestAnEntryInManyGroupsCostsWorkInProportionToItsSize(t *testing.T) {
 		t.Fatal(err)
 	}
 	var v attribute.View
-	v.ShowCopy(p, []byte("k"), store.String, attribute.Map{}.Add(attribute.Value, []byte(text)))
+	v.ShowCopy(nil, p, []byte("k"), store.String, attribute.Map{}.Add(attribute.Value, []byte(text)))
 
 	n := []byte("n")
 	table := NewTable(Request{GroupBy: [][]byte{[]byte("g")}, Columns: []Column{{Sum, n}, {Max, n}, {Distinct, n}}, Limit: 2 * size})

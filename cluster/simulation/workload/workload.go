@@ -33,7 +33,7 @@ func (w Workload) Suits(tenant string) bool { return !w.Operator || tenant == "d
 var All = []Workload{
 	plain, largeValues, watch, scripts, processors, bulk, nearCache, tracking, deposits, pops, takes, timers, journal, messages,
 	documents, releases, keysets, tenants, placements, Transfers, transactions, pipelines, shuffles, orders, flushes,
-	claims, constraints,
+	claims, constraints, searches,
 }
 
 // Cluster is the members, as a client finds them.
