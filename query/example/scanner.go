@@ -55,6 +55,7 @@ func (s *scanner) peek() byte {
 			if s.inWord(s.at + 1) {
 				return b
 			}
+		case b == '\'' && !s.opensQuote(s.at): // an apostrophe
 		case s.inWord(s.at), strings.IndexByte(s.significant, b) >= 0, b == '=' && s.byteAt(s.at+1) == '>', (b == '+' || b == '.') && s.atNumber():
 			return b
 		}
@@ -154,20 +155,33 @@ func (s *scanner) name() []byte {
 	return s.run(func(at int) bool { return s.inWord(at) || s.text[at] == '.' || s.text[at] == '-' })
 }
 
-// quoted takes the text between the quote that starts here and the next, with its escapes.
-func (s *scanner) quoted() []byte {
-	open := s.at
+// closingQuote finds the next quote like the one at an offset, or else gives -1.
+func (s *scanner) closingQuote(open int) int {
 	for end := open + 1; end < len(s.text); end++ {
 		switch s.text[end] {
 		case '\\':
 			end++
 		case s.text[open]:
-			s.at = end + 1
-			return s.text[open+1 : end : end]
+			return end
 		}
 	}
-	s.syntaxError()
-	return nil
+	return -1
+}
+
+// opensQuote reports whether quoted text starts at an offset. A single quote that nothing closes is only an apostrophe.
+func (s *scanner) opensQuote(at int) bool {
+	return s.byteAt(at) == '"' || s.byteAt(at) == '\'' && s.closingQuote(at) >= 0
+}
+
+// quoted takes the text between the quote that starts here and the next, with its escapes.
+func (s *scanner) quoted() []byte {
+	open, end := s.at, s.closingQuote(s.at)
+	if end < 0 {
+		s.syntaxError()
+		return nil
+	}
+	s.at = end + 1
+	return s.text[open+1 : end : end]
 }
 
 func unescape(text []byte) []byte { return (&scanner{text: text}).run(func(int) bool { return true }) }

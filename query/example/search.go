@@ -202,7 +202,8 @@ func (p *searchParser) attributes(c condition) condition {
 	n, isNear := c.(*Near)
 	weight := 1.0
 	for p.accept("$") {
-		start, name := p.at, string(words.Fold(p.word()))
+		start := p.at
+		name := string(words.Fold(p.word()))
 		p.expect(":")
 		switch {
 		case name == "weight":
@@ -218,7 +219,7 @@ func (p *searchParser) attributes(c condition) condition {
 				p.stop(resp.Error("ERR PHONETIC is not supported"))
 			}
 		case !isNear || !p.vectorOption(n, name):
-			p.failAt(min(start, len(p.text)), "Invalid attribute")
+			p.failAt(start, "Invalid attribute")
 		}
 		p.accept(";")
 	}
@@ -261,7 +262,8 @@ func (p *searchParser) number() []byte {
 		p.at--
 	}
 	p.peek()
-	start, text := p.at, schema.Number(p.value())
+	start := p.at
+	text := schema.Number(p.value())
 	switch {
 	case text == nil:
 		p.failAt(start, "Expected a number")

@@ -139,7 +139,7 @@ func (p *searchParser) tag(f *schema.Field) test {
 	}
 	var text []byte
 	switch leading := p.follows("*"); {
-	case p.byteAt(p.at) == '"' || p.byteAt(p.at) == '\'':
+	case p.opensQuote(p.at):
 		text = unescape(p.quoted())
 		return p.endOfTag(f, leading, text)
 	case p.byteAt(p.at) == '$' && p.Dialect > 1:
@@ -251,7 +251,8 @@ func (p *searchParser) nearest() condition {
 	p.KNN = p.vector(f, math.Inf(1))
 	p.KNN.Name = fmt.Sprintf("__%s_score", f.Name)
 	for p.atWord() {
-		start, option := p.at, string(words.Fold(p.word()))
+		start := p.at
+		option := string(words.Fold(p.word()))
 		if !p.vectorOption(p.KNN, option) {
 			p.failAt(start, "Invalid option")
 		}

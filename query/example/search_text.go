@@ -48,7 +48,7 @@ func (p *searchParser) words() condition {
 }
 
 func (p *searchParser) atQuote() bool {
-	return p.byteAt(p.at) == '"' || p.byteAt(p.at) == '\'' && p.Dialect > 1
+	return p.opensQuote(p.at) && (p.text[p.at] == '"' || p.Dialect > 1)
 }
 
 func (p *searchParser) term(t test) condition { return p.newTerm(&p.Schema.Text, p.Fields, t) }
@@ -117,7 +117,7 @@ func affix(leading bool, text []byte, trailing bool) test {
 
 // wildcard takes a pattern such as w'a?c*', if one starts here. It is a glob with no classes.
 func (p *searchParser) wildcard(fold func([]byte) []byte) (t test, found bool) {
-	if quote := p.byteAt(p.at + 1); p.Dialect == 1 || p.byteAt(p.at) != 'w' || quote != '\'' && quote != '"' {
+	if p.Dialect == 1 || p.byteAt(p.at) != 'w' || !p.opensQuote(p.at+1) {
 		return t, false
 	}
 	p.at++
