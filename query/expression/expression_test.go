@@ -57,6 +57,7 @@ var results = map[string]string{
 
 	`upper(@name)`: "'ADA é'", `lower("@AZ[")`: "'@az['", `lower(1)`: "null", `strlen(@name)`: "6", `'it\'s \n'`: `'it's \n'`,
 	`substr("hello", 1, 3)`: "'ell'", `substr("hello", -2, 9)`: "'lo'", `substr("hello", 1, -1)`: "'ell'", `substr("hello", inf, 0/0)`: "''",
+	`substr("hello", -5, 2)`: "'he'", `substr("hello", -6, 2)`: "''",
 	`contains("aaa", "aa")`: "2", `contains("ab", "")`: "3", `startswith(@name, "Ad")`: "1",
 	`split(" a, b ,,c")`: "['a' 'b' 'c']", `split("xa;b|x", ";|", "x")`: "['a' 'b']",
 	`format("%s is %s%% %s", upper("a"), 0.5, NULL)`: "'A is 0.5% (null)'", `to_str(@n)`: "'7'", `to_number(@digits)`: "12",

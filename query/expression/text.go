@@ -55,8 +55,12 @@ func contains(ev *Evaluator, args []Value) (Value, error) {
 }
 
 // substr takes an offset, from the end if negative, and a length, or if negative the bytes to leave off the end.
+// As in Redis, an offset before the start gives nothing.
 func substr(_ *Evaluator, args []Value) (Value, error) {
 	text := args[0].text
+	if args[1].number <= -float64(len(text)+1) {
+		return TextValue(""), nil
+	}
 	text = text[position(args[1].number, len(text)):]
 	return TextValue(strings.Clone(text[:position(args[2].number, len(text))])), nil
 }
