@@ -114,7 +114,7 @@ func (p *Part[In, Out]) gather(c *Call, in In, needs fence.Footprint) ([]Out, er
 
 // Relay has the command run again by the leader of a shard, where it does not Coordinate, and replies as that does.
 func (c *Call) Relay(shard store.Shards) error {
-	replies, err := c.Scatter(Task{Needs: fence.Footprint{Whole: shard}, Writes: c.Spec.Is(Write)})
+	replies, err := c.Scatter(Task{Needs: fence.Footprint{Whole: shard}, Writes: c.Spec.Is(Write | MayReplicate)})
 	if err == nil {
 		c.Reply.Raw(replies[0])
 	}

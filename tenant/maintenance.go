@@ -60,7 +60,7 @@ func (m *maintenance) run() {
 			}
 		case now := <-compaction.C:
 			for _, t := range m.registry.All() {
-				t.Cursors.Expire()
+				t.Cursors.Expire(func(index string) bool { return t.Keysets.SearchIndex(index) != nil })
 				t.Watches.expire(now)
 				t.PeakMemory(t.UsedMemory()) // UsedMemory also charges the pool for the tenant's overhead
 				if t.Store.Fragmented() != 0 && t.compacting.TryLock() {

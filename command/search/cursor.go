@@ -12,7 +12,8 @@ import (
 	"gridis/tenant/cursor"
 )
 
-// A cursor is on the member that ran its aggregation. FT.CURSOR has the scope of FT.AGGREGATE, and so is routed there too.
+// A cursor is on the member that ran its aggregation: a whole tenant's leader, or for a spread tenant the member that was asked.
+// FT.CURSOR is routed in the same way, and a member that lacks the cursor relays the command by its ID.
 //
 // A read moves the cursor, and so must not run twice. That rules out transactions and scripts, which may start again,
 // and MayReplicate keeps a member from sending it again when it has lost the reply.
@@ -53,7 +54,7 @@ func (p *paging) begin(c *command.Call, index *query.Keyset, result pipeline.Res
 	cursors, owner := &c.Tenant.Cursors, ownerOf(c, index)
 	first, rest := result, result
 	first.Rows, rest.Rows = result.Rows[:p.rows], result.Rows[p.rows:]
-	id, err := cursors.Open(&cursor.Cursor{Owner: owner, Result: rest, PageRows: p.rows, Idle: p.idle})
+	id, err := cursors.Open(&cursor.Cursor{Owner: owner, Result: rest, PageRows: p.rows, Idle: p.idle}, c.Tenant.Store.Led())
 	if err != nil {
 		return err
 	}
@@ -102,16 +103,26 @@ func readCursor(c *command.Call) error {
 	if o.Err() != nil {
 		return o.Err()
 	}
-	return c.Tenant.Cursors.Read(owner, id, count, func(page pipeline.Result, next int64) { writePage(c, page, next) })
+	err = c.Tenant.Cursors.Read(owner, id, count, func(page pipeline.Result, next int64) { writePage(c, page, next) })
+	return relayIfAbsent(c, id, err)
 }
 
 func deleteCursor(c *command.Call) error {
 	owner, id, err := namedCursor(c)
-	if err == nil {
-		err = c.Tenant.Cursors.Close(owner, id)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		c.Reply.OK()
+	if err := c.Tenant.Cursors.Close(owner, id); err != nil {
+		return relayIfAbsent(c, id, err)
+	}
+	c.Reply.OK()
+	return nil
+}
+
+// relayIfAbsent takes the outcome of using a cursor on this member.
+func relayIfAbsent(c *command.Call, id int64, err error) error {
+	if errors.Is(err, cursor.ErrNotFound) && c.Coordinates() {
+		return c.Relay(cursor.Home(id))
 	}
 	return err
 }

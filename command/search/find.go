@@ -58,7 +58,7 @@ func (f *finding) readOption(o *command.Options) {
 	case o.Accept("WITHSORTKEYS"):
 		f.SortKeys = true
 	case o.Accept("RETURN"):
-		f.readLoads(o, "RETURN")
+		f.readLoads(o, "RETURN", "") // as in Redis, an @ is part of the name
 		f.LoadAll, f.noContent = false, f.noContent || len(f.Loads) == 0
 	case o.Accept("SORTBY"):
 		f.SortBy = bytes.TrimPrefix(o.Next(), []byte("@"))

@@ -79,12 +79,25 @@ func readHybrid(c *command.Call) (*hybrid, error) {
 		}
 	}
 	h.arranged(&o)
-	if !slices.ContainsFunc(h.list, func(s pipeline.Step) bool { _, loads := s.(*pipeline.Load); return loads }) {
-		score := cmp.Or(h.fusedAs, scoreProperty)
-		usual := &pipeline.Load{Fields: []pipeline.Alias{{Field: keyProperty, As: keyProperty}, {Field: score, As: score}}}
-		h.list = slices.Insert(h.list, 0, pipeline.Step(usual))
-	}
+	h.loadFirst()
 	return h, o.Err()
+}
+
+// loadFirst moves each LOAD before the other steps, as Redis does. With none, a row has its key and its score.
+func (h *hybrid) loadFirst() {
+	var loads, others []pipeline.Step
+	for _, step := range h.list {
+		if _, isLoad := step.(*pipeline.Load); isLoad {
+			loads = append(loads, step)
+		} else {
+			others = append(others, step)
+		}
+	}
+	if loads == nil {
+		score := cmp.Or(h.fusedAs, scoreProperty)
+		loads = append(loads, &pipeline.Load{Fields: []pipeline.Alias{{Field: keyProperty, As: keyProperty}, {Field: score, As: score}}})
+	}
+	h.list = append(loads, others...)
 }
 
 func expect(o *command.Options, word string) {
@@ -116,10 +129,9 @@ func (s *similarity) read(o *command.Options) {
 	*s = similarity{field: []byte(readProperty(o, "VSIM")), vector: o.Next(), k: 10, radius: -1}
 	switch {
 	case o.Accept("KNN"):
-		readClause(o, "KNN", s.readOption)
-		s.radius = -1
+		readClause(o, "KNN", s.readKNNOption)
 	case o.Accept("RANGE"):
-		readClause(o, "RANGE", s.readOption)
+		readClause(o, "RANGE", s.readRangeOption)
 		if s.radius < 0 {
 			o.Fail(errors.New("RANGE needs a RADIUS that is not negative"))
 		}
@@ -133,20 +145,46 @@ func (s *similarity) read(o *command.Options) {
 	}
 }
 
-func (s *similarity) readOption(o *command.Options) (known bool) {
+func (s *similarity) readKNNOption(o *command.Options) (known bool) {
 	switch {
 	case o.Accept("K"):
 		s.k = readInt(o, "K", 1, math.MaxInt32)
 	case o.Accept("EF_RUNTIME"):
 		s.ef = readInt(o, "EF_RUNTIME", 1, schema.MaxEF)
-	case o.Accept("RADIUS"):
-		s.radius = o.Float()
-	case o.Accept("EPSILON"), o.Accept("SHARD_K_RATIO"): // these tune searches that Gridis does not make
+	case o.Accept("SHARD_K_RATIO"): // every member gives K
 		o.Float()
 	default:
 		return false
 	}
 	return true
+}
+
+func (s *similarity) readRangeOption(o *command.Options) (known bool) {
+	switch {
+	case o.Accept("RADIUS"):
+		s.radius = o.Float()
+	case o.Accept("EPSILON"): // it tunes a search that Gridis does not make
+		o.Float()
+	default:
+		return false
+	}
+	return true
+}
+
+// check finds the faults of the field and the filter by themselves, since the user never sees the query that they go into.
+func (s *similarity) check(c *command.Call, like *request) error {
+	index := like.search.Keyset.Schema
+	if f := index.Field(s.field); f == nil || f.Type != schema.TypeVector {
+		return fmt.Errorf("VSIM takes a VECTOR field, and '%.64s' is not one", s.field)
+	}
+	filter := request{Text: s.filter, Params: like.Params, Dialect: like.Dialect, Slop: -1}
+	if err := filter.parse(c, index); err != nil {
+		return faultIn("the FILTER of VSIM", err)
+	}
+	if len(filter.parsed.Near) > 0 {
+		return errors.New("the FILTER of VSIM cannot have a vector clause")
+	}
+	return nil
 }
 
 // request makes the search for the nearest of a window, with the index and options of another.
@@ -190,6 +228,9 @@ func (h *hybrid) result(c *command.Call) (result pipeline.Result, err error) {
 	}
 	if len(h.text.parsed.Near) > 0 {
 		return result, errors.New("SEARCH cannot have a vector clause; use VSIM")
+	}
+	if err := h.similarity.check(c, h.text); err != nil {
+		return result, err
 	}
 	plan, err := h.text.compile(h.list, h.aliases())
 	if err != nil {

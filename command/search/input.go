@@ -56,7 +56,8 @@ func (r *request) inputReader(in pipeline.Input) (inputReader, error) {
 			return appendKind(dst, expression.Missing)
 		}, nil
 	}
-	if in.Form == pipeline.Given || in.Form == pipeline.Everything { // the match has these elsewhere
+	isElsewhere := in.Form == pipeline.Given || in.Form == pipeline.Everything // in the match
+	if isElsewhere || r.namesNothing([]byte(in.Name)) {
 		return func(dst []byte, _ *attribute.View) []byte { return appendKind(dst, expression.Missing) }, nil
 	}
 	s := r.search.Keyset.Schema

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"bytes"
 	"strconv"
 
 	"gridis/command"
@@ -47,11 +48,20 @@ func (r *request) loader(name []byte) (loader, error) {
 	if n := r.distance(name); n != nil {
 		return distanceLoader(n), nil
 	}
+	if r.namesNothing(name) {
+		return func(*attribute.View) ([]byte, bool) { return nil, false }, nil
+	}
 	f, err := r.search.Keyset.Schema.Property(name)
 	if r.Dialect >= 3 {
 		return f.Source.Every, err
 	}
 	return f.Source.First, err
+}
+
+// namesNothing reports whether no document can have a value of some name. As in Redis, a path must begin with $.
+func (r *request) namesNothing(name []byte) bool {
+	s := r.search.Keyset.Schema
+	return s.Kind() == store.JSON && s.Field(name) == nil && string(name) != keyProperty && !bytes.HasPrefix(name, []byte("$"))
 }
 
 func distanceLoader(n *example.Near) loader {

@@ -2,6 +2,7 @@ package search
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -75,7 +76,7 @@ func (r *request) parse(c *command.Call, s *schema.Schema) (err error) {
 	for _, text := range r.Filters {
 		filter, err := example.ParseSearch(text, example.Syntax{Rules: syntax.Rules, Dialect: 2})
 		if err != nil {
-			return fmt.Errorf("in the filter %.128s: %w", text, err)
+			return faultIn(fmt.Sprintf("the filter %.128s", text), err)
 		}
 		r.parsed.Example = r.parsed.And(filter.Example)
 	}
@@ -84,6 +85,9 @@ func (r *request) parse(c *command.Call, s *schema.Schema) (err error) {
 	}
 	return nil
 }
+
+// faultIn says which part of a request is at fault. It does not wrap, since only a wrapped resp.Error would be the reply.
+func faultIn(part string, err error) error { return errors.New("in " + part + ": " + err.Error()) }
 
 // distances lists the names of those that the query yields. It must be open.
 func (r *request) distances() (names [][]byte) {

@@ -135,7 +135,12 @@ func readInt(o *command.Options, option string, low, high int) int {
 
 // readList takes a count, and so many arguments. It is never nil.
 func readList(o *command.Options, option string) [][]byte {
-	return readSome(o, readInt(o, option, 0, max(len(o.Rest())-1, 0)))
+	count, err := command.IntIn(o.Next(), 0, int64(len(o.Rest())), nil)
+	if err != nil {
+		o.Fail(fmt.Errorf("%s takes a count, and then that many arguments", option))
+		count = 0
+	}
+	return readSome(o, int(count))
 }
 
 func readSome(o *command.Options, n int) [][]byte {
@@ -148,11 +153,12 @@ func readSome(o *command.Options, n int) [][]byte {
 
 const maxLoads = 1024
 
-// readLoads takes a list in which a name may be followed by AS and another. It leaves out repeats, which a map cannot hold.
-func (r *request) readLoads(o *command.Options, option string) {
+// readLoads takes a list in which a name may have a mark before it, and be followed by AS and another.
+// It leaves out repeats, which a map cannot hold.
+func (r *request) readLoads(o *command.Options, option, mark string) {
 	list := command.ReadOptions(readList(o, option))
 	for list.More() {
-		name := bytes.TrimPrefix(list.Next(), []byte("@"))
+		name := bytes.TrimPrefix(list.Next(), []byte(mark))
 		l := load{name, name}
 		if list.Accept("AS") {
 			l.As = list.Next()

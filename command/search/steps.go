@@ -96,7 +96,7 @@ func readLoad(o *command.Options) *pipeline.Load {
 		return &pipeline.Load{Everything: true}
 	}
 	var r request
-	r.readLoads(o, "LOAD")
+	r.readLoads(o, "LOAD", "@")
 	step := new(pipeline.Load)
 	for _, l := range r.Loads {
 		step.Fields = append(step.Fields, pipeline.Alias{Field: string(l.Name), As: string(l.As)})

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"gridis/query/pipeline"
+	"gridis/store"
 )
 
 // The limits of a tenant's cursors.
@@ -50,9 +51,12 @@ type Table struct {
 // Bytes is the memory that the cursors hold. It takes no lock.
 func (t *Table) Bytes() int64 { return t.bytes.Load() }
 
-// Open keeps a cursor, and returns its ID. That is random, so that an ID from before
-// a restart or from another member finds nothing, and small enough for JavaScript.
-func (t *Table) Open(c *Cursor) (id int64, err error) {
+// Home is the shard whose leader had the cursor with an ID when it was opened, if that member led any.
+func Home(id int64) store.Shards { return 1 << (id & (store.ShardCount - 1)) }
+
+// Open keeps a cursor on a member that leads some shards, and returns its ID. But for its Home that is random,
+// so that an ID from before a restart or from another member finds nothing. It is small enough for JavaScript.
+func (t *Table) Open(c *Cursor, led store.Shards) (id int64, err error) {
 	c.bytes, c.expires = sizeOf(c.Rows), time.Now().Add(c.Idle)
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -63,7 +67,7 @@ func (t *Table) Open(c *Cursor) (id int64, err error) {
 		t.open = map[int64]*Cursor{}
 	}
 	for id == 0 || t.open[id] != nil {
-		id = rand.Int64N(1 << 53)
+		id = rand.Int64N(1<<53)&^(store.ShardCount-1) | int64(led.First()%store.ShardCount)
 	}
 	t.open[id] = c
 	t.bytes.Add(c.bytes)
@@ -100,13 +104,13 @@ func (t *Table) Close(owner Owner, id int64) error {
 	return err
 }
 
-// Expire drops the cursors that have been idle too long.
-func (t *Table) Expire() {
+// Expire drops the cursors that have been idle too long, and those whose index is gone.
+func (t *Table) Expire(exists func(index string) bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	now := time.Now()
 	for id, c := range t.open {
-		if !c.reading && now.After(c.expires) {
+		if !c.reading && (now.After(c.expires) || !exists(c.Index)) {
 			t.drop(id, c)
 		}
 	}

@@ -6,13 +6,14 @@ import (
 	"time"
 
 	"gridis/query/pipeline"
+	"gridis/store"
 )
 
 var ada = Owner{"ada", "books"}
 
 func open(t *testing.T, table *Table, rows int) int64 {
 	t.Helper()
-	id, err := table.Open(&Cursor{Owner: ada, Result: pipeline.Result{Rows: make([]pipeline.Row, rows)}, PageRows: 2, Idle: time.Second})
+	id, err := table.Open(&Cursor{Owner: ada, Result: pipeline.Result{Rows: make([]pipeline.Row, rows)}, PageRows: 2, Idle: time.Second}, store.AllShards)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -21,13 +22,15 @@ func open(t *testing.T, table *Table, rows int) int64 {
 
 func ignore(pipeline.Result, int64) {}
 
+func always(string) bool { return true }
+
 func TestEachReadPutsOffTheEnd(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var table Table
 		id := open(t, &table, 100)
 		for range 3 {
 			time.Sleep(900 * time.Millisecond)
-			table.Expire()
+			table.Expire(always)
 			before := table.Bytes()
 			if err := table.Read(ada, id, 0, ignore); err != nil || table.Bytes() >= before {
 				t.Fatalf("%v, with %d bytes after %d", err, table.Bytes(), before)
@@ -37,7 +40,7 @@ func TestEachReadPutsOffTheEnd(t *testing.T) {
 		if err := table.Read(ada, id, 0, ignore); err != ErrNotFound {
 			t.Error(err)
 		}
-		table.Expire()
+		table.Expire(always)
 		if table.Bytes() != 0 {
 			t.Errorf("%d bytes are left", table.Bytes())
 		}
@@ -73,7 +76,7 @@ func TestCursorsAreLimitedAndPrivate(t *testing.T) {
 		for range MaxOpen {
 			id = open(t, &table, 1)
 		}
-		if _, err := table.Open(&Cursor{}); err != errTooMany {
+		if _, err := table.Open(&Cursor{}, store.AllShards); err != errTooMany {
 			t.Errorf("one more: %v", err)
 		}
 		for _, other := range []Owner{{"bob", "books"}, {"ada", "films"}} {

@@ -34,6 +34,8 @@ var exceptions = []*exception{
 		when: onOneNode(inMulti), allows: refusal("not allowed inside a transaction")},
 	{page: "timers.md", says: "or an entry fails", commands: "INVOKE.KEYS, INVOKE.ALL",
 		when: onOneNode(inTimer), allows: otherReply("-ERR failed for 1 of the entries…")},
+	{page: "aggregation.md", says: "A transaction, a script or a timer cannot open or read a cursor", commands: "FT.AGGREGATE",
+		when: func(tr trial) bool { return tr.setup == oneNode && tr.route.nested }, allows: refusal("WITHCURSOR cannot be used")},
 
 	// Between any cluster and one node.
 	{page: "cluster.md", says: "`GRID.MEMBERS` and `GRID.PARTITIONS` show who holds what", commands: "GRID.MEMBERS, GRID.PARTITIONS",
