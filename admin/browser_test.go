@@ -18,13 +18,13 @@ var (
 	screenshots  = flag.String("screenshots", "", "with -chromium, a directory to put a picture of each view in")
 )
 
-// browser is a headless Chromium with one tab.
+// browser is one tab of a headless Chromium.
 type browser struct {
 	t   *testing.T
 	ctx context.Context
 }
 
-// browse opens a page. An exception or a broken content policy fails the test.
+// browse starts a Chromium on a page.
 func browse(t *testing.T, url string) browser {
 	if !*withChromium {
 		t.Skip("needs -chromium")
@@ -35,9 +35,15 @@ func browse(t *testing.T, url string) browser {
 	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:], chromedp.NoSandbox,
 		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
 	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewContext(ctx)
+	return browser{t, ctx}.open(url)
+}
+
+// open opens a page in another tab. An exception or a broken content policy there fails the test.
+func (b browser) open(url string) browser {
+	t := b.t
+	ctx, cancel := chromedp.NewContext(b.ctx)
 	t.Cleanup(cancel)
-	b := browser{t, ctx}
+	b.ctx = ctx
 	b.do(chromedp.EmulateViewport(1280, 760), chromedp.Navigate(url))
 	b.text(`window.faults = [];
 		for (const type of ["error", "unhandledrejection", "securitypolicyviolation"]) {

@@ -9,7 +9,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/chromedp"
+
 	"gridis/command/commandtest"
+	"gridis/store"
 )
 
 func startShop(t *testing.T) (site, *commandtest.Conn) {
@@ -62,6 +65,8 @@ func TestTheConsoleShowsEveryView(t *testing.T) {
 
 	b.click("Tenants")
 	b.see("of 64 MB allkeys-lfu 0 of 10 5K/s")
+	b.click("default")
+	b.see("Where the bytes of default are", "Keys and indexes", "Timers")
 	b.photograph("tenants")
 
 	b.click("Keysets")
@@ -96,6 +101,71 @@ func TestTheConsoleShowsEveryView(t *testing.T) {
 	b.photograph("events")
 	b.click("Stop")
 	b.see("Stopped.")
+
+	b.click("Hotkeys")
+	b.see("Nothing has been gathered", "HOTKEYS START")
+	operator.Expect("HOTKEYS START METRICS 2 CPU NET", "+OK")
+	operator.Expect("HGET order:eu:1 status", `"paid"`)
+	b.see("State watching", "By time Key Time order:eu:1", "By traffic Key Traffic order:eu:1 53 B")
+	operator.Expect("HOTKEYS STOP", "+OK")
+	b.see("State stopped", "HOTKEYS START")
+	b.photograph("hotkeys")
+
+	b.do(chromedp.EmulateViewport(360, 700))
+	b.await(`new Set([...document.querySelectorAll("nav a")].map((a) => a.offsetTop)).size === 1 && document.documentElement.scrollWidth <= 360`)
+}
+
+func TestKeysShowsEveryType(t *testing.T) {
+	s := start(t, "--requirepass", "root")
+	operator := s.operate()
+	b := browse(t, s.url+"/#keys")
+	b.logIn("default", "root")
+	show := func(key string, wants ...string) {
+		t.Helper()
+		b.fill("key", key)
+		b.click("Show")
+		b.see(wants...)
+	}
+	samples := [store.LastKind + 1]struct{ write, shown string }{
+		store.String:    {"SET k " + strings.Repeat("x", 1<<17), "The first 64 KB of 128 KB xxx"},
+		store.List:      {"RPUSH k a b", "2 of 2 Index Element 0 a 1 b"},
+		store.Set:       {"SADD k a", "Member a"},
+		store.SortedSet: {"ZADD k 1.5 ada", "Member Score ada 1.5"},
+		store.Hash:      {"HSET k f v", "Field Value f v"},
+		store.Stream:    {"XADD k 1-1 f v", `1-1 ["f","v"]`},
+		store.JSON:      {`JSON.SET k $ '{"n":9007199254740993}'`, `{"n":9007199254740993}`},
+		store.Array:     {"ARMSET k 9007199254740993 a 18446744073709551614 b", "2 of 2 Index Element 9007199254740993 a 18446744073709551614 b"},
+		store.VectorSet: {"VADD k VALUES 2 1 0 east", "Dimensions 2 Quantization int8 1 of 1 Element east"},
+	}
+	for kind := store.String; kind <= store.LastKind; kind++ {
+		sample := samples[kind]
+		operator.Do("DEL", "k")
+		operator.Do(commandtest.Split(t, sample.write)...)
+		show("k", "Type "+kind.String(), sample.shown)
+	}
+	operator.Do("JSON.SET", "large", "$", strconv.Quote(strings.Repeat("x", 9<<20)))
+	show("large", "too large to fetch")
+	show("missing", "There is no such key.")
+}
+
+func TestKeysetsShowsClaimsRulesAndSearchIndexes(t *testing.T) {
+	s := start(t, "--requirepass", "root")
+	s.operate(
+		"KEYSET.CREATE owners owner:<id> UNIQUE email",
+		"KEYSET.CREATE jobs job:<id> REFERENCE owner owners ONDELETE CASCADE",
+		"MSET job:1 a job:2 b job:3 c",
+		"KEYSET.CLAIM jobs ALL 3600000 LIMIT 2",
+		"FT.CREATE idx:books PREFIX 1 book: SCHEMA title TEXT year NUMERIC",
+		"HSET book:1 title Emma year 1815",
+	)
+	b := browse(t, s.url+"/#keysets")
+	b.logIn("default", "root")
+	b.see("email is unique", "owner refers to owners, on delete cascade", "idx:books (search index) book:* title TEXT, year NUMERIC")
+	b.click("jobs")
+	b.see("Held by workers 2 Released, with a delay 0 Returned, not acknowledged 0")
+	b.click("idx:books")
+	b.see("book:1 Emma 1815", "numeric(year) ready 1", "No entry has been claimed.")
+	b.photograph("search")
 }
 
 func TestATenantSeesItsOwnAsText(t *testing.T) {
@@ -159,7 +229,6 @@ func TestTheConsoleHidesNothing(t *testing.T) {
 	operator.Do("TIMER.SET", "nightly-backup", "EVERY", "86400000", "DO", "INCR", "n7:1")
 	operator.Do("TIMER.RUN", "nightly-backup")
 	operator.Do("TIMER.PAUSE", "nightly-backup\xff")
-	operator.Do("ZADD", "scores", "1.5", "ada")
 	b := browse(t, s.url)
 	b.logIn("default", "root")
 
@@ -197,11 +266,6 @@ func TestTheConsoleHidesNothing(t *testing.T) {
 	b.lose("Europe/Oslo")
 	b.see("nightly-backup")
 
-	b.click("Keys")
-	b.fill("key", "scores")
-	b.click("Show")
-	b.see("Type zset", "ada 1.5")
-
 	b.click("Events")
 	b.fill("channel", "__map__:order")
 	b.click("Listen")
@@ -221,5 +285,7 @@ func TestAUserSeesWhatItMay(t *testing.T) {
 	b.see("This user may not see their quotas.")
 	b.click("Slowlog")
 	b.see("This user may not see them.")
+	b.click("Hotkeys")
+	b.see("Hot keys This user may not see them.")
 	b.lose("NOPERM")
 }

@@ -75,44 +75,55 @@ func (g *gate) setStopped(stopped bool) {
 	g.stopped, g.conns = stopped, nil
 }
 
+// Each view has a tab, so that they all wait out the same outages.
 func TestEveryViewOutlastsAnOutage(t *testing.T) {
-	t.Parallel() // it mostly waits
 	const unreachable, silent = "The server cannot be reached", "The server is not answering"
+	views := []struct{ name, shows string }{
+		{"Members", "a single node"}, {"Tenants", "acme"}, {"Keys", "Database"}, {"Keysets", "order:<region>"}, {"Processors", "pay @2"},
+		{"Timers", "Europe/Oslo"}, {"Slowlog", "Slow commands"}, {"Hotkeys", "HOTKEYS START"}, {"Overview", "Throughput"}, {"Events", "Listening."},
+	}
 	s, operator := startShop(t)
 	g := newGate(t, s)
-	b := browse(t, g.url)
-	b.logIn("default", "root")
-	b.see("Keys 3")
-	for _, view := range [][2]string{
-		{"Members", "a single node"}, {"Tenants", "acme"}, {"Keys", "Database"}, {"Keysets", "order:<region>"}, {"Processors", "pay @2"},
-		{"Timers", "Europe/Oslo"}, {"Slowlog", "Slow commands"}, {"Overview", "Throughput"}, {"Events", "Listening."},
-	} {
+	first, tabs := browse(t, "about:blank"), map[string]browser{}
+	for _, view := range views {
+		b := first.open(g.url + "/#slowlog")
+		b.logIn("default", "root")
+		b.see("Slow commands")
 		g.setStopped(true)
-		b.click(view[0])
+		b.click(view.name)
 		b.see(unreachable)
 		g.setStopped(false)
-		b.see(view[1])
-		b.lose(unreachable)
-
-		func() {
-			g.paused.Lock()
-			defer g.paused.Unlock()
-			b.see(silent)
-			if view[0] == "Overview" {
-				b.see("used –")
-			}
-		}()
-		b.lose(silent)
-		if view[0] == "Overview" {
-			b.await(`document.querySelector("[aria-label=Memory] path").getAttribute("d").split("M").length > 2`)
+		tabs[view.name] = b
+	}
+	expectWarned := func(warning string) {
+		t.Helper()
+		for _, b := range tabs {
+			b.see(warning)
 		}
 	}
+	expectRecovered := func() {
+		t.Helper()
+		for _, view := range views {
+			tabs[view.name].see(view.shows)
+			tabs[view.name].await(`document.querySelector("#problem").textContent === ""`)
+		}
+	}
+	expectRecovered()
+
+	func() {
+		g.paused.Lock()
+		defer g.paused.Unlock()
+		expectWarned(silent)
+		tabs["Overview"].see("used –")
+	}()
+	expectRecovered()
+	tabs["Overview"].await(`document.querySelector("[aria-label=Memory] path").getAttribute("d").split("M").length > 2`)
 
 	g.setStopped(true)
-	b.see(unreachable, "gap")
+	expectWarned(unreachable)
+	tabs["Events"].see("gap")
 	g.setStopped(false)
-	b.see("Listening.")
+	expectRecovered()
 	operator.Expect("HSET order:eu:1 status paid", "0")
-	b.see("updated order:eu:1")
-	b.lose(unreachable)
+	tabs["Events"].see("updated order:eu:1")
 }

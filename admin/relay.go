@@ -16,10 +16,11 @@ import (
 // The console only looks. Its port may have no TLS, so it must not be a second way to change anything.
 var (
 	questions = []string{
-		"info", "latency|histogram", "slowlog|get", "select", "grid.members", "grid.partitions", "tenant.info", "tenant.list",
+		"info", "latency|histogram", "slowlog|get", "hotkeys|get", "select", "grid.members", "grid.partitions", "tenant.info", "tenant.list",
 		"keyset.list", "keyset.info", "keyset.qbe", "keyset.count", "keyset.explain", "processor.list", "processor.get",
 		"timer.list", "timer.get", "timer.next", "timer.history",
-		"type", "pttl", "memory|usage", "getrange", "json.get", "hlen", "hscan", "scard", "sscan", "llen", "lrange", "zcard", "zrange", "xlen", "xrevrange",
+		"type", "pttl", "memory|usage", "strlen", "getrange", "json.get", "hlen", "hscan", "scard", "sscan", "llen", "lrange",
+		"zcard", "zrange", "xlen", "xrevrange", "arcount", "arscan", "vcard", "vrange", "vinfo",
 	}
 	subscriptions = []string{"subscribe", "psubscribe"}
 )

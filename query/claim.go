@@ -30,6 +30,8 @@ type Claim struct {
 	Deliveries int64
 }
 
+func (c Claim) hides(now int64) bool { return c.Until >= max(now, 1) }
+
 // KeepClaims has a store keep the registry's claims. It comes before there are any transactions.
 func (r *Registry) KeepClaims(s *store.Store) {
 	r.claims.Open(s, ClaimSort)
@@ -76,7 +78,7 @@ func (r *Registry) claimOn(db int, key []byte) Claim { return claimIn(r.claims.G
 
 // Hides reports whether a claim hides an entry, whose shard is locked.
 func (r *Registry) Hides(tx *store.Tx, db int, key []byte) bool {
-	return r.claimOn(db, key).Until >= max(tx.Now(), 1)
+	return r.claimOn(db, key).hides(tx.Now())
 }
 
 // Held returns an entry's claim, if the token is that of one which has not lapsed.
@@ -96,6 +98,52 @@ func (r *Registry) claim(e *store.Entry, millis int64) Claim {
 	c.Until, c.Token, c.Deliveries = e.Tx().Now()+millis, 1+rand.Int64N(1<<63-1), c.Deliveries+1
 	r.SetClaim(e.Tx(), e.Key(), c)
 	return c
+}
+
+// ClaimCounts sorts the entries that have ever been claimed by their state now.
+type ClaimCounts struct {
+	// Held have a worker, Delayed were released and are still hidden, and Returned can be claimed again.
+	Held, Delayed, Returned int
+}
+
+// Merge adds the counts of other shards.
+func (n *ClaimCounts) Merge(other ClaimCounts) {
+	n.Held, n.Delayed, n.Returned = n.Held+other.Held, n.Delayed+other.Delayed, n.Returned+other.Returned
+}
+
+// CountClaims counts the keyset's visible entries in the selected database, whatever the Example.
+func (s *Search) CountClaims(shards store.Shards) (n ClaimCounts, err error) {
+	for shard := range shards.All() {
+		err = s.locked(1<<shard, func() error {
+			n.Merge(s.countClaimsIn(shard))
+			return nil
+		})
+		if err != nil {
+			break
+		}
+	}
+	return n, err
+}
+
+func (s *Search) countClaimsIn(shard int) (n ClaimCounts) {
+	catchUp(s.Tx)
+	for _, record := range s.Registry.claims.In(shard) {
+		s.Tx.Work(1)
+		c, key := claimIn(record, s.Tx.DB()), []byte(record.Name)
+		if c.Deliveries == 0 || !s.Keyset.Pattern.Includes(key) || !s.Visible(key) {
+			continue
+		}
+		switch e := s.Tx.Peek(c.DB, key); {
+		case !e.Exists() || !s.Keyset.Show(&s.view, &e):
+		case !c.hides(s.Tx.Now()):
+			n.Returned++
+		case c.Token == 0:
+			n.Delayed++
+		default:
+			n.Held++
+		}
+	}
+	return n
 }
 
 // ClaimsDue is the shards for which LapseClaims has work.

@@ -25,6 +25,20 @@ func (t *Tenant) Overhead() Overhead {
 	}
 }
 
+// A NamedSize is one use of a tenant's memory, under its name in INFO.
+type NamedSize struct {
+	Name  string
+	Bytes int64
+}
+
+// Sizes lists all but Code, which INFO gives with the other figures of scripts.
+func (o Overhead) Sizes() []NamedSize {
+	return []NamedSize{
+		{"mem_users", o.Users}, {"mem_keysets", o.Keysets}, {"mem_timers", o.Timers}, {"mem_journals", o.Journals}, {"mem_tracking", o.Tracking},
+		{"mem_logs", o.Logs}, {"mem_intents", o.Intents}, {"mem_once_replies", o.Replies}, {"mem_cursors", o.Cursors},
+	}
+}
+
 // OverheadBytes is the sum of Overhead, and of what the tenant's clients have taken of the room for its data.
 func (t *Tenant) OverheadBytes() int64 {
 	// Every write under a limit comes here, so it makes no Overhead.

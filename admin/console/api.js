@@ -85,7 +85,7 @@ async function* replies(path, signal, commands) {
       const lines = chunk.value.split("\n");
       lines[0] = partial + lines[0];
       partial = lines.pop();
-      for (const /** @type {Line} */ line of lines.map((text) => JSON.parse(text))) {
+      for (const /** @type {Line} */ line of lines.map(parseJSON)) {
         if (line.error !== undefined) throw new Error(line.error);
         yield line.reply;
       }
@@ -94,6 +94,13 @@ async function* replies(path, signal, commands) {
     await reader.cancel().catch(() => {}); // read has told of any failure
   }
 }
+
+/** @type {(text: string) => unknown} A whole number that a double cannot hold keeps its digits, as a string. */
+export const parseJSON = (text) =>
+  JSON.parse(text, (_, value, context) => (Number.isInteger(value) && !Number.isSafeInteger(value) ? context?.source ?? value : value));
+
+/** @type {<T>(items: T[]) => T[][]} For a reply in which names and values alternate. */
+export const pairs = (items) => items.flatMap((item, i) => (i % 2 ? [] : [[item, items[i + 1]]]));
 
 /**
  * @param {string} text the reply to INFO

@@ -4,6 +4,7 @@ import { useLogin, whoseLogin } from "./api.js";
 import { card, el, field, form, link, note } from "./dom.js";
 import { Page, report } from "./page.js";
 import { events } from "./views/events.js";
+import { hotkeys } from "./views/hotkeys.js";
 import { keys } from "./views/keys.js";
 import { keysets } from "./views/keysets.js";
 import { members } from "./views/members.js";
@@ -16,7 +17,7 @@ import { timers } from "./views/timers.js";
 /** @typedef {(page: Page) => HTMLElement} View */
 
 /** @type {Record<string, View>} */
-const everyonesViews = { overview, tenants, keys, keysets, processors, timers, events, slowlog };
+const everyonesViews = { overview, tenants, keys, keysets, processors, timers, events, slowlog, hotkeys };
 /** @type {Record<string, View>} */
 const operatorsViews = { overview, members, ...everyonesViews };
 

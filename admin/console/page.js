@@ -49,12 +49,17 @@ export class Page {
    */
   async askIfAllowed(command) {
     try {
-      return this.#forbidden.has(command[0]) ? null : (await this.ask(command))[0];
+      return this.isForbidden(command[0]) ? null : (await this.ask(command))[0];
     } catch (error) {
       if (!error.message.startsWith("NOPERM")) throw error;
       this.#forbidden.add(command[0]);
       return null;
     }
+  }
+
+  /** @type {(name: string) => boolean} whether askIfAllowed has been refused that command, for one whose reply may itself be null */
+  isForbidden(name) {
+    return this.#forbidden.has(name);
   }
 
   /**

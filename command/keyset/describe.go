@@ -30,12 +30,24 @@ var describeIndexes = command.NewPart("keyset.indexes", wire.Text, wire.Slice(co
 	return s, err
 })
 
+var countClaims = command.NewPart("keyset.claims", wire.Text, claimCountsFormat, func(c *command.Call, name string, shards store.Shards) (query.ClaimCounts, error) {
+	k, err := c.Tenant.Keysets.Named(name)
+	if err != nil {
+		return query.ClaimCounts{}, err
+	}
+	return c.NewSearch(k, nil, command.Reads).CountClaims(shards)
+})
+
 func info(c *command.Call) error {
 	k, err := c.Tenant.Keysets.Named(string(c.Args[0]))
 	if err != nil {
 		return err
 	}
 	parts, err := describeIndexes.Gather(c, k.Name, store.AllShards)
+	if err != nil {
+		return err
+	}
+	claims, err := countClaims.Gather(c, k.Name, store.AllShards)
 	if err != nil {
 		return err
 	}
@@ -47,7 +59,8 @@ func info(c *command.Call) error {
 	}
 	// The size of an index counts every entry, so it is only for a user who may read them all.
 	readsAll := c.MayAccessKeysUnder(k.Pattern.Prefix(), command.Reads)
-	writeDefinition(w, k, 1)
+	writeDefinition(w, k, 2)
+	writeClaimCounts(w.Field("claims"), claims)
 	w.Field("index-status").Array(len(statuses))
 	for _, status := range statuses {
 		state, percent := "ready", 100
@@ -69,10 +82,21 @@ func info(c *command.Call) error {
 	return nil
 }
 
+func writeClaimCounts(w *resp.Writer, parts []query.ClaimCounts) {
+	var sum query.ClaimCounts
+	for _, part := range parts {
+		sum.Merge(part)
+	}
+	w.Map(3)
+	w.Field("held").Int(sum.Held)
+	w.Field("delayed").Int(sum.Delayed)
+	w.Field("returned").Int(sum.Returned)
+}
+
 // writeDefinition starts a map that has room for more fields.
 func writeDefinition(w *resp.Writer, k *query.Keyset, more int) {
 	if k.Schema != nil {
-		more += 2
+		more += 3
 	}
 	w.Map(8 + more)
 	w.Field("name").String(k.Name)
@@ -99,6 +123,7 @@ func writeDefinition(w *resp.Writer, k *query.Keyset, more int) {
 	if k.Schema == nil {
 		return
 	}
+	w.Field("search-index").Flag(k.IsSearchIndex())
 	w.Field("language").String(k.Schema.Text.Language.Name)
 	w.Field("fields").Array(len(k.Schema.FieldWords))
 	for _, words := range k.Schema.FieldWords {

@@ -34,7 +34,7 @@ var Family = command.Family{Name: "keyset", Category: "keyset", Commands: []comm
 		Summary: "Lists the definitions of the keysets."},
 	{Name: "KEYSET.INFO", Syntax: "name", Run: info,
 		Flags: read, Scope: command.ScopeComputed,
-		Summary: "Describes a keyset, with the size and progress of each index."},
+		Summary: "Describes a keyset, with counts of its claims, and the size and progress of each index."},
 
 	{Name: "KEYSET.QBE", Run: find, Check: checkFind,
 		Syntax: "keyset example [WITHVALUES|RETURN numattributes attribute...] [INCLUDE keyset]..." + sortSyntax +

@@ -59,6 +59,12 @@ func censusFormat(c *wire.Coder, n *census) {
 	rowsFormat(c, &n.Rows)
 }
 
+func claimCountsFormat(c *wire.Coder, n *query.ClaimCounts) {
+	wire.Int(c, &n.Held)
+	wire.Int(c, &n.Delayed)
+	wire.Int(c, &n.Returned)
+}
+
 func pageRequestFormat(c *wire.Coder, r *pageRequest) {
 	QueryFormat(c, &r.Query)
 	wire.Bytes(c, &r.Cursor)

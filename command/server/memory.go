@@ -43,16 +43,10 @@ func (r *report) memory() {
 // breakdown says where the tenant's bytes are, other than in its keys and its code.
 func (r *report) breakdown() {
 	t := r.Tenant
-	overhead, clients := t.Overhead(), t.ClientBytes()
-	r.number("mem_users", overhead.Users)
-	r.number("mem_keysets", overhead.Keysets)
-	r.number("mem_timers", overhead.Timers)
-	r.number("mem_journals", overhead.Journals)
-	r.number("mem_tracking", overhead.Tracking)
-	r.number("mem_logs", overhead.Logs)
-	r.number("mem_intents", overhead.Intents)
-	r.number("mem_once_replies", overhead.Replies)
-	r.number("mem_cursors", overhead.Cursors)
+	for _, size := range t.Overhead().Sizes() {
+		r.number(size.Name, size.Bytes)
+	}
+	clients := t.ClientBytes()
 	replicas, backlog := r.replicaBytes(), t.Backlog.Current().Bytes()
 	r.number("mem_replication_backlog", backlog)
 	r.number("mem_total_replication_buffers", backlog)

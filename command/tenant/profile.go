@@ -93,7 +93,7 @@ func describe(c *command.Call, t *tenant.Tenant) {
 	if t.IsDefault() {
 		clients = len(session.Peers(c)) // those that need no password never log in
 	}
-	w.Map(15)
+	w.Map(16)
 	w.Field("name").String(t.Name)
 	w.Field("maxmemory").Int64(profile.MaxMemory)
 	w.Field("policy").String(t.Store.Policy().String())
@@ -108,9 +108,22 @@ func describe(c *command.Call, t *tenant.Tenant) {
 	w.Field("shards_to_move").Int(moves.ShardsLeft)
 	w.Field("moved_bytes").Int64(moves.CopiedBytes)
 	w.Field("cross_partition_transactions").Int64(t.Stats.Sum().CrossPartition)
+	writeMemory(w.Field("memory"), t)
 	if source := t.Upstream.Source(); source != nil {
 		w.Field("follows").String(source.Address)
 	} else {
 		w.Field("follows").Null()
+	}
+}
+
+// writeMemory says where the bytes of this member's copy are, in the names of INFO. It takes none of the tenant's locks.
+func writeMemory(w *resp.Writer, t *tenant.Tenant) {
+	overhead := t.Overhead()
+	sizes := overhead.Sizes()
+	w.Map(2 + len(sizes))
+	w.Field("used_memory_dataset").Int64(t.Store.Account().UsedBy(store.AllShards))
+	w.Field("used_memory_scripts").Int64(overhead.Code)
+	for _, size := range sizes {
+		w.Field(size.Name).Int64(size.Bytes)
 	}
 }

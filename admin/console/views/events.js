@@ -1,4 +1,4 @@
-import { listen, Unreachable, whoseLogin } from "../api.js";
+import { listen, parseJSON, Unreachable, whoseLogin } from "../api.js";
 import { card, code, el, field, form, note, row, table, trouble } from "../dom.js";
 import { moment } from "../format.js";
 
@@ -71,6 +71,6 @@ async function warningFor(page, channel) {
 /** @type {(message: Message) => import("../dom.js").Content[]} */
 function describe({ time, channel, text }) {
   if (!/^(__map__:|__timer__:|__member__$)/.test(channel)) return [moment(time), code(channel), "", "", code(text)];
-  const { id, time: made, type, key, timer, ...details } = JSON.parse(text);
+  const { id, time: made, type, key, timer, ...details } = parseJSON(text);
   return [moment(made), code(channel), type, code(key ?? timer ?? ""), code(JSON.stringify(details))];
 }

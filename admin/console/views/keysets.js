@@ -11,7 +11,9 @@ import { bytes, count, millis } from "../format.js";
  * @property {{attribute: string, keyset: string, required?: number, ondelete?: string}[]} references
  * @property {{policy: string, ms: number} | null} expiry
  * @property {number} journal
+ * @property {string[]} [fields] each as it was declared
  */
+/** @typedef {{held: number, delayed: number, returned: number}} Claims */
 /** @typedef {{attribute: string, state: string, progress: number, items: number | null, memory: number | null}} Index */
 /** @typedef {{plan: string, index: string | null, shards: number, "suggested-index": string | null}} Plan */
 /** @typedef {[key: string, attributes: Record<string, string>]} Entry */
@@ -33,14 +35,14 @@ export function keysets(page) {
 
   page.refresh(async () => {
     const rows = (await page.ask(["KEYSET.LIST"]))[0].map((/** @type {Keyset} */ k) => [
-      link(k.name, () => page.choose({ keyset: k.name, limit: limit.value, db: db.value })),
+      el("span", {}, link(k.name, () => page.choose({ keyset: k.name, limit: limit.value, db: db.value })), k["search-index"] ? " (search index)" : ""),
       code(k.pattern),
-      [...k.indexes, ...k.compounds.map((attributes) => `(${attributes.join(", ")})`)].join(", "),
+      [...k.indexes, ...k.compounds.map((attributes) => `(${attributes.join(", ")})`), ...(k.fields ?? [])].join(", "),
       k.expiry ? `${millis(k.expiry.ms)} after it is ${k.expiry.policy}` : "",
       k.journal ? bytes(k.journal) : "",
       describeRules(k),
     ]);
-    show(list, table(["Name", "Pattern", "Indexes", "Expiry", "Journal", "Rules"], rows, "There are none. A pattern can be queried without one."));
+    show(list, table(["Name", "Pattern", "Indexes and fields", "Expiry", "Journal", "Rules"], rows, "There are none. A pattern can be queried without one."));
   });
   if (chosen.keyset) page.attempt(async () => reveal(results, ...(await find(page, chosen))));
 
@@ -76,7 +78,14 @@ async function find(page, chosen) {
   const last = Number(chosen.skipped) + entries.length;
   const title = entries.length >= total ? count(entries.length) : `${count(last - entries.length + 1)} to ${count(last)} of ${count(total)}`;
   const more = cursor !== "0" && last < total ? link("Next page", () => page.choose({ ...chosen, cursor, skipped: String(last) })) : note("");
-  return [entryCard(`Entries: ${title}`, entries, more), el("div", { className: "halves" }, planCard(plan), indexCard(details?.["index-status"] ?? []))];
+  const ofNamed = details ? [claimCard(details.claims), indexCard(details["index-status"])] : [];
+  return [entryCard(`Entries: ${title}`, entries, more), el("div", { className: "halves" }, planCard(plan), ...ofNamed)];
+}
+
+/** @type {(claims: Claims) => HTMLElement} */
+function claimCard({ held, delayed, returned }) {
+  if (held + delayed + returned === 0) return card("Claims", note("No entry has been claimed."));
+  return card("Claims", facts({ "Held by workers": count(held), "Released, with a delay": count(delayed), "Returned, not acknowledged": count(returned) }));
 }
 
 /** @type {(plan: Plan) => HTMLElement} */
@@ -97,7 +106,7 @@ function indexCard(indexes) {
     index.items === null ? "hidden" : count(index.items),
     index.memory === null ? "hidden" : bytes(index.memory),
   ]);
-  return card("Indexes", table(["Attribute", "State", "Items", "Memory"], rows, "There are none."));
+  return card("Indexes", table(["Index", "State", "Items", "Memory"], rows, "There are none."));
 }
 
 /** @type {(title: string, entries: Entry[], more: HTMLElement) => HTMLElement} */

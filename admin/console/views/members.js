@@ -5,6 +5,9 @@ import { count } from "../format.js";
 /** @typedef {{id: number, address: string, state: string, self: number, replicas: number, leads: number, zone: string, version: string}} Member */
 /** @typedef {{partition: number, leader: number | null, term: number, replicas: number[], moving: number, keys: number}} Partition */
 
+/** @type {(member: Member) => boolean} One that is lost has been failed for longer than the grace time. */
+const isDown = (member) => member.state === "failed" || member.state === "lost";
+
 /** @type {import("../app.js").View} */
 export function members(page) {
   const view = el("div");
@@ -25,7 +28,7 @@ export function members(page) {
     const rows = all.map((member) => [
       `${member.id}${member.self ? " (this one)" : ""}`,
       code(member.address),
-      member.state === "failed" ? trouble(member.state) : member.state,
+      isDown(member) ? trouble(member.state) : member.state,
       `${member.leads} of ${member.replicas}`,
       member.zone,
       member.version,
@@ -40,7 +43,7 @@ export function members(page) {
 
 /** @type {(info: Record<string, string>, all: Member[]) => HTMLElement[]} */
 export function clusterTrouble(info, all) {
-  const troubles = all.filter((member) => member.state === "failed").map((member) => `Member ${member.id} at ${member.address} has failed.`);
+  const troubles = all.filter(isDown).map((member) => `Member ${member.id} at ${member.address} has failed.`);
   if (info.grid_enabled === "1" && info.grid_state !== "ok") troubles.push("Some keys cannot be served.");
   return troubles.map((text) => el("p", {}, trouble(text)));
 }

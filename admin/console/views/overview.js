@@ -1,7 +1,8 @@
 import { parseInfo } from "../api.js";
 import { Chart, powerOfTwoAbove, roundNumberAbove } from "../chart.js";
-import { card, el, facts, show, table, trouble } from "../dom.js";
+import { card, el, facts, show, trouble } from "../dom.js";
 import { bytes, count, duration, percent, rate } from "../format.js";
+import { memoryCard } from "../memory.js";
 import { patienceMillis, refreshMillis } from "../page.js";
 import { clusterTrouble } from "./members.js";
 
@@ -36,22 +37,10 @@ export function overview(page) {
     memory.add(Number(now.info.used_memory));
     before = now;
     show(summary, ...clusterTrouble(info, members ?? []), summarize(info));
-    show(details, memoryCard(info), ...(info.role === "slave" ? [sourceCard(info)] : []));
+    show(details, memoryCard("Where the bytes are", info), ...(info.role === "slave" ? [sourceCard(info)] : []));
     draw();
   });
   return el("div", {}, summary, charts, details);
-}
-
-const usesOfMemory = {
-  used_memory_dataset: "Keys and indexes", used_memory_scripts: "Code", mem_keysets: "Keysets and claims", mem_timers: "Timers", mem_journals: "Journals",
-  mem_once_replies: "Replies of ONCE", mem_cursors: "Cursors", mem_intents: "Transactions under way", mem_users: "Users", mem_tracking: "Tracking", mem_logs: "Logs",
-  mem_clients_normal: "Clients",
-};
-
-/** @type {(info: Record<string, string>) => HTMLElement} */
-function memoryCard(info) {
-  const uses = Object.entries(usesOfMemory).filter(([name]) => info[name] > 0).sort(([a], [b]) => info[b] - info[a]);
-  return card("Where the bytes are", table(["Use", "Size"], uses.map(([name, use]) => [use, bytes(Number(info[name]))])));
 }
 
 /** @type {(info: Record<string, string>) => HTMLElement} */

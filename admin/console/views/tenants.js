@@ -1,5 +1,6 @@
-import { card, el, note, show, table } from "../dom.js";
+import { card, el, link, note, reveal, show, table } from "../dom.js";
 import { bytes, count, rate } from "../format.js";
+import { memoryCard } from "../memory.js";
 
 /**
  * @typedef {object} Tenant A limit of 0 is none.
@@ -15,21 +16,23 @@ import { bytes, count, rate } from "../format.js";
  * @property {number} partitions
  * @property {number} shards_to_move
  * @property {number} cross_partition_transactions
+ * @property {Record<string, number>} memory of this server's copy, by the names in INFO
  * @property {string | null} follows
  */
 
 /** @type {import("../app.js").View} */
 export function tenants(page) {
-  const view = el("div");
+  const [list, details] = [el("div", { className: "list" }), el("div", { className: "halves" })];
   page.refresh(async () => {
     const all = page.inDefaultTenant ? await page.askIfAllowed(["TENANT.LIST"]) : null;
     const reply = all ?? (await page.askIfAllowed(["TENANT.INFO"]));
     if (reply === null) {
-      show(view, card("Tenants", note("This user may not see their quotas.")));
+      show(list, note("This user may not see their quotas."));
       return;
     }
-    const rows = [reply].flat().map((/** @type {Tenant} */ tenant) => [
-      tenant.name,
+    const /** @type {Tenant[]} */ listed = [reply].flat();
+    const rows = listed.map((tenant) => [
+      link(tenant.name, () => page.choose({ name: tenant.name })),
       usage(tenant.used_memory, tenant.maxmemory, bytes),
       tenant.policy,
       usage(tenant.connected_clients, tenant.maxclients, count),
@@ -40,10 +43,12 @@ export function tenants(page) {
       count(tenant.cross_partition_transactions),
       tenant.follows ?? "",
     ]);
-    const headings = ["Name", "Memory", "Eviction", "Clients", "Rate limit", "Throttled", "Placement", "Partitions", "Across them", "Follows"];
-    show(view, card("Tenants", table(headings, rows)));
+    const headings = ["Name", "Memory", "Eviction", "Clients", "Rate limit", "Throttled", "Placement", "Partitions", "Transactions across them", "Follows"];
+    show(list, table(headings, rows));
+    const chosen = listed.filter((tenant) => tenant.name === page.choices.name);
+    reveal(details, ...chosen.map((tenant) => memoryCard(`Where the bytes of ${tenant.name} are, on this server`, tenant.memory)));
   });
-  return view;
+  return el("div", {}, card("Tenants", list), details);
 }
 
 /** @type {(used: number, limit: number, format: (n: number) => string) => import("../dom.js").Content} */
