@@ -105,7 +105,7 @@ func TestClientsOfRedisClusterFollowAFailoverAndARebalance(t *testing.T) {
 	if *withRedis {
 		laps = append(laps, redisCLILap(entry.direct))
 	}
-	if *withBullMQ {
+	if *withNode {
 		laps = append(laps, ioredisLap(t, entry.direct))
 	}
 	serial := 0

@@ -15,7 +15,7 @@ import (
 	"github.com/redis/rueidis/rueidislock"
 )
 
-var withBullMQ = flag.Bool("bullmq", false, "also run BullMQ, which needs node on PATH and `npm ci` in bullmq/")
+var withNode = flag.Bool("node", false, "also run libraries for Node.js, which need node on PATH and `npm ci` in bullmq/ and search/")
 
 // onEachPlacement runs a test on a single node, through a member that does not lead the tenant's data, and on a spread tenant.
 func onEachPlacement(t *testing.T, test func(*testing.T, *process)) {
@@ -32,8 +32,8 @@ func onEachPlacement(t *testing.T, test func(*testing.T, *process)) {
 }
 
 func TestBullMQ(t *testing.T) {
-	if !*withBullMQ {
-		t.Skip("needs -bullmq")
+	if !*withNode {
+		t.Skip("needs -node")
 	}
 	onEachPlacement(t, func(t *testing.T, p *process) { runIn(t, "bullmq", "node", "check.js", p.address) })
 }

@@ -35,7 +35,7 @@ func TestClientsOfSentinelOutliveTheirMember(t *testing.T) {
 	defer c.Close()
 	laps := []lap{goRedisLap(c)}
 	args := []string{"shop", gridPassword, strconv.Itoa(victim.main), strconv.Itoa(survivor.main)}
-	if *withBullMQ {
+	if *withNode {
 		laps = append(laps, programLap(t, "node", append([]string{"bullmq/sentinel.js"}, args...)...))
 	}
 	if *withExamples {

@@ -211,6 +211,16 @@ func (m *fakeMaster) accept(file string) (send func(lines string)) {
 	}
 }
 
+// applier returns a send that waits until a copy has applied the lines. It uses a key for that.
+func (s *server) applier(send func(lines string)) (apply func(lines string)) {
+	syncs := 0
+	return func(lines string) {
+		syncs++
+		send(fmt.Sprintf("%s\nSET applied %d", strings.TrimSpace(lines), syncs))
+		eventually(s.t, lines, func() bool { return string(s.Do("GET", "applied").Text) == strconv.Itoa(syncs) })
+	}
+}
+
 // emptyFile has no checksum.
 const emptyFile = "REDIS0009\xff\x00\x00\x00\x00\x00\x00\x00\x00"
 
@@ -253,12 +263,7 @@ func TestExpiryIsTheSources(t *testing.T) {
 	m, s := startFakeMaster(t), startGridis(t, settings{"maxmemory-policy": "allkeys-lru"})
 	s.run("KEYSET.CREATE k k:<id> EXPIRY TOUCHED 1")
 	s.follow(m.server)
-	send, syncs := m.accept(emptyFile), 0
-	apply := func(lines string) {
-		syncs++
-		send(fmt.Sprintf("%s\nSET applied %d", lines, syncs))
-		eventually(t, lines, func() bool { return string(s.Do("GET", "applied").Text) == strconv.Itoa(syncs) })
-	}
+	apply := s.applier(m.accept(emptyFile))
 	apply("SET late 1 PXAT 1000\nSET gone 1\nPEXPIREAT gone 1000\nHSET k:1 f v g v\nHPEXPIREAT k:1 1000 FIELDS 1 f")
 	s.Expect("MGET late gone", "[nil, nil]")
 	s.Expect("HKEYS k:1", `["g"]`)

@@ -38,9 +38,9 @@ import (
 // Families lists every family, in the order of the reference.
 func Families() []command.Family {
 	return []command.Family{
-		keyset.Family, search.Family, processor.Family, timer.Family, event.Family, tenant.Family, grid.Family, sentinel.Family,
+		keyset.Family, processor.Family, timer.Family, event.Family, tenant.Family, grid.Family, sentinel.Family,
 		key.Family, sort.Family, strings.Family, bitmap.Family, hyperloglog.Family,
-		hash.Family, list.Family, set.Family, zset.Family, geo.Family, stream.Family, array.Family, json.Family, vectorset.Family,
+		hash.Family, list.Family, set.Family, zset.Family, geo.Family, stream.Family, array.Family, json.Family, vectorset.Family, search.Family,
 		multi.Family, pubsub.Family, script.Family, dump.Family, replication.Family, connection.Family, acl.Family, server.Family,
 	}
 }

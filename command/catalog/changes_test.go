@@ -61,7 +61,7 @@ func TestChangesCanBeReplayedAndUndone(t *testing.T) {
 }
 
 // testedApart are the families whose writes need definitions or payloads, and have tests of their own.
-var testedApart = []string{"scripting", "processor", "keyset", "timer", "migration", "transactions"}
+var testedApart = []string{"scripting", "processor", "keyset", "search", "timer", "migration", "transactions"}
 
 func checkUndo(t *testing.T, w *workload, c *commandtest.Conn, r request) {
 	dump := func() (lines []string) {

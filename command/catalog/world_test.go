@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -32,6 +33,7 @@ var fillers = map[string]string{
 const (
 	definitions = `XGROUP CREATE $name:stream $name 0
 		KEYSET.CREATE $name $name:<kind> INDEX $value JOURNAL 1mb
+		FT.CREATE $name-index PREFIX 1 $name: SCHEMA $name TEXT $value TAG
 		PROCESSOR.DEPLOY $name "entry:set('by', '$value') return '$value'"
 		SCRIPT LOAD "return '$name'"
 		FUNCTION LOAD "#!lua name=$name\nredis.register_function('$name', function() return '$value' end)"
@@ -51,6 +53,7 @@ const (
 	inspection = `INFO clients stats commandstats errorstats keyspace
 		CLIENT LIST
 		KEYSET.LIST
+		FT._LIST
 		PROCESSOR.LIST
 		FUNCTION LIST WITHCODE
 		MEMORY STATS
@@ -119,6 +122,9 @@ func fill(t *testing.T, c *commandtest.Conn, name, value string) {
 	run(t, c, strings.Join(slices.Sorted(maps.Values(fillers)), "\n")+"\n"+definitions, name, value)
 }
 
+// byScheduler is a count that depends on how many pushes leave together.
+var byScheduler = regexp.MustCompile(`total_writes_processed:\d+`)
+
 // run returns the replies to lines that must succeed.
 func run(t *testing.T, c *commandtest.Conn, lines, name, value string) (replies []string) {
 	for line := range strings.Lines(strings.NewReplacer("$name", name, "$value", value).Replace(lines)) {
@@ -127,7 +133,7 @@ func run(t *testing.T, c *commandtest.Conn, lines, name, value string) (replies 
 		if reply.Type == resp.TypeError {
 			t.Fatalf("%s: %s", line, reply.Text)
 		}
-		replies = append(replies, commandtest.Render(reply))
+		replies = append(replies, byScheduler.ReplaceAllString(commandtest.Render(reply), ""))
 	}
 	return replies
 }

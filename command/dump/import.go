@@ -9,6 +9,7 @@ import (
 	"os"
 	"time"
 
+	"gridis/command/search"
 	"gridis/engine"
 	"gridis/persist/rdb"
 	"gridis/resp"
@@ -36,12 +37,30 @@ func Import(ctx context.Context, e *engine.Engine, paths ...string) error {
 	if len(paths) > 1 {
 		importer.Origins = new(rdb.Origins)
 	}
+	indexes := map[string]rdb.SearchIndex{} // each master of a Redis Cluster has them all
 	for _, path := range paths {
-		if err := importFile(ctx, importer, path, e.Logger); err != nil {
+		file := importer
+		if err := importFile(ctx, &file, path, e.Logger); err != nil {
 			return fmt.Errorf("cannot import %s: %w", path, err)
+		}
+		for _, x := range file.Indexes {
+			indexes[string(x.Name)] = x
+		}
+	}
+	for _, x := range indexes {
+		if err := importIndex(t, x); err != nil {
+			importer.Warn(x.Warning(err))
 		}
 	}
 	return nil
+}
+
+func importIndex(t *tenant.Tenant, x rdb.SearchIndex) error {
+	if x.Lacks != nil {
+		return x.Lacks
+	}
+	tx := t.Store.NewTx(replay.Pacer{})
+	return tx.Replay(store.AllShards, func() error { return search.Create(tx, &t.Keysets, x.Name, x.Words, x.Aliases) })
 }
 
 func checkIsFile(path string) error {
@@ -52,7 +71,7 @@ func checkIsFile(path string) error {
 	return err
 }
 
-func importFile(ctx context.Context, importer rdb.Importer, path string, logger *slog.Logger) error {
+func importFile(ctx context.Context, importer *rdb.Importer, path string, logger *slog.Logger) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
@@ -67,7 +86,7 @@ func importFile(ctx context.Context, importer rdb.Importer, path string, logger 
 	if err := importer.Read(&progress{Reader: file, ctx: ctx, logger: logger, size: info.Size(), reported: time.Now()}, info.Size()); err != nil {
 		return err
 	}
-	logger.Info("imported", "keys", importer.Keys, "expired", importer.Expired, "libraries", importer.Libraries)
+	logger.Info("imported", "keys", importer.Keys, "expired", importer.Expired, "libraries", importer.Libraries, "indexes", len(importer.Indexes))
 	return nil
 }
 

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"gridis/command/commandtest"
+	"gridis/engine"
 	"gridis/resp"
 )
 
@@ -144,7 +145,7 @@ func awaitIndexes(c client, keyset string) {
 
 func TestGraphsFindNearlyAllTheNearest(t *testing.T) {
 	const dim, entries, k, queries = 8, 3000, 10, 20
-	g, c := rand.New(rand.NewPCG(1, 3)), connect(t, commandtest.Start(t, tableWith()))
+	g, c := rand.New(rand.NewPCG(1, 3)), connect(t, commandtest.StartWith(t, engine.Options{Table: tableWith()}))
 	random := func() []float32 {
 		v := make([]float32, dim)
 		for i := range v {

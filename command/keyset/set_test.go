@@ -29,7 +29,7 @@ func show(t *testing.T, key string, kind store.Kind, attributes attribute.Map) *
 		t.Fatal(err)
 	}
 	v := new(attribute.View)
-	v.ShowCopy(p, []byte(key), kind, attributes)
+	v.ShowCopy(nil, p, []byte(key), kind, attributes)
 	return v
 }
 

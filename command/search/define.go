@@ -17,11 +17,16 @@ import (
 const errNotOwner resp.Error = "NOPERM only a user who may read and write all of an index's keys can change or drop it"
 
 func create(c *command.Call) error {
-	name := c.Args[0]
-	s, err := schema.Parse(c.Args[1:])
-	_, free := c.Tenant.Keysets.Named(string(name))
+	c.Reply.OK()
+	return Create(c.Tx, &c.Tenant.Keysets, c.Args[0], c.Args[1:], nil)
+}
+
+// Create makes an index from the words of FT.CREATE that follow its name.
+func Create(tx *store.Tx, keysets *query.Registry, name []byte, words, aliases [][]byte) error {
+	s, err := schema.Parse(words)
+	_, free := keysets.Named(string(name))
 	switch {
-	case c.Tenant.Keysets.SearchIndex(string(name)) != nil:
+	case keysets.SearchIndex(string(name)) != nil:
 		return resp.Error("Index already exists")
 	case free == nil:
 		return fmt.Errorf("'%.64s' is the name of a keyset", name)
@@ -30,8 +35,11 @@ func create(c *command.Call) error {
 	case err != nil:
 		return err
 	}
-	c.Reply.OK()
-	return c.Tenant.Keysets.Define(c.Tx, query.Definition{Name: string(name), Pattern: pattern.OfPrefixes(s.Rule.Prefixes), Schema: s})
+	d := query.Definition{Name: string(name), Pattern: pattern.OfPrefixes(s.Rule.Prefixes), Schema: s}
+	for _, alias := range aliases {
+		d.AddAlias(string(alias))
+	}
+	return keysets.Define(tx, d)
 }
 
 // findOwnIndex is findIndex for a change.

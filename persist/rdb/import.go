@@ -29,6 +29,7 @@ type Importer struct {
 	Fit func(bytes int) error
 
 	Keys, Expired, Libraries int
+	Indexes                  []SearchIndex
 	// StreamDB is the database that is selected where a master's stream of commands goes on from the file.
 	StreamDB int
 
@@ -158,12 +159,26 @@ func (im *Importer) readRecords() {
 				in.fail(im.Library(source))
 				im.Libraries++
 			}
+		case opModuleData:
+			im.readModuleData()
 		default:
 			if !in.skipped(op) {
 				im.readKey(valueType(op), next)
 				next = attributes{}
 			}
 		}
+	}
+}
+
+// readModuleData takes that which is in no key.
+func (im *Importer) readModuleData() {
+	id := im.in.length()
+	name, version := moduleName(id), id&moduleVersionMask
+	if name == searchModule && searchOldest <= version && version <= searchNewest {
+		im.in.moduleInteger() // whether it comes before the keys or after
+		im.Indexes = (&searchReader{input: im.in, version: version}).indexes()
+	} else if im.in.skipModuleData() {
+		im.in.warn(fmt.Sprintf("the data of module %s that is in no key is left behind", name))
 	}
 }
 

@@ -1,9 +1,6 @@
 package rdb
 
-import (
-	"errors"
-	"fmt"
-)
+import "errors"
 
 // skipped passes over a record that holds none of the user's keys. It reports false if op is a key's type.
 func (in *input) skipped(op byte) bool {
@@ -12,11 +9,6 @@ func (in *input) skipped(op byte) bool {
 		_, _ = in.length(), in.length()
 	case opSlotSizes:
 		_, _, _ = in.length(), in.length(), in.length()
-	case opModuleData:
-		name := moduleName(in.length())
-		if in.skipModuleData() {
-			in.warn(fmt.Sprintf("the data of module %s that is in no key, such as its indexes, is left behind", name))
-		}
 	case opForeign:
 		if in.valkey {
 			in.fail(errors.New("it was saved while slots were being moved in, and has only part of them"))

@@ -6,6 +6,7 @@ package agent
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"gridis/command"
 	"gridis/engine"
@@ -73,6 +74,11 @@ func (a *Agent) Context() context.Context { return a.ctx }
 // Do runs a command, and returns once that has committed. An error reply is a resp.Error.
 func (a *Agent) Do(name string, args ...[]byte) error {
 	return a.submit(append([][]byte{[]byte(name)}, args...), nil)
+}
+
+// MayPass reports whether a command that has had an error might not have it again.
+func MayPass(err resp.Error) bool {
+	return slices.Contains([]string{"OOM", "BUSY", "MISCONF", "LOADING", "CLUSTERDOWN", "UNCERTAIN", "TRYAGAIN", "READONLY"}, err.Code())
 }
 
 // Run calls work as the handler of a command that has no keys, and so reaches the data by Parts.

@@ -133,7 +133,7 @@ func (r *Restore) load(ctx context.Context, t *target, source io.Reader) (err er
 	if t.stage, err = stage.Begin(ctx, r.engine, t.tenant); err != nil {
 		return err
 	}
-	file := stage.File{
+	t.file = stage.File{
 		Read: func(im *rdb.Importer) error { return im.ReadAll(source) },
 		Now:  r.engine.Clock.Now().UnixMilli(),
 		Warn: func(warning string) {
@@ -142,8 +142,8 @@ func (r *Restore) load(ctx context.Context, t *target, source io.Reader) (err er
 			}
 		},
 	}
-	err = t.stage.Load(ctx, &file)
-	t.libraries, r.summary.Keys, r.summary.Expired = file.Libraries, r.summary.Keys+file.Keys, r.summary.Expired+file.Expired
+	err = t.stage.Load(ctx, &t.file)
+	r.summary.Keys, r.summary.Expired = r.summary.Keys+t.file.Keys, r.summary.Expired+t.file.Expired
 	return err
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"gridis/command"
 	"gridis/persist/batch"
+	"gridis/persist/rdb"
 	"gridis/pubsub/journal"
 	"gridis/replication/agent"
 	"gridis/replication/stage"
@@ -23,13 +24,13 @@ import (
 type target struct {
 	*Restore
 	tenant *tenant.Tenant
-	// listing is nil for an RDB file, which has only keys and libraries, and leaves the other definitions alone.
+	// listing is nil for an RDB file, which has only keys, libraries and search indexes, and leaves the other definitions alone.
 	listing *listing
 	// created says that the restore has made the tenant, and so must drop it unless it is committed.
 	created bool
 
 	stage       *stage.Stage
-	libraries   []string
+	file        stage.File
 	shared, own batch.Writer // the definitions of the whole tenant, and of its shards
 }
 
@@ -92,8 +93,9 @@ func (t *target) check(ctx context.Context) error {
 	err := agent.With(ctx, t.engine, t.tenant, func(a *agent.Agent) error { return stage.Check(a, t.swap()) })
 	libraries, _ := t.tenant.Lua.Libraries.Len()
 	hasOthers := len(t.tenant.Keysets.All()) > 0 || t.tenant.Lua.Processors.Bytes() > 0
+	hasIndex := slices.ContainsFunc(t.file.Indexes, func(x rdb.SearchIndex) bool { return t.tenant.Keysets.SearchIndex(string(x.Name)) != nil })
 	switch {
-	case err == stage.ErrOccupied || !t.order.Replace && (libraries > 0 || t.listing != nil && hasOthers):
+	case err == stage.ErrOccupied || !t.order.Replace && (libraries > 0 || hasIndex || t.listing != nil && hasOthers):
 		return fmt.Errorf("tenant '%s' has data already: give --replace to overwrite it", t.tenant.Name)
 	case err != nil:
 		return fmt.Errorf("tenant '%s': %w", t.tenant.Name, err)
@@ -125,7 +127,12 @@ func (t *target) addDefinitions(encoded []byte) error {
 func (t *target) commit(ctx context.Context) error {
 	t.shared.End()
 	t.own.End()
-	err := agent.With(ctx, t.engine, t.tenant, func(a *agent.Agent) error { return stage.ReplaceLibraries(a, t.libraries) })
+	err := agent.With(ctx, t.engine, t.tenant, func(a *agent.Agent) error {
+		if err := stage.ReplaceLibraries(a, t.file.Libraries); err != nil {
+			return err
+		}
+		return stage.PutIndexes(a, &t.file)
+	})
 	if err == nil && t.listing != nil {
 		err = t.do(ctx, t.tenant, defineName, strconv.FormatBool(t.order.Replace), string(t.shared.Bytes))
 	}

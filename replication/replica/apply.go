@@ -114,9 +114,6 @@ func apply(c *command.Call) error {
 	return nil
 }
 
-// passing is the codes of the errors that may not come again.
-var passing = []string{"OOM", "BUSY", "MISCONF", "LOADING", "CLUSTERDOWN", "UNCERTAIN", "TRYAGAIN", "READONLY"}
-
 func run(c *command.Call, statements ...statement) error {
 	reply := resp.Writer{Protocol: resp.RESP2}
 	for _, s := range statements {
@@ -132,7 +129,7 @@ func run(c *command.Call, statements ...statement) error {
 		if err == nil {
 			continue
 		}
-		if code := command.ReplyFor(err).Code(); code == codeUnapplied || slices.Contains(passing, code) {
+		if refusal := command.ReplyFor(err); refusal.Code() == codeUnapplied || agent.MayPass(refusal) {
 			return err
 		}
 		return resp.Error(fmt.Sprintf("%s the source's %s has failed here: %s", codeUnapplied, describe(r), command.ReplyFor(err)))

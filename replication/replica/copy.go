@@ -57,6 +57,9 @@ func (f *follower) copyAll(a *agent.Agent, current layout) error {
 	if err := f.replaceLibraries(a, files); err != nil {
 		return err
 	}
+	if err := stage.PutIndexes(a, &files[0]); err != nil { // every master of a cluster has them all
+		return err
+	}
 	if err := staged.Commit(ctx, stage.Swap{Order: f.source.Order, Overwrites: true, Definitions: f.marksFor(current)}); err != nil {
 		return err
 	}
@@ -171,7 +174,7 @@ func (f *follower) replaceLibraries(a *agent.Agent, files []stage.File) error {
 
 // asFinal makes an error one that stops the follower, unless it may pass.
 func asFinal(err error, what string) error {
-	if reply, isReply := errors.AsType[resp.Error](err); isReply && !slices.Contains(passing, reply.Code()) {
+	if reply, isReply := errors.AsType[resp.Error](err); isReply && !agent.MayPass(reply) {
 		return stopped{fmt.Errorf("%s: %w", what, err)}
 	}
 	return err

@@ -1,8 +1,10 @@
 package replica
 
 import (
+	"bytes"
 	"slices"
 	"strconv"
+	"strings"
 
 	"gridis/command"
 	"gridis/resp"
@@ -13,7 +15,19 @@ func adapted(words [][]byte) [][]byte {
 	if command.Is(words[0], "XADD") || command.Is(words[0], "XTRIM") {
 		return withoutLimit(words)
 	}
+	if name := bytes.TrimPrefix(words[0], []byte("_")); len(name) > 3 && command.Is(name[:3], "FT.") {
+		return plainSearchCommand(strings.ToUpper(string(name[3:])), words[1:])
+	}
 	return words
+}
+
+// plainSearchCommand takes the rest of a name such as _FT._CREATEIFNX, which is FT.CREATE for a replica that may have the index.
+func plainSearchCommand(verb string, args [][]byte) [][]byte {
+	verb = strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(verb, "_"), "IFNX"), "IFX")
+	if strings.HasPrefix(verb, "DROP") && len(args) == 2 && command.Is(args[1], "_FORCEKEEPDOCS") {
+		verb, args = "DROPINDEX", args[:1]
+	}
+	return append([][]byte{[]byte("FT." + verb)}, args...)
 }
 
 // withoutLimit drops the LIMIT of a trim that the master has made exact.

@@ -29,11 +29,11 @@ type reader struct {
 	// ready is the transactions that have yet to be applied, up to readyAt.
 	ready   script
 	readyAt position
-	// open is the transaction under way, and code its commands on scripts and functions.
-	open    script
-	code    [][][]byte
-	inMulti bool
-	owesAck bool
+	// open is the transaction under way, and definitions its commands on scripts, functions and search indexes.
+	open        script
+	definitions [][][]byte
+	inMulti     bool
+	owesAck     bool
 }
 
 // stream applies what the master sends, until there is an error.
@@ -126,11 +126,11 @@ func (r *reader) take(words [][]byte, offset int64) error {
 	if r.inMulti {
 		return nil
 	}
-	if len(r.code) > 0 {
+	if len(r.definitions) > 0 {
 		if err := r.flush(); err != nil {
 			return err
 		}
-		if err := r.defineCode(); err != nil {
+		if err := r.define(); err != nil {
 			return err
 		}
 	}
@@ -146,13 +146,13 @@ func (r *reader) endTransaction(offset int64) {
 // ofSlots is the commands with which the masters of a cluster move slots.
 var ofSlots = []string{"RESTORE-ASKING", "CLUSTER", "TRIMSLOTS", "SFLUSH"}
 
-// add checks a command of the source's, which must not be able to do more than change keys and code.
+// add checks a command of the source's, which must not be able to do more than change keys, code and search indexes.
 func (r *reader) add(words [][]byte) error {
 	request, err := r.engine.Table.Resolve(words)
 	s, inCluster := request.Spec, r.master.ranges != ""
 	switch {
-	case err == nil && s.Is(command.Defines) && s.Category == "scripting" && s.Family().Name != "processor":
-		r.code = append(r.code, new(codec.Read(script(nil).List(words))).List()) // a copy, since a MULTI may outlast the input
+	case err == nil && isSourcesDefinition(request):
+		r.definitions = append(r.definitions, new(codec.Read(script(nil).List(words))).List()) // a copy, since a MULTI may outlast the input
 		return nil
 	case err == nil && isForKeys(s):
 	case inCluster && slices.Contains(ofSlots, strings.ToUpper(string(words[0]))):
@@ -161,6 +161,9 @@ func (r *reader) add(words [][]byte) error {
 		return stopped{fmt.Errorf("the source has sent %s in a form that Gridis lacks", s.Name)}
 	default:
 		return stopped{fmt.Errorf("the source has sent the command %.40q, which Gridis lacks or does not take from a source", words[0])}
+	}
+	if s.Clears != nil && s.Clears(request.Args(), r.db) {
+		r.dropSearchIndexes()
 	}
 	if len(r.links) > 1 && s.Merge != command.NoMerge && len(s.Keys) == 0 {
 		return errFullSync // a flush there concerns only that master's slots
@@ -177,24 +180,6 @@ func (r *reader) add(words [][]byte) error {
 func isForKeys(s *command.Spec) bool {
 	return s.Is(command.Write|command.MayReplicate) && !s.Is(command.Admin|command.Operator|command.Defines) &&
 		!slices.Contains([]string{"keyset", "processor", "timer"}, s.Family().Name)
-}
-
-// defineCode runs commands whose effects go in another log than the offset. So each may come again, and must then do no harm.
-func (r *reader) defineCode() error {
-	defer func() { r.code = nil }()
-	for _, words := range r.code {
-		onFunctions, subcommand := command.Is(words[0], "FUNCTION"), words[1]
-		switch {
-		case onFunctions && command.Is(subcommand, "LOAD"):
-			words = [][]byte{words[0], subcommand, []byte("REPLACE"), words[len(words)-1]}
-		case onFunctions && command.Is(subcommand, "RESTORE") && !command.Is(words[len(words)-1], "FLUSH"):
-			words = append(words[:3], []byte("REPLACE"))
-		}
-		if err := r.agent.Do(string(words[0]), words[1:]...); err != nil && err != resp.Error("ERR Library not found") {
-			return asFinal(err, fmt.Sprintf("the source's %s %s has failed here", words[0], subcommand))
-		}
-	}
-	return nil
 }
 
 // flush applies the transactions that are whole. The master hears of them only once they have committed, so that its WAIT tells the truth.

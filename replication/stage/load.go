@@ -24,6 +24,7 @@ type File struct {
 	Warn   func(string)
 
 	Libraries     []string
+	Indexes       []rdb.SearchIndex
 	Keys, Expired int
 	StreamDB      int
 }
@@ -60,7 +61,7 @@ func (s *Stage) Load(ctx context.Context, f *File) error {
 		for shard := 0; shard < store.ShardCount && err == nil; shard++ {
 			l.send(shard)
 		}
-		f.Keys, f.Expired, f.StreamDB = importer.Keys, importer.Expired, importer.StreamDB
+		f.Indexes, f.Keys, f.Expired, f.StreamDB = importer.Indexes, importer.Keys, importer.Expired, importer.StreamDB
 		if l.err == nil && err != nil {
 			return FileError{err}
 		}

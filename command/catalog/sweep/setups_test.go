@@ -45,7 +45,7 @@ var definitions = [][]string{
 	{"KEYSET.CREATE", "leases", "lease:<id>", "EXPIRY", "ACCESSED", "100000"},
 	{"FUNCTION", "LOAD", library},
 	{"PROCESSOR.DEPLOY", "add", "local n = (entry:get('price') or 0) + ARGV[1] entry:set('price', n) if n > 100 then error('too dear') end return n"},
-	strings.Fields("ACL SETUSER restricted on >" + password + " ~? ~w? ~{t}* ~padding ~item:* ~lease:* ~note:* &news &local &o* &__* +@all"),
+	strings.Fields("ACL SETUSER restricted on >" + password + " ~? ~w? ~{t}* ~padding ~item:* ~lease:* ~note:* ~book:* &news &local &o* &__* +@all"),
 	strings.Fields("ACL SETUSER narrow on >" + password + " ~? ~{t}? ~{t}padding ~item:? ~item:{t}? &* +@all -append"),
 }
 

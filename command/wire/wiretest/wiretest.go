@@ -30,11 +30,11 @@ func Check[T any](t *testing.T, format wire.Format[T]) {
 	}
 }
 
-// fill gives each exported field a value of its own, which is not zero.
+// fill gives each exported field a value of its own, which is not zero. An interface is behaviour, which each member supplies for itself.
 func fill(t *testing.T, v reflect.Value, counter *int) {
 	*counter++
 	switch kind := v.Kind(); {
-	case !v.CanSet():
+	case !v.CanSet() || kind == reflect.Interface:
 	case v.CanInt():
 		v.SetInt(int64(*counter))
 	case v.CanUint():

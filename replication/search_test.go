@@ -1,0 +1,61 @@
+package replication_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"gridis/node"
+	"gridis/persist/rdb/rdbtest"
+)
+
+// indexedFile has a hash, an index of it, and an index that Gridis cannot serve.
+var indexedFile = rdbtest.File(rdbtest.ModuleData("ft_index0", 26, `2
+	'books 0 1  'title 0 1 1 0 0 1.0  'HASH 1 'book: 0 0 0 0 1.0 0 0  0 1 'shelf
+	'sounds 0 1  'title 0 1 8 0 0 1.0  'HASH 1 'book: 0 0 0 0 1.0 0 0  0 0`) + "\x04\x06book:1\x01\x05title\x03tea")
+
+func (s *server) expectIndexed() {
+	s.t.Helper()
+	s.Expect("FT._LIST", `~["books"]`)
+	s.Expect("FT.SEARCH shelf teas NOCONTENT", `[1, "book:1"]`)
+}
+
+func TestSearchIndexesComeWithAFile(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	path := filepath.Join(dir, "indexed.rdb")
+	if err := os.WriteFile(path, []byte(indexedFile), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	imported := startWith(t, node.Options{Dir: dir, Settings: settings{"import": path}})
+	imported.expectIndexed()
+	imported.stop()
+	imported.start()
+	imported.expectIndexed()
+
+	s := startCluster(t, settings{"placement": "spread"})[0]
+	s.run("FT.CREATE books SCHEMA year NUMERIC")
+	expectGridis(t, "…has data already…", "restore", path, s.url(""))
+	if said := gridis(t.Context(), "restore", "--replace", path, s.url("")); !strings.Contains(said, `the search index "sounds" is left behind: ERR PHONETIC`) {
+		t.Errorf("restore said %q", said)
+	}
+	s.expectIndexed()
+}
+
+func TestACopyHasItsSourcesSearchIndexes(t *testing.T) {
+	t.Parallel()
+	m, s := startFakeMaster(t), startGridis(t, nil)
+	s.follow(m.server)
+	apply := s.applier(m.accept(indexedFile))
+	apply("_FT._ALIASADDIFNX shelf books\n_FT._ALTERIFNX sounds SCHEMA ADD year NUMERIC")
+	s.expectIndexed()
+	apply("HSET book:1 year 1990\n" + strings.Repeat("_FT._ALTERIFNX books SCHEMA ADD year NUMERIC\nFT._ALIASDELIFX shelf\n", 2))
+	s.Expect("FT.SEARCH books '@year:[1990 1990]' NOCONTENT", `[1, "book:1"]`)
+	s.Expect("FT.SEARCH shelf tea", "-shelf: no such index")
+	apply("_FT._CREATEIFNX books SCHEMA title TAG\nFT.CREATE years SCHEMA year NUMERIC\n" + strings.Repeat("_FT._DROPINDEXIFX years _FORCEKEEPDOCS\n", 2))
+	s.Expect("FT._LIST", `~["books"]`)
+	s.Expect("FT.SEARCH books @title:{tea} NOCONTENT", `[1, "book:1"]`)
+	apply("FLUSHALL")
+	s.Expect("FT._LIST", `~[]`)
+}
