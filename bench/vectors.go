@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"gridis/bench/report"
@@ -46,8 +47,22 @@ var vectorSets = vectorCommands{
 	},
 }
 
+// searchIndexes keeps each vector in a hash, and again as floats in a graph.
+var searchIndexes = vectorCommands{
+	name: "search index",
+	create: func(dim int) []string {
+		return strings.Fields(fmt.Sprintf("FT.CREATE vectors SCHEMA v VECTOR HNSW 6 TYPE FLOAT32 DIM %d DISTANCE_METRIC COSINE", dim))
+	},
+	add: func(name, vector string) []string { return []string{"HSET", name, "v", vector} },
+	search: func(vector string, count, ef int) []string {
+		query := fmt.Sprintf("*=>[KNN %d @v $v EF_RUNTIME %d]", count, ef)
+		return []string{"FT.SEARCH", "vectors", query, "NOCONTENT", "PARAMS", "2", "v", vector, "DIALECT", "2"}
+	},
+	names: func(reply resp.Value) []string { return vectorSets.names(reply)[1:] },
+}
+
 // gridisVectorCommands each get rows of their own, beside the peers' vector sets.
-var gridisVectorCommands = []vectorCommands{vectorSets}
+var gridisVectorCommands = []vectorCommands{vectorSets, searchIndexes}
 
 // vectorIndex is a server's copy of the vectors.
 type vectorIndex struct {

@@ -15,10 +15,12 @@ var indexedFile = rdbtest.File(rdbtest.ModuleData("ft_index0", 26, `2
 	'books 0 1  'title 0 1 1 0 0 1.0  'HASH 1 'book: 0 0 0 0 1.0 0 0  0 1 'shelf
 	'sounds 0 1  'title 0 1 8 0 0 1.0  'HASH 1 'book: 0 0 0 0 1.0 0 0  0 0`) + "\x04\x06book:1\x01\x05title\x03tea")
 
+const foundTheBook = `{…"results": [{"id": "book:1", "values": []}], "total_results": 1…}`
+
 func (s *server) expectIndexed() {
 	s.t.Helper()
 	s.Expect("FT._LIST", `~["books"]`)
-	s.Expect("FT.SEARCH shelf teas NOCONTENT", `[1, "book:1"]`)
+	s.Expect("FT.SEARCH shelf teas NOCONTENT", foundTheBook)
 }
 
 func TestSearchIndexesComeWithAFile(t *testing.T) {
@@ -51,11 +53,11 @@ func TestACopyHasItsSourcesSearchIndexes(t *testing.T) {
 	apply("_FT._ALIASADDIFNX shelf books\n_FT._ALTERIFNX sounds SCHEMA ADD year NUMERIC")
 	s.expectIndexed()
 	apply("HSET book:1 year 1990\n" + strings.Repeat("_FT._ALTERIFNX books SCHEMA ADD year NUMERIC\nFT._ALIASDELIFX shelf\n", 2))
-	s.Expect("FT.SEARCH books '@year:[1990 1990]' NOCONTENT", `[1, "book:1"]`)
+	s.Expect("FT.SEARCH books '@year:[1990 1990]' NOCONTENT", foundTheBook)
 	s.Expect("FT.SEARCH shelf tea", "-shelf: no such index")
 	apply("_FT._CREATEIFNX books SCHEMA title TAG\nFT.CREATE years SCHEMA year NUMERIC\n" + strings.Repeat("_FT._DROPINDEXIFX years _FORCEKEEPDOCS\n", 2))
 	s.Expect("FT._LIST", `~["books"]`)
-	s.Expect("FT.SEARCH books @title:{tea} NOCONTENT", `[1, "book:1"]`)
+	s.Expect("FT.SEARCH books @title:{tea} NOCONTENT", foundTheBook)
 	apply("FLUSHALL")
 	s.Expect("FT._LIST", `~[]`)
 }

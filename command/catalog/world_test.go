@@ -33,7 +33,7 @@ var fillers = map[string]string{
 const (
 	definitions = `XGROUP CREATE $name:stream $name 0
 		KEYSET.CREATE $name $name:<kind> INDEX $value JOURNAL 1mb
-		FT.CREATE $name-index PREFIX 1 $name: SCHEMA $name TEXT $value TAG
+		FT.CREATE $name-index PREFIX 1 $name: SCHEMA $name TEXT $value AS tag TAG
 		PROCESSOR.DEPLOY $name "entry:set('by', '$value') return '$value'"
 		SCRIPT LOAD "return '$name'"
 		FUNCTION LOAD "#!lua name=$name\nredis.register_function('$name', function() return '$value' end)"

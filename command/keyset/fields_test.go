@@ -100,7 +100,7 @@ func checkSearches(t *testing.T, g generator) {
 		for range 6 {
 			// No index helps with a negation.
 			query, limit := g.searchQuery(0), strconv.Itoa(g.IntN(6))
-			scanned := "-(-" + query + ")"
+			scanned := "-(-(" + query + "))"
 			for _, order := range [][]string{{"SORTBY", "n"}, {"SORTBY", "n", "DESC"}, {"SORTBY", "title", "DESC"}, {"SORTBY", "__key"}, {"SCORER", "DOCSCORE"}} {
 				want := scanner.search(scanned+" -nothing", append(order, "LIMIT", "0", limit)...)
 				for _, c := range []client{primary, replica} {
