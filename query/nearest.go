@@ -84,12 +84,17 @@ func (w *walk) searchVectors(part store.DBSlice) {
 // testNodes tests the entries of those that a query finds, and reports whether all of them match.
 func (w *walk) testNodes(v *vectors, q vector.Query) (all bool) {
 	const matchBytes = 8
-	near, complete := w.plan.legs[0].near, false
-	if !near.Exact && (q.K > 0 || q.Within != nil) {
-		w.nodes, complete = v.graph.Search(w.nodes[:0], near.Target, q)
+	// Ties go by key, which the graph does not know. One node more shows whether the last has any.
+	if k := q.K; k > 0 {
+		q.K++
+		w.findNodes(v, q)
+		if len(w.nodes) > k && w.nodes[k].Distance == w.nodes[k-1].Distance {
+			q.K, q.Within = 0, new(w.nodes[k].Distance)
+		}
+		w.nodes = w.nodes[:min(k, len(w.nodes))]
 	}
-	if !complete {
-		w.nodes = v.graph.Scan(w.nodes[:0], near.Target, q)
+	if q.K == 0 {
+		w.findNodes(v, q)
 	}
 	w.Tx.Borrow(matchBytes * len(w.nodes))
 	room, tested := w.room, 0
@@ -101,4 +106,14 @@ func (w *walk) testNodes(v *vectors, q vector.Query) (all bool) {
 		}
 	}
 	return room-w.room == tested
+}
+
+func (w *walk) findNodes(v *vectors, q vector.Query) {
+	near, complete := w.plan.legs[0].near, false
+	if !near.Exact && (q.K > 0 || q.Within != nil) {
+		w.nodes, complete = v.graph.Search(w.nodes[:0], near.Target, q)
+	}
+	if !complete {
+		w.nodes = v.graph.Scan(w.nodes[:0], near.Target, q)
+	}
 }

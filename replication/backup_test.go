@@ -47,13 +47,15 @@ const definitions = library + `
 	PROCESSOR.DEPLOY pay "entry:set('state', 'paid')"
 	SCRIPT LOAD "return 1"
 	ACL SETUSER clerk on >pen ~order:* +hget
+	FT.CREATE states PREFIX 1 order: SCHEMA state TAG
+	FT.ALIASADD by-state states
 	TIMER.SET daily EVERY 86400000 DO INVOKE pay order:1`
 
 // describe is what shows of a tenant's definitions.
 func (s *server) describe() (all []string) {
 	for _, line := range []string{
 		"FUNCTION LIST WITHCODE", "KEYSET.LIST", "PROCESSOR.GET pay", "SCRIPT EXISTS e0e1f9fabfc9d4800c877a703b823ac0578ff8db", "ACL GETUSER clerk",
-		"TIMER.LIST", `KEYSET.QBE orders '{"state":"open"}'`,
+		"TIMER.LIST", "FT.SEARCH by-state @state:{open}", `KEYSET.QBE orders '{"state":"open"}'`,
 	} {
 		all = append(all, commandtest.Render(s.Do(commandtest.Split(s.t, line)...)))
 	}

@@ -8,6 +8,7 @@ import (
 
 	"gridis/node"
 	"gridis/persist/rdb/rdbtest"
+	"gridis/replication/backup"
 )
 
 // indexedFile has a hash, an index of it, and an index that Gridis cannot serve.
@@ -33,14 +34,15 @@ func TestSearchIndexesComeWithAFile(t *testing.T) {
 	imported := startWith(t, node.Options{Dir: dir, Settings: settings{"import": path}})
 	imported.expectIndexed()
 	imported.stop()
-	imported.start()
-	imported.expectIndexed()
+	startWith(t, node.Options{Dir: dir}).expectIndexed()
 
 	s := startCluster(t, settings{"placement": "spread"})[0]
 	s.run("FT.CREATE books SCHEMA year NUMERIC")
 	expectGridis(t, "…has data already…", "restore", path, s.url(""))
-	if said := gridis(t.Context(), "restore", "--replace", path, s.url("")); !strings.Contains(said, `the search index "sounds" is left behind: ERR PHONETIC`) {
-		t.Errorf("restore said %q", said)
+	var said strings.Builder
+	err := (&backup.Client{Output: &said, Progress: &said}).Restore(t.Context(), []string{"--replace", path, s.url("")})
+	if err != nil || !strings.Contains(said.String(), `the search index "sounds" is left behind: ERR PHONETIC`) {
+		t.Errorf("restore said %q: %v", &said, err)
 	}
 	s.expectIndexed()
 }

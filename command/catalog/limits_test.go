@@ -41,12 +41,22 @@ var probes = map[string]func(n int) string{
 	"Indexes of a keyset":                     func(n int) string { return "KEYSET.CREATE k k:*" + numbered(" INDEX a%d", n) },
 	"An indexed attribute's name":             func(n int) string { return "KEYSET.CREATE k k:* INDEX " + letters(n) },
 	"Attributes after `RETURN`":               func(n int) string { return "KEYSET.QBE k:* ALL RETURN " + strconv.Itoa(n) + numbered(" a%d", n) },
-	"Columns of an aggregate":                 func(n int) string { return "KEYSET.AGGREGATE k:* ALL" + numbered(" SUM a%d", n) },
-	"Local variables of a Lua function":       func(n int) string { return "EVAL '" + numbered("local a%d ", n) + "' 0" },
-	"A processor's name":                      func(n int) string { return "PROCESSOR.DEPLOY " + letters(n) + " return" },
-	"A timer's name":                          func(n int) string { return "TIMER.SET " + letters(n) + " EVERY 9999" },
-	"A cron expression":                       func(n int) string { return fmt.Sprintf("TIMER.SET t CRON '%*s'", n, "0 0 * * *") },
-	"Due times from `TIMER.NEXT`":             func(n int) string { return "TIMER.SET t EVERY 9999\nTIMER.NEXT t " + strconv.Itoa(n) },
+	"Fields of an index":                      func(n int) string { return "FT.CREATE i SCHEMA" + numbered(" f%d TAG", n) },
+	"`TEXT` fields among them":                func(n int) string { return "FT.CREATE i SCHEMA" + numbered(" f%d TEXT", n) },
+	"A field's name or path":                  func(n int) string { return "FT.CREATE i SCHEMA " + letters(n) + " TAG" },
+	"Aliases of an index":                     func(n int) string { return "FT.CREATE i SCHEMA f TAG" + numbered("\nFT.ALIASADD a%d i", n) },
+	"Words, stems and vectors that it seeks": func(n int) string {
+		return "FT.CREATE i SCHEMA f TEXT NOSTEM\nFT.SEARCH i '" + numbered(" w%d", n) + "'"
+	},
+	"Fields after `RETURN` or `LOAD`": func(n int) string {
+		return "FT.CREATE i SCHEMA f TAG\nFT.SEARCH i * RETURN " + strconv.Itoa(n) + numbered(" a%d", n)
+	},
+	"Columns of an aggregate":           func(n int) string { return "KEYSET.AGGREGATE k:* ALL" + numbered(" SUM a%d", n) },
+	"Local variables of a Lua function": func(n int) string { return "EVAL '" + numbered("local a%d ", n) + "' 0" },
+	"A processor's name":                func(n int) string { return "PROCESSOR.DEPLOY " + letters(n) + " return" },
+	"A timer's name":                    func(n int) string { return "TIMER.SET " + letters(n) + " EVERY 9999" },
+	"A cron expression":                 func(n int) string { return fmt.Sprintf("TIMER.SET t CRON '%*s'", n, "0 0 * * *") },
+	"Due times from `TIMER.NEXT`":       func(n int) string { return "TIMER.SET t EVERY 9999\nTIMER.NEXT t " + strconv.Itoa(n) },
 }
 
 func TestTheTableOfLimitsIsTrue(t *testing.T) {

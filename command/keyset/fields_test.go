@@ -94,6 +94,7 @@ func checkSearches(t *testing.T, g generator) {
 		if round == 12 {
 			primary.do("FT.ALTER", "docs", "SCHEMA", "ADD", "more", "NUMERIC")
 		}
+		f.CatchUp() // before it can expire a key that has been renamed
 		time.Sleep(time.Duration(g.IntN(4)) * time.Millisecond)
 		primary.search("-nothing") // which expires what is due
 		f.CatchUp()

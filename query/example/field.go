@@ -28,7 +28,8 @@ const MaxTerms = 4096
 
 var errTooManyTerms = fmt.Errorf("a query can seek %d words, stems and vectors", MaxTerms)
 
-func (e *Example) seeksTooMuch() bool { return len(e.terms)+len(e.Near) > MaxTerms }
+// seeksTooMuch comes before one more is added.
+func (e *Example) seeksTooMuch() bool { return len(e.terms)+len(e.Near) >= MaxTerms }
 
 // fieldLeaf holds if one of a field's values passes some tests.
 func fieldLeaf(f *schema.Field, tests ...test) *leaf {
