@@ -164,7 +164,7 @@ func TestKeysetsShowsClaimsRulesAndSearchIndexes(t *testing.T) {
 	b.click("jobs")
 	b.see("Held by workers 2 Released, with a delay 0 Returned, not acknowledged 0")
 	b.click("idx:books")
-	b.see("book:1 Emma 1815", "numeric(year) ready 1", "No entry has been claimed.")
+	b.see("book:1 Emma 1815", "numeric(year) ready 1", "No entry has a claim.")
 	b.photograph("search")
 }
 

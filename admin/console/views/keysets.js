@@ -84,7 +84,7 @@ async function find(page, chosen) {
 
 /** @type {(claims: Claims) => HTMLElement} */
 function claimCard({ held, delayed, returned }) {
-  if (held + delayed + returned === 0) return card("Claims", note("No entry has been claimed."));
+  if (held + delayed + returned === 0) return card("Claims", note("No entry has a claim."));
   return card("Claims", facts({ "Held by workers": count(held), "Released, with a delay": count(delayed), "Returned, not acknowledged": count(returned) }));
 }
 
