@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"gridis/command"
+	"gridis/query/example"
 	"gridis/query/expression"
 	"gridis/query/pipeline"
 	"gridis/store"
@@ -95,8 +96,12 @@ func (f *fusion) fuse(c *command.Call, byText, byVector *request) ([]*candidate,
 		c.Tx.Work(1)
 		return found
 	}
+	isScored := byText.parsed.HasTerms() || byText.Scorer == example.DocumentScore // as in Redis, tags and numbers add nothing
 	for i := range relevant {
-		score := relevant[i].Score
+		score := 0.0
+		if isScored {
+			score = relevant[i].Score
+		}
 		add(&relevant[i], 1+i, f.textWeight, score).textScore = expression.NumberValue(score)
 	}
 	metric := byVector.distance([]byte(distanceProperty)).Field.Vector.Metric

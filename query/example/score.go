@@ -53,27 +53,36 @@ const (
 	TFIDF
 	TFIDFByLength
 	DocumentScore
+	OldBM25 // ignores the entry's own length
+	TanhOfBM25
 )
 
 // ScorerNames is indexed by Scorer.
-var ScorerNames = []string{"BM25STD", "TFIDF", "TFIDF.DOCNORM", "DOCSCORE"}
+var ScorerNames = []string{"BM25STD", "TFIDF", "TFIDF.DOCNORM", "DOCSCORE", "BM25", "BM25STD.TANH"}
 
 // Score is for an entry that matches.
 //
 // Products are converted before they are added, because some processors would fuse the two steps and round differently.
 func (e *Example) Score(v *attribute.View, sch *schema.Schema, scorer Scorer, s *Statistics) float64 {
-	const k1, b = 1.2, 0.75
-	if scorer == DocumentScore || len(s.Holders) != len(e.terms) || !e.HasTerms() && scorer == BM25 {
+	const k1, b, tanhStretch = 1.2, 0.75, 4
+	if scorer == TanhOfBM25 {
+		return math.Tanh(e.Score(v, sch, BM25, s) / tanhStretch)
+	}
+	if scorer == DocumentScore || len(s.Holders) != len(e.terms) || !e.HasTerms() && (scorer == BM25 || scorer == OldBM25) {
 		return sch.ScoreOf(v)
 	}
 	words, entries, sum := sch.Text.In(v), float64(s.Entries), 0.0
 	saturation := float64(k1 * (1 - b + b*float64(words.Length)*max(entries, 1)/float64(max(s.Length, 1))))
+	oldSaturation := float64(float64(float32(k1)) * (1 + float64(s.Length)/max(entries, 1)) / 2) // Redis's constant has 32 bits
 	eachTerm(e.root, v, 1, func(t *term, weight float64) {
 		frequency, holders := t.frequency(v), float64(max(min(s.Holders[t.place], s.Entries), 1))
-		if scorer == BM25 {
+		switch rarity := math.Logb(1 + (entries+1)/holders); scorer {
+		case BM25:
 			sum += weight * math.Log(1+(entries-holders+0.5)/(holders+0.5)) * frequency * (k1 + 1) / (frequency + saturation)
-		} else {
-			sum += float64(weight * frequency * math.Logb(1+(entries+1)/holders))
+		case OldBM25:
+			sum += weight * rarity * frequency / (frequency + oldSaturation)
+		default:
+			sum += float64(weight * frequency * rarity)
 		}
 	})
 	if !e.HasTerms() {
@@ -84,7 +93,9 @@ func (e *Example) Score(v *attribute.View, sch *schema.Schema, scorer Scorer, s 
 		sum /= float64(max(words.TopFrequency(), 1) * e.spread(v))
 	case TFIDFByLength:
 		sum /= float64(max(words.Length, 1) * e.spread(v))
-	case BM25, DocumentScore:
+	case OldBM25:
+		sum /= float64(e.spread(v))
+	case BM25, DocumentScore, TanhOfBM25:
 	}
 	return sum * sch.ScoreOf(v)
 }
