@@ -27,8 +27,8 @@ type fusion struct {
 
 var defaultFusion = fusion{window: 20, constant: 60, textWeight: 0.3, vectorWeight: 0.7}
 
-// read takes what follows COMBINE.
-func (f *fusion) read(o *command.Options) {
+// readCombine takes what follows COMBINE.
+func (f *fusion) readCombine(o *command.Options) {
 	f.linear = o.Accept("LINEAR")
 	if !f.linear && !o.Accept("RRF") {
 		o.Fail(errors.New("COMBINE takes RRF or LINEAR"))

@@ -71,7 +71,7 @@ func readHybrid(c *command.Call) (*hybrid, error) {
 		switch {
 		case h.readStep(c, &o), o.Accept("NOSORT"): // any order will do, and so does that of the scores
 		case o.Accept("COMBINE"):
-			h.fusion.read(&o)
+			h.readCombine(&o)
 		case o.Accept("WITHCURSOR"):
 			o.Fail(errors.New("WITHCURSOR is not supported by FT.HYBRID"))
 		default:
