@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"gridis/cluster/clustertest"
 	"gridis/command/commandtest"
@@ -37,7 +38,7 @@ func TestOpensEveryVersionOfTheFormat(t *testing.T) {
 			t.Fatal(err)
 		}
 		commandtest.WithFakeClock(t, func(t *testing.T) {
-			if difference := commandtest.Difference(describe(t, clustertest.StartIn(t, dir, 3)), strings.Split(string(want), "\n")); difference != "" {
+			if difference := commandtest.Difference(describe(t, clustertest.StartIn(t, dir, 3), version), strings.Split(string(want), "\n")); difference != "" {
 				t.Error(difference)
 			}
 		})
@@ -53,14 +54,20 @@ func logIn(t *testing.T, g *clustertest.Grid) (conns []*commandtest.Conn) {
 	return conns
 }
 
-func describe(t *testing.T, g *clustertest.Grid) (lines []string) {
+func describe(t *testing.T, g *clustertest.Grid, version int) (lines []string) {
 	for _, c := range logIn(t, g) {
 		lines = append(lines, c.Dump(true)...)
-		for _, question := range []string{`KEYSET.QBE things '{"n":7}'`, "INVOKE p k", "TIMER.GET far", "CONFIG GET maxmemory-policy", "ACL USERS"} {
+		for _, question := range append(commandtest.ShownBy(version), `KEYSET.QBE things '{"n":7}'`, "INVOKE p k", "TIMER.GET far", "CONFIG GET maxmemory-policy", "ACL USERS") {
 			lines = append(lines, question+" "+commandtest.Render(mustDo(t, c, commandtest.Split(t, question)...)))
 		}
 	}
 	return lines
+}
+
+func doAll(t *testing.T, c *commandtest.Conn, lines []string) {
+	for _, line := range lines {
+		mustDo(t, c, commandtest.Split(t, line)...)
+	}
 }
 
 // recordFixture leaves one member with a snapshot that it has taken, and the others with those that they were sent.
@@ -68,24 +75,32 @@ func recordFixture(t *testing.T, path string) {
 	dir := t.TempDir()
 	g := clustertest.StartIn(t, dir, 1, "--placement", "spread")
 	founder := g.Member(1).Connect()
-	for _, line := range []string{"CONFIG SET requirepass secret", "TENANT.CREATE shop PASSWORD secret NEARCACHE 1mb", "SET early 1", "SAVE"} {
-		mustDo(t, founder, commandtest.Split(t, line)...)
-	}
+	doAll(t, founder, []string{"CONFIG SET requirepass secret", "TENANT.CREATE shop PASSWORD secret NEARCACHE 1mb", "SET early 1", "SAVE"})
 	g.Start(2)
 	g.Start(3)
 	g.Settle()
 	for _, c := range logIn(t, g) {
-		for _, line := range []string{
+		doAll(t, c, []string{
 			"KEYSET.CREATE things h:<id> INDEX n", `PROCESSOR.DEPLOY p "return 'one'"`, "TIMER.SET far AT 4000000000000 DO INCR fired",
 			"CONFIG SET maxmemory-policy allkeys-lfu", "ACL SETUSER ann on >ann",
-		} {
-			mustDo(t, c, commandtest.Split(t, line)...)
-		}
+		})
 		fill(t, c, 30)
+		for _, a := range commandtest.Additions {
+			doAll(t, c, a.Makes)
+		}
 	}
 	mustDo(t, founder, "SAVE")
+	mustDo(t, founder, "TENANT.SET", "shop", "PLACEMENT", "SPREAD")
+	for !strings.Contains(commandtest.Render(mustDo(t, founder, "TENANT.INFO", "shop")), `"partitions", 32`) {
+		time.Sleep(100 * time.Millisecond)
+	}
+	for _, c := range logIn(t, g) {
+		for _, a := range commandtest.Additions {
+			doAll(t, c, a.Changes)
+		}
+	}
 	mustDo(t, founder, "SET", "late", "1")
-	contents := strings.Join(describe(t, g), "\n")
+	contents := strings.Join(describe(t, g, frame.Version), "\n")
 	for number := 1; number <= 3; number++ {
 		g.Stop(number)
 	}

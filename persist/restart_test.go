@@ -39,6 +39,9 @@ func furnish(t *testing.T, s *commandtest.Server, pause func(operator *commandte
 			`PROCESSOR.DEPLOY p "return 'one'"`, `SCRIPT LOAD "return 'script'"`,
 			`FUNCTION LOAD "#!lua name=lib\nredis.register_function('f', function() return 'function' end)"`,
 			"TIMER.SET far AT 4000000000000 PAYLOAD hi DO INCR fired", "TIMER.SET doomed AT 4000000000000")
+		for _, a := range commandtest.Additions {
+			run(t, c, a.Makes...)
+		}
 	}
 	pause(operator)
 	run(t, operator, "TENANT.DROP gone", "TENANT.SET shop MAXCLIENTS 77")
@@ -48,6 +51,9 @@ func furnish(t *testing.T, s *commandtest.Server, pause func(operator *commandte
 			"ACL DELUSER bob", "KEYSET.ALTER people INDEX age", "HSET person:2 city Oslo age 30",
 			`PROCESSOR.DEPLOY p "return 'two'"`, `PROCESSOR.DEPLOY p "return 'three'" STAGE`,
 			"TIMER.DEL doomed", "TIMER.RUN far", "TIMER.PAUSE far")
+		for _, a := range commandtest.Additions {
+			run(t, c, a.Changes...)
+		}
 		c.Do("RESTORE", "restored", "0", string(c.Do("DUMP", "stream").Text))
 		for c.Do("EXISTS", "fired").N == 0 {
 			time.Sleep(time.Millisecond)
@@ -63,7 +69,9 @@ func logins(t *testing.T, s *commandtest.Server) []*commandtest.Conn {
 }
 
 // describe shows all that furnish makes.
-func describe(t *testing.T, s *commandtest.Server) (lines []string) {
+func describe(t *testing.T, s *commandtest.Server) []string { return describeVersion(t, s, frame.Version) }
+
+func describeVersion(t *testing.T, s *commandtest.Server, version int) (lines []string) {
 	ask := func(c *commandtest.Conn, questions ...string) {
 		for _, question := range questions {
 			run(t, c, question)
@@ -75,6 +83,7 @@ func describe(t *testing.T, s *commandtest.Server) (lines []string) {
 	ask(users[1], "CONFIG GET maxmemory maxmemory-policy maxclients")
 	for _, c := range users {
 		lines = append(lines, c.Dump(true)...)
+		ask(c, commandtest.ShownBy(version)...)
 		ask(c, "ACL USERS", "ACL GETUSER ann", "KEYSET.LIST", `KEYSET.QBE people '{"city":"Oslo"}' SORTBY id`, `KEYSET.COUNT people '{"age":30}'`,
 			"EVENTS.READ __map__:people 0", "PROCESSOR.GET p", "INVOKE p k", "INVOKE p@1 k", "FCALL f 0",
 			"EVALSHA fb88974c6eef33706e77fb4669a046bc28979a72 0", "TIMER.GET far", "TIMER.GET doomed", "TIMER.HISTORY far", "EVENTS.READ __timer__:* 0",
@@ -137,7 +146,7 @@ func TestOpensEveryVersionOfTheFormat(t *testing.T) {
 		files := fixture(t, version)
 		dir := disktest.New(files)
 		for range 2 { // the second time, with a log of today's version after the old one
-			expectSame(t, describe(t, start(t, dir)), strings.Split(string(files["contents.txt"]), "\n"))
+			expectSame(t, describeVersion(t, start(t, dir), version), strings.Split(string(files["contents.txt"]), "\n"))
 			dir = killed(dir)
 		}
 	}
