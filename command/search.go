@@ -3,8 +3,10 @@ package command
 import (
 	"gridis/command/wire"
 	"gridis/query"
+	"gridis/query/attribute"
 	"gridis/query/example"
 	"gridis/query/schema"
+	"gridis/resp"
 )
 
 // This file is what the families that search keysets have in common.
@@ -24,6 +26,15 @@ func (c *Call) ExampleRules(text []byte, s *schema.Schema) example.Rules {
 	settings := c.Instance.Settings()
 	c.Tx.Borrow(parsedBytesPerByte * min(len(text), settings.ExampleBytes))
 	return example.Rules{MaxBytes: settings.ExampleBytes, MaxDepth: settings.ExampleDepth, Schema: s, SchemaOf: c.Tenant.Keysets.SchemaOf}
+}
+
+// WriteAttributes gives them as a map.
+func WriteAttributes(w *resp.Writer, m attribute.Map) {
+	w.Map(m.Len())
+	for name, text := range m.All() {
+		w.Bulk(name)
+		w.Bulk(text)
+	}
 }
 
 // RowFormat is for a Part that finds entries.

@@ -85,6 +85,15 @@ func (w *Writer) Flag(set bool) {
 	}
 }
 
+// BulkOrNull writes a null for nil.
+func (w *Writer) BulkOrNull(b []byte) {
+	if b == nil {
+		w.Null()
+	} else {
+		w.Bulk(b)
+	}
+}
+
 // Bulk writes a string.
 func (w *Writer) Bulk(b []byte) {
 	// Most strings are short, and then one check of the room is enough.

@@ -58,7 +58,7 @@ func summarize(c *command.Call) error {
 	for _, g := range groups {
 		w.Map(len(names))
 		for i, text := range table.Texts(g) {
-			writeOrNull(w.Field(names[i]), text)
+			w.Field(names[i]).BulkOrNull(text)
 		}
 		for i, column := range s.Columns {
 			writeCell(w.Field(names[len(s.GroupBy)+i]), column.Function, g, &g.Cells[i])
@@ -155,7 +155,7 @@ func writeCell(w *resp.Writer, function aggregate.Function, g *aggregate.Group, 
 	case aggregate.Count:
 		w.Int(g.Entries)
 	case aggregate.Min, aggregate.Max:
-		writeOrNull(w, cell.Extreme)
+		w.BulkOrNull(cell.Extreme)
 	case aggregate.Sum:
 		w.Number(resp.TypeDouble, cell.Sum())
 	case aggregate.Average:

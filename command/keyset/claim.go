@@ -36,7 +36,7 @@ func writeClaims(c *command.Call, rows []query.Row) {
 	for _, row := range rows {
 		c.Reply.Array(4)
 		c.Reply.Bulk(row.Key)
-		writeAttributes(c.Reply, row.Attributes)
+		command.WriteAttributes(c.Reply, row.Attributes)
 		c.Reply.Bulk(strconv.AppendInt(c.Scratch(), row.Claim.Token, tokenBase))
 		c.Reply.Int64(row.Claim.Deliveries)
 	}

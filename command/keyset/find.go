@@ -160,9 +160,9 @@ func explain(c *command.Call) error {
 	w := c.Reply
 	w.Map(4)
 	w.Field("plan").String(p.Method.String())
-	writeOrNull(w.Field("index"), p.Index())
+	w.Field("index").BulkOrNull(p.Index())
 	w.Field("shards").Int(bits.OnesCount32(uint32(p.Shards)))
-	writeOrNull(w.Field("suggested-index"), s.Advice(p))
+	w.Field("suggested-index").BulkOrNull(s.Advice(p))
 	return nil
 }
 

@@ -21,7 +21,7 @@ func writeFamilies(c *command.Call, parents *query.Keyset, rows []query.Row, inc
 	for r, row := range rows {
 		c.Reply.Array(3)
 		c.Reply.Bulk(row.Key)
-		writeAttributes(c.Reply, row.Attributes)
+		command.WriteAttributes(c.Reply, row.Attributes)
 		c.Reply.Map(len(include))
 		for i, name := range include {
 			c.Reply.Bulk(name)

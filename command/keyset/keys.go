@@ -59,7 +59,7 @@ func readMany(c *command.Call, deletes bool) error {
 			continue
 		}
 		attributes, _ := view.Copy(math.MaxInt)
-		writeAttributes(c.Reply, attributes)
+		command.WriteAttributes(c.Reply, attributes)
 		if deletes {
 			e.Delete()
 		}

@@ -3,8 +3,6 @@ package keyset
 import (
 	"gridis/command"
 	"gridis/query"
-	"gridis/query/attribute"
-	"gridis/resp"
 )
 
 // readOrder takes SORTBY or LIMIT. Anything else is unknown.
@@ -34,25 +32,9 @@ func writeRows(c *command.Call, rows []query.Row, withAttributes bool) {
 		if withAttributes {
 			c.Reply.Array(2)
 			c.Reply.Bulk(row.Key)
-			writeAttributes(c.Reply, row.Attributes)
+			command.WriteAttributes(c.Reply, row.Attributes)
 		} else {
 			c.Reply.Bulk(row.Key)
 		}
-	}
-}
-
-func writeAttributes(w *resp.Writer, m attribute.Map) {
-	w.Map(m.Len())
-	for name, text := range m.All() {
-		w.Bulk(name)
-		w.Bulk(text)
-	}
-}
-
-func writeOrNull(w *resp.Writer, text []byte) {
-	if text == nil {
-		w.Null()
-	} else {
-		w.Bulk(text)
 	}
 }

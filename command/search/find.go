@@ -7,7 +7,6 @@ import (
 	"math/bits"
 
 	"gridis/command"
-	"gridis/query/attribute"
 	"gridis/query/words"
 	"gridis/resp"
 	"gridis/store"
@@ -159,13 +158,13 @@ func (f *finding) writeParts(m *match, part func(name string) *resp.Writer) {
 		part("score").Double(m.Score)
 	}
 	if f.Payloads {
-		writeOrNull(part("payload"), m.Payload)
+		part("payload").BulkOrNull(m.Payload)
 	}
 	if f.SortKeys {
-		writeOrNull(part("sortkey"), m.SortKey)
+		part("sortkey").BulkOrNull(m.SortKey)
 	}
 	if !f.noContent {
-		writeFields(part("extra_attributes"), m.Fields)
+		command.WriteAttributes(part("extra_attributes"), m.Fields)
 	}
 }
 
@@ -182,22 +181,6 @@ func writeResults(c *command.Call, results, total int, writeResult func(i int)) 
 	}
 	w.Field("total_results").Int(total)
 	w.Field("warning").Array(0)
-}
-
-func writeFields(w *resp.Writer, m attribute.Map) {
-	w.Map(m.Len())
-	for name, text := range m.All() {
-		w.Bulk(name)
-		w.Bulk(text)
-	}
-}
-
-func writeOrNull(w *resp.Writer, text []byte) {
-	if text == nil {
-		w.Null()
-	} else {
-		w.Bulk(text)
-	}
 }
 
 func explain(c *command.Call) error {
