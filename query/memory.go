@@ -34,7 +34,7 @@ func (x *index) cost(key, ranks []byte) (bytes, work int) {
 	for bytes, work = len(ranks), len(ranks)/8; len(ranks) > 0; bytes += len(key) {
 		_, ranks = value.CutRank(ranks)
 	}
-	return bytes, work
+	return 2 * bytes, work // an entry's items come in order, and so leave their leaves half full
 }
 
 // mayIndex reports whether there is room for more items.

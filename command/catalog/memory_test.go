@@ -252,3 +252,13 @@ func TestATenantWithNoQuotasLeavesTheOthersAShare(t *testing.T) {
 	}
 	q.Connect().Expect("AUTH operator", "+OK")
 }
+
+func TestAnEntryOfManyTagsStaysWithinItsTenant(t *testing.T) {
+	_, c := withQuota(t, "MAXMEMORY 6mb")
+	c.Expect("FT.CREATE i SCHEMA tags TAG", "+OK")
+	c.Do("HSET", "entry", "tags", numbered("t%x,", 240_000))
+	if used := infoField(c, "used_memory"); used > 7*megabyte {
+		t.Errorf("%d bytes are in use", used)
+	}
+	c.Expect("FT.SEARCH i @tags:{t30000} NOCONTENT", `[1, "entry"]`)
+}

@@ -73,6 +73,8 @@ func (r *request) parse(c *command.Call, s *schema.Schema) (err error) {
 	if r.parsed, err = example.ParseSearch(r.Text, syntax); err != nil {
 		return err
 	}
+	const copies = 8 // a byte of a vector may become two floats
+	c.Tx.Borrow(copies * r.parsed.ParamBytes)
 	for _, text := range r.Filters {
 		filter, err := example.ParseSearch(text, example.Syntax{Rules: syntax.Rules, Dialect: 2})
 		if err != nil {

@@ -34,6 +34,8 @@ type Search struct {
 	// KNN, if not nil, wants only the K matches that are nearest.
 	KNN *Near
 	K   int
+	// ParamBytes is the length of the parameters, counted for each use.
+	ParamBytes int
 }
 
 type searchParser struct {
@@ -246,13 +248,22 @@ func (p *searchParser) value() []byte {
 	if p.peek() != '$' || p.Dialect == 1 {
 		return p.word()
 	}
+	starred := p.at > 0 && p.text[p.at-1] == '*'
 	p.at++
 	name := p.run(p.inWord)
 	value, found := p.Params[string(name)]
-	if !found {
+	p.ParamBytes += len(value)
+	switch {
+	case !found:
 		p.stop(resp.Error(fmt.Sprintf("No such parameter `%.64s`", name)))
+	case len(p.text)+p.ParamBytes > p.MaxBytes:
+		p.stop(fmt.Errorf("with each use of its parameters, the query is longer than %d bytes (query-max-example-size)", p.MaxBytes))
+	case len(value) == 0 && (starred || p.byteAt(p.at) == '*'):
+		p.stop(fmt.Errorf("the parameter '%.64s' is empty, and so with a star would match anything", name))
+	default:
+		return value
 	}
-	return value
+	return nil
 }
 
 // number returns it in JSON's grammar.

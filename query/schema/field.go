@@ -118,13 +118,19 @@ func (f *Field) readOption(r *reader) (found bool) {
 
 // Any implements attribute.Reading. The values are tags, numbers, or for places the numbers of their cells.
 func (f *Field) Any(v *attribute.View, test func(text []byte) bool) bool {
-	return f.Source.Any(v, func(text []byte) bool {
+	left, found := MaxValues, false
+	ends := func(value []byte) bool {
+		left, found = left-1, test(value)
+		return found || left == 0
+	}
+	f.Source.Any(v, func(text []byte) bool {
 		if f.Type == TypeTag {
-			return f.anyTag(v, text, test)
+			return f.anyTag(v, text, ends)
 		}
 		number := f.number(text)
-		return number != nil && test(number)
+		return number != nil && ends(number)
 	})
+	return found
 }
 
 func (f *Field) anyTag(v *attribute.View, text []byte, test func(tag []byte) bool) bool {

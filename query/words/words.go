@@ -76,7 +76,11 @@ func Fold(text []byte) []byte {
 	if !utf8.Valid(text) {
 		return text
 	}
-	return bytes.ToLower(text)
+	lower := bytes.ToLower(text)
+	if finalSigma := []byte("ς"); bytes.Contains(lower, finalSigma) { // its capital is that of the other
+		return bytes.ReplaceAll(lower, finalSigma, []byte("σ"))
+	}
+	return lower
 }
 
 // Within reports whether so many insertions, deletions and substitutions of characters can make one word of another.

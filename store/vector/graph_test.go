@@ -176,6 +176,29 @@ func TestTheFirstNodesOfAClusterAreLinkedWithinIt(t *testing.T) {
 	}
 }
 
+func TestCopiesOfOneVectorHideNoOthers(t *testing.T) {
+	const copies, others = 400, 100
+	g, draw := newGraph(t, Options{Dim: 32, Metric: L2, M: 16, EF: 200}), clusters(32, 1000)
+	placeholder := draw()
+	for range copies {
+		g.Add(placeholder)
+	}
+	for range others {
+		g.Add(draw())
+	}
+	missed := 0
+	for id := uint32(copies); id < copies+others; id++ {
+		found, _ := g.Search(nil, g.Point(id), Query{K: 1, EF: 10})
+		missed += oneIf(found[0].ID != id)
+	}
+	if missed > 2 {
+		t.Errorf("%d of %d are not found by their own vectors", missed, others)
+	}
+	if found, _ := g.Search(nil, g.Point(0), Query{Within: new(float32(0)), EF: 10}); len(found) != copies {
+		t.Errorf("%d of the copies are found", len(found))
+	}
+}
+
 func TestFilteredSearchFindsAllOrSaysThatItGaveUp(t *testing.T) {
 	g, draw := newGraph(t, Options{Dim: 8, M: 2, EF: 10}), clusters(8, 5)
 	same := draw()

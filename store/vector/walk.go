@@ -1,6 +1,7 @@
 package vector
 
 import (
+	"bytes"
 	"slices"
 	"sync"
 
@@ -119,6 +120,7 @@ func (w *walker) explore(start rank, layer, ef int) bool {
 	w.frontier = w.frontier[:0]
 	w.visit(start.id())
 	w.consider(start)
+	spareCopies := 4 * ef
 	for len(w.frontier) > 0 {
 		next := ^w.frontier.pop()
 		if next > max(w.beam.bound, w.matches.bound) {
@@ -132,12 +134,23 @@ func (w *walker) explore(start rank, layer, ef int) bool {
 		}
 		w.ranks = w.measure(w.ranks, w.target, w.visit(w.g.Links(next.id(), layer)...))
 		for _, r := range w.ranks {
-			if r < max(w.beam.bound, w.matches.bound) {
+			switch {
+			case r >= max(w.beam.bound, w.matches.bound):
+			case !w.isCopy(r, next):
 				w.consider(r)
+			case spareCopies > 0 || r < w.matches.bound:
+				// Copies of one vector lead onward, but stay out of the beam, where they would leave no room for any other.
+				spareCopies--
+				w.frontier.push(^r)
+				w.match(r)
 			}
 		}
 	}
 	return true
+}
+
+func (w *walker) isCopy(a, b rank) bool {
+	return a.distance() == b.distance() && bytes.Equal(w.g.Point(a.id()), w.g.Point(b.id()))
 }
 
 func (w *walker) consider(r rank) {
