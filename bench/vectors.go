@@ -176,7 +176,7 @@ func (x *vectorIndex) query(i int) []string {
 // tune finds the narrowest beam, to within a twentieth, that has minRecall.
 func (x *vectorIndex) tune() {
 	const maxEF = 2000
-	for x.ef = neighbours; ; x.ef += 1 + x.ef/20 {
+	for x.ef = 1; ; x.ef += 1 + x.ef/20 {
 		hits := 0
 		x.pipeline(0, len(x.data.nearest), x.query, func(i int, reply resp.Value) {
 			found := x.names(reply)
