@@ -33,7 +33,7 @@ func TestABusyScriptIsSeenAndKilledThroughAnyMember(t *testing.T) {
 }
 
 func TestAMemberThatIsLostHoldsUpNobodyWithItsScript(t *testing.T) {
-	withGrid(t, 3, "", func(t *testing.T, g *clustertest.Grid) {
+	withGrid(t, 3, "", func(_ *testing.T, g *clustertest.Grid) {
 		_, other := leaderOf(g, 1)
 		m, c := g.Member(other), g.Member(other%3+1).Connect()
 		defer m.Node.BeginBusy(m.Engine.Tenants.Default(), resp.Error("BUSY with a script"))()

@@ -69,7 +69,9 @@ func logins(t *testing.T, s *commandtest.Server) []*commandtest.Conn {
 }
 
 // describe shows all that furnish makes.
-func describe(t *testing.T, s *commandtest.Server) []string { return describeVersion(t, s, frame.Version) }
+func describe(t *testing.T, s *commandtest.Server) []string {
+	return describeVersion(t, s, frame.Version)
+}
 
 func describeVersion(t *testing.T, s *commandtest.Server, version int) (lines []string) {
 	ask := func(c *commandtest.Conn, questions ...string) {

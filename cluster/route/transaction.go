@@ -2,6 +2,7 @@ package route
 
 import (
 	"cmp"
+	"errors"
 	"math/rand/v2"
 	"slices"
 
@@ -250,7 +251,7 @@ func (t *transaction) overcome(obstacle error, tries int) error {
 
 // wasOwnBusy reports whether a branch would not wait for a lock because this transaction's own script, which has now stopped, was busy.
 func (t *transaction) wasOwnBusy(obstacle error) bool {
-	reply, _ := obstacle.(resp.Error)
+	reply, _ := errors.AsType[resp.Error](obstacle)
 	return t.need.RunsLua && reply.Code() == "BUSY" && t.rt.x.Tenant.Busy.Err() == nil
 }
 
