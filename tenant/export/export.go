@@ -7,6 +7,7 @@ import (
 	"errors"
 	"iter"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -107,9 +108,9 @@ func freeze(sorts []store.Sort, shards store.Shards) iter.Seq[*store.Change] {
 	for i, sort := range sorts {
 		switch {
 		case !sort.Portable || sort.Shared && !shards.Covers(1):
-			frozen[i] = maps.All(map[string][]byte(nil))
+			frozen[i] = byName(nil)
 		case sort.Shared:
-			frozen[i] = maps.All(maps.Collect(sort.Stored()))
+			frozen[i] = byName(maps.Collect(sort.Stored()))
 		default:
 			frozen[i] = sort.Frozen(shards)
 		}
@@ -121,6 +122,17 @@ func freeze(sorts []store.Sort, shards store.Shards) iter.Seq[*store.Change] {
 				if (sort.Shared || shards.Covers(store.ShardOf(c.Key))) && !yield(&c) {
 					return
 				}
+			}
+		}
+	}
+}
+
+// byName gives an order to some definitions, so that the same ones make the same backup.
+func byName(definitions map[string][]byte) iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
+		for _, name := range slices.Sorted(maps.Keys(definitions)) {
+			if !yield(name, definitions[name]) {
+				return
 			}
 		}
 	}
