@@ -34,11 +34,11 @@ type partition struct {
 	generation atomic.Uint64 // of the last entry applied
 	applied    atomic.Uint64 // counts entries and batches of snapshots
 	keys       atomic.Int64
+	transfer   atomic.Int64 // the ID of the recordTransfer that was applied last, or 0 if there have been changes since
 
 	// Only the group's worker uses these.
-	applier  batch.Applier
-	entry    entryStores
-	transfer int64 // the ID of the recordTransfer that was applied last, or 0 if there have been changes since
+	applier batch.Applier
+	entry   entryStores
 }
 
 // A stamp is the trailer of each entry in a partition's log.
@@ -144,7 +144,7 @@ func (p *partition) snapshotLags() bool {
 func (p *partition) Apply(ctx context.Context, entry []byte, own bool) error {
 	data, s, err := cutStamp(entry)
 	if len(data) > 0 {
-		p.transfer = transferIn(data)
+		p.transfer.Store(transferIn(data))
 	}
 	if err == nil && own && isMoveRecord(data) && p.isIntact() {
 		err = p.applyChanges(entry) // these take effect only once they have committed, on the leader too
@@ -184,7 +184,7 @@ func (p *partition) Wipe() {
 		return
 	}
 	p.generation.Store(0)
-	p.transfer = 0
+	p.transfer.Store(0)
 	p.node.needsRebuild.And(^(uint32(1) << p.number))
 	for _, t := range p.node.engine.Tenants.All() {
 		p.node.placementOf(t).wipe(p)
@@ -238,7 +238,7 @@ func (p *partition) Snapshot(ctx context.Context, write func([]byte) error, cuts
 // StartLeading implements consensus.StateMachine.
 func (p *partition) StartLeading(ctx context.Context) {
 	p.granter.awaitOldLeases(ctx)
-	defer p.node.carryovers.adopt(p.transfer)()
+	defer p.node.carryovers.adopt(p.transfer.Load())()
 	p.leadership.begin(ctx)
 	p.node.led.Or(1 << p.number)
 	p.commandGate.setOpen(true)
