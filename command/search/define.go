@@ -75,6 +75,8 @@ func drop(c *command.Call) error {
 	switch {
 	case o.More():
 		return command.ErrSyntax
+	case deletes && c.Nested(): // a cluster cannot change data and definitions together
+		return errors.New("DD cannot be used in a transaction: delete the documents with KEYSET.DEL, and drop the index afterwards")
 	case err != nil && err != errNotOwner:
 		return errDropOfNothing
 	case err == nil && deletes:
