@@ -34,6 +34,9 @@ func (o Outcome) String() string {
 
 // excuses has the errors that a fault may cause, by how they start. Any other breaks a promise.
 var excuses = map[string]Outcome{
+	// A wait for a member that is gone counts in the limit, and the run is then undone.
+	"ERR script exceeded the time limit of 1000 ms (processor-max-time)": NotRun,
+
 	"UNCERTAIN": Unknown, "CLUSTERDOWN": NotRun, "LOADING": NotRun, "MISCONF": NotRun, "EXECABORT": NotRun,
 	// A script that waits for other members can be made to run long.
 	"ERR script stopped and rolled back, because it was holding up": NotRun,
