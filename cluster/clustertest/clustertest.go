@@ -129,36 +129,48 @@ func (g *Grid) dialerOf(number int) peer.Dialer {
 			}
 		}
 		delay := func() time.Duration { return g.delayBetween(number, address) }
-		return wire{conn, touches(&g.isolated), touches(&g.stalled), delay, &g.carried}, err
+		return &wire{Conn: conn, isCut: touches(&g.isolated), isStalled: touches(&g.stalled), delay: delay, carried: &g.carried}, err
 	}
 }
 
-// A wire loses everything while it is cut.
+// A wire loses everything while it is cut. As on TCP, nothing arrives after a gap: once mended, the wire is reset.
+// Otherwise both ends could send a TLS alert that neither reads, under a mutex that stops the fake clock.
 type wire struct {
 	net.Conn
 	isCut, isStalled func() bool
 	delay            func() time.Duration
 	carried          *atomic.Int64
+	hasGap           atomic.Bool
 }
 
-func (w wire) awaitFlow() {
+func (w *wire) awaitFlow() {
 	time.Sleep(w.delay())
 	for w.isStalled() {
 		time.Sleep(time.Millisecond)
 	}
 }
 
-func (w wire) Write(p []byte) (int, error) {
-	w.awaitFlow()
+// loses reports whether the bytes that are passing now do not arrive.
+func (w *wire) loses() bool {
 	if w.isCut() {
+		w.hasGap.Store(true)
+	} else if w.hasGap.Load() {
+		_ = w.Close() // a pipe's cannot fail
+	}
+	return w.hasGap.Load()
+}
+
+func (w *wire) Write(p []byte) (int, error) {
+	w.awaitFlow()
+	if w.loses() {
 		return len(p), nil
 	}
 	w.carried.Add(int64(len(p)))
 	return w.Conn.Write(p)
 }
 
-func (w wire) Read(p []byte) (n int, err error) {
-	for n, err = w.Conn.Read(p); err == nil && w.isCut(); {
+func (w *wire) Read(p []byte) (n int, err error) {
+	for n, err = w.Conn.Read(p); err == nil && w.loses(); {
 		n, err = w.Conn.Read(p)
 	}
 	w.carried.Add(int64(n))
