@@ -69,10 +69,10 @@ func (x *Exporter) Part(db int, e *store.Entry) (done bool) {
 		x.large = &valueWriter{t: x.beginKey(head, e)}
 		x.add(&x.parts, db, x.large.t, head)
 	}
-	out := output{bytes: x.parts.Bytes}
+	out, before := output{bytes: x.parts.Bytes}, len(x.parts.Bytes)
 	done = x.large.step(&out, e, elementsPerPart)
-	x.grow(len(out.bytes) - len(x.parts.Bytes))
 	x.parts.Bytes = out.bytes
+	x.grow(len(out.bytes) - before)
 	if done {
 		x.large, x.parts.db = nil, db
 		x.parts.Keys++
@@ -106,11 +106,13 @@ func (x *Exporter) add(d *draft, db int, t valueType, scratch *output) {
 	d.Bytes, d.db = append(out.bytes, scratch.bytes...), db
 	x.timedHashes = x.timedHashes || t == typeHashTimed
 	x.grow(len(d.Bytes) - before)
-	if scratch.bytes = scratch.bytes[:0]; cap(scratch.bytes) <= sectionBytes {
+	if cap(scratch.bytes) <= sectionBytes {
+		scratch.bytes = scratch.bytes[:0]
 		scratchOutputs.Put(scratch)
 	}
 }
 
+// grow counts bytes that a draft has just gained, or that have been taken. Once Hold has refused, it empties the drafts.
 func (x *Exporter) grow(bytes int) {
 	const grainBits = 16
 	before := x.waiting

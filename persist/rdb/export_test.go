@@ -159,3 +159,32 @@ func TestAStreamThatIsCutOrTooLargeIsRefused(t *testing.T) {
 		t.Errorf("a value with no room gave %v", err)
 	}
 }
+
+func TestAnExporterThatIsRefusedRoomKeepsNothing(t *testing.T) {
+	s := newStore(t)
+	x := &Exporter{Hold: func(int) bool { return false }}
+	inTx(s, func(tx *store.Tx) {
+		e := tx.Peek(0, []byte("key"))
+		e.Put(make([]byte, 1<<20), 0)
+		for done := false; !done; {
+			done = x.Part(0, &e)
+		}
+	})
+	if section, found := x.Take(true); found || !x.Dropped() {
+		t.Errorf("it has kept %d bytes, and Dropped is %v", len(section.Bytes), x.Dropped())
+	}
+}
+
+func TestADumpBorrowsTheMemoryOfPendingMessages(t *testing.T) {
+	inTx(newStore(t), func(tx *store.Tx) {
+		s, name := stream.Stream{Entry: tx.Peek(0, []byte("key"))}, []byte("name")
+		s.PutGroup(stream.Group{Name: name})
+		s.PutConsumer(name, stream.Consumer{Name: name})
+		for i := range uint64(1000) {
+			s.PutPending(name, stream.Pending{ID: stream.ID{Time: i + 1}, Consumer: name})
+		}
+		if payload := Dump(&s.Entry); tx.Borrowed() < len(payload) {
+			t.Errorf("a payload of %d bytes has borrowed %d", len(payload), tx.Borrowed())
+		}
+	})
+}

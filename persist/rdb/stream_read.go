@@ -11,6 +11,8 @@ const (
 	sharesFields   = 2
 )
 
+const rawIDBytes = 16
+
 func (in *input) id() stream.ID { return stream.ID{Time: in.length(), Sequence: in.length()} }
 
 func (in *input) rawID() stream.ID { return stream.ID{Time: in.big(8), Sequence: in.big(8)} }
@@ -39,7 +41,7 @@ func (in *input) stream(t valueType, s *stream.Stream) {
 
 func (in *input) node(s *stream.Stream) {
 	name := input{block: in.string()}
-	in.require(name.left() == 16, "a stream's node has a malformed ID")
+	in.require(name.left() == rawIDBytes, "a stream's node has a malformed ID")
 	base, p := name.rawID(), in.listpack()
 	live, _ := p.integer(), p.integer()
 	var fields, words [][]byte

@@ -21,7 +21,6 @@ func (out *output) released(s *stream.Stream, g stream.Group) {
 		if !p.Released() {
 			break
 		}
-		out.makeRoom(0)
 		out.rawID(p.ID)
 	}
 }

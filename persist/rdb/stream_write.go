@@ -14,6 +14,7 @@ func (out *output) id(id stream.ID) {
 }
 
 func (out *output) rawID(id stream.ID) {
+	out.makeRoom(rawIDBytes)
 	out.big(id.Time, 8)
 	out.big(id.Sequence, 8)
 }
@@ -33,7 +34,7 @@ func (w *valueWriter) stream(out *output, s *stream.Stream, count int) (done boo
 			return false
 		}
 		count -= len(messages)
-		out.count(16)
+		out.count(rawIDBytes)
 		out.rawID(messages[0].ID)
 		listpack.node(messages)
 		listpack.finish(out)
