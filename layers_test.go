@@ -13,7 +13,7 @@ import (
 // mayImport holds, for each top-level package and all beneath it, the others
 // that it may use. A request goes one way, from server down to store.
 var mayImport = map[string]string{
-	"replication": "session engine instance command tenant scheduler pubsub persist store conf resp",
+	"replication": "session engine instance command tenant scripting scheduler pubsub persist store conf resp",
 	"node":        "replication admin server cluster session engine command tenant persist store conf",
 	"server":      "session command resp",
 	"admin":       "session engine instance command tenant pubsub store resp",

@@ -47,6 +47,19 @@ func TestSearchIndexesComeWithAFile(t *testing.T) {
 	s.expectIndexed()
 }
 
+func TestARestoreDropsOnlyTheIndexesThatItReplaces(t *testing.T) {
+	t.Parallel()
+	s, path := startGridis(t, nil), filepath.Join(t.TempDir(), "indexed.rdb")
+	if err := os.WriteFile(path, []byte(indexedFile), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	s.run("FT.CREATE sounds SCHEMA title TAG\nFT.CREATE years SCHEMA year NUMERIC\nFT.ALIASADD books years")
+	expectGridis(t, "…Restored 1 key…", "restore", "--replace", path, s.url(""))
+	s.Expect("FT._LIST", `~["books", "sounds", "years"]`)
+	s.Expect("FT.SEARCH books teas NOCONTENT", foundTheBook)
+	s.Expect("FT.SEARCH sounds @title:{tea} NOCONTENT", foundTheBook)
+}
+
 func TestACopyHasItsSourcesSearchIndexes(t *testing.T) {
 	t.Parallel()
 	m, s := startFakeMaster(t), startGridis(t, nil)
@@ -60,6 +73,6 @@ func TestACopyHasItsSourcesSearchIndexes(t *testing.T) {
 	apply("_FT._CREATEIFNX books SCHEMA title TAG\nFT.CREATE years SCHEMA year NUMERIC\n" + strings.Repeat("_FT._DROPINDEXIFX years _FORCEKEEPDOCS\n", 2))
 	s.Expect("FT._LIST", `~["books"]`)
 	s.Expect("FT.SEARCH books @title:{tea} NOCONTENT", foundTheBook)
-	apply("FLUSHALL")
+	apply("FUNCTION DELETE gone\nFLUSHALL")
 	s.Expect("FT._LIST", `~[]`)
 }

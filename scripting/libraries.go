@@ -117,10 +117,13 @@ func (l *Libraries) afterRun() {
 	}
 }
 
+// ErrNoLibrary refuses to delete a library that is not there.
+const ErrNoLibrary resp.Error = "ERR Library not found"
+
 // Delete removes a library.
 func (l *Libraries) Delete(tx *store.Tx, name string) error {
 	if l.libraries.items[name] == nil {
-		return refusal("Library not found")
+		return ErrNoLibrary
 	}
 	l.libraries.remove(tx, name)
 	return nil

@@ -23,23 +23,34 @@ func create(c *command.Call) error {
 
 // Create makes an index from the words of FT.CREATE that follow its name.
 func Create(tx *store.Tx, keysets *query.Registry, name []byte, words, aliases [][]byte) error {
-	s, err := schema.Parse(words)
 	_, free := keysets.Named(string(name))
 	switch {
 	case keysets.SearchIndex(string(name)) != nil:
 		return resp.Error("Index already exists")
 	case free == nil:
 		return fmt.Errorf("'%.64s' is the name of a keyset", name)
-	case pattern.Is(name):
-		return errors.New("the name of an index cannot have < or *, which would make it a pattern")
-	case err != nil:
+	}
+	d, err := Parse(name, words)
+	if err != nil {
 		return err
 	}
-	d := query.Definition{Name: string(name), Pattern: pattern.OfPrefixes(s.Rule.Prefixes), Schema: s}
 	for _, alias := range aliases {
 		d.AddAlias(string(alias))
 	}
 	return keysets.Define(tx, d)
+}
+
+// Parse reads the arguments of FT.CREATE. Its errors are those that hold in any tenant.
+func Parse(name []byte, words [][]byte) (query.Definition, error) {
+	if pattern.Is(name) {
+		return query.Definition{}, errors.New("the name of an index cannot have < or *, which would make it a pattern")
+	}
+	s, err := schema.Parse(words)
+	if err != nil {
+		return query.Definition{}, err
+	}
+	d := query.Definition{Name: string(name), Pattern: pattern.OfPrefixes(s.Rule.Prefixes), Schema: s}
+	return d, d.Check()
 }
 
 // findOwnIndex is findIndex for a change.
@@ -96,7 +107,7 @@ func drop(c *command.Call) error {
 
 func addAlias(c *command.Call) error {
 	if c.Tenant.Keysets.SearchIndex(string(c.Args[0])) != nil {
-		return resp.Error("Alias already exists")
+		return errAliasExists
 	}
 	return updateAlias(c)
 }
@@ -131,7 +142,7 @@ func deleteAlias(c *command.Call) error {
 	alias := string(c.Args[0])
 	holder := c.Tenant.Keysets.SearchIndex(alias)
 	if holder == nil || holder.Name == alias {
-		return resp.Error("Alias does not exist")
+		return errNoAlias
 	}
 	c.Reply.OK()
 	return takeAlias(c, holder, alias)

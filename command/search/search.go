@@ -3,9 +3,11 @@ package search
 
 import (
 	"fmt"
+	"strings"
 
 	"gridis/command"
 	"gridis/query"
+	"gridis/query/schema"
 	"gridis/resp"
 )
 
@@ -77,14 +79,26 @@ var Family = command.Family{Name: "search", Category: "search", Module: command.
 const (
 	errInfoOfNothing resp.Error = "Unknown index name"
 	errDropOfNothing resp.Error = "Unknown Index name"
+	noSuchIndex                 = ": no such index" // after its name
 )
+
+const (
+	errAliasExists resp.Error = "Alias already exists"
+	errNoAlias     resp.Error = "Alias does not exist"
+)
+
+// IsNoOp reports whether an error reply says that a change has been made already, or that its index is not there.
+func IsNoOp(reply resp.Error) bool {
+	return reply == errDropOfNothing || reply == errAliasExists || reply == errNoAlias || strings.HasSuffix(string(reply), noSuchIndex) && reply.Code() != "ERR" ||
+		strings.HasPrefix(string(reply), string(command.ReplyFor(schema.ErrDuplicateField)))
+}
 
 // findIndex takes a name or an alias.
 func findIndex(c *command.Call, name []byte) (*query.Keyset, error) {
 	if k := c.Tenant.Keysets.SearchIndex(string(name)); k != nil {
 		return k, nil
 	}
-	return nil, resp.Error(fmt.Sprintf("%.256s: no such index", name))
+	return nil, resp.Error(fmt.Sprintf("%.256s%s", name, noSuchIndex))
 }
 
 // mayAccessAll reports whether the user has some access to any key that could be one of an index's documents.

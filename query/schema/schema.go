@@ -98,9 +98,12 @@ func (d Declaration) Build() (*Schema, error) {
 	return s, s.Rule.bind(s)
 }
 
+// ErrDuplicateField begins the error for a field that a schema has already.
+var ErrDuplicateField = errors.New("Duplicate field in schema") //nolint:staticcheck // Redis's words, which libraries look for
+
 func (s *Schema) add(f *Field) error {
 	if s.Field(f.Name) != nil {
-		return fmt.Errorf("Duplicate field in schema - %s", f.Name) //nolint:staticcheck // Redis's words, which libraries look for
+		return fmt.Errorf("%w - %s", ErrDuplicateField, f.Name)
 	}
 	s.Fields = append(s.Fields, f)
 	if f.Type == TypeText && !f.Has(NoIndex) {

@@ -1,13 +1,15 @@
 package replica
 
 import (
+	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"gridis/command"
+	"gridis/command/search"
 	"gridis/persist/rdb"
 	"gridis/replication/stage"
+	"gridis/resp"
+	"gridis/scripting"
 )
 
 // This file runs a source's commands whose effects go in another log than the offset. So each may come again, and must then do no harm.
@@ -29,14 +31,16 @@ func (r *reader) dropSearchIndexes() {
 	}
 }
 
-// doneAlready is parts of the errors of a command that has come again, or is about an index that was left behind.
-var doneAlready = []string{"Library not found", "Unknown Index name", "no such index", "Duplicate field", "Alias already exists", "Alias does not exist"}
+// doneAlready reports whether an error is that of a command which has come again, or is about an index that was left behind.
+func doneAlready(err error) bool {
+	reply, _ := errors.AsType[resp.Error](err)
+	return reply == scripting.ErrNoLibrary || search.IsNoOp(reply)
+}
 
 func (r *reader) define() error {
 	defer func() { r.definitions = nil }()
 	for _, words := range r.definitions {
-		err := r.defineOne(words)
-		if err != nil && !slices.ContainsFunc(doneAlready, func(part string) bool { return strings.Contains(err.Error(), part) }) {
+		if err := r.defineOne(words); err != nil && !doneAlready(err) {
 			return asFinal(err, fmt.Sprintf("the source's %s %.200s has failed here", words[0], words[1]))
 		}
 	}

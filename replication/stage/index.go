@@ -3,14 +3,26 @@ package stage
 import (
 	"errors"
 
+	"gridis/command"
+	"gridis/command/search"
 	"gridis/persist/rdb"
 	"gridis/replication/agent"
 	"gridis/resp"
 )
 
-// PutIndex makes a search index, in place of any with its name. As with libraries, that is not part of a Commit.
+// PutIndex makes a search index, in place of any with its name. One that Gridis cannot make leaves the old one alone.
+// As with libraries, this is not part of a Commit.
 func PutIndex(a *agent.Agent, x rdb.SearchIndex) error {
-	_ = a.Do("FT.DROPINDEX", x.Name) // if it is still there, the next step says so
+	if _, err := search.Parse(x.Name, x.Words); err != nil {
+		return command.ReplyFor(err)
+	}
+	// FT.DROPINDEX also takes an alias, and would then drop an index of another name.
+	for _, frees := range []string{"FT.ALIASDEL", "FT.DROPINDEX"} {
+		err := a.Do(frees, x.Name)
+		if reply, _ := errors.AsType[resp.Error](err); err != nil && !search.IsNoOp(reply) {
+			return err
+		}
+	}
 	err := a.Do("FT.CREATE", append([][]byte{x.Name}, x.Words...)...)
 	for _, alias := range x.Aliases {
 		if err == nil {
