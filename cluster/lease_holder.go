@@ -2,11 +2,11 @@ package cluster
 
 import (
 	"cmp"
-	"sync"
 	"time"
 
 	"gridis/cluster/peer"
 	"gridis/cluster/topology"
+	"gridis/internal/longlock"
 	"gridis/store"
 	"gridis/store/codec"
 	"gridis/tenant"
@@ -32,7 +32,7 @@ type heldLease struct {
 	leader uint64
 	stream *peer.Stream
 
-	mu      sync.Mutex
+	mu      longlock.RWMutex     // held while waiting for the shards of the caches
 	covered map[uint64]*coverage // by tenant; nil once the lease has ended
 }
 

@@ -92,7 +92,9 @@ func (t *Tenant) reserve(db int, keys [][]byte, age int64) (release func()) {
 	reserved := fence.Around(keys...)
 	raised := t.Fences.Raise(fence.Reservation, reserved, age)
 	lift := sync.OnceFunc(func() { t.Fences.Lift(raised) })
-	end := sync.OnceFunc(func() {
+	ended := make(chan struct{}) // a sync.Once would hold its mutex while end waits for shards: see package longlock
+	end := func() {
+		defer close(ended)
 		defer lift() // even if a script is holding up the tenant
 		tx := t.NewTx(Background{t.clock})
 		_ = tx.Run(reserved.Shards(), func() {
@@ -104,10 +106,12 @@ func (t *Tenant) reserve(db int, keys [][]byte, age int64) (release func()) {
 			t.Waiters.noteChanges(changes, tx.Locked())
 			t.Takers.read(changes, tx.Locked(), &t.Waiters)
 		})
-	})
+	}
 	lapse := time.AfterFunc(reservationLife, end)
 	return func() {
-		lapse.Stop()
-		end()
+		if lapse.Stop() {
+			end()
+		}
+		<-ended
 	}
 }

@@ -1,10 +1,10 @@
 package route
 
 import (
-	"sync"
 	"time"
 
 	"gridis/engine"
+	"gridis/internal/longlock"
 	"gridis/resp"
 	"gridis/session/outbox"
 	"gridis/store"
@@ -25,7 +25,7 @@ type remoteSession struct {
 	loopback bool       // the caller is on this member
 	origin   *forwarder // if so
 	outbox   outbox.Outbox
-	draining sync.Mutex
+	draining longlock.RWMutex // held while a drain waits for the link
 	delivery delivery
 	denials  []acl.Denial // of the requests under way
 	holds    []func()     // each ends a proxy or a window of the caller's

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"gridis/internal/longlock"
 	"gridis/persist/batch"
 	"gridis/persist/rdb"
 	"gridis/store"
@@ -48,8 +49,8 @@ type Chunk struct {
 
 // Why a copy fails.
 var (
-	ErrLost     = errors.New("the copy was lost, with a change of leader or because nobody was reading it: try again")
-	ErrNoMemory = errors.New("the copy is read too slowly for the writes that it must keep up with, and its tenant's clients have no more memory")
+	errLost     = errors.New("the copy was lost, with a change of leader or because nobody was reading it: try again")
+	errNoMemory = errors.New("the copy is read too slowly for the writes that it must keep up with, and its tenant's clients have no more memory")
 )
 
 // idleLimit is how long a copy waits for its reader.
@@ -60,7 +61,7 @@ type Export struct {
 	options Options
 	idle    *time.Timer
 
-	mu          sync.Mutex // orders the steps. It comes before the shards' locks
+	mu          longlock.RWMutex // orders the steps, which sleep and wait for shards. It comes before the shards' locks
 	steps       int
 	closed      bool
 	keys        pass
@@ -68,7 +69,7 @@ type Export struct {
 	definitions func() (*store.Change, bool)
 	stop        func() // ends definitions
 
-	holding sync.Mutex
+	holding sync.Mutex // orders the calls of hold, which writers of any shard make
 	hold    func(bytes int) bool
 }
 
@@ -143,7 +144,7 @@ func (x *Export) Next(phase Phase, step int) (Chunk, error) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if x.closed || step != x.steps {
-		return Chunk{}, ErrLost
+		return Chunk{}, errLost
 	}
 	x.steps++
 	x.idle.Reset(idleLimit)
@@ -155,7 +156,7 @@ func (x *Export) Next(phase Phase, step int) (Chunk, error) {
 	}
 	chunk := x.keys.next()
 	if x.keys.Dropped() {
-		return Chunk{}, ErrNoMemory
+		return Chunk{}, errNoMemory
 	}
 	return chunk, nil
 }

@@ -39,7 +39,7 @@ func (s *Set) Find(id string, shards store.Shards) (*Export, error) {
 			return e.Export, nil
 		}
 	}
-	return nil, ErrLost
+	return nil, errLost
 }
 
 // End frees what this member has of a copy. The caller must hold no shard.
