@@ -83,6 +83,10 @@ var greeds = []greed{
 	{"SCRIPT LOAD until OOM", "0", func(h *hog) {
 		h.repeat(3000, func(i int) []string { return []string{"SCRIPT", "LOAD", source(i, 20<<10)} })
 	}},
+	{"An index on an array of 8M values", "0", func(h *hog) {
+		h.do("KEYSET.CREATE", "arrays", "a:<id>", "INDEX", "a")
+		h.do("SET", "a:1", `{"a":[`+strings.Repeat("1,", 8_000_000)+`1]}`)
+	}},
 	{"A sorted query of 600,000 hashes", "0", func(h *hog) {
 		h.repeat(600_000, func(i int) []string {
 			return []string{"HSET", fmt.Sprint("o:", i), "at", fmt.Sprint(i * 7919 % 600_011), "note", filler(60)}

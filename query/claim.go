@@ -266,7 +266,7 @@ func (o *observer) unclaimedIn(part store.DBSlice, sh *shelf) *ordered.Tree {
 		o.tx.OnUndo(0, sh.dropUnclaimed)
 	}
 	var batch [maxBatch][]byte
-	for span := value.Everything; ; {
+	for span := (value.Span{High: value.Many.High}); ; {
 		items := sh.Lowest(batch[:], span)
 		for _, item := range items {
 			if _, key := value.CutRanks(item, sh.width); o.registry.claimOn(part.DB, key).Until == 0 {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"gridis/query/attribute"
 	"gridis/query/pattern"
 	"gridis/resp"
 	"gridis/store"
@@ -162,9 +163,10 @@ func (o *observer) appendConstrained(dst []byte, k constrained, e *store.Entry) 
 	dst = append(dst, 1)
 	for _, rule := range k.rules(e.DB()) {
 		var texts []byte
-		for _, text := range o.view.Texts([]byte(rule.Attribute)) {
+		o.view.Any(attribute.Scope{}, []byte(rule.Attribute), func(text []byte) bool {
 			texts = pack.Append(texts, text)
-		}
+			return false
+		})
 		dst = pack.Append(dst, texts)
 	}
 	o.pace()
@@ -173,8 +175,8 @@ func (o *observer) appendConstrained(dst []byte, k constrained, e *store.Entry) 
 
 // rules lists those that the keyset's own entries must keep to.
 func (k constrained) rules(db int) (rules []Rule) {
-	for _, attribute := range k.Unique {
-		rules = append(rules, Rule{BeUnique, db, k.Name, attribute, ""})
+	for _, name := range k.Unique {
+		rules = append(rules, Rule{BeUnique, db, k.Name, name, ""})
 	}
 	for _, r := range k.required {
 		rules = append(rules, Rule{HaveParent, db, k.Name, r.Attribute, r.Keyset})
@@ -213,15 +215,17 @@ func (o *observer) appendObligations(all []Obligation, k constrained, e *store.E
 		if !exists {
 			continue
 		}
-		texts := o.view.Texts([]byte(rule.Attribute))
+		texts := o.view.Texts(attribute.Scope{}, []byte(rule.Attribute))
 		switch {
 		case rule.Duty == HaveParent && texts == nil:
 			return nil, nil, rule.Broken(e.Key(), Parentless)
 		case rule.Duty == HaveParent && lifetime&FieldsExpire != 0:
 			return nil, nil, rule.Broken(e.Key(), MortalLink)
 		}
-		texts = newTexts(texts, old)
+		texts = newTexts(o.tx, texts, old)
 		if len(texts) > 0 {
+			const checkBytes = 512 // what the query for one text takes
+			o.tx.Borrow(checkBytes * len(texts))
 			all = store.Append(o.tx, all, Obligation{rule, e.Key(), texts})
 		}
 	}
@@ -241,8 +245,14 @@ func (o *observer) appendObligations(all []Obligation, k constrained, e *store.E
 	return all, before, nil
 }
 
-func newTexts(texts [][]byte, packedOld []byte) [][]byte {
-	old := slices.SortedFunc(pack.Items(packedOld), bytes.Compare)
+// newTexts leaves out of some texts those that were there before.
+func newTexts(tx *store.Tx, texts [][]byte, packedOld []byte) [][]byte {
+	defer tx.Repay(tx.Borrowed())
+	var old [][]byte
+	for text := range pack.Items(packedOld) {
+		old = store.Append(tx, old, text)
+	}
+	slices.SortFunc(old, bytes.Compare)
 	return slices.DeleteFunc(texts, func(text []byte) bool {
 		_, found := slices.BinarySearchFunc(old, text, bytes.Compare)
 		return found

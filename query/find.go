@@ -168,7 +168,7 @@ func (s *Search) row(item []byte) Row {
 	r := s.bareRow(item, len(s.view.Key()))
 	bare := r.bytes()
 	if s.Link != nil {
-		r.Links, r.Lifetime = s.view.Texts(s.Link), lifetimeOf(s.view.Entry())
+		r.Links, r.Lifetime = s.view.Texts(attribute.Scope{}, s.Link), lifetimeOf(s.view.Entry())
 	}
 	if s.WithValues {
 		r.Attributes, _ = s.view.Copy(math.MaxInt)

@@ -16,6 +16,7 @@ import (
 // index orders a keyset's entries by some attributes. An item is ranks, and then a key.
 //
 //   - With one attribute, it has an item for each value of each entry, or for its lack of one.
+//     One with very many has only its least, and an item in value.Many, which every search must test.
 //   - With several, each entry has one item, with the least value of each, since all combinations could be too many.
 //     So a shelf in which some entry has several values can only be read whole.
 //   - With none, it knows the keyset's members.
@@ -42,6 +43,7 @@ type shelf struct {
 	width     int           // how many ranks an item has
 	unclaimed *ordered.Tree // nil, or the items of the entries that no claim hides
 	repeats   bool          // some entry may have several values
+	many      int           // how many items are in value.Many
 	vectors   *vectors      // nil unless the index is on those
 	sums      bool
 	sum       int
@@ -258,19 +260,26 @@ func (sh *shelf) move(buffer, key, from, to []byte) []byte {
 }
 
 func (sh *shelf) insert(item []byte) (added bool) {
-	added = sh.Insert(item)
-	if added && sh.sums {
-		sh.sum += int(value.NumberOf(item))
+	if added = sh.Insert(item); added {
+		sh.count(item, 1)
 	}
 	return added
 }
 
 func (sh *shelf) remove(item []byte) (found bool) {
-	found = sh.Remove(item)
-	if found && sh.sums {
-		sh.sum -= int(value.NumberOf(item))
+	if found = sh.Remove(item); found {
+		sh.count(item, -1)
 	}
 	return found
+}
+
+func (sh *shelf) count(item []byte, change int) {
+	if sh.sums {
+		sh.sum += change * int(value.NumberOf(item))
+	}
+	if value.Many.Contains(item) {
+		sh.many += change
+	}
 }
 
 // each gives change the items that some ranks make with a key.

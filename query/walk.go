@@ -97,7 +97,7 @@ func (w *walk) isNew(key []byte) bool {
 }
 
 func (w *walk) startLeg(leg int) {
-	w.leg, w.window, w.chosen = leg, value.Span{High: value.Everything.High}, nil
+	w.leg, w.window, w.chosen = leg, value.Span{High: value.Many.High}, nil
 }
 
 // resume goes on from a cursor's position in the shard.

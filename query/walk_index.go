@@ -16,6 +16,8 @@ func (w *walk) readIndex(part store.DBSlice) {
 	if sh != nil && sh.repeats && (w.plan.Method == InOrder) == (sh.width == 1) || w.reads == theShelf {
 		// An entry is sorted, or filed among several attributes, by its least value, which need not be one that the example asks for.
 		spans = value.Spans{value.Everything}
+	} else if sh != nil && sh.many > 0 {
+		spans = append(slices.Clip(spans), value.Many)
 	}
 	backward := w.plan.Method == InOrder && w.descending()
 	span := spans.First(w.window)
@@ -67,12 +69,12 @@ func (w *walk) testItems(part store.DBSlice, sh *shelf, items [][]byte, spans va
 		_, keys[i] = value.CutRanks(item, sh.width)
 	}
 	// An entry has one item at a point, however many values it has.
-	once := !sh.repeats || sh.width == 1 && w.plan.legs[w.leg].point != nil && w.plan.Method == Indexed
+	once := !sh.repeats || sh.width == 1 && sh.many == 0 && w.plan.legs[w.leg].point != nil && w.plan.Method == Indexed
 	remembers := w.remembers && (!once || w.plan.Method == Union)
-	decided := w.plan.decides && w.visitItem != nil && (once || remembers) && !part.HasDeadlines()
+	decided := w.plan.decides && w.visitItem != nil && (once || remembers) && sh.many == 0 && !part.HasDeadlines()
 	for _, sieve := range w.plan.sieves {
 		// Each needs the keys in order, and its own items to stand for every value.
-		if other := shelvesOf(part)[sieve.index]; other != nil && (!other.repeats || other.width == 1) && (!sh.repeats || sh.width == 1) {
+		if other := shelvesOf(part)[sieve.index]; other != nil && (!other.repeats || other.width == 1 && other.many == 0) && (!sh.repeats || sh.width == 1) {
 			w.sift(keys, other, sieve.point)
 		} else {
 			decided = false
@@ -122,7 +124,8 @@ func (w *walk) sift(keys [][]byte, sh *shelf, point []byte) {
 // isInEarlierLeg reports whether a union has met the entry already.
 func (w *walk) isInEarlierLeg() bool {
 	return w.leg > 0 && w.view.Show(w.Keyset.Pattern, &w.entry) && slices.ContainsFunc(w.plan.legs[:w.leg], func(leg candidate) bool {
-		return slices.ContainsFunc(leg.index.ranksIn(&w.ranks, &w.view, leg.index.attributes[0]), leg.spans.Contains)
+		ranks := leg.index.ranksIn(&w.ranks, &w.view, leg.index.attributes[0])
+		return slices.ContainsFunc(ranks, leg.spans.Contains) || value.Many.Contains(ranks[len(ranks)-1])
 	})
 }
 

@@ -253,12 +253,22 @@ func TestATenantWithNoQuotasLeavesTheOthersAShare(t *testing.T) {
 	q.Connect().Expect("AUTH operator", "+OK")
 }
 
+func TestTheValuesOfOneEntryCountAsWorkingMemory(t *testing.T) {
+	_, c := withQuota(t, "MAXMEMORY 6mb")
+	array := `{"a":[` + strings.Repeat("1,", 1_000_000) + `1],"b":1}`
+	c.Expect("KEYSET.CREATE unique unique:<id> UNIQUE a", "+OK")
+	expectError(t, c.Do("SET", "unique:1", array), "OOM")
+	c.Do("SET", "plain:1", array)
+	expectError(t, c.Do("KEYSET.AGGREGATE", "plain:<id>", "ALL", "GROUPBY", "a", "GROUPBY", "b", "COUNT"), "OOM")
+	c.Expect("KEYSET.AGGREGATE plain:<id> ALL GROUPBY a SUM a", `[["a", "1", "sum(a)", "1000001"]]`)
+}
+
 func TestAnEntryOfManyTagsStaysWithinItsTenant(t *testing.T) {
 	_, c := withQuota(t, "MAXMEMORY 6mb")
 	c.Expect("FT.CREATE i SCHEMA tags TAG", "+OK")
-	c.Do("HSET", "entry", "tags", numbered("t%x,", 240_000))
+	c.Do("HSET", "entry", "tags", numbered("t%x,", 300_000))
 	if used := infoField(c, "used_memory"); used > 7*megabyte {
 		t.Errorf("%d bytes are in use", used)
 	}
-	c.Expect("FT.SEARCH i @tags:{t30000} NOCONTENT", `[1, "entry"]`)
+	c.Expect("FT.SEARCH i @tags:{t48000} NOCONTENT", `[1, "entry"]`)
 }

@@ -2,6 +2,7 @@ package search
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 
 	"gridis/command"
@@ -76,7 +77,7 @@ func distanceLoader(n *example.Near) loader {
 func (r *request) describer(c *command.Call, sortedBy query.SortKey) (func(*attribute.View) []byte, error) {
 	s, loads := r.search, r.Loads
 	if r.LoadAll && s.Keyset.Schema.Kind() == store.JSON && !r.loads([]byte("$")) {
-		loads = append([]load{}, append(loads, load{[]byte("$"), []byte("$")})...)
+		loads = append(slices.Clip(loads), load{[]byte("$"), []byte("$")})
 	}
 	loaders := make([]loader, len(loads))
 	for i, l := range loads {

@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"bytes"
+	"iter"
 	"slices"
 
 	"gridis/query/attribute"
@@ -27,8 +28,8 @@ func (t *Table) Add(v *attribute.View) {
 // giveByElement keeps together what one element of an array holds: grouped by lines.sku, each lines.qty goes to the sku beside it.
 func (t *Table) giveByElement(v *attribute.View, scope attribute.Scope, paths [][]byte, column int) {
 	for i, path := range paths {
-		if elements := v.Elements(scope, path); len(elements) > 1 {
-			for _, element := range elements {
+		if elements := v.Elements(scope, path); hasSeveral(elements) {
+			for element := range elements {
 				t.giveByElement(v, element, paths[i+1:], column)
 			}
 			return
@@ -38,6 +39,17 @@ func (t *Table) giveByElement(v *attribute.View, scope attribute.Scope, paths []
 		t.join(v, scope, t.Columns[column].Attribute)
 		t.give(v, scope, column)
 	}
+}
+
+func hasSeveral(elements iter.Seq[attribute.Scope]) bool {
+	n := 0
+	for range elements {
+		n++
+		if n > 1 {
+			return true
+		}
+	}
+	return false
 }
 
 // join makes the members those groups that a scope names, and counts the entry once in each. The scope is on the way to an attribute.
@@ -71,15 +83,14 @@ func (t *Table) admit(text []byte) (full bool) {
 func (t *Table) joinTuples(v *attribute.View, scope attribute.Scope, towards []byte) {
 	choices := make([][][]byte, len(t.GroupBy))
 	for i, name := range t.GroupBy {
-		v.Any(scope.Narrowed(name, towards), name, func(text []byte) bool {
-			choices[i] = append(choices[i], append([]byte{}, text...))
-			return false
-		})
-		if choices[i] == nil {
-			choices[i] = [][]byte{nil}
+		texts := v.Texts(scope.Narrowed(name, towards), name)
+		if texts == nil {
+			texts = [][]byte{nil}
 		}
-		slices.SortFunc(choices[i], bytes.Compare)
-		choices[i] = slices.CompactFunc(choices[i], bytes.Equal)
+		t.Borrow(textBytes * len(texts))
+		defer t.Borrow(-textBytes * len(texts))
+		slices.SortFunc(texts, bytes.Compare)
+		choices[i] = slices.CompactFunc(texts, bytes.Equal)
 	}
 	var extend func(tuple []byte, choices [][][]byte) (full bool)
 	extend = func(tuple []byte, choices [][][]byte) bool {

@@ -1,11 +1,8 @@
 package attribute
 
 import (
-	"bytes"
 	"iter"
-	"slices"
 
-	"gridis/query/value"
 	"gridis/store/pack"
 )
 
@@ -49,48 +46,4 @@ func (v *View) Copy(maxBytes int) (m Map, whole bool) {
 		m = m.Add(name, text)
 	}
 	return m, true
-}
-
-// Ranks holds the ranks of one attribute at a time.
-type Ranks struct {
-	block []byte
-	ranks [][]byte
-}
-
-// Of returns the distinct ranks of an attribute's values in order, or the rank of a missing one. There is always a first.
-func (r *Ranks) Of(v *View, name []byte) [][]byte {
-	r.reset()
-	v.Any(Scope{}, name, r.add)
-	return r.sorted()
-}
-
-// From is Of for a reading.
-func (r *Ranks) From(v *View, reading Reading) [][]byte {
-	r.reset()
-	reading.Any(v, r.add)
-	v.Work += len(r.ranks)
-	return r.sorted()
-}
-
-func (r *Ranks) reset() {
-	if cap(r.block) > 1<<12 {
-		*r = Ranks{}
-	}
-	r.block, r.ranks = r.block[:0], r.ranks[:0]
-}
-
-func (r *Ranks) add(text []byte) (enough bool) {
-	start := len(r.block)
-	r.block = value.AppendRank(r.block, text)
-	r.ranks = append(r.ranks, r.block[start:])
-	return false
-}
-
-func (r *Ranks) sorted() [][]byte {
-	if len(r.ranks) == 0 {
-		r.block = value.AppendMissing(r.block)
-		r.ranks = append(r.ranks, r.block)
-	}
-	slices.SortFunc(r.ranks, bytes.Compare)
-	return slices.CompactFunc(r.ranks, bytes.Equal)
 }

@@ -97,10 +97,14 @@ func (v *View) Key() []byte {
 // Entry is the one that Show was given.
 func (v *View) Entry() *store.Entry { return &v.entry.Entry }
 
-// Texts returns a copy of each of an attribute's values.
-func (v *View) Texts(name []byte) (texts [][]byte) {
-	v.Any(Scope{}, name, func(text []byte) bool {
-		texts = append(texts, append([]byte{}, text...))
+// Texts returns a copy of each of an attribute's values. It stops the command if there is no room for them, but leaves it to the caller to count those that it keeps.
+func (v *View) Texts(scope Scope, name []byte) (texts [][]byte) {
+	const overheadBytes = 64 // rounding, and the arrays that the list has outgrown
+	tx := v.entry.Tx()
+	defer tx.Repay(tx.Borrowed())
+	v.Any(scope, name, func(text []byte) bool {
+		tx.Borrow(overheadBytes + len(text))
+		texts = store.Append(tx, texts, append([]byte{}, text...))
 		return false
 	})
 	return texts
@@ -140,15 +144,13 @@ func (v *View) AnyScope(scope Scope, name []byte, test func(Scope) bool) bool {
 	}) || !found && test(scope)
 }
 
-// Elements lists the JSON values of an attribute within scope, with arrays taken apart.
-func (v *View) Elements(scope Scope, name []byte) (elements []Scope) {
-	if _, isFlat := v.flat(name); !isFlat {
-		v.anyElement(scope, name, func(node gjson.Result) bool {
-			elements = append(elements, Scope{node.Raw, len(name)})
-			return false
-		})
+// Elements yields the JSON values of an attribute within scope, with arrays taken apart.
+func (v *View) Elements(scope Scope, name []byte) iter.Seq[Scope] {
+	return func(yield func(Scope) bool) {
+		if _, isFlat := v.flat(name); !isFlat {
+			v.anyElement(scope, name, func(node gjson.Result) bool { return !yield(Scope{node.Raw, len(name)}) })
+		}
 	}
-	return elements
 }
 
 // Get returns an attribute as replies show it: an array, or several values, as a JSON array.
@@ -156,22 +158,23 @@ func (v *View) Get(name []byte) (text []byte, found bool) {
 	if text, found = v.flat(name); found {
 		return text, true
 	}
-	var nodes []gjson.Result
+	var last gjson.Result
+	values := 0
 	anyAt(gjson.Parse(v.objectFor(name)), name, func(node gjson.Result) bool {
-		nodes = append(nodes, node)
+		if values > 0 {
+			text = append(append(text, ','), last.Raw...)
+		}
+		last, values = node, values+1
 		return false
 	})
-	switch len(nodes) {
+	switch values {
 	case 0:
 		return nil, false
 	case 1:
-		return AppendText(nil, nodes[0]), true
-	}
-	for _, node := range nodes {
-		text = append(append(text, ','), node.Raw...)
+		return AppendText(nil, last), true
 	}
 	text[0] = '['
-	return append(text, ']'), true
+	return append(append(append(text, ','), last.Raw...), ']'), true
 }
 
 // All yields the key's attributes, and then a hash's fields or the $value.

@@ -5,6 +5,7 @@ import (
 
 	"gridis/query/attribute"
 	"gridis/query/value"
+	"gridis/query/words"
 )
 
 // test reads the operand of the operator that has this name.
@@ -29,7 +30,7 @@ func (p *parser) test(o operator, name string, operand gjson.Result) test {
 	case operand.Type == gjson.Number:
 		t.number, t.numeric = value.ParseNumber([]byte(operand.Raw))
 	case o >= equalFolded:
-		t.text = fold([]byte(operand.Str))
+		t.text = words.Fold([]byte(operand.Str))
 	default:
 		t.text = attribute.AppendText(nil, operand)
 	}

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"unicode/utf8"
 
 	"gridis/internal/glob"
 	"gridis/internal/globe"
@@ -55,9 +54,9 @@ func (t *test) passes(text []byte) bool {
 	case in, notIn:
 		return t.lists(text) == (t.operator == in)
 	case equalFolded:
-		return bytes.Equal(fold(text), t.text)
+		return bytes.Equal(words.Fold(text), t.text)
 	case globbedFolded:
-		return glob.Match(t.text, fold(text))
+		return glob.Match(t.text, words.Fold(text))
 	case prefix:
 		return bytes.HasPrefix(text, t.text)
 	case globbed:
@@ -84,14 +83,6 @@ func (t *test) lists(text []byte) bool {
 		return isNumber && found
 	}
 	return found
-}
-
-// fold gives texts that differ only in case the same bytes. What is not UTF-8 stays as it is.
-func fold(text []byte) []byte {
-	if !utf8.Valid(text) {
-		return text
-	}
-	return bytes.ToLower(bytes.ToUpper(text))
 }
 
 func (o operator) accepts(order int) bool {

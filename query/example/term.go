@@ -103,7 +103,8 @@ func (p *phrase) holds(v *attribute.View, scope attribute.Scope) bool {
 		}
 		first, last := 0, lists[0][0]
 		for i, list := range lists {
-			if last = max(last, list[0]); list[0] < lists[first][0] {
+			last = max(last, list[0])
+			if list[0] < lists[first][0] {
 				first = i
 			}
 		}

@@ -47,7 +47,8 @@ func (p *Pattern) Match(key []byte, b *Bounds) bool {
 				if piece.then >= sought || at > int(bounds.end) {
 					bounds.end, sought = int32(at+a.length(key[at:])), max(sought, piece.then+1)
 				}
-				if bounds.start, at = int32(at), int(bounds.end); a.admits(key[bounds.start:at]) {
+				bounds.start, at = int32(at), int(bounds.end)
+				if a.admits(key[bounds.start:at]) {
 					continue
 				}
 			}

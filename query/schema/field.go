@@ -118,25 +118,20 @@ func (f *Field) readOption(r *reader) (found bool) {
 
 // Any implements attribute.Reading. The values are tags, numbers, or for places the numbers of their cells.
 func (f *Field) Any(v *attribute.View, test func(text []byte) bool) bool {
-	left, found := MaxValues, false
-	ends := func(value []byte) bool {
-		left, found = left-1, test(value)
-		return found || left == 0
-	}
-	f.Source.Any(v, func(text []byte) bool {
+	return f.Source.Any(v, func(text []byte) bool {
 		if f.Type == TypeTag {
-			return f.anyTag(v, text, ends)
+			return f.anyTag(v, text, test)
 		}
 		number := f.number(text)
-		return number != nil && ends(number)
+		return number != nil && test(number)
 	})
-	return found
 }
 
 func (f *Field) anyTag(v *attribute.View, text []byte, test func(tag []byte) bool) bool {
 	for more := true; more; v.Work++ {
 		tag := text
-		if more = f.Separator != nil; more {
+		more = f.Separator != nil
+		if more {
 			tag, text, more = bytes.Cut(text, f.Separator)
 			tag = bytes.TrimSpace(tag)
 		}

@@ -10,8 +10,8 @@ import (
 	"gridis/query/words"
 )
 
-// MaxValues is how many of an entry's words are read, and how many values of each of its other fields.
-const MaxValues = 250_000
+// maxWords is how many of an entry's words are read, and how many values of each text field.
+const maxWords = 250_000
 
 // StemMark comes before a stem, to tell it from a word.
 const StemMark = "+"
@@ -117,7 +117,7 @@ func (t *Text) In(v *attribute.View) *Words {
 			}
 			values++
 			position = w.read(text, uint8(place), position)
-			return len(w.Tokens) >= MaxValues || values >= MaxValues
+			return len(w.Tokens) >= maxWords || values >= maxWords
 		})
 	}
 	return w
@@ -137,7 +137,7 @@ func (t *Text) languageOf(v *attribute.View) *words.Language {
 func (w *Words) read(text []byte, place uint8, position int32) int32 {
 	f := w.text.Fields[place]
 	w.view.Work += len(text) / 16
-	for wantsEmpty := len(text) == 0 && f.Has(IndexEmpty); len(w.Tokens) < MaxValues; wantsEmpty = false {
+	for wantsEmpty := len(text) == 0 && f.Has(IndexEmpty); len(w.Tokens) < maxWords; wantsEmpty = false {
 		start := len(w.block)
 		w.block, text = words.AppendNext(w.block, text)
 		word := w.block[start:]

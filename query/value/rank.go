@@ -15,6 +15,7 @@ const (
 	numberTag = 1 + iota
 	textTag
 	missingTag
+	manyTag // see Many
 
 	numberRankBytes = 11
 

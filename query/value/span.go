@@ -16,6 +16,9 @@ var (
 	Numbers    = Span{[]byte{numberTag}, []byte{textTag}}
 	Texts      = Span{[]byte{textTag}, []byte{missingTag}}
 	Missing    = Span{[]byte{missingTag}, []byte{missingTag + 1}}
+
+	// Many lies beyond Everything. An index files there the entries that have too many values to list.
+	Many = Span{[]byte{manyTag}, []byte{manyTag + 1}}
 )
 
 // StartingWith spans all that starts with a rank, or with part of one.
