@@ -75,6 +75,29 @@ func cutOffBefore(t *testing.T, g *clustertest.Grid, step txn.Action, victim int
 	}
 }
 
+func TestAProcessorsWaitForAnotherMembersLocksIsNotItsTime(t *testing.T) {
+	withGrid(t, 0, "--placement spread", func(_ *testing.T, g *clustertest.Grid) {
+		var armed atomic.Bool
+		for number := 1; number <= 3; number++ {
+			g.Launch(number, func(o *cluster.Options) {
+				o.Seams.Committing = func(txn.Action) {
+					if armed.Swap(false) {
+						time.Sleep(2 * time.Second) // with its locks held
+					}
+				}
+			}).Wait()
+		}
+		g.Settle()
+		c, holder := g.Member(1).Connect(), g.Member(2).Connect()
+		own, held, other := keyLedBy(g.Member(1), "a"), keyLedBy(g.Member(2), "b"), keyLedBy(g.Member(3), "c")
+		c.Expect(`PROCESSOR.DEPLOY p "return redis.call('INCR', ARGV[1])"`, "1")
+		armed.Store(true)
+		holder.Send("EVAL", transfer, "2", other, held)
+		time.Sleep(10 * time.Millisecond)
+		c.Expect("INVOKE.TX p 1 "+own+" "+held, "2")
+	})
+}
+
 func TestAWideTransactionIsNotStarvedByNarrowOnes(t *testing.T) {
 	withGrid(t, 3, "--placement spread", func(t *testing.T, g *clustertest.Grid) {
 		keys := []string{keyLedBy(g.Member(1), "a"), keyLedBy(g.Member(2), "b"), keyLedBy(g.Member(3), "c")}

@@ -182,6 +182,16 @@ func (x *Executor) countPartitions(partitions int) {
 	}
 }
 
+// Locking runs a step that opens a branch. That may wait for locks and fences, even through a failover, and as on one node the wait is no script's time.
+func (x *Executor) Locking(step func()) {
+	m := &x.work.meter
+	m.read()
+	before := m.unixMilli
+	step()
+	m.read()
+	x.attempt.waitedMillis += m.unixMilli - before
+}
+
 // StartOver stops the attempt that Coordinate has called. Every frame must then return the error at once.
 func (x *Executor) StartOver() error {
 	x.attempt.stopped = true

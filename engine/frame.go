@@ -23,7 +23,7 @@ type frame struct {
 	timed       bool // by itself, and not as one of a run: see meter
 	waited      bool // it has blocked, and was shown to monitors then
 	started     time.Duration
-	scriptBegan int64 // in Unix milliseconds
+	scriptBegan int64 // by Executor.scriptMillis
 	enforced    bool  // runEnforced has a savepoint open
 	strayed     bool  // a command that it ran has needed a shard that its own keys are not in
 }

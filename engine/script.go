@@ -12,7 +12,7 @@ import (
 
 // Script implements command.Executor.
 func (f *frame) Script(keys, args [][]byte) scripting.Call {
-	f.strayed, f.scriptBegan = false, f.x.work.meter.unixMilli
+	f.strayed, f.scriptBegan = false, f.x.scriptMillis()
 	return scripting.Call{
 		Invoker: scriptInvoker{f}, Tx: f.Tx, Reply: f.Reply,
 		Keys: keys, Args: args, ReadOnly: f.Spec.Is(command.ReadOnly), Full: f.full(), Timer: f.x.Timer,
@@ -23,10 +23,13 @@ func (f *frame) Script(keys, args [][]byte) scripting.Call {
 // full reports whether the tenant was over its limit, with nothing to evict, as the caller's script began.
 func (f *frame) full() bool { return f.x.full && f.Tenant.MaxMemory() != 0 }
 
+// scriptMillis is the clock by which scripts are held to their limits.
+func (x *Executor) scriptMillis() int64 { return x.work.meter.unixMilli - x.attempt.waitedMillis }
+
 // scriptInvoker implements scripting.Invoker.
 type scriptInvoker struct{ f *frame }
 
-func (h scriptInvoker) Now() int64                { return txPacer{h.f.x}.Now() }
+func (h scriptInvoker) Now() int64                { return h.f.x.scriptMillis() }
 func (h scriptInvoker) Detach()                   { h.f.x.Detach() }
 func (h scriptInvoker) Pace()                     { h.f.x.Pace() }
 func (h scriptInvoker) Words() [][]byte           { return h.f.Words }

@@ -28,6 +28,8 @@ type attempt struct {
 	// tries ran. That counts towards its time limit, and not towards those of other scripts in the same EXEC.
 	interrupted *[]byte
 	spentMillis int64
+	// waitedMillis is how long its branches have waited for locks, which counts towards no script's time limit.
+	waitedMillis int64
 }
 
 var errStartOver = errors.New("the transaction must start again with more shards")
@@ -103,7 +105,7 @@ func (a *attempt) spentOn(r command.Request) int64 {
 // noteInterruption is for a script that has to start again.
 func (f *frame) noteInterruption() {
 	a := &f.x.attempt
-	a.interrupted, a.spentMillis = &f.Words[0], a.spentOn(f.Request)+f.x.work.meter.unixMilli-f.scriptBegan
+	a.interrupted, a.spentMillis = &f.Words[0], a.spentOn(f.Request)+f.x.scriptMillis()-f.scriptBegan
 }
 
 // widen sees that the transaction holds some shards. After errStartOver, every frame must return at once.

@@ -170,7 +170,12 @@ func (t *transaction) reach(p *participant, s step) (answer, error) {
 			s.latches = t.need.Latches
 		}
 	}
-	a := t.ask(p, s)
+	var a answer
+	if s.opens {
+		t.rt.x.Locking(func() { a = t.ask(p, s) })
+	} else {
+		a = t.ask(p, s)
+	}
 	if err := a.obstacle(); err != nil {
 		t.blocked = p
 		return a, t.stop(err)

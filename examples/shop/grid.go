@@ -42,10 +42,9 @@ func (g grid) once(words ...any) *redis.Cmd {
 	return g.do(append([]any{"ONCE", rand.Text()}, words...)...)
 }
 
-// passes reports whether an error is the network's or a failover's. A processor that waits for a dead member may run out of time, and is then undone.
+// passes reports whether an error is the network's or a failover's.
 func passes(err error) bool {
 	code, _, _ := strings.Cut(err.Error(), " ")
 	var answer redis.Error
-	return !errors.As(err, &answer) || slices.Contains([]string{"UNCERTAIN", "CLUSTERDOWN", "TRYAGAIN", "LOADING"}, code) ||
-		strings.Contains(err.Error(), "processor-max-time")
+	return !errors.As(err, &answer) || slices.Contains([]string{"UNCERTAIN", "CLUSTERDOWN", "TRYAGAIN", "LOADING"}, code)
 }

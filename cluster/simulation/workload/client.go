@@ -34,7 +34,7 @@ func (o Outcome) String() string {
 
 // excuses has the errors that a fault may cause, by how they start. Any other breaks a promise.
 var excuses = map[string]Outcome{
-	// A wait for a member that is gone counts in the limit, and the run is then undone.
+	// Round trips count in the limit, and a member that stands still makes them long.
 	"ERR script exceeded the time limit of 1000 ms (processor-max-time)": NotRun,
 
 	"UNCERTAIN": Unknown, "CLUSTERDOWN": NotRun, "LOADING": NotRun, "MISCONF": NotRun, "EXECABORT": NotRun,
