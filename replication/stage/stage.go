@@ -96,10 +96,11 @@ func (s *Stage) Close() {
 // Sweep discards the stages that have been abandoned in shards which this member leads.
 func Sweep(ctx context.Context, e *engine.Engine) {
 	for _, t := range e.Tenants.All() {
-		if !t.Marks.Any() || t.Store.Led() == 0 || t.Pause.Active() {
+		led := t.Store.Led() // it may be lost at any moment
+		if !t.Marks.Any() || led == 0 || t.Pause.Active() {
 			continue
 		}
-		if m := t.Marks.Get(markOf(t.Store.Led().First())); m.Value != nil && time.Since(m.Put) > markLife {
+		if m := t.Marks.Get(markOf(led.First())); m.Value != nil && time.Since(m.Put) > markLife {
 			err := (&Stage{engine: e, tenant: t}).do(ctx, discardName, m.Value)
 			e.Logger.Info("discarding a restore or a full sync that was abandoned", "tenant", t.Name, "error", err)
 		}
