@@ -92,7 +92,7 @@ func backlogFormat(c *wire.Coder, s *backlog.Status) {
 	wire.Slice(ReplicaFormat)(c, &s.Replicas)
 }
 
-// ReplicaFormat is for Parts.
+// ReplicaFormat is for a Part that carries a replica.
 func ReplicaFormat(c *wire.Coder, r *backlog.Replica) {
 	wire.Text(c, &r.Host)
 	wire.Int(c, &r.Port)
@@ -101,7 +101,7 @@ func ReplicaFormat(c *wire.Coder, r *backlog.Replica) {
 	wire.Int(c, &r.LagSeconds)
 }
 
-// SizeFormat is for Parts too.
+// SizeFormat is for a Part that carries a database's size.
 func SizeFormat(c *wire.Coder, s *store.Size) {
 	wire.Int(c, &s.Keys)
 	wire.Int(c, &s.Expiring)

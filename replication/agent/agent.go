@@ -35,33 +35,22 @@ type Agent struct {
 	cancel context.CancelFunc
 }
 
-// New returns one that must be closed. It gives up waiting once ctx ends, or its tenant is dropped.
-func New(ctx context.Context, e *engine.Engine, t *tenant.Tenant) (*Agent, error) {
+// With runs work with a new agent, which gives up waiting once ctx ends, or its tenant is dropped.
+func With(ctx context.Context, e *engine.Engine, t *tenant.Tenant, work func(*Agent) error) error {
 	a := &Agent{work: engine.NewWorkspace()}
 	a.ctx, a.cancel = context.WithCancel(ctx)
 	a.x = e.NewExecutor(host{a}, nil)
 	a.x.Address, a.x.Protocol, a.x.LoggedIn = "replication", resp.RESP2, true
 	a.x.Enter(t, t.Users.Server())
 	context.AfterFunc(a.ctx, a.x.Hangup)
+	defer a.close()
 	if err := t.Attach(host{a}); err != nil {
-		a.Close()
-		return nil, err
-	}
-	return a, nil
-}
-
-// With runs work with a new agent.
-func With(ctx context.Context, e *engine.Engine, t *tenant.Tenant, work func(*Agent) error) error {
-	a, err := New(ctx, e, t)
-	if err != nil {
 		return err
 	}
-	defer a.Close()
 	return work(a)
 }
 
-// Close lets the tenant go.
-func (a *Agent) Close() {
+func (a *Agent) close() {
 	a.cancel()
 	a.x.Leave()
 	a.x.Tenant.Leave(host{a})

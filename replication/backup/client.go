@@ -21,8 +21,8 @@ import (
 const Usage = `gridis backup [--tenant name] redis://user:password@host:port FILE
        gridis restore [--tenant name] [--replace] FILE redis://user:password@host:port`
 
-// PasswordVariable gives the password for a URL that has none, so that it need not stand in a command line.
-const PasswordVariable = "GRIDIS_PASSWORD"
+// passwordVariable gives the password for a URL that has none, so that it need not stand in a command line.
+const passwordVariable = "GRIDIS_PASSWORD"
 
 // Client is gridis backup and gridis restore.
 type Client struct {
@@ -52,7 +52,7 @@ func (c *Client) parse(verb string, args []string) (first, second string, err er
 	}
 	switch {
 	case err == flag.ErrHelp:
-		fmt.Fprintf(c.Output, "Usage: %s\n\n%s gives a password that the URL lacks.\n\n", Usage, PasswordVariable)
+		fmt.Fprintf(c.Output, "Usage: %s\n\n%s gives a password that the URL lacks.\n\n", Usage, passwordVariable)
 		flags.SetOutput(c.Output)
 		flags.PrintDefaults()
 		return "", "", err
@@ -70,7 +70,7 @@ func (c *Client) dial(ctx context.Context, url string) (*remote.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	e.Password = cmp.Or(e.Password, os.Getenv(PasswordVariable))
+	e.Password = cmp.Or(e.Password, os.Getenv(passwordVariable))
 	return remote.Dial(ctx, e, c.files, patience)
 }
 
@@ -218,19 +218,23 @@ func (c *Client) upload(conn *remote.Conn, file *os.File) error {
 	if c.replace {
 		begin = append(begin, "REPLACE")
 	}
-	_, err = conn.Do(begin...)
-	for piece, sent := make([]byte, pieceBytes), int64(0); err == nil; {
-		var n int
-		if n, err = file.Read(piece); err == io.EOF {
+	if _, err := conn.Do(begin...); err != nil {
+		return err
+	}
+	for piece, sent := make([]byte, pieceBytes), int64(0); ; {
+		n, err := file.Read(piece)
+		if err == io.EOF {
 			return nil
-		} else if err == nil {
+		}
+		if err == nil {
 			_, err = conn.Do("GRID.RESTORE", "DATA", string(piece[:n]))
 		}
-		if sent += int64(n); err == nil {
-			c.report("%.1f of %.1f MB", megabytes(sent), megabytes(max(info.Size(), sent)))
+		if err != nil {
+			return err
 		}
+		sent += int64(n)
+		c.report("%.1f of %.1f MB", megabytes(sent), megabytes(max(info.Size(), sent)))
 	}
-	return err
 }
 
 func (c *Client) conclude(reply resp.Value) error {

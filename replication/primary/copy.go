@@ -115,11 +115,12 @@ func (cp *Copy) End() { _, _ = agent.Gather(cp.agent, endShare, cp.order.id, cp.
 
 // pull takes from the members in turn, since each holds on to what is overwritten until it is asked.
 func (cp *Copy) pull(phase export.Phase, take func(export.Chunk) error) error {
+	if cp.order.NoKeys {
+		return nil
+	}
 	var turns []*share
 	for i := range cp.shares {
-		if !cp.order.NoKeys {
-			turns = append(turns, &cp.shares[i])
-		}
+		turns = append(turns, &cp.shares[i])
 	}
 	for len(turns) > 0 {
 		s := turns[0]

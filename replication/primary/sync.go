@@ -22,7 +22,8 @@ import (
 func Sync(s *session.Session, shards store.Shards) error {
 	return agent.With(context.Background(), s.Engine, s.Tenant, func(a *agent.Agent) error {
 		order := orderFor(s.Replica)
-		if order.Shards = shards; shards == 0 {
+		order.Shards = shards
+		if shards == 0 {
 			order.Shards, order.NoKeys = replication.Home, true
 		}
 		cp, err := Begin(a, order)

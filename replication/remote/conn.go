@@ -71,8 +71,8 @@ func (c *Conn) deadline() time.Time {
 	return time.Now().Add(c.Timeout)
 }
 
-// ErrClosed is what a read gives where a file would give io.EOF.
-var ErrClosed = errors.New("the server has closed the connection")
+// errClosed is what a read gives where a file would give io.EOF.
+var errClosed = errors.New("the server has closed the connection")
 
 type timedReader struct{ *Conn }
 
@@ -80,7 +80,7 @@ func (r timedReader) Read(p []byte) (int, error) {
 	_ = r.conn.SetReadDeadline(r.deadline()) // on a closed connection the read fails too
 	n, err := r.conn.Read(p)
 	if err == io.EOF {
-		err = ErrClosed
+		err = errClosed
 	}
 	return n, err
 }

@@ -37,7 +37,8 @@ func withoutLimit(words [][]byte) [][]byte {
 		case command.Is(w, "LIMIT"):
 			return withoutLimit(slices.Delete(words, i, i+2))
 		case command.Is(w, "MAXLEN") || command.Is(w, "MINID"):
-			if i++; string(words[i]) == "=" || string(words[i]) == "~" {
+			i++
+			if string(words[i]) == "=" || string(words[i]) == "~" {
 				i++
 			}
 		case command.Is(w, "IDMP"):

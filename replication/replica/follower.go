@@ -117,7 +117,8 @@ func (f *follower) follow(a *agent.Agent) error {
 			}
 		}
 		err := f.streamAll(ctx, l)
-		if f.needsCopy = err == errFullSync || err == errResharding; err != errFullSync {
+		f.needsCopy = err == errFullSync || err == errResharding
+		if err != errFullSync {
 			return err
 		}
 	}

@@ -33,8 +33,9 @@ func Configured(s *conf.Settings, address string) upstream.Source {
 func Start(e *engine.Engine) {
 	obeyed := e.Settings().ReplicaOf == "" || e.Cluster.Status().Standalone && obeySetting(context.Background(), e)
 	e.Go(func(ctx context.Context) {
-		for ; replication.Sleep(ctx, time.Second); stage.Sweep(ctx, e) {
+		for replication.Sleep(ctx, time.Second) {
 			obeyed = obeyed || obeySetting(ctx, e)
+			stage.Sweep(ctx, e)
 		}
 	})
 	e.Go(func(ctx context.Context) { supervise(ctx, e) })

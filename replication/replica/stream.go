@@ -61,7 +61,8 @@ func (l *link) stream(a *agent.Agent) error {
 			return err
 		}
 		received += int64(n)
-		for parser.Feed(buffer[:n]); err == nil; {
+		parser.Feed(buffer[:n])
+		for err == nil {
 			if words, err = parser.Next(words[:0], limits); len(words) == 0 {
 				break
 			}
@@ -115,7 +116,8 @@ func (r *reader) take(words [][]byte, offset int64) error {
 		r.owesAck = true
 	case command.Is(name, "SELECT") && len(words) == 2:
 		db, err := strconv.ParseUint(string(words[1]), 10, 16)
-		if r.db = int(db); err != nil || r.db >= r.engine.Settings().Databases {
+		r.db = int(db)
+		if err != nil || r.db >= r.engine.Settings().Databases {
 			return stopped{fmt.Errorf("the source uses database %.20s: start with more --databases", words[1])}
 		}
 	default:
@@ -187,7 +189,8 @@ func (r *reader) flush() error {
 	const maxKeptBytes = 1 << 20
 	if len(r.ready) > 0 {
 		err := r.agent.Do(applyName, []byte(positionMark(r.index)), []byte(r.source.Order), positionFormat.Encode(r.stored), []byte(r.id), r.ready)
-		if r.ready = r.ready[:0]; cap(r.ready) > maxKeptBytes {
+		r.ready = r.ready[:0]
+		if cap(r.ready) > maxKeptBytes {
 			r.ready, r.open = nil, bytes.Clone(r.open)
 		}
 		if reply, _ := errors.AsType[resp.Error](err); reply.Code() == codeUnapplied {

@@ -105,7 +105,8 @@ func load(c *command.Call) error {
 	const changeBytes = 32
 	needed := 2 * int64(len(c.Args[2]))
 	err := batch.Each(c.Args[2], func(change *store.Change) error {
-		if needed += changeBytes; change.Op == store.OpPatch && len(change.Value) == 0 {
+		needed += changeBytes
+		if change.Op == store.OpPatch && len(change.Value) == 0 {
 			needed += change.N
 		}
 		return nil
@@ -119,7 +120,8 @@ func load(c *command.Call) error {
 	}
 	return batch.Each(c.Args[2], func(change *store.Change) error {
 		db := change.DB
-		if change.DB = store.Staged(db); change.Op != beginsKey {
+		change.DB = store.Staged(db)
+		if change.Op != beginsKey {
 			replay.Apply(c.Tx, change)
 		} else if c.Tx.Holds(change.DB, change.Key) {
 			return fmt.Errorf("key %.200q of database %d comes twice", change.Key, db)
