@@ -144,9 +144,12 @@ func (s *Scheduler) RunNow(name string, due int64, allow func(*Info) error) (Run
 		}
 		overlaps := false
 		err = j.transact(func(tx *store.Tx) {
-			if t := s.find(name, tx.Led()); t == nil || t.spec != seen.spec {
+			t := s.find(name, tx.Led())
+			if t == nil || t.spec != seen.spec {
 				return
-			} else if overlaps = t.history.unfinished() || !s.claim(tx, t, false); !overlaps {
+			}
+			overlaps = t.history.unfinished() || !s.claim(tx, t, false)
+			if !overlaps {
 				j.begin(tx, t, t.clone(), due)
 			}
 		})

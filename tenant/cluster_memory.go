@@ -1,7 +1,6 @@
 package tenant
 
 import (
-	"math/bits"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -249,19 +248,13 @@ func (r *Registry) checkReservation(from, to int64) error {
 	return checkFit(r.pool.reserved-from+to, r.capacity(r.pool.maxMemory))
 }
 
-// sizePool sets the pool's size to what the reservations leave of maxmemory, and returns it.
-func (r *Registry) sizePool() int64 {
-	r.member.limit.Store(r.pool.maxMemory)
-	return r.recount(r.pool.reserved)
-}
-
 // Recount works out again how much of this member's maxmemory is left for the pool. A cluster calls it regularly.
 func (r *Registry) Recount() { r.recount(0) }
 
 // recount sizes the pool. On a single node the reservations are withheld from it whole. In a cluster each is withheld
 // in proportion to the shards that are held here, or by what those use if that is more. So are the near caches, and
 // the log that is kept for others.
-func (r *Registry) recount(reserved int64) (size int64) {
+func (r *Registry) recount(reserved int64) {
 	m := &r.member
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -272,7 +265,7 @@ func (r *Registry) recount(reserved int64) (size int64) {
 			var own int64
 			if quota := t.memory.reserved.Load(); quota != 0 {
 				own = t.Store.Account().Used()
-				reserved += max(own, quota/store.ShardCount*int64(bits.OnesCount32(uint32(m.cluster.Held(t)))))
+				reserved += max(own, quota/store.ShardCount*int64(m.cluster.Held(t).Len()))
 			}
 			t.clusterMemory.own.Store(own)
 			cached := t.Near().Bytes()
@@ -280,6 +273,7 @@ func (r *Registry) recount(reserved int64) (size int64) {
 		}
 		m.reservedUse.Store(used)
 	}
+	var size int64
 	if limit := m.limit.Load(); limit != 0 {
 		size = max(limit-reserved, 1)
 	}
@@ -287,5 +281,4 @@ func (r *Registry) recount(reserved int64) (size int64) {
 	for _, t := range r.All() {
 		t.fitToLimit()
 	}
-	return size
 }

@@ -19,6 +19,13 @@ type Conn interface {
 	ACLUser() *acl.User
 }
 
+// ConnFilter picks connections by what means the same on every member of a cluster. A field that is zero picks all.
+type ConnFilter struct {
+	User       string
+	Kind       string // as CLIENT KILL TYPE has it, in lower case
+	AgeSeconds int64  // the least
+}
+
 // conns lists and limits a tenant's connections, and lets a dropped tenant wait for them to close.
 type conns struct {
 	mu    sync.Mutex

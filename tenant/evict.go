@@ -93,7 +93,7 @@ func (t *Tenant) mustEvict() bool {
 		return false
 	}
 	used, goal := t.ownUse(), t.memory.goal.Load()
-	if goal != 0 && (used <= goal || !t.OutOfMemory()) {
+	if goal != 0 && (used <= goal || !t.outOfMemory()) {
 		t.memory.goal.CompareAndSwap(goal, 0)
 		goal = 0
 	}

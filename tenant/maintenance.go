@@ -3,6 +3,7 @@ package tenant
 import (
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"gridis/internal/skew"
@@ -25,10 +26,10 @@ type maintenance struct {
 }
 
 func startMaintenance(r *Registry) *maintenance {
-	u := &maintenance{registry: r, quit: make(chan struct{})}
-	u.running.Go(u.run)
-	u.running.Go(u.tidyPages)
-	return u
+	m := &maintenance{registry: r, quit: make(chan struct{})}
+	m.running.Go(m.run)
+	m.running.Go(m.tidyPages)
+	return m
 }
 
 func (m *maintenance) stop() {
@@ -43,19 +44,20 @@ func (m *maintenance) run() {
 	for {
 		select {
 		case now := <-expiry.C:
+			millis := m.registry.options.Clock.Wall(now).UnixMilli()
 			for _, t := range m.registry.All() {
-				if t.Store.Due(m.registry.options.Clock.Wall(now).UnixMilli()) && !t.Pause.Active() && t.expiring.TryLock() {
-					m.running.Go(func() { m.expire(t) })
+				if t.Store.Due(millis) && !t.Pause.Active() {
+					m.start(&t.expiring, func() { m.expire(t) })
 				}
-				if due := t.lapsing(m.registry.options.Clock.Wall(now).UnixMilli()); due != 0 && t.lapses.TryLock() {
-					m.running.Go(func() { m.lapse(t, due) })
+				if due := t.lapsing(millis); due != 0 {
+					m.start(&t.lapses, func() { m.lapse(t, due) })
 				}
 				t.timeOverLimit(now)
-				if t.mustEvict() && t.evicting.TryLock() {
-					m.running.Go(func() { m.evict(t) })
+				if t.mustEvict() {
+					m.start(&t.evicting, func() { m.evict(t) })
 				}
-				if t.Keysets.Unbuilt() != 0 && !t.FarOverMemory() && t.indexing.TryLock() {
-					m.running.Go(func() { m.index(t) })
+				if t.Keysets.Unbuilt() != 0 && !t.FarOverMemory() {
+					m.start(&t.indexing, func() { m.index(t) })
 				}
 			}
 		case now := <-compaction.C:
@@ -63,13 +65,23 @@ func (m *maintenance) run() {
 				t.Cursors.Expire(func(index string) bool { return t.Keysets.SearchIndex(index) != nil })
 				t.Watches.expire(now)
 				t.PeakMemory(t.UsedMemory()) // UsedMemory also charges the pool for the tenant's overhead
-				if t.Store.Fragmented() != 0 && t.compacting.TryLock() {
-					m.running.Go(func() { m.compact(t) })
+				if t.Store.Fragmented() != 0 {
+					m.start(&t.compacting, func() { m.compact(t) })
 				}
 			}
 		case <-m.quit:
 			return
 		}
+	}
+}
+
+// start runs a job on a goroutine of its own, unless it is still running from the last time.
+func (m *maintenance) start(running *atomic.Bool, job func()) {
+	if running.CompareAndSwap(false, true) {
+		m.running.Go(func() {
+			defer running.Store(false)
+			job()
+		})
 	}
 }
 
@@ -94,7 +106,6 @@ func (m *maintenance) tidyPages() {
 }
 
 func (m *maintenance) expire(t *Tenant) {
-	defer t.expiring.Unlock()
 	began := time.Now()
 	defer t.Stats.Update(0, func(totals *Totals) { totals.Expiring += time.Since(began) })
 	t.Store.BeginExpiry()
@@ -117,7 +128,6 @@ func (t *Tenant) lapsing(now int64) store.Shards {
 }
 
 func (m *maintenance) lapse(t *Tenant, shards store.Shards) {
-	defer t.lapses.Unlock()
 	forget := func(r ledger.Record) ledger.Record { return ledger.Record{Name: r.Name} }
 	m.inSteps(t, shards, func(tx *store.Tx, shard int) (more bool) {
 		return t.Keysets.LapseClaims(tx, shard) || t.Replies.LapseSome(tx, shard, forget)
@@ -125,7 +135,6 @@ func (m *maintenance) lapse(t *Tenant, shards store.Shards) {
 }
 
 func (m *maintenance) evict(t *Tenant) {
-	defer t.evicting.Unlock()
 	tx := t.NewTx(Background{m.registry.options.Clock})
 	for n := 1; t.mustEvict() && tx.evictOwn(t.mustEvict) == nil; n++ {
 		if n%1024 == 0 && !m.yield() {
@@ -146,12 +155,10 @@ func (m *maintenance) yield() bool {
 }
 
 func (m *maintenance) compact(t *Tenant) {
-	defer t.compacting.Unlock()
 	m.inSteps(t, t.Store.Fragmented(), (*store.Tx).CompactSome)
 }
 
 func (m *maintenance) index(t *Tenant) {
-	defer t.indexing.Unlock()
 	// A build that outgrows the tenant's memory waits for room. Queries do without the index meanwhile.
 	m.inSteps(t, t.Keysets.Unbuilt(), func(tx *store.Tx, shard int) bool { return !t.FarOverMemory() && t.Keysets.BuildSome(tx, shard) })
 }

@@ -123,8 +123,8 @@ func (t *Tenant) Slack() int64 { return max(t.MaxMemory()/10, 1<<20) }
 // IndexRoom implements query.Memory. Each member builds its own indexes, so only its own limit counts.
 func (t *Tenant) IndexRoom() int64 { return t.roomHere() + t.Slack() }
 
-// OutOfMemory reports whether the tenant has no room.
-func (t *Tenant) OutOfMemory() bool { return t.roomHere() < 0 }
+// outOfMemory reports whether the tenant has no room.
+func (t *Tenant) outOfMemory() bool { return t.roomHere() < 0 }
 
 // FarOverMemory reports whether the tenant has used its Slack too. That stops even the writes
 // that Redis allows without bound when memory is full, such as those of allow-oom scripts.
@@ -200,9 +200,10 @@ func (r *Registry) reserve(t *Tenant, bytes int64) {
 // resizePool recomputes the pool's size. If the pool is now overfull, each tenant in it must evict the
 // same fraction of what it has beyond its guarantee.
 func (r *Registry) resizePool() {
-	r.sizePool()
+	r.member.limit.Store(r.pool.maxMemory)
+	r.recount(r.pool.reserved)
 	for _, t := range r.All() {
-		if t.memory.reserved.Load() == 0 && t.OutOfMemory() {
+		if t.memory.reserved.Load() == 0 && t.outOfMemory() {
 			t.memory.goal.Store(t.Store.Account().Share.Fair())
 		}
 	}

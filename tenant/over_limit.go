@@ -13,7 +13,7 @@ type overLimit struct {
 
 // timeOverLimit takes a sample. Maintenance calls it, since a reading for each command would be shared by all cores.
 func (t *Tenant) timeOverLimit(now time.Time) {
-	o, over := &t.overLimit, t.MaxMemory() != 0 && t.OutOfMemory()
+	o, over := &t.overLimit, t.MaxMemory() != 0 && t.outOfMemory()
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	switch {

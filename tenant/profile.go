@@ -59,6 +59,9 @@ func (t *Tenant) Profile() Profile { return t.record.Load().Profile }
 // Number names the tenant for good: no other has had it, or will. The default tenant's is 0.
 func (t *Tenant) Number() uint64 { return t.record.Load().Number }
 
+// Seed is the hash seed of the tenant's store.
+func (t *Tenant) Seed() uint64 { return t.record.Load().Seed }
+
 func (t *Tenant) applyPolicy() {
 	if policy, err := store.ParsePolicy(t.Profile().Policy); err == nil {
 		t.Store.SetPolicy(policy)

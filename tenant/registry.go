@@ -76,6 +76,13 @@ func (r *Registry) Find(name string) *Tenant {
 	return r.tenants[name]
 }
 
+// Numbered is Find by Tenant.Number.
+func (r *Registry) Numbered(number uint64) *Tenant {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.numbered[number]
+}
+
 // All lists the tenants, in no order. The slice must not be changed.
 func (r *Registry) All() []*Tenant {
 	r.mu.Lock()

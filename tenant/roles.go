@@ -1,9 +1,6 @@
 package tenant
 
-import (
-	"gridis/store"
-	"gridis/tenant/near"
-)
+import "gridis/store"
 
 // This file is what a tenant does as its shards' leaders change.
 
@@ -46,19 +43,3 @@ func (t *Tenant) LeadershipLost(shards store.Shards) {
 	t.Watches.markDirty(shards)
 	t.Tracking.Flush()
 }
-
-// Near is the tenant's near cache on this member, or nil.
-func (t *Tenant) Near() *near.Cache { return t.near.Load() }
-
-// Counts is this member's totals, for a transaction that holds every shard. A read that the near cache answers is a hit.
-func (t *Tenant) Counts(tx *store.Tx) store.Counts {
-	counts := tx.Counts()
-	counts.Hits += t.Near().Stats().Hits
-	return counts
-}
-
-// SetNear sets the tenant's near cache, or with nil removes it.
-func (t *Tenant) SetNear(cache *near.Cache) { t.near.Store(cache) }
-
-// Seed is the hash seed of the tenant's store.
-func (t *Tenant) Seed() uint64 { return t.record.Load().Seed }

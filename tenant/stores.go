@@ -38,15 +38,7 @@ func (s Stores) Numbered(number uint64) *store.Store {
 	return nil
 }
 
-// Numbered is Find by Tenant.Number.
-func (r *Registry) Numbered(number uint64) *Tenant {
-	r.mu.RLock()
-	defer r.mu.RUnlock()
-	return r.numbered[number]
-}
-
-// keepDefinitions registers with a new tenant's store each sort of data that is stored besides keys: users, keysets,
-// code, timers, journals, claims, replies and intents.
+// keepDefinitions registers with a new tenant's store each sort of data that is stored besides keys.
 func (r *Registry) keepDefinitions(t *Tenant) {
 	if t.IsDefault() {
 		t.Store.Keep(store.Sort{Name: Sort, Shared: true, Essential: true, Definitions: r})

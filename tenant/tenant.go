@@ -2,7 +2,6 @@
 package tenant
 
 import (
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -107,7 +106,7 @@ type Tenant struct {
 	clusterMemory clusterMemory
 	overLimit     overLimit
 
-	expiring, lapses, evicting, compacting, indexing sync.Mutex // held while maintenance runs that job
+	expiring, lapses, evicting, compacting, indexing atomic.Bool // set while maintenance runs that job
 }
 
 func newTenant(name string, rec *record, options RegistryOptions) *Tenant {
@@ -155,6 +154,19 @@ func (t *Tenant) Options() *Options { return t.options.Load() }
 
 // IsDefault reports whether this is the tenant of the server's operators.
 func (t *Tenant) IsDefault() bool { return t.Name == DefaultName }
+
+// Near is the tenant's near cache on this member, or nil.
+func (t *Tenant) Near() *near.Cache { return t.near.Load() }
+
+// Counts is this member's totals, for a transaction that holds every shard. A read that the near cache answers is a hit.
+func (t *Tenant) Counts(tx *store.Tx) store.Counts {
+	counts := tx.Counts()
+	counts.Hits += t.Near().Stats().Hits
+	return counts
+}
+
+// SetNear sets the tenant's near cache, or with nil removes it.
+func (t *Tenant) SetNear(cache *near.Cache) { t.near.Store(cache) }
 
 func (t *Tenant) close() {
 	t.Timers.Close()

@@ -26,7 +26,7 @@ type Part struct {
 	Shards      store.Shards
 }
 
-// Tracker is one spell of CLIENT TRACKING.
+// Tracker is one client's tracking, from CLIENT TRACKING ON until it is turned off.
 type Tracker struct {
 	listener Listener // nil once stopped
 	noLoop   bool

@@ -82,11 +82,7 @@ func start(options Options) *Backlog {
 	return b
 }
 
-// Ended reports whether the backlog has. The nil Backlog has too.
-func (b *Backlog) Ended() bool {
-	if b == nil {
-		return true
-	}
+func (b *Backlog) hasEnded() bool {
 	select {
 	case <-b.ended:
 		return true
@@ -103,7 +99,7 @@ func (b *Backlog) End() {
 }
 
 func (b *Backlog) stop() {
-	if !b.Ended() {
+	if !b.hasEnded() {
 		close(b.ended)
 		b.options.Store.Withdraw(store.Values)
 		b.chunks, b.start = nil, b.end
@@ -120,7 +116,7 @@ func (b *Backlog) add(tx *store.Tx, changes []store.Change, commit *store.Commit
 	if tx.Store().Spans(store.AllShards) || slices.ContainsFunc(changes, unstages) {
 		b.stop()
 	}
-	if b.Ended() {
+	if b.hasEnded() {
 		return
 	}
 	b.translator.transaction(tx, changes)
@@ -173,11 +169,11 @@ func (b *Backlog) append(bytes []byte) {
 		close(b.grown)
 		b.grown = nil
 	}
-	for len(bytes) > 0 && !b.Ended() {
+	for len(bytes) > 0 && !b.hasEnded() {
 		if (b.end-b.start)%chunkBytes == 0 {
 			b.chunks = append(b.chunks, make([]byte, 0, chunkBytes))
 			b.trim()
-			if b.Ended() {
+			if b.hasEnded() {
 				return
 			}
 		}
@@ -240,7 +236,7 @@ func (b *Backlog) tick() {
 	if time.Since(b.wanted) > limits.Life || b.options.Store.Spans(store.AllShards) {
 		b.stop()
 	}
-	if b.Ended() {
+	if b.hasEnded() {
 		return
 	}
 	if b.options.Store.Shared() {
@@ -251,7 +247,17 @@ func (b *Backlog) tick() {
 		b.pinged = time.Now()
 		b.say("PING")
 	}
-	if !b.Ended() {
+	if !b.hasEnded() {
 		b.trim()
 	}
+}
+
+// Bytes is the memory that the backlog holds. The nil Backlog holds none.
+func (b *Backlog) Bytes() int64 {
+	if b == nil {
+		return 0
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return int64(chunkBytes * len(b.chunks))
 }

@@ -4,48 +4,10 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"gridis/store"
 )
-
-// Holder is a tenant's place for its Backlog. With none, it costs a transaction one load.
-type Holder struct{ current atomic.Pointer[Backlog] }
-
-// Current is nil if there is none.
-func (h *Holder) Current() *Backlog {
-	b := h.current.Load()
-	if b != nil && b.Ended() {
-		h.current.CompareAndSwap(b, nil)
-		return nil
-	}
-	return b
-}
-
-// Open starts one unless there is one. It needs every shard locked, so that no transaction is under way that records too little.
-func (h *Holder) Open(options func() Options) *Backlog {
-	b := h.Current()
-	if b == nil {
-		b = start(options())
-		h.current.Store(b)
-	}
-	return b
-}
-
-// Read takes a transaction that has just committed, and still holds its locks.
-func (h *Holder) Read(tx *store.Tx, changes []store.Change, commit *store.Commit) {
-	if b := h.Current(); b != nil {
-		b.add(tx, changes, commit)
-	}
-}
-
-// End ends the current one, if any.
-func (h *Holder) End() {
-	if b := h.Current(); b != nil {
-		b.End()
-	}
-}
 
 // Replica is what INFO shows of one.
 type Replica struct {
@@ -79,7 +41,7 @@ func (b *Backlog) Attach(id string, r Replica) (offset int64, libraries map[stri
 func (b *Backlog) Resume(id string, r Replica, offset int64) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.Ended() || offset < b.start || offset > b.end {
+	if b.hasEnded() || offset < b.start || offset > b.end {
 		return false
 	}
 	r.Online, r.Offset = true, offset
@@ -159,16 +121,6 @@ func (b *Backlog) take(id string, offset int64) (bytes []byte, commit *store.Com
 	}
 	r.sent = offset + int64(len(bytes))
 	return bytes, b.commit, nil, nil
-}
-
-// Bytes is the memory that the backlog holds. The nil Backlog holds none.
-func (b *Backlog) Bytes() int64 {
-	if b == nil {
-		return 0
-	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return int64(chunkBytes * len(b.chunks))
 }
 
 // Status is what INFO shows of a backlog.

@@ -180,7 +180,8 @@ func (x *Export) nextDefinitions() (chunk Chunk) {
 	w.Begin(0)
 	for len(w.Bytes) < chunkBytes && !chunk.Last {
 		c, more := x.definitions()
-		if chunk.Last = !more; more {
+		chunk.Last = !more
+		if more {
 			w.Add(c)
 		}
 	}

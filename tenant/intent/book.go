@@ -16,7 +16,7 @@ import (
 // The sorts of the definitions.
 const (
 	Sort         = "intent"
-	DecisionSort = "decision"
+	decisionSort = "decision"
 )
 
 // Book is a tenant's intents and decisions on this member. A change to one needs the lock of its shard.
@@ -115,7 +115,7 @@ func (b *Book) Decide(tx *store.Tx, name Name, intents store.Shards) {
 	if intents != 0 {
 		value = value.Int(int64(intents))
 	}
-	tx.Define(DecisionSort, name.record(), value)
+	tx.Define(decisionSort, name.record(), value)
 	b.setDecision(name, intents)
 }
 
@@ -171,7 +171,7 @@ func (b *Book) Abandon(shards store.Shards) {
 func (b *Book) Sorts() []store.Sort {
 	return []store.Sort{
 		{Name: Sort, Essential: true, Definitions: intents{b}, Wipe: intents{b}.wipe},
-		{Name: DecisionSort, Essential: true, Definitions: decisions{b}, Wipe: decisions{b}.wipe},
+		{Name: decisionSort, Essential: true, Definitions: decisions{b}, Wipe: decisions{b}.wipe},
 	}
 }
 
