@@ -2,18 +2,20 @@ package cluster
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
 	"sync"
 	"time"
 
 	"gridis/cluster/peer"
+	"gridis/cluster/topology"
 	"gridis/command"
 	"gridis/resp"
 	"gridis/store"
 	"gridis/store/codec"
 )
 
-// This file sends a request to every member, and gathers answers until each partition, or each shard of a
-// tenant, has been answered for.
+// This file is both ends of a call to another member, and the ways of calling them all.
 
 // askLeaders sends request to every member, each of which answers with the partitions or shards that it has dealt with.
 // It repeats until all 32 are covered, a member returns an error, or the request timeout has passed.
@@ -34,6 +36,23 @@ func (n *Node) askLeaders(service peer.Service, request []byte) (covered bool, r
 		return done == store.AllShards || refusal != nil
 	})
 	return covered && refusal == nil, refusal
+}
+
+// tellOthers calls ask for each other member until it succeeds, or the cluster takes that member to have failed.
+func (n *Node) tellOthers(ask func(member uint64) bool) error {
+	const detection = 5 * time.Second // for a member's death to be noticed, beside an election
+	timeout := detection + time.Duration(n.engine.Settings().RequestMillis)*time.Millisecond
+	others := n.Others()
+	told := inParallel(others, func(member uint64) bool {
+		return n.await(timeout, func() bool {
+			m := n.definitions.currentTopology().Member(member)
+			return ask(member) || m == nil || m.Health != topology.Alive
+		})
+	})
+	if at := slices.Index(told, false); at >= 0 {
+		return resp.Error(fmt.Sprintf("UNCERTAIN member %d has not answered: the command holds on those that have", others[at]))
+	}
+	return nil
 }
 
 // answerOnce serves one request from askLeaders.

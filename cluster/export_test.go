@@ -157,3 +157,11 @@ var PlanGrowth = planGrowth
 func (n *Node) Voters(partition int) int {
 	return len(n.raft.Group(partition).Status().ConfState.Voters)
 }
+
+// Room is what is left of a member's maxmemory, as it last reported. It reports false if the member has yet to.
+func (n *Node) Room(member uint64) (bytes int64, known bool) {
+	n.usage.mu.Lock()
+	defer n.usage.mu.Unlock()
+	m, known := n.usage.members[member]
+	return m.room, known
+}

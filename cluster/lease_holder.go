@@ -130,12 +130,10 @@ func (h *leaseHolder) renew(p *partition, l *heldLease, tenants []*tenant.Tenant
 // openLease returns nil if the leader cannot be reached.
 func (n *Node) openLease(leader uint64) *heldLease {
 	l := &heldLease{lease: near.NewLease(), leader: leader, covered: map[uint64]*coverage{}}
-	if link := n.mesh.Link(leader, peer.Control); link != nil {
-		if l.stream = link.Open(serviceLease, l); l.stream != nil {
-			return l
-		}
+	if l.stream = n.openControl(leader, serviceLease, l); l.stream == nil {
+		return nil
 	}
-	return nil
+	return l
 }
 
 // ask renews the lease, and tells the leader how what it covers is to change.

@@ -254,15 +254,6 @@ func (n *Node) liveOthers() []uint64 {
 	return slices.DeleteFunc(slices.Clone(n.Others()), func(member uint64) bool { return n.view.reportOf(member) == nil })
 }
 
-// Room is what is left of a member's maxmemory, as it last reported, or tenant.Unlimited. It reports false if the
-// member has yet to. Tenant.SizeOf gives the size of any shards.
-func (n *Node) Room(member uint64) (bytes int64, known bool) {
-	n.usage.mu.Lock()
-	defer n.usage.mu.Unlock()
-	m, known := n.usage.members[member]
-	return m.room, known
-}
-
 // Held implements tenant.Cluster.
 func (n *Node) Held(t *tenant.Tenant) store.Shards {
 	if n.bootstrapping.Load() {

@@ -74,8 +74,8 @@ func (cs ConfState) Append(record codec.Record) codec.Record {
 	return record
 }
 
-// ReadConfState decodes what ConfState.Append wrote.
-func ReadConfState(from *codec.Reader) ConfState {
+// readConfState decodes what ConfState.Append wrote.
+func readConfState(from *codec.Reader) ConfState {
 	r := ConfState{Index: uint64(from.Int())}
 	for _, replicas := range []*[]uint64{&r.Voters, &r.Learners} {
 		for replica := from.Int(); replica != 0; replica = from.Int() {
@@ -87,5 +87,5 @@ func ReadConfState(from *codec.Reader) ConfState {
 
 func decodeConfState(encoded []byte) (ConfState, error) {
 	from := codec.Read(encoded)
-	return ReadConfState(&from), from.Err()
+	return readConfState(&from), from.Err()
 }

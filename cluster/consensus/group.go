@@ -191,7 +191,7 @@ func (s Status) Append(r codec.Record) codec.Record {
 
 // ReadStatus decodes what Status.Append wrote.
 func ReadStatus(r *codec.Reader) Status {
-	return Status{uint64(r.Int()), uint64(r.Int()), uint64(r.Int()), uint64(r.Int()), ReadConfState(r), false}
+	return Status{uint64(r.Int()), uint64(r.Int()), uint64(r.Int()), uint64(r.Int()), readConfState(r), false}
 }
 
 // ObserveConfState takes a committed configuration, and discards this member's replica if that shows it to have been

@@ -102,30 +102,30 @@ var errClosed = errors.New("the member is stopping")
 // Open checks the files. Nothing runs until Start.
 func Open(options Options) (*MultiRaft, error) {
 	options.Logger = cmp.Or(options.Logger, slog.Default())
-	h := &MultiRaft{options: options, tasks: newTaskQueue()}
-	h.ctx, h.stop = context.WithCancelCause(context.Background())
+	mr := &MultiRaft{options: options, tasks: newTaskQueue()}
+	mr.ctx, mr.stop = context.WithCancelCause(context.Background())
 	found, tail, err := scan(options.Dir, len(options.Machines))
 	if err != nil {
 		return nil, err
 	}
-	if h.log, err = wal.Open(options.Reserve, tail, options.Logger); err != nil {
+	if mr.log, err = wal.Open(options.Reserve, tail, options.Logger); err != nil {
 		return nil, err
 	}
-	h.segments.first = h.log.Segment() + 1 - uint64(h.log.Segments())
-	h.saves.open(tail.Bytes)
-	if err := h.log.Rotate(); err != nil {
-		h.log.Close()
+	mr.segments.first = mr.log.Segment() + 1 - uint64(mr.log.Segments())
+	mr.saves.open(tail.Bytes)
+	if err := mr.log.Rotate(); err != nil {
+		mr.log.Close()
 		return nil, err
 	}
 	for number, machine := range options.Machines {
-		g := &Group{multi: h, number: number, machine: machine, worker: worker{tasks: newTaskQueue()}}
-		h.groups = append(h.groups, g)
+		g := &Group{multi: mr, number: number, machine: machine, worker: worker{tasks: newTaskQueue()}}
+		mr.groups = append(mr.groups, g)
 		if err := g.resume(&found[number]); err != nil {
-			h.log.Close()
+			mr.log.Close()
 			return nil, err
 		}
 	}
-	return h, errors.Join(h.write(true), h.removeStaleSnapshots())
+	return mr, errors.Join(mr.write(true), mr.removeStaleSnapshots())
 }
 
 // Start loads the machines in the background, and takes part in the groups.

@@ -43,7 +43,7 @@ func (mr *MultiRaft) addReset(group int) {
 
 func (mr *MultiRaft) addEntry(group int, e *pb.Entry) {
 	kind := frame.Changes
-	if e.GetType() == pb.EntryConfChange {
+	if isConfChange(e) {
 		kind = frame.Membership
 	}
 	mr.records = frame.Append(mr.records, frame.Record{Kind: kind, Group: uint64(group), Term: e.GetTerm(), Index: e.GetIndex(), Data: e.Data})

@@ -154,7 +154,7 @@ func (r *replica) deliver(ready raft.Ready) {
 	committed := make([]committedEntry, len(ready.CommittedEntries))
 	for i, e := range ready.CommittedEntries {
 		c := &committed[i]
-		if e.GetType() == pb.EntryConfChange {
+		if isConfChange(e) {
 			r.applyConfChange(e)
 		} else {
 			c.data = e.Data

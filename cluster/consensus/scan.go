@@ -132,7 +132,7 @@ func (es *entries) add(e *pb.Entry) {
 
 func (es *entries) commitThrough(index uint64) (err error) {
 	for ; len(es.tail) > 0 && es.tail[0].GetIndex() <= index && err == nil; es.tail = es.tail[1:] {
-		if es.tail[0].GetType() == pb.EntryConfChange {
+		if isConfChange(es.tail[0]) {
 			_, es.confState, err = decodeConfChange(es.tail[0])
 		}
 		es.tail[0] = nil

@@ -51,8 +51,8 @@ type point struct {
 // NewBranch returns one that uses tx, which must hold no lock whenever the branch is not open.
 func NewBranch(tx *tenant.Tx) *Branch { return &Branch{tx: tx} }
 
-// IsOpen reports whether the branch holds its locks.
-func (b *Branch) IsOpen() bool { return len(b.points) > 0 }
+// isOpen reports whether the branch holds its locks.
+func (b *Branch) isOpen() bool { return len(b.points) > 0 }
 
 // Open locks a footprint, which this member must lead, and some shards more, whose contents are not needed.
 func (b *Branch) Open(need fence.Footprint, latches store.Shards, waiting Waiting) error {
@@ -144,7 +144,7 @@ func (b *Branch) Commit() *store.Commit {
 
 // Rollback ends the branch, if it is open, and leaves no trace of it but its place in line.
 func (b *Branch) Rollback() {
-	if b.IsOpen() {
+	if b.isOpen() {
 		b.tx.Unwind(b.points[0].depth)
 		b.tx.Retract(b.points[0].savepoint)
 		b.tx.RequireLeader = 0
@@ -204,7 +204,7 @@ func (b *Branch) Decide(name intent.Name, votes Vote, messages []store.Change) (
 				c.Was, cleared = store.Kind(cleared[0]), cleared[1:]
 			}
 		}
-		tx.Adopt(h.Changes, true, ApplyChange)
+		tx.Adopt(h.Changes, true, applyChange)
 		tx.EmitAll(messages)
 		if votes.Intents != 0 {
 			tx.Tenant().Intents.Decide(tx.Tx, name, votes.Intents)

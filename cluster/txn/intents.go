@@ -56,8 +56,8 @@ func divide(s *store.Store, changes []store.Change, used store.Shards, id intent
 	return drafts, cleared
 }
 
-// ApplyChange is for store.Tx.Adopt.
-func ApplyChange(tx *store.Tx, c *store.Change) {
+// applyChange is for store.Tx.Adopt.
+func applyChange(tx *store.Tx, c *store.Change) {
 	if c.Op != store.OpDefine {
 		replay.Apply(tx, c)
 		return
@@ -92,7 +92,7 @@ func resolve(tx *tenant.Tx, name intent.Name, finish func(*intent.Held)) (commit
 }
 
 func apply(tx *tenant.Tx, name intent.Name) (*store.Commit, error) {
-	commit, _, err := resolve(tx, name, func(h *intent.Held) { tx.Adopt(h.Changes, true, ApplyChange) })
+	commit, _, err := resolve(tx, name, func(h *intent.Held) { tx.Adopt(h.Changes, true, applyChange) })
 	return commit, err
 }
 

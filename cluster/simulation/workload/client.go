@@ -282,7 +282,8 @@ func (c *Client) read() (resp.Value, error) {
 			c.unread = slices.Grow(c.unread, max(len(c.unread), 1<<10))
 		}
 		n, err := c.conn.Read(c.unread[len(c.unread):cap(c.unread)])
-		if c.unread = c.unread[:len(c.unread)+n]; err != nil {
+		c.unread = c.unread[:len(c.unread)+n]
+		if err != nil {
 			return v, err
 		}
 	}

@@ -1,65 +1,14 @@
 package cluster
 
 import (
-	"fmt"
-	"slices"
 	"sync"
 	"time"
 
-	"gridis/cluster/topology"
-	"gridis/resp"
-	"gridis/session"
 	"gridis/store/codec"
 	"gridis/tenant"
 )
 
-// This file makes CLIENT PAUSE and CLIENT KILL USER hold on every member. Neither is stored, as in Redis.
-
-// tellOthers calls ask for each other member until it succeeds, or the cluster takes that member to have failed.
-func (n *Node) tellOthers(ask func(member uint64) bool) error {
-	const detection = 5 * time.Second // for a member's death to be noticed, beside an election
-	timeout := detection + time.Duration(n.engine.Settings().RequestMillis)*time.Millisecond
-	others := n.Others()
-	told := inParallel(others, func(member uint64) bool {
-		return n.await(timeout, func() bool {
-			m := n.definitions.currentTopology().Member(member)
-			return ask(member) || m == nil || m.Health != topology.Alive
-		})
-	})
-	if at := slices.Index(told, false); at >= 0 {
-		return resp.Error(fmt.Sprintf("UNCERTAIN member %d has not answered: the command holds on those that have", others[at]))
-	}
-	return nil
-}
-
-// KillElsewhere implements instance.Member.
-func (n *Node) KillElsewhere(t *tenant.Tenant, f tenant.ConnFilter) (killed int, err error) {
-	var mu sync.Mutex
-	request := codec.Record(nil).Int(int64(t.Number())).Text(f.User).Text(f.Kind).Int(f.AgeSeconds)
-	err = n.tellOthers(func(member uint64) bool {
-		reply := n.call(member, serviceKill, request, callTimeout)
-		r := codec.Read(reply)
-		mu.Lock()
-		defer mu.Unlock()
-		killed += int(r.Int())
-		return reply != nil
-	})
-	return killed, err
-}
-
-func (n *Node) serveKill(request []byte) []byte {
-	r, killed := codec.Read(request), int64(0)
-	if t := n.engine.Tenants.Numbered(uint64(r.Int())); t != nil {
-		f := tenant.ConnFilter{User: r.Text(), Kind: r.Text(), AgeSeconds: r.Int()}
-		for _, s := range session.In(t) {
-			if s.Matches(f) {
-				s.Kill()
-				killed++
-			}
-		}
-	}
-	return codec.Record(nil).Int(killed)
-}
+// This file makes CLIENT PAUSE hold on every member. It is not stored, as in Redis.
 
 // pauses orders each tenant's CLIENT PAUSE and UNPAUSE. Two members exchange all that they know of them
 // whenever one is given, and when a link is made, so that a member that was away catches up.
