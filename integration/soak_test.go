@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,10 +22,11 @@ var soakLength = flag.Duration("soak", 0, "run the soak test for this long, on L
 // soak is a mixed load whose data stays bounded, so that whatever keeps growing is a leak.
 type soak struct {
 	*testing.T
-	server                             *process
+	server                             *process // that the clients use
 	operator, cache, shop, subscribers *commandtest.Conn
 	luck                               *rand.Rand
 	commands                           int
+	backupFile                         string
 }
 
 // run pipelines the lines, and fails at an error reply.
@@ -31,8 +34,8 @@ func (s *soak) run(c *commandtest.Conn, lines ...string) {
 	s.Helper()
 	s.send(c, lines...)
 	for _, line := range lines {
-		if reply := commandtest.Render(c.Receive()); strings.HasPrefix(reply, "-") {
-			s.Fatalf("%.200s: %s", line, reply)
+		if reply := c.Receive(); reply.Type == resp.TypeError {
+			s.Fatalf("%.200s: %s", line, reply.Text)
 		}
 	}
 }
@@ -62,6 +65,10 @@ var shopDefinitions = []string{
 	"TIMER.SET ring EVERY 50 DO FCALL ring 1 rings",
 	`TIMER.SET sweep EVERY 1000 DO INVOKE.ALL add orders '{"total":{"$lt":5}}' 1`,
 	"XGROUP CREATE log readers $ MKSTREAM",
+	"FT.CREATE items ON JSON PREFIX 1 item: SCHEMA $.name AS name TEXT $.kind AS kind TAG $.v AS v VECTOR HNSW 6 TYPE INT8 DIM 2 DISTANCE_METRIC L2",
+	"KEYSET.CREATE buyers buyer:<id> UNIQUE email",
+	"KEYSET.CREATE parcels parcel:<id> COMPOUND 2 buyer at REFERENCE buyer buyers REQUIRED ONDELETE CASCADE",
+	`PROCESSOR.DEPLOY move "redis.call('DECR', KEYS[1]) return redis.call('INCR', KEYS[2])"`,
 }
 
 // churnCache writes values whose size shifts every few seconds, past the tenant's limit.
@@ -85,6 +92,22 @@ func (s *soak) trade(c *commandtest.Conn, round int) {
 		"MULTI", fmt.Sprintf("ZADD top %d %d", round, id), "ZREMRANGEBYRANK top 0 -500", fmt.Sprintf("HSETEX seen PX 900 FIELDS 1 %d 1", id), "EXEC",
 		"XADD log MAXLEN 500 * a b", "XREADGROUP GROUP readers me NOACK STREAMS log >",
 		"EVENTS.READ __map__:orders 0 COUNT 5")
+}
+
+// catalogue replaces one of a few hundred documents, vectors and constrained entries, and queries them.
+func (s *soak) catalogue(c *commandtest.Conn, round int) {
+	id, x, y := round%300, s.luck.IntN(100), s.luck.IntN(100)
+	s.run(c,
+		fmt.Sprintf(`JSON.SET item:%d $ '{"name":"walking w%d","kind":"k%d","v":[%d,%d],"sold":[]}'`, id, round, round%9, x, y),
+		fmt.Sprintf("JSON.ARRAPPEND item:%d $.sold %d", id, round),
+		fmt.Sprintf(`FT.SEARCH items "w%d @kind:{k%d}"`, round, round%9),
+		`FT.SEARCH items "*=>[KNN 3 @v $v]" PARAMS 2 v ab DIALECT 2`,
+		fmt.Sprintf("FT.AGGREGATE items w%d* GROUPBY 1 @kind REDUCE COUNT 0", round/10),
+		fmt.Sprintf("VREM similar %d", id), fmt.Sprintf("VADD similar VALUES 2 %d %d %d", 1+x, y, id), "VSIM similar VALUES 2 1 1",
+		fmt.Sprint("ARRING latest 100 ", round),
+		fmt.Sprint("DEL buyer:", id), fmt.Sprintf("HSET buyer:%d email e%d", id, round), fmt.Sprintf("HSET parcel:%d buyer %d at %[1]d", round, id),
+		"KEYSET.CLAIM parcels ALL 200",
+		fmt.Sprintf("ONCE t%d PX 1000 INVOKE.TX move 2 account:%d account:%d", round, x, y), fmt.Sprint("GET account:", x))
 }
 
 // vanish leaves a client in the middle of something.
@@ -115,12 +138,25 @@ func (s *soak) visit(round int) {
 	defer c.Close()
 	s.run(c, shopDefinitions...)
 	s.trade(c, round)
+	s.catalogue(c, round)
 	s.run(s.operator, "TENANT.DROP "+name)
+}
+
+// operate does what an operator does now and then. In a cluster, the shop's shards move each time.
+func (s *soak) operate(turn int) {
+	s.operator.Do("BGSAVE") // refused if the log's growth has just started one
+	s.run(s.cache, "HOTKEYS START METRICS 1 CPU DURATION 1")
+	backup := exec.CommandContext(s.Context(), binary, "backup", "redis://default:secret@"+s.server.address, s.backupFile)
+	if output, err := backup.CombinedOutput(); err != nil {
+		s.Fatalf("backup: %v: %s", err, output)
+	}
+	s.run(s.operator, "TENANT.SET shop PLACEMENT "+[]string{"SPREAD", "WHOLE"}[turn%2])
 }
 
 func (s *soak) round(n int) {
 	s.churnCache(n)
 	s.trade(s.shop, n)
+	s.catalogue(s.shop, n)
 	if n%4 == 0 {
 		s.vanish(n)
 	}
@@ -128,7 +164,7 @@ func (s *soak) round(n int) {
 		s.visit(n)
 	}
 	if n%1000 == 0 {
-		s.operator.Do("BGSAVE") // refused if the log's growth has just started one
+		s.operate(n / 1000)
 	}
 	for err := error(nil); err == nil; {
 		_, err = s.subscribers.ReceiveWithin(time.Millisecond)
@@ -145,12 +181,29 @@ func (s *soak) figure(c *commandtest.Conn, name string) int {
 	return n
 }
 
-func (s *soak) descriptors() int {
-	open, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", s.server.cmd.Process.Pid))
-	if err != nil {
-		s.Fatal(err)
+// A gauge is something of one process that must not keep growing.
+type gauge struct {
+	name    string
+	read    func() int
+	slack   int // beyond a twentieth
+	samples []int
+}
+
+func (s *soak) gaugesOf(name string, p *process) []*gauge {
+	c := p.Connect()
+	s.run(c, "AUTH secret")
+	descriptors := func() int {
+		open, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", p.cmd.Process.Pid))
+		if err != nil {
+			s.Fatal(err)
+		}
+		return len(open)
 	}
-	return len(open)
+	return []*gauge{
+		{name: name + "'s resident kB", read: func() int { return s.figure(c, "used_memory_rss") >> 10 }, slack: 1024},
+		{name: name + "'s goroutines", read: func() int { return s.figure(c, "goroutines") }, slack: 2},
+		{name: name + "'s file descriptors", read: descriptors, slack: 1},
+	}
 }
 
 func median(samples []int) int { return slices.Sorted(slices.Values(samples))[len(samples)/2] }
@@ -159,22 +212,35 @@ func TestNothingGrowsInASoak(t *testing.T) {
 	if *soakLength == 0 {
 		t.Skip("needs -soak")
 	}
-	s := &soak{T: t, server: start(t, "--requirepass", "secret"), luck: rand.New(rand.NewPCG(1, 1))}
+	t.Run("one node", func(t *testing.T) {
+		t.Parallel()
+		runSoak(t, start(t, "--requirepass", "secret"))
+	})
+	t.Run("three members", func(t *testing.T) {
+		t.Parallel()
+		var members []*process
+		for _, n := range startGrid(t, 3, "--maxmemory", "128mb").all() {
+			members = append(members, n.running.Load())
+		}
+		runSoak(t, members...)
+	})
+}
+
+// runSoak loads the first of some servers, and has one more follow its cache.
+func runSoak(t *testing.T, servers ...*process) {
+	s := &soak{T: t, server: servers[0], luck: rand.New(rand.NewPCG(1, 1)), backupFile: filepath.Join(t.TempDir(), "backup")}
 	s.operator = s.login("default")
-	s.run(s.operator, "TENANT.CREATE cache PASSWORD secret MAXMEMORY 16mb POLICY allkeys-lru", "TENANT.CREATE shop PASSWORD secret")
+	s.run(s.operator, "TENANT.CREATE cache PASSWORD secret MAXMEMORY 16mb POLICY allkeys-lru", "TENANT.CREATE shop PASSWORD secret NEARCACHE 1mb")
 	s.cache, s.shop, s.subscribers = s.login("cache"), s.login("shop"), s.login("shop")
 	s.run(s.shop, shopDefinitions...)
 	s.run(s.subscribers, "PSUBSCRIBE __*")
+	follower := start(t, "--requirepass", "secret")
+	following := follower.Connect()
+	s.run(following, "AUTH secret", "TENANT.SET default FOLLOW redis://cache:secret@"+s.server.address)
 
-	gauges := []struct {
-		name    string
-		read    func() int
-		slack   int // beyond a twentieth
-		samples []int
-	}{
-		{name: "resident kB", read: func() int { return s.figure(s.operator, "used_memory_rss") >> 10 }, slack: 1024},
-		{name: "goroutines", read: func() int { return s.figure(s.operator, "goroutines") }, slack: 2},
-		{name: "file descriptors", read: s.descriptors, slack: 1},
+	gauges := s.gaugesOf("the follower", follower)
+	for i, p := range servers {
+		gauges = append(gauges, s.gaugesOf(fmt.Sprint("server ", i+1), p)...)
 	}
 	pace := time.NewTicker(20 * time.Millisecond)
 	defer pace.Stop()
@@ -183,16 +249,19 @@ func TestNothingGrowsInASoak(t *testing.T) {
 		s.round(rounds)
 		rounds++
 		if rounds%50 == 0 {
-			for i := range gauges {
-				gauges[i].samples = append(gauges[i].samples, gauges[i].read())
+			for _, g := range gauges {
+				g.samples = append(g.samples, g.read())
 			}
 		}
 	}
 
-	evicted, expired := s.figure(s.cache, "evicted_keys"), s.figure(s.shop, "expired_keys")
+	evicted, expired := 0, 0
+	for _, s.server = range servers {
+		evicted, expired = evicted+s.figure(s.login("cache"), "evicted_keys"), expired+s.figure(s.login("shop"), "expired_keys")
+	}
 	t.Logf("%d rounds, %d commands, %d keys evicted, %d expired", rounds, s.commands, evicted, expired)
-	if evicted == 0 || expired == 0 {
-		t.Error("the run was too short to evict and expire keys")
+	if evicted == 0 || expired == 0 || following.Do("DBSIZE").N == 0 {
+		t.Error("the run was too short to evict, expire and replicate keys")
 	}
 	for _, g := range gauges {
 		third := len(g.samples) / 3
