@@ -18,7 +18,8 @@ func (b *bench) startCluster(flags ...string) (members []*rig.Server) {
 	for range 3 {
 		peerPort := strconv.Itoa(must(rig.FreePort()))
 		s := b.startGridis(slices.Concat(joining, flags, []string{"--cluster-secret", "a secret for the benchmark", "--cluster-port", peerPort})...)
-		if members = append(members, s); len(members) == 1 {
+		members = append(members, s)
+		if len(members) == 1 {
 			joining = []string{"--cluster-join", s.Address() + "@" + peerPort}
 		}
 	}

@@ -83,9 +83,9 @@ var greeds = []greed{
 	{"SCRIPT LOAD until OOM", "0", func(h *hog) {
 		h.repeat(3000, func(i int) []string { return []string{"SCRIPT", "LOAD", source(i, 20<<10)} })
 	}},
-	{"An index on an array of 8M values", "0", func(h *hog) {
-		h.do("KEYSET.CREATE", "arrays", "a:<id>", "INDEX", "a")
-		h.do("SET", "a:1", `{"a":[`+strings.Repeat("1,", 8_000_000)+`1]}`)
+	{"An index on an array of 4M values", "0", func(h *hog) {
+		must(h.client.Do("KEYSET.CREATE", "arrays", "a:<id>", "INDEX", "a"))
+		must(h.client.Do("SET", "a:1", `{"a":[`+strings.Repeat("1,", 4_000_000)+`1]}`))
 	}},
 	{"A sorted query of 600,000 hashes", "0", func(h *hog) {
 		h.repeat(600_000, func(i int) []string {

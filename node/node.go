@@ -15,7 +15,7 @@ import (
 )
 
 // version is replaced at link time in a release.
-var version = "0.1.0-dev"
+var version = "0.2.0-dev"
 
 // Version is that of Gridis.
 func Version() string { return version }

@@ -1,6 +1,6 @@
 # From the root of the checkout: docker build -f packaging/Dockerfile -t gridis .
 FROM golang:1.26 AS build
-ARG VERSION=0.1.0-dev
+ARG VERSION=0.2.0-dev
 WORKDIR /src
 COPY . .
 RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache/go-build \
