@@ -26,7 +26,7 @@ type Account struct {
 // booking is what a shard has told the Account.
 type booking struct{ used, held int64 }
 
-// Account returns the store's.
+// Account is the store's memory.
 func (s *Store) Account() *Account { return &s.account }
 
 // Used is the bytes in live cells as of each shard's last commit, and those given to SetBeside.

@@ -95,11 +95,3 @@ func (p DBSlice) Find(key []byte) Entry {
 func (p DBSlice) Peek(e *Entry, place *Place) { p.tx.peekAt(e, p.DB, place) }
 
 func (p DBSlice) hash(key []byte) uint32 { return uint32(xxh3.HashSeed(key, p.tx.Seed())) }
-
-// CursorAt is the cursor for a position in a shard's hash space.
-func CursorAt(shardIndex int, position uint32) Cursor {
-	return Cursor(shardIndex)<<32 | Cursor(position)
-}
-
-// Position is where in its shard the cursor is. It is 0 once a scan has left the shard before.
-func (c Cursor) Position() uint32 { return uint32(c) }

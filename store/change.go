@@ -148,7 +148,7 @@ func (tx *Tx) Recording() bool { return tx.details.has(Values) }
 // Changed reports whether the transaction has changed an entry or a definition since mark was read from Mark.
 func (tx *Tx) Changed(mark uint64) bool { return tx.changeCount != mark }
 
-// Mark is for Changed.
+// Mark counts the changes that the Tx has made, for a later call of Changed or CanAbort.
 func (tx *Tx) Mark() uint64 { return tx.changeCount }
 
 // Recorded is how many changes Commit would return now.

@@ -46,7 +46,7 @@ func NewCommitIn(lane, sequence uint64) *Commit { return &Commit{lane: lane, seq
 // NewCondition returns an open Commit that is in no Log.
 func NewCondition() *Commit { return NewCommitIn(noLane, 0) }
 
-// Failed returns a Commit that has.
+// Failed returns a Commit that has already failed.
 func Failed(err error) *Commit {
 	c := NewCondition()
 	c.Settle(err)

@@ -70,7 +70,7 @@ func (s *Store) Sort(name string) (Sort, error) {
 
 // Define records that the definition of this sort and name is now value, which must not be empty.
 func (tx *Tx) Define(sort, name string, value []byte) {
-	tx.store.rejects.forget(tx, title{sort, name})
+	tx.store.rejects.forget(tx, definitionKey{sort, name})
 	tx.Emit(Change{Op: OpDefine, Field: []byte(sort), Key: []byte(name), Value: value})
 }
 

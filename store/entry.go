@@ -180,6 +180,13 @@ func (e *Entry) Tx() *Tx { return e.tx }
 // Key is the entry's name.
 func (e *Entry) Key() []byte { return e.key }
 
+// Kept returns the same entry under a copy of its key, so that it is good until the transaction commits.
+func (e *Entry) Kept() Entry {
+	kept := *e
+	kept.key = e.tx.Keep(e.key)
+	return kept
+}
+
 // DB is the entry's database.
 func (e *Entry) DB() int { return e.db }
 

@@ -27,7 +27,7 @@ type queue struct {
 const (
 	held = 1 << iota
 	claimed
-	asleep // the claimant is
+	asleep // the claimant waits on freed
 )
 
 // spins take about 20 µs in all, in which most holders are done. With one core, though, no holder runs while we spin.

@@ -110,7 +110,8 @@ func (o *objects) swap(id uint32, slot objectSlot) objectSlot {
 
 func (o *objects) remove(id uint32) objectSlot {
 	old := o.swap(id, objectSlot{})
-	if o.vacant = append(o.vacant, id); len(o.vacant) == len(o.slots) {
+	o.vacant = append(o.vacant, id)
+	if len(o.vacant) == len(o.slots) {
 		*o = objects{heap: o.heap}
 	}
 	return old
@@ -139,6 +140,16 @@ func (e *Entry) BuildObject(length int, build func(*alloc.Heap) Object) {
 	}
 	own := alloc.New(&e.shard.usage)
 	e.putObject(e.current().header(), objectSlot{build(own), own})
+}
+
+// Repack is the reverse of SetObject: the entry's object gives way to a payload
+// of this length. fill writes that payload, and may still read the object.
+func (e *Entry) Repack(length int, fill func(payload []byte)) {
+	h := e.current().header()
+	h.object = false
+	ref, payload := e.newRecord(h, length)
+	fill(payload)
+	e.install(ref, false)
 }
 
 // Heap is where an existing entry's new Object belongs.
@@ -191,7 +202,7 @@ func (e *Entry) watchGrowth() {
 	}
 }
 
-func (o outgrown) rehouse() {
+func (o outgrown) moveToOwnHeap() {
 	objects := &o.space.objects
 	if o.shard.space(o.db) != o.space || int(o.id) >= len(objects.slots) {
 		return

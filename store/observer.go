@@ -26,19 +26,3 @@ func (tx *Tx) Observer() Observer {
 	}
 	return tx.observer
 }
-
-// Replaying reports whether the transaction only repeats records, and so must add no changes of its own.
-func (tx *Tx) Replaying() bool { return tx.now == 0 }
-
-// Renew sets an existing entry's deadline on behalf of a policy. It is logged, but is no change to anyone who watches.
-func (e *Entry) Renew(deadline int64) {
-	e.announce(&Change{Op: OpRenew, N: deadline})
-	e.setDeadlines(deadline, e.ElementDeadline())
-}
-
-// Kept returns the same entry under a copy of its key, so that it is good until the transaction commits.
-func (e *Entry) Kept() Entry {
-	kept := *e
-	kept.key = e.tx.Keep(e.key)
-	return kept
-}

@@ -15,22 +15,22 @@ import (
 type rejects struct {
 	used   atomic.Bool // spares Define the mutex
 	mu     sync.Mutex
-	values map[title][]byte
+	values map[definitionKey][]byte
 }
 
-type title struct{ sort, name string }
+type definitionKey struct{ sort, name string }
 
 // Restore is that of the Definitions, except that it sets aside one that fails or panics.
 func (s Sort) Restore(tx *Tx, name string, value []byte) error {
 	if s.Essential {
 		return s.Definitions.Restore(tx, name, value)
 	}
-	s.rejects.forget(tx, title{s.Name, name})
+	s.rejects.forget(tx, definitionKey{s.Name, name})
 	if err := s.tryRestore(tx, name, value); err != nil && len(value) > 0 {
 		tx.store.Logger().Error("a stored definition cannot be loaded, and is out of use until it is defined again",
 			"tenant-number", tx.store.Number(), "sort", s.Name, "name", name, "error", err)
 		_ = s.tryRestore(tx, name, nil) // a server that starts from a snapshot has no earlier value either
-		s.rejects.put(title{s.Name, name}, bytes.Clone(value))
+		s.rejects.put(definitionKey{s.Name, name}, bytes.Clone(value))
 	}
 	return nil
 }
@@ -57,17 +57,17 @@ func (s Sort) Stored() iter.Seq2[string, []byte] {
 	}
 }
 
-func (r *rejects) put(t title, value []byte) {
+func (r *rejects) put(t definitionKey, value []byte) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.values == nil {
-		r.values = map[title][]byte{}
+		r.values = map[definitionKey][]byte{}
 	}
 	r.values[t] = value
 	r.used.Store(true)
 }
 
-func (r *rejects) forget(tx *Tx, t title) {
+func (r *rejects) forget(tx *Tx, t definitionKey) {
 	if !r.used.Load() {
 		return
 	}
@@ -82,7 +82,7 @@ func (r *rejects) forget(tx *Tx, t title) {
 func (r *rejects) wipe(sort string, shards Shards) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	maps.DeleteFunc(r.values, func(t title, _ []byte) bool { return t.sort == sort && shards.Covers(ShardOf([]byte(t.name))) })
+	maps.DeleteFunc(r.values, func(t definitionKey, _ []byte) bool { return t.sort == sort && shards.Covers(ShardOf([]byte(t.name))) })
 }
 
 func (r *rejects) of(sort string) map[string][]byte {

@@ -14,6 +14,14 @@ type Cursor uint64
 // Shard is the shard that a scan from the cursor reads. It is empty if no scan ever gave the cursor.
 func (c Cursor) Shard() Shards { return 1 << min(c>>32, ShardCount) }
 
+// CursorAt is the cursor for a position in a shard's hash space.
+func CursorAt(shardIndex int, position uint32) Cursor {
+	return Cursor(shardIndex)<<32 | Cursor(position)
+}
+
+// Position is where in its shard the cursor is. It is 0 once a scan has left the shard before.
+func (c Cursor) Position() uint32 { return uint32(c) }
+
 // Scan visits about count entries of the selected database, all in the
 // cursor's shard, which must be locked. It returns the cursor to go on from.
 // An entry that is there throughout a scan is visited exactly once. visit must

@@ -23,7 +23,7 @@ type space struct {
 	ghosts     ghosts
 
 	pins     []*pin
-	released bool // but for its pins
+	released bool // it is to be freed when its last pin goes
 }
 
 func newSpace(usage *alloc.Usage) *space {

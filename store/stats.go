@@ -8,8 +8,7 @@ type Counts struct {
 	Expired, ExpiredElements, Evicted int64
 }
 
-// Add adds other shards' totals.
-func (c *Counts) Add(other Counts) {
+func (c *Counts) add(other Counts) {
 	c.Hits += other.Hits
 	c.Misses += other.Misses
 	c.Expired += other.Expired
@@ -19,7 +18,7 @@ func (c *Counts) Add(other Counts) {
 }
 
 func (c *Counts) subtract(other Counts) {
-	c.Add(Counts{-other.Hits, -other.Misses, -other.Changes, -other.Expired, -other.ExpiredElements, -other.Evicted})
+	c.add(Counts{-other.Hits, -other.Misses, -other.Changes, -other.Expired, -other.ExpiredElements, -other.Evicted})
 }
 
 // Size describes a database.
@@ -62,7 +61,7 @@ func (tx *Tx) Counts() Counts { return tx.store.counts(tx.locked) }
 
 func (s *Store) counts(locked Shards) (sum Counts) {
 	for i := range locked.All() {
-		sum.Add(s.shards[i].counts)
+		sum.add(s.shards[i].counts)
 	}
 	return sum
 }

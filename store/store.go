@@ -128,6 +128,30 @@ func (s *Store) Led() Shards { return Shards(s.led.Load()) }
 // SetPacking applies to collections as they next change.
 func (s *Store) SetPacking(p Packing) { s.packing.Store(&p) }
 
+// Settled runs view between transactions, so that it sees nothing that is yet to
+// be logged or may be undone. It must be brief, and the caller must hold no shard.
+func (s *Store) Settled(view func()) {
+	for i := range s.shards {
+		s.shards[i].lock.wait(nil, nil)
+	}
+	defer s.unlock(AllShards)
+	view()
+}
+
+// Reseed replaces Options.Seed, and reports false if the store holds keys and so
+// cannot. Every shard must be locked, and no Place may be made meanwhile or kept.
+func (tx *Tx) Reseed(seed uint64) bool {
+	for i := range tx.store.shards {
+		for _, sp := range tx.store.shards[i].spaces() {
+			if sp.keys.Len() > 0 {
+				return false
+			}
+		}
+	}
+	tx.store.options.Seed = seed
+	return true
+}
+
 // Close frees the store's memory, leaving it empty.
 func (s *Store) Close() {
 	for i := range s.shards {

@@ -9,10 +9,10 @@ import (
 )
 
 const (
-	maxVictims     = 64
-	keysPerVictim  = 5
-	keysPerSurvey  = maxVictims * keysPerVictim
-	maxSweepsPerGo = 4 * keysPerSurvey // regions, which bounds a step even if few of their keys may be evicted
+	maxVictims    = 64
+	keysPerVictim = 5
+	keysPerSurvey = maxVictims * keysPerVictim
+	maxSweepSteps = 4 * keysPerSurvey // regions, which bounds a step even if few of their keys may be evicted
 )
 
 // Survey is one round of looking for keys to evict.
@@ -76,7 +76,7 @@ func (sp *space) sweep(p Policy, count int, visit func(table.Slot, record) (coun
 		}
 	}
 	due := func(ref alloc.Ref) int64 { return sp.record(ref).due() }
-	for step := 0; count > 0 && step < maxSweepsPerGo; step++ {
+	for step := 0; count > 0 && step < maxSweepSteps; step++ {
 		if p.volatile() {
 			sp.hand = sp.deadlines.Sweep(&sp.keys, sp.hand, due, pass)
 		} else {

@@ -15,8 +15,8 @@ type Pacer interface {
 	Pace()
 }
 
-// ErrInterrupted is Lock's answer when it is told to stop waiting.
-var ErrInterrupted = errors.New("interrupted while waiting for a lock")
+// errInterrupted is Lock's answer when it is told to stop waiting.
+var errInterrupted = errors.New("interrupted while waiting for a lock")
 
 // Tx is a series of transactions on one goroutine: Lock, read and change,
 // Commit, Unlock, and again. It keeps its buffers from one to the next. Time
@@ -62,8 +62,8 @@ type Tx struct {
 	outgrown   []outgrown
 
 	placement *placement // as of Lock
-	copies    *copies
-	adopted   *Change
+	copies    *copies    // see WithCopies
+	adopted   *Change    // see Adopted
 	settled   bool
 }
 
@@ -79,7 +79,7 @@ func (tx *Tx) Lock(shards Shards, interrupt <-chan struct{}) error {
 	if shards.rest() == 0 && shards&^tx.heldUp != 0 && tx.store.first(shards).lock.tryLock() {
 		tx.locked = shards
 	} else if !tx.lockEach(shards, interrupt) {
-		return ErrInterrupted
+		return errInterrupted
 	}
 	tx.now, tx.led, tx.details = tx.pacer.Now(), tx.store.Led(), tx.store.demanded()
 	tx.lockedWith, tx.placement = tx.details, tx.store.placement.Load()
@@ -106,6 +106,9 @@ func (tx *Tx) Replay(shards Shards, work func() error) error {
 	tx.finish()
 	return err
 }
+
+// Replaying reports whether the transaction only repeats records, and so must add no changes of its own.
+func (tx *Tx) Replaying() bool { return tx.now == 0 }
 
 // waitFor sends a Tx that has held others up to the back of their line.
 func (tx *Tx) waitFor(shard int, interrupt <-chan struct{}) bool {
@@ -156,7 +159,7 @@ func (tx *Tx) finish() []Change {
 	}
 	if len(tx.outgrown) > 0 {
 		for _, o := range tx.outgrown {
-			o.rehouse()
+			o.moveToOwnHeap()
 		}
 		tx.outgrown = nil
 	}

@@ -114,7 +114,7 @@ func (p *pin) step() {
 		e.key, e.payload = e.record.contents()
 		switch {
 		case p.wasWritten(e.key):
-		case e.isLarge():
+		case e.IsLarge():
 			p.large = append(p.large, string(e.key))
 		default:
 			v.sink.Whole(p.db, &e)
@@ -124,8 +124,6 @@ func (p *pin) step() {
 		p.passed = WalkEnd
 	}
 }
-
-func (e *Entry) isLarge() bool { return e.Object() != nil || len(e.Bytes()) > 16<<10 }
 
 func (p *pin) wasWritten(key []byte) bool {
 	if len(p.written) == 0 {

@@ -20,7 +20,7 @@ func (tx *Tx) Widen(shards Shards) bool {
 	before := tx.Usage().Used
 	tx.locked |= taken
 	tx.widenedBytes += tx.Usage().Used - before
-	tx.countsBefore.Add(tx.store.counts(taken))
+	tx.countsBefore.add(tx.store.counts(taken))
 	return true
 }
 
@@ -33,28 +33,3 @@ func (sh *shard) writtenAfter(now int64) bool {
 
 // UsedBytes is for measuring growth: the difference of two readings is what the transaction has added between them, even if it has widened.
 func (tx *Tx) UsedBytes() int64 { return tx.Usage().Used - tx.widenedBytes }
-
-// BeginAttempt opens a savepoint, which Release or Retract must close.
-func (tx *Tx) BeginAttempt() Savepoint {
-	tx.countsBefore = tx.Counts()
-	return tx.Savepoint()
-}
-
-// Undo is Rollback for work whose changes will be adopted later. Its lookups count now, and its changes then.
-func (tx *Tx) Undo(attempt Savepoint) {
-	lookups := tx.Counts()
-	lookups.subtract(tx.countsBefore)
-	tx.Retract(attempt)
-	lookups.Changes = 0
-	tx.store.shards[tx.locked.First()].counts.Add(lookups)
-}
-
-// Retract is Rollback for work that is to be done again, and so also takes back what it has added to the Counts.
-func (tx *Tx) Retract(attempt Savepoint) {
-	tx.Rollback(attempt)
-	added := tx.Counts()
-	added.subtract(tx.countsBefore)
-	if tx.locked != 0 {
-		tx.store.shards[tx.locked.First()].counts.subtract(added) // only their sum has a meaning
-	}
-}

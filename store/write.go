@@ -45,6 +45,12 @@ func (e *Entry) StartDeadline(deadline int64) {
 	e.setDeadlines(deadline, e.ElementDeadline())
 }
 
+// Renew sets an existing entry's deadline on behalf of a policy. It is logged, but is no change to anyone who watches.
+func (e *Entry) Renew(deadline int64) {
+	e.announce(&Change{Op: OpRenew, N: deadline})
+	e.setDeadlines(deadline, e.ElementDeadline())
+}
+
 // Delete removes the key, and reports whether it was there.
 func (e *Entry) Delete() bool { return e.DeleteAs(EventDelete) }
 
@@ -78,7 +84,7 @@ func (e *Entry) MoveTo(to *Entry) {
 	}
 	e.install(0, false)
 	if apart {
-		to.spellOut()
+		to.recordContents()
 	}
 }
 
@@ -91,7 +97,7 @@ func (e *Entry) CopyTo(to *Entry) {
 	to.copyFrom(e)
 	to.Touch()
 	if e.isApartFrom(to) {
-		to.spellOut()
+		to.recordContents()
 	}
 }
 

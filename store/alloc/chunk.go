@@ -33,7 +33,7 @@ type chunk struct {
 type chunkState uint8
 
 const (
-	small      chunkState = iota // its pages are
+	small      chunkState = iota // it is made of ordinary pages
 	collapsing                   // none of its pages may be given back just now
 	huge
 )

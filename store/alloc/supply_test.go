@@ -38,7 +38,7 @@ func TestMemoryStaysDenseAndIsAllGivenBack(t *testing.T) {
 	}
 	filled := 0
 	for _, c := range pages.byAddress {
-		if c.free.count()*pageBytes <= spareBytes {
+		if c.free.count()*pageBytes <= maxCollapseGrowthBytes {
 			filled++
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"sync"
 )
 
-// spareBytes is the most that a collapse may add to resident memory.
-const spareBytes = chunkBytes / 64
+// maxCollapseGrowthBytes is the most that a collapse may add to resident memory.
+const maxCollapseGrowthBytes = chunkBytes / 64
 
 // trimming lets one Trim or Collapse run at a time.
 var trimming sync.Mutex
@@ -52,7 +52,9 @@ func Collapse() bool {
 	return false
 }
 
-func (c *chunk) isFilled() bool { return c.state == small && c.free.count()*pageBytes <= spareBytes }
+func (c *chunk) isFilled() bool {
+	return c.state == small && c.free.count()*pageBytes <= maxCollapseGrowthBytes
+}
 
 func (s *supply) enqueue(c *chunk) {
 	if !c.queued && c.isFilled() {
@@ -70,11 +72,11 @@ func (s *supply) coolWarm(c *chunk) {
 	}
 }
 
-// collapse reports whether it asked the system to. It unlocks meanwhile.
+// collapse asks the system for a huge page if the chunk is resident, and reports whether it asked. It unlocks meanwhile.
 func (s *supply) collapse(c *chunk) bool {
 	c.state = collapsing
 	s.mu.Unlock()
-	resident := residentBytes(c.memory) >= chunkBytes-spareBytes
+	resident := residentBytes(c.memory) >= chunkBytes-maxCollapseGrowthBytes
 	collapsed := resident && makeHuge(c.memory)
 	s.mu.Lock()
 	c.state = small

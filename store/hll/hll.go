@@ -130,7 +130,8 @@ type Union struct {
 
 // Include adds a sketch, which may be missing.
 func (u *Union) Include(s *Sketch) error {
-	switch s.work(len(s.Bytes())); {
+	s.work(len(s.Bytes()))
+	switch {
 	case s.isDense():
 		u.anyDense = true
 		dense(s.Bytes()[headerBytes:]).mergeInto(&u.registers)

@@ -12,14 +12,14 @@ import (
 
 // The limits of a document. Redis loads none that is deeper.
 const (
-	MaxDepth = 127
+	maxDepth = 127
 	MaxBytes = 512 << 20
 )
 
 // The errors for passing them.
 var (
-	ErrTooDeep  = errors.New("recursion limit exceeded: a JSON document has at most 127 levels")
-	ErrTooLarge = errors.New("a JSON document may take at most 512 MB")
+	errTooDeep  = errors.New("recursion limit exceeded: a JSON document has at most 127 levels")
+	errTooLarge = errors.New("a JSON document may take at most 512 MB")
 )
 
 // Builder makes one Value from its parts in order, in a transaction's working memory.
@@ -67,8 +67,8 @@ func (b *Builder) Name(name []byte) { b.data = pack.Append(b.withRoom(len(name))
 
 // Begin starts an Array or an Object.
 func (b *Builder) Begin(kind Kind) {
-	if len(b.open) == MaxDepth {
-		b.err = ErrTooDeep
+	if len(b.open) == maxDepth {
+		b.err = errTooDeep
 	}
 	start := len(b.item(0))
 	b.data, b.open = openContainer(b.data, kind), append(b.open, opening{start, 0, kind == Object})
@@ -92,7 +92,7 @@ func (b *Builder) Err() error { return b.err }
 // Value is the result, once every container has ended.
 func (b *Builder) Value() (Value, error) {
 	if len(b.data) > MaxBytes {
-		return Value{}, ErrTooLarge
+		return Value{}, errTooLarge
 	}
 	return Value{data: b.data}, b.err
 }
@@ -107,7 +107,7 @@ func (b *Builder) item(bytes int) []byte {
 
 func (b *Builder) withRoom(bytes int) []byte {
 	if len(b.data)+bytes > MaxBytes {
-		b.err = ErrTooLarge
+		b.err = errTooLarge
 	}
 	b.tx.Work(1 + bytes>>8)
 	b.data = store.Grow(b.tx, b.data, bytes+framingBytes)

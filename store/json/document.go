@@ -71,7 +71,7 @@ func (d *Document) Size() int {
 func (d *Document) Set(at Address, v Value) error {
 	if len(at) == 0 {
 		if len(v.data) > MaxBytes {
-			return ErrTooLarge
+			return errTooLarge
 		}
 		d.replace(v)
 		return nil
@@ -136,11 +136,11 @@ func (d *Document) keep(v Value) {
 }
 
 func (d *Document) spliceWithinLimits(s splice) error {
-	if len(s.at)-1+s.added.Depth() > MaxDepth {
-		return ErrTooDeep
+	if len(s.at)-1+s.added.depth() > maxDepth {
+		return errTooDeep
 	}
 	if over := d.Size() + len(s.added.data) - MaxBytes; over > 0 && (s.removed == 0 || over > d.Root().At(s.at).Size()) {
-		return ErrTooLarge
+		return errTooLarge
 	}
 	d.splice(s)
 	return nil

@@ -39,17 +39,17 @@ func TestDepthIsLimited(t *testing.T) {
 	nested := func(depth int) (Value, error) {
 		return Parse(tx, []byte(strings.Repeat("[", depth)+strings.Repeat("]", depth)))
 	}
-	for _, depth := range []int{MaxDepth + 1, 1 << 20} {
-		if _, err := nested(depth); !errors.Is(err, ErrTooDeep) {
+	for _, depth := range []int{maxDepth + 1, 1 << 20} {
+		if _, err := nested(depth); !errors.Is(err, errTooDeep) {
 			t.Errorf("%d levels gave %v", depth, err)
 		}
 	}
-	deepest, err := nested(MaxDepth)
+	deepest, err := nested(maxDepth)
 	d, _ := Open(tx, []byte("d"))
 	if err := errors.Join(err, d.Set(nil, deepest), d.Insert(Address{0}, deepest)); err != nil {
 		t.Error(err)
 	}
-	if err := d.Set(Address{0}, deepest); !errors.Is(err, ErrTooDeep) {
+	if err := d.Set(Address{0}, deepest); !errors.Is(err, errTooDeep) {
 		t.Errorf("one level more gave %v", err)
 	}
 }

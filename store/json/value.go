@@ -139,14 +139,14 @@ func (v Value) Size() int {
 	return size
 }
 
-// Depth is the number of containers that the most deeply nested part of the value is, or is in.
-func (v Value) Depth() int {
+// depth is the number of containers that the most deeply nested part of the value is, or is in.
+func (v Value) depth() int {
 	if !v.Kind().IsContainer() {
 		return 0
 	}
 	deepest := 0
 	for item := v.Items(0); item.Next(); {
-		deepest = max(deepest, item.Value.Depth())
+		deepest = max(deepest, item.Value.depth())
 	}
 	return 1 + deepest
 }

@@ -64,7 +64,7 @@ func newShard() *shard {
 // Open has a store keep the ledger's records, as definitions of a sort.
 func (l *Ledger) Open(s *store.Store, sort string) {
 	l.store, l.sort = s, sort
-	s.Keep(store.Sort{Name: sort, Portable: true, Definitions: l, Frozen: l.Frozen, Wipe: l.wipe})
+	s.Keep(store.Sort{Name: sort, Portable: true, Definitions: l, Frozen: l.frozen, Wipe: l.wipe})
 }
 
 // Bytes is the memory that the records hold. It needs no lock.
@@ -188,7 +188,7 @@ func (l *Ledger) Stored() iter.Seq2[string, []byte] {
 	return func(yield func(string, []byte) bool) {
 		if l.everHeldAny() {
 			var frozen iter.Seq2[string, []byte]
-			l.store.Settled(func() { frozen = l.Frozen(store.AllShards) })
+			l.store.Settled(func() { frozen = l.frozen(store.AllShards) })
 			frozen(yield)
 		}
 	}
@@ -203,8 +203,8 @@ func (l *Ledger) everHeldAny() bool {
 	return false
 }
 
-// Frozen is store.Sort.Frozen.
-func (l *Ledger) Frozen(locked store.Shards) iter.Seq2[string, []byte] {
+// frozen is store.Sort.Frozen.
+func (l *Ledger) frozen(locked store.Shards) iter.Seq2[string, []byte] {
 	var copies []*btree.BTreeG[Record]
 	for i := range locked.All() {
 		if sh := l.shards[i].Load(); sh != nil {

@@ -49,7 +49,8 @@ func Items(packed []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		for rest := packed; len(rest) > 0; {
 			var item []byte
-			if item, rest = Next(rest); !yield(item) {
+			item, rest = Next(rest)
+			if !yield(item) {
 				return
 			}
 		}

@@ -2,14 +2,6 @@ package replay
 
 import (
 	"gridis/store"
-	"gridis/store/array"
-	"gridis/store/hash"
-	"gridis/store/json"
-	"gridis/store/list"
-	"gridis/store/set"
-	"gridis/store/stream"
-	"gridis/store/vectorset"
-	"gridis/store/zset"
 )
 
 const (
@@ -28,7 +20,7 @@ type entryCopy struct {
 // copySmall copies an entry unless it needs steps of its own.
 func copySmall(e *store.Entry, scratch *store.Change, emit func(*store.Change)) bool {
 	switch {
-	case e.Object() != nil || len(e.Bytes()) > 16<<10:
+	case e.IsLarge():
 		return false
 	case e.Kind() == store.String:
 		*scratch = store.Change{Op: store.OpPut, Kind: store.String, DB: e.DB(), Key: e.Key(), Value: e.Bytes()}
@@ -56,7 +48,7 @@ func copyDeadline(e *store.Entry, emit func(*store.Change)) {
 
 func (ec *entryCopy) step(e store.Entry, emit func(*store.Change)) (copied int, done bool) {
 	if ec.copier == nil {
-		ec.copier = newCopier(e.Kind())
+		ec.copier = types[e.Kind()].newCopier()
 	}
 	var named store.Change
 	done = ec.copier.Step(e, elementsPerStep<<min(ec.restarts, 20)+2*ec.behind, func(c store.Change) {
@@ -81,28 +73,6 @@ func (ec *entryCopy) follow(c *store.Change, emit func(*store.Change)) {
 		emit(&store.Change{Op: store.OpDelete, DB: c.DB, Key: c.Key})
 		*ec = entryCopy{restarts: ec.restarts + 1}
 	}
-}
-
-func newCopier(kind store.Kind) store.Copier {
-	switch kind {
-	case store.List:
-		return new(list.Copier)
-	case store.Set:
-		return new(set.Copier)
-	case store.SortedSet:
-		return new(zset.Copier)
-	case store.Hash:
-		return new(hash.Copier)
-	case store.Stream:
-		return new(stream.Copier)
-	case store.JSON:
-		return new(json.Copier)
-	case store.Array:
-		return new(array.Copier)
-	case store.VectorSet:
-		return new(vectorset.Copier)
-	}
-	return new(stringCopier)
 }
 
 type stringCopier struct{ copied int }

@@ -13,9 +13,20 @@ import (
 	"gridis/store/zset"
 )
 
-var appliers = [...]func(store.Entry, *store.Change){
-	store.List: list.Apply, store.Set: set.Apply, store.SortedSet: zset.Apply, store.Hash: hash.Apply, store.Stream: stream.Apply,
-	store.JSON: json.Apply, store.Array: array.Apply, store.VectorSet: vectorset.Apply,
+// types has what a replay and a copy need of each kind of entry. The store itself applies a string's changes.
+var types = [store.LastKind + 1]struct {
+	apply     func(store.Entry, *store.Change)
+	newCopier func() store.Copier
+}{
+	store.String:    {nil, func() store.Copier { return new(stringCopier) }},
+	store.List:      {list.Apply, func() store.Copier { return new(list.Copier) }},
+	store.Set:       {set.Apply, func() store.Copier { return new(set.Copier) }},
+	store.SortedSet: {zset.Apply, func() store.Copier { return new(zset.Copier) }},
+	store.Hash:      {hash.Apply, func() store.Copier { return new(hash.Copier) }},
+	store.Stream:    {stream.Apply, func() store.Copier { return new(stream.Copier) }},
+	store.JSON:      {json.Apply, func() store.Copier { return new(json.Copier) }},
+	store.Array:     {array.Apply, func() store.Copier { return new(array.Copier) }},
+	store.VectorSet: {vectorset.Apply, func() store.Copier { return new(vectorset.Copier) }},
 }
 
 // Apply repeats a change to the data, in a transaction whose pacer is Pacer.
@@ -23,7 +34,7 @@ func Apply(tx *store.Tx, c *store.Change) {
 	if c.Op < store.OpElement {
 		tx.Apply(c)
 	} else {
-		appliers[c.Kind](tx.Peek(c.DB, c.Key), c)
+		types[c.Kind].apply(tx.Peek(c.DB, c.Key), c)
 	}
 }
 

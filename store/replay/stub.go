@@ -21,7 +21,7 @@ func Stub(e *store.Entry, emit func(*store.Change)) {
 		Whole(e, emit)
 		return
 	default:
-		copier, copied := newCopier(e.Kind()), false
+		copier, copied := types[e.Kind()].newCopier(), false
 		for done := false; !done && !copied; {
 			done = copier.Step(*e, 1, func(c store.Change) {
 				named(c)

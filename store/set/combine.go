@@ -47,7 +47,7 @@ func Difference(sets []Set) iter.Seq[[]byte] {
 
 // Union yields, once each, the members of all the sets, which it reorders.
 func Union(sets []Set) iter.Seq[[]byte] {
-	if !slices.ContainsFunc(sets, func(s Set) bool { return s.Exists() && !s.OfIntegers() }) {
+	if !slices.ContainsFunc(sets, func(s Set) bool { return s.Exists() && !s.holdsIntegers() }) {
 		return integerUnion(sets)
 	}
 	// The largest set is asked and the last is only checked, so that neither is copied.
@@ -85,7 +85,7 @@ func integerUnion(sets []Set) iter.Seq[[]byte] {
 	all := slices.Sorted(maps.Keys(distinct))
 	return func(yield func([]byte) bool) {
 		for _, n := range all {
-			if !yield(sets[0].spell(n)) {
+			if !yield(sets[0].digits(n)) {
 				return
 			}
 		}

@@ -47,8 +47,8 @@ func (s *Set) Len() (n int) {
 // Packed reports whether the set is in one of its small forms.
 func (s *Set) Packed() bool { return s.dict() == nil }
 
-// OfIntegers reports whether the set is packed as integers.
-func (s *Set) OfIntegers() bool {
+// holdsIntegers reports whether the set is packed as integers.
+func (s *Set) holdsIntegers() bool {
 	_, ok := s.integers()
 	return ok
 }
@@ -80,7 +80,7 @@ func (s *Set) each(yield func([]byte) bool) {
 	} else if numbers, ok := s.integers(); ok {
 		s.Tx().Work(numbers.len())
 		for i := range numbers.len() {
-			if !yield(s.spell(numbers.at(i))) {
+			if !yield(s.digits(numbers.at(i))) {
 				return
 			}
 		}
@@ -110,7 +110,7 @@ func (s *Set) Random() (member []byte) {
 	}
 	index := rand.IntN(s.Len())
 	if numbers, ok := s.integers(); ok {
-		return s.spell(numbers.at(index))
+		return s.digits(numbers.at(index))
 	}
 	for rest := s.strings(); index >= 0; index-- {
 		member, rest = pack.Next(rest)
@@ -147,7 +147,7 @@ func (s *Set) findPacked(member []byte) (at, size int) {
 	return formBytes + at, size
 }
 
-func (s *Set) spell(n int64) []byte {
-	var digits [20]byte
-	return s.Tx().Keep(strconv.AppendInt(digits[:0], n, 10))
+func (s *Set) digits(n int64) []byte {
+	var room [20]byte
+	return s.Tx().Keep(strconv.AppendInt(room[:0], n, 10))
 }

@@ -64,9 +64,7 @@ func Apply(e store.Entry, c *store.Change) {
 	case OpRemove:
 		s.Remove(c.Field)
 	case OpRemoveMany:
-		for rest := c.Field; len(rest) > 0; {
-			var member []byte
-			member, rest = pack.Next(rest)
+		for member := range pack.Items(c.Field) {
 			s.Remove(member)
 		}
 	}
@@ -99,7 +97,7 @@ func (s *Set) addString(member []byte) bool {
 	if len(member) > limits.SetValueBytes || s.Len() >= limits.SetMembers {
 		return false
 	}
-	if len(s.Bytes()) == 0 || s.OfIntegers() {
+	if len(s.Bytes()) == 0 || s.holdsIntegers() {
 		packed := append(make([]byte, 0, 64), formStrings)
 		for number := range s.All() {
 			packed = pack.Append(packed, number)

@@ -108,7 +108,8 @@ func (l *large) Compact(cursor uint64) uint64 {
 		l.compactingTable, l.compactingFrom = 0, key{}
 	}
 	tables := l.tables()
-	if l.compactingFrom = tables[l.compactingTable].relocate(l.compactingFrom); l.compactingFrom == (key{}) {
+	l.compactingFrom = tables[l.compactingTable].relocate(l.compactingFrom)
+	if l.compactingFrom == (key{}) {
 		l.compactingTable = (l.compactingTable + 1) % len(tables)
 		if l.compactingTable == 0 {
 			return 0

@@ -35,7 +35,8 @@ func (m Message) Pairs() iter.Seq2[[]byte, []byte] {
 				field, model = pack.Next(model)
 				_, model = pack.Next(model)
 			}
-			if value, body = pack.Next(body); !yield(field, value) {
+			value, body = pack.Next(body)
+			if !yield(field, value) {
 				return
 			}
 		}

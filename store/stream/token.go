@@ -190,7 +190,9 @@ func (s *Stream) expiry(id ID) int64 {
 }
 
 // expectExpiry rounds up to a second, since expireTokens visits every producer.
-func (s *Stream) expectExpiry(id ID) { s.attendBy(max(s.expiry(id), s.Tx().Now())/1000*1000 + 1000) }
+func (s *Stream) expectExpiry(id ID) {
+	s.scheduleExpire(max(s.expiry(id), s.Tx().Now())/1000*1000 + 1000)
+}
 
 func (s *Stream) expireTokens() {
 	for _, producer := range s.Producers() {

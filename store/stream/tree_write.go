@@ -124,7 +124,8 @@ func (t *tree) addRow(n node, i int, k key) (added row, sibling alloc.Ref) {
 func (t *tree) remove(k key) {
 	t.rows--
 	root := t.node(t.root)
-	for t.removeUnder(root, k); !root.isLeaf() && root.len() == 1; root = t.node(t.root) {
+	t.removeUnder(root, k)
+	for ; !root.isLeaf() && root.len() == 1; root = t.node(t.root) {
 		only := root.row(0).cell()
 		t.freeNode(t.root)
 		t.root = only
@@ -145,7 +146,8 @@ func (t *tree) removeUnder(n node, k key) {
 		return
 	}
 	child := t.child(n, i)
-	switch t.removeUnder(child, k); {
+	t.removeUnder(child, k)
+	switch {
 	case child.len() == 0:
 		t.removeChild(n, i)
 	case !child.isSparse():

@@ -54,16 +54,8 @@ func (d *Deadlines) TakeDue(due []Slot, t *Table, now int64, deadline func(alloc
 			node++
 		}
 	}
-	width := 1 << 32 / uint64(regions)
-	first := uint64(node-regions) * width
 	start := len(due)
-	for slot := range t.From(uint32(first)) {
-		if uint64(slot.Hash()) >= first+width {
-			break
-		}
-		t.heap.Prefetch(slot.Ref())
-		due = append(due, slot)
-	}
+	due, _ = d.appendRegion(due, t, node)
 	bound, kept := int64(Never), due[:start]
 	for _, slot := range due[start:] {
 		if at := deadline(slot.Ref()); at < now {
@@ -72,13 +64,34 @@ func (d *Deadlines) TakeDue(due []Slot, t *Table, now int64, deadline func(alloc
 			bound = min(bound, at)
 		}
 	}
-	for d.bounds[node] = bound; node > 1; node /= 2 {
-		d.bounds[node/2] = min(d.bounds[node], d.bounds[node^1])
-	}
+	d.setBound(node, bound)
 	if d.bounds[1] == Never {
 		d.bounds = nil
 	}
 	return kept
+}
+
+// appendRegion adds the elements of a region, and starts loading their cells. It also returns the first hash of the next region.
+func (d *Deadlines) appendRegion(slots []Slot, t *Table, node int) (_ []Slot, next uint32) {
+	regions := len(d.bounds) / 2
+	width := 1 << 32 / uint64(regions)
+	first := uint64(node-regions) * width
+	for slot := range t.From(uint32(first)) {
+		if uint64(slot.Hash()) >= first+width {
+			break
+		}
+		t.heap.Prefetch(slot.Ref())
+		slots = append(slots, slot)
+	}
+	return slots, uint32(first + width)
+}
+
+// setBound corrects the bound of a region, and those above it.
+func (d *Deadlines) setBound(node int, bound int64) {
+	d.bounds[node] = bound
+	for ; node > 1; node /= 2 {
+		d.bounds[node/2] = min(d.bounds[node], d.bounds[node^1])
+	}
 }
 
 // Clone returns an independent copy.

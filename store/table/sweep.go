@@ -14,26 +14,15 @@ func (d *Deadlines) Sweep(t *Table, cursor uint32, deadline func(alloc.Ref) int6
 	if node == 0 {
 		return 0
 	}
-	width := 1 << 32 / uint64(regions)
-	first := uint64(node-regions) * width
 	var buffer [2 * maxRegionCount]Slot
-	slots := buffer[:0]
-	for slot := range t.From(uint32(first)) {
-		if uint64(slot.Hash()) >= first+width {
-			break
-		}
-		t.heap.Prefetch(slot.Ref())
-		slots = append(slots, slot)
-	}
+	slots, next := d.appendRegion(buffer[:0], t, node)
 	bound := int64(Never)
 	for _, slot := range slots {
 		bound = min(bound, deadline(slot.Ref()))
 		visit(slot)
 	}
-	for d.bounds[node] = bound; node > 1; node /= 2 {
-		d.bounds[node/2] = min(d.bounds[node], d.bounds[node^1])
-	}
-	return uint32(first + width)
+	d.setBound(node, bound)
+	return next
 }
 
 // nextBounded returns the first region from node on whose bound is not Never, or 0.

@@ -11,9 +11,10 @@
 package table
 
 import (
-	"gridis/store/alloc"
 	"math/bits"
 	"sync/atomic"
+
+	"gridis/store/alloc"
 )
 
 // Table is a multiset of (hash, Ref). Only its prefetches are safe for concurrent use.

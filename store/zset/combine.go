@@ -89,7 +89,7 @@ func Sorted(tx *store.Tx, elements iter.Seq[Element]) []Element {
 	}
 	slices.SortFunc(all, func(a, b Element) int {
 		tx.Work(1)
-		return Compare(a, b)
+		return compare(a, b)
 	})
 	return all
 }

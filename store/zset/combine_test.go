@@ -31,7 +31,7 @@ func (tr *trial) expect(name string, got iter.Seq[Element], want map[string]floa
 	for _, e := range elements {
 		scores[string(e.Member)] = e.Score
 	}
-	if len(elements) != len(want) || !maps.Equal(scores, want) || !slices.IsSortedFunc(elements, Compare) {
+	if len(elements) != len(want) || !maps.Equal(scores, want) || !slices.IsSortedFunc(elements, compare) {
 		tr.Fatalf("the %s has %d elements that are not the %d expected", name, len(elements), len(want))
 	}
 }

@@ -28,8 +28,8 @@ const (
 
 var unitsInOne = [4]float64{1, 10, 100, 1000}
 
-// Compare orders elements by score, and then by member.
-func Compare(a, b Element) int {
+// compare orders elements by score, and then by member.
+func compare(a, b Element) int {
 	if a.Score != b.Score {
 		return cmp.Compare(a.Score, b.Score)
 	}

@@ -25,9 +25,7 @@ func Apply(e store.Entry, c *store.Change) {
 	case OpRemove:
 		z.Remove(c.Field)
 	case OpRemoveMany:
-		for rest := c.Field; len(rest) > 0; {
-			var member []byte
-			member, rest = pack.Next(rest)
+		for member := range pack.Items(c.Field) {
 			z.Remove(member)
 		}
 	case OpRemoveRanks:
@@ -137,7 +135,7 @@ func detach(elements []Element) {
 
 // putPacked puts e in its place, instead of the oldSize bytes at oldAt.
 func (z *SortedSet) putPacked(e Element, oldAt, oldSize int) {
-	at, _ := z.packed().seek(func(other Element) bool { return Compare(other, e) < 0 })
+	at, _ := z.packed().seek(func(other Element) bool { return compare(other, e) < 0 })
 	p := e.pack()
 	if oldSize > 0 && at > oldAt {
 		at -= oldSize

@@ -36,7 +36,7 @@ func (tr *trial) put(member []byte, isNew bool) {
 	if tr.z.Put(e) != isNew {
 		tr.Fatalf("Put(%q) did not report %v", member, isNew)
 	}
-	at, _ := slices.BinarySearchFunc(tr.model, e, Compare)
+	at, _ := slices.BinarySearchFunc(tr.model, e, compare)
 	tr.model = slices.Insert(tr.model, at, e)
 }
 
@@ -64,7 +64,7 @@ func (tr *trial) change(grow bool) {
 }
 
 func (tr *trial) check() {
-	same := func(a, b Element) bool { return Compare(a, b) == 0 }
+	same := func(a, b Element) bool { return compare(a, b) == 0 }
 	if !slices.EqualFunc(slices.Collect(tr.z.All()), tr.model, same) || tr.z.Exists() != (len(tr.model) > 0) {
 		tr.Fatalf("the %d elements are not the %d expected", tr.z.Len(), len(tr.model))
 	}
