@@ -2,8 +2,6 @@ package persist
 
 import (
 	"errors"
-	"fmt"
-	"slices"
 	"time"
 
 	"gridis/internal/notify"
@@ -12,9 +10,6 @@ import (
 	"gridis/persist/frame"
 	"gridis/store"
 )
-
-// ErrDisk is in every error that a failure of the disk gives a client.
-var ErrDisk = errors.New("Gridis cannot write to its data directory") //nolint:staticcheck // a name
 
 var errClosed = errors.New("the server is stopping")
 
@@ -186,55 +181,4 @@ func (m *Manager) write() {
 		m.mu.Unlock()
 	}
 	b.commit.Settle(nil)
-}
-
-// fail refuses writes until a snapshot has succeeded, since a file that has
-// failed cannot be trusted again. lost may be nil. It needs m.writing.
-func (m *Manager) fail(cause error, lost *store.Commit) {
-	refusal := refusalFor(cause)
-	m.logger.Error("refusing writes until a snapshot succeeds", "error", cause)
-	m.log.Close()
-	m.mu.Lock()
-	m.mode = refused
-	m.alterTrouble(func(t *Trouble) { t.Refusal, t.MayFree = refusal, false })
-	unwritten := slices.DeleteFunc([]*store.Commit{lost, m.takeBatch().commit}, func(c *store.Commit) bool { return c == nil })
-	if len(unwritten) > 0 {
-		m.markDirty()
-	}
-	m.saves.cancel()
-	m.mu.Unlock()
-	notify.Send(m.wakeSaver)
-	for _, commit := range unwritten {
-		commit.Settle(refusal)
-	}
-}
-
-func refusalFor(cause error) error {
-	return fmt.Errorf("%w, and refuses writes until it can: %w", ErrDisk, cause)
-}
-
-// markDirty notes that memory holds a refused write, and wakes the saver to repair that. It needs m.mu.
-func (m *Manager) markDirty() {
-	m.dirty = true
-	m.alterTrouble(func(t *Trouble) {
-		if t.Repaired == nil {
-			t.Repaired = make(chan struct{})
-		}
-	})
-	m.saves.cancel()
-	notify.Send(m.wakeSaver)
-}
-
-// alterTrouble publishes a changed copy of the Trouble, or nil if nothing is wrong any more. It needs m.mu.
-func (m *Manager) alterTrouble(alter func(*Trouble)) {
-	var t Trouble
-	if old := m.Trouble(); old != nil {
-		t = *old
-	}
-	alter(&t)
-	if t.Loading || t.Repaired != nil || t.Refusal != nil {
-		m.trouble.Store(&t)
-	} else {
-		m.trouble.Store(nil)
-	}
 }

@@ -57,21 +57,6 @@ type Tenants interface {
 	DefinitionsReloaded() error
 }
 
-// Trouble is why a Manager's tenants cannot be used as usual.
-type Trouble struct {
-	// Loading says that the data is still to be read for the first time.
-	Loading bool
-	// Repaired, if not nil, says that memory holds writes that were refused. It is closed once
-	// a reload has removed them.
-	Repaired chan struct{}
-	// Refusal, if not nil, is why writes are refused.
-	Refusal error
-	// MayFree exempts from the Refusal those writes that add no data, so that they can free the disk.
-	MayFree bool
-	// Unavailable, if not nil, is why every command that needs the data is refused.
-	Unavailable error
-}
-
 // A mode says what becomes of a transaction.
 type mode uint8
 
@@ -120,12 +105,12 @@ type Manager struct {
 
 // New returns a Manager that is Loading. It must be opened, loaded and closed.
 func New(dir disk.Dir, options Options, logger *slog.Logger) *Manager {
-	k := &Manager{dir: dir, logger: logger, reserve: disk.NewReserve(dir), wakeWriter: make(chan struct{}, 1), wakeSaver: make(chan struct{}, 1)}
-	k.options.Store(&options)
-	k.trouble.Store(&Trouble{Loading: true})
-	k.ctx, k.stop = context.WithCancelCause(context.Background())
-	k.overdue = time.AfterFunc(time.Hour, func() { notify.Send(k.wakeWriter) })
-	return k
+	m := &Manager{dir: dir, logger: logger, reserve: disk.NewReserve(dir), wakeWriter: make(chan struct{}, 1), wakeSaver: make(chan struct{}, 1)}
+	m.options.Store(&options)
+	m.trouble.Store(&Trouble{Loading: true})
+	m.ctx, m.stop = context.WithCancelCause(context.Background())
+	m.overdue = time.AfterFunc(time.Hour, func() { notify.Send(m.wakeWriter) })
+	return m
 }
 
 // Configure changes the options. A log that is switched on starts from the next snapshot.
@@ -136,9 +121,6 @@ func (m *Manager) Configure(options Options) {
 	m.mu.Unlock()
 	notify.Send(m.wakeSaver)
 }
-
-// Trouble is nil while all is well.
-func (m *Manager) Trouble() *Trouble { return m.trouble.Load() }
 
 // Broken is closed if the Manager can no longer make memory agree with the disk. Close then says why.
 func (m *Manager) Broken() <-chan struct{} { return m.ctx.Done() }

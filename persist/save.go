@@ -13,10 +13,8 @@ import (
 // A cut is the place in the log at which a snapshot ends.
 type cut struct {
 	snapshot.Mark
-	made     bool
-	commit   *store.Commit // of the last transaction that it shows, if that has yet to be written
-	from     mode
-	logBytes int64
+	from     mode  // the Manager's, at that moment
+	logBytes int64 // of the log that the snapshot replaces
 }
 
 // save takes a snapshot, and drops the part of the log that it replaces. It is also how a log starts.
@@ -94,7 +92,7 @@ func (m *Manager) walkTo(ctx context.Context, file *snapshot.Writer, c *cut, wan
 		if m.mode != logged {
 			m.index++ // so that no record from before can follow this snapshot
 		}
-		c.Index, c.made, c.commit, c.from, c.logBytes = m.index, true, m.open.commit, m.mode, m.status.LogBytes
+		c.Index, c.from, c.logBytes = m.index, m.mode, m.status.LogBytes
 		m.walk = nil
 		if wantLog && m.mode != logged {
 			m.mode = held

@@ -131,7 +131,7 @@ func (m *Manager) compactionDue() bool {
 
 func (m *Manager) saveDue() bool {
 	const maxSegments = 64 // each start of the server adds one
-	options, memoryBytes := m.options.Load(), MemoryBytes(m.tenants)
+	options, memoryBytes := m.options.Load(), dataBytes(m.tenants)
 	m.mu.Lock()
 	asked, age := m.saves.next != nil, time.Since(m.status.SavedAt)
 	backingOff := time.Now().Before(m.saves.retryAt) && memoryBytes >= m.saves.memoryBytes/10*9
@@ -154,10 +154,10 @@ func (m *Manager) attemptSave() {
 	began := time.Now()
 	m.mu.Lock()
 	outcome := m.saves.next
-	m.saves.next, m.status.Saving, m.status.SaveBegan = nil, true, time.Now()
+	m.saves.next, m.status.Saving, m.status.SaveBegan = nil, true, began
 	m.mu.Unlock()
 
-	memoryBytes := MemoryBytes(m.tenants)
+	memoryBytes := dataBytes(m.tenants)
 	err := m.reserve.Lend(m.save)
 	m.resizeReserve()
 

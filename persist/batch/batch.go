@@ -124,17 +124,6 @@ func (r *Reader) NextTransaction() (tenant uint64, ok bool) {
 
 // NextChange fills in c, or reports false at the end of the transaction.
 func (r *Reader) NextChange(c *store.Change) bool {
-	if !r.decode(c) {
-		return false
-	}
-	if c.DB > maxDB || c.Kind > store.LastKind || c.Op >= store.OpElement && c.Kind <= store.String {
-		r.fail()
-	}
-	return r.err == nil
-}
-
-// decode is NextChange, without asking whether a store could apply the change.
-func (r *Reader) decode(c *store.Change) bool {
 	if len(r.rest) > 0 && r.rest[0] == endOfTransaction {
 		r.rest = r.rest[1:]
 		return false
@@ -165,6 +154,9 @@ func (r *Reader) decode(c *store.Change) bool {
 	if flags&hasN != 0 {
 		zigzag := r.uvarint()
 		c.N = int64(zigzag>>1) ^ -int64(zigzag&1)
+	}
+	if c.DB > maxDB || c.Kind > store.LastKind || c.Op >= store.OpElement && c.Kind <= store.String {
+		r.fail() // no store could apply it
 	}
 	return r.err == nil
 }

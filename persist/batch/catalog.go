@@ -84,11 +84,11 @@ func (cat *Catalog) Encode() []byte {
 
 // Install makes the stores' shared definitions the catalog's, touching only those that differ.
 func (cat *Catalog) Install() error {
-	if err := cat.InstallIn(cat.stores.Numbered(0)); err != nil {
+	if err := cat.installIn(cat.stores.Numbered(0)); err != nil {
 		return err
 	}
 	for _, s := range cat.stores.All()[1:] {
-		if err := cat.InstallIn(s); err != nil {
+		if err := cat.installIn(s); err != nil {
 			return err
 		}
 	}
@@ -100,8 +100,8 @@ func (cat *Catalog) Prune() {
 	maps.DeleteFunc(cat.tenants, func(tenant uint64, _ map[definitionKey]definition) bool { return cat.stores.Numbered(tenant) == nil })
 }
 
-// InstallIn is Install for one store.
-func (cat *Catalog) InstallIn(s *store.Store) error {
+// installIn is Install for one store.
+func (cat *Catalog) installIn(s *store.Store) error {
 	wanted := cat.inOrder(s.Number())
 	tx := s.NewTx(replay.Pacer{})
 	return tx.Replay(store.AllShards, func() error {

@@ -14,7 +14,8 @@ func TestAChangeHasRoomForEveryKind(t *testing.T) {
 		var got store.Change
 		r := Read(encoded)
 		r.NextTransaction()
-		if !r.decode(&got) || got.Kind != want.Kind || got.DB != want.DB || string(got.Key) != "k" || got.N != want.N {
+		r.NextChange(&got) // it reads even a kind that it then refuses
+		if got.Kind != want.Kind || got.DB != want.DB || string(got.Key) != "k" || got.N != want.N {
 			t.Errorf("%v came back as %v", want, got)
 		}
 		if _, _, err := respell(encoded); (err == nil) != (want.Kind <= store.LastKind) {

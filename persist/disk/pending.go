@@ -106,15 +106,12 @@ func ReadFile(dir Dir, name string) ([]byte, error) {
 	return io.ReadAll(io.NewSectionReader(file, 0, math.MaxInt64))
 }
 
-// IsPending reports whether a name is that of a file that has not been published.
-func IsPending(name string) bool { return strings.HasSuffix(name, pendingSuffix) }
-
-// RemovePending removes those that a crash left behind, whose names begin with one of prefixes.
+// RemovePending removes the unpublished files that a crash left behind, whose names begin with one of prefixes.
 func RemovePending(dir Dir, prefixes ...string) error {
 	names, err := dir.List()
 	for _, name := range names {
 		for _, prefix := range prefixes {
-			if strings.HasPrefix(name, prefix) && IsPending(name) {
+			if strings.HasPrefix(name, prefix) && strings.HasSuffix(name, pendingSuffix) {
 				err = errors.Join(err, dir.Remove(name))
 			}
 		}

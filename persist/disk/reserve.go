@@ -43,7 +43,7 @@ func (r *Reserve) Resize(snapshotBytes int64) {
 	}
 	// Only a full disk matters here. Any other failure will show when the log or a snapshot is written.
 	err := r.Hold(want)
-	r.short.Store(IsFull(err))
+	r.short.Store(isFull(err))
 	if err == nil {
 		r.keptBytes = want
 		return
@@ -82,7 +82,7 @@ func (r *Reserve) setLent(lent bool) {
 // retry repeats a write of size bytes for as long as the disk is full and the reserve is not empty.
 func (r *Reserve) retry(size int, write func() error) error {
 	for {
-		if err := write(); !IsFull(err) || !r.draw(int64(size)) {
+		if err := write(); !isFull(err) || !r.draw(int64(size)) {
 			return err
 		}
 	}

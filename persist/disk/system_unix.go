@@ -17,8 +17,8 @@ func lock(f *os.File) error {
 	return err
 }
 
-// IsFull reports whether an error says that the disk, or the user's share of it, has no room.
-func IsFull(err error) bool { return errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) }
+// isFull reports whether an error says that the disk, or the user's share of it, has no room.
+func isFull(err error) bool { return errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) }
 
 func syncDirectory(path string) error {
 	f, err := os.Open(path)

@@ -17,8 +17,8 @@ func lock(f *os.File) error {
 	return err
 }
 
-// IsFull reports whether an error says that the disk has no room.
-func IsFull(err error) bool {
+// isFull reports whether an error says that the disk has no room.
+func isFull(err error) bool {
 	return errors.Is(err, windows.ERROR_DISK_FULL) || errors.Is(err, windows.ERROR_HANDLE_DISK_FULL) || errors.Is(err, syscall.ENOSPC)
 }
 

@@ -76,7 +76,11 @@ func decodePrefix(prefix []byte) (length uint64, checksum uint32, ok bool) {
 	return length, checksum, length > 0 && crc32.Checksum(prefix[:12], castagnoli) == binary.LittleEndian.Uint32(prefix[12:])
 }
 
-func decodeBody(body []byte) (r Record, ok bool) {
+// decodeBody reports false if the body fails the checksum from its prefix, or is malformed.
+func decodeBody(body []byte, checksum uint32) (r Record, ok bool) {
+	if crc32.Checksum(body, castagnoli) != checksum {
+		return r, false
+	}
 	r.Kind, body = Kind(body[0]), body[1:]
 	for _, field := range [...]*uint64{&r.Group, &r.Term, &r.Index} {
 		n, size := binary.Uvarint(body)

@@ -13,14 +13,14 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, records []byte) {
 		file, again := append(Head(), records...), Head()
-		end, err := Read(bytes.NewReader(file), int64(len(file)), func(r Record) error {
+		end, err := ReadRecords(bytes.NewReader(file), int64(HeadBytes), int64(len(file)), func(r Record) error {
 			again = Append(again, r)
 			return nil
 		})
 		if !bytes.Equal(again, file[:end]) || (err == nil) != (end == int64(len(file))) {
 			t.Fatalf("read %q, up to %d: %v", again, end, err)
 		}
-		if _, err := Read(bytes.NewReader(file), end, func(Record) error { return nil }); err != nil {
+		if _, err := ReadRecords(bytes.NewReader(file), int64(HeadBytes), end, func(Record) error { return nil }); err != nil {
 			t.Fatalf("cut at %d: %v", end, err)
 		}
 	})

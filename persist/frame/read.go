@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"slices"
 
@@ -41,20 +40,15 @@ func ReadFile(dir disk.Dir, name string, visit func(Record) error) (end int64, e
 	defer file.Close()
 	size, err := file.Seek(0, io.SeekEnd)
 	if err == nil {
-		end, err = Read(file, size, visit)
+		_, err = ReadHead(file)
+	}
+	if err == nil {
+		end, err = ReadRecords(file, int64(HeadBytes), size, visit)
 	}
 	if err != nil {
 		return end, &Error{dir.Path(name), end, err}
 	}
 	return end, nil
-}
-
-// Read is ReadFile for the first size bytes of anything.
-func Read(source io.ReaderAt, size int64, visit func(Record) error) (end int64, err error) {
-	if _, err := ReadHead(io.NewSectionReader(source, 0, size)); err != nil {
-		return 0, err
-	}
-	return ReadRecords(source, int64(HeadBytes), size, visit)
 }
 
 // ReadHead returns a file's version.
@@ -79,7 +73,7 @@ func CheckVersion(version int) error {
 	return nil
 }
 
-// ReadRecords is Read for the records between two offsets.
+// ReadRecords is ReadFile for the records between two offsets, and its errors name no place.
 func ReadRecords(source io.ReaderAt, start, size int64, visit func(Record) error) (end int64, err error) {
 	r := reader{input: bufio.NewReaderSize(io.NewSectionReader(source, start, size-start), int(min(max(size-start, 4<<10), 256<<10))), left: size - start}
 	for end = size - r.left; r.left > 0; end = size - r.left {
@@ -133,8 +127,8 @@ func (r *reader) next() (Record, error) {
 	if err != nil {
 		return Record{}, err
 	}
-	record, ok := decodeBody(body[prefixBytes:])
-	if !ok || crc32.Checksum(body[prefixBytes:], castagnoli) != checksum {
+	record, ok := decodeBody(body[prefixBytes:], checksum)
+	if !ok {
 		return Record{}, ErrDamaged
 	}
 	return record, nil

@@ -3,7 +3,6 @@ package frame
 import (
 	"bytes"
 	"errors"
-	"hash/crc32"
 	"io"
 )
 
@@ -68,8 +67,8 @@ func (s *Stream) Next() (Record, error) {
 	if err := s.read(int(length)); err != nil {
 		return Record{}, cutShort(err)
 	}
-	record, ok := decodeBody(s.body.Bytes())
-	if !ok || crc32.Checksum(s.body.Bytes(), castagnoli) != checksum {
+	record, ok := decodeBody(s.body.Bytes(), checksum)
+	if !ok {
 		return Record{}, ErrDamaged
 	}
 	s.Offset += prefixBytes + int64(length)

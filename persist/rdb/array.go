@@ -25,7 +25,8 @@ func (w *valueWriter) array(out *output, a *array.Array, count int) (done bool) 
 		}
 	}
 	for index, value := range a.Range(w.cursor, array.MaxIndex) {
-		if count--; count < 0 {
+		count--
+		if count < 0 {
 			w.cursor = index
 			return false
 		}

@@ -122,7 +122,8 @@ func (in *input) header() (version int, err error) {
 	head := string(in.take(min(9, uint64(in.left()))))
 	number, isRedis := strings.CutPrefix(head, "REDIS")
 	number, in.valkey = strings.CutPrefix(number, "VALKEY")
-	switch version, err = strconv.Atoi(number); {
+	version, err = strconv.Atoi(number)
+	switch {
 	case in.err != nil:
 		return 0, in.err
 	case strings.HasPrefix(head, "\x1f\x8b"):
@@ -170,7 +171,25 @@ func (im *Importer) readRecords() {
 	}
 }
 
-// readModuleData takes that which is in no key.
+// skipped passes over a record that holds none of the user's keys. It reports false if op is a key's type.
+func (in *input) skipped(op byte) bool {
+	switch op {
+	case opSizes:
+		_, _ = in.length(), in.length()
+	case opSlotSizes:
+		_, _, _ = in.length(), in.length(), in.length()
+	case opForeign:
+		if in.valkey {
+			in.fail(errors.New("it was saved while slots were being moved in, and has only part of them"))
+		}
+		in.fail(errors.New("a module has attached data to the next key, which Gridis cannot keep"))
+	default:
+		return false
+	}
+	return true
+}
+
+// readModuleData reads the data that a module has saved outside any key.
 func (im *Importer) readModuleData() {
 	id := im.in.length()
 	name, version := moduleName(id), id&moduleVersionMask

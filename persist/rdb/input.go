@@ -34,6 +34,7 @@ type input struct {
 // unsized stands for the length of a source that only says when it has ended.
 const unsized = 1 << 50
 
+// maxGrowth is how many bytes each byte of input adds to the allowance.
 const maxGrowth = 256
 
 func newInput(block []byte, source io.Reader, unread int64, warn func(string)) *input {

@@ -67,3 +67,21 @@ func (out *output) moduleString(s []byte) {
 	out.length(formString)
 	out.string(s)
 }
+
+// skipModuleData passes over the rest of a module's data, and reports whether there has been no fault.
+func (in *input) skipModuleData() bool {
+	for form := in.length(); form != formEnd; form = in.length() {
+		switch form {
+		case formSigned, formUnsigned:
+			in.length()
+		case formFloat:
+			in.take(4)
+		case formDouble:
+			in.take(8)
+		default:
+			in.require(form == formString, "a module's data has an unknown form")
+			in.string()
+		}
+	}
+	return in.err == nil
+}

@@ -15,7 +15,7 @@ type SearchIndex struct {
 	// Words are the arguments of FT.CREATE that follow the name.
 	Words   [][]byte
 	Aliases [][]byte
-	// Lacks is a feature of the index that the Words cannot show, and that Gridis has not. It may be nil.
+	// Lacks is a feature of the index that the Words cannot show, and that Gridis does not have. It may be nil.
 	Lacks error
 }
 
@@ -129,10 +129,12 @@ func (r *searchReader) index() SearchIndex {
 	}
 	if flags&hasSynonyms != 0 {
 		for range r.each {
-			_, _, x.Lacks = r.text(), r.texts(), errors.New("synonyms are not supported")
+			_, _ = r.text(), r.texts() // a term, and its groups
+			x.Lacks = errors.New("synonyms are not supported")
 		}
 	}
-	if idleMillis := r.integer(); flags&isTemporary != 0 {
+	idleMillis := r.integer()
+	if flags&isTemporary != 0 {
 		r.add("TEMPORARY", idleMillis)
 	}
 	x.Words, x.Aliases = append(r.cut(), schema...), r.texts()

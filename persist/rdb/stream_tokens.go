@@ -2,29 +2,6 @@ package rdb
 
 import "gridis/store/stream"
 
-// needsNewestForm reports whether a stream holds anything that came after Redis 7.4.
-func needsNewestForm(s *stream.Stream) bool {
-	for _, g := range s.Groups() {
-		if g.Released > 0 {
-			return true
-		}
-	}
-	return s.Idempotence() != stream.Idempotence{}
-}
-
-func (out *output) released(s *stream.Stream, g stream.Group) {
-	out.count(g.Released)
-	if g.Released == 0 {
-		return
-	}
-	for p := range s.LongestIdle(g.Name) {
-		if !p.Released() {
-			break
-		}
-		out.rawID(p.ID)
-	}
-}
-
 func (out *output) tokens(s *stream.Stream) {
 	seconds, most := s.TokenLimits()
 	producers := s.Producers()

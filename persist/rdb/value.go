@@ -65,7 +65,8 @@ func (in *input) list(t valueType, l *list.List) {
 	const batchSize, plainNode, packedNode = 128, 1, 2
 	var batch [][]byte
 	push := func(element []byte) {
-		if batch = append(batch, element); len(batch) == batchSize {
+		batch = append(batch, element)
+		if len(batch) == batchSize {
 			l.Push(list.Tail, batch...)
 			batch = batch[:0]
 		}
@@ -144,11 +145,11 @@ func (in *input) hash(t valueType, h *hash.Hash) {
 		}
 	case typeValkeyHashTimed:
 		for range in.times {
-			if field, value, deadline := in.string(), in.string(), in.signed(8); deadline == -1 {
-				put(field, value, 0)
-			} else {
-				put(field, value, deadline)
+			field, value, deadline := in.string(), in.string(), in.signed(8)
+			if deadline == -1 { // Valkey's word for none
+				deadline = 0
 			}
+			put(field, value, deadline)
 		}
 	case typeHashTimed:
 		earliest := in.signed(8)

@@ -149,7 +149,8 @@ func (d *Dir) change(op Op, name string, work func(failed bool)) (err error) {
 func (d *Dir) relist(op Op, name string, edit func(listing)) (err error) {
 	missing := false
 	err = d.change(op, name, func(failed bool) {
-		if missing = op != Create && d.names()[name] == nil; !failed && !missing {
+		missing = op != Create && d.names()[name] == nil
+		if !failed && !missing {
 			d.listings = append(d.listings, maps.Clone(d.names()))
 			edit(d.names())
 		}
