@@ -16,7 +16,7 @@ type BusyRun struct {
 	IsFunction bool
 
 	wrote, killed atomic.Bool
-	end           func() // of its turning commands away
+	end           func() // lets commands in again
 }
 
 // Err is what other commands are told.

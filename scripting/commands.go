@@ -127,7 +127,7 @@ func (m *machine) readValue(s *sandbox.State, input []byte) (_ lua.LValue, rest 
 func (m *machine) simpleValue(s *sandbox.State, t resp.Token) lua.LValue {
 	switch t.Type {
 	case resp.TypeInteger:
-		return integerValue(t.N)
+		return sandbox.Integer(int(t.N))
 	case resp.TypeBool:
 		return lua.LBool(string(t.Text) == "t")
 	case resp.TypeStatus:
@@ -152,27 +152,13 @@ func (m *machine) simpleValue(s *sandbox.State, t resp.Token) lua.LValue {
 	return s.NewString(t.Text)
 }
 
-// smallIntegers are the commonest replies, ready made, since a number takes an allocation to become a value.
-var smallIntegers = func() (values [256]lua.LValue) {
-	for n := range values {
-		values[n] = lua.LNumber(n)
-	}
-	return values
-}()
-
-func integerValue(n int64) lua.LValue {
-	if uint64(n) < uint64(len(smallIntegers)) {
-		return smallIntegers[n]
-	}
-	return lua.LNumber(n)
-}
-
 func (m *machine) readArray(s *sandbox.State, length int, input []byte) (_ lua.LValue, rest []byte) {
 	array, whole := s.NewTable(length, 0), true
 	for i := 1; i <= length; i++ {
 		var item lua.LValue
 		item, input = m.readValue(s, input)
-		if whole = whole && item != lua.LNil; whole {
+		whole = whole && item != lua.LNil
+		if whole {
 			array.RawSetInt(i, item)
 		} else {
 			s.Set(array, lua.LNumber(i), item)
@@ -199,4 +185,11 @@ func (m *machine) readPairs(s *sandbox.State, t resp.Token, input []byte) (_ lua
 		return record(s, "map", pairs), input
 	}
 	return record(s, "set", pairs), input
+}
+
+// record returns a table of one field.
+func record(s *sandbox.State, name string, value lua.LValue) *lua.LTable {
+	t := s.NewTable(0, 1)
+	t.RawSetString(name, value)
+	return t
 }

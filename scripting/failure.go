@@ -28,6 +28,11 @@ func errorTable(s *sandbox.State, text string) *lua.LTable {
 // raise throws a fault in the use of the redis table, in the form that Redis gives it.
 func raise(s *sandbox.State, message string) { s.Throw(errorTable(s, "ERR "+message)) }
 
+// refusal is an error reply in Redis's words, which start with a capital.
+func refusal(format string, args ...any) resp.Error {
+	return resp.Error("ERR " + fmt.Sprintf(format, args...))
+}
+
 // errorIn returns the error reply that a value stands for, or nil.
 func errorIn(v lua.LValue) error {
 	if t, isTable := v.(*lua.LTable); isTable {

@@ -29,7 +29,7 @@ const (
 // call. A stopped run spoils it, and each library then starts afresh on the next.
 type Libraries struct {
 	runtime   *Runtime
-	libraries shelf[*Library]
+	libraries registry[*Library]
 	functions map[string]*Function // by name in lower case
 
 	machine   *machine
@@ -42,6 +42,7 @@ func (l *Libraries) attach(r *Runtime) {
 	l.libraries.sort, l.libraries.decode, l.libraries.swapped = LibrarySort, decodeLibrary, l.index
 }
 
+// index keeps the functions in step with the registry. Either library may be nil.
 func (l *Libraries) index(old, lib *Library) {
 	for i := 0; old != nil && i < len(old.Functions); i++ {
 		f := old.Functions[i]
@@ -133,20 +134,16 @@ func (l *Libraries) Delete(tx *store.Tx, name string) error {
 func (l *Libraries) Flush(tx *store.Tx) { l.libraries.clear(tx) }
 
 // All lists the libraries by name.
-func (l *Libraries) All() (all []*Library) {
-	for _, name := range l.libraries.names() {
-		all = append(all, l.libraries.items[name])
-	}
-	return all
-}
+func (l *Libraries) All() []*Library { return l.libraries.sorted() }
 
 // Find looks up a function in any letter case.
 func (l *Libraries) Find(name []byte) (*Function, error) {
 	f := l.functions[string(name)]
 	if f == nil {
-		if f = l.functions[string(bytes.ToLower(name))]; f == nil {
-			return nil, errNoFunction
-		}
+		f = l.functions[string(bytes.ToLower(name))]
+	}
+	if f == nil {
+		return nil, errNoFunction
 	}
 	return f, nil
 }

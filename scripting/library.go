@@ -46,7 +46,8 @@ func decodeLibrary(name string, value []byte) (*Library, error) {
 	lib := &Library{Name: name, code: code{Source: r.Text()}}
 	for len(r.Rest()) > 0 {
 		f := &Function{Name: r.Text(), Flags: Flags(r.Int()), library: lib}
-		if described, description := r.Bool(), r.Bytes(); described {
+		described, description := r.Bool(), r.Bytes()
+		if described {
 			f.Description = append([]byte{}, description...)
 		}
 		lib.Functions = append(lib.Functions, f)

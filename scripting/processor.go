@@ -51,7 +51,8 @@ func (p *Processor) encode() []byte {
 func decodeProcessor(name string, value []byte) (*Processor, error) {
 	r, p := codec.Read(value), &Processor{Name: name}
 	p.use(r.Int())
-	for p.latest = r.Int(); len(r.Rest()) > 0; {
+	p.latest = r.Int()
+	for len(r.Rest()) > 0 {
 		if r.Int() == endOfVersions {
 			p.highestUsed = r.Int()
 		}

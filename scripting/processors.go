@@ -15,8 +15,8 @@ var processorNames = regexp.MustCompile(`^[\w.:-]{1,128}$`)
 
 // Processors holds the entry processors. A change needs every shard, and anything else any one.
 type Processors struct {
-	heads    shelf[*Processor] // by name
-	versions shelf[*Version]   // by name@version
+	heads    registry[*Processor] // by name
+	versions registry[*Version]   // by name@version
 	index    versionIndex
 	machines pool
 }
@@ -127,12 +127,7 @@ func (p *Processors) Get(name string) (*Processor, error) {
 }
 
 // All lists the processors by name.
-func (p *Processors) All() (all []*Processor) {
-	for _, name := range p.heads.names() {
-		all = append(all, p.heads.items[name])
-	}
-	return all
-}
+func (p *Processors) All() []*Processor { return p.heads.sorted() }
 
 // Find looks up name@version, or the current version of a plain name.
 // The result may still be run after it has been replaced or deleted.

@@ -79,7 +79,7 @@ func (f *Function) readNamed(s *sandbox.State) (callback *lua.LFunction) {
 		raise(s, "calling redis.register_function with a single argument is only applicable to Lua table (representing named arguments).")
 	}
 	named := false
-	for key, value := range all(options) {
+	for key, value := range sandbox.Pairs(options) {
 		option, isText := sandbox.ToString(key)
 		if !isText {
 			raise(s, "named argument key given to redis.register_function is not a string")

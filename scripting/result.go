@@ -1,7 +1,6 @@
 package scripting
 
 import (
-	"iter"
 	"math"
 	"strings"
 
@@ -107,7 +106,7 @@ func (w *resultWriter) tagged(t *lua.LTable) bool {
 		w.pairs(pairs)
 	} else if members, is := t.RawGetString("set").(*lua.LTable); is {
 		w.Set(size(members))
-		for member := range all(members) {
+		for member := range sandbox.Pairs(members) {
 			w.value(member)
 		}
 	} else {
@@ -140,7 +139,7 @@ func (w *resultWriter) sequence(t *lua.LTable) {
 
 func (w *resultWriter) pairs(t *lua.LTable) {
 	w.Map(size(t))
-	for key, value := range all(t) {
+	for key, value := range sandbox.Pairs(t) {
 		w.value(key)
 		w.value(value)
 	}
@@ -150,7 +149,7 @@ func (w *resultWriter) pairs(t *lua.LTable) {
 func (w *resultWriter) wholeTable(t *lua.LTable) {
 	const freeGaps = 16
 	count, last := 0, 0.0
-	for key := range all(t) {
+	for key := range sandbox.Pairs(t) {
 		index, _ := key.(lua.LNumber)
 		count++
 		if index < 1 || float64(index) != math.Trunc(float64(index)) {
@@ -169,16 +168,8 @@ func (w *resultWriter) wholeTable(t *lua.LTable) {
 	}
 }
 
-func all(t *lua.LTable) iter.Seq2[lua.LValue, lua.LValue] {
-	return func(yield func(key, value lua.LValue) bool) {
-		for key, value := sandbox.Next(t, lua.LNil); key != lua.LNil && yield(key, value); {
-			key, value = sandbox.Next(t, key)
-		}
-	}
-}
-
 func size(t *lua.LTable) (n int) {
-	for range all(t) {
+	for range sandbox.Pairs(t) {
 		n++
 	}
 	return n

@@ -81,10 +81,3 @@ func (st *statuses) reclaim(long bool) {
 		*st = statuses{}
 	}
 }
-
-// record returns a table of one field.
-func record(s *sandbox.State, name string, value lua.LValue) *lua.LTable {
-	t := s.NewTable(0, 1)
-	t.RawSetString(name, value)
-	return t
-}

@@ -38,7 +38,7 @@ func (s *Script) noteRun(strayed bool) {
 // Scripts holds the loaded scripts, which are definitions, and caches the
 // latest that EVAL has seen. Load and Flush need every shard, and the methods that find or run a script any one.
 type Scripts struct {
-	loaded   shelf[*Script]
+	loaded   registry[*Script]
 	flushes  flushes
 	heard    heard
 	machines pool

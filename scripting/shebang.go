@@ -1,7 +1,6 @@
 package scripting
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -119,9 +118,4 @@ func libraryName(source string) (name, body string, err error) {
 		return "", "", refusal("Engine '%s' not found", engine)
 	}
 	return name, body, nil
-}
-
-// refusal is an error reply in Redis's words, which start with a capital.
-func refusal(format string, args ...any) resp.Error {
-	return resp.Error("ERR " + fmt.Sprintf(format, args...))
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// versionIndex follows the shelf of versions, so that a deployment costs the same however many came before it.
+// versionIndex follows the registry of versions, so that a deployment costs the same however many came before it.
 type versionIndex map[string]*versionList // by the processor's name
 
 type versionList struct {

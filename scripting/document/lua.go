@@ -154,7 +154,7 @@ var (
 
 func (e *encoder) table(t *lua.LTable, level int) {
 	count, named := 0, 0
-	for key, _ := sandbox.Next(t, lua.LNil); key != lua.LNil; key, _ = sandbox.Next(t, key) {
+	for key := range sandbox.Pairs(t) {
 		e.state.Step(1)
 		count++
 		if key.Type() == lua.LTString {
@@ -196,7 +196,7 @@ func (e *encoder) object(t *lua.LTable, level int) {
 	checkLevel(e.state, level)
 	e.out.Add("{")
 	separator := ""
-	for name, member := sandbox.Next(t, lua.LNil); name != lua.LNil; name, member = sandbox.Next(t, name) {
+	for name, member := range sandbox.Pairs(t) {
 		e.out.Add(separator)
 		e.string(name.(lua.LString))
 		e.out.Add(":")

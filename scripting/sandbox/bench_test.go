@@ -25,10 +25,10 @@ func BenchmarkCall(b *testing.B) {
 			if err != nil {
 				b.Fatal(err)
 			}
-			s, env := newState(sandbox.DefaultLimits), sandbox.NewEnv(stdlib.Globals())
-			env.Set("redis", sandbox.Library(map[string]sandbox.Func{"call": func(s *sandbox.State) int { return s.Return(s.Arg(2)) }}))
-			env.Set("KEYS", arrayOf("key"))
-			env.Set("ARGV", arrayOf("1000"))
+			globals := stdlib.Globals()
+			globals["redis"] = sandbox.Library(map[string]sandbox.Func{"call": func(s *sandbox.State) int { return s.Return(s.Arg(2)) }})
+			globals["KEYS"], globals["ARGV"] = arrayOf("key"), arrayOf("1000")
+			s, env := newState(sandbox.DefaultLimits), sandbox.NewEnv(globals)
 			b.ReportAllocs()
 			for f := s.Load(program); b.Loop(); {
 				if _, err := s.Call(env, patient, f); err != nil {

@@ -79,7 +79,7 @@ func (s *State) Resume(c *Coroutine, args []lua.LValue) (results []lua.LValue, t
 		return results, lua.LNil, true
 	}
 	t := c.thread
-	s.bury(c)
+	s.markDead(c)
 	if failure != nil {
 		return nil, failure.caught(), false
 	}
@@ -101,7 +101,7 @@ func (s *State) start(c *Coroutine) {
 	s.coroutines[c] = struct{}{}
 }
 
-func (s *State) bury(c *Coroutine) {
+func (s *State) markDead(c *Coroutine) {
 	*c = Coroutine{status: dead}
 	delete(s.coroutines, c)
 }
@@ -127,7 +127,7 @@ func (s *State) abandonCoroutines(reachable map[lua.LValue]struct{}) {
 	for c := range s.coroutines {
 		if _, ok := reachable[c]; !ok {
 			c.abandon()
-			s.bury(c)
+			s.markDead(c)
 		}
 	}
 }

@@ -4,14 +4,13 @@
 //
 //	program, err := sandbox.Compile("user_script", source, builtins, limits, borrow) // shared by any number of states
 //
-//	s := sandbox.New(limits, budget) // once for each state
-//	env := sandbox.NewEnv(stdlib.Globals())
-//	env.Set("redis", sandbox.Library(map[string]sandbox.Func{"call": call}))
+//	globals := stdlib.Globals() // once for each state
+//	globals["redis"] = sandbox.Library(map[string]sandbox.Func{"call": call})
+//	s, env := sandbox.New(limits, budget), sandbox.NewEnv(globals)
 //
-//	env.Set("KEYS", keys) // for each run
-//	result, err := s.Call(env, hook, s.Load(program))
+//	result, err := s.Call(env, hook, s.Load(program)) // for each run
 //
 // Values are gopher-lua's, but its methods do not all follow Lua's rules. Turn values into text with [ToString],
-// not String. Walk a table with [Next], not ForEach, and measure it with [Len]. RawGetString is always right, and so
+// not String. Walk a table with [Pairs], not ForEach, and measure it with [Len]. RawGetString is always right, and so
 // is RawGetInt from 1 up to the first nil. RawSetString, and RawSetInt in order from 1, may fill a new table.
 package sandbox

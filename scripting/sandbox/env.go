@@ -19,9 +19,9 @@ type Env struct {
 func NewEnv(globals map[string]lua.LValue) *Env {
 	e := &Env{table: NewTable(0, len(globals)+1)}
 	for _, name := range slices.Sorted(maps.Keys(globals)) {
-		e.Set(name, globals[name])
+		e.table.RawSetString(name, globals[name])
 	}
-	e.Set("_G", e.table)
+	e.table.RawSetString("_G", e.table)
 	e.table.Metatable = globalsMetatable
 	Freeze(e.table)
 	return e
@@ -35,9 +35,6 @@ var globalsMetatable = Library(map[string]Func{"__index": func(s *State) int {
 	s.Errorf("Script attempted to access nonexistent global variable '%s'", name)
 	return 0
 }})
-
-// Set defines a global between runs. lua.LNil removes it.
-func (e *Env) Set(name string, value lua.LValue) { e.table.RawSetString(name, value) }
 
 // A Func is a Lua function written in Go. It reads its arguments from s, and returns s.Return(results...).
 type Func func(s *State) int

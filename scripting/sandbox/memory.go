@@ -51,7 +51,7 @@ func (s *State) Charge(bytes int) {
 	if s.thread == nil {
 		return
 	}
-	s.Step(bytes / BytesPerStep)
+	s.Step(bytes / bytesPerStep)
 	if int64(bytes) > s.memory.ceilingBytes-s.memory.usedBytes {
 		s.recount(int64(bytes))
 	}

@@ -17,8 +17,8 @@ const (
 	// A run this short is spared the cost of the alarm.
 	stepsBeforeAlarm = 100
 	alarmPeriod      = 2 * time.Millisecond
-	// BytesPerStep is how much copying or searching counts as one step.
-	BytesPerStep = 64
+	// bytesPerStep is how much copying or searching counts as one step.
+	bytesPerStep = 64
 )
 
 // pace decides when to poll. Counting is not enough, since one instruction can compare or hash a string of any

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"iter"
 	"math"
 	"math/bits"
 
@@ -64,6 +65,15 @@ func Next(t *lua.LTable, key lua.LValue) (next, value lua.LValue) {
 		return t.Next(next)
 	}
 	return next, value
+}
+
+// Pairs is Lua's pairs: it yields a table's entries in the order of Next.
+func Pairs(t *lua.LTable) iter.Seq2[lua.LValue, lua.LValue] {
+	return func(yield func(key, value lua.LValue) bool) {
+		for key, value := Next(t, lua.LNil); key != lua.LNil && yield(key, value); {
+			key, value = Next(t, key)
+		}
+	}
 }
 
 // endOfArray returns the key whose next is the first outside an array of that length.

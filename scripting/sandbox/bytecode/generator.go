@@ -117,14 +117,14 @@ func (g *generator) move(to, from int) {
 	}
 }
 
-// jump adds a jumping instruction, and returns its place for aim.
+// jump adds a jumping instruction, and returns its place for patch.
 func (g *generator) jump(op, a int) int {
 	g.emit(op, a, 0, 0)
 	return g.here() - 1
 }
 
-// aim sets the target of jumps.
-func (g *generator) aim(target int, jumps ...int) {
+// patch sets the target of jumps.
+func (g *generator) patch(target int, jumps ...int) {
 	for _, pc := range jumps {
 		offset := target - (pc + 1)
 		if offset < -jumpBias || offset > jumpBias {
@@ -134,8 +134,8 @@ func (g *generator) aim(target int, jumps ...int) {
 	}
 }
 
-// land aims jumps at the next instruction.
-func (g *generator) land(jumps ...int) { g.aim(g.here(), jumps...) }
+// patchToHere makes the next instruction the target of jumps.
+func (g *generator) patchToHere(jumps ...int) { g.patch(g.here(), jumps...) }
 
 // help calls a helper, and leaves its results in the first free registers without reserving them.
 // Like the instruction that it replaces, it reads a local only after it has evaluated the other operands.

@@ -31,9 +31,9 @@ func withCounters(lines []int) []int {
 type Instruction struct {
 	Op, A, B, C int
 	Line        int
-	// Names says what each operand is in the source, such as "local 'x'", or has "" for one with no name.
+	// names says what each operand is in the source, such as "local 'x'", or has "" for one with no name.
 	// A call has one operand, the function; a call of a helper has its arguments.
-	Names []string
+	names []string
 }
 
 // Decode returns the instruction at pc.
@@ -44,15 +44,15 @@ func Decode(proto *lua.FunctionProto, pc int) Instruction {
 	notes := proto.DbgCalls
 	i, _ := slices.BinarySearchFunc(notes, pc, func(note lua.DbgCall, pc int) int { return cmp.Compare(note.Pc, pc) })
 	for ; i < len(notes) && notes[i].Pc == pc; i++ {
-		in.Names = append(in.Names, notes[i].Name)
+		in.names = append(in.names, notes[i].Name)
 	}
 	return in
 }
 
 // Name returns the name of operand i, or "".
 func (in Instruction) Name(i int) string {
-	if i < len(in.Names) {
-		return in.Names[i]
+	if i < len(in.names) {
+		return in.names[i]
 	}
 	return ""
 }

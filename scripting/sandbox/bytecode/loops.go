@@ -20,7 +20,7 @@ func (g *generator) looping(generate func()) {
 	outer := g.loop
 	g.loop = &loop{base: g.free}
 	generate()
-	g.land(g.loop.exits...)
+	g.patchToHere(g.loop.exits...)
 	g.loop, g.free = outer, g.loop.base
 }
 
@@ -36,7 +36,7 @@ func (g *generator) while(s *syntax.While) {
 		start := g.here()
 		g.loop.exits = g.jumpIf(s.Condition, false, nil)
 		g.block(s.Body)
-		g.aim(start, g.jump(lua.OP_JMP, 0))
+		g.patch(start, g.jump(lua.OP_JMP, 0))
 	})
 }
 
@@ -48,11 +48,11 @@ func (g *generator) repeat(s *syntax.Repeat) {
 		again := g.jumpIf(s.Until, false, nil) // it sees the body's locals, so both ways out close them
 		if s.Body.Captured {
 			g.breakOut()
-			g.land(again...)
+			g.patchToHere(again...)
 			g.leave(s.Body)
 			again = []int{g.jump(lua.OP_JMP, 0)}
 		}
-		g.aim(start, again...)
+		g.patch(start, again...)
 	})
 }
 
@@ -74,8 +74,8 @@ func (g *generator) numericFor(s *syntax.NumericFor) {
 		}
 		enter := g.jump(lua.OP_FORPREP, base)
 		g.block(s.Body)
-		g.land(enter)
-		g.aim(enter+1, g.jump(lua.OP_FORLOOP, base))
+		g.patchToHere(enter)
+		g.patch(enter+1, g.jump(lua.OP_FORLOOP, base))
 	})
 }
 
@@ -86,9 +86,9 @@ func (g *generator) genericFor(s *syntax.GenericFor) {
 		g.reserve(s.Count)
 		enter := g.jump(lua.OP_JMP, 0)
 		g.block(s.Body)
-		g.land(enter)
+		g.patchToHere(enter)
 		g.blame(s.Line)
 		g.emit(lua.OP_TFORLOOP, base, 0, s.Count)
-		g.aim(enter+1, g.jump(lua.OP_JMP, 0))
+		g.patch(enter+1, g.jump(lua.OP_JMP, 0))
 	})
 }

@@ -49,11 +49,11 @@ func (g *generator) binary(e *syntax.Binary, target int) {
 		g.evaluate(e.Left, top)
 		decided := g.test(top, e.Operator == "or")
 		g.evaluate(e.Right, top)
-		g.land(decided)
+		g.patchToHere(decided)
 	default:
 		holds := g.jumpIf(e, true, nil)
 		g.emit(lua.OP_LOADBOOL, target, 0, 1)
-		g.land(holds...)
+		g.patchToHere(holds...)
 		g.emit(lua.OP_LOADBOOL, target, 1, 0)
 		return
 	}
@@ -131,6 +131,6 @@ func (g *generator) jumpIfLogical(e *syntax.Binary, wanted bool, jumps []int) []
 	}
 	settled := g.jumpIf(e.Left, decisive, nil)
 	jumps = g.jumpIf(e.Right, wanted, jumps)
-	g.land(settled...)
+	g.patchToHere(settled...)
 	return jumps
 }

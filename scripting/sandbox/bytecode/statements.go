@@ -43,7 +43,7 @@ func (g *generator) statement(s syntax.Statement) {
 	case *syntax.If:
 		g.conditional(s)
 	case *syntax.Return:
-		g.giveBack(s.Values)
+		g.returnValues(s.Values)
 	case *syntax.Break:
 		g.breakOut()
 	case *syntax.While:
@@ -68,12 +68,12 @@ func (g *generator) conditional(s *syntax.If) {
 		if i < len(s.Branches)-1 {
 			done = append(done, g.jump(lua.OP_JMP, 0))
 		}
-		g.land(otherwise...)
+		g.patchToHere(otherwise...)
 	}
-	g.land(done...)
+	g.patchToHere(done...)
 }
 
-func (g *generator) giveBack(values []syntax.Expression) {
+func (g *generator) returnValues(values []syntax.Expression) {
 	if len(values) == 1 {
 		if call, ok := values[0].(*syntax.Call); ok {
 			g.call(lua.OP_TAILCALL, call, all)

@@ -111,7 +111,7 @@ func (e *encoder) table(t *lua.LTable, depth int) {
 // arrayLength returns 0 for a table that is to be an object.
 func (e *encoder) arrayLength(t *lua.LTable) int {
 	items, last := 0, 0
-	for key, _ := sandbox.Next(t, lua.LNil); key != lua.LNil; key, _ = sandbox.Next(t, key) {
+	for key := range sandbox.Pairs(t) {
 		e.state.Step(1)
 		n, _ := key.(lua.LNumber)
 		if n < 1 || n > math.MaxInt32 || n != lua.LNumber(int(n)) {
@@ -142,7 +142,7 @@ func (e *encoder) array(t *lua.LTable, length, depth int) {
 func (e *encoder) object(t *lua.LTable, depth int) {
 	e.out.Add("{")
 	separator := ""
-	for key, value := sandbox.Next(t, lua.LNil); key != lua.LNil; key, value = sandbox.Next(t, key) {
+	for key, value := range sandbox.Pairs(t) {
 		e.out.Add(separator)
 		switch key := key.(type) {
 		case lua.LString:

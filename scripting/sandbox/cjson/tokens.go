@@ -85,7 +85,8 @@ func isJSONNumber(text string) bool {
 
 func (d *decoder) string() {
 	start, out := d.at, d.state.Buffer()
-	for d.at++; ; {
+	d.at++
+	for {
 		rest := d.text[d.at:]
 		plain := strings.IndexAny(rest, `"\`)
 		if plain < 0 {

@@ -135,7 +135,7 @@ func (p *packer) table(t *lua.LTable, depth int) {
 		return
 	}
 	p.header(fixMap, map16Tag, count)
-	for key, value := sandbox.Next(t, lua.LNil); key != lua.LNil; key, value = sandbox.Next(t, key) {
+	for key, value := range sandbox.Pairs(t) {
 		p.value(key, depth+1)
 		p.value(value, depth+1)
 	}
@@ -152,7 +152,7 @@ func (p *packer) header(fixTag, tag16 byte, count int) {
 // survey counts the entries of a table, which is an array if their keys are 1 to that count.
 func (p *packer) survey(t *lua.LTable) (count int, isArray bool) {
 	last := 0.0
-	for key, _ := sandbox.Next(t, lua.LNil); key != lua.LNil; key, _ = sandbox.Next(t, key) {
+	for key := range sandbox.Pairs(t) {
 		p.state.Step(1)
 		n, _ := key.(lua.LNumber)
 		count++

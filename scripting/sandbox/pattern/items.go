@@ -135,7 +135,8 @@ func (m *Matcher) balanced(at int, opening, closing byte) int {
 	}
 	for depth := 1; at+1 < len(m.subject); {
 		m.meter.Step(1)
-		switch at++; m.subject[at] {
+		at++
+		switch m.subject[at] {
 		case closing:
 			depth--
 			if depth == 0 {

@@ -132,7 +132,8 @@ func (m *Matcher) open(at int, rest string) int {
 		m.meter.Errorf("too many captures")
 	}
 	capture := Capture{Start: at, End: unfinished}
-	if rest, capture.IsPosition = strings.CutPrefix(rest, ")"); capture.IsPosition {
+	rest, capture.IsPosition = strings.CutPrefix(rest, ")")
+	if capture.IsPosition {
 		capture.End = at
 	}
 	m.captures = append(m.captures, capture)

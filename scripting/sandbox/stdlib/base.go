@@ -53,8 +53,7 @@ func tonumber(s *sandbox.State) int {
 
 // parseInBase follows C's strtoul: a negative number wraps round, and one that is too large becomes the largest.
 func parseInBase(text string, base int) (float64, bool) {
-	text, _, _ = strings.Cut(text, "\x00")
-	text, negative := strings.CutPrefix(strings.ToLower(strings.Trim(text, number.Space)), "-")
+	text, negative := strings.CutPrefix(strings.ToLower(strings.Trim(untilZero(text), number.Space)), "-")
 	if !negative {
 		text = strings.TrimPrefix(text, "+")
 	}

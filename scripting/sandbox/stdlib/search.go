@@ -125,7 +125,8 @@ func (f *search) expand(result *sandbox.Buffer, template string) {
 	for {
 		f.state.Step(1)
 		literal, rest, found := strings.Cut(template, "%")
-		switch result.Add(literal); {
+		result.Add(literal)
+		switch {
 		case !found:
 			return
 		case rest == "": // Lua reads on, into the zero that ends the string

@@ -47,7 +47,8 @@ func sub(s *sandbox.State) int {
 
 func bytesOf(s *sandbox.State) int {
 	text, first := s.String(1), s.OptInt(2, 1)
-	if text = between(text, first, s.OptInt(3, first)); len(text)+s.NArgs() > maxValues {
+	text = between(text, first, s.OptInt(3, first))
+	if len(text)+s.NArgs() > maxValues {
 		s.Errorf("stack overflow (string slice too long)")
 	}
 	s.Step(len(text))
@@ -61,7 +62,8 @@ func char(s *sandbox.State) int {
 	text := make([]byte, s.NArgs())
 	for i := range text {
 		code := int32Arg(s, i+1)
-		if text[i] = byte(code); int(text[i]) != code {
+		text[i] = byte(code)
+		if int(text[i]) != code {
 			s.ArgError(i+1, "invalid value")
 		}
 	}

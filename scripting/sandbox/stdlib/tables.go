@@ -66,7 +66,7 @@ func remove(s *sandbox.State) int {
 
 func maxn(s *sandbox.State) int {
 	t, largest := s.Table(1), lua.LNumber(0)
-	for key, _ := sandbox.Next(t, lua.LNil); key != lua.LNil; key, _ = sandbox.Next(t, key) {
+	for key := range sandbox.Pairs(t) {
 		s.Step(1)
 		if n, ok := key.(lua.LNumber); ok {
 			largest = max(largest, n)
@@ -77,7 +77,7 @@ func maxn(s *sandbox.State) int {
 
 func foreach(s *sandbox.State) int {
 	t, visit := s.Table(1), s.Function(2)
-	for key, value := sandbox.Next(t, lua.LNil); key != lua.LNil; key, value = sandbox.Next(t, key) {
+	for key, value := range sandbox.Pairs(t) {
 		if result := s.Invoke(visit, key, value); result != lua.LNil {
 			return s.Return(result)
 		}

@@ -25,7 +25,8 @@ func (p *parser) simple() Expression {
 		if !p.scope.function.Variadic {
 			p.reject("cannot use '...' outside a vararg function")
 		}
-		p.scope.usesVararg, e = true, &Vararg{}
+		p.scope.usesVararg = true
+		e = &Vararg{}
 	case "{":
 		return p.table()
 	case "function":
