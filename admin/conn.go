@@ -31,7 +31,7 @@ type conn struct {
 }
 
 // connect logs in with the request's basic credentials, if it has any.
-func (s *Server) connect(r *http.Request) (_ *conn, err error) {
+func (s *Server) connect(r *http.Request) (*conn, error) {
 	remote, err := netip.ParseAddrPort(r.RemoteAddr)
 	if err != nil {
 		return nil, err
@@ -95,7 +95,7 @@ func (c *conn) must(words ...string) error {
 	return err
 }
 
-// permits checks a command as the pipeline would, and does not run it.
+// permits checks a command as the engine would, and does not run it.
 func (c *conn) permits(name string) error {
 	request, err := c.client.Engine.Table.Resolve([][]byte{[]byte(name)})
 	if err != nil {
@@ -114,10 +114,7 @@ func (c *conn) close() {
 	c.client.Close()
 }
 
-func (c *conn) Wake() {
-	notify.Send(c.wake)
-}
-
+func (c *conn) Wake()             { notify.Send(c.wake) }
 func (c *conn) Abort()            { c.Wake() }
 func (*conn) TryWrite([]byte) int { return 0 }
 func (*conn) Detach()             {}

@@ -20,10 +20,10 @@ func (s *Server) metrics() http.HandlerFunc {
 	)
 	scrape := promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 	return func(w http.ResponseWriter, r *http.Request) {
-		ss, err := s.connect(r)
+		c, err := s.connect(r)
 		if err == nil {
-			err = ss.permits("TENANT.LIST")
-			ss.close()
+			err = c.permits("TENANT.LIST")
+			c.close()
 		}
 		if err != nil {
 			w.Header().Set("WWW-Authenticate", `Basic realm="Gridis metrics", charset="UTF-8"`)

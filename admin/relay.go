@@ -30,11 +30,11 @@ const (
 	maxCommands  = 16
 )
 
-// A sessionHandler serves a request that has logged in.
-type sessionHandler func(*conn, http.ResponseWriter, *http.Request)
+// A connHandler serves a request that has logged in.
+type connHandler func(*conn, http.ResponseWriter, *http.Request)
 
 // loggedIn sends no WWW-Authenticate, so the browser never holds the password and cannot send it unasked.
-func (s *Server) loggedIn(handle sessionHandler) http.HandlerFunc {
+func (s *Server) loggedIn(handle connHandler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		c, err := s.connect(r)
 		if err != nil {
@@ -106,7 +106,7 @@ func readCommands(body io.Reader, table *command.Table, allowed []string) (comma
 	return commands, nil
 }
 
-// passOn writes the conn's next output as {"reply": …} or {"error": …}, and reports whether more can follow.
+// passOn writes the connection's next output as {"reply": …} or {"error": …}, and reports whether more can follow.
 func passOn(c *conn, w http.ResponseWriter) bool {
 	v, err := c.receive()
 	if v.Type == resp.TypePush {

@@ -28,15 +28,17 @@ let page;
 let inDefaultTenant = false;
 let userName = "default";
 
-/** @returns {Page} */
+/** @returns {Page} a new one, in place of the current one, whose work ends */
 function turnPage() {
   page?.leave();
-  return (page = new Page(inDefaultTenant, askToLogIn));
+  page = new Page(inDefaultTenant, askToLogIn);
+  return page;
 }
 
 function showView() {
   const views = inDefaultTenant ? operatorsViews : everyonesViews;
-  const current = Object.hasOwn(views, turnPage().name) ? page.name : "overview";
+  turnPage();
+  const current = Object.hasOwn(views, page.name) ? page.name : "overview";
   nav.replaceChildren(...Object.keys(views).map((name) =>
     el("a", { href: `#${name}`, ariaCurrent: name === current }, name[0].toUpperCase() + name.slice(1))));
   main.replaceChildren(views[current](page));

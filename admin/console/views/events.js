@@ -31,11 +31,11 @@ export function events(page) {
       if (!push[0].endsWith("message")) {
         recovered();
         state.replaceChildren(warning ? trouble(warning) : "Listening. The newest event is first.");
-      } else if (arrived.push({ time: Date.now(), channel: push.at(-2), text: push.at(-1) }) === 1) {
-        requestAnimationFrame(draw);
-      } else if (arrived.length > 2 * maxShown) {
-        arrived = arrived.slice(-maxShown); // a hidden tab has no frames
+        continue;
       }
+      arrived.push({ time: Date.now(), channel: push.at(-2), text: push.at(-1) });
+      if (arrived.length === 1) requestAnimationFrame(draw);
+      if (arrived.length > 2 * maxShown) arrived = arrived.slice(-maxShown); // a hidden tab has no frames
     }
   };
 

@@ -66,7 +66,8 @@ async function findTimers(page, glob) {
   for (let size = maxListed; found.length < maxListed; size *= 2) {
     const [[next, some]] = await page.ask(["TIMER.LIST", "MATCH", glob, "CURSOR", cursor, "COUNT", String(size)]);
     found.push(...some);
-    if ((cursor = next) === "0") break;
+    cursor = next;
+    if (cursor === "0") break;
   }
   const more = cursor !== "0" || found.length > maxListed;
   return { found: found.slice(0, maxListed).sort((a, b) => a.name.localeCompare(b.name)), more };
