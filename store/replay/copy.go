@@ -37,7 +37,12 @@ func (cp *Copy) Step(tx *store.Tx, shardIndex int, emit func(*store.Change)) (do
 	sh := &cp.shards[shardIndex]
 	budget := elementsPerStep
 	for k, partial := range sh.unfinished {
-		copied, whole := partial.step(tx.Peek(k.db, []byte(k.key)), emit)
+		e := tx.Peek(k.db, []byte(k.key))
+		if !e.Exists() { // its shard has been wiped, as when a tenant is dropped, which makes no change to follow
+			delete(sh.unfinished, k)
+			continue
+		}
+		copied, whole := partial.step(e, emit)
 		if whole {
 			delete(sh.unfinished, k)
 		}

@@ -32,7 +32,7 @@ func copySmall(e *store.Entry, scratch *store.Change, emit func(*store.Change)) 
 	return true
 }
 
-// Whole makes the changes that build a copy of an entry, all at once.
+// Whole makes the changes that build a copy of an entry that exists, all at once.
 func Whole(e *store.Entry, emit func(*store.Change)) {
 	var whole entryCopy
 	for done := false; !done; {
