@@ -46,12 +46,18 @@ func (d *difference) isOnlyIn(a aspect) bool { return slices.Equal(d.aspects, []
 func TestEveryRouteAgrees(t *testing.T) {
 	defer slog.SetLogLoggerLevel(slog.SetLogLoggerLevel(slog.LevelError))
 	trials := choose(loadSamples(t))
+	if len(trials) == 0 {
+		t.Fatalf("no sample contains %q", *only)
+	}
 	seen := run(t, trials)
 	if t.Failed() {
 		return
 	}
 	needs, needed := allNeeds(), map[need]bool{}
 	for _, tr := range trials {
+		if seen[tr] == nil {
+			continue
+		}
 		if tr.setup == oneNode && tr.route == direct {
 			checkSample(t, tr, seen[tr])
 			continue
@@ -70,8 +76,8 @@ func TestEveryRouteAgrees(t *testing.T) {
 			t.Error(d.report())
 		}
 	}
-	if *only != "" {
-		return
+	if *only != "" || len(seen) < len(trials) {
+		return // the remaining checks need every trial
 	}
 	checkNearCacheIsUsed(t, seen)
 	for _, n := range needs {
@@ -104,26 +110,37 @@ func choose(samples []*sample) (trials []trial) {
 	return trials
 }
 
+// run leaves out the trials of the clusters that -run or -skip filters out. It always runs one node, with which the rest are compared.
 func run(t *testing.T, trials []trial) map[trial]*observation {
 	observed := make([]*observation, len(trials))
+	observe := func(t *testing.T, su *setup) {
+		commandtest.WithFakeClock(t, func(t *testing.T) {
+			w := su.start(t)
+			for i, tr := range trials {
+				if tr.setup == su {
+					observed[i] = w.observe(tr.sample, tr.route)
+				}
+			}
+		})
+	}
+	ranOneNode := false
 	t.Run("in", func(t *testing.T) {
 		for _, su := range setups {
 			t.Run(su.name, func(t *testing.T) {
+				ranOneNode = ranOneNode || su == oneNode
 				t.Parallel()
-				commandtest.WithFakeClock(t, func(t *testing.T) {
-					w := su.start(t)
-					for i, tr := range trials {
-						if tr.setup == su {
-							observed[i] = w.observe(tr.sample, tr.route)
-						}
-					}
-				})
+				observe(t, su)
 			})
 		}
 	})
+	if !ranOneNode {
+		observe(t, oneNode)
+	}
 	seen := map[trial]*observation{}
 	for i, tr := range trials {
-		seen[tr] = observed[i]
+		if observed[i] != nil {
+			seen[tr] = observed[i]
+		}
 	}
 	return seen
 }
