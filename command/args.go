@@ -36,6 +36,11 @@ func Int(arg []byte) (int64, error) {
 	return n, nil
 }
 
+// IntOr is Int for a command that has its own error for what is no integer.
+func IntOr(arg []byte, refusal resp.Error) (int64, error) {
+	return IntIn(arg, math.MinInt64, math.MaxInt64, refusal)
+}
+
 // IntIn parses an integer from low to high. If refusal is not nil, it is the error for any fault.
 func IntIn(arg []byte, low, high int64, refusal error) (int64, error) {
 	n, ok := resp.ParseInt(arg)
@@ -113,6 +118,9 @@ func (o *Options) Accept(word string) bool {
 	return true
 }
 
+// AcceptBefore is Accept for a word that must have n more arguments after it.
+func (o *Options) AcceptBefore(word string, n int) bool { return len(o.rest) > n && o.Accept(word) }
+
 // Next takes the next argument. A missing one is a syntax error.
 func (o *Options) Next() []byte {
 	if len(o.rest) == 0 {
@@ -124,8 +132,24 @@ func (o *Options) Next() []byte {
 	return arg
 }
 
+// Take takes the next n arguments. Too few are a syntax error.
+func (o *Options) Take(n int64) [][]byte {
+	if n > int64(len(o.rest)) {
+		o.Fail(ErrSyntax)
+		return nil
+	}
+	args := o.rest[:n]
+	o.rest = o.rest[n:]
+	return args
+}
+
 // Int takes the next argument as an integer.
 func (o *Options) Int() int64 { return o.IntIn(math.MinInt64, math.MaxInt64, nil) }
+
+// IntOr takes the next argument as the function of that name does.
+func (o *Options) IntOr(refusal resp.Error) int64 {
+	return o.IntIn(math.MinInt64, math.MaxInt64, refusal)
+}
 
 // IntIn takes the next argument as the function of that name does.
 func (o *Options) IntIn(low, high int64, refusal error) int64 {

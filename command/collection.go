@@ -8,9 +8,6 @@ import (
 
 // This file reads the arguments that the commands of several collections share.
 
-// AcceptBefore is Accept for a word that must have n more arguments after it.
-func (o *Options) AcceptBefore(word string, n int) bool { return len(o.rest) > n && o.Accept(word) }
-
 // ReadMemberOptions takes what follows the cursor of a scan of a set or a sorted set.
 func (s *Scan) ReadMemberOptions(args [][]byte) error {
 	o := ReadOptions(args)
@@ -35,4 +32,34 @@ func PairDrawCount(args [][]byte, word string) (count int64, pairs bool, err err
 		err = resp.Error("ERR value is out of range")
 	}
 	return count, pairs, err
+}
+
+// MultiPop is the arguments of LMPOP and ZMPOP.
+type MultiPop struct {
+	Keys  [][]byte
+	Last  bool // it takes from the collection's far end: RIGHT or MAX
+	Count int
+}
+
+// ReadMultiPop parses "numkeys key... (first|last) [COUNT count]", given the words for the two ends.
+func ReadMultiPop(args [][]byte, first, last string) (p MultiPop, err error) {
+	keyCount, err := KeyCount(args[0])
+	if err != nil {
+		return p, err
+	}
+	if keyCount >= int64(len(args)) {
+		return p, ErrSyntax
+	}
+	o := ReadOptions(args[1+keyCount:])
+	p = MultiPop{Keys: args[1 : 1+keyCount], Last: o.Accept(last), Count: 1}
+	if !p.Last && !o.Accept(first) {
+		return p, ErrSyntax
+	}
+	if o.Accept("COUNT") {
+		p.Count = int(o.IntIn(1, math.MaxInt64, resp.Error("ERR count should be greater than 0")))
+	}
+	if o.More() {
+		return p, ErrSyntax
+	}
+	return p, o.Err()
 }

@@ -2,6 +2,7 @@ package command
 
 import (
 	"iter"
+	"math"
 	"slices"
 	"strings"
 
@@ -122,6 +123,11 @@ func (s *Spec) findSoleKey() int {
 // HasMovableKeys reports whether finding the keys takes more than their positions.
 func (s *Spec) HasMovableKeys() bool {
 	return slices.ContainsFunc(s.Keys, func(k Keys) bool { return k.Counted || k.Find != nil })
+}
+
+// KeyCount parses a numkeys that must be positive.
+func KeyCount(arg []byte) (int64, error) {
+	return IntIn(arg, 1, math.MaxInt64, resp.Error("ERR numkeys should be greater than 0"))
 }
 
 // SplitKeys divides what follows a count of keys into the keys and the other arguments.

@@ -2,7 +2,6 @@ package array
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"gridis/command"
@@ -56,7 +55,7 @@ func insert(c *command.Call) error {
 }
 
 func insertInRing(c *command.Call) error {
-	n, err := command.IntIn(c.Args[1], math.MinInt64, math.MaxInt64, resp.Error("ERR invalid size"))
+	n, err := command.IntOr(c.Args[1], "ERR invalid size")
 	if err != nil {
 		return err
 	}
@@ -98,7 +97,7 @@ func unwind(a *array.Array, size uint64) uint64 {
 }
 
 func latest(c *command.Call) error {
-	wanted, err := command.IntIn(c.Args[1], math.MinInt64, math.MaxInt64, resp.Error("ERR invalid COUNT"))
+	wanted, err := command.IntOr(c.Args[1], "ERR invalid COUNT")
 	switch {
 	case err != nil:
 		return err

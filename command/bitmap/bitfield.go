@@ -80,15 +80,15 @@ func parseSteps(c *command.Call, steps []step) ([]step, error) {
 	o, policy := command.ReadOptions(c.Args[1:]), wrap
 	for o.More() {
 		var a action
-		switch operands := len(o.Rest()) - 1; {
-		case operands >= 1 && o.Accept("OVERFLOW"):
+		switch {
+		case o.AcceptBefore("OVERFLOW", 1):
 			policy = readOverflow(&o)
 			continue
-		case operands >= 2 && o.Accept("GET"):
+		case o.AcceptBefore("GET", 2):
 			a = get
-		case operands >= 3 && o.Accept("SET"):
+		case o.AcceptBefore("SET", 3):
 			a = set
-		case operands >= 3 && o.Accept("INCRBY"):
+		case o.AcceptBefore("INCRBY", 3):
 			a = increment
 		default:
 			return nil, command.ErrSyntax

@@ -45,9 +45,9 @@ func hello(c *command.Call) error {
 	name, logsIn := []byte(c.Caller.Name), false
 	for o.More() {
 		switch {
-		case len(o.Rest()) > 2 && o.Accept("AUTH"):
+		case o.AcceptBefore("AUTH", 2):
 			user, password, logsIn = o.Next(), o.Next(), true
-		case len(o.Rest()) > 1 && o.Accept("SETNAME"):
+		case o.AcceptBefore("SETNAME", 1):
 			name = o.Next()
 			o.Fail(checkName(name))
 		default:

@@ -29,7 +29,7 @@ func list(c *command.Call) error {
 		clients = slices.DeleteFunc(clients, func(s *session.Session) bool { return !s.Matches(f) })
 	case len(c.Args) >= 2 && o.Accept("ID"):
 		for clients = nil; o.More(); {
-			if s := session.Of(c).Peer(o.IntIn(math.MinInt64, math.MaxInt64, resp.Error("ERR Invalid client ID"))); s != nil {
+			if s := session.Of(c).Peer(o.IntOr("ERR Invalid client ID")); s != nil {
 				clients = append(clients, s)
 			}
 		}
@@ -97,7 +97,7 @@ func readFilters(c *command.Call) (filters []filter, shared *tenant.ConnFilter, 
 				o.Fail(resp.Error(fmt.Sprintf("ERR No such user '%s'", f.User)))
 			}
 		case o.Accept("MAXAGE"):
-			f.AgeSeconds = o.IntIn(math.MinInt64, math.MaxInt64, resp.Error("ERR maxage is not an integer or out of range"))
+			f.AgeSeconds = o.IntOr("ERR maxage is not an integer or out of range")
 			if f.AgeSeconds <= 0 {
 				o.Fail(resp.Error("ERR maxage should be greater than 0"))
 			}

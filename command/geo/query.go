@@ -61,7 +61,7 @@ func (q *query) read(c *command.Call) (err error) {
 		q.readMember(&o)
 		q.readRadius(&o)
 	case q.circle == aroundMember: // Redis does not check a circle that has no centre
-		o = command.ReadOptions(o.Rest()[q.circle.words():])
+		o.Take(int64(q.circle.words()))
 	}
 	for o.More() {
 		if !q.acceptListing(&o) && !q.acceptArea(&o) && !q.acceptStoring(&o) {

@@ -181,7 +181,7 @@ func countKeys(c *command.Call) error {
 
 func listKeys(c *command.Call) error {
 	o := command.ReadOptions(c.Args)
-	slot, most := o.IntIn(math.MinInt64, math.MaxInt64, nil), o.IntIn(math.MinInt64, math.MaxInt64, nil)
+	slot, most := o.Int(), o.Int()
 	switch {
 	case o.Err() != nil:
 		return o.Err()

@@ -30,7 +30,8 @@ func openFields(c *command.Call) (h hash.Hash, fields [][]byte, err error) {
 		return h, nil, resp.Error("ERR Mandatory argument FIELDS is missing or not at the right position")
 	}
 	n, err := command.IntIn(c.Args[2], 1, math.MaxInt64, resp.Error("ERR Number of fields must be a positive integer"))
-	if fields = c.Args[3:]; err == nil && n != int64(len(fields)) {
+	fields = c.Args[3:]
+	if err == nil && n != int64(len(fields)) {
 		err = resp.Error("ERR The `numfields` parameter must match the number of arguments")
 	}
 	return h, fields, err
@@ -50,11 +51,10 @@ func (o *fieldOptions) readFields(width int64, badCount error) {
 		o.Fail(errTooFew)
 	}
 	words := width * o.IntIn(1, math.MaxInt32, badCount)
-	if rest := o.Rest(); words > int64(len(rest)) {
+	if words > int64(len(o.Rest())) {
 		o.Fail(errTooFew)
-	} else if o.Err() == nil {
-		o.fields, o.Options = rest[:words], command.ReadOptions(rest[words:])
 	}
+	o.fields = o.Take(words)
 }
 
 func (o *fieldOptions) refuseNext() {

@@ -57,7 +57,7 @@ func pop(c *command.Call) error {
 	var l layout
 	args, index := c.Args[:1:1], int64(-1)
 	o := command.ReadOptions(c.Args[1:])
-	if len(o.Rest()) > 1 && o.Accept("FORMAT") {
+	if o.AcceptBefore("FORMAT", 1) {
 		l.expansion = readFormat(c, &o, "STRINGS")
 	}
 	if o.More() {

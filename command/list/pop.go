@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"gridis/command"
-	"gridis/resp"
 	"gridis/store"
 	"gridis/store/list"
 )
@@ -66,23 +65,12 @@ type firstPop struct {
 }
 
 // parseFirstPop reads the arguments of LMPOP.
-func parseFirstPop(args [][]byte) (p firstPop, err error) {
-	keys, err := command.IntIn(args[0], 1, math.MaxInt64, resp.Error("ERR numkeys should be greater than 0"))
-	if err != nil {
-		return p, err
+func parseFirstPop(args [][]byte) (firstPop, error) {
+	p, err := command.ReadMultiPop(args, "LEFT", "RIGHT")
+	if p.Last {
+		return firstPop{p.Keys, list.Tail, p.Count}, err
 	}
-	if keys >= int64(len(args)) {
-		return p, command.ErrSyntax
-	}
-	o := command.ReadOptions(args[1+keys:])
-	p = firstPop{args[1 : 1+keys], readEnd(&o), 1}
-	if o.Accept("COUNT") {
-		p.count = int(o.IntIn(1, math.MaxInt64, resp.Error("ERR count should be greater than 0")))
-	}
-	if o.More() {
-		return p, command.ErrSyntax
-	}
-	return p, o.Err()
+	return firstPop{p.Keys, list.Head, p.Count}, err
 }
 
 func (p firstPop) try(c *command.Call) (done bool, err error) {

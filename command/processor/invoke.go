@@ -3,11 +3,9 @@ package processor
 import (
 	"errors"
 	"fmt"
-	"math"
 
 	"gridis/command"
 	"gridis/command/keyset"
-	"gridis/resp"
 	"gridis/store"
 	"gridis/tenant"
 )
@@ -130,7 +128,7 @@ var invokeOnMatches = command.NewWritingPart("invoke.all", jobFormat, tallyForma
 })
 
 func keysAndArgs(c *command.Call) (keys, args [][]byte, err error) {
-	count, err := command.IntIn(c.Args[1], 1, math.MaxInt64, resp.Error("ERR numkeys should be greater than 0"))
+	count, err := command.KeyCount(c.Args[1])
 	if err != nil {
 		return nil, nil, err
 	}

@@ -3,7 +3,6 @@ package server
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"runtime/debug"
 	"strconv"
 
@@ -89,7 +88,7 @@ func fragmentation(usage alloc.Usage) float64 { return float64(usage.Held+1) / f
 func memoryUsage(c *command.Call) error {
 	o := command.ReadOptions(c.Args[1:])
 	for o.More() {
-		if !o.Accept("SAMPLES") || o.IntIn(math.MinInt64, math.MaxInt64, nil) < 0 {
+		if !o.Accept("SAMPLES") || o.Int() < 0 {
 			o.Fail(command.ErrSyntax)
 		}
 	}

@@ -2,6 +2,7 @@ package server
 
 import (
 	"fmt"
+	"math"
 	"time"
 
 	"gridis/command"
@@ -121,16 +122,13 @@ func lastSave(c *command.Call) error {
 }
 
 func awaitSync(c *command.Call) error {
-	local, err := command.Int(c.Args[0])
+	local, err := command.IntIn(c.Args[0], 0, 1, nil)
 	if err != nil {
 		return err
 	}
-	if local < 0 || local > 1 {
-		return resp.Error("ERR value is out of range, value must between 0 and 1")
-	}
-	replicas, err := command.Int(c.Args[1])
-	if err != nil || replicas < 0 {
-		return command.ErrNotPositive
+	replicas, err := command.IntIn(c.Args[1], 0, math.MaxInt64, command.ErrNotPositive)
+	if err != nil {
+		return err
 	}
 	timeout, err := c.Timeout(c.Args[2], command.Milliseconds)
 	if err != nil {

@@ -64,15 +64,16 @@ func combineInto(operate operation) func(*command.Call) error {
 }
 
 func countIntersection(c *command.Call) error {
-	keyCount, err := command.IntIn(c.Args[0], 1, math.MaxInt64, resp.Error("ERR numkeys should be greater than 0"))
+	keyCount, err := command.KeyCount(c.Args[0])
 	if err != nil {
 		return err
 	}
-	if keyCount >= int64(len(c.Args)) {
-		return resp.Error("ERR Number of keys can't be greater than number of args")
+	keys, options, err := command.SplitKeys(keyCount, c.Args[1:])
+	if err != nil {
+		return err
 	}
 	var limit, n int64
-	o := command.ReadOptions(c.Args[1+keyCount:])
+	o := command.ReadOptions(options)
 	for o.More() {
 		if o.Accept("LIMIT") {
 			limit = o.IntIn(0, math.MaxInt64, resp.Error("ERR LIMIT can't be negative"))
@@ -83,7 +84,7 @@ func countIntersection(c *command.Call) error {
 	if o.Err() != nil {
 		return o.Err()
 	}
-	sets, err := openAll(c, c.Args[1:1+keyCount])
+	sets, err := openAll(c, keys)
 	if err != nil {
 		return err
 	}

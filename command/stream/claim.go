@@ -26,10 +26,6 @@ func newClaiming(c *command.Call) claiming {
 	return claiming{group: c.Args[1], consumer: c.Args[2], deliveredAt: c.Tx.Now(), deliveries: -1}
 }
 
-func nextInt(o *command.Options, refusal resp.Error) int64 {
-	return o.IntIn(math.MinInt64, math.MaxInt64, refusal)
-}
-
 func claim(c *command.Call) error {
 	s, g, err := openGroup(c)
 	if err != nil {
@@ -37,7 +33,7 @@ func claim(c *command.Call) error {
 	}
 	cl, now := newClaiming(c), c.Tx.Now()
 	o := command.ReadOptions(c.Args[3:])
-	cl.Stream, cl.minIdle = s, nextInt(&o, "ERR Invalid min-idle-time argument for XCLAIM")
+	cl.Stream, cl.minIdle = s, o.IntOr("ERR Invalid min-idle-time argument for XCLAIM")
 	ids := make([]stream.ID, 0, fewIDs)
 	for ; o.More(); o.Next() {
 		id, err := parseID(o.Rest()[0])
@@ -53,13 +49,13 @@ func claim(c *command.Call) error {
 			cl.force = true
 		case o.Accept("JUSTID"):
 			cl.justID = true
-		case acceptWithValue(&o, "IDLE"):
-			cl.deliveredAt = now - nextInt(&o, "ERR Invalid IDLE option argument for XCLAIM")
-		case acceptWithValue(&o, "TIME"):
-			cl.deliveredAt = nextInt(&o, "ERR Invalid TIME option argument for XCLAIM")
-		case acceptWithValue(&o, "RETRYCOUNT"):
-			cl.deliveries = nextInt(&o, "ERR Invalid RETRYCOUNT option argument for XCLAIM")
-		case acceptWithValue(&o, "LASTID"):
+		case o.AcceptBefore("IDLE", 1):
+			cl.deliveredAt = now - o.IntOr("ERR Invalid IDLE option argument for XCLAIM")
+		case o.AcceptBefore("TIME", 1):
+			cl.deliveredAt = o.IntOr("ERR Invalid TIME option argument for XCLAIM")
+		case o.AcceptBefore("RETRYCOUNT", 1):
+			cl.deliveries = o.IntOr("ERR Invalid RETRYCOUNT option argument for XCLAIM")
+		case o.AcceptBefore("LASTID", 1):
 			lastID = nextID(&o)
 		default:
 			return resp.Error(fmt.Sprintf("ERR Unrecognized XCLAIM option '%s'", o.Next()))
@@ -92,11 +88,12 @@ func claimIdle(c *command.Call) error {
 	const defaultCount, triesPerClaim, maxCount = 100, 10, math.MaxInt64 / 16
 	cl, count := newClaiming(c), int64(defaultCount)
 	o := command.ReadOptions(c.Args[3:])
-	cl.minIdle = nextInt(&o, "ERR Invalid min-idle-time argument for XAUTOCLAIM")
+	cl.minIdle = o.IntOr("ERR Invalid min-idle-time argument for XAUTOCLAIM")
 	from, err := parseStart(o.Next())
-	for o.Fail(err); o.More(); {
+	o.Fail(err)
+	for o.More() {
 		switch {
-		case acceptWithValue(&o, "COUNT"):
+		case o.AcceptBefore("COUNT", 1):
 			count = o.IntIn(1, maxCount, resp.Error("ERR COUNT must be > 0"))
 		case o.Accept("JUSTID"):
 			cl.justID = true

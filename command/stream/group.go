@@ -102,7 +102,7 @@ func readGroupOptions(c *command.Call, creating bool) (read int64, makeStream bo
 		switch {
 		case creating && o.Accept("MKSTREAM"):
 			makeStream = true
-		case acceptWithValue(&o, "ENTRIESREAD"):
+		case o.AcceptBefore("ENTRIESREAD", 1):
 			if read = o.Int(); read < stream.Unknown {
 				o.Fail(errEntriesRead)
 			}

@@ -25,9 +25,9 @@ func (t *tokenOption) given() bool { return t.Producer != nil }
 func (t *tokenOption) accept(o *command.Options) bool {
 	word, repeated := "IDMPAUTO", t.given()
 	switch {
-	case len(o.Rest()) > 2 && o.Accept("IDMP"):
+	case o.AcceptBefore("IDMP", 2):
 		word, t.Producer, t.Name = "IDMP", o.Next(), o.Next()
-	case acceptWithValue(o, word):
+	case o.AcceptBefore(word, 1):
 		t.Producer = o.Next()
 	default:
 		return false
@@ -87,9 +87,9 @@ func configure(c *command.Call) error {
 	o := command.ReadOptions(c.Args[1:])
 	for o.More() {
 		switch {
-		case acceptWithValue(&o, "IDMP-DURATION"):
+		case o.AcceptBefore("IDMP-DURATION", 1):
 			readTokenLimit(&o, &seconds, "IDMP-DURATION", maxTokenSeconds, "seconds")
-		case acceptWithValue(&o, "IDMP-MAXSIZE"):
+		case o.AcceptBefore("IDMP-MAXSIZE", 1):
 			readTokenLimit(&o, &tokens, "IDMP-MAXSIZE", maxTokens, "entries")
 		default:
 			o.Fail(command.ErrSyntax)

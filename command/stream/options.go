@@ -5,11 +5,6 @@ import (
 	"gridis/store/stream"
 )
 
-// acceptWithValue takes a word only if something follows it. Otherwise it is no option.
-func acceptWithValue(o *command.Options, word string) bool {
-	return len(o.Rest()) > 1 && o.Accept(word)
-}
-
 func nextID(o *command.Options) stream.ID {
 	id, err := parseID(o.Next())
 	o.Fail(err)

@@ -71,24 +71,24 @@ func (r reading) run(c *command.Call) error {
 func (r *reading) parse(c *command.Call) error {
 	named := false
 	o := command.ReadOptions(c.Args)
-	for o.More() && !acceptWithValue(&o, "STREAMS") {
+	for o.More() && !o.AcceptBefore("STREAMS", 1) {
 		switch {
-		case acceptWithValue(&o, "COUNT"):
+		case o.AcceptBefore("COUNT", 1):
 			r.count = max(o.Int(), 0)
-		case acceptWithValue(&o, "BLOCK"):
+		case o.AcceptBefore("BLOCK", 1):
 			timeout, err := c.Timeout(o.Next(), command.Milliseconds)
 			r.blocks, r.timeout = true, timeout
 			o.Fail(err)
-		case len(o.Rest()) > 2 && o.Accept("GROUP"):
+		case o.AcceptBefore("GROUP", 2):
 			named, r.group, r.consumer = true, o.Next(), o.Next()
 			if !r.grouped {
 				return errGroupOnly("GROUP")
 			}
-		case acceptWithValue(&o, "CLAIM"):
+		case o.AcceptBefore("CLAIM", 1):
 			if !r.grouped {
 				return errGroupOnly("CLAIM")
 			}
-			r.claims, r.minIdle = true, nextInt(&o, "ERR min-idle-time is not an integer or out of range")
+			r.claims, r.minIdle = true, o.IntOr("ERR min-idle-time is not an integer or out of range")
 			if r.minIdle < 0 {
 				o.Fail(resp.Error("ERR min-idle-time must be a positive integer"))
 			}

@@ -61,18 +61,15 @@ func (r *releasing) read(args [][]byte) error {
 		switch {
 		case o.Accept("FORCE"):
 			r.force = true
-		case acceptWithValue(&o, "RETRYCOUNT"):
+		case o.AcceptBefore("RETRYCOUNT", 1):
 			count := nextNatural(&o, resp.Error("ERR Invalid RETRYCOUNT value, must be >= 0"))
 			r.recount = func(int64) int64 { return int64(count) }
-		case acceptWithValue(&o, "IDS"):
+		case o.AcceptBefore("IDS", 1):
 			count := o.IntIn(1, math.MaxInt32, resp.Error("ERR numids must be a positive integer"))
 			if count > int64(len(o.Rest())) {
 				return resp.Error("ERR number of IDs doesn't match numids")
 			}
-			r.ids = o.Rest()[:count]
-			for range count {
-				o.Next()
-			}
+			r.ids = o.Take(count)
 		default:
 			return resp.Error(fmt.Sprintf("ERR Unrecognized XNACK option '%s'", o.Next()))
 		}

@@ -111,13 +111,12 @@ func readRemoval(args [][]byte, exists bool, ids []stream.ID) (stream.References
 	var words [][]byte
 	o := command.ReadOptions(args)
 	for o.More() {
-		if acceptWithValue(&o, "IDS") {
+		if o.AcceptBefore("IDS", 1) {
 			count := o.IntIn(1, math.MaxInt64, errIDCount)
 			if count > int64(len(o.Rest())) {
 				o.Fail(errTooFewIDs)
-			} else if o.Err() == nil {
-				words, o = o.Rest()[:count], command.ReadOptions(o.Rest()[count:])
 			}
+			words = o.Take(count)
 		} else if !references.accept(&o) {
 			o.Fail(command.ErrSyntax)
 		}

@@ -50,13 +50,13 @@ type trimOptions struct {
 // accept takes the next option if it is one of them.
 func (t *trimOptions) accept(o *command.Options) bool {
 	switch {
-	case acceptWithValue(o, "MAXLEN"):
+	case o.AcceptBefore("MAXLEN", 1):
 		t.beginThreshold(o)
 		t.MaxLen = nextNatural(o, errMaxLen)
-	case acceptWithValue(o, "MINID"):
+	case o.AcceptBefore("MINID", 1):
 		t.beginThreshold(o)
 		t.ByID, t.MinID = true, nextID(o)
-	case acceptWithValue(o, "LIMIT"):
+	case o.AcceptBefore("LIMIT", 1):
 		t.limited, t.Limit = true, nextNatural(o, errLimit)
 	default:
 		return t.references.accept(o)
@@ -68,8 +68,9 @@ func (t *trimOptions) beginThreshold(o *command.Options) {
 	if t.given {
 		o.Fail(errTwoThresholds)
 	}
-	if t.given, t.WholeChunks = true, acceptWithValue(o, "~"); !t.WholeChunks {
-		acceptWithValue(o, "=")
+	t.given, t.WholeChunks = true, o.AcceptBefore("~", 1)
+	if !t.WholeChunks {
+		o.AcceptBefore("=", 1)
 	}
 }
 

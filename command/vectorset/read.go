@@ -2,7 +2,6 @@ package vectorset
 
 import (
 	"bytes"
-	"math"
 
 	"gridis/command"
 	"gridis/resp"
@@ -132,7 +131,7 @@ func draw(c *command.Call) (err error) {
 	case len(c.Args) > 2:
 		return errArity(c)
 	case len(c.Args) == 2:
-		count, err = command.IntIn(c.Args[1], math.MinInt64, math.MaxInt64, resp.Error("ERR COUNT value is not an integer"))
+		count, err = command.IntOr(c.Args[1], "ERR COUNT value is not an integer")
 	}
 	if err != nil || count == 0 {
 		c.Reply.Array(0)
@@ -178,7 +177,7 @@ func inRange(c *command.Call) (err error) {
 	case len(c.Args) > 4:
 		return errArity(c)
 	case len(c.Args) == 4:
-		limit, err = command.IntIn(c.Args[3], math.MinInt64, math.MaxInt64, resp.Error("ERR invalid COUNT value"))
+		limit, err = command.IntOr(c.Args[3], "ERR invalid COUNT value")
 	}
 	first, firstIsValid := parseBound(c.Args[1])
 	last, lastIsValid := parseBound(c.Args[2])

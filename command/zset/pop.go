@@ -73,28 +73,13 @@ func awaitFirst(c *command.Call) error {
 	return p.await(c, c.Args[0])
 }
 
-func readMultiPop(args [][]byte) (p multiPop, err error) {
-	keyCount, err := command.IntIn(args[0], 1, math.MaxInt64, resp.Error("ERR numkeys should be greater than 0"))
-	if err != nil {
-		return p, err
+func readMultiPop(args [][]byte) (multiPop, error) {
+	p, err := command.ReadMultiPop(args, "MIN", "MAX")
+	order := zset.Ascending
+	if p.Last {
+		order = zset.Descending
 	}
-	if keyCount >= int64(len(args)) {
-		return p, command.ErrSyntax
-	}
-	p.keys, p.count = args[1:1+keyCount], 1
-	o := command.ReadOptions(args[1+keyCount:])
-	if o.Accept("MAX") {
-		p.order = zset.Descending
-	} else if !o.Accept("MIN") {
-		return p, command.ErrSyntax
-	}
-	if o.Accept("COUNT") {
-		p.count = int(o.IntIn(1, math.MaxInt64, resp.Error("ERR count should be greater than 0")))
-	}
-	if o.More() {
-		return p, command.ErrSyntax
-	}
-	return p, o.Err()
+	return multiPop{keys: p.Keys, order: order, count: p.Count}, err
 }
 
 func (p multiPop) await(c *command.Call, seconds []byte) error {
