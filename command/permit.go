@@ -2,7 +2,6 @@ package command
 
 import (
 	"slices"
-	"strings"
 
 	"gridis/tenant/acl"
 )
@@ -29,7 +28,7 @@ func (ch Channels) in(args [][]byte) [][]byte {
 }
 
 func (a Access) permission() (need acl.Permission) {
-	if strings.Contains(string(a), "access") {
+	if a.Shows() {
 		need = acl.Read
 	}
 	if a != Inspects && a != Reads && a != Refreshes {

@@ -45,8 +45,7 @@ func open(c *command.Call) (store.Entry, error) { return c.Tx.Open(c.Args[0], st
 // parseOffset reads a number of units of so many bits, and returns it in bits.
 func parseOffset(c *command.Call, arg []byte, unit int) (int64, error) {
 	const errOffset resp.Error = "ERR bit offset is not an integer or out of range"
-	const maxBytes = 1 << 59 // whatever the setting, its bits must fit an int64
-	lastBit := min(int64(c.Instance.Settings().MaxBulkBytes), maxBytes)*8 - 1
+	lastBit := int64(c.Instance.Settings().MaxBulkBytes)*8 - 1
 	n, err := command.IntIn(arg, 0, lastBit/int64(unit), errOffset)
 	return n * int64(unit), err
 }

@@ -37,19 +37,19 @@ func restoreLibraries(c *command.Call) error {
 	if err != nil {
 		return badPayload(err)
 	}
-	libraries, call, before := &c.Tenant.Lua.Libraries, c.Script(nil, nil), c.Tx.Savepoint()
-	if flush {
-		libraries.Flush(c.Tx)
-	}
-	for _, source := range sources {
-		if _, err := libraries.Load(&call, source, replace); err != nil {
-			c.Tx.Rollback(before)
-			return unquoted(err)
+	libraries, call := &c.Tenant.Lua.Libraries, c.Script(nil, nil)
+	return c.Tx.Try(func() error {
+		if flush {
+			libraries.Flush(c.Tx)
 		}
-	}
-	c.Tx.Release()
-	c.Reply.OK()
-	return nil
+		for _, source := range sources {
+			if _, err := libraries.Load(&call, source, replace); err != nil {
+				return unquoted(err)
+			}
+		}
+		c.Reply.OK()
+		return nil
+	})
 }
 
 // unquoted takes the quotes out of the error for a library that exists: Redis has them in FUNCTION LOAD, but not in RESTORE.

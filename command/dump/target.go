@@ -41,7 +41,8 @@ func (t *target) ask(words ...string) (err error) {
 	request.Strings(words...)
 	var reply string
 	t.call.Aside(func() { reply, err = t.exchange(request.Bytes()) })
-	if t.broken = err != nil; t.broken || strings.HasPrefix(reply, "+") {
+	t.broken = err != nil
+	if t.broken || strings.HasPrefix(reply, "+") {
 		return err
 	}
 	return resp.Error("ERR Target instance replied with error: " + strings.TrimSpace(strings.TrimPrefix(reply, "-")))

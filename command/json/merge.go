@@ -23,7 +23,7 @@ func merge(c *command.Call) error {
 		return err
 	}
 	c.Reply.OK()
-	return atomically(c.Tx, func() error {
+	return c.Tx.Try(func() error {
 		return t.each(found, func(i int) error { return t.merge(found[i].at, patch) })
 	})
 }

@@ -93,7 +93,7 @@ func setMany(c *command.Call) error {
 		return c.ErrArity()
 	}
 	c.Reply.OK()
-	return atomically(c.Tx, func() error {
+	return c.Tx.Try(func() error {
 		for args := range slices.Chunk(c.Args, 3) {
 			borrowed := c.Tx.Borrowed()
 			t, v, err := openWithValue(c, args)

@@ -120,7 +120,8 @@ func (t *target) each(found []match, change func(i int) error) error {
 		}
 		return i - j
 	})
-	return atomically(t.Tx(), func() error {
+	// The savepoint also lets several changes be stopped for want of memory.
+	return t.Tx().Try(func() error {
 		for _, i := range order {
 			if err := change(i); err != nil {
 				return err
@@ -128,17 +129,6 @@ func (t *target) each(found []match, change func(i int) error) error {
 		}
 		return nil
 	})
-}
-
-// atomically undoes work that fails. It also lets work of several changes be stopped for want of memory.
-func atomically(tx *store.Tx, work func() error) error {
-	before := tx.Savepoint()
-	if err := work(); err != nil {
-		tx.Rollback(before)
-		return err
-	}
-	tx.Release()
-	return nil
 }
 
 // An edit changes the value at an address, and returns what to answer about it, which must not point into the store.

@@ -67,11 +67,7 @@ func invokeKeys(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	var shards store.Shards
-	for _, key := range keys {
-		shards |= store.ShardOf(key)
-	}
-	return j.finish(c, invokeOnKeys, shards)
+	return j.finish(c, invokeOnKeys, c.KeyShards())
 }
 
 var invokeOnKeys = command.NewWritingPart("invoke.keys", jobFormat, tallyFormat, func(c *command.Call, j *job, shards store.Shards) (tally, error) {

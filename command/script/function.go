@@ -96,12 +96,7 @@ func describeLibrary(w *resp.Writer, library *scripting.Library, withCode bool) 
 	for _, f := range library.Functions {
 		w.Map(3)
 		w.Field("name").String(f.Name)
-		w.Field("description")
-		if f.Description == nil {
-			w.Null()
-		} else {
-			w.Bulk(f.Description)
-		}
+		w.Field("description").BulkOrNull(f.Description)
 		flags := f.Flags.Names()
 		w.Field("flags").Set(len(flags))
 		for _, flag := range flags {

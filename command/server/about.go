@@ -1,6 +1,7 @@
 package server
 
 import (
+	"errors"
 	"strings"
 	"time"
 
@@ -25,4 +26,8 @@ func signature(c *command.Call) error {
 func listModules(c *command.Call) error {
 	c.Table.WriteModules(c.Reply)
 	return nil
+}
+
+func refuseDebug(*command.Call) error {
+	return errors.New("DEBUG command not allowed: Gridis has none of Redis's internals")
 }

@@ -84,11 +84,8 @@ func keysOf(withAccess bool) func(*command.Call) error {
 
 func hasBadCount(r command.Request) bool {
 	return slices.ContainsFunc(r.Spec.Keys, func(k command.Keys) bool {
-		counted := command.Spec{Keys: []command.Keys{k}}
-		for range counted.KeysIn(r.Args()) {
-			return false
-		}
-		return k.Counted
+		first, end, _ := k.In(r.Args())
+		return k.Counted && first == end
 	})
 }
 

@@ -17,10 +17,6 @@ import (
 	"gridis/tenant/upstream"
 )
 
-func refuse(reason resp.Error) func(*command.Call) error {
-	return func(*command.Call) error { return reason }
-}
-
 func refuseFailover(c *command.Call) error {
 	if b := replication.StatusOf(c).Backlog; b == nil || len(b.Replicas) == 0 {
 		return resp.Error("ERR FAILOVER requires connected replicas.")

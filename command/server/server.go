@@ -118,7 +118,7 @@ var Family = command.Family{Name: "server", Commands: []command.Spec{
 		Summary: "Waits for replicas, and counts those that have the connection's writes."},
 	{Name: "FAILOVER", Syntax: "[arg...]", Run: refuseFailover, Flags: admin,
 		Summary: "Is refused: a replica is promoted by REPLICAOF NO ONE."},
-	{Name: "DEBUG", Syntax: "subcommand [arg...]", Run: refuse("ERR DEBUG command not allowed: Gridis has none of Redis's internals"), Flags: admin,
+	{Name: "DEBUG", Syntax: "subcommand [arg...]", Run: refuseDebug, Flags: admin,
 		Summary: "Is refused, as Redis refuses it by default."},
 	{Name: "MODULE LIST", Run: listModules, Flags: admin,
 		Summary: "Lists the modules of Redis whose commands Gridis has built in."},

@@ -107,7 +107,7 @@ func (b *bounded) write(e *store.Entry, text []byte, deadline int64) {
 	if b.onlyIfLasting && e.Deadline() != 0 {
 		deadline = 0
 	}
-	if deadline != 0 && deadline <= e.Tx().Now() {
+	if deadline != 0 && e.Tx().HasCome(deadline) {
 		e.Delete()
 		return
 	}

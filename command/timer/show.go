@@ -91,7 +91,7 @@ func describe(w *resp.Writer, t *scheduler.Info) {
 		w.Field(kindWords[t.Kind]).Int64(t.Millis)
 	}
 	w.Field("missed").String(policyWords[t.Missed])
-	bulkOrNull(w.Field("payload"), t.Payload, t.Payload != nil)
+	w.Field("payload").BulkOrNull(t.Payload)
 	w.Field("do").Array(len(t.Words))
 	for _, word := range t.Words {
 		w.Bulk(word)
@@ -124,17 +124,12 @@ func describeRun(w *resp.Writer, run *scheduler.Run) {
 		w.Int64(run.End)
 	}
 	w.Field("status").String(run.Status.String())
-	if run.Status == scheduler.Failed {
+	switch {
+	case run.Status == scheduler.Failed:
 		w.Field("error").Bulk(run.Outcome)
-	} else {
-		bulkOrNull(w.Field("result"), run.Outcome, len(run.Outcome) > 0)
-	}
-}
-
-func bulkOrNull(w *resp.Writer, text []byte, present bool) {
-	if present {
-		w.Bulk(text)
-	} else {
-		w.Null()
+	case len(run.Outcome) == 0:
+		w.Field("result").Null()
+	default:
+		w.Field("result").Bulk(run.Outcome)
 	}
 }

@@ -14,7 +14,7 @@ func embedding(c *command.Call) error {
 			return resp.Error("ERR invalid option")
 		}
 	}
-	return withElement(c, replyNull, func(s *vectorset.Set, id uint32) {
+	return withElement(c, (*resp.Writer).Null, func(s *vectorset.Set, id uint32) {
 		config, e := s.Config(), s.Element(id).Embedding
 		if len(c.Args) > 2 {
 			replyRaw(c.Reply, config.Quantization, e)
@@ -42,7 +42,7 @@ func replyRaw(w *resp.Writer, q vectorset.Quantization, e vectorset.Embedding) {
 }
 
 func attributes(c *command.Call) error {
-	return withElement(c, replyNull, func(s *vectorset.Set, id uint32) { replyAttributes(c.Reply, s.Element(id).Attributes) })
+	return withElement(c, (*resp.Writer).Null, func(s *vectorset.Set, id uint32) { replyAttributes(c.Reply, s.Element(id).Attributes) })
 }
 
 func replyAttributes(w *resp.Writer, attributes []byte) {
@@ -60,9 +60,9 @@ func contains(c *command.Call) error {
 func links(c *command.Call) error {
 	withScores := len(c.Args) == 3 && command.Is(c.Args[2], "WITHSCORES")
 	if len(c.Args) > 2 && !withScores {
-		return errArity(c)
+		return c.ErrArity()
 	}
-	return withElement(c, replyNull, func(s *vectorset.Set, id uint32) {
+	return withElement(c, (*resp.Writer).Null, func(s *vectorset.Set, id uint32) {
 		g := s.Graph()
 		c.Reply.Array(g.Level(id) + 1)
 		for layer := g.Level(id); layer >= 0; layer-- {
@@ -129,7 +129,7 @@ func draw(c *command.Call) (err error) {
 	count := int64(1)
 	switch {
 	case len(c.Args) > 2:
-		return errArity(c)
+		return c.ErrArity()
 	case len(c.Args) == 2:
 		count, err = command.IntOr(c.Args[1], "ERR COUNT value is not an integer")
 	}
@@ -175,7 +175,7 @@ func inRange(c *command.Call) (err error) {
 	limit := int64(-1)
 	switch {
 	case len(c.Args) > 4:
-		return errArity(c)
+		return c.ErrArity()
 	case len(c.Args) == 4:
 		limit, err = command.IntOr(c.Args[3], "ERR invalid COUNT value")
 	}

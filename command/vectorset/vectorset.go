@@ -74,7 +74,7 @@ const (
 // open looks up the first argument.
 func open(c *command.Call) (vectorset.Set, error) { return vectorset.Open(c.Tx, c.Args[0]) }
 
-// withElement runs a command on the element that its second argument names, or else has missing reply.
+// withElement runs a command on the element that its second argument names, or else replies by missing.
 func withElement(c *command.Call, missing func(*resp.Writer), run func(s *vectorset.Set, id uint32)) error {
 	s, err := open(c)
 	if err != nil {
@@ -88,11 +88,7 @@ func withElement(c *command.Call, missing func(*resp.Writer), run func(s *vector
 	return nil
 }
 
-func replyNull(w *resp.Writer) { w.Null() }
-
 func replyFalse(w *resp.Writer) { w.Bool(false) }
-
-func errArity(c *command.Call) error { return command.Request{Spec: c.Spec}.ErrArity() }
 
 func readVector(o *command.Options) []float32 {
 	switch {

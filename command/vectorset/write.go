@@ -48,7 +48,7 @@ func readAddition(c *command.Call) (vectorset.Addition, error) {
 		a.Dim = len(a.Vector)
 	}
 	if !o.More() {
-		o.Fail(errArity(c))
+		o.Fail(c.ErrArity())
 	}
 	a.Name = o.Next()
 	for o.More() {
