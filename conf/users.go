@@ -29,20 +29,3 @@ func (s *Settings) NamesUser(name string) bool { return slices.ContainsFunc(s.Us
 func isLineOf(user string) func(string) bool {
 	return func(line string) bool { return strings.Fields(line)[1] == user }
 }
-
-// oneOf is one of a few words, in any letter case.
-type oneOf struct {
-	target *string
-	words  string
-}
-
-func (v oneOf) String() string { return *v.target }
-
-func (v oneOf) Set(s string) error {
-	words := strings.Fields(v.words)
-	if s = strings.ToLower(s); !slices.Contains(words, s) {
-		return errors.New("argument(s) must be one of the following: " + strings.Join(words, ", "))
-	}
-	*v.target = s
-	return nil
-}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -31,6 +32,23 @@ func (v yesNo) Set(s string) error {
 		return errors.New("argument must be 'yes' or 'no'")
 	}
 	*v.target = s == "yes"
+	return nil
+}
+
+// oneOf is one of a few words, in any letter case.
+type oneOf struct {
+	target *string
+	words  string
+}
+
+func (v oneOf) String() string { return *v.target }
+
+func (v oneOf) Set(s string) error {
+	words := strings.Fields(v.words)
+	if s = strings.ToLower(s); !slices.Contains(words, s) {
+		return errors.New("argument(s) must be one of the following: " + strings.Join(words, ", "))
+	}
+	*v.target = s
 	return nil
 }
 

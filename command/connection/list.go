@@ -127,17 +127,3 @@ func readType(o *command.Options) string {
 	}
 	return strings.Replace(kind, "slave", "replica", 1)
 }
-
-type mark struct {
-	applies bool
-	name    string
-}
-
-func thatApply(marks ...mark) (names []string) {
-	for _, m := range marks {
-		if m.applies {
-			names = append(names, m.name)
-		}
-	}
-	return names
-}

@@ -145,3 +145,17 @@ func describeTracking(c *command.Call) error {
 	c.Reply.Field("prefixes").Strings(prefixes...)
 	return nil
 }
+
+type mark struct {
+	applies bool
+	name    string
+}
+
+func thatApply(marks ...mark) (names []string) {
+	for _, m := range marks {
+		if m.applies {
+			names = append(names, m.name)
+		}
+	}
+	return names
+}

@@ -16,25 +16,8 @@ import (
 	"gridis/replication"
 	"gridis/session"
 	"gridis/store"
-	"gridis/tenant"
 	"gridis/tenant/acl"
 )
-
-// report is the text of INFO, as it is written.
-type report struct {
-	*command.Call
-	totals tenant.Totals
-	sizes  []store.Size // by database
-	text   strings.Builder
-
-	replicas replication.Status
-}
-
-func (r *report) line(name, value string) { r.text.WriteString(name + ":" + value + "\r\n") }
-
-func (r *report) number(name string, n int64) { r.line(name, strconv.FormatInt(n, 10)) }
-
-func (r *report) count(name string, n int) { r.number(name, int64(n)) }
 
 var sections = []struct {
 	title     string

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"runtime/debug"
-	"strconv"
 
 	"gridis/command"
 	"gridis/session"
@@ -65,22 +64,6 @@ func (r *report) replicaBytes() (bytes int64) {
 		}
 	}
 	return bytes
-}
-
-func (r *report) size(name string, bytes int64) {
-	r.number(name, bytes)
-	r.line(name+"_human", humanSize(bytes))
-}
-
-func humanSize(bytes int64) string {
-	if bytes < 1024 {
-		return strconv.FormatInt(bytes, 10) + "B"
-	}
-	scaled, units := float64(bytes)/1024, "KMGTPE"
-	for ; scaled >= 1024; units = units[1:] {
-		scaled /= 1024
-	}
-	return fmt.Sprintf("%.2f%c", scaled, units[0])
 }
 
 func fragmentation(usage alloc.Usage) float64 { return float64(usage.Held+1) / float64(usage.Used+1) }

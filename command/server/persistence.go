@@ -2,7 +2,6 @@ package server
 
 import (
 	"fmt"
-	"math"
 	"time"
 
 	"gridis/command"
@@ -65,14 +64,6 @@ func (r *report) persistence() {
 	}
 }
 
-func (r *report) flag(name string, set bool) {
-	r.line(name, map[bool]string{false: "0", true: "1"}[set])
-}
-
-func (r *report) outcome(name string, err error) {
-	r.line(name, map[bool]string{false: "ok", true: "err"}[err != nil])
-}
-
 func save(c *command.Call) error {
 	if c.Instance.Saver == nil {
 		return instance.ErrMemoryOnly
@@ -119,37 +110,6 @@ func lastSave(c *command.Call) error {
 	}
 	c.Reply.Int64(at.Unix())
 	return nil
-}
-
-func awaitSync(c *command.Call) error {
-	local, err := command.IntIn(c.Args[0], 0, 1, nil)
-	if err != nil {
-		return err
-	}
-	replicas, err := command.IntIn(c.Args[1], 0, math.MaxInt64, command.ErrNotPositive)
-	if err != nil {
-		return err
-	}
-	timeout, err := c.Timeout(c.Args[2], command.Milliseconds)
-	if err != nil {
-		return err
-	}
-	logs, synced := c.Instance.Settings().AppendOnly, int64(0)
-	if local == 1 && !logs {
-		return resp.Error("ERR WAITAOF cannot be used when numlocal is set but appendonly is disabled.")
-	}
-	if logs && !c.Nested() {
-		c.Aside(func() { err = c.Instance.Sync() })
-		if err != nil {
-			return err
-		}
-		synced = 1
-	}
-	copies, err := awaitCopies(c, replicas, timeout, followersOf)
-	c.Reply.Array(2)
-	c.Reply.Int64(synced)
-	c.Reply.Int(copies)
-	return err
 }
 
 func shutdown(c *command.Call) error {

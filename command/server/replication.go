@@ -6,13 +6,10 @@ import (
 	"net"
 	"strconv"
 	"strings"
-	"time"
 
 	"gridis/command"
-	"gridis/instance"
 	"gridis/replication"
 	"gridis/resp"
-	"gridis/session"
 	"gridis/tenant/backlog"
 	"gridis/tenant/upstream"
 )
@@ -76,46 +73,4 @@ func (r *report) links(address string, sum upstream.Link) {
 		l := r.replicas.Links[i]
 		r.line("master"+strconv.Itoa(i), fmt.Sprintf("address=%s,state=%s,offset=%d", l.Address, l.State, l.Offset))
 	}
-}
-
-func awaitReplicas(c *command.Call) error {
-	wanted, err := command.Int(c.Args[0])
-	if err != nil {
-		return err
-	}
-	timeout, err := c.Timeout(c.Args[1], command.Milliseconds)
-	if err != nil {
-		return err
-	}
-	copies, err := awaitCopies(c, wanted, timeout, replicasOf)
-	c.Reply.Int(copies)
-	return err
-}
-
-// followersOf counts the other members that have synced the caller's writes.
-func followersOf(c *command.Call) instance.Copies { return c.Instance.Cluster.Copies(c.Tenant) }
-
-// replicasOf is followersOf, or on a single node counts the Redis replicas that have acknowledged them.
-func replicasOf(c *command.Call) instance.Copies {
-	if b := c.Tenant.Backlog.Current(); b != nil && !c.Tenant.Store.Shared() {
-		count, watch := b.Confirmations()
-		return instance.Copies{Count: count, Watch: watch}
-	}
-	return followersOf(c)
-}
-
-// awaitCopies waits until wanted copies have the caller's writes, or the time is up. It returns how many have.
-func awaitCopies(c *command.Call, wanted int64, timeout time.Duration, copiesOf func(*command.Call) instance.Copies) (count int, err error) {
-	if !c.Nested() {
-		session.Of(c).AwaitEarlierReplies()
-	}
-	copies := copiesOf(c)
-	enough := func() (bool, error) {
-		count = copies.Count()
-		return int64(count) >= wanted, nil
-	}
-	if done, _ := enough(); !done {
-		err = c.AwaitSignal(command.Signal{Timeout: timeout, Watch: copies.Watch, Try: enough})
-	}
-	return count, err
 }
