@@ -35,8 +35,7 @@ const (
 )
 
 const (
-	chunkBytes    = 64 << 10
-	maxSpareBytes = 4 << 10 // an idle connection keeps this much, uncounted
+	chunkBytes = 64 << 10
 	// MaxReusedBytes is the largest buffer that a sender may use again. The outbox keeps a larger one uncopied.
 	MaxReusedBytes = 1 << 20
 )
@@ -84,18 +83,15 @@ type Outbox struct {
 	deferred            output
 	held                output
 	following           bool // the first held span's commit will call us
-	queue               [][]byte
-	queuedBytes         int
-	leadBytes           int // of the first chunk, which have been written and are not yet free
+	queue               queue
 	writtenBytes        int
-	spare               []byte
 	pushedBytes, writes int // since TakeCounts
 
 	protocol  resp.Protocol
-	running   bool // a command is
+	running   bool // a command is under way, so pushes are deferred
 	finishing bool
 	aborted   bool
-	softSince time.Time
+	softSince time.Time // when the output passed its soft limit
 }
 
 // HoldPushes defers pushes until the next Send. It reports false if the connection is closing.
@@ -140,8 +136,8 @@ func (o *Outbox) SendPart(replies []byte, spans []Span) bool {
 	return !o.aborted
 }
 
-// account reports whether the output has grown.
-func (o *Outbox) account() bool { return o.Buffers.Set(tenant.Output, o.unsent()+o.leadBytes) }
+// account charges Buffers for the output, and reports whether that has grown.
+func (o *Outbox) account() bool { return o.Buffers.Set(tenant.Output, o.unsent()+o.queue.leadBytes) }
 
 // Push takes a message as pubsub.Subscriber does. It reports false if that takes the output past its limit.
 func (o *Outbox) Push(message []byte, commit *store.Commit, limit conf.OutputLimit) bool {
@@ -243,7 +239,7 @@ func (o *Outbox) release() {
 
 // emit sends bytes that are free to leave. If they are ours to keep, it does not copy them.
 func (o *Outbox) emit(bytes []byte, direct, ours bool) {
-	if direct && len(o.queue) == 0 && len(bytes) > 0 {
+	if direct && len(o.queue.chunks) == 0 && len(bytes) > 0 {
 		n := o.Transport.TryWrite(bytes)
 		bytes, o.writtenBytes = bytes[n:], o.writtenBytes+n
 		o.writes += min(n, 1)
@@ -251,16 +247,8 @@ func (o *Outbox) emit(bytes []byte, direct, ours bool) {
 	if len(bytes) == 0 {
 		return
 	}
-	o.queuedBytes += len(bytes)
-	switch last := len(o.queue) - 1; {
-	case ours:
-		o.queue = append(o.queue, bytes)
-	case last >= 0 && len(o.queue[last])+len(bytes) <= chunkBytes:
-		o.queue[last] = append(o.queue[last], bytes...)
-	default:
-		o.queue, o.spare = append(o.queue, append(o.spare, bytes...)), nil
-	}
-	if o.queuedBytes == len(bytes) {
+	o.queue.add(bytes, ours)
+	if o.queue.bytes == len(bytes) {
 		o.Transport.Wake()
 	}
 }
@@ -269,9 +257,9 @@ func (o *Outbox) emit(bytes []byte, direct, ours bool) {
 func (o *Outbox) Drain(write func([]byte) int) State {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	for len(o.queue) > 0 {
+	for len(o.queue.chunks) > 0 {
 		// The chunk stays in the queue while it is being written, so that emit does not write past it.
-		chunk := o.queue[0]
+		chunk := o.queue.chunks[0]
 		o.mu.Unlock()
 		n := write(chunk)
 		o.mu.Lock()
@@ -279,7 +267,8 @@ func (o *Outbox) Drain(write func([]byte) int) State {
 			break
 		}
 		o.writes += min(n, 1)
-		o.dequeue(n)
+		o.writtenBytes += n
+		o.queue.drop(n)
 		o.account()
 		if n < len(chunk) {
 			return Stalled
@@ -289,26 +278,6 @@ func (o *Outbox) Drain(write func([]byte) int) State {
 		return Finished
 	}
 	return Drained
-}
-
-// dequeue drops so many bytes of the first chunk.
-func (o *Outbox) dequeue(n int) {
-	first := o.queue[0]
-	o.queuedBytes, o.writtenBytes = o.queuedBytes-n, o.writtenBytes+n
-	if n < len(first) {
-		o.queue[0], o.leadBytes = first[n:], o.leadBytes+n
-		return
-	}
-	whole := o.leadBytes == 0
-	o.queue[0], o.leadBytes = nil, 0
-	if len(o.queue) > 1 {
-		o.queue = o.queue[1:]
-		return
-	}
-	o.queue = o.queue[:0]
-	if whole && cap(first) <= maxSpareBytes {
-		o.spare = first[:0]
-	}
 }
 
 // Finish has the connection closed once its output has left.
@@ -337,7 +306,7 @@ func (o *Outbox) Abort() {
 func (o *Outbox) abort() {
 	if !o.aborted {
 		o.aborted, o.finishing = true, true
-		o.deferred, o.held, o.queue, o.queuedBytes, o.leadBytes = output{}, output{}, nil, 0, 0
+		o.deferred, o.held, o.queue = output{}, output{}, queue{}
 		o.account()
 		o.disturbed.Store(true)
 		o.Transport.Abort()
@@ -351,24 +320,6 @@ func (o *Outbox) SetProtocol(protocol resp.Protocol) {
 	o.protocol = protocol
 }
 
-// Status is an outbox at one moment.
-type Status struct {
-	// Unsent is the bytes that have yet to be written, and Unread those of them that wait only for the peer.
-	Unsent, Unread int
-	// Written is the bytes that the peer has taken so far.
-	Written int
-	// Running says that pushes are being held for a command.
-	Running bool
-	Aborted bool
-}
-
-// Status describes the outbox.
-func (o *Outbox) Status() Status {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return Status{Unsent: o.unsent(), Unread: o.queuedBytes, Written: o.writtenBytes, Running: o.running, Aborted: o.aborted}
-}
-
 // LastCommit is what the last of the held output waits for.
 func (o *Outbox) LastCommit() *store.Commit {
 	o.mu.Lock()
@@ -378,35 +329,4 @@ func (o *Outbox) LastCommit() *store.Commit {
 		last = cmp.Or(span.Commit, last)
 	}
 	return last
-}
-
-// TakeCounts counts what has been pushed since it was last called, and the writes to the transport.
-func (o *Outbox) TakeCounts() (pushedBytes, writes int) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	pushedBytes, writes = o.pushedBytes, o.writes
-	o.pushedBytes, o.writes = 0, 0
-	return pushedBytes, writes
-}
-
-func (o *Outbox) unsent() int { return o.queuedBytes + len(o.held.bytes) + len(o.deferred.bytes) }
-
-// Exceeds reports whether the output is past a limit.
-func (o *Outbox) Exceeds(limit conf.OutputLimit) bool {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.over(limit)
-}
-
-func (o *Outbox) over(limit conf.OutputLimit) bool {
-	switch unsent := o.unsent(); {
-	case limit.HardBytes > 0 && unsent > limit.HardBytes:
-		return true
-	case limit.SoftBytes == 0 || unsent <= limit.SoftBytes:
-		o.softSince = time.Time{}
-		return false
-	case o.softSince.IsZero():
-		o.softSince = time.Now()
-	}
-	return time.Since(o.softSince) > time.Duration(limit.SoftSeconds)*time.Second
 }
