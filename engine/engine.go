@@ -14,9 +14,7 @@ import (
 	"gridis/instance"
 	"gridis/internal/skew"
 	"gridis/persist/disk"
-	"gridis/scheduler"
 	"gridis/store"
-	"gridis/tenant"
 )
 
 // Options configures an Engine.
@@ -56,7 +54,7 @@ func New(options Options) (_ *Engine, err error) {
 	e.Instance, err = instance.New(instance.Options{
 		Settings: options.Settings, Version: options.Version, Commands: options.Table.Catalog(),
 		Dir: options.Dir, Member: options.Member, Log: options.Log, Logger: options.Logger, Clock: options.Clock, CheckTLS: options.CheckTLS,
-		Timers: func(t *tenant.Tenant) scheduler.NewRunner { return e.timerRunners(t) },
+		Timers: e.timerRunners,
 	})
 	if err != nil {
 		return nil, err

@@ -74,7 +74,8 @@ func (in *Instance) configure(tx *store.Tx, t *tenant.Tenant, pairs [][]byte, ch
 			err = errors.New("duplicate parameter")
 		case setting.Scope == conf.PerTenant:
 			setting, _ = scratch.Lookup(name)
-			err, overrides[setting.Name] = setting.Set(value), value
+			overrides[setting.Name] = value
+			err = setting.Set(value)
 		default:
 			err = setting.Set(value)
 		}

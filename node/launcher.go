@@ -48,7 +48,7 @@ func defaultEventLoops() int { return runtime.GOMAXPROCS(0) }
 // Logger is the node's. It follows the setting loglevel.
 func (l *Launcher) Logger() *slog.Logger { return l.log }
 
-// Settings is the node's present ones, which must not be changed.
+// Settings is the node's present ones, which must not be changed. Any goroutine may call it.
 func (l *Launcher) Settings() *conf.Settings {
 	if e := l.level.engine.Load(); e != nil {
 		return e.Settings()

@@ -7,7 +7,6 @@ import (
 	"net"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"gridis/admin"
 	"gridis/cluster"
@@ -36,8 +35,6 @@ type parts struct {
 	standby  *standby
 
 	adminTLS *tls.Config
-	// sharedEngine is engine, for handshakes that may be under way while that is made.
-	sharedEngine atomic.Pointer[engine.Engine]
 }
 
 func (p *parts) start(ctx context.Context) error {
@@ -83,7 +80,6 @@ func (p *parts) assemble(ctx context.Context) (err error) {
 		return err
 	}
 	p.level.follow(p.engine)
-	p.sharedEngine.Store(p.engine)
 	return nil
 }
 

@@ -33,12 +33,7 @@ func checkTLS(s *conf.Settings) error {
 
 // tlsConfig returns a listener's configuration, which follows the settings once there is an engine to change them.
 func (p *parts) tlsConfig(choose func(*conf.Settings) server.TLS) (*tls.Config, error) {
-	certificates, err := server.LoadCertificates(func() server.TLS {
-		if e := p.sharedEngine.Load(); e != nil {
-			return choose(e.Settings())
-		}
-		return choose(p.settings)
-	}, p.log)
+	certificates, err := server.LoadCertificates(func() server.TLS { return choose(p.Settings()) }, p.log)
 	if err != nil {
 		return nil, err
 	}

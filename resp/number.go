@@ -19,7 +19,8 @@ func ParseFloat(text []byte) (float64, bool) {
 	}
 	s, exponentLetters := string(text), "eE"
 	if bytes.ContainsAny(text, "xX") {
-		if exponentLetters = "pP"; !bytes.ContainsAny(text, exponentLetters) {
+		exponentLetters = "pP"
+		if !bytes.ContainsAny(text, exponentLetters) {
 			s += "p0"
 		}
 	}

@@ -62,7 +62,7 @@ func (s *Session) Feed(w *Workspace, data []byte) {
 	}
 	s.inputBytes = 0
 	if s.parser.Buffered() > 0 {
-		s.HoldInput(s.parser.HeldBytes(0) + s.queuedBytes()) // a cache evicts for it, or else countInput closes a client
+		s.HoldInput(s.pendingBytes(0)) // a cache evicts for it, or else countInput closes a client
 	}
 	s.awaitCommits(len(data))
 	s.countInput()

@@ -1,10 +1,6 @@
 package session
 
-import (
-	"time"
-
-	"gridis/tenant"
-)
+import "gridis/tenant"
 
 // Matches reports whether a filter picks the session. Any goroutine may call it.
 func (s *Session) Matches(f tenant.ConnFilter) bool {
@@ -14,5 +10,5 @@ func (s *Session) Matches(f tenant.ConnFilter) bool {
 	} else if p.Replica {
 		kind = "replica"
 	}
-	return (f.User == "" || f.User == p.User) && (f.Kind == "" || f.Kind == kind) && int64(time.Since(s.Connected)/time.Second) >= f.AgeSeconds
+	return (f.User == "" || f.User == p.User) && (f.Kind == "" || f.Kind == kind) && secondsSince(s.Connected) >= f.AgeSeconds
 }

@@ -15,7 +15,7 @@ func (s *Session) admitInput(data []byte) {
 	if s.parser.Buffered() > 0 {
 		// Nothing is evicted for a request that could never fit.
 		hopeless := s.Tenant.MaxMemory() != 0 && int64(s.parser.Wanted()) > s.Tenant.MaxMemory()+s.Tenant.ClientRoom()+s.Buffers.Of(tenant.Input)
-		if hopeless || !s.HoldInput(s.parser.HeldBytes(len(data))+s.queuedBytes()) {
+		if hopeless || !s.HoldInput(s.pendingBytes(len(data))) {
 			s.parser = resp.Parser{}
 			s.closeWith(errInputMemory)
 			return
@@ -24,17 +24,19 @@ func (s *Session) admitInput(data []byte) {
 	s.parser.Feed(data)
 }
 
-func (s *Session) queuedBytes() int {
+// pendingBytes is what unfinished requests and MULTI's queue will hold, once so many more bytes have been fed.
+func (s *Session) pendingBytes(more int) int {
 	if s.Multi == nil {
-		return 0
+		return s.parser.HeldBytes(more)
 	}
-	return s.Multi.Bytes
+	return s.parser.HeldBytes(more) + s.Multi.Bytes
 }
 
 // countInput brings the accounts up to date before the session goes idle or blocks.
 func (s *Session) countInput() {
-	input := s.Buffers.Set(tenant.Input, s.parser.HeldBytes(0)+s.queuedBytes()+s.inputBytes)
-	if listening := s.Buffers.Set(tenant.Listening, s.ListeningBytes()); input || listening {
+	input := s.Buffers.Set(tenant.Input, s.pendingBytes(0)+s.inputBytes)
+	listening := s.Buffers.Set(tenant.Listening, s.ListeningBytes())
+	if input || listening {
 		s.Buffers.Settle()
 	}
 }
@@ -44,7 +46,7 @@ func (s *Session) holdWhileLogged(bytes int) {
 	const longPart = 256
 	if limit := s.Tenant.MaxMemory(); limit != 0 && int64(bytes) > limit/longPart && s.outbox.LastCommit() != nil {
 		s.inputBytes = 0
-		if s.HoldInput(s.parser.HeldBytes(0) + s.queuedBytes() + bytes) {
+		if s.HoldInput(s.pendingBytes(0) + bytes) {
 			s.inputBytes = bytes
 		}
 		s.awaitLastCommit()
@@ -55,7 +57,7 @@ func (s *Session) holdWhileLogged(bytes int) {
 func (s *Session) countDetached() {
 	const feedBytes = 24 << 10 // its goroutine and workspace
 	if s.work != nil && !s.blocked {
-		s.Buffers.Set(tenant.Input, s.parser.HeldBytes(0)+s.queuedBytes()+s.inputBytes+feedBytes)
+		s.Buffers.Set(tenant.Input, s.pendingBytes(0)+s.inputBytes+feedBytes)
 	}
 }
 

@@ -27,7 +27,7 @@ func (s *Session) queue(r *engine.Request) error {
 		return nil
 	case queued > s.Engine.Settings().QueryBufferBytes:
 		return resp.Error("ERR the transaction's commands are larger than client-query-buffer-limit")
-	case !s.HoldInput(queued + s.parser.HeldBytes(0)):
+	case !s.HoldInput(s.pendingBytes(0) + size):
 		return errInputMemory
 	}
 	s.Multi.Bytes += size
