@@ -86,8 +86,8 @@ func (c *Call) Disconnect(conn tenant.Conn) {
 	}
 }
 
-// DismissUnentitled closes the tenant's connections whose user is gone, or may no longer hear what they listen to.
-func (c *Call) DismissUnentitled() {
+// DisconnectUnauthorized closes the tenant's connections whose user is gone, or may no longer hear what they listen to.
+func (c *Call) DisconnectUnauthorized() {
 	c.Detach()
 	for _, conn := range c.Tenant.UnauthorizedConns() {
 		c.Disconnect(conn)

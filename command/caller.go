@@ -101,7 +101,7 @@ func (c *Caller) ListeningBytes() int {
 	return c.Subscriptions.Bytes() + c.Watcher.Bytes() + len(c.Name) + len(c.Library) + len(c.LibraryVersion) + c.PrefixBytes
 }
 
-// Listen comes before a command adds so many bytes to ListeningBytes.
+// Listen reserves memory for what a command is about to add to ListeningBytes, or fails if the tenant's clients have no room.
 func (c *Caller) Listen(bytes int) error {
 	if !c.Buffers.TrySet(tenant.Listening, c.ListeningBytes()+bytes) {
 		return tenant.ErrClientMemory
@@ -124,7 +124,7 @@ func (m *Multi) Add(r Request) {
 	m.Queue, m.flags = append(m.Queue, r), m.flags|r.Spec.Flags
 }
 
-// Refuse spoils the transaction.
+// Refuse drops the queue, and makes EXEC fail.
 func (m *Multi) Refuse() { *m = Multi{Refused: true} }
 
 // Undoable reports whether a rollback would undo all that the queued commands do.

@@ -131,15 +131,15 @@ func probeFor(rule query.Rule, obligations []query.Obligation) probe {
 	return p
 }
 
-// steadfast is a query.Caller that goes on after its client has gone, as the write that it checks does.
-type steadfast struct{ *Call }
+// uninterruptible is a query.Caller that goes on after its client has gone, as the write that it checks does.
+type uninterruptible struct{ *Call }
 
-func (steadfast) Abandoned() bool { return false }
+func (uninterruptible) Abandoned() bool { return false }
 
 // SearchAll returns a search of a keyset that no ACL and no limit on results holds back.
 func (c *Call) SearchAll(k *query.Keyset, e *example.Example) *query.Search {
 	return &query.Search{
-		Tx: c.Tx, Caller: steadfast{c}, Registry: &c.Tenant.Keysets, Keyset: k, Example: e, MaxResults: math.MaxInt,
+		Tx: c.Tx, Caller: uninterruptible{c}, Registry: &c.Tenant.Keysets, Keyset: k, Example: e, MaxResults: math.MaxInt,
 		Visible: func([]byte) bool { return true }, ReadsAllUnder: func(string) bool { return true },
 	}
 }

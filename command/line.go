@@ -23,7 +23,7 @@ func NewLine[In any](name string, format wire.Format[In], proxy PartFunc[In, ten
 	})}
 }
 
-// Join is for Signal.AtLeaders.
+// Join returns the task that puts a proxy in line at the leaders of some shards, for Signal.AtLeaders.
 func (l Line[In]) Join(in In, shards store.Shards) Task {
 	return l.part.task(in, fence.Footprint{Whole: shards})
 }

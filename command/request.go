@@ -49,7 +49,7 @@ func (r Request) Footprint() (f fence.Footprint) {
 	return f
 }
 
-// OnlyReads reports whether the command is declared to.
+// OnlyReads reports whether the command is flagged ReadOnly.
 func (r Request) OnlyReads() bool { return r.Spec.Is(ReadOnly) }
 
 // MayBreakConstraint reports whether the request writes a key that some constraint concerns.

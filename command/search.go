@@ -11,7 +11,7 @@ import (
 
 // This file is what the families that search keysets have in common.
 
-// NewSearch returns one that leaves out the keys to which the user lacks some access.
+// NewSearch returns a search of a keyset that leaves out the keys to which the user lacks some access.
 func (c *Call) NewSearch(k *query.Keyset, e *example.Example, access Access) *query.Search {
 	return &query.Search{
 		Tx: c.Tx, Caller: c, Registry: &c.Tenant.Keysets, MaxResults: c.Instance.Settings().QueryResults, Keyset: k, Example: e,
@@ -28,7 +28,7 @@ func (c *Call) ExampleRules(text []byte, s *schema.Schema) example.Rules {
 	return example.Rules{MaxBytes: settings.ExampleBytes, MaxDepth: settings.ExampleDepth, Schema: s, SchemaOf: c.Tenant.Keysets.SchemaOf}
 }
 
-// WriteAttributes gives them as a map.
+// WriteAttributes writes an entry's attributes as a map.
 func WriteAttributes(w *resp.Writer, m attribute.Map) {
 	w.Map(m.Len())
 	for name, text := range m.All() {

@@ -94,7 +94,7 @@ const (
 // Flags are a command's properties.
 type Flags uint64
 
-// The flags. Those up to Operator have Redis's meanings, and show in COMMAND.
+// The flags. Those before Operator have Redis's meanings, and show in COMMAND.
 const (
 	Write            Flags = 1 << iota // may change data
 	ReadOnly                           // reads data and changes none; its lookups count as hits and misses

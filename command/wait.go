@@ -17,7 +17,7 @@ type Waits interface {
 	AwaitSignal(s Signal) error
 	// Retried reports whether the handler has been called again, for a command that has blocked.
 	Retried() bool
-	// Enlist is for Line.
+	// Enlist puts a blocked command's proxy among this leader's waiters: see Line.
 	Enlist(p tenant.Proxy) error
 	// Aside runs work that may wait, and that uses neither the transaction nor the reply.
 	Aside(work func())

@@ -131,7 +131,7 @@ func (f *frame) Atomically(work func() error) error {
 	return f.x.spanning(Need{Writes: f.Spec.Is(command.Write)}, func() error { return f.Enforced(undoable) })
 }
 
-// spanning is coordinate for a handler that was not called at a Site that Spans.
+// spanning runs work as a transaction across partitions, for a handler whose own Site does not span them.
 func (x *Executor) spanning(need Need, work func() error) error {
 	defer func(site Site) { x.site = site }(x.site)
 	x.site = Site{Spans: true, Slot: NoSlot}

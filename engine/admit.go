@@ -31,7 +31,7 @@ func (x *Executor) Admit(r *Request) error {
 		}
 	}
 	if trouble := x.Engine.Trouble(); trouble != nil {
-		if err := x.endure(r.Spec, trouble); err != nil {
+		if err := x.checkTrouble(r.Spec, trouble); err != nil {
 			return err
 		}
 	}
@@ -39,9 +39,9 @@ func (x *Executor) Admit(r *Request) error {
 	return nil
 }
 
-// CheckCapacity checks a request against the member that is about to run it: a script that is holding up
+// checkCapacity checks a request against the member that is about to run it: a script that is holding up
 // the tenant, and memory. It may evict, so it comes before the command takes its locks.
-func (x *Executor) CheckCapacity(s *command.Spec) error {
+func (x *Executor) checkCapacity(s *command.Spec) error {
 	if s.Is(command.AllowBusy) {
 		return nil
 	}

@@ -31,11 +31,11 @@ func (x *Executor) Execute(r *Request, site Site) error {
 		return err
 	}
 	x.settleAt(site)
-	if err := x.CheckCapacity(r.Spec); err != nil {
+	if err := x.checkCapacity(r.Spec); err != nil {
 		return err
 	}
 	var reasons retries
-	// Most commands have none, and are spared the call.
+	// Most commands never start again, and are spared the call.
 	if s := r.Spec; s.Is(command.Widens|command.RunsQueue) || s.Is(command.DenyOOM|command.Amplifies) && x.Tenant.MaxMemory() != 0 {
 		reasons = x.retriesOf(&r.Request, s.Scope <= command.ScopeTenant && !site.Spans)
 	}

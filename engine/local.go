@@ -15,7 +15,7 @@ type localRouter struct {
 func newLocalRouter(x *Executor) Router { return &localRouter{x: x} }
 
 func (l *localRouter) Route(r *Request) error {
-	site := Everywhere
+	site := everywhere
 	if r.Spec.Is(command.Loading) {
 		site.Serves = 0 // no shard is led until the data has been loaded
 	}
@@ -26,11 +26,11 @@ func (l *localRouter) Queue(r *Request) error {
 	if err := l.x.Admit(r); err != nil {
 		return err
 	}
-	return l.x.CheckCapacity(r.Spec)
+	return l.x.checkCapacity(r.Spec)
 }
 
 func (*localRouter) Locate(r *Request) (site Site, atomic bool, err error) {
-	return Everywhere, r.Spec.Scope != command.ScopeShards, nil
+	return everywhere, r.Spec.Scope != command.ScopeShards, nil
 }
 
 func (*localRouter) AwaitDefinitions() error { return nil }

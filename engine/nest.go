@@ -48,7 +48,7 @@ func (f *frame) Locked(shards store.Shards, work func() error) error {
 	return f.transact(shards, keyed, 0, work)
 }
 
-// admitAgain comes before each of a command's transactions.
+// admitAgain repeats, before each of a command's transactions, the checks whose outcome may have changed.
 func (f *frame) admitAgain() error {
 	if f.x.Refuses(f.Spec) { // a write of many transactions may have begun before its tenant became a copy
 		return command.ErrReadOnly
@@ -175,7 +175,7 @@ func (f *frame) admitNested(r command.Request, keyShards store.Shards) error {
 	if err := x.Permits(r); err != nil {
 		return err
 	}
-	if err := x.endure(r.Spec, x.troubleOfTransaction()); err != nil {
+	if err := x.checkTrouble(r.Spec, x.troubleOfTransaction()); err != nil {
 		return err
 	}
 	if x.site.Spans {

@@ -61,7 +61,7 @@ type Coordinator interface {
 
 	// StandInLine scatters a task that joins a command.Line. Until leave, wake is called when a try is worth it.
 	StandInLine(r command.Request, task command.Task, wake func()) (leave func(), err error)
-	// Enlist is the other end of that.
+	// Enlist is the leader's side of StandInLine: it adds the command's proxy to its waiters.
 	Enlist(tenant.Proxy) error
 }
 
@@ -87,8 +87,8 @@ const (
 	NoSlot
 )
 
-// Everywhere is the site of a request that has all of its tenant's data at hand.
-var Everywhere = Site{Serves: store.AllShards, Slot: AnySlot}
+// everywhere is the site of a request that has all of its tenant's data at hand.
+var everywhere = Site{Serves: store.AllShards, Slot: AnySlot}
 
 // locksOf is the shards that are locked before the request's handler is called.
 func (s Site) locksOf(r *Request) store.Shards {

@@ -44,7 +44,7 @@ func (x *Executor) RunShare(s *Share, work func(*command.Call) error) (refusal *
 	s.Reply.Owner = command.Borrower{Tx: x.tx.Tx}
 	f.load(&s.Request, s.Reply, nil)
 	f.share, f.timed, f.waited = s, false, false
-	if err := x.endure(s.Spec, x.Engine.Trouble()); err != nil {
+	if err := x.checkTrouble(s.Spec, x.Engine.Trouble()); err != nil {
 		return &Refusal{Reply: command.ReplyFor(err)}, nil
 	}
 	failure = x.guard(false, func() error {

@@ -101,7 +101,7 @@ func (r *timerRunner) admit(action *scheduler.Action) (err error) {
 	if r.site, r.atomic, err = x.Router.Locate(r.request); err != nil || !r.atomic {
 		return err
 	}
-	return x.CheckCapacity(r.request.Spec)
+	return x.checkCapacity(r.request.Spec)
 }
 
 func (r *timerRunner) Locked(shards store.Shards, work func(*store.Tx)) error {

@@ -27,7 +27,7 @@ func (x *Executor) troubleOfTransaction() *persist.Trouble {
 func (x *Executor) unlessQueueIsRefused(work func() error) func() error {
 	return func() error {
 		for _, r := range x.Multi.Queue {
-			if err := x.endure(r.Spec, x.troubleOfTransaction()); err != nil {
+			if err := x.checkTrouble(r.Spec, x.troubleOfTransaction()); err != nil {
 				return discardedBecause(err)
 			}
 		}
@@ -35,8 +35,8 @@ func (x *Executor) unlessQueueIsRefused(work func() error) func() error {
 	}
 }
 
-// endure sees whether a command can run in spite of trouble. Only one that holds no lock waits for a repair.
-func (x *Executor) endure(s *command.Spec, trouble *persist.Trouble) error {
+// checkTrouble sees whether a command can run in spite of trouble. Only one that holds no lock waits for a repair.
+func (x *Executor) checkTrouble(s *command.Spec, trouble *persist.Trouble) error {
 	switch {
 	case trouble == nil:
 		return nil

@@ -52,7 +52,7 @@ func (w *Workspace) BatchIsFull(window int) bool {
 	return len(w.Batch) >= BatchSize || len(w.places) >= BatchSize
 }
 
-// Request is one that has been looked up, and whose keys have been hashed.
+// Request is a command.Request whose keys have been hashed.
 type Request struct {
 	command.Request
 	// Err, if not nil, is why the request is to be refused. Spec is nil if the command is unknown.

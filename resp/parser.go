@@ -20,9 +20,9 @@ const (
 	maxLineBytes = 64 << 10
 	maxArguments = math.MaxInt32
 
-	maxStrangerArguments    = 10
-	maxStrangerBulkBytes    = 4 << 10
-	maxStrangerRequestBytes = 8 << 10
+	maxUnauthenticatedArguments    = 10
+	maxUnauthenticatedBulkBytes    = 4 << 10
+	maxUnauthenticatedRequestBytes = 8 << 10
 )
 
 // ErrOversized refuses a request past Limits.RequestBytes.
@@ -184,7 +184,7 @@ func (p *Parser) checkSize(size int, limits Limits) error {
 		size = len(p.input)
 	}
 	switch {
-	case limits.Unauthenticated && size > maxStrangerRequestBytes:
+	case limits.Unauthenticated && size > maxUnauthenticatedRequestBytes:
 		return ProtocolError("unauthenticated request is too big")
 	case size > limits.RequestBytes:
 		return ErrOversized
@@ -210,7 +210,7 @@ func (p *Parser) multibulk(args [][]byte, limits Limits) ([][]byte, int, error) 
 		return args, 0, nil
 	case !valid || count > maxArguments:
 		return args, 0, ProtocolError("invalid multibulk length")
-	case limits.Unauthenticated && count > maxStrangerArguments:
+	case limits.Unauthenticated && count > maxUnauthenticatedArguments:
 		return args, 0, ProtocolError("unauthenticated multibulk length")
 	}
 	for input, all := p.input, count; count > 0; count-- {
@@ -242,7 +242,7 @@ func bulk(input []byte, at int, limits Limits) (arg []byte, next int, err error)
 		return nil, 0, ProtocolError(fmt.Sprintf("expected '$', got '%s'", input[at:at+1]))
 	case !valid || size < 0 || size > int64(limits.BulkBytes):
 		return nil, 0, ProtocolError("invalid bulk length")
-	case limits.Unauthenticated && size > maxStrangerBulkBytes:
+	case limits.Unauthenticated && size > maxUnauthenticatedBulkBytes:
 		return nil, 0, ProtocolError("unauthenticated bulk length")
 	}
 	end := start + int(size)

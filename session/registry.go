@@ -18,10 +18,10 @@ import (
 type Registry struct {
 	Engine *engine.Engine
 
-	mu        sync.Mutex
-	sessions  map[int64]*Session
-	strangers list.List // of the sessions that have not logged in, oldest first
-	lastID    int64
+	mu              sync.Mutex
+	sessions        map[int64]*Session
+	unauthenticated list.List // of *Session, oldest first
+	lastID          int64
 }
 
 // NewRegistry returns one with no sessions.
@@ -48,7 +48,7 @@ func (r *Registry) Connect(transport Transport, local, remote net.Addr) (*Sessio
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if len(r.sessions) >= settings.MaxClients && !r.dismissStranger() {
+	if len(r.sessions) >= settings.MaxClients && !r.closeOldestUnauthenticated() {
 		t.Stats.Update(0, func(totals *tenant.Totals) { totals.Rejected++ })
 		return nil, errFull
 	}
@@ -60,13 +60,13 @@ func (r *Registry) Connect(transport Transport, local, remote net.Addr) (*Sessio
 	return s, nil
 }
 
-// dismissStranger closes the connection that has waited longest to log in, since those could keep out
+// closeOldestUnauthenticated closes the connection that has waited longest to log in, since those could keep out
 // every tenant. It reports false if there is none, or no tenant but the default. It needs r.mu.
-func (r *Registry) dismissStranger() bool {
-	if r.strangers.Len() == 0 || len(r.Engine.Tenants.All()) == 1 {
+func (r *Registry) closeOldestUnauthenticated() bool {
+	if r.unauthenticated.Len() == 0 || len(r.Engine.Tenants.All()) == 1 {
 		return false
 	}
-	s := r.strangers.Front().Value.(*Session)
+	s := r.unauthenticated.Front().Value.(*Session)
 	r.unlist(s)
 	s.Kill()
 	delete(r.sessions, s.ID)
@@ -75,7 +75,7 @@ func (r *Registry) dismissStranger() bool {
 
 func (r *Registry) unlist(s *Session) {
 	if s.arrival != nil {
-		r.strangers.Remove(s.arrival)
+		r.unauthenticated.Remove(s.arrival)
 		s.arrival = nil
 	}
 }
@@ -90,7 +90,7 @@ func (r *Registry) noteLogin(s *Session) {
 func (r *Registry) list(s *Session) {
 	r.unlist(s)
 	if !s.LoggedIn && r.sessions[s.ID] != nil {
-		s.arrival = r.strangers.PushBack(s)
+		s.arrival = r.unauthenticated.PushBack(s)
 	}
 }
 

@@ -43,7 +43,7 @@ type Session struct {
 	Upload  Upload
 
 	registry  *Registry
-	arrival   *list.Element // among the registry's strangers, under its lock
+	arrival   *list.Element // in Registry.unauthenticated, under the registry's lock
 	transport Transport
 	parser    resp.Parser
 	outbox    outbox.Outbox

@@ -19,7 +19,7 @@ func load(c *command.Call) error {
 	if err := c.Instance.LoadACLFile(c.Tx); err != nil {
 		return fmt.Errorf("%w; no user was changed", err)
 	}
-	c.DismissUnentitled()
+	c.DisconnectUnauthorized()
 	c.Reply.OK()
 	return nil
 }

@@ -17,7 +17,7 @@ func setUser(c *command.Call) error {
 	if err := c.Instance.Tenants.SetUser(c.Tx, c.Tenant, string(c.Args[0]), rules...); err != nil {
 		return err
 	}
-	c.DismissUnentitled()
+	c.DisconnectUnauthorized()
 	c.Reply.OK()
 	return nil
 }
@@ -33,7 +33,7 @@ func deleteUsers(c *command.Call) error {
 			deleted++
 		}
 	}
-	c.DismissUnentitled()
+	c.DisconnectUnauthorized()
 	c.Reply.Int(deleted)
 	return nil
 }

@@ -68,7 +68,7 @@ func claim(c *command.Call) error {
 		cl.deliveredAt = now
 	}
 
-	attend(&cl.Stream, cl.group, cl.consumer, false)
+	touchConsumer(&cl.Stream, cl.group, cl.consumer, false)
 	if g.LastID.Less(lastID) {
 		g.LastID = lastID
 		cl.PutGroup(g)
@@ -108,7 +108,7 @@ func claimIdle(c *command.Call) error {
 		return err
 	}
 
-	attend(&cl.Stream, cl.group, cl.consumer, false)
+	touchConsumer(&cl.Stream, cl.group, cl.consumer, false)
 	var cursor stream.ID
 	tries := count * triesPerClaim
 	for p := range cl.AllPending(cl.group, from) {
@@ -150,7 +150,7 @@ func (cl *claiming) take(m stream.Message, deliveries int64) {
 
 // finish replies with what was claimed.
 func (cl *claiming) finish(w *resp.Writer) {
-	attend(&cl.Stream, cl.group, cl.consumer, len(cl.claimed) > 0)
+	touchConsumer(&cl.Stream, cl.group, cl.consumer, len(cl.claimed) > 0)
 	w.Array(len(cl.claimed))
 	for _, m := range cl.claimed {
 		if cl.justID {

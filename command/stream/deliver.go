@@ -40,11 +40,11 @@ func (r *reading) serveConsumer(w *resp.Writer, s *source) bool {
 	claimed := r.claimable(s)
 	if !some && len(claimed) == 0 {
 		if !r.waiting { // a waiter that wrote would wake itself again
-			attend(&s.Stream, r.group, r.consumer, false)
+			touchConsumer(&s.Stream, r.group, r.consumer, false)
 		}
 		return false
 	}
-	attend(&s.Stream, r.group, r.consumer, !r.noAck || len(claimed) > 0)
+	touchConsumer(&s.Stream, r.group, r.consumer, !r.noAck || len(claimed) > 0)
 	s.beginReply(w)
 	list := beginList(w, r.count)
 	if full := r.claim(&list, s, claimed); some && !full {
@@ -113,7 +113,7 @@ func (r *reading) deliver(list *openList, s *source, g stream.Group, from stream
 
 // redeliver gives the consumer what is pending for it, with a null for a message that is gone.
 func (r *reading) redeliver(w *resp.Writer, s *source) {
-	attend(&s.Stream, r.group, r.consumer, false)
+	touchConsumer(&s.Stream, r.group, r.consumer, false)
 	s.beginReply(w)
 	from, _ := s.after.Next()
 	list := beginList(w, r.count)
@@ -134,9 +134,9 @@ func (r *reading) redeliver(w *resp.Writer, s *source) {
 	list.end()
 }
 
-// attend records that a consumer has been seen, and if active, that it was given messages. It adds one that is new.
+// touchConsumer records that a consumer has been seen, and if active, that it was given messages. It adds one that is new.
 // The changes that follow have no event.
-func attend(s *stream.Stream, group, name []byte, active bool) {
+func touchConsumer(s *stream.Stream, group, name []byte, active bool) {
 	tx := s.Tx()
 	old, found := s.Consumer(group, name)
 	tx.Label(noEvent)

@@ -134,7 +134,7 @@ func createConsumer(c *command.Call) error {
 	}
 	_, found := s.Consumer(c.Args[1], c.Args[2])
 	if !found {
-		attend(&s, c.Args[1], c.Args[2], false)
+		touchConsumer(&s, c.Args[1], c.Args[2], false)
 	}
 	c.Reply.Flag(!found)
 	return nil
