@@ -4,10 +4,10 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
+	"gridis/internal/atomicfile"
 	"gridis/resp"
 )
 
@@ -101,7 +101,7 @@ func replaceLines(lines []string, setting Setting, with []string) (kept []string
 	return slices.Insert(kept, place, with...)
 }
 
-// replaceFile leaves the old text or the new, whenever the machine stops. It keeps the permissions, and any link.
+// replaceFile keeps the file's permissions, and any symbolic link to it.
 func replaceFile(path, text string) error {
 	path, err := filepath.EvalSymlinks(path)
 	if err != nil {
@@ -111,29 +111,5 @@ func replaceFile(path, text string) error {
 	if err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*.tmp")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.WriteString(text)
-	if err := errors.Join(err, file.Chmod(old.Mode()), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(file.Name(), path); err != nil {
-		return err
-	}
-	return syncDirectory(filepath.Dir(path))
-}
-
-// syncDirectory makes a rename survive a power cut.
-func syncDirectory(path string) error {
-	if runtime.GOOS == "windows" {
-		return nil // it has no such call
-	}
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return atomicfile.Write(path, text, old.Mode())
 }

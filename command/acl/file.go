@@ -3,10 +3,10 @@ package acl
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"gridis/command"
+	"gridis/internal/atomicfile"
 	"gridis/resp"
 )
 
@@ -33,7 +33,7 @@ func save(c *command.Call) error {
 		return resp.Error("ERR the aclfile is outside the data directory, where Gridis never writes")
 	}
 	c.Detach() // the disk must not hold up an event loop
-	if err := replaceFile(path, c.Tenant.Users.File()); err != nil {
+	if err := atomicfile.Write(path, c.Tenant.Users.File(), 0o600); err != nil {
 		return fmt.Errorf("cannot save the aclfile: %w", err)
 	}
 	c.Reply.OK()
@@ -45,25 +45,4 @@ func isWithin(dir, path string) bool {
 	path, pathErr := filepath.Abs(path)
 	relative, err := filepath.Rel(dir, path)
 	return errors.Join(dirErr, pathErr, err) == nil && filepath.IsLocal(relative)
-}
-
-// replaceFile leaves the old text or the new, whenever the machine stops. Only its owner can read the new.
-func replaceFile(path, text string) error {
-	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*.tmp")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.WriteString(text)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(file.Name(), path); err != nil {
-		return err
-	}
-	dir, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
 }
