@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"net"
 	"os"
 	"strconv"
@@ -61,7 +62,7 @@ func (p *parts) listenAsMember() (a topology.Addresses, err error) {
 	if !p.freePeerPort {
 		peerPort = cmp.Or(s.PeerPort, port+peerPortOffset)
 	}
-	if port == 0 && s.PeerPort == 0 || peerPort > 65535 {
+	if port == 0 && s.PeerPort == 0 || peerPort > math.MaxUint16 {
 		return a, fmt.Errorf("port %d plus %d is no port for the other members: give --cluster-port", port, peerPortOffset)
 	}
 	if p.peerListeners, peerPort, err = server.Listen(server.Endpoints{Hosts: hosts, Port: peerPort}); err != nil {
@@ -108,7 +109,7 @@ func memberOptions(s *conf.Settings) (o cluster.Options, err error) {
 	for seed := range strings.FieldsFuncSeq(s.ClusterJoin, func(r rune) bool { return r == ' ' || r == ',' }) {
 		address, err := peerAddress(seed)
 		if err != nil {
-			return o, fmt.Errorf("cluster-join: %q is not host:port, or host:port@cluster-port", seed)
+			return o, fmt.Errorf("cluster-join: %w", err)
 		}
 		o.Seeds = append(o.Seeds, address)
 	}
@@ -124,14 +125,24 @@ func readSecret(setting, variable, file string) (string, error) {
 	return strings.TrimSpace(strings.TrimPrefix(string(text), "\ufeff")), err
 }
 
+// peerAddress is where the member that an item of cluster-join names listens for other members.
 func peerAddress(seed string) (string, error) {
-	seed, explicit, hasPeerPort := strings.Cut(seed, "@")
-	host, text, err := net.SplitHostPort(seed)
-	port, badPort := strconv.ParseUint(cmp.Or(explicit, text), 10, 16)
+	address, peerPort, hasPeerPort := strings.Cut(seed, "@")
+	host, text, err := net.SplitHostPort(address)
+	if hasPeerPort {
+		text = peerPort
+	}
+	port, badPort := strconv.ParseUint(text, 10, 16)
+	if err != nil || badPort != nil || port == 0 {
+		return "", fmt.Errorf("%q is not host:port, or host:port@cluster-port", seed)
+	}
 	if !hasPeerPort {
 		port += peerPortOffset
 	}
-	return net.JoinHostPort(host, strconv.FormatUint(port, 10)), errors.Join(err, badPort)
+	if port > math.MaxUint16 {
+		return "", fmt.Errorf("the port of %q plus %d is no port: write host:port@cluster-port", seed, peerPortOffset)
+	}
+	return net.JoinHostPort(host, strconv.FormatUint(port, 10)), nil
 }
 
 func announced(s *conf.Settings, bound net.IP, port, peerPort int) (a topology.Addresses, err error) {
