@@ -17,7 +17,10 @@ func Write(path, text string, mode fs.FileMode) error {
 	}
 	defer os.Remove(file.Name())
 	_, err = file.WriteString(text)
-	if err := errors.Join(err, file.Chmod(mode), file.Sync(), file.Close()); err != nil {
+	if mode != 0o600 { // which it has already, and some file systems refuse any Chmod
+		err = errors.Join(err, file.Chmod(mode))
+	}
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return err
 	}
 	if err := os.Rename(file.Name(), path); err != nil {
