@@ -258,6 +258,15 @@ func TestWhatCannotBeAppliedStopsTheLink(t *testing.T) {
 	s.Expect("MGET a b", `["1", nil]`)
 }
 
+func TestAStreamThatStartsInAMissingDatabaseStopsTheLink(t *testing.T) {
+	t.Parallel()
+	m, s := startFakeMaster(t), startGridis(t, nil)
+	s.follow(m.server)
+	m.accept(strings.Replace(emptyFile, "\xff", "\xfa\x0erepl-stream-db\x0216\xff", 1))("SET a 1")
+	s.await("master_link_stopped", "1")
+	s.await("master_link_error", "the source uses database 16…")
+}
+
 func TestExpiryIsTheSources(t *testing.T) {
 	t.Parallel()
 	m, s := startFakeMaster(t), startGridis(t, settings{"maxmemory-policy": "allkeys-lru"})

@@ -118,7 +118,7 @@ func (r *reader) take(words [][]byte, offset int64) error {
 		db, err := strconv.ParseUint(string(words[1]), 10, 16)
 		r.db = int(db)
 		if err != nil || r.db >= r.engine.Settings().Databases {
-			return stopped{fmt.Errorf("the source uses database %.20s: start with more --databases", words[1])}
+			return errNoDatabase(string(words[1]))
 		}
 	default:
 		if err := r.add(adapted(words)); err != nil {
@@ -164,6 +164,9 @@ func (r *reader) add(words [][]byte) error {
 	default:
 		return stopped{fmt.Errorf("the source has sent the command %.40q, which Gridis lacks or does not take from a source", words[0])}
 	}
+	if r.db >= r.engine.Settings().Databases { // as the file's head has selected it
+		return errNoDatabase(strconv.Itoa(r.db))
+	}
 	if s.Clears != nil && s.Clears(request.Args(), r.db) {
 		r.dropSearchIndexes()
 	}
@@ -206,4 +209,8 @@ func (r *reader) flush() error {
 		r.acknowledge()
 	}
 	return nil
+}
+
+func errNoDatabase(number string) error {
+	return stopped{fmt.Errorf("the source uses database %.20s: start with more --databases", number)}
 }

@@ -109,7 +109,7 @@ func Replace(tx *store.Tx, key []byte, elements []Element) {
 		return
 	}
 	if z.Exists() {
-		detach(elements)
+		detach(tx, elements)
 		z.Clear()
 	}
 	large := slices.ContainsFunc(elements, func(e Element) bool { return !z.packs(len(elements), e.Member) })
@@ -121,11 +121,12 @@ func Replace(tx *store.Tx, key []byte, elements []Element) {
 	}
 }
 
-func detach(elements []Element) {
+func detach(tx *store.Tx, elements []Element) {
 	size := 0
 	for _, e := range elements {
 		size += len(e.Member)
 	}
+	tx.Borrow(size)
 	block := make([]byte, size)
 	for i := range elements {
 		n := copy(block, elements[i].Member)
