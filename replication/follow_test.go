@@ -264,7 +264,9 @@ func TestAStreamThatStartsInAMissingDatabaseStopsTheLink(t *testing.T) {
 	s.follow(m.server)
 	m.accept(strings.Replace(emptyFile, "\xff", "\xfa\x0erepl-stream-db\x0216\xff", 1))("SET a 1")
 	s.await("master_link_stopped", "1")
-	s.await("master_link_error", "the source uses database 16…")
+	if got := s.info("master_link_error"); !strings.HasPrefix(got, "the source uses database 16") {
+		t.Errorf("the error is %s", got)
+	}
 }
 
 func TestExpiryIsTheSources(t *testing.T) {

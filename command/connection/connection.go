@@ -49,7 +49,7 @@ var Family = command.Family{Name: "connection", Category: "connection", Commands
 	{Name: "CLIENT NO-TOUCH", Syntax: "(ON|OFF)", Run: noTouch, Flags: own,
 		Summary: "Stops the connection's reads from counting as use of a key."},
 	{Name: "CLIENT NO-EVICT", Syntax: "(ON|OFF)", Run: noEvict, Flags: others,
-		Summary: "Sets a flag that CLIENT LIST shows. No client is ever evicted."},
+		Summary: "Spares an operator's connection when clients are closed for the memory that they hold."},
 
 	{Name: "CLIENT TRACKING", Syntax: "(ON|OFF) [REDIRECT client-id] [PREFIX prefix]... [BCAST] [OPTIN] [OPTOUT] [NOLOOP]", Run: track, Flags: own,
 		Summary: "Asks to be told when keys change, so that the client can cache them."},

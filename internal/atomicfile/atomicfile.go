@@ -1,4 +1,4 @@
-// Package atomicfile replaces a small file so that it has the old text or the new, whenever the machine stops.
+// Package atomicfile replaces a file so that it has the old contents or the new, whenever the machine stops.
 package atomicfile
 
 import (
@@ -20,17 +20,25 @@ func Write(path, text string, mode fs.FileMode) error {
 	if mode != 0o600 { // which it has already, and some file systems refuse any Chmod
 		err = errors.Join(err, file.Chmod(mode))
 	}
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+	if err != nil {
+		return errors.Join(err, file.Close())
+	}
+	return Replace(file, path)
+}
+
+// Replace closes a file that has been written, and renames it within its directory.
+func Replace(file *os.File, path string) error {
+	if err := errors.Join(file.Sync(), file.Close()); err != nil {
 		return err
 	}
 	if err := os.Rename(file.Name(), path); err != nil {
 		return err
 	}
-	return syncDirectory(filepath.Dir(path))
+	return SyncDirectory(filepath.Dir(path))
 }
 
-// syncDirectory makes a rename survive a power cut.
-func syncDirectory(path string) error {
+// SyncDirectory makes a rename survive a power cut.
+func SyncDirectory(path string) error {
 	if runtime.GOOS == "windows" {
 		return nil // it has no such call
 	}

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"gridis/internal/atomicfile"
 )
 
 // Dir is one directory of files. A new, renamed or removed name survives a power cut only after Sync.
@@ -48,7 +50,7 @@ var ErrInUse = errors.New("another Gridis is using this data directory")
 
 // OpenLocked makes a directory if it is missing, and keeps other processes out until Close.
 func OpenLocked(path string) (*OSDir, error) {
-	if err := makeDirectory(path, syncDirectory); err != nil {
+	if err := makeDirectory(path, atomicfile.SyncDirectory); err != nil {
 		return nil, err
 	}
 	d := &OSDir{path: path}
@@ -114,4 +116,4 @@ func (d *OSDir) List() ([]string, error) {
 }
 
 // Sync implements Dir.
-func (d *OSDir) Sync() error { return syncDirectory(d.path) }
+func (d *OSDir) Sync() error { return atomicfile.SyncDirectory(d.path) }

@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+
+	"gridis/internal/atomicfile"
 )
 
 func TestTheParentOfEachNewDirectoryIsSynced(t *testing.T) {
@@ -12,7 +14,7 @@ func TestTheParentOfEachNewDirectoryIsSynced(t *testing.T) {
 		var synced []string
 		err := makeDirectory(filepath.Join(top, "a", "b")+"/", func(path string) error {
 			synced = append(synced, path)
-			return syncDirectory(path)
+			return atomicfile.SyncDirectory(path)
 		})
 		if err != nil || !slices.Equal(synced, want) {
 			t.Errorf("synced %q, want %q: %v", synced, want, err)

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"io"
 	"math"
-	"os"
-	"path/filepath"
 	"strings"
 )
 
@@ -83,17 +81,6 @@ func WriteFile(dir Dir, name string, contents []byte) error {
 		return err
 	}
 	return f.Publish()
-}
-
-// Replace is Publish for a file that is in no Dir: it closes the file, and renames it within its directory.
-func Replace(file *os.File, path string) error {
-	if err := errors.Join(file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(file.Name(), path); err != nil {
-		return err
-	}
-	return syncDirectory(filepath.Dir(path))
 }
 
 // ReadFile reads all of a small file.

@@ -19,11 +19,3 @@ func lock(f *os.File) error {
 
 // isFull reports whether an error says that the disk, or the user's share of it, has no room.
 func isFull(err error) bool { return errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) }
-
-func syncDirectory(path string) error {
-	f, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(f.Sync(), f.Close())
-}

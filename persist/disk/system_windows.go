@@ -21,6 +21,3 @@ func lock(f *os.File) error {
 func isFull(err error) bool {
 	return errors.Is(err, windows.ERROR_DISK_FULL) || errors.Is(err, windows.ERROR_HANDLE_DISK_FULL) || errors.Is(err, syscall.ENOSPC)
 }
-
-// syncDirectory does nothing, since Windows has no such call.
-func syncDirectory(string) error { return nil }

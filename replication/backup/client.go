@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"gridis/persist/disk"
+	"gridis/internal/atomicfile"
 	"gridis/persist/frame"
 	"gridis/replication/remote"
 	"gridis/resp"
@@ -117,7 +117,7 @@ func (c *Client) Backup(ctx context.Context, args []string) error {
 	}
 	summary, err := c.check(io.TeeReader(&pieceReader{conn: conn}, file))
 	if err == nil {
-		err = disk.Replace(file, path)
+		err = atomicfile.Replace(file, path)
 	}
 	if err != nil {
 		return fmt.Errorf("no backup was written: %w", cmp.Or(context.Cause(ctx), err))
