@@ -26,7 +26,7 @@ func (x *Executor) Submit(r *Request) {
 
 // Execute runs a request on this member: it admits, locks, calls the handler and commits.
 // It returns an error only if it has not replied. After tenant.ErrNotLeader the request has not run.
-func (x *Executor) Execute(r *Request, site Site) error {
+func (x *Executor) Execute(r *Request, site *Site) error {
 	if err := x.Admit(r); err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func (x *Executor) ExecutePart(r *Request, site Site, part func(*command.Call) e
 	if err := x.Admit(r); err != nil {
 		return err
 	}
-	x.settleAt(site)
+	x.settleAt(&site)
 	return x.transact(0, nil, 0, func() error {
 		x.top.load(&r.Request, &x.work.Reply, nil)
 		x.top.timed, x.top.waited = true, false // the member that runs the handler counts the command
@@ -77,8 +77,8 @@ func (x *Executor) ExecuteOnCopy(r *Request, copied *tenant.Tx) {
 	_ = x.top.invoke(&r.Request, &x.work.Reply, r.Places) // the error is in the reply
 }
 
-func (x *Executor) settleAt(site Site) {
-	x.site, x.tx.RequireLeader, x.tx.OnePartition = site, site.Serves, site.OnePartition
+func (x *Executor) settleAt(site *Site) {
+	x.site, x.tx.RequireLeader, x.tx.OnePartition = *site, site.Serves, site.OnePartition
 }
 
 // retries is the reasons for which a transaction may have to be undone after its first change, and start again.
@@ -124,7 +124,7 @@ func (x *Executor) transact(shards store.Shards, keyed subject, reasons retries,
 
 // Transact runs a router's own work on a request's keys, as a transaction that the reply waits for.
 func (x *Executor) Transact(r *Request, work func(*store.Tx)) error {
-	x.settleAt(Site{Serves: r.KeyShards, Slot: AnySlot})
+	x.settleAt(&Site{Serves: r.KeyShards, Slot: AnySlot})
 	return x.transact(r.KeyShards, r, 0, func() error {
 		work(x.tx.Tx)
 		return nil

@@ -15,9 +15,9 @@ type localRouter struct {
 func newLocalRouter(x *Executor) Router { return &localRouter{x: x} }
 
 func (l *localRouter) Route(r *Request) error {
-	site := everywhere
+	site := &everywhere
 	if r.Spec.Is(command.Loading) {
-		site.Serves = 0 // no shard is led until the data has been loaded
+		site = &Site{Slot: AnySlot} // no shard is led until the data has been loaded
 	}
 	return l.x.Execute(r, site)
 }

@@ -91,7 +91,7 @@ const (
 var everywhere = Site{Serves: store.AllShards, Slot: AnySlot}
 
 // locksOf is the shards that are locked before the request's handler is called.
-func (s Site) locksOf(r *Request) store.Shards {
+func (s *Site) locksOf(r *Request) store.Shards {
 	switch {
 	case s.Spans:
 		return 0
@@ -109,7 +109,7 @@ const errOtherSlot resp.Error = "CROSSSLOT on this port, a script or transaction
 	"give the keys one hash tag, or use the main port"
 
 // reaches checks a nested request.
-func (s Site) reaches(r command.Request) error {
+func (s *Site) reaches(r command.Request) error {
 	if s.Slot == AnySlot {
 		return nil
 	}

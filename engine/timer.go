@@ -120,7 +120,7 @@ func (r *timerRunner) lock(shards store.Shards, site Site, work func(*store.Tx))
 	if err := r.begin(); err != nil {
 		return err
 	}
-	x.settleAt(site)
+	x.settleAt(&site)
 	if err := x.tx.Lock(shards); err != nil {
 		return err
 	}
@@ -143,7 +143,7 @@ func (r *timerRunner) attempt(shards store.Shards, work func(*store.Tx)) (err er
 		work(x.tx.Tx)
 		return nil
 	}
-	x.settleAt(r.site)
+	x.settleAt(&r.site)
 	r.mayStartAgain = true
 	if r.site.Spans {
 		need := needOf(r.request.Request)

@@ -156,19 +156,19 @@ func (tx *Tx) Recorded() int { return len(tx.changes) }
 
 // Record announces a change to the entry, and must come before it is made. It
 // fills in the entry's name and, unless set, its kind and the labelled event.
-func (e *Entry) Record(c Change) {
+func (e *Entry) Record(c *Change) {
 	if c.Event == "" {
 		c.Event = e.tx.event
 	}
-	e.announce(&c)
+	e.announce(c)
 }
 
 // RecordWithoutEvent is Record for a change that is no part of the labelled event.
-func (e *Entry) RecordWithoutEvent(c Change) { e.announce(&c) }
+func (e *Entry) RecordWithoutEvent(c *Change) { e.announce(c) }
 
 // RecordMember is Record for a change that has only a Field. A long run of them becomes a few changes of the op
 // many, whose Field has theirs packed, since a Change is far larger than a small member.
-func (e *Entry) RecordMember(c Change, many Op) {
+func (e *Entry) RecordMember(c *Change, many Op) {
 	const fewChanges, maxFieldBytes = 64, 32 << 10
 	tx, n := e.tx, len(e.tx.changes)
 	e.Record(c)

@@ -54,11 +54,17 @@ func (tx *Tx) Find(key []byte) (e Entry) {
 
 // Open is Find for a key that must be missing or of this kind.
 func (tx *Tx) Open(key []byte, kind Kind) (e Entry, err error) {
-	tx.find(&e, key)
-	if e.record != nil && e.record.kind() != kind {
-		err = ErrWrongType
-	}
+	err = tx.OpenInto(&e, key, kind)
 	return e, err
+}
+
+// OpenInto is Open for the commonest commands. Copying an Entry that has just been filled in stalls the processor.
+func (tx *Tx) OpenInto(e *Entry, key []byte, kind Kind) error {
+	tx.find(e, key)
+	if e.record != nil && e.record.kind() != kind {
+		return ErrWrongType
+	}
+	return nil
 }
 
 // Peek is Find in any database, and counts as nothing.

@@ -20,7 +20,7 @@ func (e *Entry) Patch(offset int, part []byte) {
 	if size := offset + len(part); size > len(e.Bytes()) && size > len(e.record) {
 		e.tx.spend(size, false) // the string will be copied
 	}
-	e.Record(Change{Op: OpPatch, Kind: String, Value: part, N: int64(offset)})
+	e.Record(&Change{Op: OpPatch, Kind: String, Value: part, N: int64(offset)})
 	e.Create(String)
 	start := min(offset, len(e.payload))
 	end := offset + len(part)
@@ -35,13 +35,13 @@ func (e *Entry) SetDeadline(deadline int64) {
 	if deadline == 0 {
 		event = "persist"
 	}
-	e.Record(Change{Op: OpDeadline, Event: event, N: deadline})
+	e.Record(&Change{Op: OpDeadline, Event: event, N: deadline})
 	e.setDeadlines(deadline, e.ElementDeadline())
 }
 
 // StartDeadline is SetDeadline as a part of making the entry, and so under the labelled event.
 func (e *Entry) StartDeadline(deadline int64) {
-	e.Record(Change{Op: OpDeadline, N: deadline})
+	e.Record(&Change{Op: OpDeadline, N: deadline})
 	e.setDeadlines(deadline, e.ElementDeadline())
 }
 
@@ -75,8 +75,8 @@ func (e *Entry) MoveTo(to *Entry) {
 	if apart {
 		departure = OpDelete
 	}
-	e.Record(Change{Op: departure, Event: e.tx.event + "_from"})
-	to.Record(Change{Op: OpMoveIn, Kind: e.Kind(), Event: e.tx.event + "_to", Field: e.key, N: int64(e.db)})
+	e.Record(&Change{Op: departure, Event: e.tx.event + "_from"})
+	to.Record(&Change{Op: OpMoveIn, Kind: e.Kind(), Event: e.tx.event + "_to", Field: e.key, N: int64(e.db)})
 	if e.Object() != nil && e.objectSlot().own != nil {
 		e.passObject(to)
 	} else {
@@ -93,7 +93,7 @@ func (e *Entry) MoveTo(to *Entry) {
 func (e *Entry) CopyTo(to *Entry) {
 	e.tx.spend(int(e.MemoryUsage()), false)
 	to.Clear()
-	to.Record(Change{Op: OpCopyIn, Kind: e.Kind(), Event: e.tx.event + "_to", Field: e.key, N: int64(e.db)})
+	to.Record(&Change{Op: OpCopyIn, Kind: e.Kind(), Event: e.tx.event + "_to", Field: e.key, N: int64(e.db)})
 	to.copyFrom(e)
 	to.Touch()
 	if e.isApartFrom(to) {

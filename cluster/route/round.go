@@ -76,12 +76,12 @@ func (rt *router) directAt() uint64 {
 func (rt *router) executeDefinition(r *engine.Request, d destination) error {
 	member := rt.directAt()
 	if member == 0 || !r.Spec.Is(command.ChangesLibraries) {
-		return rt.x.Execute(r, d.site())
+		return rt.x.Execute(r, new(d.site()))
 	}
 	round := rt.service.rounds.find(rt.x.Tenant.Number(), r.Words)
 	round.turn <- struct{}{}
 	defer func() { <-round.turn }()
-	if err := rt.x.Execute(r, d.site()); err != nil {
+	if err := rt.x.Execute(r, new(d.site())); err != nil {
 		return err
 	}
 	w := rt.x.Workspace()

@@ -212,11 +212,11 @@ func (rt *router) serve(r *engine.Request, d destination) (err error) {
 		return rt.define(r, d)
 	case d.manner == atLeader && r.Spec.Is(command.Watches|command.RunsQueue):
 		rt.resumeWatch(rt.watchRef, d.shards)
-		err = rt.x.Execute(r, d.site())
+		err = rt.x.Execute(r, new(d.site()))
 	case r.Spec.Scope == command.ScopeShards && r.Spec.Is(command.Write) && !r.Spec.Is(command.Blocking):
-		err = rt.holding(d.shards, func() error { return rt.x.Execute(r, d.site()) })
+		err = rt.holding(d.shards, func() error { return rt.x.Execute(r, new(d.site())) })
 	default:
-		err = rt.x.Execute(r, d.site())
+		err = rt.x.Execute(r, new(d.site()))
 	}
 	rt.noteShown(d.shards)
 	return err

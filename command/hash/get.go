@@ -2,13 +2,14 @@ package hash
 
 import (
 	"gridis/command"
+	"gridis/store"
 	"gridis/store/hash"
 	"gridis/store/pack"
 )
 
 func get(c *command.Call) error {
-	h, err := open(c)
-	if err != nil {
+	var h hash.Hash
+	if err := c.Tx.OpenInto(&h.Entry, c.Args[0], store.Hash); err != nil {
 		return err
 	}
 	replyValue(c, &h, c.Args[1])

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"gridis/command"
+	"gridis/store"
 	"gridis/store/hash"
 	"gridis/store/pack"
 )
@@ -24,8 +25,8 @@ func putPairs(c *command.Call) (added int, err error) {
 	if len(c.Args)%2 == 0 {
 		return 0, c.ErrArity()
 	}
-	h, err := open(c)
-	if err != nil {
+	var h hash.Hash
+	if err := c.Tx.OpenInto(&h.Entry, c.Args[0], store.Hash); err != nil {
 		return 0, err
 	}
 	for pair := range slices.Chunk(c.Args[1:], 2) {

@@ -43,7 +43,8 @@ func pop(from list.End) func(*command.Call) error {
 				return err
 			}
 		}
-		switch l, err := open(c); {
+		var l list.List
+		switch err := c.Tx.OpenInto(&l.Entry, c.Args[0], store.List); {
 		case err != nil:
 			return err
 		case l.Exists():

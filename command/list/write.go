@@ -6,6 +6,7 @@ import (
 
 	"gridis/command"
 	"gridis/resp"
+	"gridis/store"
 	"gridis/store/list"
 )
 
@@ -15,8 +16,8 @@ const always, ifExists condition = false, true
 
 func push(end list.End, when condition) func(*command.Call) error {
 	return func(c *command.Call) error {
-		l, err := open(c)
-		if err != nil {
+		var l list.List
+		if err := c.Tx.OpenInto(&l.Entry, c.Args[0], store.List); err != nil {
 			return err
 		}
 		if when == always || l.Exists() {

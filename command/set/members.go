@@ -4,12 +4,13 @@ import (
 	"bytes"
 
 	"gridis/command"
+	"gridis/store"
 	"gridis/store/set"
 )
 
 func add(c *command.Call) error {
-	s, err := open(c)
-	if err != nil {
+	var s set.Set
+	if err := c.Tx.OpenInto(&s.Entry, c.Args[0], store.Set); err != nil {
 		return err
 	}
 	c.Reply.Int(countWhere(c.Args[1:], s.Add))

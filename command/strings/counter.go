@@ -6,6 +6,7 @@ import (
 
 	"gridis/command"
 	"gridis/resp"
+	"gridis/store"
 )
 
 func stepBy(step int64) func(*command.Call) error {
@@ -32,7 +33,8 @@ func decrement(c *command.Call) error {
 }
 
 func add(c *command.Call, step int64) error {
-	e, err := open(c)
+	var e store.Entry
+	err := c.Tx.OpenInto(&e, c.Args[0], store.String)
 	var n int64
 	if err == nil && e.Exists() {
 		n, err = command.Int(e.Bytes())

@@ -2,11 +2,12 @@ package strings
 
 import (
 	"gridis/command"
+	"gridis/store"
 )
 
 func get(c *command.Call) error {
-	e, err := open(c)
-	if err != nil {
+	var e store.Entry
+	if err := c.Tx.OpenInto(&e, c.Args[0], store.String); err != nil {
 		return err
 	}
 	replyValue(c, &e)

@@ -41,6 +41,17 @@ func put(e *store.Entry, value []byte, deadline int64, keepDeadline bool) {
 }
 
 func set(c *command.Call) error {
+	if len(c.Args) > 2 {
+		return setWithOptions(c)
+	}
+	var e store.Entry
+	_ = c.Tx.OpenInto(&e, c.Args[0], store.String) // a value of any type is replaced
+	e.Put(c.Args[1], 0)
+	c.Reply.OK()
+	return nil
+}
+
+func setWithOptions(c *command.Call) error {
 	var when condition
 	var expiry expiry
 	replyOld := false
@@ -62,7 +73,8 @@ func set(c *command.Call) error {
 	if replyOld {
 		c.Tx.CountLookups()
 	}
-	e, err := open(c)
+	var e store.Entry
+	err = c.Tx.OpenInto(&e, c.Args[0], store.String)
 	if err != nil && (replyOld || when.comparesValue()) {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 
 	"gridis/command"
 	"gridis/resp"
+	"gridis/store"
 	"gridis/store/zset"
 )
 
@@ -30,8 +31,8 @@ func offer(c *command.Call, r addOptions) error {
 		}
 		scores = append(scores, score)
 	}
-	z, err := open(c)
-	if err != nil {
+	var z zset.SortedSet
+	if err := c.Tx.OpenInto(&z.Entry, c.Args[0], store.SortedSet); err != nil {
 		return err
 	}
 	if r.Increment {

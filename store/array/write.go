@@ -35,7 +35,7 @@ func Removed(c *store.Change) (low, high uint64) {
 
 // Set writes an element, and reports whether its index was empty. It creates the array if that is missing.
 func (a *Array) Set(index uint64, value []byte) (added bool) {
-	a.Record(store.Change{Op: OpSet, Kind: store.Array, Value: value, N: int64(index)})
+	a.Record(&store.Change{Op: OpSet, Kind: store.Array, Value: value, N: int64(index)})
 	a.create()
 	a.Tx().Work(1 + len(value)>>8)
 	if a.large() == nil {
@@ -59,7 +59,7 @@ func (a *Array) Remove(low, high uint64) (count int) {
 	if count == 0 {
 		return 0
 	}
-	a.Record(store.Change{Op: OpRemove, Field: binary.AppendUvarint(nil, high), N: int64(low)})
+	a.Record(&store.Change{Op: OpRemove, Field: binary.AppendUvarint(nil, high), N: int64(low)})
 	if l := a.large(); l != nil {
 		a.saveForUndo(low, high)
 		l.remove(low, high)
@@ -79,7 +79,7 @@ func (a *Array) DeleteIfEmpty() {
 
 // Seek sets the cursor. It creates the array if that is missing, so elements must follow.
 func (a *Array) Seek(cursor uint64) {
-	a.Record(store.Change{Op: OpSeek, Kind: store.Array, N: int64(cursor)})
+	a.Record(&store.Change{Op: OpSeek, Kind: store.Array, N: int64(cursor)})
 	a.create()
 	l := a.large()
 	if l == nil {

@@ -110,13 +110,13 @@ func (h *Hash) Random() (chosen pack.Pair) {
 
 // Put adds or replaces a pair, deadline included, and reports whether the field is new.
 func (h *Hash) Put(p pack.Pair) bool {
-	h.Record(store.Change{Op: OpSet, Kind: store.Hash, Field: p.Field, Value: p.Value, N: p.Deadline})
+	h.Record(&store.Change{Op: OpSet, Kind: store.Hash, Field: p.Field, Value: p.Value, N: p.Deadline})
 	return h.put(p)
 }
 
 // SetDeadline sets when a field that exists expires, or with 0 that it does not.
 func (h *Hash) SetDeadline(field []byte, deadline int64) {
-	h.Record(store.Change{Op: OpDeadline, Field: field, N: deadline})
+	h.Record(&store.Change{Op: OpDeadline, Field: field, N: deadline})
 	old, _ := h.Get(field)
 	h.put(pack.Pair{Field: h.Tx().Keep(field), Value: h.Tx().Keep(old.Value), Deadline: deadline})
 }
@@ -161,7 +161,7 @@ func (h *Hash) removeAs(event string, field []byte) bool {
 	if _, found := h.Get(field); !found {
 		return false
 	}
-	h.Record(store.Change{Op: OpRemove, Event: event, Field: field})
+	h.Record(&store.Change{Op: OpRemove, Event: event, Field: field})
 	var emptied bool
 	if d := h.dict(); d != nil {
 		d.SaveForUndo(h.Tx(), field)

@@ -117,7 +117,7 @@ func (d *Document) tree() *tree {
 }
 
 func (d *Document) replace(v Value) {
-	d.Record(store.Change{Op: OpReplace, Kind: store.JSON, Value: v.data})
+	d.Record(&store.Change{Op: OpReplace, Kind: store.JSON, Value: v.data})
 	d.Create(store.JSON)
 	d.keep(v)
 }
@@ -148,7 +148,7 @@ func (d *Document) spliceWithinLimits(s splice) error {
 
 func (d *Document) splice(s splice) {
 	const steps = 16 // for reading and packing a few containers
-	d.Record(s.change())
+	d.Record(new(s.change()))
 	d.Tx().Work(steps + s.removed + len(s.added.data)/32)
 	t := d.tree()
 	if t == nil {

@@ -35,7 +35,7 @@ func (l *List) pushBatch(end End, elements [][]byte) (count int) {
 			break
 		}
 		index, _ := end.Span(0, length+count)
-		l.Record(store.Change{Op: OpInsert, Value: element, N: int64(index)})
+		l.Record(&store.Change{Op: OpInsert, Value: element, N: int64(index)})
 		count, size = count+1, size+packedSize(element)
 	}
 	if count == 0 {

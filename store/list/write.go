@@ -23,7 +23,7 @@ func (l *List) Insert(index int, element []byte) {
 	if index > 0 && l.Tx().Recording() && index < l.Len() {
 		c.Field = pack.Append(nil, l.At(index))
 	}
-	l.Record(c)
+	l.Record(&c)
 	l.Create(store.List)
 	l.put(index, 0, element)
 }
@@ -48,13 +48,13 @@ func Removed(c *store.Change) int {
 
 // Set replaces an element that must exist.
 func (l *List) Set(index int, element []byte) {
-	l.Record(store.Change{Op: OpSet, Value: element, N: int64(index)})
+	l.Record(&store.Change{Op: OpSet, Value: element, N: int64(index)})
 	l.put(index, 1, element)
 }
 
 // Drop removes up to Len elements from one end of a list that exists. The key goes with its last element.
 func (l *List) Drop(end End, count int) {
-	l.Record(store.Change{Op: OpDropHead + store.Op(end), N: int64(count)})
+	l.Record(&store.Change{Op: OpDropHead + store.Op(end), N: int64(count)})
 	length := l.Len()
 	start, _ := end.Span(count, length)
 	switch big := l.large(); {
@@ -141,7 +141,7 @@ func (l *List) put(index, replaced int, element []byte) {
 func (l *List) removeBetween(start, end int, element []byte, removed int) {
 	var buffer [2 * binary.MaxVarintLen64]byte
 	varints := binary.AppendVarint(binary.AppendUvarint(buffer[:0], uint64(end)), int64(removed))
-	l.Record(store.Change{Op: OpRemove, Value: element, N: int64(start), Field: l.Tx().Keep(varints)})
+	l.Record(&store.Change{Op: OpRemove, Value: element, N: int64(start), Field: l.Tx().Keep(varints)})
 	big := l.large()
 	if big == nil {
 		l.removePacked(start, end, element)

@@ -19,7 +19,7 @@ func (s *Set) Add(member []byte) bool {
 	if s.Has(member) {
 		return false
 	}
-	s.Record(store.Change{Op: OpAdd, Kind: store.Set, Field: member})
+	s.Record(&store.Change{Op: OpAdd, Kind: store.Set, Field: member})
 	s.Create(store.Set)
 	if s.Packed() {
 		if s.addInteger(member) || s.addString(member) {
@@ -38,7 +38,7 @@ func (s *Set) Remove(member []byte) bool {
 	if !s.Has(member) {
 		return false
 	}
-	s.RecordMember(store.Change{Op: OpRemove, Field: member}, OpRemoveMany)
+	s.RecordMember(&store.Change{Op: OpRemove, Field: member}, OpRemoveMany)
 	var emptied bool
 	if d := s.dict(); d != nil {
 		d.SaveForUndo(s.Tx(), member)

@@ -101,9 +101,9 @@ func (s *Stream) record(op store.Op, group, value []byte, n int64) {
 	}
 	c.Incidental = op >= OpState
 	if op >= OpIdempotence {
-		s.RecordWithoutEvent(c)
+		s.RecordWithoutEvent(&c)
 	} else {
-		s.Record(c)
+		s.Record(&c)
 	}
 }
 

@@ -129,7 +129,7 @@ func Apply(entry store.Entry, c *store.Change) {
 		s.add(&a, embedding, p)
 	case OpPut:
 		config, p, e := readElement(c)
-		s.Record(e.change(config, p))
+		s.Record(new(e.change(config, p)))
 		s.put(config, p, e)
 	case OpRemove:
 		s.remove(uint32(c.N), c.Field, readEdits(new(codec.Read(c.Value))))

@@ -66,7 +66,7 @@ func (l *large) unlink(edits []vector.Edit) {
 }
 
 func (s *Set) add(a *Addition, embedding Embedding, p placement) {
-	s.Record(a.change(p))
+	s.Record(new(a.change(p)))
 	e := Element{a.Name, a.Attributes, embedding}
 	if l := s.large(); !a.SetsAttributes && l != nil && l.graph.Has(p.id) {
 		e.Attributes = l.element(p.id).Attributes
@@ -90,7 +90,7 @@ func (s *Set) Put(config Config, e Element, links [][]uint32) (id uint32) {
 			}
 		}
 	}
-	s.Record(e.change(config, p))
+	s.Record(new(e.change(config, p)))
 	s.put(config, p, e)
 	return p.id
 }
@@ -119,7 +119,7 @@ func (s *Set) Remove(id uint32) {
 }
 
 func (s *Set) remove(id uint32, name []byte, edits []vector.Edit) {
-	s.Record(store.Change{Op: OpRemove, N: int64(id), Field: name, Value: appendEdits(nil, edits)})
+	s.Record(&store.Change{Op: OpRemove, N: int64(id), Field: name, Value: appendEdits(nil, edits)})
 	s.relink(edits)
 	if l := s.large(); l.graph.Has(id) {
 		s.saveForUndo(id)
@@ -129,7 +129,7 @@ func (s *Set) remove(id uint32, name []byte, edits []vector.Edit) {
 
 // SetAttributes replaces an element's attributes, or with none removes them.
 func (s *Set) SetAttributes(id uint32, attributes []byte) {
-	s.Record(store.Change{Op: OpAttributes, N: int64(id), Field: s.Name(id), Value: attributes})
+	s.Record(&store.Change{Op: OpAttributes, N: int64(id), Field: s.Name(id), Value: attributes})
 	e := s.Element(id)
 	e.Attributes = attributes
 	s.put(s.Config(), placement{id: id}, e)

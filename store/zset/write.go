@@ -35,7 +35,7 @@ func Apply(e store.Entry, c *store.Change) {
 
 // Put adds a member or changes its score, and reports whether it is new.
 func (z *SortedSet) Put(e Element) (added bool) {
-	z.Record(store.Change{Op: OpSet, Kind: store.SortedSet, Field: e.Member, N: int64(math.Float64bits(e.Score))})
+	z.Record(&store.Change{Op: OpSet, Kind: store.SortedSet, Field: e.Member, N: int64(math.Float64bits(e.Score))})
 	z.Create(store.SortedSet)
 	z.Tx().Work(1)
 	if z.large() == nil {
@@ -60,7 +60,7 @@ func (z *SortedSet) Remove(member []byte) bool {
 	if _, found := z.Score(member); !found {
 		return false
 	}
-	z.RecordMember(store.Change{Op: OpRemove, Field: member}, OpRemoveMany)
+	z.RecordMember(&store.Change{Op: OpRemove, Field: member}, OpRemoveMany)
 	var emptied bool
 	if l := z.large(); l != nil {
 		z.largeToChange(member).remove(member)
@@ -85,12 +85,12 @@ func (z *SortedSet) RemoveRanks(ranks Span) {
 		// Members are recorded, since ranks would mean nothing to a Copier.
 		for range ranks.Len() {
 			member := z.At(ranks.Start).Member
-			z.RecordMember(store.Change{Op: OpRemove, Field: member}, OpRemoveMany)
+			z.RecordMember(&store.Change{Op: OpRemove, Field: member}, OpRemoveMany)
 			z.largeToChange(member).remove(member)
 		}
 		return
 	}
-	z.Record(store.Change{Op: OpRemoveRanks, N: int64(ranks.Start)<<32 | int64(ranks.End)})
+	z.Record(&store.Change{Op: OpRemoveRanks, N: int64(ranks.Start)<<32 | int64(ranks.End)})
 	if ranks.Len() == z.Len() {
 		z.Delete()
 		return
