@@ -165,3 +165,18 @@ func (n *Node) Room(member uint64) (bytes int64, known bool) {
 	m, known := n.usage.members[member]
 	return m.room, known
 }
+
+// Move takes some of the default tenant's shards from a partition that this member leads to another.
+func (n *Node) Move(shards store.Shards, from, to int) error {
+	return n.placementOf(n.engine.Tenants.Default()).move(shards, from, to, false)
+}
+
+// TakeStoreDuring has another replica empty the default tenant's store, once the entries of writes are waiting to be applied.
+func (n *Node) TakeStoreDuring(writes func()) {
+	pl := n.placementOf(n.engine.Tenants.Default())
+	pl.mu.Lock()
+	defer pl.mu.Unlock()
+	writes()
+	time.Sleep(200 * time.Millisecond) // for the next heartbeat, which tells of the commit
+	pl.vacate(store.AllShards, n.partitions[1])
+}

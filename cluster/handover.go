@@ -113,7 +113,9 @@ func (pl *placement) release(p *partition, m move) {
 	h.owned &^= m.shards
 	pl.record(h, m)
 	pl.node.placements.releasedBytes.Add(pl.tenant.Store.Account().UsedBy(m.shards))
-	if h.stored.Covers(m.shards) && pl.node.partitions[m.to].hasReplica() {
+	// In a replay the target may be past this move, and then would never take the shards.
+	awaited := pl.node.partitions[m.to].hasReplica() && pl.holdings[m.to].last[m.shards.First()].to.epoch < m.epoch
+	if h.stored.Covers(m.shards) && awaited {
 		h.stored &^= m.shards
 		pl.holdings[m.to].handed |= m.shards
 		pl.setEpochs(m)

@@ -102,7 +102,8 @@ func (e *entryStores) Numbered(number uint64) *store.Store {
 	e.placement = e.node.placementOf(t)
 	e.placement.mu.RLock()
 	e.holding = &e.placement.holdings[e.number]
-	if e.holding.owned == 0 || e.stamp.generation < e.placement.origin.PlacedAt {
+	// Another replica may have taken keys away while this one waited for the lock.
+	if e.holding.owned == 0 || e.stamp.generation < e.placement.origin.PlacedAt || !e.isIntact() {
 		return nil
 	}
 	return t.Store
