@@ -17,6 +17,7 @@ func TestWritesResumeWithinThreeSecondsOfALeadersDeath(t *testing.T) {
 		members.Expect("SUBSCRIBE __member__", `["subscribe", "__member__", 1]`)
 		c.Expect("SET k before", "+OK")
 		c.Expect(`EVAL "return redis.call('get', 'k')" 0`, `"before"`)
+		time.Sleep(time.Millisecond) // EVAL does not wait for the others to hear of its script
 		g.Stop(leader)
 		time.Sleep(time.Millisecond)
 		died := time.Now()
