@@ -232,8 +232,8 @@ func TestARemovedReplicaStaysWhileAVoterMayStillCountOnIt(t *testing.T) {
 		leader, slow, removed := g.Member(int(before.Leader)).Node, g.Member(int(followers[0])).Node, g.Member(int(followers[1])).Node
 		leader.Place(0, before.Leader, slow.Self(), removed.Self(), added)
 		time.Sleep(2 * time.Second)
-		leader.Place(0, before.Leader, slow.Self(), added)
 		release := slow.DelayProposals()
+		leader.Place(0, before.Leader, slow.Self(), added)
 		time.Sleep(time.Second)
 		if now := leader.Status().Partitions[0].Replicas; slices.Contains(now, removed.Self()) || !removed.HasReplica(0) {
 			t.Errorf("the replicas are on %v, and member %d has one: %t", now, removed.Self(), removed.HasReplica(0))
