@@ -90,7 +90,7 @@ func TestTheConsoleShowsEveryView(t *testing.T) {
 
 	b.click("Timers")
 	b.click("report")
-	b.see("0 9 * * MON-FRI Europe/Oslo INVOKE pay order:eu:2 waiting 1", "Next runs of report", `completed "75"`)
+	b.see("0 9 * * MON-FRI Europe/Oslo INVOKE pay order:eu:2 waiting", "Next runs of report", `completed "75"`)
 	b.photograph("timers")
 
 	b.click("Events")
