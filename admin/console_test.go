@@ -272,6 +272,33 @@ func TestTheConsoleHidesNothing(t *testing.T) {
 	b.see("No keyset has that name.")
 }
 
+func TestASlowAnswerDoesNotLandOnALaterQuestion(t *testing.T) {
+	s := start(t, "--requirepass", "root")
+	s.operate("KEYSET.CREATE slow slow:<id>", "KEYSET.CREATE quick quick:<id>", "MSET slow:1 a quick:1 b")
+	b := browse(t, s.url+"/#keysets")
+	b.logIn("default", "root")
+	// The answer is already in the browser when the user moves on, so cancelling its request comes too late.
+	b.text(`const send = fetch;
+		window.fetch = async (path, request) => {
+			const response = await send(path, request);
+			if (!request.body?.includes('"KEYSET.QBE","slow"')) return response;
+			const body = await response.text();
+			await new Promise((resolve) => (window.release = resolve));
+			setTimeout(() => (window.answered = true), 300);
+			return new Response(body);
+		};
+		""`)
+	b.click("slow")
+	b.await(`"release" in window`)
+	b.click("quick")
+	b.see("quick:1")
+	b.text(`release(), ""`)
+	b.await(`window.answered`)
+	if page := b.see("quick:1"); strings.Contains(page, "slow:1") {
+		t.Errorf("the first query's entries are on the page:\n%s", page)
+	}
+}
+
 func TestAUserSeesWhatItMay(t *testing.T) {
 	s, operator := startShop(t)
 	operator.Expect("ACL SETUSER clerk on >right ~* &* +@all -@admin", "+OK")
