@@ -14,7 +14,7 @@ import (
 	"gridis/conf"
 )
 
-var withRelease = flag.Bool("release", false, "also build the release archives, which needs git, bash, tar and shasum")
+var withRelease = flag.Bool("release", false, "also build a release archive, which needs git, bash, tar and shasum")
 
 // runIn runs a program that must succeed, and returns what it printed.
 func runIn(t *testing.T, dir string, words ...string) string {
@@ -40,9 +40,9 @@ func TestAnUnpackedArchiveRunsTheTour(t *testing.T) {
 		t.Skip("needs -release")
 	}
 	dir, name := t.TempDir(), "gridis-1.2.3-"+runtime.GOOS+"-"+runtime.GOARCH
-	runIn(t, "..", "packaging/release", "1.2.3", dir)
-	if checked := runIn(t, dir, "shasum", "-c", "gridis-1.2.3.sha256"); strings.Count(checked, ".tar.gz: OK") != 4 {
-		t.Errorf("want four archives:\n%s", checked)
+	runIn(t, "..", "packaging/release", "1.2.3", dir, runtime.GOOS+"/"+runtime.GOARCH)
+	if checked := runIn(t, dir, "shasum", "-c", "gridis-1.2.3.sha256"); checked != name+".tar.gz: OK\n" {
+		t.Errorf("want one archive:\n%s", checked)
 	}
 	runIn(t, dir, "tar", "-xzf", name+".tar.gz")
 	useBinary(t, filepath.Join(dir, name, "gridis"))
@@ -59,7 +59,8 @@ func TestAnInstallFromACloneRunsTheTour(t *testing.T) {
 	clone, bin := t.TempDir(), t.TempDir()
 	t.Setenv("GOBIN", bin)
 	runIn(t, "..", "git", "clone", ".", clone)
-	runIn(t, clone, "go", "install", ".")
+	t.Setenv("CGO_ENABLED", "0") // with -trimpath, as in a release, so that the two tests compile once
+	runIn(t, clone, "go", "install", "-trimpath", ".")
 	if err := os.RemoveAll(clone); err != nil {
 		t.Fatal(err)
 	}
