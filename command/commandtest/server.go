@@ -47,6 +47,8 @@ func Start(t testing.TB, flags ...string) *Server {
 // StartWith is Start with more options. It fills in the settings, and the table if there is none.
 func StartWith(t testing.TB, options engine.Options, flags ...string) *Server {
 	t.Helper()
+	// On a busy machine any command can be slow, and its entry would change the memory that a test measures.
+	flags = append([]string{"--slowlog-log-slower-than", "3600000000"}, flags...)
 	if options.Dir == nil {
 		flags = append([]string{"--save", "", "--appendonly", "no"}, flags...)
 	}
