@@ -251,15 +251,22 @@ func TestMembersFindEachOtherAtNewAddresses(t *testing.T) {
 }
 
 func TestTheSecretChangesOneMemberAtATime(t *testing.T) {
-	withGrid(t, 3, "", func(t *testing.T, g *clustertest.Grid) {
-		for _, previous := range []string{"secret", ""} {
+	withGrid(t, 0, "", func(t *testing.T, g *clustertest.Grid) {
+		launch := func(number int, secret, previous string) *clustertest.Launch {
+			return g.Launch(number, func(o *cluster.Options) { o.Seams.Plaintext, o.Secret, o.PreviousSecret = false, secret, previous })
+		}
+		for number := 1; number <= 3; number++ {
+			launch(number, "old", "").Wait()
+		}
+		g.Settle()
+		for _, previous := range []string{"old", ""} {
 			for number := 1; number <= 3; number++ {
 				g.Stop(number)
-				g.Launch(number, func(o *cluster.Options) { o.Secret, o.PreviousSecret = "new", previous }).Wait()
+				launch(number, "new", previous).Wait()
 				expectOneCluster(t, g, 3)
 			}
 		}
-		if err := g.Launch(4, func(*cluster.Options) {}).Err(); !errors.Is(err, peer.ErrSecret) {
+		if err := launch(4, "old", "").Err(); !errors.Is(err, peer.ErrSecret) {
 			t.Errorf("the old secret gave %v", err)
 		}
 	})

@@ -3,6 +3,13 @@ package clustertest
 import (
 	"context"
 	"errors"
+	"net"
+	"os"
+	"path/filepath"
+	"strconv"
+	"sync/atomic"
+	"time"
+
 	"gridis/cluster"
 	"gridis/cluster/topology"
 	"gridis/command/catalog"
@@ -11,12 +18,6 @@ import (
 	"gridis/engine"
 	"gridis/persist/disk"
 	"gridis/tenant"
-	"net"
-	"os"
-	"path/filepath"
-	"strconv"
-	"sync/atomic"
-	"time"
 )
 
 // Launch is a member's start, which may have to wait for others.
@@ -47,10 +48,11 @@ func (g *Grid) launch(number int, configure func(*cluster.Options), fill func(*e
 	l.reason.Store(new(""))
 	listener, engineOptions := commandtest.NewPipes(), engine.Options{Table: catalog.Table(), Settings: settings}
 	options := cluster.Options{
-		Secret: "secret", Bootstrap: number == 1, Placement: tenant.Placement(settings.Placement), NearCacheBytes: int64(settings.NearCacheBytes),
+		Bootstrap: number == 1, Placement: tenant.Placement(settings.Placement), NearCacheBytes: int64(settings.NearCacheBytes),
 		Addresses: topology.Addresses{Main: "main:" + strconv.Itoa(number), Peer: peerAddress(number)}, Listeners: []net.Listener{listener}, Dial: g.dialerOf(number),
 		ScratchEngine: func() (*engine.Engine, error) { return engine.New(engineOptions) },
 		Waiting:       func(reason string) { l.reason.Store(&reason) },
+		Seams:         cluster.Seams{Plaintext: true}, // keys and handshakes would take much of a short test's time
 	}
 	if number > 1 {
 		options.Seeds = []string{peerAddress(1)}

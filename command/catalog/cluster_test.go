@@ -34,7 +34,7 @@ func transcriptsInCluster(t *testing.T, placement string) {
 				t.Parallel()
 				synctest.Test(t, func(t *testing.T) {
 					time.Sleep(time.Until(commandtest.Epoch) - 5*time.Second)
-					entry := clustertest.Start(t, 2, append(slices.Clip(tr.Flags), "--placement", placement)...).Member(2)
+					entry := clustertest.StartIn(t, commandtest.QuickDir(t), 2, append(slices.Clip(tr.Flags), "--placement", placement)...).Member(2)
 					led := entry.Engine.Tenants.Default().Store.Led()
 					if time.Now().After(commandtest.Epoch) || led == store.AllShards || (led == 0) != (placement == "whole") {
 						t.Fatal("the cluster is not as the transcript needs it")

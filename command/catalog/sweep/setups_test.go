@@ -1,7 +1,6 @@
 package sweep_test
 
 import (
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -75,7 +74,7 @@ func (s *setup) start(t *testing.T) *world {
 	if s.clustered {
 		w.entry, w.bystander = s.startCluster(t, flags)
 	} else {
-		dir, err := disk.OpenLocked(quickDir(t))
+		dir, err := disk.OpenLocked(commandtest.QuickDir(t))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -102,7 +101,7 @@ func (s *setup) startCluster(t *testing.T, flags []string) (entry, bystander *co
 	if s.nearCache {
 		flags = append(flags, "--near-cache", "16mb")
 	}
-	grid := clustertest.StartIn(t, quickDir(t), 3, flags...)
+	grid := clustertest.StartIn(t, commandtest.QuickDir(t), 3, flags...)
 	followers := slices.DeleteFunc([]*clustertest.Member{grid.Member(1), grid.Member(2), grid.Member(3)}, func(m *clustertest.Member) bool {
 		return m.Engine.Tenants.Default().Store.Led().Covers(store.ShardOf([]byte(tag)))
 	})
@@ -110,14 +109,4 @@ func (s *setup) startCluster(t *testing.T, flags []string) (entry, bystander *co
 		t.Fatalf("%d of three members do not lead %s", len(followers), tag)
 	}
 	return followers[0].Server, followers[1].Server
-}
-
-// quickDir is in memory where the system offers that, since every write in a cluster waits for three syncs.
-func quickDir(t *testing.T) string {
-	dir, err := os.MkdirTemp("/dev/shm", "gridis-sweep")
-	if err != nil {
-		return t.TempDir()
-	}
-	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	return dir
 }
