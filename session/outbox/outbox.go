@@ -137,7 +137,9 @@ func (o *Outbox) SendPart(replies []byte, spans []Span) bool {
 }
 
 // account charges Buffers for the output, and reports whether that has grown.
-func (o *Outbox) account() bool { return o.Buffers.Set(tenant.Output, o.unsent()+o.queue.unusedBytes()) }
+func (o *Outbox) account() bool {
+	return o.Buffers.Set(tenant.Output, o.unsent()+o.queue.unusedBytes())
+}
 
 // Push takes a message as pubsub.Subscriber does. It reports false if that takes the output past its limit.
 func (o *Outbox) Push(message []byte, commit *store.Commit, limit conf.OutputLimit) bool {

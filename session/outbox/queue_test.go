@@ -18,13 +18,20 @@ func TestBurstsOfMessagesReuseABuffer(t *testing.T) {
 	if unused := q.unusedBytes(); unused != 0 {
 		t.Errorf("an empty queue holds %d bytes", unused)
 	}
+
+	q.add(message, false)
+	q.drop(q.bytes)
+	q.add(message, false)
+	if unused := q.unusedBytes(); unused > maxSpareBytes {
+		t.Errorf("a queue that has gone quiet holds %d bytes", unused)
+	}
 }
 
 func TestTheRoomInAChunkIsCounted(t *testing.T) {
 	var q queue
-	q.add(make([]byte, 100, maxSpareBytes), true)
+	q.add(make([]byte, 100, maxPooledBytes), true)
 	q.drop(30)
-	if held := q.bytes + q.unusedBytes(); held != maxSpareBytes {
-		t.Errorf("the queue holds %d bytes, of a buffer of %d", held, maxSpareBytes)
+	if held := q.bytes + q.unusedBytes(); held != maxPooledBytes {
+		t.Errorf("the queue holds %d bytes, of a buffer of %d", held, maxPooledBytes)
 	}
 }
