@@ -148,7 +148,7 @@ func TestAScriptsTimeLimitSpansItsOwnTriesOnly(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			withProbes(t, func(t *testing.T, s probed) {
 				runner, k := s.Connect(), apart(2)
-				runner.Expect("CONFIG SET script-max-time 500", "+OK")
+				runner.Expect("CONFIG SET script-max-time 500 slowlog-log-slower-than 10000", "+OK")
 				release := s.hold(t, "HOLD "+k[1])
 				runner.Expect("MULTI", "+OK")
 				runner.Do("EVAL", nap+"return redis.call('INCR', KEYS[1])", "1", k[0])
