@@ -254,7 +254,7 @@ func (p consensusPeers) Send(member uint64, message []byte) bool {
 }
 
 func (p consensusPeers) Dial(ctx context.Context, member uint64) (net.Conn, error) {
-	conn, err := p.mesh.Dial(ctx, member, peer.Snapshot)
+	conn, err := p.mesh.DialWhileLinked(ctx, member, peer.Snapshot)
 	if err != nil {
 		return nil, err
 	}

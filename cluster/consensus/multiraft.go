@@ -54,7 +54,7 @@ type StateMachine interface {
 type Peers interface {
 	// Send may lose the message, and reports false if it surely has. It must not wait.
 	Send(member uint64, message []byte) bool
-	// Dial opens a connection that the member passes to its ReceiveSnapshot.
+	// Dial opens a connection that the member passes to its ReceiveSnapshot. It fails once ctx ends or the member has gone.
 	Dial(ctx context.Context, member uint64) (net.Conn, error)
 	// CanLead reports whether the member is willing, and has applied nearly up to commit.
 	CanLead(member uint64, group int, commit uint64) bool

@@ -1,6 +1,7 @@
 package consensus
 
 import (
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -36,7 +37,9 @@ func (r *replica) transmit(m *pb.Message) error {
 		return err
 	}
 	defer file.Close()
-	conn, err := r.multi.options.Peers.Dial(r.multi.ctx, MemberOf(m.GetTo()))
+	ctx, cancel := context.WithCancel(r.multi.ctx)
+	defer cancel()
+	conn, err := r.multi.options.Peers.Dial(ctx, MemberOf(m.GetTo()))
 	if err != nil {
 		return err
 	}

@@ -55,6 +55,7 @@ type Link struct {
 	conn    *Conn
 	handler Handler
 	wakeup  chan struct{}
+	lost    chan struct{}
 
 	mu      sync.Mutex
 	unsent  []byte
@@ -69,20 +70,19 @@ type Link struct {
 func NewLink(conn *Conn, member uint64, handler Handler) *Link {
 	conn.IdleTimeout = linkIdleTimeout
 	return &Link{
-		Member: member, conn: conn, handler: handler, wakeup: make(chan struct{}, 1), streams: map[uint64]Receiver{},
-		queued: map[uint64]*queue{}, arriving: map[uint64][]byte{},
+		Member: member, conn: conn, handler: handler, wakeup: make(chan struct{}, 1), lost: make(chan struct{}),
+		streams: map[uint64]Receiver{}, queued: map[uint64]*queue{}, arriving: map[uint64][]byte{},
 	}
 }
 
 // Run serves the link until it is lost.
 func (l *Link) Run() {
 	var writer sync.WaitGroup
-	lost := make(chan struct{})
-	writer.Go(func() { l.writeAll(lost) })
+	writer.Go(l.writeAll)
 	for input := bufio.NewReaderSize(l.conn, 64<<10); l.readFrame(input) == nil; {
 	}
 	l.Close()
-	close(lost)
+	close(l.lost)
 	writer.Wait()
 	l.mu.Lock()
 	streams := l.streams
@@ -128,7 +128,7 @@ func (l *Link) add(kind byte, id uint64, message []byte) bool {
 	return true
 }
 
-func (l *Link) writeAll(lost <-chan struct{}) {
+func (l *Link) writeAll() {
 	ticker := time.NewTicker(heartbeat)
 	defer ticker.Stop()
 	defer l.Close()
@@ -141,7 +141,7 @@ func (l *Link) writeAll(lost <-chan struct{}) {
 			l.unsent = shrink(l.unsent)
 			l.mu.Unlock()
 			frames = append(shrink(frames), framePing, 0, 0)
-		case <-lost:
+		case <-l.lost:
 			return
 		}
 		if len(frames) == 0 {

@@ -135,6 +135,29 @@ func (m *Mesh) Dial(ctx context.Context, member uint64, purpose Purpose) (*Conn,
 	return m.options.Authenticator.Dial(ctx, *r.address.Load(), hello)
 }
 
+var errNoLink = errors.New("there is no link to the member")
+
+// DialWhileLinked is Dial for a connection that may be silent for long, and so cannot tell that the member has gone. It
+// is closed when the Control link, which has heartbeats, is lost, or when ctx ends. The caller must end ctx.
+func (m *Mesh) DialWhileLinked(ctx context.Context, member uint64, purpose Purpose) (*Conn, error) {
+	link := m.Link(member, Control)
+	if link == nil {
+		return nil, errNoLink
+	}
+	conn, err := m.Dial(ctx, member, purpose)
+	if err != nil {
+		return nil, err
+	}
+	go func() {
+		select {
+		case <-link.lost:
+		case <-ctx.Done():
+		}
+		_ = conn.Close() // the caller may have closed it
+	}()
+	return conn, nil
+}
+
 // Close closes every link that the mesh has dialled.
 func (m *Mesh) Close() {
 	m.mu.Lock()
