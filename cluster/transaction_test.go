@@ -15,6 +15,7 @@ import (
 	"gridis/command/commandtest"
 	"gridis/resp"
 	"gridis/store"
+	"gridis/store/replay"
 )
 
 const transfer = "redis.call('DECRBY', KEYS[1], 1) return redis.call('INCRBY', KEYS[2], 1)"
@@ -95,6 +96,24 @@ func TestAProcessorsWaitForAnotherMembersLocksIsNotItsTime(t *testing.T) {
 		holder.Send("EVAL", transfer, "2", other, held)
 		time.Sleep(10 * time.Millisecond)
 		c.Expect("INVOKE.TX p 1 "+own+" "+held, "2")
+	})
+}
+
+// ONCE learns that it runs a script only on the way, and its coordinator then needs a lock of its own.
+func TestATryThatEndsBeforeItsScriptBeginsTakesNoneOfItsTime(t *testing.T) {
+	withGrid(t, 3, "--placement spread", func(t *testing.T, g *clustertest.Grid) {
+		coordinator := g.Member(1)
+		c, key := coordinator.Connect(), keyLedBy(g.Member(2), "a")
+		c.Expect(`PROCESSOR.DEPLOY p "return redis.call('INCR', KEYS[1])"`, "1")
+		for _, count := range []string{"1", "2"} { // the first script of a connection, and a later one
+			tx := coordinator.Engine.Tenants.Default().Store.NewTx(replay.Pacer{})
+			if err := tx.Lock(store.AllShards, nil); err != nil {
+				t.Fatal(err)
+			}
+			time.AfterFunc(100*time.Millisecond, func() { tx.Unlock() })
+			c.Expect("ONCE "+keyLedBy(g.Member(3), "token"+count)+" INVOKE.TX p 1 "+key, count)
+			time.Sleep(2 * time.Second)
+		}
 	})
 }
 

@@ -23,7 +23,7 @@ type frame struct {
 	timed       bool // by itself, and not as one of a run: see meter
 	waited      bool // it has blocked, and was shown to monitors then
 	started     time.Duration
-	scriptBegan int64 // by Executor.scriptMillis
+	scriptBegan int64 // by Executor.scriptMillis, or 0 until this try has begun a script
 	enforced    bool  // runEnforced has a savepoint open
 	strayed     bool  // a command that it ran has needed a shard that its own keys are not in
 }
@@ -45,7 +45,7 @@ func (f *frame) nested() *frame {
 func (f *frame) load(r *command.Request, reply *resp.Writer, places []store.Place) {
 	f.Request, f.Args, f.Reply = *r, r.Args(), reply
 	f.Tx, f.Tenant = f.x.tx.Tx, f.x.Tenant
-	f.declared = places
+	f.declared, f.scriptBegan = places, 0
 	f.enter(places)
 }
 

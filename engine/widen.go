@@ -104,8 +104,12 @@ func (a *attempt) spentOn(r command.Request) int64 {
 
 // noteInterruption is for a script that has to start again.
 func (f *frame) noteInterruption() {
+	if f.scriptBegan == 0 {
+		return // it was stopped while it took its locks
+	}
 	a := &f.x.attempt
 	a.interrupted, a.spentMillis = &f.Words[0], a.spentOn(f.Request)+f.x.scriptMillis()-f.scriptBegan
+	f.scriptBegan = 0
 }
 
 // widen sees that the transaction holds some shards. After errStartOver, every frame must return at once.
