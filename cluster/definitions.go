@@ -232,7 +232,7 @@ func (d *definitions) StopLeading(uint64) {
 }
 
 // Seal implements consensus.StateMachine.
-func (*definitions) Seal([]byte) (before, after *store.Commit) { return nil, nil }
+func (*definitions) Seal() (before, after *store.Commit) { return nil, nil }
 
 // Stamp implements consensus.StateMachine. No entry of this group is empty.
 func (*definitions) Stamp(data []byte) []byte { return data }

@@ -9,6 +9,7 @@ import (
 	"gridis/cluster/peer"
 	"gridis/store"
 	"gridis/store/codec"
+	"gridis/tenant"
 	"gridis/tenant/near"
 )
 
@@ -42,6 +43,9 @@ type leaseGranter struct {
 	mu      sync.Mutex
 	leases  map[*grantedLease]struct{}
 	stamped bool // the stamp of the log's last entry says that there may be leases
+	// unsent has the keys that have been written since the last call of invalidate, and dropped is that call's result.
+	unsent  []byte
+	dropped *store.Commit
 }
 
 // A grantedLease is the leader's record of one lease, and the receiver of its stream. Its granter's mutex guards it.
@@ -52,6 +56,29 @@ type grantedLease struct {
 	tenants map[uint64]bool
 	expires near.Instant
 	unacked []func() // for each unacknowledged invalidation, oldest first, what lets its write go on
+}
+
+// Leased implements route.Cluster.
+func (n *Node) Leased(t *tenant.Tenant, shards store.Shards) bool {
+	for i := range partitionsOf(t, shards).All() {
+		if n.partitions[i].granter.covers(t.Number()) {
+			return true
+		}
+	}
+	return false
+}
+
+// Invalidate implements route.Cluster.
+func (n *Node) Invalidate(t *tenant.Tenant, shards store.Shards, changes []store.Change) (dropped *store.Commit) {
+	if len(changes) > 0 {
+		for i, own := range byPartition(t.Store, shards, changes) {
+			n.partitions[i].granter.noteChanges(t.Number(), own)
+		}
+	}
+	for i := range partitionsOf(t, shards).All() {
+		dropped = dropped.Later(n.partitions[i].granter.invalidate())
+	}
+	return dropped
 }
 
 func (l *leaseGranter) inherit(leased bool) {
@@ -79,7 +106,7 @@ func (l *leaseGranter) awaitOldLeases(ctx context.Context) {
 	for h := range l.leases {
 		h.stream.Close()
 	}
-	l.leases = nil
+	l.leases, l.unsent = nil, nil
 	l.mu.Unlock()
 	if leased {
 		select {
@@ -91,28 +118,39 @@ func (l *leaseGranter) awaitOldLeases(ctx context.Context) {
 	l.inherit(false)
 }
 
-// invalidate sends the keys that a batch changes to every cache with a lease. The commit that it returns succeeds once
-// each of them has acknowledged, or its lease has expired.
-func (l *leaseGranter) invalidate(data []byte) (all *store.Commit) {
+// noteChanges has the next invalidate send their keys. Their shards must be locked, so that no cache can fill from them meanwhile.
+func (l *leaseGranter) noteChanges(tenant uint64, changes []store.Change) {
+	if len(changes) == 0 || !l.covers(tenant) {
+		return
+	}
+	keys := near.Invalidations(tenant, changes) // outside the mutex, which the consensus loop takes
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if len(l.leases) == 0 {
+	l.unsent = append(l.unsent, keys...)
+}
+
+// invalidate sends the keys that have been noted to every cache with a lease. The commit that it returns succeeds once
+// each of them has acknowledged those and all earlier ones, or its lease has expired. It is nil if that is so already.
+func (l *leaseGranter) invalidate() *store.Commit {
+	if !l.everLeased.Load() {
 		return nil
 	}
-	changes := sync.OnceValue(func() []byte { return near.Invalidations(data, l.covers) })
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if settled, _ := l.dropped.Outcome(); settled {
+		l.dropped = nil
+	}
 	for h := range l.leases {
-		left := h.expires.Sub(h.node.leaseClock.Now())
-		if left <= 0 {
+		switch {
+		case h.expires <= h.node.leaseClock.Now():
 			delete(l.leases, h)
 			h.stream.Close()
-			continue
+		case len(l.unsent) > 0:
+			l.dropped = l.dropped.Later(h.ask(append([]byte{askInvalidation}, l.unsent...)))
 		}
-		if len(changes()) == 0 {
-			continue
-		}
-		all = all.Later(h.ask(append([]byte{askInvalidation}, changes()...)))
 	}
-	return all
+	l.unsent = nil
+	return l.dropped
 }
 
 // uncover ends a tenant's part in every lease. Its commit is as that of invalidate.
@@ -143,8 +181,13 @@ func (h *grantedLease) ask(message []byte) *store.Commit {
 	return forgotten
 }
 
-// covers reports whether any lease covers a tenant. It needs l.mu.
+// covers reports whether any lease covers a tenant.
 func (l *leaseGranter) covers(tenant uint64) bool {
+	if !l.everLeased.Load() {
+		return false
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	for h := range l.leases {
 		if h.tenants[tenant] {
 			return true

@@ -49,7 +49,11 @@ func (n *Node) Append(tx *store.Tx, changes []store.Change) (commit *store.Commi
 	switch locked := tx.Locked(); {
 	case !slices.ContainsFunc(changes, func(c store.Change) bool { return c.Op.Stored() }):
 	case s.Spans(locked) || slices.ContainsFunc(changes, func(c store.Change) bool { return c.Op.OnDatabase() }):
-		commit = commit.Later(n.appendByPartition(s, locked, changes))
+		for i, own := range byPartition(s, locked, changes) {
+			if len(own) > 0 {
+				commit = commit.Later(n.partitions[i].append(s, locked&s.Placement().ShardsIn(1<<i), own))
+			}
+		}
 	default:
 		commit = commit.Later(n.partitions[s.Placement()[locked.First()%store.ShardCount]].append(s, locked, changes))
 	}
@@ -67,30 +71,26 @@ func divide(changes []store.Change, test func(store.Change) bool) (passed, faile
 	return passed, failed
 }
 
-func (n *Node) appendByPartition(s *store.Store, locked store.Shards, changes []store.Change) (commit *store.Commit) {
-	var byPartition [topology.Partitions][]store.Change
+// byPartition divides the stored changes of a transaction that has locked some shards.
+func byPartition(s *store.Store, locked store.Shards, changes []store.Change) (divided [topology.Partitions][]store.Change) {
 	placement := s.Placement()
 	for _, c := range changes {
 		if c.Op.OnDatabase() {
 			for i := range store.Shards(placement.Partitions(locked)).All() {
-				byPartition[i] = append(byPartition[i], batch.Within(c, locked&placement.ShardsIn(1<<i)))
+				divided[i] = append(divided[i], batch.Within(c, locked&placement.ShardsIn(1<<i)))
 			}
 		} else if c.Op.Stored() {
 			i := placement[store.ShardOf(c.Key).First()]
-			byPartition[i] = append(byPartition[i], c)
+			divided[i] = append(divided[i], c)
 		}
 	}
-	for i, own := range byPartition {
-		if len(own) > 0 {
-			commit = commit.Later(n.partitions[i].append(s, locked&placement.ShardsIn(1<<i), own))
-		}
-	}
-	return commit
+	return divided
 }
 
 func (p *partition) append(s *store.Store, locked store.Shards, changes []store.Change) *store.Commit {
 	size := encodedBytes(changes)
 	p.node.usage.noteWritten(size)
+	p.granter.noteChanges(s.Number(), changes) // before the proposal can be sealed
 	if size > consensus.PieceBytes {
 		// Encode it first: the group's lock would hold up the consensus loop, and so every partition.
 		data := batch.Append(make([]byte, 0, size+stampBytes), s.Number(), changes)

@@ -306,8 +306,8 @@ func (p *partition) eachTenant(visit func(*tenant.Tenant, store.Shards)) {
 }
 
 // Seal implements consensus.StateMachine.
-func (p *partition) Seal(data []byte) (before, after *store.Commit) {
-	return p.node.definitions.latest.Load(), p.granter.invalidate(data)
+func (p *partition) Seal() (before, after *store.Commit) {
+	return p.node.definitions.latest.Load(), p.granter.invalidate()
 }
 
 // Stamp implements consensus.StateMachine.

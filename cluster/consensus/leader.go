@@ -83,7 +83,7 @@ func (r *replica) proposeSealed() {
 	}
 	r.mu.Unlock()
 	for _, f := range sealed {
-		f.before, f.after = r.machine.Seal(f.data)
+		f.before, f.after = r.machine.Seal()
 		for _, condition := range [...]*store.Commit{f.before, f.after} {
 			if condition != nil {
 				condition.Follow(r.wake)

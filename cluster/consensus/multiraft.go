@@ -42,9 +42,9 @@ type StateMachine interface {
 	// Drain waits for long commands before a leadership transfer. It reports false to put the transfer off.
 	Drain() bool
 
-	// Seal is called with the changes of a proposal that is complete. They are proposed only once before has succeeded,
-	// and count as committed only once after has. Either may be nil. It must not wait.
-	Seal(data []byte) (before, after *store.Commit)
+	// Seal is called for each proposal once it is complete. It is proposed only once before has succeeded,
+	// and counts as committed only once after has. Either may be nil. It must not wait.
+	Seal() (before, after *store.Commit)
 	// Stamp turns changes, which may be none, into the data of an entry. It must not wait, and its
 	// result must not be empty. Neither that nor a batch of a snapshot may end in the byte 0xfe.
 	Stamp(data []byte) []byte

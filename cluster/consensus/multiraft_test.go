@@ -44,11 +44,11 @@ func (n *notebook) Wipe() {
 	n.lines = nil
 }
 
-func (n *notebook) StartLeading(context.Context)            { n.serving.Store(true) }
-func (n *notebook) StopLeading(uint64)                      { n.serving.Store(false) }
-func (*notebook) Restored() error                           { return nil }
-func (*notebook) Seal([]byte) (before, after *store.Commit) { return nil, nil }
-func (*notebook) Stamp(data []byte) []byte                  { return data }
+func (n *notebook) StartLeading(context.Context)      { n.serving.Store(true) }
+func (n *notebook) StopLeading(uint64)                { n.serving.Store(false) }
+func (*notebook) Restored() error                     { return nil }
+func (*notebook) Seal() (before, after *store.Commit) { return nil, nil }
+func (*notebook) Stamp(data []byte) []byte            { return data }
 
 func TestALeaderWhoseDiskHangsFailsItsCommitsAndRecoversWithIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {

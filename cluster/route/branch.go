@@ -71,6 +71,7 @@ func (b branch) reach(s *step) (a answer) {
 		a.changes = takeChangesToCopies(tx.Tx, before, k.shards)
 	}
 	a.written, a.clears = b.Written(before)
+	a.cached = b.isCached(a.written)
 	a.unchecked = tx.Tenant().Keysets.Unchecked(tx.Tx)
 	return a
 }
@@ -129,12 +130,14 @@ func (b branch) commitAlone(messages []store.Change) (a answer, commit *store.Co
 	}
 	tx.EmitAll(messages)
 	a.vote.Outcome = txn.Succeeded
-	return a, b.Commit()
+	return a, b.commitWhole()
 }
 
 func (b branch) act(s *step) (a answer, commit *store.Commit) {
 	done := true
 	switch s.action {
+	case txn.Invalidate:
+		commit = b.invalidate()
 	case txn.Prepare:
 		a.vote, commit = b.Prepare(s.decider.ID, s.decider.Shard)
 	case txn.Decide:

@@ -29,7 +29,7 @@ func (t *transaction) commit() (partitions int, err error) {
 	onePhase := written == 0 || partitions == 1
 	if onePhase && len(others) == 0 {
 		t.self.engaged = false
-		x.Await(own.Commit())
+		x.Await(own.commitWhole())
 		return partitions, nil
 	}
 	if t.need.Writes && t.rt.service.undelivered.has(x.Tenant) {
@@ -41,6 +41,7 @@ func (t *transaction) commit() (partitions int, err error) {
 	if onePhase && len(others) == 1 && t.self.used == 0 {
 		outcome = t.commitAt(others[0], messages)
 	} else {
+		t.self.cached = own.isCached(t.self.written)
 		outcome = t.commitInTwoPhases(append(others, t.self), t.decider(used), messages)
 	}
 	switch {
@@ -83,6 +84,9 @@ func (t *transaction) commitInTwoPhases(branches []*participant, decider int, me
 	var c txn.Coordinator
 	for _, p := range branches {
 		c.Members = append(c.Members, p.member)
+		if p.cached {
+			c.Cached = append(c.Cached, p.member)
+		}
 	}
 	name := intent.Name{Shard: decider}
 	if decider != txn.NoDecider {
@@ -110,7 +114,7 @@ func (t *transaction) commitInTwoPhases(branches []*participant, decider int, me
 func (t *transaction) stepFor(next txn.Step, decider intent.Name, messages []byte) step {
 	s := step{kind: stepProtocol, action: next.Action, decider: decider, votes: next.Votes}
 	switch next.Action {
-	case txn.Prepare:
+	case txn.Invalidate, txn.Prepare:
 	case txn.Decide:
 		s.messages, s.delivers = messages, t.hasListeners()
 	case txn.Apply:

@@ -1,11 +1,13 @@
 package route
 
 import (
+	"slices"
+
 	"gridis/command"
 	"gridis/engine"
+	"gridis/store"
 	"gridis/tenant"
 	"gridis/tenant/near"
-	"slices"
 )
 
 // A forwardedRequest is a request on its way to another member, and then what became of it.
@@ -21,6 +23,7 @@ type forwardedRequest struct {
 // forward has another member run a request, and along with it as many of the next in the batch as may go at
 // once: a window. The replies to those wait in ahead for their turn.
 func (rt *router) forward(r *engine.Request, d destination, member uint64) error {
+	rt.awaitEarlierInvalidations(store.AllShards)
 	first := new(rt.newForwarded(r, d, member))
 	first.caching = rt.x.HasCachingException()
 	if d.manner == across {

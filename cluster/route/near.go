@@ -13,14 +13,6 @@ import (
 
 // This file answers reads from the near cache, by running their own handlers on its copy of the entry.
 
-// nearState is a router's state for reading the near cache.
-type nearState struct {
-	tx *tenant.Tx
-	// unsettled is the commit of what the caller has last read or written on this member.
-	unsettled *store.Commit
-	shards    store.Shards // of that
-}
-
 // Prefetch implements engine.Router.
 func (rt *router) Prefetch() {
 	if cache := rt.x.Tenant.Near(); cache != nil {
@@ -70,10 +62,10 @@ func (rt *router) readNear(r *engine.Request) bool {
 	if cache == nil || !rt.nearIsCurrent() {
 		return false
 	}
-	if rt.near.tx == nil || rt.near.tx.Store() != cache.Store {
-		rt.near.tx = &tenant.Tx{Tx: x.NewTx(cache.Store)}
+	if rt.nearTx == nil || rt.nearTx.Store() != cache.Store {
+		rt.nearTx = &tenant.Tx{Tx: x.NewTx(cache.Store)}
 	}
-	tx := rt.near.tx
+	tx := rt.nearTx
 	tx.Select(x.DB())
 	isUse := !x.NoTouch && x.Tenant.Store.Policy() != store.NoEviction
 	if !cache.Enter(tx.Tx, keysOf(r), r.KeyShards, r.Places, x.LastReading(), isUse) {
@@ -81,41 +73,6 @@ func (rt *router) readNear(r *engine.Request) bool {
 	}
 	defer tx.Tx.Unlock()
 	x.ExecuteOnCopy(r, tx)
-	return true
-}
-
-// noteShown records the commit of a request that has run on this member, for nearIsCurrent.
-func (rt *router) noteShown(shards store.Shards) {
-	if rt.x.Tenant.Near() != nil {
-		rt.near.unsettled, rt.near.shards = rt.near.unsettled.Later(rt.x.Awaited()), rt.near.shards|shards
-	}
-}
-
-// mayOvertake reports whether, of some writes to these shards, a later one could show before an
-// earlier. A near cache hears of a write only as that commits, which partitions do independently.
-func (rt *router) mayOvertake(shards store.Shards) bool {
-	return rt.x.Tenant.Near() != nil && rt.x.Tenant.Store.Spans(shards)
-}
-
-// awaitEarlierCommits comes before a write to some shards.
-func (rt *router) awaitEarlierCommits(shards store.Shards) {
-	if rt.near.unsettled != nil && rt.mayOvertake(rt.near.shards|shards) {
-		rt.x.Aside(func() { _ = rt.near.unsettled.Wait() }) // its own reply tells of a failure
-		rt.near.shards = 0
-	}
-}
-
-// nearIsCurrent reports whether the cache has heard of all the writes that the caller has made, or seen, on this member.
-func (rt *router) nearIsCurrent() bool {
-	if rt.near.unsettled == nil {
-		return true
-	}
-	if settled, _ := rt.near.unsettled.Outcome(); !settled {
-		return false
-	}
-	// Those writes may have committed because this member's lease ran out. Read the clock again, or the lease would seem to hold.
-	rt.near.unsettled, rt.near.shards = nil, 0
-	rt.x.ReadClock()
 	return true
 }
 

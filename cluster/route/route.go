@@ -42,6 +42,11 @@ type Cluster interface {
 	Hold(t *tenant.Tenant, shards store.Shards) (release func(), err error)
 	// HoldTimer is Hold for the shard of a timer whose run takes several transactions. The timer's command may call Hold too.
 	HoldTimer(t *tenant.Tenant, home store.Shards) (release func(), err error)
+	// Leased reports whether any member's near cache may have keys from the partitions of some shards that this one leads.
+	Leased(t *tenant.Tenant, shards store.Shards) bool
+	// Invalidate has near caches drop all that has been written in those partitions, and the keys of some changes that
+	// are yet to be, whose shards must be locked. Its commit waits for no log, and is nil if there is nothing to wait for.
+	Invalidate(t *tenant.Tenant, shards store.Shards, changes []store.Change) *store.Commit
 	// Define runs work, and returns once the definitions, as that leaves them, hold in every
 	// partition. Unless this member is the Definer, it runs nothing and returns tenant.ErrNotLeader.
 	Define(work func()) error

@@ -35,7 +35,8 @@ type router struct {
 	waitingSince time.Time    // for a leader
 	watch        *watchedKeys // nil unless a key is watched
 	watchRef     watchRef     // for a remoteSession, that of the request under way
-	near         nearState
+	nearTx       *tenant.Tx   // on the near cache
+	unsettled    unsettled
 	// pushedOn is the members on which the caller's writes may have caused pushes that are still on their way.
 	pushedOn []uint64
 }
@@ -106,9 +107,6 @@ func (rt *router) try(r *engine.Request, d destination) error {
 	rt.pinned = nil
 	if rt.beginsWatch(r.Spec) {
 		rt.nameWatch()
-	}
-	if writes {
-		rt.awaitEarlierCommits(d.shards)
 	}
 	switch {
 	case d.manner == atMembers:
@@ -196,6 +194,8 @@ func (rt *router) awaitLeader() error {
 
 // serve runs an admitted request on this member, whether it was asked directly or by another.
 func (rt *router) serve(r *engine.Request, d destination) (err error) {
+	extent := rt.extent(r.Spec, d)
+	rt.awaitEarlierInvalidations(extent)
 	led := rt.x.Tenant.Store.Led()
 	if rt.writes(r.Spec) && rt.x.Tx().Window == nil {
 		rt.slowDown(d.shards & led)
@@ -218,7 +218,7 @@ func (rt *router) serve(r *engine.Request, d destination) (err error) {
 	default:
 		err = rt.x.Execute(r, new(d.site()))
 	}
-	rt.noteShown(d.shards)
+	rt.noteShown(extent)
 	return err
 }
 
@@ -300,5 +300,5 @@ func (rt *router) Reset() {
 	if rt.forwarder != nil {
 		rt.forwarder.close()
 	}
-	rt.forwarder, rt.branch, rt.pushedOn, rt.near = nil, nil, nil, nearState{}
+	rt.forwarder, rt.branch, rt.pushedOn, rt.nearTx, rt.unsettled = nil, nil, nil, nil, unsettled{}
 }

@@ -91,6 +91,7 @@ type answer struct {
 	written       store.Shards
 	clears        bool
 	unchecked     bool // it has changed entries that a constraint concerns
+	cached        bool // near caches must drop keys before any branch unlocks
 	denials       []acl.Denial
 
 	messages []byte // that the step has caused, for the coordinator to keep in order
@@ -184,6 +185,7 @@ var answerFormat wire.Format[answer] = func(c *wire.Coder, a *answer) {
 	wire.Int(c, &a.written)
 	wire.Bool(c, &a.clears)
 	wire.Bool(c, &a.unchecked)
+	wire.Bool(c, &a.cached)
 	wire.Slice(denialFormat)(c, &a.denials)
 	voteFormat(c, &a.vote)
 	wire.Bytes(c, &a.messages)

@@ -39,7 +39,7 @@ type participant struct {
 
 	// Of the try under way:
 	planned, used store.Shards
-	open          bool
+	open, cached  bool
 	progress
 }
 
@@ -180,7 +180,7 @@ func (t *transaction) reach(p *participant, s step) (answer, error) {
 		t.blocked = p
 		return a, t.stop(err)
 	}
-	p.open, p.used = true, p.used|s.need.Shards()
+	p.open, p.used, p.cached = true, p.used|s.need.Shards(), p.cached || a.cached
 	if len(a.messages) > 0 {
 		t.rt.x.Tx().EmitAll(intent.DecodeChanges(a.messages)) // where the coordinator's savepoints cover them
 	}
@@ -219,7 +219,7 @@ func (t *transaction) stop(obstacle error) error {
 func (t *transaction) rollback() {
 	t.tell(slices.DeleteFunc(slices.Clone(t.participants), func(p *participant) bool { return !p.open && p != t.blocked }), step{kind: stepRollback})
 	for _, p := range t.participants {
-		p.used, p.open, p.progress = 0, false, progress{}
+		p.used, p.open, p.cached, p.progress = 0, false, false, progress{}
 	}
 }
 

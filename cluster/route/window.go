@@ -40,7 +40,6 @@ func (rt *router) fillWindow(s *command.Spec, first *forwardedRequest) []*forwar
 		return window
 	}
 	fenceable, several := mayBeFenced(s, first.destination) && rt.unfenced <= 0, false
-	shards, writes := first.shards, first.writes
 	var room []forwardedRequest
 	for i := w.Next; i < len(w.Batch) && w.Batch[i].Err == nil && !x.Tenant.Pause.Active(); i++ {
 		r := &w.Batch[i]
@@ -50,8 +49,7 @@ func (rt *router) fillWindow(s *command.Spec, first *forwardedRequest) []*forwar
 		}
 		member := rt.memberFor(r.Spec, d)
 		fenceable, several = fenceable && mayBeFenced(r.Spec, d), several || member != first.member
-		shards, writes = shards|d.shards, writes || rt.writes(r.Spec)
-		if member == 0 || several && !fenceable || writes && rt.mayOvertake(shards) {
+		if member == 0 || several && !fenceable {
 			break
 		}
 		r.Err = x.Admit(r)
@@ -128,7 +126,11 @@ func (s *remoteSession) openWindow(reads, writes fence.Footprint) bool {
 	if s.service.cluster.WriteDelay(t, writes.Shards()) > 0 {
 		return false // others must not wait behind writes that are being slowed
 	}
-	letGo, err := s.service.cluster.Hold(t, reads.Shards()|writes.Shards())
+	if s.service.cluster.Leased(t, writes.Shards()) {
+		return false // near caches could not be told of the keys in time, since a footprint has only their hashes
+	}
+	shards := reads.Shards() | writes.Shards()
+	letGo, err := s.service.cluster.Hold(t, shards)
 	if err != nil {
 		return false
 	}
@@ -143,6 +145,9 @@ func (s *remoteSession) openWindow(reads, writes fence.Footprint) bool {
 		t.Fences.CloseWindow(w)
 		letGo()
 	})
-	s.working(func() { err = tx.AwaitHolders(reads.Shards() | writes.Shards()) })
+	s.working(func() {
+		err = tx.AwaitHolders(shards)
+		s.router.awaitDropped(s.service.cluster.Invalidate(t, shards, nil))
+	})
 	return err == nil
 }

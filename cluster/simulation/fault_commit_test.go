@@ -13,7 +13,7 @@ var commitFaults = []fault{crashInACommit, crashInACommit, crashInACommit, loseC
 // atCommitStep returns the run of a fault that strikes just before a chosen step of some transactions across
 // partitions, since a time would seldom fall between two.
 func (e *episode) atCommitStep(what string, strike func(coordinator *machine)) func() {
-	step := pick(e.luck, txn.Prepare, txn.Decide, txn.Decide, txn.Apply, txn.Apply, txn.Abort)
+	step := pick(e.luck, txn.Invalidate, txn.Prepare, txn.Decide, txn.Decide, txn.Apply, txn.Apply, txn.Abort)
 	var left atomic.Int32
 	left.Store(1 + e.luck.Int32N(4))
 	var spoiled atomic.Bool

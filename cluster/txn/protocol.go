@@ -2,31 +2,40 @@
 //
 // A transaction has a Branch on each member whose shards it uses, and holds all their locks while it runs. Then:
 //
-//  1. Each branch rolls back, leaves an intent in each partition that it wrote, fences the keys, and unlocks. It votes
+//  1. If there are near caches, they drop what it has written, and what they have that is older than its reads. Once any branch
+//     has unlocked, a later transaction could overwrite those reads, and be seen by someone who then reads such a copy.
+//  2. Each branch rolls back, leaves an intent in each partition that it wrote, fences the keys, and unlocks. It votes
 //     once its intents have committed, and the partitions that it only read have confirmed their leader.
-//  2. If all vote yes, the decider, which is one of the written partitions, applies its own intent and records the decision, in one
+//  3. If all vote yes, the decider, which is one of the written partitions, applies its own intent and records the decision, in one
 //     entry. That is the commit. Until then its intent is only in its leader's memory, so the transaction ends with that leader.
-//  3. The other partitions apply their intents.
+//  4. The other partitions apply their intents.
 //
 // No abort is ever recorded: a decider that has neither the intent nor the decision never will. If the
 // coordinator is lost, the Resolver on each member finishes the work by asking the decider.
 package txn
 
-import "gridis/store"
+import (
+	"slices"
+
+	"gridis/store"
+)
 
 // Action is what a branch is told to do.
 type Action uint8
 
 // The actions. The last two have no answer.
 const (
-	Prepare Action = iota
+	Invalidate Action = iota
+	Prepare
 	Decide
 	Apply
 	Abort
 )
 
 // String names the action.
-func (a Action) String() string { return [...]string{"prepare", "decide", "apply", "abort"}[a] }
+func (a Action) String() string {
+	return [...]string{"invalidate", "prepare", "decide", "apply", "abort"}[a]
+}
 
 // Outcome is how a step, or a whole transaction, has ended.
 type Outcome uint8
@@ -60,6 +69,8 @@ type Coordinator struct {
 	// Members has every branch. Decider is the one that leads the deciding shard, or 0 if none has written.
 	Members []uint64
 	Decider uint64
+	// Cached has the branches that need the step Invalidate.
+	Cached []uint64
 	// Outcome is final once there are no more steps.
 	Outcome Outcome
 
@@ -68,11 +79,20 @@ type Coordinator struct {
 }
 
 // First is the first step.
-func (c *Coordinator) First() Step { return c.take(Step{Action: Prepare, Members: c.Members}) }
+func (c *Coordinator) First() Step {
+	if len(c.Cached) > 0 {
+		return c.take(Step{Action: Invalidate, Members: c.Cached})
+	}
+	return c.take(Step{Action: Prepare, Members: c.Members})
+}
 
 // Next takes a vote for each of the last step's members, and reports whether there is another step.
 func (c *Coordinator) Next(votes []Vote) (_ Step, more bool) {
 	switch {
+	case c.last < Decide && slices.ContainsFunc(votes, func(v Vote) bool { return v.Outcome != Succeeded }):
+		return c.take(Step{Action: Abort, Members: c.Members}), true
+	case c.last == Invalidate:
+		return c.take(Step{Action: Prepare, Members: c.Members}), true
 	case c.last == Prepare:
 		return c.afterPrepare(votes)
 	case c.last != Decide:
@@ -91,9 +111,6 @@ func (c *Coordinator) Next(votes []Vote) (_ Step, more bool) {
 func (c *Coordinator) afterPrepare(votes []Vote) (_ Step, more bool) {
 	var sum Vote
 	for i, v := range votes {
-		if v.Outcome != Succeeded {
-			return c.take(Step{Action: Abort, Members: c.Members}), true
-		}
 		if v.Intents != 0 {
 			c.holders = append(c.holders, c.Members[i])
 		}

@@ -12,7 +12,6 @@ import (
 	"gridis/persist/batch"
 	"gridis/store"
 	"gridis/store/replay"
-	"gridis/tenant/intent"
 )
 
 // maxEntryBytes is the size of the largest entry that is cached.
@@ -200,82 +199,4 @@ func (c *Cache) Fill(t Ticket, key, entry []byte) {
 		return nil
 	})
 	c.trim()
-}
-
-// Invalidate drops the entries that a batch from Invalidations names. cacheOf gives a tenant's cache, or nil, and its
-// shards in the batch's partition.
-func Invalidate(changes []byte, cacheOf func(tenant uint64) (*Cache, store.Shards)) {
-	r := batch.Read(changes)
-	for number, more := r.NextTransaction(); more; number, more = r.NextTransaction() {
-		if c, shards := cacheOf(number); c != nil {
-			c.invalidate(&r, shards)
-			continue
-		}
-		for skipped := new(store.Change); r.NextChange(skipped); {
-		}
-	}
-}
-
-// invalidate takes the rest of a transaction.
-func (c *Cache) invalidate(r *batch.Reader, shards store.Shards) {
-	tx := c.Store.NewTx(replay.Pacer{})
-	invalidate := func(db int, key []byte) {
-		place := c.Store.Place(key)
-		_ = tx.Replay(place.Shard(), func() error {
-			c.counter(&place).Add(1)
-			if e := tx.Peek(db, key); e.Delete() {
-				c.invalidations.Add(1)
-			}
-			return nil
-		})
-	}
-	for change := new(store.Change); r.NextChange(change); {
-		if change.Op.OnDatabase() {
-			c.wipe(shards)
-		} else {
-			invalidate(change.DB, change.Key)
-		}
-	}
-}
-
-// Invalidations extracts the argument of Invalidate from an entry of a partition's log. It is empty if the entry
-// changes no key of a tenant that is cached.
-func Invalidations(entry []byte, isCached func(tenant uint64) bool) []byte {
-	var w batch.Writer
-	w.Begin(0)
-	r, current, cached := batch.Read(entry), uint64(0), isCached(0)
-	for number, more := r.NextTransaction(); more; number, more = r.NextTransaction() {
-		if number != current {
-			w.End()
-			w.Begin(number)
-			current, cached = number, isCached(number)
-		}
-		var last store.Change
-		for c := new(store.Change); r.NextChange(c); last = *c {
-			if cached {
-				invalidate(&w, c, &last)
-			}
-		}
-	}
-	w.End()
-	return w.Bytes
-}
-
-func invalidate(w *batch.Writer, c, last *store.Change) {
-	switch {
-	case c.Op == store.OpDefine && string(c.Field) == intent.Sort && len(c.Value) > 0:
-		// Its keys must be gone from the caches before the transaction is decided. They cannot be filled while they are fenced.
-		in, _ := intent.Decode(string(c.Key), c.Value) // our own is sound
-		for i := range in.Changes {
-			invalidate(w, &in.Changes[i], &in.Changes[max(i-1, 0)])
-		}
-	case c.Op == store.OpDefine || !c.Op.Stored():
-	case c.Op.OnDatabase():
-		w.Add(&store.Change{Op: store.OpFlush})
-	case c.Op == store.OpMoveIn:
-		w.Add(&store.Change{Op: store.OpDelete, DB: int(c.N), Key: c.Field})
-		fallthrough
-	case c == last || c.Op < store.OpElement || last.Op < store.OpElement || c.DB != last.DB || string(c.Key) != string(last.Key):
-		w.Add(&store.Change{Op: store.OpDelete, DB: c.DB, Key: c.Key})
-	}
 }
