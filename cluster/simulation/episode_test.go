@@ -10,7 +10,7 @@ import (
 // families is every fault.
 var families = []family{
 	{"power", powerFaults}, {"disks", diskFaults}, {"links", linkFaults}, {"pauses", pauseFaults}, {"clocks", clockFaults}, {"members", memberFaults},
-	{"moves", moveFaults}, {"commits", commitFaults},
+	{"moves", moveFaults}, {"commits", commitFaults}, {"caches", cacheFaults},
 }
 
 type family struct {

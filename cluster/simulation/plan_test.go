@@ -66,8 +66,11 @@ func newPlan(luck *rand.Rand) plan {
 	allowed := slices.DeleteFunc(shuffled(luck, families), func(f family) bool { return !isListed(*onlyFaults, f.name) })
 	for _, f := range allowed[:min(1+luck.IntN(3), len(allowed))] {
 		p.faults = append(p.faults, f.faults...)
-		if f.name == "commits" || f.name == "moves" {
-			p.tenants[luck.IntN(len(p.tenants))].makeCross(luck)
+		switch tenant := &p.tenants[luck.IntN(len(p.tenants))]; f.name {
+		case "commits", "moves":
+			tenant.makeCross(luck)
+		case "caches":
+			tenant.makeCached()
 		}
 	}
 	if p.members > topology.ReplicationFactor && luck.IntN(4) == 0 {
@@ -82,6 +85,17 @@ func (t *tenantPlan) makeCross(luck *rand.Rand) {
 	t.placement = "spread"
 	if all := shuffled(luck, workload.All); !slices.ContainsFunc(t.workloads, crosses) && slices.ContainsFunc(all, crosses) {
 		t.workloads[0] = all[slices.IndexFunc(all, crosses)]
+	}
+}
+
+// makeCached gives a tenant near caches in front of all partitions, and the workloads whose checks order keys in several.
+func (t *tenantPlan) makeCached() {
+	t.placement, t.nearCache = "spread", true
+	for _, w := range workload.All {
+		has := slices.ContainsFunc(t.workloads, func(other workload.Workload) bool { return other.Name == w.Name })
+		if isListed("transactions,pipelines", w.Name) && isListed(*onlyWorkloads, w.Name) && !has {
+			t.workloads = append(t.workloads, w)
+		}
 	}
 }
 

@@ -17,14 +17,16 @@ var transactions = Workload{Name: "transactions", Crosses: true, Start: func(r *
 	steps := []Step{l.byMulti, l.byWatch, l.byScript(true), l.byScript(false), l.readTogether, l.readInTurn}
 	r.RepeatAny(c, steps...)
 	r.RepeatAny(c, steps...)
+	l.readCaches()
 	return l.check
 }}
 
-// pipelines appends to one key after another without waiting. No reader may see a later write, and then miss an earlier one.
+// pipelines reads and appends to one key after another without waiting. Each must take effect after the one before.
 var pipelines = Workload{Name: "pipelines", Start: func(r *Run, c *Client) func(*Client) {
 	l := &logs{run: r, prefix: "piped"}
 	r.RepeatAny(c, l.byPipeline)
 	r.RepeatAny(c, l.readTogether, l.readInTurn)
+	l.readCaches()
 	return l.check
 }}
 
@@ -35,19 +37,29 @@ type logs struct {
 
 	mu      sync.Mutex
 	history []*transaction
+	writes  int // of the history
 	keys    []string
 }
 
-// pick returns at least one key, each once. It moves on to new keys now and then, to keep them short.
-func (l *logs) pick(luck *rand.Rand) (keys []string) {
-	const current, most, perKey = 5, 3, 40
+const currentLogs = 5
+
+// current returns the keys that are in use. It moves on to new ones now and then, to keep them short.
+func (l *logs) current() []string {
+	const writesPerKey = 25
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for len(l.keys) < current+len(l.history)/perKey {
+	for len(l.keys) < currentLogs+l.writes/writesPerKey {
 		l.keys = append(l.keys, fmt.Sprintf("%s:%d", l.prefix, len(l.keys)))
 	}
-	for _, i := range luck.Perm(current)[:1+luck.IntN(most)] {
-		keys = append(keys, l.keys[len(l.keys)-1-i])
+	return l.keys[len(l.keys)-currentLogs:]
+}
+
+// pick returns at least one key, each once.
+func (l *logs) pick(luck *rand.Rand) (keys []string) {
+	const most = 3
+	current := l.current()
+	for _, i := range luck.Perm(currentLogs)[:1+luck.IntN(most)] {
+		keys = append(keys, current[i])
 	}
 	return keys
 }
@@ -68,6 +80,7 @@ func (l *logs) record(t *transaction, reply Reply, keys []string, values []resp.
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.history = append(l.history, t)
+	l.writes += min(len(t.appended), 1)
 }
 
 func (l *logs) begin(appended ...string) *transaction {
@@ -121,13 +134,32 @@ func (l *logs) byPipeline(c *Client, luck *rand.Rand) {
 	var sent []*transaction
 	var commands [][]string
 	var last *transaction
+	reads := luck.IntN(4) // in each three
 	for _, key := range slices.Concat(l.pick(luck), l.pick(luck)) {
 		t := l.begin(key)
+		command := t.appends()[0]
+		if luck.IntN(3) < reads {
+			t.appended, command = nil, []string{"GET", key}
+		}
 		t.after, last = last, t
-		sent, commands = append(sent, t), append(commands, t.appends()...)
+		sent, commands = append(sent, t), append(commands, command)
 	}
 	for i, reply := range c.Pipeline(commands...) {
-		l.record(sent[i], reply, nil, nil)
+		var read []string
+		if sent[i].appended == nil {
+			read = commands[i][1:]
+		}
+		l.record(sent[i], reply, read, []resp.Value{reply.Value})
+	}
+}
+
+// readCaches adds a worker for each key in use. One that read several would spend its time waiting for those that are not cached.
+func (l *logs) readCaches() {
+	if !l.run.NearCache {
+		return
+	}
+	for age := range currentLogs {
+		l.run.Repeat(func(c *Client, _ *rand.Rand) { l.read(c, l.current()[age]) })
 	}
 }
 
@@ -139,9 +171,13 @@ func (l *logs) readTogether(c *Client, luck *rand.Rand) {
 
 func (l *logs) readInTurn(c *Client, luck *rand.Rand) {
 	for _, key := range l.pick(luck) {
-		reply := c.Do("GET", key)
-		l.record(l.begin(), reply, []string{key}, []resp.Value{reply.Value})
+		l.read(c, key)
 	}
+}
+
+func (l *logs) read(c *Client, key string) {
+	reply := c.Do("GET", key)
+	l.record(l.begin(), reply, []string{key}, []resp.Value{reply.Value})
 }
 
 func (l *logs) check(c *Client) {
