@@ -1,6 +1,7 @@
 package cluster_test
 
 import (
+	"context"
 	"fmt"
 	"strconv"
 	"strings"
@@ -114,6 +115,42 @@ func TestATryThatEndsBeforeItsScriptBeginsTakesNoneOfItsTime(t *testing.T) {
 			c.Expect("ONCE "+keyLedBy(g.Member(3), "token"+count)+" INVOKE.TX p 1 "+key, count)
 			time.Sleep(2 * time.Second)
 		}
+	})
+}
+
+// The reply does not wait for the step Apply, so the caller's next transaction may find its session on that member still at it.
+func TestATransactionHoldsNoLocksWhileItWaitsBehindTheLastOnesSteps(t *testing.T) {
+	withGrid(t, 0, "--placement spread", func(t *testing.T, g *clustertest.Grid) {
+		var beforeApply atomic.Pointer[func()]
+		for number := 1; number <= 3; number++ {
+			g.Launch(number, func(o *cluster.Options) {
+				o.Seams.Committing = func(next txn.Action) {
+					if next == txn.Apply && beforeApply.Load() != nil {
+						(*beforeApply.Swap(nil))()
+					}
+				}
+			}).Wait()
+		}
+		g.Settle()
+		c, earlier, later := g.Member(3).Connect(), keyLedBy(g.Member(2), "a"), keyLedBy(g.Member(3), "b")
+		outOfOrder := []string{"EVAL", "redis.call('INCR', ARGV[1]) return redis.call('INCR', ARGV[2])", "0", later, earlier}
+
+		// Another transaction takes both shards, in the right order.
+		first := g.Member(2).Engine.Tenants.Default().Store.NewTx(replay.Pacer{})
+		second := g.Member(3).Engine.Tenants.Default().Store.NewTx(replay.Pacer{})
+		beforeApply.Store(new(func() { _ = first.Lock(store.ShardOf([]byte(earlier)), nil) }))
+		mustDo(t, c, outOfOrder...)
+		c.Send(outOfOrder...)
+		time.Sleep(10 * time.Millisecond)
+		patience, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+		defer cancel()
+		if err := second.Lock(store.ShardOf([]byte(later)), patience.Done()); err != nil {
+			t.Error("the two transactions wait for each other")
+		} else {
+			second.Unlock()
+		}
+		first.Unlock()
+		expectPush(t, c, "2")
 	})
 }
 

@@ -66,6 +66,9 @@ func (t *transaction) address(p *participant, s step) *step {
 // send reports false if the step has surely not been sent. A branch lasts only as long as the link on which it began.
 func (t *transaction) send(p *participant, s *step) bool {
 	f, message := t.rt.updateForwarder(), append([]byte{msgStep}, stepFormat.Encode(*s)...)
+	if s.opens && s.waiting == txn.ForNothing {
+		message[0] = msgStepAtOnce
+	}
 	if p.link != nil {
 		return f.sendOn(p.link, message)
 	}
@@ -116,5 +119,11 @@ func (s *remoteSession) serveStep(message []byte) {
 		s.service.undelivered.await(s.Tenant)
 	}
 	a.denials, s.denials = s.denials, nil
+	s.answer(a)
+}
+
+func (s *remoteSession) refuseStep() { s.answer(answer{hindrance: inUse}) }
+
+func (s *remoteSession) answer(a answer) {
 	s.stream.Send(append([]byte{msgResponses}, answerFormat.Encode(a)...))
 }

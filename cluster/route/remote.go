@@ -52,7 +52,7 @@ func (s *Service) Accept(e *engine.Engine, member uint64, stream Stream) Receive
 		return true
 	}
 	rs.outbox.SetProtocol(resp.RESP3)
-	rs.inbox.handle, rs.inbox.goroutines = rs.handle, s.goroutines
+	rs.inbox.handle, rs.inbox.refuse, rs.inbox.goroutines = rs.handle, rs.refuseStep, s.goroutines
 	s.sessions.Add(1)
 	return rs
 }
@@ -86,7 +86,7 @@ func (s *remoteSession) handle(message []byte) {
 		s.tryState()
 	case message[0] == msgRequests:
 		s.serveForwarded(message[1:])
-	case message[0] == msgStep:
+	case message[0] == msgStep, message[0] == msgStepAtOnce:
 		s.serveStep(message[1:])
 	case message[0] == msgRelease:
 		s.release()
@@ -238,7 +238,7 @@ func (s *remoteSession) EndOfInput() {
 // remoteHost implements engine.Host.
 type remoteHost struct{ s *remoteSession }
 
-func (remoteHost) Detach()                  {} // the goroutine has no other duties
+func (h remoteHost) Detach()                { h.s.inbox.stall() }
 func (h remoteHost) Resume() bool           { return h.s.outbox.HoldPushes() }
 func (h remoteHost) Killed() bool           { return h.s.outbox.Status().Aborted }
 func (h remoteHost) LogDenial(d acl.Denial) { h.s.denials = append(h.s.denials, d) }

@@ -26,7 +26,10 @@ const (
 	msgRequests // a batchHeader, and some requests
 	msgUnblock  // the error that ends the blocked command
 	msgDelivered
-	msgStep    // of a transaction: see step.go
+	msgStep // of a transaction: see step.go
+	// msgStepAtOnce is one whose transaction holds later locks, and so must wait for none here. That includes those
+	// for which the caller's last transaction is still waiting, in a step that had no answer.
+	msgStepAtOnce
 	msgRelease // the caller's proxies, or its window
 )
 
