@@ -33,6 +33,7 @@ const (
 	askInvalidation        // the keys to drop, as a batch of changes
 	askUncover             // a tenant to cover no longer, because some of its shards are leaving the partition
 	ackInvalidation        // of either
+	endLease               // the holder has dropped all that the lease covered, so no write need wait for it to run out
 )
 
 // A leaseGranter grants the leases of a partition that this member leads, and invalidates their caches on each write.
@@ -202,11 +203,21 @@ func (h *grantedLease) Receive(message []byte) {
 		h.renew(codec.Read(message[1:]))
 		return
 	}
+	if h.granter == nil {
+		return // it was refused
+	}
 	h.granter.mu.Lock()
-	settle := h.unacked[0]
-	h.unacked = h.unacked[1:]
+	answered := h.unacked
+	if message[0] == endLease {
+		delete(h.granter.leases, h)
+	} else {
+		answered = answered[:1]
+	}
+	h.unacked = h.unacked[len(answered):]
 	h.granter.mu.Unlock()
-	settle()
+	for _, settle := range answered {
+		settle()
+	}
 }
 
 // Closed implements peer.Receiver. The cache may not know yet, so its lease must still run out.

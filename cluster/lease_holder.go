@@ -212,6 +212,7 @@ func (l *heldLease) finish() {
 func (l *heldLease) end() {
 	if l != nil {
 		l.finish()
+		l.stream.Send([]byte{endLease})
 		l.stream.Close()
 	}
 }

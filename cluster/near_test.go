@@ -220,3 +220,22 @@ func TestTheNearCacheGivesALongValue(t *testing.T) {
 		}
 	})
 }
+
+func TestNoWriteWaitsForALeaseThatItsHolderHasGivenUp(t *testing.T) {
+	withGrid(t, 3, "--near-cache 1mb", func(t *testing.T, g *clustertest.Grid) {
+		c := g.Member(1).Connect()
+		if g.Member(1).Node.Leases() == 0 {
+			t.Fatal("there is no lease")
+		}
+		for idle := time.Now(); time.Since(idle) < 11*time.Second; time.Sleep(50 * time.Millisecond) {
+			began := time.Now()
+			c.Expect("SET k v", "+OK")
+			if took := time.Since(began); took > 0 {
+				t.Fatalf("after %v without a read, a write took %v", began.Sub(idle), took)
+			}
+		}
+		if left := g.Member(1).Node.Leases(); left != 0 {
+			t.Errorf("%d leases are left", left)
+		}
+	})
+}
