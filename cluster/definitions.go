@@ -101,7 +101,7 @@ func (d *definitions) await(ctx context.Context, generation uint64) error {
 
 // Apply implements consensus.StateMachine.
 func (d *definitions) Apply(_ context.Context, entry []byte, own bool) error {
-	if _, err := d.catalog.Note(entry); err != nil {
+	if err := d.note(entry); err != nil {
 		return err
 	}
 	next, changed, err := d.read(entry)
@@ -116,6 +116,28 @@ func (d *definitions) Apply(_ context.Context, entry []byte, own bool) error {
 	}
 	if next != nil {
 		d.node.applyTopology(next, own)
+	}
+	return err
+}
+
+// note keeps the catalog up to date with an entry.
+func (d *definitions) note(entry []byte) error {
+	if _, err := d.catalog.Note(entry); err != nil || d.loading {
+		return err
+	}
+	return batch.Each(entry, func(c *store.Change) error {
+		if c.Op == store.OpDefine && string(c.Field) == tenant.Sort && len(c.Value) == 0 {
+			return d.prune()
+		}
+		return nil
+	})
+}
+
+// prune goes by the catalog's own records, since a leader's registry also shows drops that may not commit.
+func (d *definitions) prune() error {
+	isDropped, err := tenant.DroppedBy(d.catalog.Values(0, tenant.Sort))
+	if err == nil {
+		d.catalog.Prune(isDropped)
 	}
 	return err
 }
@@ -189,7 +211,9 @@ func (d *definitions) Restored() error {
 	if err := d.catalog.Install(); err != nil {
 		return err
 	}
-	d.catalog.Prune()
+	if err := d.prune(); err != nil {
+		return err
+	}
 	changed := map[uint64]bool{}
 	for _, t := range d.node.engine.Tenants.All() {
 		changed[t.Number()] = true

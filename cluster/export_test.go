@@ -129,6 +129,16 @@ func (n *Node) StallSnapshot(partition int) (release func() (largest int)) {
 	}
 }
 
+// DefinitionsSnapshot is what the member would write. Its definitions must be idle.
+func (n *Node) DefinitionsSnapshot() (snapshot []byte) {
+	cut := func(whole func() bool) bool { return whole() }
+	_ = n.definitions.Snapshot(n.ctx, func(batch []byte) error {
+		snapshot = append(snapshot, batch...)
+		return nil
+	}, consensus.Cuts{Applied: cut})
+	return snapshot
+}
+
 // Place has this member move a partition's replicas whenever it leads it, until the topology next changes.
 func (n *Node) Place(partition int, voters ...uint64) {
 	n.raft.Group(partition).SetLayout(consensus.Layout{Voters: voters})

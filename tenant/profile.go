@@ -86,6 +86,19 @@ func (r *record) encode() []byte {
 	return encoded
 }
 
+// DroppedBy returns a test of whether a tenant has been dropped, by the stored records of all that there are.
+func DroppedBy(records [][]byte) (isDropped func(number uint64) bool, err error) {
+	exists, last := map[uint64]bool{0: true}, uint64(0)
+	for _, value := range records {
+		var rec record
+		if err := json.Unmarshal(value, &rec); err != nil {
+			return nil, fmt.Errorf("a tenant's record: %w", err)
+		}
+		exists[rec.Number], last = true, max(last, rec.LastNumber)
+	}
+	return func(number uint64) bool { return number <= last && !exists[number] }, nil
+}
+
 // Restore implements store.Definitions. The default tenant's own record must come before its keys.
 func (r *Registry) Restore(tx *store.Tx, name string, value []byte) error {
 	t := r.Find(name)

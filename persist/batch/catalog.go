@@ -95,9 +95,19 @@ func (cat *Catalog) Install() error {
 	return nil
 }
 
-// Prune forgets the definitions of tenants that have been dropped. The catalog must be as installed.
-func (cat *Catalog) Prune() {
-	maps.DeleteFunc(cat.tenants, func(tenant uint64, _ map[definitionKey]definition) bool { return cat.stores.Numbered(tenant) == nil })
+// Values lists a tenant's definitions of one sort, in no order.
+func (cat *Catalog) Values(tenant uint64, sort string) (values [][]byte) {
+	for key, d := range cat.tenants[tenant] {
+		if key.sort == sort {
+			values = append(values, d.value)
+		}
+	}
+	return values
+}
+
+// Prune forgets the definitions of tenants that have been dropped.
+func (cat *Catalog) Prune(isDropped func(tenant uint64) bool) {
+	maps.DeleteFunc(cat.tenants, func(tenant uint64, _ map[definitionKey]definition) bool { return isDropped(tenant) })
 }
 
 // installIn is Install for one store.
