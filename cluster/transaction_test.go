@@ -21,6 +21,14 @@ import (
 
 const transfer = "redis.call('DECRBY', KEYS[1], 1) return redis.call('INCRBY', KEYS[2], 1)"
 
+// launchWithCommitHook starts three members, whose coordinators call committing before each step.
+func launchWithCommitHook(g *clustertest.Grid, committing func(txn.Action)) {
+	for number := 1; number <= 3; number++ {
+		g.Launch(number, func(o *cluster.Options) { o.Seams.Committing = committing }).Wait()
+	}
+	g.Settle()
+}
+
 func TestATransactionWhoseMemberIsCutOffIsFinishedOrUndone(t *testing.T) {
 	for _, step := range []txn.Action{txn.Prepare, txn.Decide, txn.Apply} {
 		for victim := 1; victim <= 2; victim++ {
@@ -34,16 +42,11 @@ func TestATransactionWhoseMemberIsCutOffIsFinishedOrUndone(t *testing.T) {
 // cutOffBefore has member 1 coordinate a transfer to member 2, and asks member 3 what became of it.
 func cutOffBefore(t *testing.T, g *clustertest.Grid, step txn.Action, victim int) {
 	var armed atomic.Bool
-	for number := 1; number <= 3; number++ {
-		g.Launch(number, func(o *cluster.Options) {
-			o.Seams.Committing = func(next txn.Action) {
-				if next == step && armed.Swap(false) {
-					g.Isolate(victim)
-				}
-			}
-		}).Wait()
-	}
-	g.Settle()
+	launchWithCommitHook(g, func(next txn.Action) {
+		if next == step && armed.Swap(false) {
+			g.Isolate(victim)
+		}
+	})
 	c, witness := g.Member(1).Connect(), g.Member(3).Connect()
 	from, to, other := keyLedBy(g.Member(1), "a"), keyLedBy(g.Member(2), "b"), keyLedBy(g.Member(3), "c")
 	armed.Store(true)
@@ -80,16 +83,11 @@ func cutOffBefore(t *testing.T, g *clustertest.Grid, step txn.Action, victim int
 func TestAProcessorsWaitForAnotherMembersLocksIsNotItsTime(t *testing.T) {
 	withGrid(t, 0, "--placement spread", func(_ *testing.T, g *clustertest.Grid) {
 		var armed atomic.Bool
-		for number := 1; number <= 3; number++ {
-			g.Launch(number, func(o *cluster.Options) {
-				o.Seams.Committing = func(txn.Action) {
-					if armed.Swap(false) {
-						time.Sleep(2 * time.Second) // with its locks held
-					}
-				}
-			}).Wait()
-		}
-		g.Settle()
+		launchWithCommitHook(g, func(txn.Action) {
+			if armed.Swap(false) {
+				time.Sleep(2 * time.Second) // with its locks held
+			}
+		})
 		c, holder := g.Member(1).Connect(), g.Member(2).Connect()
 		own, held, other := keyLedBy(g.Member(1), "a"), keyLedBy(g.Member(2), "b"), keyLedBy(g.Member(3), "c")
 		c.Expect(`PROCESSOR.DEPLOY p "return redis.call('INCR', ARGV[1])"`, "1")
@@ -122,16 +120,11 @@ func TestATryThatEndsBeforeItsScriptBeginsTakesNoneOfItsTime(t *testing.T) {
 func TestATransactionHoldsNoLocksWhileItWaitsBehindTheLastOnesSteps(t *testing.T) {
 	withGrid(t, 0, "--placement spread", func(t *testing.T, g *clustertest.Grid) {
 		var beforeApply atomic.Pointer[func()]
-		for number := 1; number <= 3; number++ {
-			g.Launch(number, func(o *cluster.Options) {
-				o.Seams.Committing = func(next txn.Action) {
-					if next == txn.Apply && beforeApply.Load() != nil {
-						(*beforeApply.Swap(nil))()
-					}
-				}
-			}).Wait()
-		}
-		g.Settle()
+		launchWithCommitHook(g, func(next txn.Action) {
+			if next == txn.Apply && beforeApply.Load() != nil {
+				(*beforeApply.Swap(nil))()
+			}
+		})
 		c, earlier, later := g.Member(3).Connect(), keyLedBy(g.Member(2), "a"), keyLedBy(g.Member(3), "b")
 		outOfOrder := []string{"EVAL", "redis.call('INCR', ARGV[1]) return redis.call('INCR', ARGV[2])", "0", later, earlier}
 

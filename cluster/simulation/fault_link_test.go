@@ -88,6 +88,10 @@ func delayLinks(e *episode) func() {
 	if e.luck.IntN(2) == 0 {
 		from, to = to, from
 	}
+	return e.delaying(from, to, delay)
+}
+
+func (e *episode) delaying(from, to []*machine, delay time.Duration) func() {
 	return e.lasting(fmt.Sprintf("all from %v to %v takes %v longer", from, to, delay), func() func() { return e.net.impair(from, to, route{delay: delay}) })
 }
 
