@@ -39,6 +39,7 @@ func (n *Node) join(seeds func() []string) error {
 	for warnAt := time.Now().Add(quiet); n.ctx.Err() == nil; time.Sleep(pause) {
 		why, err := n.tryToJoin(n.survey(seeds(), false))
 		if why == nil {
+			n.options.Waiting("")
 			return err
 		}
 		n.options.Waiting("this server is waiting to join a cluster: " + why.reason)

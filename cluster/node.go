@@ -46,7 +46,7 @@ type Options struct {
 	// first definitions come from a ScratchEngine, which has this server's settings and stores nothing.
 	Expect        int
 	ScratchEngine func() (*engine.Engine, error)
-	// Waiting, if not nil, is told why New or Start has yet to return, in words that anyone may see.
+	// Waiting, if not nil, is told why New or Start has yet to return, in words that anyone may see, and "" once that reason has gone.
 	Waiting func(reason string)
 	// Recover and Import say that the server was started to recover a cluster, or to import RDB files. New refuses a
 	// directory that is unfit for that.
@@ -206,6 +206,7 @@ func (n *Node) awaitDefinitions(ctx context.Context) error {
 	for slow := time.After(time.Second); ; {
 		select {
 		case <-n.definitions.loaded:
+			n.options.Waiting("")
 			return nil
 		case <-slow:
 			n.options.Waiting("this member is waiting for the cluster's definitions, from its disk or from their leader")

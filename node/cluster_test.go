@@ -3,8 +3,11 @@ package node_test
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"gridis/node"
 
@@ -89,20 +92,30 @@ func TestRecoverKeepsAMembersData(t *testing.T) {
 	start(t, options).expect("v", "GET", "k")
 }
 
+// startInBackground returns what waits for the node to have started.
+func startInBackground(t *testing.T, options node.Options) (started func() *node.Node) {
+	var n *node.Node
+	failure := make(chan error, 1)
+	go func() {
+		var err error
+		n, err = node.Start(t.Context(), options)
+		failure <- err
+	}()
+	return func() *node.Node {
+		if err := <-failure; err != nil {
+			t.Fatal(err)
+		}
+		return n
+	}
+}
+
 func TestAMemberThatWaitsSaysWhyAndThenServes(t *testing.T) {
 	checkLeaks(t)
 	founder := member(t, "cluster-init", "yes")
 	founder.Settings["cluster-port"] = freePort(t)
 	joiner := member(t, "cluster-join", "localhost:1@"+founder.Settings["cluster-port"])
 	joiner.Settings["port"], joiner.Settings["cluster-port"], joiner.Admin, joiner.Logger = freePort(t), freePort(t), true, new(logBuffer).logger()
-	started := make(chan *node.Node, 1)
-	go func() {
-		n, err := node.Start(t.Context(), joiner)
-		if err != nil {
-			t.Error(err)
-		}
-		started <- n
-	}()
+	started := startInBackground(t, joiner)
 	client := redis.NewClient(&redis.Options{Addr: "127.0.0.1:" + joiner.Settings["port"]})
 	defer client.Close()
 	if !eventually(func() bool {
@@ -111,10 +124,49 @@ func TestAMemberThatWaitsSaysWhyAndThenServes(t *testing.T) {
 		t.Fatalf("a client was told %v", client.Ping(t.Context()))
 	}
 	start(t, founder).expect("OK", "SET", "k", "v")
-	if n := <-started; n != nil {
-		defer n.Close()
-	}
+	defer started().Close()
 	if got := client.Get(t.Context(), "k"); got.Val() != "v" {
 		t.Error(got)
+	}
+}
+
+// onMessage is a log that calls do when it is given a text.
+type onMessage struct {
+	text string
+	do   func()
+}
+
+func (o onMessage) Write(p []byte) (int, error) {
+	if strings.Contains(string(p), o.text) {
+		o.do()
+	}
+	return len(p), nil
+}
+
+func TestAMemberThatHasJoinedRefusesNoClientWhileItStarts(t *testing.T) {
+	checkLeaks(t)
+	founder := member(t, "cluster-init", "yes")
+	founder.Settings["cluster-port"] = freePort(t)
+	joiner := member(t, "cluster-join", "localhost:1@"+founder.Settings["cluster-port"])
+	joiner.Settings["port"], joiner.Settings["cluster-port"] = freePort(t), freePort(t)
+	ping := func() error {
+		client := redis.NewClient(&redis.Options{Addr: "127.0.0.1:" + joiner.Settings["port"], MaxRetries: -1, ReadTimeout: patience})
+		defer client.Close()
+		return client.Ping(t.Context()).Err()
+	}
+	// This warning comes between joining and serving, so a client that connects at once finds the member there.
+	answer := make(chan error, 1)
+	joiner.Logger = slog.New(slog.NewTextHandler(onMessage{"has two members", sync.OnceFunc(func() {
+		go func() { answer <- ping() }()
+		time.Sleep(200 * time.Millisecond)
+	})}, nil))
+	started := startInBackground(t, joiner)
+	if !eventually(func() bool { return redis.HasErrorPrefix(ping(), "CLUSTERDOWN") }) {
+		t.Fatalf("a client was told %v", ping())
+	}
+	start(t, founder)
+	defer started().Close()
+	if err := <-answer; err != nil {
+		t.Errorf("a client was told %v", err)
 	}
 }

@@ -97,7 +97,7 @@ func (l *Launch) start(ctx context.Context, options cluster.Options, engineOptio
 	}}, nil
 }
 
-// Reason is the last that the member has given for waiting.
+// Reason is why the member says that it is waiting, or "".
 func (l *Launch) Reason() string { return *l.reason.Load() }
 
 // Err waits for the start to end, and returns why it has failed.
@@ -115,6 +115,9 @@ func (l *Launch) Wait() *Member {
 	l.grid.t.Helper()
 	if err := l.Err(); err != nil {
 		l.grid.t.Fatalf("member %d: %v; its last reason to wait was %q", l.number, err, l.Reason())
+	}
+	if l.Reason() != "" {
+		l.grid.t.Errorf("member %d has started, and still gives a reason to wait: %q", l.number, l.Reason())
 	}
 	return l.grid.members[l.number]
 }
