@@ -92,6 +92,15 @@ func TestRecoverKeepsAMembersData(t *testing.T) {
 	start(t, options).expect("v", "GET", "k")
 }
 
+// founderAndJoiner have their ports chosen already, so that the joiner can start first.
+func founderAndJoiner(t *testing.T) (founder, joiner node.Options) {
+	founder = member(t, "cluster-init", "yes")
+	founder.Settings["cluster-port"] = freePort(t)
+	joiner = member(t, "cluster-join", "localhost:1@"+founder.Settings["cluster-port"])
+	joiner.Settings["port"], joiner.Settings["cluster-port"] = freePort(t), freePort(t)
+	return founder, joiner
+}
+
 // startInBackground returns what waits for the node to have started.
 func startInBackground(t *testing.T, options node.Options) (started func() *node.Node) {
 	var n *node.Node
@@ -111,10 +120,8 @@ func startInBackground(t *testing.T, options node.Options) (started func() *node
 
 func TestAMemberThatWaitsSaysWhyAndThenServes(t *testing.T) {
 	checkLeaks(t)
-	founder := member(t, "cluster-init", "yes")
-	founder.Settings["cluster-port"] = freePort(t)
-	joiner := member(t, "cluster-join", "localhost:1@"+founder.Settings["cluster-port"])
-	joiner.Settings["port"], joiner.Settings["cluster-port"], joiner.Admin, joiner.Logger = freePort(t), freePort(t), true, new(logBuffer).logger()
+	founder, joiner := founderAndJoiner(t)
+	joiner.Admin, joiner.Logger = true, new(logBuffer).logger()
 	started := startInBackground(t, joiner)
 	client := redis.NewClient(&redis.Options{Addr: "127.0.0.1:" + joiner.Settings["port"]})
 	defer client.Close()
@@ -145,10 +152,7 @@ func (o onMessage) Write(p []byte) (int, error) {
 
 func TestAMemberThatHasJoinedRefusesNoClientWhileItStarts(t *testing.T) {
 	checkLeaks(t)
-	founder := member(t, "cluster-init", "yes")
-	founder.Settings["cluster-port"] = freePort(t)
-	joiner := member(t, "cluster-join", "localhost:1@"+founder.Settings["cluster-port"])
-	joiner.Settings["port"], joiner.Settings["cluster-port"] = freePort(t), freePort(t)
+	founder, joiner := founderAndJoiner(t)
 	ping := func() error {
 		client := redis.NewClient(&redis.Options{Addr: "127.0.0.1:" + joiner.Settings["port"], MaxRetries: -1, ReadTimeout: patience})
 		defer client.Close()
