@@ -171,7 +171,10 @@ func TestTheClusterInTheReadme(t *testing.T) {
 	through := func(port int) *redis.Client { return (&process{address: local(port)}).client(t, noRetries) }
 	for port := first; port < first+3; port++ {
 		c := through(port)
-		eventually(t, "a member to be ready", func() bool { return c.Ping(t.Context()).Err() == nil })
+		eventually(t, "three members", func() bool {
+			info := c.InfoMap(t.Context(), "grid")
+			return info.Item("Grid", "grid_members") == "3" && info.Item("Grid", "grid_moving") == "0"
+		})
 	}
 	expect(t, through(first).Set(t.Context(), "greeting", "hello", 0), "OK")
 	runIn(t, dir, "sh", "-c", "kill -9 $(cat 1.pid)")
