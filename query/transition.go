@@ -1,7 +1,6 @@
 package query
 
 import (
-	"maps"
 	"slices"
 
 	"gridis/query/attribute"
@@ -38,7 +37,7 @@ const (
 	Expired
 	Evicted
 	Cleared    // the database was flushed or swapped, so there is no Key, Before or After
-	Dropped    // the keyset was; otherwise like Cleared
+	Dropped    // the keyset was; like Cleared, but for every database
 	Created    // the same, for the continuous queries on an earlier keyset of its name
 	Overflowed // the transaction had no room for some of its transitions; otherwise like Cleared
 )
@@ -169,23 +168,13 @@ func (o *observer) noteCleared(db, other int) {
 	}
 }
 
-// noteRedefined makes a transition for the selected database, and for each other that has keys.
+// noteRedefined makes one transition for all databases. Which of them have keys, the definer's own copy cannot tell.
 func (o *observer) noteRedefined(k *Keyset, cause Cause) {
 	if o.registry.listener == nil {
 		return
 	}
-	dbs := map[int]bool{o.tx.DB(): true}
-	for part := range o.tx.DBSlices() {
-		if part.Len() > 0 && !store.IsStaged(part.DB) {
-			dbs[part.DB] = true
-		}
-	}
-	examples, _ := o.registry.listener.Interest(k)
-	if cause == Created && len(examples.All()) == 0 {
-		return
-	}
-	for _, db := range slices.Sorted(maps.Keys(dbs)) {
-		o.addTransition(Transition{Keyset: k, Cause: cause, DB: db, Examples: examples})
+	if examples, _ := o.registry.listener.Interest(k); cause != Created || len(examples.All()) > 0 {
+		o.addTransition(Transition{Keyset: k, Cause: cause, DB: o.tx.DB(), Examples: examples})
 	}
 }
 
