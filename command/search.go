@@ -7,6 +7,7 @@ import (
 	"gridis/query/example"
 	"gridis/query/schema"
 	"gridis/resp"
+	"gridis/store"
 )
 
 // This file is what the families that search keysets have in common.
@@ -56,6 +57,21 @@ func StatisticsFormat(c *wire.Coder, s *example.Statistics) {
 	wire.Int(c, &s.Entries)
 	wire.Int(c, &s.Length)
 	wire.Slice(wire.Int[int])(c, &s.Holders)
+}
+
+// Sampler gathers the leaders' samples for a plan. It is nil if the command runs where all its data is.
+func Sampler[In any](c *Call, part *Part[In, query.Sample], in In) query.Sampler {
+	if !c.Coordinates() {
+		return nil
+	}
+	return func(shards store.Shards) ([]query.Sample, error) { return part.Gather(c, in, shards) }
+}
+
+// SampleFormat is for the Part of a Sampler.
+func SampleFormat(c *wire.Coder, s *query.Sample) {
+	wire.Slice(wire.Text[string])(c, &s.Building)
+	wire.Int(c, &s.Entries)
+	wire.Slice(wire.Int[int])(c, &s.Hits)
 }
 
 // IndexStatusFormat is for a Part that describes indexes.

@@ -10,8 +10,10 @@ import (
 
 // candidate is what an index could do for a search.
 type candidate struct {
-	index *index
-	spans value.Spans
+	// number is its place among an example's candidates, ready or not, and so is the same on every member.
+	number int
+	index  *index
+	spans  value.Spans
 	// narrowed counts the index's first attributes of which the spans take account. exact says that the example asks for particular values of the last.
 	narrowed int
 	exact    bool

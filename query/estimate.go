@@ -11,12 +11,15 @@ import (
 // are. Keys are spread evenly, so it looks at only as many shards as make a fair sample.
 func (s *Search) estimate(candidates []candidate, shards store.Shards) (entries int, err error) {
 	const fairSample = 2000
+	if len(s.samples) > 0 {
+		return addUp(s.samples, candidates), nil
+	}
 	sampled := 0
 	for shard := range shards.All() {
 		err := s.locked(1<<shard, func() error {
 			if part, written := s.Tx.DBSlice(s.Tx.DB(), shard); written {
 				observerOf(s.Tx).updateIndexes()
-				entries += sample(candidates, shelvesOf(part))
+				entries += countHits(candidates, shelvesOf(part))
 			}
 			return nil
 		})
@@ -34,8 +37,8 @@ func (s *Search) estimate(candidates []candidate, shards store.Shards) (entries 
 	return scale(entries), nil
 }
 
-// sample counts ever further until some candidate ends, so a broad one costs little more than the narrowest.
-func sample(candidates []candidate, all shelves) (entries int) {
+// countHits counts ever further until some candidate ends, so a broad one costs little more than the narrowest.
+func countHits(candidates []candidate, all shelves) (entries int) {
 	hits := make([]int, len(candidates))
 	for limit, ended := 1024, false; !ended; limit *= 16 {
 		for i, c := range candidates {

@@ -1,7 +1,6 @@
 package query
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -90,14 +89,4 @@ func (r *Registry) giveIndexes(tx *store.Tx, k *Keyset, old []*index) (unused []
 		k.indexes = append(k.indexes, x)
 	}
 	return unused
-}
-
-// readyIndex returns that of the reading with an ID, or nil.
-func (k *Keyset) readyIndex(id []byte) *index {
-	for _, x := range k.indexes {
-		if x.reading != nil && bytes.Equal(x.attributes[0], id) && x.ready() {
-			return x
-		}
-	}
-	return nil
 }

@@ -21,7 +21,7 @@ func (s *Search) nearLeg() (leg candidate, found bool) {
 		return leg, false
 	}
 	for _, n := range s.Example.Required() {
-		if x := s.Keyset.readyIndex(n.Field.ID); x != nil && (s.wantsNearest(n) || !found && !math.IsInf(n.Radius, 1)) {
+		if x := s.readyIndex(n.Field.ID); x != nil && (s.wantsNearest(n) || !found && !math.IsInf(n.Radius, 1)) {
 			leg, found = candidate{index: x, near: n}, true
 		}
 	}

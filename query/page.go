@@ -30,12 +30,12 @@ type Cursor struct {
 }
 
 // Begin gives the zero Cursor its plan, which all pages keep.
-func (s *Search) Begin(c Cursor) (Cursor, error) {
+func (s *Search) Begin(c Cursor, leaders Sampler) (Cursor, error) {
 	s.repeatable = true
 	if c.begun {
 		return c, nil
 	}
-	p, err := s.Plan(store.AllShards)
+	p, err := s.PlanAll(leaders)
 	if err != nil {
 		return c, err
 	}

@@ -86,7 +86,7 @@ func (s *Search) Plan(shards store.Shards) (*Plan, error) {
 
 func (s *Search) candidates(e *example.Example) (all []candidate) {
 	for _, x := range s.Keyset.indexes {
-		if len(x.attributes) == 0 || x.vectors != nil || x.sums || !x.ready() {
+		if len(x.attributes) == 0 || x.vectors != nil || x.sums {
 			continue
 		}
 		var demands []example.Demand
@@ -100,7 +100,10 @@ func (s *Search) candidates(e *example.Example) (all []candidate) {
 			all = append(all, s.candidateFor(x, e.Demand))
 		}
 	}
-	return all
+	for i := range all {
+		all[i].number = i
+	}
+	return slices.DeleteFunc(all, func(c candidate) bool { return !s.isReady(c.index) })
 }
 
 func (s *Search) use(p *Plan, method Method, leg candidate, sieves ...candidate) {

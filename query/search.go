@@ -47,6 +47,8 @@ type Search struct {
 	Describe func(*attribute.View) []byte
 
 	firstShard int // of Find
+	// samples, if there are any, are what a plan goes by, instead of this member's own indexes.
+	samples []Sample
 	// repeatable rules out a plan that may miss a match, or that has to remember those that it has met.
 	repeatable bool
 	// counts has Find meet every match, and met is how many it has.

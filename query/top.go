@@ -35,7 +35,7 @@ func (s *Search) Top(shards store.Shards) (r Ranking, err error) {
 // findInOrder gives the first of the matches that have a value to sort by, if an index has them in order. Otherwise it gives none.
 func (s *Search) findInOrder(shards store.Shards) ([]Row, error) {
 	id, reading := s.sortedBy(s.Order[0])
-	if s.Keyset.readyIndex(id) == nil {
+	if s.readyIndex(id) == nil {
 		return nil, nil
 	}
 	whole := s.Example
@@ -54,7 +54,7 @@ func (s *Search) Statistics(shards store.Shards) (example.Statistics, error) {
 	text, terms := &s.Keyset.Schema.Text, s.Example.Terms()
 	total := example.Statistics{Holders: make([]int, len(terms))}
 	for shard := range shards.All() {
-		words, lengths, counted := s.Keyset.readyIndex(text.ID), s.Keyset.readyIndex(lengthID(text)), false
+		words, lengths, counted := s.readyIndex(text.ID), s.readyIndex(lengthID(text)), false
 		err := s.locked(1<<shard, func() error {
 			catchUp(s.Tx)
 			// The indexes would tell what words the keys have that are hidden from the user.

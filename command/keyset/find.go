@@ -110,8 +110,9 @@ func readNames(o *options) (names [][]byte) {
 }
 
 var (
-	findRows  = command.NewPart("keyset.find", QueryFormat, rowsFormat, searching((*query.Search).Find))
-	countRows = command.NewPart("keyset.count", QueryFormat, wire.Int, searching((*query.Search).Count))
+	findRows   = command.NewPart("keyset.find", QueryFormat, rowsFormat, searching((*query.Search).Find))
+	countRows  = command.NewPart("keyset.count", QueryFormat, wire.Int, searching((*query.Search).Count))
+	takeSample = command.NewPart("keyset.sample", QueryFormat, command.SampleFormat, searching((*query.Search).Sample))
 )
 
 func findAll(c *command.Call, q *Query, part *command.Part[*Query, []query.Row]) ([]query.Row, error) {
@@ -153,7 +154,7 @@ func explain(c *command.Call) error {
 	if err := readExplain(c, &s.Shape); err != nil {
 		return err
 	}
-	p, err := s.Plan(store.AllShards)
+	p, err := s.PlanAll(command.Sampler(c, takeSample, q))
 	if err != nil {
 		return err
 	}

@@ -37,7 +37,7 @@ func page(c *command.Call, q *Query, text []byte) ([]query.Row, error) {
 	}
 	cursor, err := s.ParseCursor(text)
 	if err == nil {
-		cursor, err = s.Begin(cursor)
+		cursor, err = s.Begin(cursor, command.Sampler(c, takeSample, q))
 	}
 	if err == nil {
 		err = q.prepareScores(c)

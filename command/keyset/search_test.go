@@ -51,7 +51,7 @@ func TestResultsOfSeparateShardsMerge(t *testing.T) {
 	withSearch(t, `{"rare":{"$lt":100}}`, func(_ *command.Call, s *query.Search, _ client) error {
 		s.Limit = 30
 		var paged []string
-		for cursor, _ := s.Begin(query.Cursor{}); !cursor.Ended(); {
+		for cursor, _ := s.Begin(query.Cursor{}, nil); !cursor.Ended(); {
 			shards := here
 			if there.Covers(1 << cursor.Shard) {
 				shards = there

@@ -14,6 +14,7 @@ func TestPartsCarryEveryField(t *testing.T) {
 	wiretest.Check(t, aggregationFormat)
 	wiretest.Check(t, additionFormat)
 	wiretest.Check(t, command.IndexStatusFormat)
+	wiretest.Check(t, command.SampleFormat)
 	wiretest.Check(t, takeRequestFormat)
 	wiretest.Check(t, replacementFormat)
 	wiretest.Check(t, surveyFormat)

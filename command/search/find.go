@@ -9,7 +9,6 @@ import (
 	"gridis/command"
 	"gridis/query/words"
 	"gridis/resp"
-	"gridis/store"
 )
 
 // finding is the arguments of FT.SEARCH.
@@ -191,7 +190,7 @@ func explain(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	p, err := f.search.Plan(store.AllShards)
+	p, err := f.search.PlanAll(command.Sampler(c, gatherSample, f.request))
 	if err != nil {
 		return err
 	}

@@ -39,6 +39,7 @@ var (
 
 	gatherCorpus = command.NewPart("search.statistics", requestFormat, command.StatisticsFormat, searching((*query.Search).Statistics))
 	gatherCount  = command.NewPart("search.count", requestFormat, wire.Int, searching((*query.Search).Count))
+	gatherSample = command.NewPart("search.sample", requestFormat, command.SampleFormat, searching((*query.Search).Sample))
 	gatherRows   = command.NewPart("search.find", requestFormat, rowsFormat, searching((*query.Search).Find))
 	gatherTop    = command.NewPart("search.top", requestFormat, func(c *wire.Coder, r *query.Ranking) {
 		rowsFormat(c, &r.Rows)
