@@ -154,9 +154,12 @@ func (o *observer) closeTransitions() {
 
 // noteCleared passes over the empty databases that a FLUSHALL takes in, but not one that a swap fills from other.
 func (o *observer) noteCleared(db, other int) {
-	isNews := db == o.tx.DB() || o.tx.Size(db).Keys > 0 || o.tx.Size(other).Keys > 0
+	hasKeys := o.tx.Size(db).Keys > 0 || o.tx.Size(other).Keys > 0
+	isNews := db == o.tx.DB() || hasKeys
 	if c, _ := o.tx.Adopted(); c != nil {
-		isNews = c.Was != store.None // of the partitions that it clears, one tells
+		// Of the partitions that it clears, the decider tells. The events of the others come later, so
+		// one that is about to tell of writes from before the flush must tell of that again.
+		isNews = c.Was != store.None || hasKeys && len(o.transitions) > 0
 	}
 	if !isNews || store.IsStaged(db) {
 		return

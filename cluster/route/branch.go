@@ -134,7 +134,8 @@ func (b branch) commitAlone(messages []store.Change) (a answer, commit *store.Co
 }
 
 func (b branch) act(s *step) (a answer, commit *store.Commit) {
-	done := true
+	done, events := true, &b.rt.x.Tenant.Journals.IDs
+	events.Passed(s.votes.LastEvent)
 	switch s.action {
 	case txn.Invalidate:
 		commit = b.invalidate()
@@ -147,6 +148,7 @@ func (b branch) act(s *step) (a answer, commit *store.Commit) {
 	case txn.Abort:
 		b.Abort()
 	}
+	a.vote.LastEvent = events.Last()
 	if done {
 		a.vote.Outcome = txn.Succeeded
 	}

@@ -171,6 +171,7 @@ func voteFormat(c *wire.Coder, v *txn.Vote) {
 	wire.Int(c, &v.Outcome)
 	wire.Int(c, &v.Intents)
 	wire.Bytes(c, &v.Cleared)
+	wire.Int(c, &v.LastEvent)
 }
 
 var answerFormat wire.Format[answer] = func(c *wire.Coder, a *answer) {

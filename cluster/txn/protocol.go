@@ -17,6 +17,7 @@ package txn
 import (
 	"slices"
 
+	"gridis/pubsub/event"
 	"gridis/store"
 )
 
@@ -54,13 +55,16 @@ type Vote struct {
 	Intents store.Shards
 	// Cleared has a byte for each flush or swap, which is 1 if that found something to clear.
 	Cleared []byte
+	// LastEvent is how far its member's IDs have come. The next step's events get greater ones, whatever the
+	// clocks say, so that a journal has a flush after all that it clears and before all that follows.
+	LastEvent event.ID
 }
 
 // Step is an action for some branches, by their members.
 type Step struct {
 	Action  Action
 	Members []uint64
-	// Votes is the sum of the branches' votes, for Decide.
+	// Votes is the sum of the last step's votes, for Decide and Apply.
 	Votes Vote
 }
 
@@ -101,7 +105,7 @@ func (c *Coordinator) Next(votes []Vote) (_ Step, more bool) {
 	c.Outcome = votes[0].Outcome
 	switch c.Outcome {
 	case Succeeded:
-		return c.take(Step{Action: Apply, Members: c.holders}), len(c.holders) > 0
+		return c.take(Step{Apply, c.holders, votes[0]}), len(c.holders) > 0
 	case Failed:
 		return c.take(Step{Action: Abort, Members: c.Members}), true
 	}
@@ -130,6 +134,7 @@ func (c *Coordinator) take(s Step) Step {
 
 func (v *Vote) add(other Vote) {
 	v.Intents |= other.Intents
+	v.LastEvent = max(v.LastEvent, other.LastEvent)
 	for i, cleared := range other.Cleared {
 		if i == len(v.Cleared) {
 			v.Cleared = append(v.Cleared, 0)

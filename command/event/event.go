@@ -4,6 +4,7 @@ package event
 import (
 	"errors"
 	"math"
+	"slices"
 	"time"
 
 	"gridis/command"
@@ -87,7 +88,7 @@ func (r *reader) try() (found bool, err error) {
 
 // catchUp gathers events until it has enough, or the journal has no more. A gap is always the first.
 func (r *reader) catchUp() error {
-	var json event.JSON
+	var seen event.ID
 	for more := true; more; {
 		page, err := r.place().nextPage(r.c)
 		switch {
@@ -98,19 +99,34 @@ func (r *reader) catchUp() error {
 		case page.Gap:
 			r.add([]byte(event.Gap))
 		}
-		r.cursor, more = page.Start, len(page.Entries) >= pageEntries
-		for _, e := range page.Entries {
-			if r.count == r.limit {
-				return nil
-			}
-			if json = r.render(json[:0], e); len(json) > 0 {
-				r.add(json)
-			}
-			r.cursor.Pass(e.ID)
-			r.c.Tx.Work(4 + len(e.Body)/64)
+		// Members give their lanes at different moments, so a page with a flush may lack
+		// entries from before it. One that is asked for once the flush has been seen cannot.
+		entries := page.Entries
+		r.cursor, more = page.Start, page.More
+		if at := slices.IndexFunc(entries, func(e journal.Entry) bool { return e.ID > seen && r.clears(e) }); at >= 0 {
+			seen, entries, more = entries[len(entries)-1].ID, entries[:at], true
+		}
+		if !r.take(entries) {
+			return nil
 		}
 	}
 	return nil
+}
+
+// take passes some entries, and reports whether there is room for more events.
+func (r *reader) take(entries []journal.Entry) (hasRoom bool) {
+	var json event.JSON
+	for _, e := range entries {
+		if r.count == r.limit {
+			return false
+		}
+		if json = r.render(json[:0], e); len(json) > 0 {
+			r.add(json)
+		}
+		r.cursor.Pass(e.ID)
+		r.c.Tx.Work(4 + len(e.Body)/64)
+	}
+	return r.count < r.limit
 }
 
 func (r *reader) add(json []byte) {

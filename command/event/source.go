@@ -17,7 +17,11 @@ type source struct {
 	journal string
 	// render appends the entry's event, or nothing if it is not the channel's or not the client's to see.
 	render func(dst event.JSON, e journal.Entry) event.JSON
+	// clears reports whether an entry is about all the keys, and so has an order with the entries of other lanes.
+	clears func(journal.Entry) bool
 }
+
+func neverClears(journal.Entry) bool { return false }
 
 func openSource(c *command.Call, channel []byte) (source, error) {
 	switch timer, isTimer := bytes.CutPrefix(channel, []byte(pubsub.TimerPrefix)); {
@@ -26,7 +30,8 @@ func openSource(c *command.Call, channel []byte) (source, error) {
 	case bytes.HasPrefix(channel, []byte(pubsub.MapPrefix)):
 		return mapSource(c, channel)
 	case string(channel) == pubsub.MemberChannel:
-		return source{pubsub.MemberChannel, func(dst event.JSON, e journal.Entry) event.JSON { return append(dst, e.Body...) }}, nil
+		render := func(dst event.JSON, e journal.Entry) event.JSON { return append(dst, e.Body...) }
+		return source{pubsub.MemberChannel, render, neverClears}, nil
 	}
 	return source{}, fmt.Errorf("'%.128s' has no journal: only %skeyset, %sname and %s can have one",
 		channel, pubsub.MapPrefix, pubsub.TimerPrefix, pubsub.MemberChannel)
@@ -37,7 +42,7 @@ func mapSource(c *command.Call, name []byte) (source, error) {
 	if err != nil {
 		return source{}, err
 	}
-	return source{mapevent.Journal(keyset.Name), channel.Reader(keyset, c, c.Tx).Append}, nil
+	return source{mapevent.Journal(keyset.Name), channel.Reader(keyset, c, c.Tx).Append, mapevent.Clears}, nil
 }
 
 func timerSource(c *command.Call, wanted []byte) source {
@@ -54,5 +59,5 @@ func timerSource(c *command.Call, wanted []byte) source {
 			json = event.WithoutOutcome(json)
 		}
 		return append(dst, json...)
-	}}
+	}, neverClears}
 }

@@ -17,6 +17,7 @@ func placeFormat(c *wire.Coder, p *place) {
 func pageFormat(c *wire.Coder, p *journal.Page) {
 	cursorFormat(c, &p.Start)
 	wire.Slice(entryFormat)(c, &p.Entries)
+	wire.Bool(c, &p.More)
 	wire.Bool(c, &p.Gap)
 	wire.Int(c, &p.Shards)
 }

@@ -37,6 +37,9 @@ func (ids *IDs) Next(now int64, shard int) ID {
 	return ID(ids.last.Add(1)*store.ShardCount + int64(shard))
 }
 
+// Last is at least as great as any ID that has been taken or passed, but for its shard.
+func (ids *IDs) Last() ID { return ID(ids.last.Load() * store.ShardCount) }
+
 // Passed makes every later ID greater than id.
 func (ids *IDs) Passed(id ID) {
 	floor := int64(id / store.ShardCount)

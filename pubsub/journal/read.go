@@ -2,10 +2,12 @@ package journal
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/zeebo/xxh3"
 
+	"gridis/pubsub/event"
 	"gridis/store"
 )
 
@@ -14,19 +16,31 @@ type Page struct {
 	// Start is the concrete place before the first entry.
 	Start   Cursor
 	Entries []Entry
+	// More says that other entries may follow the last.
+	More bool
 	// Gap says that entries which followed the cursor given are lost.
 	Gap bool
 	// Shards is those whose lanes it was read from.
 	Shards store.Shards
 }
 
-// Merge adds a page of other lanes, from the same cursor.
+// Merge adds a page of other lanes, from the same cursor. It leaves out the entries that might overtake one that neither has.
 func (p *Page) Merge(other Page) {
+	end := min(p.end(), other.end())
 	for i := range other.Shards.All() {
 		p.Start.passed[i] = other.Start.passed[i]
 	}
 	p.Entries, p.Gap, p.Shards = append(p.Entries, other.Entries...), p.Gap || other.Gap, p.Shards|other.Shards
+	p.Entries, p.More = slices.DeleteFunc(p.Entries, func(e Entry) bool { return e.ID > end }), p.More || other.More
 	slices.SortFunc(p.Entries, func(a, b Entry) int { return cmp.Compare(a.ID, b.ID) })
+}
+
+// end is the ID up to which the page has all the entries of its lanes.
+func (p *Page) end() event.ID {
+	if !p.More {
+		return math.MaxInt64
+	}
+	return p.Entries[len(p.Entries)-1].ID
 }
 
 // Latest must succeed before the pages read so far are shown. With a store.SharedLog, that is up to their locks.
@@ -67,6 +81,7 @@ func (s *Set) Page(tx *store.Tx, name string, from Cursor, shards store.Shards, 
 		}
 		p.Entries = append(p.Entries, runs[first].take())
 	}
+	p.More = len(p.Entries) == count
 	return p, true
 }
 

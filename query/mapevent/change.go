@@ -83,6 +83,9 @@ func (c *change) appendRecord(r codec.Record) codec.Record {
 	return r
 }
 
+// Clears reports whether an entry of a keyset's journal is about all its keys.
+func Clears(e journal.Entry) bool { return readChange(e).cause.Clears() }
+
 func readChange(e journal.Entry) change {
 	r := codec.Read(e.Body)
 	c := change{id: e.ID, time: r.Int(), cause: query.Cause(r.Int()), db: int(r.Int()), key: r.Bytes()}
