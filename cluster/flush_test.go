@@ -97,3 +97,24 @@ func TestAReaderThatAFlushOvertakesGetsTheEarlierWriteFirst(t *testing.T) {
 		}
 	})
 }
+
+func TestASubscriberGetsAFlushBetweenTheWritesAroundIt(t *testing.T) {
+	withGrid(t, 3, "--placement spread", func(t *testing.T, g *clustertest.Grid) {
+		decider, other := leaderOf(g, 1)
+		third := 6 - decider - other
+		subscriber, key := g.Member(third).Connect(), keyLedBy(g.Member(other), "k")
+		writer, flusher := g.Member(other).Connect(), g.Member(decider).Connect()
+		writer.Expect("KEYSET.CREATE ks k*", "+OK")
+		subscriber.Expect("SUBSCRIBE __map__:ks", `["subscribe", …]`)
+		for _, slow := range []int{other, decider} {
+			g.Delay(third, slow, 100*time.Millisecond)
+			writer.Expect("SET "+key+" v", "+OK")
+			flusher.Expect("FLUSHDB", "+OK")
+			writer.Expect("SET "+key+" v", "+OK")
+			writer.Expect("DEL "+key, "1")
+			for _, want := range []string{"inserted", "cleared", "inserted", "deleted"} {
+				expectPush(t, subscriber, `["message", "__map__:ks", '{…"type":"`+want+`"…}']`)
+			}
+		}
+	})
+}

@@ -67,11 +67,11 @@ func (t *transaction) commitAt(p *participant, messages []byte) txn.Outcome {
 
 // decider is the shard that will have the decision. It saves round trips if that is on the coordinator.
 func (t *transaction) decider(used store.Shards) int {
+	if t.clears() {
+		return used.First() // so that the event of a flush is always in the same lane
+	}
 	var written store.Shards
 	for _, p := range t.participants {
-		if p.clears {
-			return used.First() // so that the event of a flush is always in the same lane
-		}
 		written |= p.written
 	}
 	if written == 0 {
@@ -114,18 +114,25 @@ func (t *transaction) commitInTwoPhases(branches []*participant, decider int, me
 func (t *transaction) stepFor(next txn.Step, decider intent.Name, messages []byte) step {
 	s := step{kind: stepProtocol, action: next.Action, decider: decider, votes: next.Votes}
 	switch next.Action {
-	case txn.Invalidate, txn.Prepare:
+	case txn.Invalidate:
+	case txn.Prepare:
+		s.delivers = t.hasListeners() && t.clears() // or a flush's event could overtake those of other callers' writes, which it clears
 	case txn.Decide:
 		s.messages, s.delivers = messages, t.hasListeners()
 	case txn.Apply:
 		// Fences keep the keys meanwhile, so the reply need not wait. But the caller's next pushes
 		// must not overtake these events, nor a flush fail its next WATCH or empty its cache.
 		s.delivers = t.hasListeners()
-		s.silent = !s.delivers && t.rt.x.Tracker() == nil && !slices.ContainsFunc(t.participants, func(p *participant) bool { return p.clears })
+		s.silent = !s.delivers && t.rt.x.Tracker() == nil && !t.clears()
 	case txn.Abort:
 		s.silent = true
 	}
 	return s
+}
+
+// clears reports whether the transaction flushes or swaps.
+func (t *transaction) clears() bool {
+	return slices.ContainsFunc(t.participants, func(p *participant) bool { return p.clears })
 }
 
 func (t *transaction) hasListeners() bool { return t.need.Writes && t.rt.x.Tenant.Channels.Any() }

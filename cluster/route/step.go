@@ -41,7 +41,7 @@ type step struct {
 	decider  intent.Name
 	votes    txn.Vote
 	messages []byte // all of the transaction's, to be sent if it commits
-	// delivers holds the answer back until the pushes that the step has caused have arrived.
+	// delivers holds the answer back until the member's pushes so far, the step's own too, have arrived.
 	delivers bool
 }
 
