@@ -40,27 +40,32 @@ func eventTypes(page resp.Value) string {
 func TestAJournalHasAFlushBetweenTheWritesAroundIt(t *testing.T) {
 	withGrid(t, 0, "--placement spread", func(t *testing.T, g *clustertest.Grid) {
 		// Some of these members have no replica of some partitions, and so learn nothing of their events' IDs.
+		clocks := map[int]*skew.Clock{}
 		for number := 1; number <= 5; number++ {
-			clock := skew.New(1)
-			clock.Step(time.Duration(number%3) * time.Second)
-			g.Launch(number, func(o *cluster.Options) { o.Seams.Clock = clock }).Wait()
+			clocks[number] = skew.New(1)
+			g.Launch(number, func(o *cluster.Options) { o.Seams.Clock = clocks[number] }).Wait()
 		}
 		g.Settle()
-		c := g.Member(1).Connect()
-		for number := 1; number <= 5; number++ {
-			c.Expect("KEYSET.CREATE ks k* JOURNAL 1mb", "+OK")
-			key, many := keyLedBy(g.Member(number), "k"), []string{"MSET"}
-			for i := range 600 { // more than a member gives at a time
+		c, step := g.Member(1).Connect(), time.Second
+		decider, _ := leaderOf(g, 1)
+		for writer := 1; writer <= 5; writer++ {
+			key, many := keyLedBy(g.Member(writer), "k"), []string{"MSET"}
+			for i := range 300 { // more than a member gives at a time
 				many = append(many, fmt.Sprintf("k{%s}%d", key, i), "v")
 			}
-			mustDo(t, c, many...)
-			c.Expect("FLUSHDB", "+OK")
-			c.Expect("SET "+key+" v", "+OK")
-			if got := eventTypes(c.Do("EVENTS.READ", "__map__:ks", "0", "COUNT", "1000")); got != strings.Repeat("i", 600)+"ci" {
-				t.Errorf("with the keys on member %d, the flush is event %d of %d", number, strings.Index(got, "c"), len(got))
+			for _, ahead := range []int{writer, decider} {
+				c.Expect("KEYSET.CREATE ks k* JOURNAL 1mb", "+OK")
+				step *= 2 // and so past all the others
+				clocks[ahead].Step(step)
+				mustDo(t, c, many...)
+				c.Expect("FLUSHDB", "+OK")
+				c.Expect("SET "+key+" v", "+OK")
+				if got := eventTypes(c.Do("EVENTS.READ", "__map__:ks", "0", "COUNT", "1000")); got != strings.Repeat("i", 300)+"ci" {
+					t.Errorf("with the keys on member %d, and %d ahead, the flush is event %d of %d", writer, ahead, strings.Index(got, "c"), len(got))
+				}
+				c.Expect("KEYSET.DROP ks", "+OK")
+				c.Expect("DEL "+key, "1")
 			}
-			c.Expect("KEYSET.DROP ks", "+OK")
-			c.Expect("DEL "+key, "1")
 		}
 	})
 }

@@ -10,7 +10,7 @@ import (
 // In these tests all the entries are in one partition, of which one of the four members has no replica.
 
 func TestEveryMemberPlansByTheLeadersEntries(t *testing.T) {
-	withGrid(t, 4, "--placement spread", func(t *testing.T, g *clustertest.Grid) {
+	withGrid(t, 4, "--placement spread", func(_ *testing.T, g *clustertest.Grid) {
 		c := g.Member(1).Connect()
 		c.Expect("KEYSET.CREATE carts cart:* INDEX state INDEX total", "+OK")
 		c.Expect("FT.CREATE found PREFIX 1 cart: SCHEMA state TAG total NUMERIC", "+OK")
