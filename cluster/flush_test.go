@@ -50,7 +50,7 @@ func TestAJournalHasAFlushBetweenTheWritesAroundIt(t *testing.T) {
 		decider, _ := leaderOf(g, 1)
 		for writer := 1; writer <= 5; writer++ {
 			key, many := keyLedBy(g.Member(writer), "k"), []string{"MSET"}
-			for i := range 300 { // more than a member gives at a time
+			for i := range 600 { // more than a member gives in two pages
 				many = append(many, fmt.Sprintf("k{%s}%d", key, i), "v")
 			}
 			for _, ahead := range []int{writer, decider} {
@@ -60,7 +60,7 @@ func TestAJournalHasAFlushBetweenTheWritesAroundIt(t *testing.T) {
 				mustDo(t, c, many...)
 				c.Expect("FLUSHDB", "+OK")
 				c.Expect("SET "+key+" v", "+OK")
-				if got := eventTypes(c.Do("EVENTS.READ", "__map__:ks", "0", "COUNT", "1000")); got != strings.Repeat("i", 300)+"ci" {
+				if got := eventTypes(c.Do("EVENTS.READ", "__map__:ks", "0", "COUNT", "1000")); got != strings.Repeat("i", 600)+"ci" {
 					t.Errorf("with the keys on member %d, and %d ahead, the flush is event %d of %d", writer, ahead, strings.Index(got, "c"), len(got))
 				}
 				c.Expect("KEYSET.DROP ks", "+OK")
