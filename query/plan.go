@@ -56,8 +56,10 @@ func (p *Plan) Index() []byte {
 }
 
 // Plan picks the way that tests the fewest entries.
-func (s *Search) Plan(shards store.Shards) (*Plan, error) {
-	p := s.planByKey(shards)
+func (s *Search) Plan(shards store.Shards) (*Plan, error) { return s.planByIndex(s.planByKey(shards)) }
+
+// planByIndex improves a plan by key, if an index can.
+func (s *Search) planByIndex(p *Plan) (*Plan, error) {
 	if p.Method == Lookup {
 		return p, nil
 	}

@@ -29,7 +29,7 @@ func (s *Search) Sample(shards store.Shards) (sample Sample, err error) {
 		}
 	}
 	candidates := slices.DeleteFunc(s.candidates(s.Example), func(c candidate) bool { return c.narrowed == 0 })
-	if len(candidates) == 0 {
+	if len(candidates) == 0 || !s.ReadsAllUnder(s.Keyset.Pattern.Prefix()) { // such a user's plan goes by no estimate
 		return sample, nil
 	}
 	sample.Entries, err = s.estimate(candidates, shards)
@@ -42,13 +42,14 @@ func (s *Search) Sample(shards store.Shards) (sample Sample, err error) {
 
 // PlanAll is one Plan for all the shards. It goes by the leaders' samples, or with nil by this member's own indexes.
 func (s *Search) PlanAll(leaders Sampler) (_ *Plan, err error) {
-	if p := s.planByKey(store.AllShards); leaders != nil && p.Method != Lookup && p.Shards != 0 {
+	p := s.planByKey(store.AllShards)
+	if leaders != nil && p.Method != Lookup && p.Shards != 0 {
 		defer func() { s.samples = nil }()
 		if s.samples, err = leaders(p.Shards); err != nil {
 			return nil, err
 		}
 	}
-	return s.Plan(store.AllShards)
+	return s.planByIndex(p)
 }
 
 // addUp is estimate, from samples.

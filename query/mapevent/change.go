@@ -84,7 +84,11 @@ func (c *change) appendRecord(r codec.Record) codec.Record {
 }
 
 // Clears reports whether an entry of a keyset's journal is about all its keys.
-func Clears(e journal.Entry) bool { return readChange(e).cause.Clears() }
+func Clears(e journal.Entry) bool {
+	r := codec.Read(e.Body)
+	r.Int() // the time
+	return query.Cause(r.Int()).Clears()
+}
 
 func readChange(e journal.Entry) change {
 	r := codec.Read(e.Body)
