@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"gridis/command"
 	"gridis/command/commandtest"
@@ -19,7 +21,9 @@ import (
 func TestWhatACommandLeavesBehindIsCharged(t *testing.T) {
 	for _, s := range loadSamples(t) {
 		if !s.untagged && !s.has(endsOrWaits) {
-			t.Run(s.steps[0].Spec.Name, func(t *testing.T) { checkCharge(t, s) })
+			t.Run(s.steps[0].Spec.Name, func(t *testing.T) {
+				commandtest.WithFakeClock(t, func(t *testing.T) { checkCharge(t, s) })
+			})
 		}
 	}
 }
@@ -91,7 +95,10 @@ func sendAll(t *testing.T, c *commandtest.Conn, requests [][]string) {
 	}
 }
 
+// processBytes is what the process holds once it is at rest. It needs a fake clock.
 func processBytes() int64 {
+	time.Sleep(100 * time.Millisecond) // an idle Lua machine is held for a moment by its alarm
+	synctest.Wait()
 	runtime.GC()
 	runtime.GC() // pools are emptied by the second
 	alloc.Shrink()
